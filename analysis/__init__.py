@@ -1,0 +1,1 @@
+"""Gaze measures, models, statistics, figures and the report."""

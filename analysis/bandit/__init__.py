@@ -1,0 +1,1 @@
+"""The analyses of Tarantola et al. (2021): learning from confirming outcomes."""

@@ -1,0 +1,1 @@
+"""From gaze samples to events, dwell and data quality."""

@@ -1,0 +1,1 @@
+"""The output folder of an analysis: report, results, tables and figures."""

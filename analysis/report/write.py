@@ -1,0 +1,81 @@
+"""Write an analysis's output folder: report.html, results.json, tables/ and figures/."""
+
+import base64
+import io
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import matplotlib
+import pandas as pd
+
+from gazebias.analysis.report.blocks import Figure, Section, Table
+from gazebias.sessions.files import FORMAT_VERSION, write_bytes, write_csv, write_json, write_text
+from gazebias.sessions.progress import Progress, silent
+
+MAX_SHOWN_ROWS = 60
+
+
+def write_report(
+    out: Path,
+    title: str,
+    sections: Sequence[Section],
+    *,
+    banner: str = "",
+    progress: Progress = silent,
+) -> Path:
+    """Write the folder and return the page's path. `banner` marks data that are not real."""
+    blocks = [block for section in sections for block in section.blocks]
+    saved = [block for block in blocks if isinstance(block, Table | Figure)]
+    images: dict[str, str] = {}
+    (out / "figures").mkdir(parents=True, exist_ok=True)
+    for done, block in enumerate(saved, start=1):
+        rows = block.rows if isinstance(block, Table) else block.source
+        write_csv(out / "tables" / f"{block.name}.csv", rows)
+        if isinstance(block, Figure):
+            svg = _svg(block)
+            write_bytes(out / "figures" / f"{block.name}.svg", svg)
+            images[block.name] = base64.b64encode(svg).decode()
+        progress("Writing the report", done, len(saved))
+
+    results: dict[str, Any] = {"format_version": FORMAT_VERSION, "gazebias": version("gazebias")}
+    for section in sections:
+        results |= section.results
+    write_json(out / "results.json", results)
+
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, "."), autoescape=True, trim_blocks=True
+    )
+    templates.filters["cell"] = _cell
+    page = templates.get_template("page.html").render(
+        title=title,
+        banner=banner,
+        sections=sections,
+        images=images,
+        max_rows=MAX_SHOWN_ROWS,
+        version=results["gazebias"],
+    )
+    write_text(out / "report.html", page)
+    return out / "report.html"
+
+
+def _svg(figure: Figure) -> bytes:
+    buffer = io.BytesIO()
+    # A fixed salt and no date make the same analysis give the same bytes.
+    with matplotlib.rc_context({"svg.hashsalt": "gazebias", "svg.fonttype": "none"}):
+        figure.drawing.savefig(buffer, format="svg", metadata={"Date": None})
+    return buffer.getvalue()
+
+
+def _cell(value: Any) -> str:
+    if pd.isna(value):
+        return "\N{EN DASH}"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return (
+            f"{value:.0f}" if abs(value) >= 1000 else f"{value:.{4 if abs(value) >= 100 else 3}g}"
+        )
+    return str(value)

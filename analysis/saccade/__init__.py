@@ -1,0 +1,1 @@
+"""The analyses of Chattoraj et al. (2021): saccades towards confirming evidence."""

@@ -1,0 +1,1 @@
+"""The two tasks, the runner, the visit and synthetic participants."""

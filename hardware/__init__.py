@@ -1,0 +1,1 @@
+"""Display, keyboard, sound, trackers and recording readers."""

@@ -1,0 +1,1 @@
+"""Readers for EyeLink ASC and EDF files."""

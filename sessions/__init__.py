@@ -1,0 +1,1 @@
+"""Settings, records, session folders and the housekeeping of a study."""

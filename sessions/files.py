@@ -1,0 +1,64 @@
+"""Writing files so that a crash leaves the old one or the new one, never half of either."""
+
+import json
+import math
+import os
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FORMAT_VERSION = 1
+# Spreadsheets run a cell that starts like this, unless it is just a signed number.
+FORMULA_START = re.compile(r"^(?=[=@\t\r]|[+-](?!\d+(?:\.\d+)?\Z))")
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    unfinished = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    try:
+        with unfinished.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        unfinished.replace(path)
+    finally:
+        unfinished.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    write_bytes(path, text.encode())
+
+
+def write_json(path: Path, content: dict[str, Any]) -> None:
+    write_text(path, json.dumps(plain(content), indent=2, ensure_ascii=False) + "\n")
+
+
+def write_csv(path: Path, table: "pd.DataFrame") -> None:
+    """Write a table in which no text can be taken for a formula by a spreadsheet."""
+    texts = table.select_dtypes(include=["object", "string", "category"])
+    safe = table.copy(deep=False)
+    for column in texts:
+        safe[column] = texts[column].map(_inert)
+    write_text(path, safe.rename(columns=_inert).to_csv(index=False, lineterminator="\n"))
+
+
+def plain(value: Any) -> Any:
+    """The same value in types that strict JSON has; a number that is not finite becomes None."""
+    if isinstance(value, np.generic | np.ndarray):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    return value
+
+
+def _inert(cell: object) -> object:
+    return FORMULA_START.sub("'", cell) if isinstance(cell, str) else cell

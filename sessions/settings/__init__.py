@@ -1,0 +1,1 @@
+"""What study.yaml and rig.yaml may hold."""

@@ -1,0 +1,22 @@
+"""The rules that every group of settings shares."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field
+
+Probability = Annotated[float, Field(ge=0, le=1)]
+Milliseconds = Annotated[float, Field(gt=0, le=600_000)]
+Degrees = Annotated[float, Field(gt=0, le=60)]
+Pixels = Annotated[int, Field(gt=0, le=16_384)]
+
+
+class Settings(BaseModel):
+    """A group of settings. The text under each field becomes its comment in the YAML file."""
+
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        use_attribute_docstrings=True,
+        defer_build=True,
+    )

@@ -1,0 +1,1 @@
+"""Trial tables from anywhere, read and checked."""

@@ -1,0 +1,1 @@
+"""Screen geometry, scenes, noise patches, symbols and tones."""
