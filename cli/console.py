@@ -13,7 +13,7 @@ def say(text: str) -> None:
 
 @contextmanager
 def progress_bars() -> Iterator[Progress]:
-    """One bar for each label on a terminal; in a log, a line for each label's start and quarters."""
+    """One bar for each label on a terminal; in a log, a line at each quarter."""
     from rich import progress as bars
     from rich.console import Console
 
