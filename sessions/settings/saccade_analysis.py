@@ -1,0 +1,38 @@
+"""How the saccade task is analysed, and who plays it in a simulation."""
+
+from pydantic import Field
+
+from gazebias.sessions.settings.base import Probability, Settings
+
+# The periphery is never sharper than the fovea, and past the upper bound it is blind.
+MIN_SIGMA_PERIPHERY = 0.1
+MAX_SIGMA_PERIPHERY = 100.0
+MAX_SAMPLES = 1000
+
+
+class SaccadeAnalysisSettings(Settings):
+    exclude_late_changes: bool = False
+    """Leave out trials in which the display changed after the eye had landed."""
+    alpha: float = Field(0.05, gt=0, le=0.2)
+    """The significance level of each person's tests."""
+    weight_prior_sd: float = Field(2.5, ge=0.1, le=10)
+    """Prior SD of a choice weight, in log odds. It keeps weights finite when choices separate."""
+    n_sensory: int = Field(100, ge=1, le=200)
+    """Sensory samples of the observer that is fitted to each person, as fixed in the paper."""
+
+
+class SaccadeCohort(Settings):
+    sigma_periphery: float = Field(0.7, ge=MIN_SIGMA_PERIPHERY, le=MAX_SIGMA_PERIPHERY)
+    """Median SD of a peripheral reading. The two orientations lie at -1 and +1."""
+    sigma_periphery_log_sd: float = Field(0.3, ge=0, le=2)
+    """Spread between people, as the SD of its logarithm."""
+    n_sensory: int = Field(100, ge=1, le=MAX_SAMPLES)
+    """Samples behind the sensory term, for everybody."""
+    n_cognitive: int = Field(1, ge=1, le=MAX_SAMPLES)
+    """Median samples behind the cognitive term. Fewer than n_sensory give a confirmation bias."""
+    n_cognitive_log_sd: float = Field(0.45, ge=0, le=2)
+    """Spread between people, as the SD of its logarithm before rounding."""
+    lapse: Probability = 0.06
+    """Mean chance that a saccade or an answer is made at random."""
+    lapse_half_range: float = Field(0.04, ge=0, le=0.5)
+    """People's lapses spread evenly this far to either side, or as far as 0 and 1 allow."""
