@@ -1,1 +1,6 @@
-"""Trial tables from anywhere, read and checked."""
+"""Trial tables: reading them as people save them, and checking them before any analysis."""
+
+from gazebias.sessions.tables.check import analysed_rows, check_trials, pool_trials, task_of
+from gazebias.sessions.tables.read import read_trials
+
+__all__ = ["analysed_rows", "check_trials", "pool_trials", "read_trials", "task_of"]

@@ -1,0 +1,65 @@
+"""A file's cells as text, and finding the row that names the columns."""
+
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
+
+from gazebias.sessions.errors import GazebiasError
+from gazebias.sessions.tables.cells import PLAIN
+from gazebias.sessions.tables.columns import REQUIRED, listed, spelling
+
+MAX_BYTES = 200_000_000
+MAX_ROWS = 2_000_000
+MAX_COLUMNS = 2_000
+MAX_CELLS = 30_000_000
+HEADER_WITHIN_ROWS = 100
+
+
+class Grid(NamedTuple):
+    """The rows from the header down. `usual_mark` is "" if either decimal mark is likely."""
+
+    origin: str
+    header_row: int
+    rows: list[list[str]]
+    usual_mark: str
+
+
+def refuse_past(limit: int, size: int, unit: str, origin: str) -> None:
+    if size > limit:
+        raise GazebiasError(
+            f"{origin}: it has more than the {limit:,} {unit} that a trial table may have. "
+            "Check that it is the right file, or split it."
+        )
+
+
+def header_score(row: Sequence[str], wanted: Collection[str]) -> int:
+    """How many different column names that we look for are in the row."""
+    return len({name for name in map(spelling, row[:MAX_COLUMNS]) if name in wanted})
+
+
+def find_header(rows: Sequence[Sequence[str]], wanted: Collection[str], origin: str) -> int:
+    """The position of the header among the first rows. Only titles may come before it."""
+    rows = rows[:HEADER_WITHIN_ROWS]
+    widths = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    if not any(widths):
+        raise GazebiasError(f"{origin}: it is empty. Check that it is the right file.")
+    # Left and right are also values, so a row with nothing else of ours names no columns.
+    telling = set(wanted) - {"left", "right"}
+    scores = [header_score(row, telling) for row in rows]
+    at = max(range(len(rows)), key=lambda at: (scores[at], widths[at] > 2))
+    if not scores[at] or widths[at] < 2:
+        raise GazebiasError(
+            f"{origin}: no row near the top names the columns of a trial table; row {at + 1} has "
+            f"{listed(rows[at])}. Add a header such as {listed(REQUIRED['bandit'])}, or map other "
+            "names with --column participant=THEIR_NAME and so on."
+        )
+    for above, row in enumerate(rows[:at]):
+        if widths[above] >= len(REQUIRED["bandit"]) and _holds_results(row):
+            raise GazebiasError(
+                f"{origin}, row {above + 1}: this looks like a trial, but the column names are "
+                f"below it, in row {at + 1}. Move them to the top."
+            )
+    return at
+
+
+def _holds_results(row: Iterable[str]) -> bool:
+    return any(PLAIN.fullmatch(cell.strip()) for cell in row)
