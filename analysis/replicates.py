@@ -1,0 +1,86 @@
+"""Run the seeded jobs of a simulation study in parallel, and continue after an interruption."""
+
+import hashlib
+import json
+from collections.abc import Callable, Mapping, Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import joblib
+from pydantic import BaseModel
+
+from gazebias.sessions.files import plain, write_json
+from gazebias.sessions.progress import Progress, silent
+from gazebias.sessions.seeds import derive_seed
+
+JOBS_FOLDER = "jobs"
+
+Result = dict[str, Any]
+
+
+def run_jobs(
+    work: Callable[..., Result],
+    jobs: Sequence[Mapping[str, str | int | float]],
+    shared: Mapping[str, Any],
+    seed: int,
+    out: Path | None,
+    *,
+    label: str,
+    workers: int | None = None,
+    progress: Progress = silent,
+) -> list[Result]:
+    """For each job in order, the job's own fields and those of `work(seed=, **shared, **job)`.
+
+    `work` is a module-level function. Its arguments are settings groups or plain values, and it
+    returns what JSON can hold (NaN comes back as None). A job's seed depends on `seed` and the
+    job's own fields alone, so a larger study reuses a smaller one's jobs. Finished jobs are kept
+    in out/jobs, named by all that they depend on. By default there is a worker for each core.
+    """
+    name = f"{work.__module__}.{work.__qualname__}"
+    recipe = [version("gazebias"), name, shared, seed]
+    paths = [out and out / JOBS_FOLDER / f"{_digest([recipe, job])}.json" for job in jobs]
+    results = {index: kept for index, path in enumerate(paths) if (kept := _read(path))}
+    progress(label, len(results), len(jobs))
+
+    calls = [
+        joblib.delayed(_run)(index, work, derive_seed(seed, _digest(job)), shared, job)
+        for index, job in enumerate(jobs)
+        if index not in results
+    ]
+    worker_count = max(1, min(workers or joblib.cpu_count(), len(calls)))
+    # Without batches, a job is saved as soon as it ends.
+    parallel = joblib.Parallel(worker_count, batch_size=1, return_as="generator_unordered")
+    for index, result in parallel(calls):
+        results[index] = result
+        if path := paths[index]:
+            write_json(path, result)
+        progress(label, len(results), len(jobs))
+    return [results[index] for index in range(len(jobs))]
+
+
+def _run(
+    index: int,
+    work: Callable[..., Result],
+    seed: int,
+    shared: Mapping[str, Any],
+    job: Mapping[str, Any],
+) -> tuple[int, Result]:
+    # Plain types make a fresh result equal to one that was read back.
+    return index, plain({**job, **work(seed=seed, **shared, **job)})
+
+
+def _digest(value: Any) -> str:
+    text = json.dumps(plain(value), sort_keys=True, default=BaseModel.model_dump)
+    return hashlib.sha256(text.encode()).hexdigest()[:24]
+
+
+def _read(path: Path | None) -> Result | None:
+    """A kept job, unless it is absent or damaged and must be run again."""
+    if path is None:
+        return None
+    try:
+        kept = json.loads(path.read_bytes())
+    except (FileNotFoundError, ValueError):
+        return None
+    return kept if isinstance(kept, dict) else None
