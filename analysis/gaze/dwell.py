@@ -7,11 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gazebias.analysis.gaze.events import FIXATION, Events
-from gazebias.analysis.gaze.sampling import Floats, sampling_of
+from gazebias.analysis.gaze.quality import loss
+from gazebias.analysis.gaze.sampling import Floats, Period
 from gazebias.sessions.settings.gaze import GazeSettings
 
-# start_ms, end_ms
-Period = tuple[float, float]
 # The lowest x, the lowest y, the highest x and the highest y: left, top, right, bottom.
 Rectangle = tuple[float, float, float, float]
 
@@ -33,13 +32,8 @@ def clipped(starts_ms: Floats, ends_ms: Floats, period: Period) -> list[Period]:
 
 def lost_share(time_ms: ArrayLike, x: ArrayLike, period: Period) -> float:
     """The share of the period without valid gaze: NaN samples and samples that never came."""
-    times_ms = np.asarray(time_ms, dtype=float)
-    start_ms, end_ms = period
-    expected = (end_ms - start_ms) / sampling_of(times_ms).interval_ms
-    if not expected > 0:
-        return 1.0
-    valid = np.count_nonzero((start_ms <= times_ms) & (times_ms < end_ms) & np.isfinite(x))
-    return max(0.0, float(1 - valid / expected))
+    lost = loss(time_ms, x, [period])
+    return lost.invalid_share + lost.missing_share if period[1] > period[0] else 1.0
 
 
 def dwell_share(

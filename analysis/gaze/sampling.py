@@ -1,5 +1,6 @@
 """The rhythm of a stream of samples: its interval and its gaps."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,8 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 Indices = NDArray[np.intp]
+# start_ms, end_ms; the end itself lies outside.
+Period = tuple[float, float]
 
 # A step this many times the usual one has skipped a sample.
 GAP_STEPS = 1.5
@@ -44,3 +47,9 @@ def runs(labels: NDArray[np.generic], after_gap: Flags) -> tuple[Indices, Indice
     is_start[1:] |= labels[1:] != labels[:-1]
     bounds = np.append(np.flatnonzero(is_start), len(labels))
     return bounds[:-1], bounds[1:]
+
+
+def spans_of(time_ms: Floats, periods: Iterable[Period]) -> tuple[Indices, Indices]:
+    """The start and stop indices of each period's samples. Time must not run backwards."""
+    starts, stops = np.searchsorted(time_ms, np.reshape(list(periods), (-1, 2))).T
+    return starts, np.maximum(starts, stops)

@@ -1,0 +1,82 @@
+"""Open any EyeLink recording. Its content, not its name, says what it is."""
+
+import codecs
+import gzip
+import zlib
+from pathlib import Path
+
+from gazebias.hardware.recordings.asc import looks_like_asc, read_asc
+from gazebias.hardware.recordings.edf import SIGNATURE, read_edf
+from gazebias.hardware.recordings.recording import Recording
+from gazebias.sessions.errors import GazebiasError
+
+# Over three hours of both eyes at 2000 Hz as text.
+MAX_BYTES = 2_000_000_000
+OPENING_BYTES = 1 << 16
+PIECE_BYTES = 1 << 20
+GZIP_SIGNATURE = b"\x1f\x8b"
+
+
+def read_recording(path: Path | str) -> Recording:
+    """Read an .asc, .asc.gz or .edf file. What is odd about it is in the result's `notes`."""
+    try:
+        content, notes = _load(Path(path))
+        if content.startswith(SIGNATURE):
+            contents = read_edf(content)
+        else:
+            # A crash can leave a file's unwritten end filled with zeros.
+            contents = read_asc(content.removeprefix(codecs.BOM_UTF8).rstrip(b"\0"))
+    except (OSError, zlib.error) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise GazebiasError(f"Cannot read {path}: {reason}. Check the path and the file.") from None
+    except GazebiasError as error:
+        raise GazebiasError(f"Cannot read {path}: {error}") from None
+    contents.notes[:0] = notes
+    return contents.recording()
+
+
+def _load(path: Path) -> tuple[bytes, list[str]]:
+    if path.is_dir():
+        raise GazebiasError("it is a folder. Name one .asc, .asc.gz or .edf file.")
+    _check_size(path.stat().st_size)
+    with path.open("rb") as file:
+        opening = file.read(OPENING_BYTES)
+    if opening.startswith(GZIP_SIGNATURE):
+        return _unzip(path)
+    _check_opening(opening)
+    return path.read_bytes(), []
+
+
+def _unzip(path: Path) -> tuple[bytes, list[str]]:
+    pieces, size, notes = [], 0, []
+    with gzip.open(path) as file:
+        try:
+            while piece := file.read1(PIECE_BYTES):
+                pieces.append(piece)
+                if size < OPENING_BYTES <= size + len(piece):
+                    _check_opening(b"".join(pieces)[:OPENING_BYTES])
+                size += len(piece)
+                _check_size(size)
+        except EOFError:
+            notes.append(f"The compressed file is cut off after {size:,} bytes of its content.")
+    content = b"".join(pieces)
+    _check_opening(content[:OPENING_BYTES])
+    return content, notes
+
+
+def _check_size(size: int) -> None:
+    if size > MAX_BYTES:
+        raise GazebiasError(
+            f"it holds more than the limit of {MAX_BYTES / 1e9:g} GB. Read the EDF file, which "
+            "is smaller than its ASC, or split the file between recording blocks."
+        )
+
+
+def _check_opening(opening: bytes) -> None:
+    if not opening.strip():
+        raise GazebiasError("it is empty. Copy or convert the recording again.")
+    if not (opening.startswith(SIGNATURE) or looks_like_asc(opening.removeprefix(codecs.BOM_UTF8))):
+        raise GazebiasError(
+            "it is not an EyeLink recording. Give the tracker's .edf file, or the .asc file as "
+            "edf2asc wrote it (not saved again as UTF-16 or from a spreadsheet)."
+        )
