@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from gazebias.analysis.gaze.events import FIXATION, Events
 from gazebias.analysis.gaze.quality import loss
-from gazebias.analysis.gaze.sampling import Floats, Period
+from gazebias.analysis.gaze.sampling import Flags, Floats, Period
 from gazebias.sessions.settings.gaze import GazeSettings
 
 # The lowest x, the lowest y, the highest x and the highest y: left, top, right, bottom.
@@ -17,10 +17,13 @@ Rectangle = tuple[float, float, float, float]
 
 def fixations_inside(events: Events, rectangle_deg: Rectangle, period: Period) -> list[Period]:
     """The fixations whose mean position lies in the rectangle, clipped to the period."""
-    left, top, right, bottom = rectangle_deg
-    x, y = events.x_deg, events.y_deg
-    chosen = (events.kind == FIXATION) & (left <= x) & (x <= right) & (top <= y) & (y <= bottom)
+    chosen = (events.kind == FIXATION) & in_rectangle(events.x_deg, events.y_deg, rectangle_deg)
     return clipped(events.start_ms[chosen], events.end_ms[chosen], period)
+
+
+def in_rectangle(x: Floats, y: Floats, rectangle: Rectangle) -> Flags:
+    left, top, right, bottom = rectangle
+    return (left <= x) & (x <= right) & (top <= y) & (y <= bottom)
 
 
 def clipped(starts_ms: Floats, ends_ms: Floats, period: Period) -> list[Period]:

@@ -82,6 +82,11 @@ class Recording:
         """The eyes that have samples."""
         return [eye for eye in EYES if f"{eye}_x" in self.samples]
 
+    @property
+    def joins_recordings(self) -> bool:
+        """The clock runs backwards between blocks, so a time no longer names one moment."""
+        return _runs_backwards(self.blocks)
+
     def counts(self) -> dict[str, int]:
         """Events are counted for both eyes together."""
         events = {
@@ -166,6 +171,10 @@ def _block_table(blocks: list[Block], samples: pd.DataFrame, events: pd.DataFram
     return table
 
 
+def _runs_backwards(blocks: pd.DataFrame) -> bool:
+    return bool((blocks["start_ms"].dropna().diff() <= 0).any())
+
+
 def _block_notes(blocks: pd.DataFrame) -> list[str]:
     notes = []
     unfinished = blocks[blocks["has_start"] & ~blocks["has_end"]]
@@ -181,7 +190,7 @@ def _block_notes(blocks: pd.DataFrame) -> list[str]:
             "Some samples follow no START, so a pause in recording there looks like missing "
             "samples. Convert the EDF with its events to tell them apart."
         )
-    if (blocks["start_ms"].diff() < 0).any():
+    if _runs_backwards(blocks):
         notes.append("The tracker's clock runs backwards: the file joins several recordings.")
     for unit in sorted(set(blocks["position_unit"]) - {"px"}):
         notes.append(f"Some sample positions are in {unit} units, not screen pixels.")

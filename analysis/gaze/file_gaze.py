@@ -1,0 +1,156 @@
+"""A recording as tracks, each of one eye in one block, and their quality."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gazebias.analysis.gaze.dwell import clipped
+from gazebias.analysis.gaze.events import BLINK, FIXATION, SACCADE, detect_events
+from gazebias.analysis.gaze.quality import Loss, loss, pooled_precision, window_noise_deg
+from gazebias.analysis.gaze.sampling import Floats, Period, sampling_of
+from gazebias.hardware.recordings.recording import Recording
+from gazebias.sessions.settings.gaze import GazeSettings
+
+# HREF positions lie on a plane this many of their own units from the eye.
+HREF_DISTANCE = 15_000
+# Amplitudes are written to 0.01 degrees, too coarse a divisor below this.
+MIN_SCALE_DEG = 0.3
+QUALITY_COLUMNS = [
+    *("recorded_s", "real_rate_hz", "invalid_share", "missing_share"),
+    *("rms_deg", "sd_deg", "steady_windows"),
+]
+
+
+@dataclass(frozen=True)
+class Track:
+    block: int
+    eye: str
+    period: Period
+    rate_hz: float
+    time_ms: Floats
+    x: Floats
+    y: Floats
+    fixations: Floats
+    """Rows of start_ms, end_ms, x_px and y_px."""
+    has_fixations: bool
+    """False when the file has no events and none could be detected in screen pixels."""
+    blinks: Floats
+    noise_deg: Floats
+
+    def loss(self, period: Period) -> Loss:
+        return loss(self.time_ms, self.x, [period], self.rate_hz)
+
+    def lost_share(self, period: Period) -> float:
+        """In a file of events alone, blinks are the only loss that shows."""
+        if len(self.time_ms):
+            lost = self.loss(period)
+            return lost.invalid_share + lost.missing_share
+        if not len(self.fixations):
+            return 1.0
+        blinks = clipped(self.blinks[:, 0], self.blinks[:, 1], period)
+        return sum(end_ms - start_ms for start_ms, end_ms in blinks) / (period[1] - period[0])
+
+
+def find_tracks(
+    recording: Recording, settings: GazeSettings, px_per_deg: float | None = None
+) -> tuple[list[Track], list[str]]:
+    """The tracks and notes on them. Fixations are the tracker's own where the file has any."""
+    scales, notes = _scales_px_per_deg(recording, px_per_deg)
+    samples = {name: values.to_numpy() for name, values in recording.samples.items()}
+    events = {key: _spans(rows) for key, rows in recording.events.groupby(["kind", "eye"])}
+    tracks, stop = [], 0
+    for block, scale in zip(recording.blocks.itertuples(), scales, strict=True):
+        rows = slice(stop, stop := stop + block.samples)
+        for eye in block.eyes.split():
+            names = ("time_ms", f"{eye}_x", f"{eye}_y")
+            gaze = [samples[name][rows] if block.samples else np.empty(0) for name in names]
+            of_eye = events.get((FIXATION, eye)), events.get((BLINK, eye), np.empty((0, 4)))
+            tracks.append(_track(block, eye, gaze, scale, *of_eye, settings))
+    if any(track.has_fixations and (FIXATION, track.eye) not in events for track in tracks):
+        notes.append("The file lacks the tracker's fixations, so they were found in the samples.")
+    return tracks, notes
+
+
+def _spans(events: pd.DataFrame) -> Floats:
+    ends_ms = (events["start_ms"] + events["duration_ms"]).fillna(events["end_ms"])
+    return np.column_stack([events["start_ms"], ends_ms, events["x_px"], events["y_px"]])
+
+
+def _track(
+    block: Any,
+    eye: str,
+    gaze: list[Floats],
+    scale: Floats,
+    fixations: Floats | None,
+    blinks: Floats,
+    settings: GazeSettings,
+) -> Track:
+    time_ms, x, y = gaze
+    interval_ms = 1000 / block.rate_hz if block.rate_hz > 0 else sampling_of(time_ms).interval_ms
+    # The last sample stands for a whole interval, which END does not wait for.
+    period = block.start_ms, max([block.end_ms, *(time_ms[-1:] + interval_ms)])
+    x_deg = _degrees(x, scale[0], block.position_unit)
+    y_deg = _degrees(y, scale[1], block.position_unit)
+    has_fixations = fixations is not None
+    if fixations is None:
+        found = detect_events(time_ms, x_deg, y_deg, settings)
+        columns = found.start_ms, found.end_ms, found.x_deg * scale[0], found.y_deg * scale[1]
+        fixations = np.column_stack(columns)[found.kind == FIXATION]
+        has_fixations = block.position_unit == "px" and len(fixations) > 0
+    fixations = fixations[(fixations[:, 0] < period[1]) & (fixations[:, 1] > period[0])]
+    noise_deg = window_noise_deg(time_ms, x_deg, y_deg, fixations[:, :2].tolist())
+    return Track(
+        *(block.block, eye, period, block.rate_hz, time_ms, x, y),
+        *(fixations, has_fixations, blinks, noise_deg),
+    )
+
+
+def _degrees(position: Floats, px_per_deg: float, unit: str) -> Floats:
+    if unit == "href":
+        return np.degrees(np.arctan(position / HREF_DISTANCE))
+    return position / (px_per_deg if unit == "px" else math.nan)
+
+
+def _scales_px_per_deg(recording: Recording, given: float | None) -> tuple[Floats, list[str]]:
+    """Each block's x and y resolution. One that states none takes the best that the file offers."""
+    scales = recording.blocks[["x_px_per_deg", "y_px_per_deg"]]
+    scales = scales.where(scales > 0)
+    scales = scales.fillna(given or scales.median())
+    if scales.notna().all(axis=None) or recording.samples.empty:
+        return scales.to_numpy(), []
+    saccades = recording.events[recording.events["kind"] == SACCADE]
+    points = recording.validation_points
+    sizes_px = np.hypot(
+        np.append(saccades["end_x_px"] - saccades["start_x_px"], points["offset_x_px"]),
+        np.append(saccades["end_y_px"] - saccades["start_y_px"], points["offset_y_px"]),
+    )
+    sizes_deg = np.append(saccades["amplitude_deg"], points["offset_deg"])
+    usable = (sizes_deg >= MIN_SCALE_DEG) & (sizes_px > 0)
+    if not usable.any():
+        return scales.to_numpy(), [
+            "The file does not say how many pixels make a degree, so precision cannot be "
+            "measured, nor fixations found. Give the number with --px-per-deg."
+        ]
+    estimate = float(np.median(sizes_px[usable] / sizes_deg[usable]))
+    return scales.fillna(estimate).to_numpy(), [
+        f"The file states no resolution; its saccades and validations imply {estimate:.1f} "
+        "pixels per degree, which is used for precision."
+    ]
+
+
+def quality_table(tracks: list[Track], by: list[str]) -> pd.DataFrame:
+    """Quality for each group of tracks that share the fields named in `by`."""
+    groups: dict[tuple[object, ...], list[Track]] = {}
+    for track in tracks:
+        if len(track.time_ms) and track.period[1] > track.period[0]:
+            groups.setdefault(tuple(getattr(track, name) for name in by), []).append(track)
+    rows = []
+    for key, group in groups.items():
+        losses = np.array([track.loss(track.period) for track in group])
+        invalid, missing, rate_hz = np.average(losses[:, :3], axis=0, weights=losses[:, 3])
+        noise = pooled_precision(track.noise_deg for track in group)
+        rows.append((*key, losses[:, 3].sum() / 1000, rate_hz, invalid, missing, *noise))
+    return pd.DataFrame(rows, columns=by + QUALITY_COLUMNS)

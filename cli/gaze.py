@@ -1,0 +1,36 @@
+"""gazebias gaze"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gazebias.cli.console import progress_bars, say
+from gazebias.cli.options import HERE, Out, Overrides, StudyFolder
+
+
+def gaze(
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="An EyeLink .asc, .asc.gz or .edf file.")
+    ],
+    out: Out,
+    px_per_deg: Annotated[
+        float | None,
+        typer.Option(
+            min=1, max=1000, metavar="N", help="Pixels per degree, for a file that does not say."
+        ),
+    ] = None,
+    study: StudyFolder = HERE,
+    overrides: Overrides = None,
+) -> None:
+    """Turn any EyeLink recording into tables and a quality report."""
+    from gazebias.analysis.gaze.file_export import export_recording
+    from gazebias.sessions.settings.files import load_settings
+
+    settings, _ = load_settings(study, overrides, None, required=False)
+    with progress_bars() as progress:
+        page, recording = export_recording(file, out, settings.gaze, px_per_deg, progress)
+    for note in recording.notes:
+        say(f"Note: {note}")
+    print(", ".join(f"{name}: {count:,}" for name, count in recording.counts().items()))
+    print(f"Report: {page}")
