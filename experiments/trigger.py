@@ -1,9 +1,14 @@
-"""Deciding, a few milliseconds into a saccade, which target the eye is heading for."""
+"""Deciding, a few milliseconds into a saccade, which target the eye is heading for.
 
-import cmath
+Positions and velocities are complex numbers, x + iy, with the fixation point at zero. Samples
+are judged one by one in plain Python: for the one or two of a poll, that is faster than NumPy.
+"""
+
 import math
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
+from itertools import pairwise
+from statistics import median
 from typing import NamedTuple
 
 import numpy as np
@@ -11,14 +16,34 @@ from numpy.typing import NDArray
 
 from gazebias.sessions.settings.trigger import TriggerSettings
 
+# The short span answers first in clean data, the long one in noisy data.
+SHORT_SPAN_MS, LONG_SPAN_MS = 2, 4
+# Times that were mapped from the tracker's clock are not exact multiples of the sample period.
+CLOCK_SLACK_MS = 0.25
+# A saccade is recognised within this time of its start, so older samples show the eye at rest.
+TAKE_OFF_MS = 10
+NOISE_WINDOW_MS, NOISE_KEPT_MS, NOISE_SAMPLES = 200, 20, 40
+BLINK_MS = 25
+ARRIVAL_MS = 10
+ONSET_SPEED_DEG_S = 20
+# Beyond what an eye does in a saccade of a few degrees, but not a lid, a glitch or a mouse.
+MAX_SPEED_DEG_S, MAX_ACCELERATION_DEG_S2 = 500, 50_000
+JUMP_NOISE_MULTIPLE = 5
+# Saccades curve. For targets 60 degrees apart, this is 10 degrees clear of the line between them.
+MIN_LEAD = math.sin(math.radians(10))
+
 
 class Trigger(NamedTuple):
+    """When gaze set off, the time of the sample that decided, and the target's index."""
+
     onset_ms: float
     decided_ms: float
     target: int
 
 
 class SaccadeTrigger:
+    """Watches one fixation, from the landing that starts it to the saccade that ends it."""
+
     def __init__(
         self,
         settings: TriggerSettings,
@@ -28,36 +53,129 @@ class SaccadeTrigger:
         self._settings = settings
         self._fixation = complex(*fixation_deg)
         self._targets = [complex(*target) - self._fixation for target in targets_deg]
-        self._times: list[float] = []
-        self._gaze: list[complex] = []
+        self._halfway_deg = min(map(abs, self._targets), default=math.inf) / 2
+        self._path = _Path()
+        self._latest_ms = -math.inf
+        self._settled_ms = math.inf
         self._trigger: Trigger | None = None
 
     def feed(
         self, time_ms: NDArray[np.float64], x_deg: NDArray[np.float64], y_deg: NDArray[np.float64]
     ) -> Trigger | None:
-        for time, x, y in zip(time_ms.tolist(), x_deg.tolist(), y_deg.tolist(), strict=True):
+        """Take the next samples (NaN if lost). Once it has fired, the answer stays the same."""
+        for now, x, y in zip(time_ms.tolist(), x_deg.tolist(), y_deg.tolist(), strict=True):
             if self._trigger:
                 break
-            if math.isfinite(x + y):
-                self._times.append(time)
-                self._gaze.append(complex(x, y) - self._fixation)
-                self._trigger = self._decide()
+            if math.isfinite(x + y) and now > self._latest_ms + CLOCK_SLACK_MS:
+                self._trigger = self._take(now, complex(x, y) - self._fixation)
         return self._trigger
 
-    def _decide(self) -> Trigger | None:
-        times, gaze, settings = self._times, self._gaze, self._settings
-        now, here = times[-1], gaze[-1]
-        before, rest = bisect_right(times, now - 4) - 1, bisect_right(times, now - 16) - 1
-        if rest < 0:
+    def _take(self, now_ms: float, gaze: complex) -> Trigger | None:
+        if now_ms - self._latest_ms > BLINK_MS:
+            self._settled_ms = now_ms + max(self._settings.settle_ms, TAKE_OFF_MS + LONG_SPAN_MS)
+        self._latest_ms = now_ms
+        self._path.times_ms.append(now_ms)
+        self._path.gaze.append(gaze)
+        if now_ms < self._settled_ms:
             return None
+        for span_ms in (SHORT_SPAN_MS, LONG_SPAN_MS):
+            speed = abs(self._path.velocity(span_ms))
+            fast = self._settings.min_speed_deg_s <= speed < MAX_SPEED_DEG_S
+            if fast and (trigger := self._in_flight(speed, span_ms)):
+                return trigger
+        return self._arrived() if abs(gaze) > self._halfway_deg else None
+
+    def _in_flight(self, speed_deg_s: float, span_ms: float) -> Trigger | None:
+        path, settings = self._path, self._settings
+        noise_deg_s = settings.speed_noise_multiple * path.noise_deg_s(span_ms)
+        if speed_deg_s < math.hypot(settings.min_speed_deg_s, noise_deg_s):
+            return None
+        heading = path.velocity(LONG_SPAN_MS)
+        target = self._aimed_at(heading)
+        if target is None or path.jumped(span_ms):
+            return None
+        return Trigger(path.onset_ms(heading), self._latest_ms, target)
+
+    def _aimed_at(self, heading: complex) -> int | None:
+        """The target that a velocity clearly points at, if any."""
+        path, settings = self._path, self._settings
+        start = path.gaze[path.before(TAKE_OFF_MS)]
+        if not self._targets or abs(start) >= self._halfway_deg:
+            return None
+        # An offset from the fixation point may be real or the calibration's: allow for half.
+        towards = [_along(heading, target - start / 2) for target in self._targets]
+        best, runner_up = sorted([*towards, -math.inf], reverse=True)[:2]
+        noise_deg_s = settings.direction_noise_multiple * path.noise_deg_s(LONG_SPAN_MS)
+        aimed = best > abs(heading) * math.cos(math.radians(settings.max_angle_deg))
+        clear = best - runner_up > max(noise_deg_s, MIN_LEAD * abs(heading))
+        return towards.index(best) if aimed and clear else None
+
+    def _arrived(self) -> Trigger | None:
+        path, radius_deg = self._path, self._settings.arrival_radius_deg
+        stay = path.gaze[path.before(ARRIVAL_MS) :]
         for index, target in enumerate(self._targets):
-            if max(abs(here - target), abs(gaze[before] - target)) < settings.arrival_radius_deg:
-                return Trigger(times[rest], now, index)
-        travel = here - gaze[rest]
-        speed = 1000 * abs(here - gaze[before]) / (now - times[before])
-        moving = gaze[-1] != gaze[-2] != gaze[-3]
-        if moving and speed > settings.min_speed_deg_s and abs(travel) > settings.min_travel_deg:
-            for index, target in enumerate(self._targets):
-                if abs(math.degrees(cmath.phase(travel / target))) < settings.max_angle_deg:
-                    return Trigger(times[before], now, index)
+            nearest = all(
+                abs(stay[-1] - target) <= abs(stay[-1] - rival) for rival in self._targets
+            )
+            if nearest and all(abs(gaze - target) < radius_deg for gaze in stay):
+                return Trigger(path.left_ms(radius_deg), self._latest_ms, index)
         return None
+
+
+class _Path:
+    """The valid samples so far. Methods look back from the newest, or from the one `at`."""
+
+    def __init__(self) -> None:
+        self.times_ms: list[float] = []
+        self.gaze: list[complex] = []
+        self._noise: dict[float, tuple[float, float]] = {}
+
+    def before(self, span_ms: float, at: int = -1) -> int:
+        """The newest sample that is `span_ms` older; with 0, the previous sample."""
+        time_ms = self.times_ms[at] + (CLOCK_SLACK_MS - span_ms if span_ms else -CLOCK_SLACK_MS / 2)
+        return bisect_right(self.times_ms, time_ms, 1) - 1
+
+    def velocity(self, span_ms: float, at: int = -1) -> complex:
+        """In degrees a second."""
+        start = self.before(span_ms, at)
+        return (
+            (self.gaze[at] - self.gaze[start]) * 1000 / (self.times_ms[at] - self.times_ms[start])
+        )
+
+    def noise_deg_s(self, span_ms: float) -> float:
+        """The median speed at rest, which wobble and microsaccades are too brief to raise."""
+        now_ms = self.times_ms[-1]
+        noise, measured_ms = self._noise.get(span_ms, (0.0, -math.inf))
+        if now_ms - measured_ms > NOISE_KEPT_MS:
+            last = max(self.before(TAKE_OFF_MS), 1)
+            first = min(bisect_left(self.times_ms, now_ms - NOISE_WINDOW_MS), last - 1)
+            spread = range(last, first, -max(1, (last - first) // NOISE_SAMPLES))
+            noise = median(abs(self.velocity(span_ms, at)) for at in spread)
+            self._noise[span_ms] = noise, now_ms
+        return noise
+
+    def jumped(self, span_ms: float) -> bool:
+        """Whether gaze changed its velocity within the span faster than an eye can."""
+        allowance_deg_s = JUMP_NOISE_MULTIPLE * self.noise_deg_s(0)
+        for earlier, later in pairwise(range(max(self.before(span_ms), 1), len(self.gaze))):
+            elapsed_s = (self.times_ms[later] - self.times_ms[earlier - 1]) / 2000
+            change_deg_s = abs(self.velocity(0, later) - self.velocity(0, earlier))
+            if change_deg_s > MAX_ACCELERATION_DEG_S2 * elapsed_s + allowance_deg_s:
+                return True
+        return False
+
+    def onset_ms(self, heading: complex) -> float:
+        """The time of the last sample before gaze began to move this way."""
+        at = len(self.gaze) - 2
+        while at and _along(self.velocity(SHORT_SPAN_MS, at), heading) > ONSET_SPEED_DEG_S:
+            at -= 1
+        return self.times_ms[at]
+
+    def left_ms(self, radius_deg: float) -> float:
+        """When gaze was last this near the fixation point."""
+        near = (at for at in reversed(range(len(self.gaze))) if abs(self.gaze[at]) < radius_deg)
+        return self.times_ms[next(near, 0)]
+
+
+def _along(vector: complex, direction: complex) -> float:
+    return (vector * direction.conjugate()).real / abs(direction)

@@ -2,17 +2,19 @@
 
 from pydantic import Field
 
-from gazebias.sessions.settings.base import Degrees, Settings
+from gazebias.sessions.settings.base import Degrees, Milliseconds, Settings
 
 
 class TriggerSettings(Settings):
     min_speed_deg_s: float = Field(60, gt=0, le=1000)
-    """How fast gaze must move to count as a saccade in flight."""
-    min_travel_deg: Degrees = 0.35
-    """How far it must have moved from where it rested. Lower is earlier, but less sure."""
-    noise_multiple: float = Field(5, ge=0, le=50)
-    """Speed and travel must also exceed this multiple of the noise in the same fixation."""
-    max_angle_deg: float = Field(25, gt=0, le=90)
-    """How far the movement's direction may be from a target's."""
+    """Speed that counts as a saccade. Lower is earlier, but fires on more microsaccades."""
+    speed_noise_multiple: float = Field(3, ge=0, le=50)
+    """How much the noise of the current fixation raises that speed."""
+    direction_noise_multiple: float = Field(2, ge=0, le=50)
+    """How many times the noise a movement must favour one target over the other."""
+    max_angle_deg: float = Field(30, gt=0, le=90)
+    """How far a movement's direction may be from its target's."""
+    settle_ms: Milliseconds = 50
+    """How long after a landing or a blink the eye still wobbles, and nothing is decided."""
     arrival_radius_deg: Degrees = 1.0
     """Gaze that stays this near a target counts however slowly it came, as with a mouse."""
