@@ -11,6 +11,9 @@ from numpy.typing import NDArray
 
 from gazebias.sessions.settings.bandit import BanditSettings
 
+# The walk counts in billionths, so that a rate reaches a bound exactly.
+CERTAIN = 1_000_000_000
+
 
 class Schedules(NamedTuple):
     """Arrays of shape (experiment, trial, side), with the left side first."""
@@ -46,15 +49,31 @@ def _draw(
     pairs = np.array(list(permutations(range(len(start_rates)), 2)), dtype=np.int8)
     blocks = -(-trials // len(pairs))
     order = rng.permuted(np.tile(np.arange(len(pairs)), (count, blocks, 1)), axis=2)
-    arms = pairs[order.reshape(count, -1)[:, :trials]]
-
-    current = np.tile(np.array(start_rates, dtype=float), (count, 1))
-    experiments = np.arange(count)[:, None]
-    rates = np.empty(arms.shape)
-    for trial in range(trials):
-        shown = rates[:, trial] = current[experiments, arms[:, trial]]
-        goes_up = (shown == 0) | ((shown < 1) & (rng.random(shown.shape) < 0.5))
-        # Rounding lets a rate reach a bound exactly, from which it must bounce.
-        moved = np.round(shown + np.where(goes_up, step, -step), 9)
-        current[experiments, arms[:, trial]] = moved.clip(0, 1)
+    arms = pairs.take(order.reshape(count, -1)[:, :trials], axis=0)
+    rates = _walk(arms, start_rates, step, rng)
     return Schedules(arms, rates, rng.random(arms.shape) < rates)
+
+
+def _walk(
+    arms: NDArray[np.int8], start_rates: tuple[float, ...], step: float, rng: np.random.Generator
+) -> NDArray[np.float64]:
+    """The rate of each shown arm. It moves after the showing, and bounces from 0 and 1."""
+    count, trials, _ = arms.shape
+    stride = np.int32(round(step * CERTAIN))
+    current = np.tile(np.rint(np.multiply(start_rates, CERTAIN)).astype(np.int32), count)
+    first_arms = np.arange(count).repeat(2) * len(start_rates)
+    shown_arms = _swap_leading_axes(arms).reshape(trials, 2 * count)
+    rates = np.empty(shown_arms.shape, np.int32)
+    for trial in range(trials):
+        places = first_arms + shown_arms[trial]
+        shown = rates[trial] = current[places]
+        goes_up = (shown == 0) | ((shown < CERTAIN) & (rng.random(len(shown)) < 0.5))
+        moved = shown - stride + goes_up * (2 * stride)
+        current[places] = moved.clip(np.int32(0), np.int32(CERTAIN))
+    return _swap_leading_axes(rates.reshape(trials, count, 2)) / CERTAIN
+
+
+def _swap_leading_axes(pairs: NDArray) -> NDArray:
+    """Moving each pair as one wider number is several times as fast as moving its halves."""
+    wide = pairs.view(f"i{2 * pairs.itemsize}")
+    return np.ascontiguousarray(wide.swapaxes(0, 1)).view(pairs.dtype)

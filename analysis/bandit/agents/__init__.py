@@ -1,0 +1,1 @@
+"""Artificial agents that play the bandit task with fixed learning rates."""

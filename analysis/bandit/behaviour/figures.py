@@ -1,0 +1,95 @@
+"""Figures of choices and looks. Each takes people's own values and their group summary."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.ticker import PercentFormatter
+
+from gazebias.analysis.bandit.behaviour.looking import PAIRS
+from gazebias.analysis.bandit.behaviour.performance import MEASURES
+from gazebias.analysis.bandit.models import CELLS
+from gazebias.analysis.report.blocks import Figure
+from gazebias.analysis.report.style import BLACK, BLUE, GREY, ORANGE, panels
+
+GROUP_LABEL = "mean \N{PLUS-MINUS SIGN} bootstrapped SE"
+
+
+def learning_curve_figure(curves: pd.DataFrame, summary: pd.DataFrame) -> Figure:
+    measures = list(summary["measure"].unique())
+    drawing, axes = panels(1, len(measures), share_y=True)
+    for panel, measure in zip(axes, measures, strict=True):
+        people = curves.pivot(index="participant", columns="trial", values=measure)
+        lines = np.stack(np.broadcast_arrays(people.columns.to_numpy(), people.to_numpy()), axis=2)
+        opacity = np.clip(6 / len(people), 0.05, 0.6)
+        panel.add_collection(
+            LineCollection(list(lines), colors=GREY, lw=0.6, alpha=opacity, label="participant")
+        )
+        _band(panel, summary[summary["measure"] == measure], "trial", BLUE, GROUP_LABEL, "o")
+        panel.axhline(0.5, color=BLACK, ls=":", lw=1, label="50%")
+        panel.set(title=MEASURES[measure], xlabel="Trial", ylim=(-0.03, 1.03))
+        panel.yaxis.set_major_formatter(PercentFormatter(1))
+    axes[0].set_ylabel("Share of trials")
+    _legend_above(axes[0])
+    how_to_read = "Each point is a run of trials; a line that rises and stays high shows learning."
+    return Figure("bandit_learning_curve", "Learning curve", how_to_read, drawing, summary)
+
+
+def dwell_figure(name: str, title: str, people: pd.DataFrame, summary: pd.DataFrame) -> Figure:
+    """One panel, of the single measure in `summary`."""
+    (measure,) = summary["measure"].unique()
+    drawing, (panel,) = panels()
+    places = summary["cell"].cat.codes.to_numpy()
+    confirms = np.array([chosen == rewarded for chosen, rewarded in CELLS.values()])[places]
+    for kind, colour, label in (
+        (confirms, BLUE, "confirming"),
+        (~confirms, ORANGE, "disconfirming"),
+    ):
+        panel.bar(places[kind], summary["mean"][kind], 0.7, color=colour, alpha=0.5, label=label)
+    person, names = pd.factorize(people["participant"])
+    spread = 0.45 * (person - (len(names) - 1) / 2) / len(names)
+    across = people["cell"].cat.codes + spread
+    panel.plot(
+        across, people[measure], "o", ms=3, mew=0, color=BLACK, alpha=0.5, label="participant"
+    )
+    panel.errorbar(
+        places, summary["mean"], summary["se"], fmt="_", color=BLACK, capsize=4, label=GROUP_LABEL
+    )
+    panel.set_xticks(range(len(CELLS)), [cell.replace("_", ",\n") for cell in CELLS])
+    panel.set(ylabel="Dwell on the outcome (ms)", ylim=(0, None))
+    drawing.set_figwidth(7)
+    drawing.legend(loc="outside right upper", frameon=False)
+    how_to_read = "Orange bars above blue ones mean that gaze favours evidence against the choice."
+    return Figure(name, title, how_to_read, drawing, summary)
+
+
+def time_course_figure(summary: pd.DataFrame, pair_shares: pd.Series) -> Figure:
+    drawing, axes = panels(2, 2, share_y=True)
+    for panel, pair in zip(axes, PAIRS, strict=True):
+        for chosen, colour, label in ((True, BLUE, "chosen"), (False, ORANGE, "unchosen")):
+            rows = summary[(summary["pair"] == pair) & (summary["chosen"] == chosen)]
+            _band(panel, rows, "time_ms", colour, f"{label} symbol, {GROUP_LABEL}")
+        title = f"{pair.replace('_', ' ').capitalize()} ({pair_shares[pair]:.0%} of trials)"
+        panel.set(title=title, xlabel="Time from feedback onset (ms)")
+    for panel in axes[::2]:
+        panel.set(ylabel="Probability of fixating", ylim=(0, None))
+    _legend_above(axes[0])
+    how_to_read = (
+        "Where the lines part, one outcome draws gaze more than the other; in a missed "
+        "opportunity only the unchosen symbol paid."
+    )
+    title = "Fixating each outcome over the feedback period (the paper's Figure 5)"
+    return Figure("bandit_fixation_time_course", title, how_to_read, drawing, summary)
+
+
+def _band(
+    panel: Axes, rows: pd.DataFrame, across: str, colour: str, label: str, marker: str = ""
+) -> None:
+    mean, se = rows["mean"], rows["se"]
+    panel.fill_between(rows[across], mean - se, mean + se, color=colour, alpha=0.25, lw=0)
+    panel.plot(rows[across], mean, color=colour, marker=marker, ms=3.5, label=label)
+
+
+def _legend_above(panel: Axes) -> None:
+    handles, labels = panel.get_legend_handles_labels()
+    panel.figure.legend(handles, labels, loc="outside upper center", ncols=3, frameon=False)

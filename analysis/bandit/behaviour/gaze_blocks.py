@@ -1,0 +1,134 @@
+"""The report's part on where people looked during feedback."""
+
+import pandas as pd
+
+from gazebias.analysis.bandit.behaviour import looking
+from gazebias.analysis.bandit.behaviour.figures import dwell_figure, time_course_figure
+from gazebias.analysis.bandit.behaviour.summary import Bootstrap, by_name, counted
+from gazebias.analysis.report.blocks import Block, Heading, Paragraph, Section, Table
+
+DWELL_FIGURES = {
+    "dwell_ms": ("bandit_dwell", "Dwell by choice and outcome (the paper's Figure 4, right)"),
+    "dwell_given_look_ms": (
+        "bandit_dwell_given_look",
+        "Dwell in trials with a look at either outcome",
+    ),
+}
+EFFECT_WORDS = {
+    "reward_difference": "when it paid and the other did not",
+    "missed_opportunity": "after a missed opportunity",
+    "absolute_prediction_error": "when it was surprising",
+}
+ALPHA = 0.05
+# Below this many trials, a z test of a logistic coefficient cannot be trusted.
+FEWEST_REGRESSION_TRIALS = 40
+
+
+def gaze_part(
+    trials: pd.DataFrame,
+    looks: pd.DataFrame | None,
+    trialwise: pd.DataFrame | None,
+    feedback_ms: float,
+    bootstrap: Bootstrap,
+) -> Section:
+    part = Section("Looking at the outcomes")
+    part.blocks.append(Heading(part.title))
+    outcomes = looking.seen_outcomes(trials)
+    if not outcomes["dwell"].any():
+        cause = "No trial has gaze" if outcomes.empty else "No look at an outcome was recorded"
+        part.blocks.append(Paragraph(f"{cause}, so the analyses of looking were skipped."))
+        return part
+
+    seen = len(outcomes) // 2
+    lost = int(trials["choice"].notna().sum()) - seen
+    any_look = outcomes["looked_at_either"].mean()
+    part.results = {"gaze": {"trials": seen, "lost_trials": lost, "any_look": any_look}}
+    part.blocks.append(
+        Paragraph(
+            f"Gaze is known for {counted(seen, 'trial')}, and in {any_look:.0%} of them at least "
+            f"one outcome was looked at. Left out here for lost gaze: {counted(lost, 'trial')}. "
+            f"Times are for a feedback period of {feedback_ms:g} ms."
+        )
+    )
+    _add_dwell(part, looking.dwell_times(outcomes, feedback_ms), bootstrap)
+    part.blocks += _time_course_blocks(outcomes, looks, feedback_ms, bootstrap)
+    _add_regression(part, outcomes, trialwise)
+    return part
+
+
+def _add_dwell(part: Section, people: pd.DataFrame, bootstrap: Bootstrap) -> None:
+    measures = people.columns.drop(["participant", "cell"])
+    summary = bootstrap.summarise(people, measures, ["cell"])
+    for measure, rows in summary.groupby("measure", sort=False):
+        part.results[measure] = by_name(rows, "cell")
+        if measure in DWELL_FIGURES:
+            part.blocks.append(dwell_figure(*DWELL_FIGURES[measure], people, rows))
+    part.blocks += [
+        Table("bandit_looking", "All measures of looking", summary, shown=False),
+        Table("bandit_looking_people", "Each person's measures", people, shown=False),
+    ]
+
+
+def _time_course_blocks(
+    outcomes: pd.DataFrame, looks: pd.DataFrame | None, feedback_ms: float, bootstrap: Bootstrap
+) -> list[Block]:
+    timed = outcomes[:0] if looks is None else looking.with_timed_looks(outcomes, looks)
+    if looks is None or not timed["dwell"].any():
+        text = (
+            "The time course of looking (the paper's Figure 5) was skipped: it needs the times of "
+            "fixations, which session folders hold and trial tables do not."
+        )
+        return [Paragraph(text)]
+    people = looking.time_course(timed, looks, feedback_ms)
+    summary = bootstrap.summarise(people, ["fixating"], ["pair", "chosen", "time_ms"])
+    blocks: list[Block] = [
+        time_course_figure(summary, timed["pair"].value_counts(normalize=True)),
+        Table("bandit_fixation_time_course_people", "Each person's curves", people, shown=False),
+    ]
+    if untimed := (len(outcomes) - len(timed)) // 2:
+        text = f"The time course leaves out {counted(untimed, 'trial')} with no fixation times."
+        blocks.append(Paragraph(text, is_caution=True))
+    return blocks
+
+
+def _add_regression(part: Section, outcomes: pd.DataFrame, trialwise: pd.DataFrame | None) -> None:
+    enough = len(outcomes) >= 2 * FEWEST_REGRESSION_TRIALS
+    fit = looking.look_regression(outcomes, trialwise) if enough else None
+    if fit is None:
+        cause = (
+            "some kind of outcome never occurred, or was always or never looked at"
+            if enough
+            else f"it needs gaze in at least {FEWEST_REGRESSION_TRIALS} trials"
+        )
+        part.blocks.append(Paragraph(f"The regression of looking was skipped: {cause}."))
+        return
+    table, intercept_sd = fit
+    is_group = outcomes["participant"].nunique() > 1
+    method = (
+        f"with a random intercept for each participant (SD {intercept_sd:.2f}). As in the paper, "
+        "slopes are taken to be the same for everyone and the two outcomes of a trial to be "
+        "independent, so p values near the threshold deserve caution."
+        if is_group
+        else "for this one participant, taking the two outcomes of a trial to be independent."
+    )
+    if trialwise is None:
+        method += " It lacks the prediction error, which needs a sound fit of the paper's model."
+    part.blocks += [
+        Paragraph(f"{_regression_sentence(table)} This is a logistic regression {method}"),
+        Table("bandit_look_regression", "What draws a look (log odds)", table),
+    ]
+    part.results["look_regression"] = {
+        "terms": table.set_index("term").to_dict("index"),
+        "intercept_sd": intercept_sd if is_group else None,
+    }
+
+
+def _regression_sentence(table: pd.DataFrame) -> str:
+    clear = table[table["term"].isin(EFFECT_WORDS) & (table["p_value"] < ALPHA)]
+    effects = [
+        f"{'more' if row.estimate > 0 else 'less'} often {EFFECT_WORDS[row.term]}"
+        for row in clear.itertuples()
+    ]
+    if not effects:
+        return f"No term clearly predicted looking at an outcome (p < {ALPHA})."
+    return f"An outcome was looked at {'; '.join(effects)} (p < {ALPHA})."
