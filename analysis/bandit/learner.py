@@ -1,10 +1,9 @@
 """The learning rule, and synthetic participants who follow it."""
 
-import math
 import operator
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,6 +14,9 @@ from gazebias.sessions.settings.bandit_analysis import BanditCohort
 
 if TYPE_CHECKING:
     import pandas as pd
+
+# A number, or an array with a number for each of several learners who see the same trials.
+Number = Any
 
 SYMBOLS = "ABCD"
 SHORTEST_DWELL = 0.04
@@ -31,32 +33,32 @@ LOOK_CHANCES = {
 DWELL_SHAPE = (2.2, 4.0)
 
 
-def rate_predictors(chosen: bool, rewarded: float, dwell: float) -> tuple[float, ...]:
+def rate_predictors(chosen: Number, rewarded: Number, dwell: Number) -> tuple[Number, ...]:
     """What multiplies each of RATE_TERMS in the logit of the learning rate."""
     return 1.0, rewarded, chosen, rewarded * chosen, dwell
 
 
-def logistic(logit: float) -> float:
-    return 0.5 + 0.5 * math.tanh(logit / 2)
+def logistic(logit: Number) -> Number:
+    return 0.5 + 0.5 * np.tanh(logit / 2)
 
 
 class Learner:
     """One person's values and choice traces. A term that is not given is 0."""
 
-    def __init__(self, terms: Mapping[str, float], initial_value: float = 0.0) -> None:
+    def __init__(self, terms: Mapping[str, Number], initial_value: float = 0.0) -> None:
         self._rate_terms = [terms.get(term, 0.0) for term in RATE_TERMS]
-        self._tau = math.exp(terms.get("log_tau", 0.0))
+        self._tau = np.exp(terms.get("log_tau", 0.0))
         self._stickiness = terms.get("stickiness", 0.0)
         self._trace_rate = logistic(terms.get("trace_rate", 0.0))
-        self.values: dict[str, float] = defaultdict(lambda: initial_value)
-        self.traces: dict[str, float] = defaultdict(float)
+        self.values: dict[str, Number] = defaultdict(lambda: initial_value)
+        self.traces: dict[str, Number] = defaultdict(float)
 
-    def p_left(self, left: str, right: str) -> float:
+    def p_left(self, left: str, right: str) -> Number:
         value_gap = self.values[left] - self.values[right]
         trace_gap = self.traces[left] - self.traces[right]
         return logistic(self._tau * value_gap + self._stickiness * trace_gap)
 
-    def learning_rate(self, chosen: bool, rewarded: float, dwell: float) -> float:
+    def learning_rate(self, chosen: Number, rewarded: float, dwell: float) -> Number:
         predictors = rate_predictors(chosen, rewarded, dwell)
         return logistic(sum(map(operator.mul, self._rate_terms, predictors)))
 
@@ -64,12 +66,14 @@ class Learner:
         self,
         left: str,
         right: str,
-        chose_left: bool,
+        chose_left: Number,
         rewards: tuple[int, int],
         dwells: tuple[float, float],
     ) -> None:
         """Rewards and dwells (shares of the feedback period) are given left first."""
-        sides = zip((left, right), (chose_left, not chose_left), rewards, dwells, strict=True)
+        sides = zip(
+            (left, right), (1.0 * chose_left, 1.0 - chose_left), rewards, dwells, strict=True
+        )
         for symbol, chosen, reward, dwell in sides:
             rate = self.learning_rate(chosen, reward, dwell)
             self.values[symbol] += rate * (reward - self.values[symbol])
@@ -137,7 +141,7 @@ def _play(
     schedule = zip(*(column[index].tolist() for column in schedules), strict=True)
     for trial, (arms, reward_rates, rewards) in enumerate(schedule, start=1):
         left, right = SYMBOLS[arms[0]], SYMBOLS[arms[1]]
-        chose_left = rng.random() < learner.p_left(left, right)
+        chose_left = bool(rng.random() < learner.p_left(left, right))
         dwells = draw_dwells(rng, chose_left, rewards)
         learner.learn(left, right, chose_left, rewards, dwells)
         yield {

@@ -1,7 +1,8 @@
 """Fit the learning models, compare them, and say whether learning is biased."""
 
+from gazebias.analysis.bandit.fitting.diagnostics import Diagnostics
 from gazebias.analysis.bandit.fitting.findings import ModelFindings, model_findings
-from gazebias.analysis.bandit.fitting.fit import Diagnostics, Fit, fit_model
+from gazebias.analysis.bandit.fitting.fit import Fit, fit_model
 from gazebias.analysis.bandit.fitting.verdict import Verdict, verdict_of
 
 __all__ = [

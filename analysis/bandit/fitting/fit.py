@@ -1,45 +1,114 @@
 """One model fitted to one table of trials."""
 
+import time
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from gazebias.analysis.bandit.fitting import kernels
+from gazebias.analysis.bandit.fitting.choices import Choices, Person, arrange, has_gaze
+from gazebias.analysis.bandit.fitting.convergence import converge
+from gazebias.analysis.bandit.fitting.diagnostics import Diagnostics
+from gazebias.analysis.bandit.fitting.guide import evenly_spaced
+from gazebias.analysis.bandit.fitting.likelihood import replay
+from gazebias.analysis.bandit.fitting.loo import Loo, leave_one_out, standard_error_of_sum
+from gazebias.analysis.bandit.models import MODELS, find_model
+from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.settings.bandit_analysis import BanditAnalysisSettings
 
-
-@dataclass(frozen=True)
-class Diagnostics:
-    min_ess: float
-    max_rhat: float
-    divergences: int
-    draws: int
-    sampling_s: float
-    problems: tuple[str, ...]
+KEPT_PERSON_DRAWS = 1000
 
 
 @dataclass(frozen=True)
 class Fit:
-    """`group` is indexed by term, with columns mean, sd, low, high (95%) and scale.
+    """A posterior. LOO is computed when one of its results is first read.
 
-    `people` has a row for each participant and term: participant, term, mean, sd, low, high.
+    `group` is indexed by term, with the group mean's mean, sd, low and high (95%), and the group's
+    scale. `people` has the columns participant, term, mean, sd, low and high. `mean_draws` is
+    (draw, term) and `person_draws` (draw, person, term). Pointwise values follow `choices.table`.
     """
 
     model: str
+    choices: Choices
     group: pd.DataFrame
     people: pd.DataFrame
+    mean_draws: NDArray[np.float64]
+    person_draws: NDArray[np.float64]
     diagnostics: Diagnostics
-    elpd: float
-    elpd_se: float
-    pointwise_elpd: NDArray[np.float64]
-    pareto_k: NDArray[np.float64]
+    problems: tuple[str, ...]
+    sampling_s: float
 
     @property
     def is_reliable(self) -> bool:
-        return not self.diagnostics.problems
+        return not self.problems
+
+    @property
+    def pointwise_elpd(self) -> NDArray[np.float64]:
+        return self._loo.elpd
+
+    @property
+    def pareto_k(self) -> NDArray[np.float64]:
+        return self._loo.pareto_k
+
+    @property
+    def elpd(self) -> float:
+        return float(self.pointwise_elpd.sum())
+
+    @property
+    def elpd_se(self) -> float:
+        return standard_error_of_sum(self.pointwise_elpd)
+
+    def each_person(self) -> Iterator[tuple[Person, NDArray[np.float64]]]:
+        """Each person's trials, with their draws as (draw, term)."""
+        return zip(self.choices.people.values(), self.person_draws.swapaxes(0, 1), strict=True)
+
+    @cached_property
+    def _loo(self) -> Loo:
+        model, initial_value = MODELS[self.model], self.choices.initial_value
+        parts = [
+            leave_one_out(replay(person, model, draws, initial_value).logits)
+            for person, draws in self.each_person()
+        ]
+        return Loo(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def fit_model(trials: pd.DataFrame, model: str, settings: BanditAnalysisSettings, seed: int) -> Fit:
-    """LOO is computed only when `elpd`, `pointwise_elpd` or `pareto_k` is first read."""
-    raise NotImplementedError
+    """Fit a model of analysis.bandit.models to the analysed rows of a checked trial table."""
+    row = find_model(model)
+    if row.needs_gaze and not has_gaze(trials):
+        raise GazebiasError(
+            f"Model {model} needs gaze, and these trials have no look at an outcome. "
+            "Add left_dwell and right_dwell, or fit a model without the fixation term."
+        )
+    choices = arrange(trials, settings.initial_value, with_gaze=row.needs_gaze)
+    # Compiling happens once for an installation, so it is not counted as sampling.
+    kernels.callbacks()
+    start = time.perf_counter()
+    run, diagnostics = converge(choices, row, settings, seed)
+    sampling_s = time.perf_counter() - start
+
+    means, scales, people = run.pooled[:, 0], run.pooled[:, 1], run.pooled[:, 2:]
+    terms = pd.Index(row.terms, name="term")
+    everyone = pd.MultiIndex.from_product([choices.people, terms], names=["participant", "term"])
+    return Fit(
+        model=model,
+        choices=choices,
+        group=pd.DataFrame(summarise(means), index=terms).assign(scale=scales.mean(axis=0)),
+        people=pd.DataFrame(summarise(people), index=everyone).reset_index(),
+        mean_draws=means.copy(),
+        person_draws=evenly_spaced(people, KEPT_PERSON_DRAWS),
+        diagnostics=diagnostics,
+        problems=diagnostics.problems(settings),
+        sampling_s=sampling_s,
+    )
+
+
+def summarise(draws: NDArray[np.float64]) -> dict[str, NDArray[np.float64]]:
+    """Mean, SD and central 95% interval over the first axis, with the other axes flattened."""
+    flat = draws.reshape(len(draws), -1)
+    low, high = np.quantile(flat, [0.025, 0.975], axis=0)
+    return {"mean": flat.mean(axis=0), "sd": flat.std(axis=0, ddof=1), "low": low, "high": high}

@@ -1,0 +1,336 @@
+"""The compiled likelihood and posterior density, with hand-derived gradients.
+
+They share a file because numba renews a cached function only when its own file changes. They use
+plain loops, which compile several times faster than array expressions.
+"""
+
+import functools
+import math
+from typing import Any
+
+import numpy as np
+from numba import carray, cfunc, from_dtype, njit, types
+from numba.extending import intrinsic
+
+from gazebias.analysis.bandit.models import RATE_TERMS, TERMS
+
+TERM_COUNT, RATE_TERM_COUNT = len(TERMS), len(RATE_TERMS)
+REWARDED, CHOSEN, LOG_TAU, STICKINESS, TRACE_RATE = map(
+    TERMS.index, ("rewarded", "chosen", "log_tau", "stickiness", "trace_rate")
+)
+_VECTOR, _MATRIX = (TERM_COUNT,), (TERM_COUNT, TERM_COUNT)
+
+# `trials` and `predictors` are the addresses of a choices.Person's arrays; guide.py has the rest.
+PERSON = np.dtype(
+    [
+        *((name, np.int64) for name in ("trials", "predictors", "trial_count", "outcome_count")),
+        ("information", float, _MATRIX),
+        ("pull", float, _VECTOR),
+    ]
+)
+# Vectors and matrices list the model's free terms first; `free` gives their places in TERMS.
+STUDY = np.dtype(
+    [
+        *((name, np.int64) for name in ("people", "person_count", "most_trials", "free_count")),
+        ("free", np.int64, _VECTOR),
+        ("has_trace", np.int64),
+        *((name, float) for name in ("initial_value", "scale_sd")),
+        *((name, float, _VECTOR) for name in ("prior_mean", "prior_sd", "centre", "knee")),
+        ("spread", float, _MATRIX),
+    ]
+)
+
+# Rows of a learning process's scratch array. Values have one, and choice traces another.
+RATES, ERRORS, GAPS, RATE_SLOPES, STATE, LOGITS, SLOPES, WORK_ROWS = range(8)
+# Rows of the density's scratch array. Each *_SLOPE is the derivative of the log density.
+(MEAN, MEAN_SLOPE, SCALE, SCALE_SLOPE, OFFSET, OFFSET_SLOPE, TERM, TERM_SLOPE, VECTOR_ROWS) = range(
+    9
+)
+# A product of this many numbers between 0.5 and 1 cannot underflow.
+PRODUCT_LENGTH = 1000
+
+_OPTIONS = {"fastmath": {"contract", "reassoc", "nsz"}, "error_model": "numpy"}
+_inner = njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False, **_OPTIONS)
+
+
+@intrinsic
+def _pointer(_context: Any, address: Any) -> Any:
+    def cast(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.inttoptr(arguments[0], context.get_value_type(types.voidptr))
+
+    return types.voidptr(address), cast
+
+
+@_inner
+def _shares(logit: float) -> tuple[float, float]:
+    """The logistic of |logit| and of -|logit|, to 1e-15, in arithmetic that vectorises.
+
+    exp(-|logit|) is the 16th power of a Pade approximant.
+    """
+    y = (abs(logit) if abs(logit) < 40.0 else 40.0) / 16.0
+    even = 1.0 + y * y * (1 / 9 + y * y * (1 / 1008))
+    odd = y * (1 / 2 + y * y * (1 / 72 + y * y * (1 / 30240)))
+    large, small = even + odd, even - odd
+    large, small = large * large, small * small
+    large, small = large * large, small * small
+    large, small = large * large, small * small
+    large, small = large * large, small * small
+    inverse_total = 1.0 / (large + small)
+    return large * inverse_total, small * inverse_total
+
+
+@_inner
+def _logistic(logit: float) -> float:
+    large, small = _shares(logit)
+    return large if logit > 0.0 else small
+
+
+@_inner
+def _learn(trials: Any, targets: Any, start: float, work: Any) -> None:
+    """The delta rule. Leaves each prediction error, and chosen minus unchosen before each trial."""
+    for symbol in range(work.shape[1]):
+        work[STATE, symbol] = start
+    for t in range(len(trials)):
+        a, a_outcome, b, b_outcome = trials[t, 0], trials[t, 1], trials[t, 2], trials[t, 3]
+        a_value, b_value = work[STATE, a], work[STATE, b]
+        a_error, b_error = targets[a_outcome] - a_value, targets[b_outcome] - b_value
+        work[STATE, a] = a_value + work[RATES, a_outcome] * a_error
+        work[STATE, b] = b_value + work[RATES, b_outcome] * b_error
+        work[ERRORS, 2 * t], work[ERRORS, 2 * t + 1] = a_error, b_error
+        work[GAPS, t] = a_value - b_value
+
+
+@_inner
+def _unlearn(trials: Any, gap_slopes: Any, work: Any) -> float:
+    """The reverse pass of _learn. Leaves each rate's slope; returns that of the gaps' weight."""
+    for index in range(work.shape[1]):
+        work[STATE, index] = work[RATE_SLOPES, index] = 0.0
+    weight_slope = 0.0
+    for t in range(len(trials) - 1, -1, -1):
+        a, a_outcome, b, b_outcome = trials[t, 0], trials[t, 1], trials[t, 2], trials[t, 3]
+        a_slope, b_slope, gap_slope = work[STATE, a], work[STATE, b], gap_slopes[t]
+        work[STATE, a] = a_slope * (1.0 - work[RATES, a_outcome]) + gap_slope
+        work[STATE, b] = b_slope * (1.0 - work[RATES, b_outcome]) - gap_slope
+        work[RATE_SLOPES, a_outcome] += a_slope * work[ERRORS, 2 * t]
+        work[RATE_SLOPES, b_outcome] += b_slope * work[ERRORS, 2 * t + 1]
+        weight_slope += gap_slope * work[GAPS, t]
+    return weight_slope
+
+
+@_inner
+def _predict(trials: Any, predictors: Any, terms: Any, start: float, work: Any) -> None:
+    """Leave the logit of each choice made. `work` holds a second array if there is a trace."""
+    for outcome in range(predictors.shape[1]):
+        logit = 0.0
+        for term in range(RATE_TERM_COUNT):
+            logit += terms[term] * predictors[term, outcome]
+        work[0, RATES, outcome] = _logistic(logit)
+    _learn(trials, predictors[REWARDED], start, work[0])
+    tau = math.exp(terms[LOG_TAU])
+    for t in range(len(trials)):
+        work[0, LOGITS, t] = tau * work[0, GAPS, t]
+    if len(work) == 2:
+        trace_rate, stickiness = _logistic(terms[TRACE_RATE]), terms[STICKINESS]
+        for outcome in range(predictors.shape[1]):
+            work[1, RATES, outcome] = trace_rate
+        _learn(trials, predictors[CHOSEN], 0.0, work[1])
+        for t in range(len(trials)):
+            work[0, LOGITS, t] += stickiness * work[1, GAPS, t]
+
+
+@_inner
+def _score(logits: Any, slopes: Any, count: int) -> float:
+    """The log likelihood of the choices made. Leaves its slope along each logit."""
+    total = 0.0
+    for first in range(0, count, PRODUCT_LENGTH):
+        product, against = 1.0, 0.0
+        for t in range(np.uint64(first), np.uint64(min(first + PRODUCT_LENGTH, count))):
+            logit = logits[t]
+            large, small = _shares(logit)
+            product *= large
+            against += logit - abs(logit)
+            slopes[t] = small if logit > 0.0 else large
+        total += math.log(product) + against / 2
+    return total
+
+
+@_inner
+def _differentiate(trials: Any, predictors: Any, terms: Any, work: Any, slopes: Any) -> None:
+    """The reverse pass of _predict, from the slope of each logit to that of each term."""
+    tau = math.exp(terms[LOG_TAU])
+    slopes[LOG_TAU] = tau * _unlearn(trials, work[0, SLOPES], work[0])
+    for term in range(RATE_TERM_COUNT):
+        total = 0.0
+        for outcome in range(predictors.shape[1]):
+            rate = work[0, RATES, outcome]
+            total += work[0, RATE_SLOPES, outcome] * rate * (1 - rate) * predictors[term, outcome]
+        slopes[term] = tau * total
+    if len(work) == 2:
+        slopes[STICKINESS] = _unlearn(trials, work[0, SLOPES], work[1])
+        total, rate = 0.0, work[1, RATES, 0]
+        for outcome in range(predictors.shape[1]):
+            total += work[1, RATE_SLOPES, outcome]
+        slopes[TRACE_RATE] = terms[STICKINESS] * total * rate * (1 - rate)
+
+
+@_inner
+def _place_person(person: Any, count: int, position: Any, v: Any, root: Any) -> float:
+    """Turn a person's sampled position into offsets from the group mean, in group scales.
+
+    `root` gets the Cholesky factor of the offsets' precision under the guide, and below it, as row
+    `count`, their whitened mean. Returns the log prior of the offsets plus the log Jacobian.
+    """
+    determinant = 1.0
+    for j in range(count):
+        pull = person.pull[j]
+        for i in range(count):
+            pull -= person.information[j, i] * v[MEAN, i]
+        for i in range(j, count + 1):
+            entry = v[SCALE, j] * (pull if i == count else person.information[j, i] * v[SCALE, i])
+            for k in range(j):
+                entry -= root[i, k] * root[j, k]
+            root[i, j] = math.sqrt(entry + 1.0) if i == j else entry / root[j, j]
+        determinant *= root[j, j]
+    log_density = -math.log(determinant)
+    for j in range(count - 1, -1, -1):
+        entry = root[count, j] + position[j]
+        for i in range(j + 1, count):
+            entry -= root[i, j] * v[OFFSET, i]
+        v[OFFSET, j] = entry / root[j, j]
+        log_density -= 0.5 * v[OFFSET, j] * v[OFFSET, j]
+    return log_density
+
+
+@_inner
+def _unplace_person(person: Any, count: int, gradient: Any, v: Any, root: Any, slope: Any) -> None:
+    """The reverse pass of _place_person. `slope` is scratch for the slopes of `root`."""
+    for j in range(count):
+        entry = v[OFFSET_SLOPE, j]
+        for k in range(j):
+            entry -= root[j, k] * gradient[k]
+        gradient[j] = slope[count, j] = entry / root[j, j]
+        for i in range(j, count):
+            slope[i, j] = -v[OFFSET, i] * gradient[j]
+        slope[j, j] -= 1.0 / root[j, j]
+    for j in range(count - 1, -1, -1):
+        for i in range(count, j - 1, -1):
+            entry = (0.5 if i == j else 1.0) * slope[i, j] / root[j, j]
+            slope[j, j] -= entry * root[i, j]
+            for k in range(j):
+                slope[i, k] -= entry * root[j, k]
+                slope[j, k] -= entry * root[i, k]
+            if i < count:
+                v[SCALE_SLOPE, i] += entry * person.information[j, i] * v[SCALE, j]
+                v[SCALE_SLOPE, j] += entry * person.information[j, i] * v[SCALE, i]
+                continue
+            v[SCALE_SLOPE, j] += entry * person.pull[j]
+            for k in range(count):
+                v[SCALE_SLOPE, j] -= entry * person.information[j, k] * v[MEAN, k]
+                v[MEAN_SLOPE, k] -= entry * person.information[j, k] * v[SCALE, j]
+
+
+@_inner
+def _place_group(study: Any, position: Any, v: Any) -> float:
+    """Turn the first two rows of the position into group means and scales, with their log prior."""
+    log_density = 0.0
+    for j in range(study.free_count):
+        v[MEAN, j] = study.centre[j]
+        for k in range(j + 1):
+            v[MEAN, j] += study.spread[j, k] * position[0, k]
+        softplus = max(position[1, j], 0.0) + math.log1p(math.exp(-abs(position[1, j])))
+        v[SCALE, j] = study.knee[j] * softplus
+        mean_z = (v[MEAN, j] - study.prior_mean[j]) / study.prior_sd[j]
+        scale_z = v[SCALE, j] / study.scale_sd
+        log_density += position[1, j] - softplus - 0.5 * (mean_z * mean_z + scale_z * scale_z)
+        v[MEAN_SLOPE, j] = -mean_z / study.prior_sd[j]
+        v[SCALE_SLOPE, j] = -scale_z / study.scale_sd
+    return log_density
+
+
+@_inner
+def _unplace_group(study: Any, position: Any, gradient: Any, v: Any) -> None:
+    for j in range(study.free_count):
+        gradient[0, j] = 0.0
+        for i in range(j, study.free_count):
+            gradient[0, j] += study.spread[i, j] * v[MEAN_SLOPE, i]
+        steepness = 1.0 / (1.0 + math.exp(-position[1, j]))
+        gradient[1, j] = v[SCALE_SLOPE, j] * study.knee[j] * steepness + 1.0 - steepness
+
+
+def _log_density(_size: int, position_at: Any, gradient_at: Any, result: Any, study_at: Any) -> int:
+    """nutpie's density callback. A position has rows for the means, the scales and each person."""
+    study = carray(study_at, 1)[0]
+    people = carray(_pointer(study.people), study.person_count, PERSON)
+    count = study.free_count
+    position = carray(position_at, (len(people) + 2, count))
+    gradient = carray(gradient_at, position.shape)
+    # Chains run in threads, so scratch space cannot be shared between calls.
+    work = np.empty((1 + study.has_trace, WORK_ROWS, 2 * study.most_trials))
+    small = np.empty((3, TERM_COUNT + 1, TERM_COUNT))
+    v, root = small[0], small[1]
+    for term in range(TERM_COUNT):
+        v[TERM, term] = 0.0
+    total = _place_group(study, position, v)
+    for row in range(2, len(position)):
+        person = people[row - 2]
+        trials = carray(_pointer(person.trials), (person.trial_count, 4), np.uint32)
+        shape = (RATE_TERM_COUNT, person.outcome_count)
+        predictors = carray(_pointer(person.predictors), shape, np.float64)
+        total += _place_person(person, count, position[row], v, root)
+        for j in range(count):
+            v[TERM, study.free[j]] = v[MEAN, j] + v[SCALE, j] * v[OFFSET, j]
+        _predict(trials, predictors, v[TERM], study.initial_value, work)
+        total += _score(work[0, LOGITS], work[0, SLOPES], len(trials))
+        _differentiate(trials, predictors, v[TERM], work, v[TERM_SLOPE])
+        for j in range(count):
+            slope = v[TERM_SLOPE, study.free[j]]
+            v[MEAN_SLOPE, j] += slope
+            v[SCALE_SLOPE, j] += slope * v[OFFSET, j]
+            v[OFFSET_SLOPE, j] = slope * v[SCALE, j] - v[OFFSET, j]
+        _unplace_person(person, count, gradient[row], v, root, small[2])
+    _unplace_group(study, position, gradient, v)
+    result[0] = total
+    # A positive code makes the sampler reject the point as a divergence.
+    return 0 if math.isfinite(total) else 1
+
+
+def _expand(_size: int, _out_size: int, position_at: Any, out_at: Any, study_at: Any) -> int:
+    """nutpie's callback that turns a position into group means, scales and each person's terms."""
+    study = carray(study_at, 1)[0]
+    people = carray(_pointer(study.people), study.person_count, PERSON)
+    position = carray(position_at, (len(people) + 2, study.free_count))
+    out = carray(out_at, position.shape)
+    small = np.empty((2, TERM_COUNT + 1, TERM_COUNT))
+    v = small[0]
+    _place_group(study, position, v)
+    for row in range(2, len(position)):
+        _place_person(people[row - 2], study.free_count, position[row], v, small[1])
+        for j in range(study.free_count):
+            out[0, j], out[1, j] = v[MEAN, j], v[SCALE, j]
+            out[row, j] = v[MEAN, j] + v[SCALE, j] * v[OFFSET, j]
+    return 0
+
+
+@functools.cache
+def callbacks() -> tuple[Any, Any]:
+    """The C entry points of _log_density and _expand, compiled or loaded when first needed."""
+    size, doubles = types.uint64, types.CPointer(types.float64)
+    study = types.CPointer(from_dtype(STUDY))
+    compiled = functools.partial(cfunc, cache=True, **_OPTIONS)
+    return (
+        compiled(types.int64(size, doubles, doubles, doubles, study))(_log_density),
+        compiled(types.int64(size, size, doubles, doubles, study))(_expand),
+    )
+
+
+@njit(cache=True, no_cfunc_wrapper=True, **_OPTIONS)
+def replay(
+    trials: Any, predictors: Any, terms: Any, start: float, work: Any, logits: Any, errors: Any
+) -> None:
+    """For each row of `terms`, fill a row of `logits` and add the prediction errors to `errors`."""
+    for draw in range(len(terms)):
+        _predict(trials, predictors, terms[draw], start, work)
+        for t in range(len(trials)):
+            logits[draw, t] = work[0, LOGITS, t]
+            errors[t, 0] += work[0, ERRORS, 2 * t]
+            errors[t, 1] += work[0, ERRORS, 2 * t + 1]

@@ -1,0 +1,134 @@
+"""Run nutpie's NUTS on the compiled density, with no Python in the loop."""
+
+import warnings
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from gazebias.analysis.bandit.fitting import kernels
+from gazebias.analysis.bandit.fitting.choices import Choices
+from gazebias.analysis.bandit.fitting.guide import Guide, prior_of_means
+from gazebias.analysis.bandit.fitting.likelihood import term_places
+from gazebias.analysis.bandit.models import Model
+from gazebias.sessions.settings.bandit_analysis import BanditPriors
+
+with warnings.catch_warnings():
+    # nutpie imports ArviZ, which announces its next release once a day.
+    warnings.simplefilter("ignore", FutureWarning)
+    import nutpie
+    from nutpie.compile_pymc import CompiledPyMCModel
+
+
+class Plan(NamedTuple):
+    """`tune` and `draws` count iterations in each chain."""
+
+    chains: int
+    tune: int
+    draws: int
+    target_accept: float
+    maxdepth: int = 10
+
+
+class Run(NamedTuple):
+    """`draws` is (chain, draw, row, term). The rows: group means, group scales, each person."""
+
+    draws: NDArray[np.float64]
+    divergences: int
+
+    @property
+    def pooled(self) -> NDArray[np.float64]:
+        return self.draws.reshape(-1, *self.draws.shape[2:])
+
+
+class Posterior:
+    """The records that the kernels read. They hold addresses, so this keeps their owners alive."""
+
+    def __init__(self, choices: Choices, model: Model, priors: BanditPriors, guide: Guide) -> None:
+        self.guide = guide
+        self.shape = (len(choices.people) + 2, len(model.terms))
+        self._people = list(choices.people.values())
+        self._records = _records(
+            kernels.PERSON,
+            len(self._people),
+            trials=[person.trials.ctypes.data for person in self._people],
+            predictors=[person.predictors.ctypes.data for person in self._people],
+            trial_count=[len(person.trials) for person in self._people],
+            outcome_count=[person.predictors.shape[1] for person in self._people],
+            information=guide.information,
+            pull=guide.pull,
+        )
+        prior_mean, prior_sd = prior_of_means(model, priors)
+        study = {
+            "people": self._records.ctypes.data,
+            "person_count": len(self._people),
+            "most_trials": self._records["trial_count"].max(),
+            "free_count": len(model.terms),
+            "free": term_places(model),
+            "has_trace": model.has_trace,
+            "initial_value": choices.initial_value,
+            "scale_sd": priors.scale_sd,
+            "prior_mean": prior_mean,
+            "prior_sd": prior_sd,
+            "centre": guide.centre,
+            "knee": guide.knee,
+            "spread": guide.spread,
+        }
+        self.study = _records(kernels.STUDY, 1, **{key: [value] for key, value in study.items()})
+
+    def starting_point(self, seed: int) -> NDArray[np.float64]:
+        position = np.random.default_rng(seed).uniform(-2, 2, self.shape)
+        position[1] += self.guide.typical_scale / self.guide.knee
+        return position.ravel()
+
+
+def sample(posterior: Posterior, plan: Plan, seed: int) -> Run:
+    # The blocking call would answer Ctrl+C by returning half a trace.
+    sampler = nutpie.sample(
+        _nutpie_model(posterior),
+        **plan._asdict(),
+        seed=seed,
+        progress_bar=False,
+        return_raw_trace=True,
+        blocking=False,
+    )
+    draws, statistics = sampler.wait().get_arrow_trace()
+    kept = np.array([_column(chain, "terms", plan).flatten() for chain in draws])
+    return Run(
+        kept.reshape(plan.chains, plan.draws, *posterior.shape),
+        sum(_column(chain, "diverging", plan).true_count for chain in statistics),
+    )
+
+
+def _column(chain: Any, name: str, plan: Plan) -> Any:
+    return pa.array(chain.column(name))[plan.tune :]
+
+
+def _nutpie_model(posterior: Posterior) -> Any:
+    """nutpie's class for C callbacks is named after PyMC, but needs nothing from it."""
+    size = posterior.shape[0] * posterior.shape[1]
+    log_density, expand = kernels.callbacks()
+    return CompiledPyMCModel(
+        dims={},
+        compiled_logp_func=log_density,
+        compiled_expand_func=expand,
+        initial_point_func=posterior.starting_point,
+        shared_data={},
+        user_data=posterior.study,
+        n_expanded=size,
+        shape_info=(["terms"], [slice(0, size)], [(size,)]),
+        logp_func=None,
+        expand_func=None,
+        _n_dim=size,
+        _shapes={"terms": (size,)},
+        _coords={},
+    )
+
+
+def _records(layout: np.dtype, count: int, **fields: Any) -> NDArray[np.void]:
+    """Records whose vectors and matrices are filled from their first corner."""
+    records = np.zeros(count, layout)
+    for name, values in fields.items():
+        records[name][tuple(map(slice, np.shape(values)))] = values
+    return records
