@@ -4,7 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gazebias.analysis.saccade.sensing import SIGMA_FOVEA, category_ratio, patch_log_odds, score
+from gazebias.analysis.saccade.sensing import (
+    SIGMA_FOVEA,
+    Numbers,
+    category_ratio,
+    patch_log_odds,
+    score,
+)
 from gazebias.sessions.settings.saccade_analysis import (
     MAX_SAMPLES,
     MAX_SIGMA_PERIPHERY,
@@ -40,7 +46,8 @@ def draw_observer(cohort: SaccadeCohort, rng: np.random.Generator) -> ObserverPa
 class Observer:
     """A trial is `start_trial`, then `choose` and `foveate` for each saccade, then `answer`.
 
-    Orientations are +1 or -1. `parameters` may be replaced between trials.
+    Orientations are +1 or -1. Ints play one trial and get ints back; arrays play many trials at
+    once. `parameters` may be replaced between trials.
     """
 
     def __init__(
@@ -49,30 +56,28 @@ class Observer:
         self.parameters = parameters
         self._match_probability = match_probability
         self._rng = rng
-        self._odds = 1.0
+        self._odds: Numbers = 1.0
         # The orientation of the chosen target, and its log odds from the periphery.
-        self._target = (0, 0.0)
+        self._target: tuple[Numbers, Numbers] = (0, 0.0)
 
     @property
-    def belief(self) -> float:
+    def belief(self) -> Numbers:
         """The chance, for this observer, that the category is +1."""
         return self._odds / (1 + self._odds)
 
-    def start_trial(self, first_orientation: int) -> None:
-        self._odds = 1.0
+    def start_trial(self, first_orientation: Numbers) -> None:
+        self._odds = np.ones(np.shape(first_orientation))
         self._target = (first_orientation, 0.0)
         self.foveate()
 
-    def choose(self, a: int, b: int) -> int:
+    def choose(self, a: Numbers, b: Numbers) -> Numbers:
         """Read a pair in the periphery and pick a target: 0 for `a`, 1 for `b`."""
-        readings = [self._read(patch, self.parameters.sigma_periphery) for patch in (a, b)]
+        readings = self._read(np.array([a, b]), self.parameters.sigma_periphery)
         sensory = self._sampled_belief(self.parameters.n_sensory)
         cognitive = self._sampled_belief(self.parameters.n_cognitive)
-        first, second = score(np.array(readings), sensory, cognitive, self._match_probability)
-        guesses = self._lapses() or first == second
-        chosen = int(self._rng.integers(2) if guesses else second > first)
-        self._target = ((a, b)[chosen], readings[chosen])
-        self._take_in(readings[1 - chosen])
+        chosen = self._decide(*score(readings, sensory, cognitive, self._match_probability))
+        self._target = (np.choose(chosen, [a, b]), np.choose(chosen, readings))
+        self._take_in(np.choose(1 - chosen, readings))
         return chosen
 
     def foveate(self) -> None:
@@ -80,23 +85,26 @@ class Observer:
         orientation, from_periphery = self._target
         self._take_in(from_periphery + self._read(orientation, self.parameters.sigma_fovea))
 
-    def answer(self, last_a: int, last_b: int) -> int:
+    def answer(self, last_a: Numbers, last_b: Numbers) -> Numbers:
         """Read the last pair in the periphery and name the category."""
         for patch in (last_a, last_b):
             self._take_in(self._read(patch, self.parameters.sigma_periphery))
-        guesses = self._lapses() or self._odds == 1
-        return 1 if (self._rng.integers(2) if guesses else self._odds > 1) else -1
+        return 2 * self._decide(1.0, self._odds) - 1
 
-    def _read(self, orientation: int, sigma: float) -> float:
-        return patch_log_odds(orientation, self._rng.standard_normal(), sigma)
+    def _read(self, orientation: Numbers, sigma: float) -> Numbers:
+        return patch_log_odds(orientation, self._rng.standard_normal(np.shape(orientation)), sigma)
 
-    def _take_in(self, log_odds: float) -> None:
-        self._odds *= category_ratio(log_odds, self._match_probability)
+    def _take_in(self, log_odds: Numbers) -> None:
+        self._odds = self._odds * category_ratio(log_odds, self._match_probability)
 
-    def _sampled_belief(self, samples: int | None) -> float:
+    def _sampled_belief(self, samples: int | None) -> Numbers:
         if samples is None:
             return self.belief
         return self._rng.binomial(samples, self.belief) / samples
 
-    def _lapses(self) -> bool:
-        return self._rng.random() < self.parameters.lapse
+    def _decide(self, first: Numbers, second: Numbers) -> Numbers:
+        """0 or 1, for whichever is larger. A tie or a lapse is settled by a coin."""
+        attention, coin = self._rng.random((2, *np.shape(second)))
+        guesses = (attention < self.parameters.lapse) | (first == second)
+        decision = np.where(guesses, coin < 0.5, second > first).astype(int)
+        return decision if decision.ndim else int(decision)

@@ -1,0 +1,1 @@
+"""A posterior over the observer's parameters for each person, and its rivals."""

@@ -1,0 +1,33 @@
+"""Accuracy and bias over the observer's parameters, as this analysis would measure them."""
+
+import numpy as np
+import pandas as pd
+
+from gazebias.analysis.saccade.bias import expected_share
+from gazebias.analysis.saccade.fitting.likelihood import (
+    LAPSES,
+    N_COGNITIVE,
+    PATTERNS,
+    SAMPLING,
+    SIGMAS,
+    Likelihood,
+)
+from gazebias.analysis.saccade.fitting.summary import FitSummary
+
+
+def surface(fits: list[FitSummary], table: Likelihood, n_sensory: int) -> pd.DataFrame:
+    """At these people's median lapse and judged by their mean weights, so contours compare."""
+    lapse = np.median([each.fit.intervals["lapse"].median for each in fits])
+    nearest = np.abs(LAPSES - lapse).argmin()
+    weights = np.mean([each.person.weights.coefficients for each in fits], axis=0)
+    chances = table.chances[:, SAMPLING, nearest].reshape(-1, len(PATTERNS))
+    return pd.DataFrame(
+        {
+            "sigma_periphery": SIGMAS.repeat(len(N_COGNITIVE)),
+            "n_sensory": n_sensory,
+            "n_cognitive": np.tile(N_COGNITIVE, len(SIGMAS)),
+            "lapse": LAPSES[nearest],
+            "accuracy": chances @ table.correct,
+            "confirmatory": expected_share(PATTERNS, chances, weights),
+        }
+    )

@@ -1,0 +1,1 @@
+"""Simulated accuracy and bias over the observer's parameters."""

@@ -1,0 +1,1 @@
+"""The saccade analysis as figures, tables and words."""

@@ -1,0 +1,39 @@
+"""The saccade analysis's part of results.json."""
+
+from dataclasses import asdict
+from typing import Any
+
+from gazebias.analysis.saccade.fitting.summary import FitSummary
+from gazebias.analysis.saccade.people import NO_BELIEF, Group, Person
+from gazebias.analysis.saccade.weights import weight_rows
+
+
+def bias_results(
+    people: list[Person], group: Group | None, fits: list[FitSummary], baseline: float
+) -> dict[str, Any]:
+    fit_of = {each.person.name: each for each in fits}
+    known = [person.verdict for person in people if person.has_belief]
+    return {
+        "verdict": group.verdict if group else next(iter(known), NO_BELIEF),
+        "exact_baseline": baseline,
+        "group": asdict(group) if group else None,
+        "participants": {each.name: _person(each, fit_of.get(each.name)) for each in people},
+    }
+
+
+def _person(person: Person, fit: FitSummary | None) -> dict[str, Any]:
+    share = person.confirmatory
+    return {
+        "trials": len(person.trials),
+        "accuracy": person.accuracy.share,
+        "confirmatory": share.share,
+        "informative": share.count,
+        "p_value": share.p_value,
+        "low": share.low,
+        "high": share.high,
+        "verdict": person.verdict,
+        "weights": weight_rows(person.weights).set_index("term").to_dict("index"),
+        "pulls": {name: pull.as_dict() for name, pull in person.pulls.items()},
+        "exact_baseline": fit.exact_baseline if fit else None,
+        "fit": fit.as_results() if fit else None,
+    }

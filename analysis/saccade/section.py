@@ -1,0 +1,135 @@
+"""The saccade task's section of the report."""
+
+import numpy as np
+import pandas as pd
+
+from gazebias.analysis.report.blocks import Block, Heading, Paragraph, Section, Table
+from gazebias.analysis.saccade.aborts import abort_counts, abort_tests
+from gazebias.analysis.saccade.columns import SACCADES
+from gazebias.analysis.saccade.fitting.likelihood import Likelihood, likelihood
+from gazebias.analysis.saccade.fitting.summary import FitSummary, summarise_fit
+from gazebias.analysis.saccade.fitting.surface import surface
+from gazebias.analysis.saccade.people import Group, Person, analyse_group, analyse_people
+from gazebias.analysis.saccade.report import behaviour_figures, model_figures, tables, wording
+from gazebias.analysis.saccade.report.results import bias_results
+from gazebias.sessions.progress import Progress, silent
+from gazebias.sessions.settings.saccade_analysis import SaccadeAnalysisSettings
+from gazebias.sessions.tables import analysed_rows
+
+FITTING = "Fitting the observer"
+
+
+def saccade_section(
+    trials: pd.DataFrame,
+    settings: SaccadeAnalysisSettings,
+    seed: int,  # noqa: ARG001 - every section takes one, and this one draws nothing at random
+    *,
+    match_probability: float = 0.7,
+    progress: Progress = silent,
+) -> Section:
+    """From a checked table that still has its practice and aborted rows."""
+    completed = analysed_rows(trials)
+    late = completed.reindex(columns=["late_changes"])["late_changes"]
+    kept = completed[~(late > 0)] if settings.exclude_late_changes else completed
+    people = analyse_people(kept, settings, progress)
+    members = [person for person in people if person.has_belief]
+    group = analyse_group(people)
+    fits: list[FitSummary] = []
+    model_blocks: list[Block] = []
+    if members:
+        progress(FITTING, 0, len(members))
+        table = likelihood(match_probability, settings.n_sensory)
+        for person in members:
+            fits.append(summarise_fit(person, table))
+            progress(FITTING, len(fits), len(members))
+        model_blocks = _model_blocks(fits, table, settings.n_sensory)
+
+    baseline = float(np.mean([each.exact_baseline for each in fits])) if fits else np.nan
+    section = Section(
+        "Saccade task",
+        blocks=[*_bias_blocks(people, group, fits), *model_blocks, Heading("Lost trials")],
+        headlines=[wording.bias_headline(members, group, baseline)],
+        results={"saccade": bias_results(people, group, fits, baseline)},
+    )
+    if group:
+        section.headlines.append(wording.people_headline(members, settings.alpha))
+    if fits:
+        section.headlines.append(wording.fit_headline(fits))
+    _add_aborts(section, trials[trials["practice"] == 0], settings.alpha)
+    _add_late_changes(section, late.dropna(), settings.exclude_late_changes)
+    if absent := sorted(set(trials["participant"]) - set(kept["participant"])):
+        section.blocks.insert(0, Paragraph(wording.no_trials_note(absent), is_caution=True))
+    return section
+
+
+def _bias_blocks(people: list[Person], group: Group | None, fits: list[FitSummary]) -> list[Block]:
+    if not people:
+        return []
+    rows = tables.people_table(people, fits)
+    blocks: list[Block] = [Heading("Accuracy and bias"), Paragraph(wording.BIAS_METHOD)]
+    if unknown := [person.name for person in people if not person.has_belief]:
+        blocks.append(Paragraph(wording.unknown_belief_note(unknown), is_caution=True))
+    blocks += [
+        Table("saccade_participants", "Each person, with the share's 95% interval", rows),
+        behaviour_figures.accuracy_figure(people),
+        behaviour_figures.bias_figure(rows, group),
+        behaviour_figures.weights_figure(people),
+    ]
+    if members := [each.person for each in fits]:
+        beliefs = tables.beliefs_table(members)
+        blocks += [
+            behaviour_figures.breakdown_figure(members),
+            behaviour_figures.pulls_figure(members, group),
+            Table("saccade_beliefs", "The belief at each fixation", beliefs, shown=False),
+        ]
+    return blocks
+
+
+def _model_blocks(fits: list[FitSummary], table: Likelihood, n_sensory: int) -> list[Block]:
+    shared = surface(fits, table, n_sensory)
+    shown = fits[: model_figures.MAX_PERSON_PANELS]
+    own = {each.person.name: surface([each], table, n_sensory) for each in shown}
+    examples = model_figures.example_observers(shared, fits)
+    title = (
+        "Bayes factors for the sampling observer (log10: above 1 favours it, below -1 the rival)"
+    )
+    blocks: list[Block] = [
+        Heading("The active-sensing observer"),
+        model_figures.examples_figure(examples, fits),
+        model_figures.maps_figure(shared, examples, fits),
+        model_figures.contours_figure(own, fits),
+        model_figures.parameters_figure(fits),
+        Paragraph(wording.FIT_METHOD),
+        Table("saccade_model_comparison", title, tables.comparison_table(fits)),
+    ]
+    if misfits := [each.person.name for each in fits if each.misfits]:
+        blocks.append(Paragraph(wording.misfit_note(misfits), is_caution=True))
+    return blocks
+
+
+def _add_aborts(section: Section, attempts: pd.DataFrame, alpha: float) -> None:
+    tests = abort_tests(attempts)
+    dependent = list(tests.loc[tests["p_value"] < alpha, "stimulus"])
+    finding = wording.abort_finding(attempts, tests, dependent)
+    section.blocks.append(Paragraph(finding, is_caution=bool(dependent)))
+    if dependent:
+        section.headlines.append(finding)
+    if attempts["aborted"].any():
+        section.blocks.append(Table("saccade_aborts", "Aborted trials", abort_counts(attempts)))
+    if len(tests):
+        title = "Aborts by stimulus, within people (p-values corrected for the number of tests)"
+        section.blocks.append(Table("saccade_abort_tests", title, tests))
+    section.results["saccade"]["aborts"] = {
+        "attempts": len(attempts),
+        "aborted": int(attempts["aborted"].sum()),
+        "depend_on_stimuli": bool(dependent) if len(tests) else None,
+        "tests": tests.to_dict("records"),
+    }
+
+
+def _add_late_changes(section: Section, late: pd.Series, excluded: bool) -> None:
+    in_flight = 1 - late.mean() / SACCADES
+    section.results["saccade"]["changed_in_flight"] = in_flight
+    if len(late):
+        finding = wording.late_change_finding(in_flight, int((late > 0).sum()), excluded)
+        section.blocks.append(Paragraph(finding))

@@ -1,0 +1,52 @@
+"""The Cochran-Mantel-Haenszel test: an association within strata, whatever differs between them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy import special
+
+from gazebias.analysis.saccade.weights import Z_95
+
+# Less information than this is rounding error.
+NO_INFORMATION = 1e-9
+
+
+@dataclass(frozen=True)
+class Effect:
+    """In log odds, with a 95% interval and a two-sided test against zero."""
+
+    estimate: float
+    error: float
+
+    @property
+    def low(self) -> float:
+        return self.estimate - Z_95 * self.error
+
+    @property
+    def high(self) -> float:
+        return self.estimate + Z_95 * self.error
+
+    @property
+    def p_value(self) -> float:
+        return float(2 * special.ndtr(-abs(self.estimate) / self.error))
+
+    def as_dict(self) -> dict[str, float]:
+        return {name: getattr(self, name) for name in ("estimate", "low", "high", "p_value")}
+
+
+def stratified_effect(
+    cause: ArrayLike, outcome: ArrayLike, strata: list[ArrayLike]
+) -> Effect | None:
+    """Peto's log odds of a 0 or 1 outcome per unit of `cause`. None if no stratum varies in both.
+
+    With no association its mean is exactly zero, however lopsided a stratum's outcomes are.
+    """
+    both = pd.DataFrame(np.column_stack([cause, outcome]).astype(float))
+    groups = both.groupby([np.asarray(labels) for labels in strata])
+    cause_gap, outcome_gap = (both - groups.transform("mean")).to_numpy().T
+    information = ((groups.size() - 1) * groups.var().prod(axis=1, skipna=False)).sum()
+    if information < NO_INFORMATION:
+        return None
+    return Effect(float(cause_gap @ outcome_gap / information), float(information**-0.5))

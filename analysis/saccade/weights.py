@@ -1,0 +1,44 @@
+"""How much each patch counts in a person's answer, and the beliefs that follow from that."""
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from gazebias.analysis.saccade.columns import FOVEATED, PATCHES, SKIPPED
+from gazebias.analysis.saccade.logistic import LogisticFit, fit_logistic
+
+TERMS = ["bias", *PATCHES]
+Z_95 = float(special.ndtri(0.975))
+
+
+def fit_weights(trials: pd.DataFrame, prior_sd: float) -> LogisticFit:
+    """One person's weights, in the order of TERMS, from their completed trials of all visits."""
+    predictors = np.column_stack([np.ones(len(trials)), trials[PATCHES].to_numpy(float)])
+    return fit_logistic(predictors, trials["choice"].to_numpy(float), prior_sd)
+
+
+def weight_rows(fit: LogisticFit) -> pd.DataFrame:
+    """Each weight in log odds, with its 95% interval."""
+    weight, margin = fit.coefficients, Z_95 * np.sqrt(np.diag(fit.covariance))
+    return pd.DataFrame(
+        {"term": TERMS, "weight": weight, "low": weight - margin, "high": weight + margin}
+    )
+
+
+def follows_patches(fit: LogisticFit) -> bool:
+    """Whether answers go with the foveated patches. If not, the weights show no belief."""
+    total, error = fit.contrast(np.isin(TERMS, FOVEATED).astype(float))
+    return total > Z_95 * error
+
+
+def belief_log_odds(trials: pd.DataFrame, weights: np.ndarray) -> np.ndarray:
+    """The belief at each of the four fixations (columns) of each trial (rows).
+
+    It leaves out the pair on offer. The patch that gets foveated has the larger weight, so a
+    belief that held the pair would agree with the saccade by construction.
+    """
+    foveated, skipped = (
+        trials[names].to_numpy(float) * weights[np.isin(TERMS, names)]
+        for names in (FOVEATED, SKIPPED)
+    )
+    return weights[0] + (foveated + np.pad(skipped, [(0, 0), (1, 0)])).cumsum(axis=1)

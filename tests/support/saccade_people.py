@@ -1,0 +1,45 @@
+"""Simulated people whose saccades follow a simple rule and whose answers weigh what they saw."""
+
+import numpy as np
+import pandas as pd
+
+from gazebias.analysis.saccade.simulate import play_trials
+
+
+class RuleFollower:
+    """Goes to the +1 patch of a mixed pair with log odds that sum the given pulls.
+
+    `repeat` may hold one value for each saccade. With no pulls the saccades are random.
+    """
+
+    def __init__(self, rng, *, belief=0.0, repeat=0.0, clockwise=0.0, weight=0.9):
+        self.rng, self.belief, self.clockwise, self.weight = rng, belief, clockwise, weight
+        self.repeat = np.broadcast_to(repeat, 3)
+
+    def start_trial(self, first):
+        self.foveated, self.log_odds, self.done = first, self.weight * first, 0
+
+    def choose(self, a, b):
+        pull = self.belief * np.sign(self.log_odds) + self.repeat[self.done] * self.foveated
+        wanted = np.sign(pull + self.clockwise + self.rng.logistic(size=len(a)))
+        chosen = (b == wanted).astype(int)
+        self.foveated = np.choose(chosen, [a, b])
+        skipped = np.choose(chosen, [b, a])
+        self.log_odds = self.log_odds + self.weight * (self.foveated + 0.3 * skipped)
+        return chosen
+
+    def foveate(self):
+        self.done += 1
+
+    def answer(self, a, b):
+        total = self.log_odds + 0.3 * self.weight * (a + b)
+        return np.sign(total + self.rng.logistic(size=len(a)))
+
+
+def rule_cohort(people, trials=250, seed=0, **pulls):
+    rng = np.random.default_rng(seed)
+    tables = [
+        play_trials(RuleFollower(rng, **pulls), trials, 0.7, rng).assign(participant=f"p{n:03d}")
+        for n in range(people)
+    ]
+    return pd.concat(tables, ignore_index=True)
