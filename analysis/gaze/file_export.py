@@ -19,17 +19,17 @@ def export_recording(
 ) -> tuple[Path, Recording]:
     """Write the report and the tables. Returns the report's path and what was read."""
     progress("Reading the file", 0, 1)
-    recording = read_recording(file)
-    progress("Reading the file", 1, 1)
+    # Arrow reads and writes samples without the interpreter, which meanwhile makes the report.
     with ThreadPoolExecutor(1) as background:
-        # Arrow writes the samples without the interpreter, which meanwhile loads matplotlib.
-        samples = background.submit(
-            write_samples_csv, out / "tables" / "samples.csv", recording.samples
-        )
+        reading = background.submit(read_recording, file)
         from gazebias.analysis.gaze.file_report import recording_sections
         from gazebias.analysis.report.write import write_report
 
+        recording = reading.result()
+        progress("Reading the file", 1, 1)
+        samples_path = out / "tables" / "samples.csv"
+        writing = background.submit(write_samples_csv, samples_path, recording.samples)
         sections = recording_sections(recording, settings, file.parent, px_per_deg)
         page = write_report(out, f"Gaze recording {file.name}", sections, progress=progress)
-        samples.result()
+        writing.result()
     return page, recording

@@ -1,5 +1,6 @@
 """The figures of one recording's report."""
 
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -16,85 +17,66 @@ from gazebias.analysis.report import style
 from gazebias.analysis.report.blocks import Figure
 
 EYE_COLOURS = {"left": style.BLUE, "right": style.ORANGE, "unknown": style.GREEN}
+EYE_LINES = {"left": "<-", "right": ">--", "unknown": "o-"}
+TRACE_COLOURS = {
+    "left": (style.BLUE, style.SKY),
+    "right": (style.VERMILION, style.ORANGE),
+    "unknown": (style.GREEN, style.PURPLE),
+}
 WIDTH_IN = 8.8
+TRACE_MS = 20_000
 MAX_TRACE_POINTS = 4000
-MAX_DOTS = 1500
+MAX_DOTS = 1000
 MAX_BARS = 12
 
 
 def trace_figure(tracks: list[Track], unit: str) -> Figure:
     source = _trace_points(tracks)
-    drawing, axes = style.panels(2, width_in=WIDTH_IN)
-    drawing.set_figheight(4.4)
-    for panel, axis in zip(axes, "xy", strict=True):
-        for eye, rows in source.groupby("eye"):
-            panel.plot(rows["recorded_s"], rows[axis], color=EYE_COLOURS[eye], lw=0.7)
-            panel.plot([], [], color=EYE_COLOURS[eye], label=f"{eye} eye")
-        invalid_s = source["recorded_s"][source["invalid_share"] > 0].unique()
-        panel.plot(
-            *(invalid_s, np.zeros(len(invalid_s)), "|"),
-            color=style.VERMILION,
-            transform=panel.get_xaxis_transform(),
-            label="invalid samples",
-        )
-        panel.set_ylabel(f"Gaze {axis} ({unit})")
-        _trim(panel, source[axis])
-    axes[1].sharex(axes[0])
-    axes[1].invert_yaxis()
-    axes[1].set_xlabel("Recorded time (s), with the pauses between blocks left out")
-    drawing.legend(
-        *axes[0].get_legend_handles_labels(), loc="outside upper right", ncols=4, frameon=False
-    )
+    drawing, (panel,) = style.panels(width_in=WIDTH_IN)
+    for eye, rows in source.groupby("eye"):
+        for axis, colour in zip("xy", TRACE_COLOURS[eye], strict=True):
+            panel.plot(rows["time_s"], rows[axis], color=colour, lw=0.9, label=f"{axis}, {eye}")
+    _trim(panel, pd.concat([source["x"], source["y"]]))
+    panel.set(xlabel="Time from the first sample (s)", ylabel=f"Gaze position ({unit})")
+    _legend_above(panel, columns=4)
     how = (
-        "Flat stretches are fixations and steps are saccades; the line breaks where samples are "
-        "missing, and a long recording is thinned."
+        f"Flat stretches are fixations and steps are saccades, in the first {TRACE_MS // 1000} s "
+        "at most; a line breaks at a blink, a gap or a pause in recording."
     )
-    return Figure("gaze_trace", "Gaze over time", how, drawing, source)
+    return Figure("gaze_trace", "The start of the recording", how, drawing, source)
 
 
 def _trace_points(tracks: list[Track]) -> pd.DataFrame:
-    step = max(1, sum(len(track.time_ms) for track in tracks) // MAX_TRACE_POINTS)
-    durations_ms = {track.block: track.period[1] - track.period[0] for track in tracks}
-    before_ms = dict(zip(durations_ms, np.cumsum([0, *durations_ms.values()]), strict=False))
-    parts = []
-    for track in tracks:
-        firsts = np.arange(0, len(track.time_ms), step)
-        seconds = (track.time_ms[firsts] - track.period[0] + before_ms[track.block]) / 1000
-        invalid = np.add.reduceat(np.isnan(track.x), firsts, dtype=int)
-        shares = invalid / np.diff(firsts, append=len(track.x))
-        points = np.column_stack([seconds, track.x[firsts], track.y[firsts], shares])
-        breaks = np.append(np.flatnonzero(sampling_of(seconds).after_gap)[1:], len(points))
-        parts.append(np.insert(points, breaks, np.nan, axis=0))
-    source = pd.DataFrame(np.concatenate(parts), columns=["recorded_s", "x", "y", "invalid_share"])
-    source.insert(0, "eye", np.repeat([track.eye for track in tracks], [len(p) for p in parts]))
-    return source.round(4)
+    first_ms, parts = tracks[0].time_ms[0], []
+    for track in takewhile(lambda track: 0 <= track.time_ms[0] - first_ms < TRACE_MS, tracks):
+        stop = np.searchsorted(track.time_ms, first_ms + TRACE_MS)
+        rows = slice(0, stop, 1 + stop // MAX_TRACE_POINTS)
+        seconds = (track.time_ms[rows] - first_ms) / 1000
+        points = np.column_stack([seconds, track.x[rows], track.y[rows]])
+        broken = np.insert(points, np.flatnonzero(sampling_of(seconds).after_gap), np.nan, axis=0)
+        parts.append(pd.DataFrame(broken, columns=["time_s", "x", "y"]).assign(eye=track.eye))
+    return pd.concat(parts)
 
 
-def quality_figure(by_block: pd.DataFrame) -> Figure:
+def quality_figure(course: pd.DataFrame) -> Figure:
     drawing, (lost, noise) = style.panels(1, 2)
-    size = 5 if len(by_block) < 80 else 2
-    for eye, rows in by_block.groupby("eye"):
-        for panel, column, scale, marker, name in (
-            (lost, "invalid_share", 100, "o", "invalid"),
-            (lost, "missing_share", 100, "x", "missing"),
-            (noise, "sd_deg", 1, "s", "SD"),
-            (noise, "rms_deg", 1, "+", "RMS"),
+    for eye, rows in course.groupby("eye"):
+        for panel, column, scale, colour, name in (
+            (lost, "invalid_share", 100, style.VERMILION, "invalid"),
+            (lost, "missing_share", 100, style.BLACK, "missing"),
+            (noise, "sd_deg", 1, style.PURPLE, "SD"),
+            (noise, "rms_deg", 1, style.GREEN, "RMS"),
         ):
-            look: dict[str, Any] = {
-                "color": EYE_COLOURS[eye],
-                "ms": size,
-                "mfc": "none",
-                "clip_on": False,
-            }
-            panel.plot(rows["block"], scale * rows[column], marker, label=f"{name}, {eye}", **look)
+            look: dict[str, Any] = {"color": colour, "ms": 4, "lw": 0.7, "clip_on": False}
+            line, label = EYE_LINES[eye], f"{name}, {eye}"
+            panel.plot(rows["at_s"], scale * rows[column], line, label=label, **look)
     lost.set(ylabel="Samples lost (%)", ylim=(0, max(5, lost.get_ylim()[1])))
     noise.set(ylabel="Noise in fixation (degrees)", ylim=(0, 1.1 * noise.get_ylim()[1]))
     for panel in (lost, noise):
-        panel.set(xlabel="Recording block", xlim=(0.5, by_block["block"].max() + 0.5))
-        panel.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
-        _legend_above(panel)
-    how = "Lower is better in both panels; a rise over blocks suggests fatigue or a shifted head."
-    return Figure("quality_by_block", "Loss and precision by block", how, drawing, by_block)
+        panel.set(xlabel="Recorded time (s), pauses left out", xlim=(0, None))
+        _legend_above(panel, columns=2)
+    how = "Lower is better in both panels; a rise over time suggests fatigue or a shifted head."
+    return Figure("quality_over_time", "Loss and precision over time", how, drawing, course)
 
 
 def validation_figure(points: pd.DataFrame) -> Figure:
@@ -135,14 +117,15 @@ def fixation_figure(tracks: list[Track], trials: list[Trial]) -> Figure:
         np.concatenate([track.fixations for track in tracks]),
         columns=["start_ms", "end_ms", "x_px", "y_px"],
     ).assign(eye=np.repeat([t.eye for t in tracks], [len(t.fixations) for t in tracks]))
-    source = source.drop_duplicates().iloc[:: -(-len(source) // MAX_DOTS)]
+    source = source.drop_duplicates()
     source["duration_ms"] = source["end_ms"] - source["start_ms"]
     drawing, (screen, durations) = style.panels(1, 2)
     edges_ms = np.linspace(0, max(600, source["duration_ms"].quantile(0.98)), 31).tolist()
     for eye, rows in source.groupby("eye"):
         look: dict[str, Any] = {"color": EYE_COLOURS[eye], "label": f"{eye} eye"}
+        dots = _thinned(rows)
         screen.plot(
-            rows["x_px"], rows["y_px"], ".", ms=4 if len(rows) > 99 else 8, alpha=0.5, **look
+            dots["x_px"], dots["y_px"], ".", ms=4 if len(dots) > 99 else 8, alpha=0.5, **look
         )
         durations.hist(rows["duration_ms"].clip(0, edges_ms[-1]), edges_ms, histtype="step", **look)
     areas = next((trial.areas for trial in trials if trial.areas), [])
@@ -155,8 +138,8 @@ def fixation_figure(tracks: list[Track], trials: list[Trial]) -> Figure:
     for panel in (screen, durations):
         _legend_above(panel)
     how = (
-        f"Each dot is a fixation (at most {MAX_DOTS:,}, evenly chosen), and any outlines are the "
-        "interest areas of the first trial that has some."
+        f"Each dot is a fixation (at most {MAX_DOTS:,} an eye, evenly chosen), and any "
+        "outlines are the interest areas of the first trial that has some."
     )
     return Figure("fixations", "Where and how long the eyes rested", how, drawing, source)
 
@@ -164,23 +147,30 @@ def fixation_figure(tracks: list[Track], trials: list[Trial]) -> Figure:
 def dwell_figure(dwell: pd.DataFrame) -> Figure:
     longest = dwell.groupby("area")["dwell_ms"].sum().nlargest(MAX_BARS).index
     source = dwell[dwell["area"].isin(longest)]
-    source = source.iloc[:: -(-len(source) // MAX_DOTS)]
     drawing, (panel,) = style.panels()
-    for place, (eye, rows) in enumerate(source.groupby("eye")):
-        along = longest.get_indexer(rows["area"]) + 0.2 * place
+    for eye, rows in source.groupby("eye"):
+        # Trials run down each row in order, so that equal shares do not hide one another.
+        order = rows["trial"].rank(pct=True) - 0.5
+        along = longest.get_indexer(rows["area"]) + 0.4 * order
         look: dict[str, Any] = {
             "color": EYE_COLOURS[eye],
             "alpha": 0.5,
             "label": f"{eye} eye",
             "clip_on": False,
         }
-        panel.plot(rows["dwell_share"], along, "o", ms=4, **look)
+        panel.plot(rows["dwell_share"], along, "o", ms=3, **look)
+    means = source.groupby("area")["dwell_share"].mean()[longest]
+    panel.plot(means, range(len(longest)), "|", color=style.BLACK, ms=18, mew=2, label="mean")
     panel.set_yticks(range(len(longest)), [style.literal(area[:30]) for area in longest])
     panel.set(xlabel="Dwell (share of the recorded trial)", xlim=(0, 1))
     panel.set_ylim(len(longest) - 0.4, -0.6)
     _legend_above(panel)
     how = f"Each dot is one trial, for the areas looked at longest (at most {MAX_BARS})."
     return Figure("dwell_by_area", "Dwell by interest area", how, drawing, source)
+
+
+def _thinned(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.iloc[:: 1 + (len(rows) - 1) // MAX_DOTS]
 
 
 def _outline(area: Area) -> Patch:
@@ -205,7 +195,5 @@ def _trim(panel: Axes, values: pd.Series) -> None:
         panel.set_ylim(low - 0.2 * (high - low), high + 0.2 * (high - low))
 
 
-def _legend_above(panel: Axes) -> None:
-    entries = len(panel.get_legend_handles_labels()[0])
-    columns = 2 if entries == 4 else 3
+def _legend_above(panel: Axes, columns: int = 3) -> None:
     panel.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=columns, frameon=False, fontsize=9)

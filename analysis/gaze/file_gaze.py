@@ -1,7 +1,10 @@
 """A recording as tracks, each of one eye in one block, and their quality."""
 
 import math
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -18,6 +21,7 @@ from gazebias.sessions.settings.gaze import GazeSettings
 HREF_DISTANCE = 15_000
 # Amplitudes are written to 0.01 degrees, too coarse a divisor below this.
 MIN_SCALE_DEG = 0.3
+MIN_STRETCH_MS, MAX_STRETCHES = 2000, 30
 QUALITY_COLUMNS = [
     *("recorded_s", "real_rate_hz", "invalid_share", "missing_share"),
     *("rms_deg", "sd_deg", "steady_windows"),
@@ -39,6 +43,10 @@ class Track:
     """False when the file has no events and none could be detected in screen pixels."""
     blinks: Floats
     noise_deg: Floats
+
+    @property
+    def has_samples(self) -> bool:
+        return len(self.time_ms) > 1 and self.period[1] > self.period[0]
 
     def loss(self, period: Period) -> Loss:
         return loss(self.time_ms, self.x, [period], self.rate_hz)
@@ -103,7 +111,7 @@ def _track(
     fixations = fixations[(fixations[:, 0] < period[1]) & (fixations[:, 1] > period[0])]
     noise_deg = window_noise_deg(time_ms, x_deg, y_deg, fixations[:, :2].tolist())
     return Track(
-        *(block.block, eye, period, block.rate_hz, time_ms, x, y),
+        *(block.block, eye, period, 1000 / interval_ms, time_ms, x, y),
         *(fixations, has_fixations, blinks, noise_deg),
     )
 
@@ -143,14 +151,42 @@ def _scales_px_per_deg(recording: Recording, given: float | None) -> tuple[Float
 
 def quality_table(tracks: list[Track], by: list[str]) -> pd.DataFrame:
     """Quality for each group of tracks that share the fields named in `by`."""
-    groups: dict[tuple[object, ...], list[Track]] = {}
+    parts = [
+        (tuple(getattr(track, name) for name in by), track, track.period)
+        for track in tracks
+        if track.has_samples
+    ]
+    return _pooled(parts, by)
+
+
+def quality_course(tracks: list[Track]) -> pd.DataFrame:
+    """Quality in equal stretches of the recorded time, whatever the length of the blocks."""
+    tracks = [track for track in tracks if track.has_samples]
+    durations_ms = {track.block: track.period[1] - track.period[0] for track in tracks}
+    *before_ms, total_ms = accumulate(durations_ms.values(), initial=0.0)
+    elapsed_ms = dict(zip(durations_ms, before_ms, strict=True))
+    count = int(np.clip(total_ms // MIN_STRETCH_MS, 1, MAX_STRETCHES))
+    edges_ms = np.linspace(0, total_ms, count + 1)
+    parts = []
     for track in tracks:
-        if len(track.time_ms) and track.period[1] > track.period[0]:
-            groups.setdefault(tuple(getattr(track, name) for name in by), []).append(track)
+        on_clock_ms = edges_ms + track.period[0] - elapsed_ms[track.block]
+        for period in clipped(on_clock_ms[:-1], on_clock_ms[1:], track.period):
+            index = np.searchsorted(on_clock_ms, period[0], "right")
+            middle_s = round((index - 0.5) * total_ms / count / 1000, 3)
+            parts.append(((track.eye, middle_s), track, period))
+    return _pooled(parts, ["eye", "at_s"])
+
+
+def _pooled(parts: Sequence[tuple[tuple[Any, ...], Track, Period]], by: list[str]) -> pd.DataFrame:
+    groups = defaultdict(list)
+    for key, track, period in parts:
+        starts_ms = track.noise_deg[:, 2]
+        noise_deg = track.noise_deg[(period[0] <= starts_ms) & (starts_ms < period[1])]
+        groups[key].append((track.loss(period), noise_deg))
     rows = []
     for key, group in groups.items():
-        losses = np.array([track.loss(track.period) for track in group])
+        losses = np.array([lost for lost, _ in group])
         invalid, missing, rate_hz = np.average(losses[:, :3], axis=0, weights=losses[:, 3])
-        noise = pooled_precision(track.noise_deg for track in group)
+        noise = pooled_precision(noise_deg for _, noise_deg in group)
         rows.append((*key, losses[:, 3].sum() / 1000, rate_hz, invalid, missing, *noise))
     return pd.DataFrame(rows, columns=by + QUALITY_COLUMNS)

@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from gazebias.analysis.gaze import file_figures as figures
-from gazebias.analysis.gaze.file_gaze import Track, find_tracks, quality_table
+from gazebias.analysis.gaze.file_gaze import Track, find_tracks, quality_course, quality_table
 from gazebias.analysis.gaze.file_trials import ANYWHERE, dwell_table, find_trials, trial_table
 from gazebias.analysis.gaze.quality import FORMULAS
 from gazebias.analysis.report.blocks import Block, Paragraph, Section, Table
@@ -64,12 +64,14 @@ def _quality_section(recording: Recording, tracks: list[Track], notes: list[str]
     if by_eye.empty:
         section.blocks.append(Paragraph("The file has too few samples to measure their quality."))
     else:
+        by_block = quality_table(tracks, ["block", "eye"])
         units = " or ".join(recording.blocks["position_unit"].unique())
         section.blocks += [
             Table("quality", "Quality by eye", by_eye),
             Paragraph(" ".join(FORMULAS[name] for name in ("loss", "rate", "precision"))),
-            figures.trace_figure([track for track in tracks if len(track.time_ms)], units),
-            figures.quality_figure(quality_table(tracks, ["block", "eye"])),
+            figures.trace_figure([track for track in tracks if track.has_samples], units),
+            figures.quality_figure(quality_course(tracks)),
+            Table("quality_by_block", "Quality by block", by_block, shown=False),
         ]
     section.results = {"quality": {"eyes": by_eye.set_index("eye").to_dict("index")}}
     _add_accuracy(section, recording)

@@ -87,21 +87,21 @@ def precision(
 
 def pooled_precision(noises_deg: Iterable[Floats]) -> Precision:
     """The precision over the windows of several trials or blocks."""
-    windows = np.concatenate([np.empty((0, 2)), *noises_deg])
+    windows = np.concatenate([np.empty((0, 3)), *noises_deg])
     if not len(windows):
         return Precision(math.nan, math.nan, 0)
-    rms_deg, sd_deg = np.median(windows, axis=0).tolist()
+    rms_deg, sd_deg = np.median(windows[:, :2], axis=0).tolist()
     return Precision(rms_deg, sd_deg, len(windows))
 
 
 def window_noise_deg(
     time_ms: ArrayLike, x_deg: ArrayLike, y_deg: ArrayLike, fixations: Iterable[Period]
 ) -> Floats:
-    """A row of RMS and SD for each steady window."""
+    """A row for each steady window: its RMS, its SD and the time at which it starts."""
     times_ms = np.asarray(time_ms, dtype=float)
     interval_ms, after_gap = sampling_of(times_ms)
     if not interval_ms <= WINDOW_MS / 2:
-        return np.empty((0, 2))
+        return np.empty((0, 3))
     size = round(WINDOW_MS / interval_ms)
     settled = [(start_ms + SETTLE_MS, end_ms - SETTLE_MS) for start_ms, end_ms in fixations]
     firsts = [
@@ -114,7 +114,9 @@ def window_noise_deg(
     mean_square_steps = (np.diff(x) ** 2 + np.diff(y) ** 2).mean(axis=1)
     variances = x.var(axis=1, ddof=1) + y.var(axis=1, ddof=1)
     is_steady = np.isfinite(variances) & ~after_gap[rows[:, 1:]].any(axis=1)
-    return np.sqrt(np.column_stack([mean_square_steps, variances])[is_steady])
+    return np.column_stack([*np.sqrt([mean_square_steps, variances]), times_ms[rows[:, 0]]])[
+        is_steady
+    ]
 
 
 def loss(

@@ -66,6 +66,7 @@ class _Reader:
         self._pass_samples(last)
         if self.next_line <= last:
             self._read_last_line(last)
+        self._infer_from_events()
         self.contents.blocks = [stretch.block for stretch in self.stretches]
         self.contents.samples, unread_samples = read_samples(self.lines, self.stretches)
         if unread := self.unread + unread_samples.tolist():
@@ -75,6 +76,15 @@ class _Reader:
                 f"the first at line {min(unread) + 1:,} ({example!r})."
             )
         return self.contents
+
+    def _infer_from_events(self) -> None:
+        """In an excerpt without START lines, the events say which eyes were recorded, and when."""
+        events = self.contents.events
+        if events and not self.stretches:
+            self._open(Block(start_ms=min(event.start_ms for event in events)), [])
+        eyes = " ".join(sorted({event.eye for event in events}))
+        for stretch in self.stretches:
+            stretch.block.eyes = stretch.block.eyes or eyes
 
     def _read_last_line(self, index: int) -> None:
         line = self.lines[index]

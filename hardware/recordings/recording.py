@@ -121,7 +121,7 @@ class Contents:
             samples=samples,
             events=events,
             messages=messages,
-            inputs=pd.DataFrame(self.inputs, columns=Input._fields),
+            inputs=pd.DataFrame(self.inputs, columns=Input._fields).astype(Input.__annotations__),
             calibrations=calibration_table(messages),
             validation_points=validation_point_table(messages),
             notes=(*self.notes, *_block_notes(blocks)),
@@ -140,8 +140,7 @@ def _blank_invalid_gaze(
 
 
 def _event_table(events: list[Event]) -> pd.DataFrame:
-    types = dict.fromkeys(Event._fields, "float64") | {"kind": "str", "eye": "str"}
-    table = pd.DataFrame(events, columns=Event._fields).astype(types)
+    table = pd.DataFrame(events, columns=Event._fields).astype(Event.__annotations__)
     positions = table.filter(like="_px")
     table[positions.columns] = positions.where(positions.abs() < MISSING_MAGNITUDE)
     # The tracker gives a saccade that starts or ends in a blink an amplitude in the millions.
@@ -185,7 +184,7 @@ def _block_notes(blocks: pd.DataFrame) -> list[str]:
             f"its data end at tracker time {last['end_ms']:.12g} ms."
             + (f" Earlier blocks without an END: {len(unfinished) - 1}." * (len(unfinished) > 1))
         )
-    if not blocks["has_start"].all():
+    if blocks["samples"][~blocks["has_start"]].any():
         notes.append(
             "Some samples follow no START, so a pause in recording there looks like missing "
             "samples. Convert the EDF with its events to tell them apart."

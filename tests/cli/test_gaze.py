@@ -1,0 +1,55 @@
+import json
+
+import pandas as pd
+import pytest
+import typer
+from typer.testing import CliRunner
+
+from gazebias.cli.gaze import gaze
+from gazebias.sessions.errors import GazebiasError
+from support.asc_text import HEADER, block, look
+
+LABEL = "=<b>$x_$"
+MESSAGES = [
+    "!CAL VALIDATION HV3 L LEFT  GOOD ERROR 0.27 avg. 0.83 max  OFFSET 0.11 deg. 3.7,2.4 pix.",
+    "VALIDATE L POINT 0  LEFT  at 640,512  OFFSET 0.19 deg.  7.2,1.0 pix.",
+    "TRIALID 1",
+    f"!V IAREA RECTANGLE 1 0 0 200 200 {LABEL}",
+    "!V IAREA ELLIPSE 2 300 0 400 200",
+    "!V IAREA FREEHAND 3 0,300 90,300 0,390",
+]
+
+
+def run(*arguments):
+    app = typer.Typer()
+    app.command()(gaze)
+    return CliRunner().invoke(app, [str(word) for word in arguments], catch_exceptions=False)
+
+
+def test_writes_the_report_and_its_tables(tmp_path):
+    messages = "".join(f"MSG\t900 {text}\n" for text in MESSAGES)
+    looks = look(1000, 1300, 100, 100) + look(1300, 2000, 500, 100)
+    (tmp_path / "p.asc").write_text(HEADER + messages + block(1000, looks) + "2000\t 5", "utf-8")
+    out = tmp_path / "out"
+    result = run(tmp_path / "p.asc", "--out", out)
+
+    assert "cut off in line" in result.output
+    counts = {"samples": 1000, "fixations": 2, "saccades": 0, "blinks": 0, "messages": 6}
+    results = json.loads((out / "results.json").read_text("utf-8"))
+    assert counts.items() <= results["recording"].items()
+    tables = {path.stem: pd.read_csv(path) for path in (out / "tables").iterdir()}
+    lengths = [len(tables[name]) for name in ("samples", "events", "messages", "calibrations")]
+    assert lengths == [1000, 2, 6, 1]
+    assert tables["dwell"]["area"][0] == "'" + LABEL
+    assert tables["dwell"]["dwell_ms"].tolist() == pytest.approx([300, 0, 0])
+    page = (out / "report.html").read_text("utf-8")
+    assert "0.27°" in page
+    assert LABEL not in page
+    assert len(list((out / "figures").iterdir())) == 5
+
+
+def test_a_wrong_file_leaves_no_output(tmp_path):
+    (tmp_path / "trials.csv").write_text("participant,trial\n", "utf-8")
+    with pytest.raises(GazebiasError, match="not an EyeLink recording"):
+        run(tmp_path / "trials.csv", "--out", tmp_path / "out")
+    assert not (tmp_path / "out").exists()
