@@ -72,11 +72,10 @@ class Observer:
 
     def choose(self, a: Numbers, b: Numbers) -> Numbers:
         """Read a pair in the periphery and pick a target: 0 for `a`, 1 for `b`."""
-        readings = self._read(np.array([a, b]), self.parameters.sigma_periphery)
-        sensory = self._sampled_belief(self.parameters.n_sensory)
-        cognitive = self._sampled_belief(self.parameters.n_cognitive)
-        chosen = self._decide(*score(readings, sensory, cognitive, self._match_probability))
-        self._target = (np.choose(chosen, [a, b]), np.choose(chosen, readings))
+        pair = np.array([a, b])
+        readings = self._read(pair, self.parameters.sigma_periphery)
+        chosen = self._decide(*self._appeal(pair, readings))
+        self._target = (np.choose(chosen, pair), np.choose(chosen, readings))
         self._take_in(np.choose(1 - chosen, readings))
         return chosen
 
@@ -90,6 +89,11 @@ class Observer:
         for patch in (last_a, last_b):
             self._take_in(self._read(patch, self.parameters.sigma_periphery))
         return 2 * self._decide(1.0, self._odds) - 1
+
+    def _appeal(self, pair: np.ndarray, readings: np.ndarray) -> np.ndarray:  # noqa: ARG002
+        sensory = self._sampled_belief(self.parameters.n_sensory)
+        cognitive = self._sampled_belief(self.parameters.n_cognitive)
+        return score(readings, sensory, cognitive, self._match_probability)
 
     def _read(self, orientation: Numbers, sigma: float) -> Numbers:
         return patch_log_odds(orientation, self._rng.standard_normal(np.shape(orientation)), sigma)
@@ -108,3 +112,28 @@ class Observer:
         guesses = (attention < self.parameters.lapse) | (first == second)
         decision = np.where(guesses, coin < 0.5, second > first).astype(int)
         return decision if decision.ndim else int(decision)
+
+
+class HabitObserver(Observer):
+    """A look-alike: it answers as `Observer` does, but its belief plays no part in its saccades.
+
+    `repeat` draws it to the orientation just foveated and `clockwise` to +1, both in log odds.
+    With neither, its saccades are random.
+    """
+
+    def __init__(
+        self,
+        parameters: ObserverParameters,
+        match_probability: float,
+        rng: np.random.Generator,
+        *,
+        repeat: float = 0.0,
+        clockwise: float = 0.0,
+    ) -> None:
+        super().__init__(parameters, match_probability, rng)
+        self._repeat, self._clockwise = repeat, clockwise
+
+    def _appeal(self, pair: np.ndarray, readings: np.ndarray) -> np.ndarray:  # noqa: ARG002
+        foveated, _ = self._target
+        pull = self._repeat * foveated + self._clockwise
+        return pull * pair / 2 + self._rng.gumbel(size=pair.shape)

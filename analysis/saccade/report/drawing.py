@@ -1,13 +1,14 @@
 """Drawing steps that several saccade figures share."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import matplotlib.figure
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.colors import CenteredNorm
+from matplotlib.colors import Colormap
 from matplotlib.ticker import LogLocator, NullLocator
 
 from gazebias.analysis.report.style import BLACK, COLOUR_MAP, GREY, literal
@@ -51,12 +52,12 @@ def points_with_bars(
     places: Sequence[float] | np.ndarray,
     rows: pd.DataFrame,
     value: str,
-    **style: object,
+    **style: Any,
 ) -> None:
     """`rows` also has the columns low and high."""
     style = {"color": BLACK, "marker": "o", "linestyle": "none"} | style
-    panel.vlines(places, rows["low"], rows["high"], color=style["color"])  # type: ignore[arg-type]
-    panel.plot(places, rows[value], **style)  # type: ignore[arg-type]
+    panel.vlines(places, rows["low"], rows["high"], color=style["color"])
+    panel.plot(places, rows[value], **style)
 
 
 def reference_line(panel: Axes, level: float, label: str) -> None:
@@ -70,13 +71,13 @@ def as_sheet(grid: pd.DataFrame, measure: str) -> tuple[np.ndarray, np.ndarray, 
     return sheet.columns.to_numpy(), sheet.index.to_numpy(), sheet.to_numpy()
 
 
-def draw_map(panel: Axes, grid: pd.DataFrame, measure: str) -> None:
+def draw_map(
+    panel: Axes, grid: pd.DataFrame, measure: str, colours: str | Colormap = COLOUR_MAP
+) -> None:
     sigmas, ratios, values = as_sheet(grid, measure)
-    reverses = measure == "confirmatory" and values.min() < 0.45
-    colours = {"cmap": "PuOr_r", "norm": CenteredNorm(0.5)} if reverses else {"cmap": COLOUR_MAP}
-    filled = panel.contourf(sigmas, ratios, values, levels=24, **colours)
+    filled = panel.contourf(sigmas, ratios, values, levels=16, cmap=colours)
     filled.set_edgecolor("face")
-    panel.figure.colorbar(filled, ax=panel, label=MEASURES[measure], format="%.3f")
+    panel.figure.colorbar(filled, ax=panel, label=MEASURES[measure])
     map_axes(panel)
 
 

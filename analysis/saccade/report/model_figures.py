@@ -1,13 +1,15 @@
 """The paper's Figures 3B to 3D with the lab's people in them, and each person's posterior."""
 
+import itertools
 import math
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
 
 from gazebias.analysis.report.blocks import Figure
-from gazebias.analysis.report.style import BLACK, BLUE, GREEN, ORANGE, PURPLE, VERMILION, panels
+from gazebias.analysis.report.style import BLACK, BLUE, GREEN, GREY, SERIES, VERMILION, panels
 from gazebias.analysis.saccade.bias import Share
 from gazebias.analysis.saccade.fitting.likelihood import N_COGNITIVE, SIGMAS
 from gazebias.analysis.saccade.fitting.summary import FitSummary
@@ -27,26 +29,28 @@ from gazebias.analysis.saccade.report.drawing import (
     short_name,
 )
 
-EXAMPLE_COLOURS = {1: VERMILION, 3: ORANGE, 100: PURPLE}
+EXAMPLE_MARKERS = {1: "o", 3: "s", 100: "^"}
 CONTOUR_COLOURS = {"accuracy": GREEN, "confirmatory": VERMILION}
+CONTOUR_LABELS = {"accuracy": "same accuracy", "confirmatory": "same bias"}
 PANELS_IN_A_ROW = 4
 MAX_PERSON_PANELS = 24
-MAX_LABELLED_CONTOURS = 12
+LINE_LOOKS = list(itertools.product(["-", "--"], SERIES[:6]))
+# Pale, so that the people's coloured lines stand out.
+BACKDROP = LinearSegmentedColormap.from_list("backdrop", ["white", GREY])
 
 
 def example_observers(surface: pd.DataFrame, fits: list[FitSummary]) -> pd.DataFrame:
     """Three observers with the people's median peripheral noise."""
     sigma = np.median([each.fit.intervals["sigma_periphery"].median for each in fits])
     nearest = SIGMAS[np.abs(np.log(SIGMAS / sigma)).argmin()]
-    chosen = surface["sigma_periphery"].eq(nearest) & surface["n_cognitive"].isin(EXAMPLE_COLOURS)
+    chosen = surface["sigma_periphery"].eq(nearest) & surface["n_cognitive"].isin(EXAMPLE_MARKERS)
     return surface[chosen].reset_index(drop=True)
 
 
 def examples_figure(examples: pd.DataFrame, fits: list[FitSummary]) -> Figure:
     drawing, (panel,) = panels(width_in=7.5)
     heights = examples["confirmatory"] - 0.5
-    colours = [*EXAMPLE_COLOURS.values()]
-    panel.bar(examples.index, heights, 0.55, bottom=0.5, color=colours, label="simulated observer")
+    panel.bar(examples.index, heights, 0.55, bottom=0.5, color=GREY, label="simulated observer")
     shares = [each.person.confirmatory.share for each in fits]
     places = len(examples) + np.linspace(-0.2, 0.2, len(shares) + 2)[1:-1]
     panel.plot(places, shares, "o", color=BLUE, ms=5, label="person")
@@ -57,7 +61,7 @@ def examples_figure(examples: pd.DataFrame, fits: list[FitSummary]) -> Figure:
     panel.set(xlabel="n_cognitive / n_sensory", ylabel=CONFIRMATORY)
     legend_above(drawing)
     how = (
-        "The fewer its cognitive samples, the more biased an observer is; all three have these "
+        "Compare the people with three observers who differ only in their samples and have the "
         f"people's median peripheral noise ({examples['sigma_periphery'][0]:.2f}) and lapse."
     )
     title = "Three simulated observers (the paper's Figure 3B)"
@@ -66,16 +70,16 @@ def examples_figure(examples: pd.DataFrame, fits: list[FitSummary]) -> Figure:
 
 def maps_figure(surface: pd.DataFrame, examples: pd.DataFrame, fits: list[FitSummary]) -> Figure:
     drawing, axes = panels(1, 2, width_in=10.5)
-    drawing.set_figheight(4.2)
+    drawing.set_figheight(4.8)
     for panel, measure in zip(axes, MEASURES, strict=True):
-        draw_map(panel, surface, measure)
+        draw_map(panel, surface, measure, BACKDROP)
         _draw_everyone(panel, surface, measure, fits)
         for row in examples.itertuples():
             point = row.sigma_periphery, row.n_cognitive / row.n_sensory
             label = f"observer {row.n_cognitive} / {row.n_sensory}"
-            colour = EXAMPLE_COLOURS[row.n_cognitive]
-            panel.plot(*point, "o", color=colour, mec="white", ms=8, clip_on=False, label=label)
-    legend_above(drawing)
+            marker = EXAMPLE_MARKERS[row.n_cognitive]
+            panel.plot(*point, marker, color=BLACK, zorder=3, clip_on=False, label=label)
+    legend_above(drawing, 5)
     how = (
         "Each line joins the observers who would score what one person did, and a person whose "
         "score no observer reaches has no line; the observers have the people's median lapse "
@@ -97,9 +101,8 @@ def contours_figure(surfaces: dict[str, pd.DataFrame], fits: list[FitSummary]) -
         posterior = each.fit.posterior.sum(axis=2).ravel()
         own = surfaces[each.person.name].assign(posterior=posterior, participant=each.person.name)
         sources.append(own)
-        panel.contourf(
-            *as_sheet(own, "posterior"), levels=8, cmap="Blues", vmin=posterior.max() / 8
-        )
+        shades = np.linspace(0.05, 1, 8) * posterior.max()
+        panel.contourf(*as_sheet(own, "posterior"), levels=shades, cmap="Blues", vmin=-shades[2])
         for measure, colour in CONTOUR_COLOURS.items():
             _draw_band(panel, own, measure, getattr(each.person, measure), colour)
         map_axes(panel)
@@ -141,23 +144,22 @@ def parameters_figure(fits: list[FitSummary]) -> Figure:
 
 
 def _draw_everyone(panel: Axes, grid: pd.DataFrame, measure: str, fits: list[FitSummary]) -> None:
-    names: dict[float, list[str]] = {}
-    for each in fits:
-        names.setdefault(getattr(each.person, measure).share, []).append(each.person.name)
-    levels = _within(grid[measure], sorted(names))
-    panel.plot([], [], color=BLACK, lw=1, label="a person's iso-contour")
-    if not levels:
-        return
-    lines = panel.contour(*as_sheet(grid, measure), levels=levels, colors=BLACK, linewidths=0.9)
-    if len(fits) <= MAX_LABELLED_CONTOURS:
-        labels = {level: ", ".join(map(short_name, names[level])) for level in levels}
-        panel.clabel(lines, fmt=labels, fontsize=7)
+    sheet = as_sheet(grid, measure)
+    named = len(fits) <= len(LINE_LOOKS)
+    for each, (style, colour) in zip(
+        fits, itertools.cycle(LINE_LOOKS if named else LINE_LOOKS[:1])
+    ):
+        # The space keeps matplotlib from hiding a name that starts with an underscore.
+        label = f" {short_name(each.person.name)}" if named else "person"
+        panel.plot([], [], color=colour, linestyle=style, label=label)
+        if levels := _within(grid[measure], [getattr(each.person, measure).share]):
+            panel.contour(*sheet, levels=levels, colors=colour, linestyles=style, linewidths=1.3)
 
 
 def _draw_band(panel: Axes, grid: pd.DataFrame, measure: str, seen: Share, colour: str) -> None:
     # The 68% limits are about half as far from the share as the 95% ones.
     limits = [(seen.share + end) / 2 for end in (seen.low, seen.high)]
-    panel.plot([], [], color=colour, label=f"same {measure} share")
+    panel.plot([], [], color=colour, label=CONTOUR_LABELS[measure])
     for wanted, style, width in (([seen.share], "-", 1.6), (limits, "--", 0.8)):
         if levels := _within(grid[measure], wanted):
             sheet = as_sheet(grid, measure)

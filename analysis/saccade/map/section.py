@@ -1,0 +1,91 @@
+"""The report of `gazebias observer`."""
+
+from dataclasses import asdict
+
+import pandas as pd
+
+from gazebias.analysis.report.blocks import Figure, Paragraph, Section
+from gazebias.analysis.report.style import BLACK, SERIES, panels
+from gazebias.analysis.saccade.map.grid import (
+    MOST_COGNITIVE_SAMPLES,
+    Simulation,
+    default_axes,
+    simulate_grid,
+)
+from gazebias.analysis.saccade.report.drawing import (
+    MEASURES,
+    SIGMA_LABEL,
+    draw_map,
+    legend_above,
+    plain_log_ticks,
+    reference_line,
+)
+from gazebias.sessions.progress import Progress, silent
+
+MANY = MOST_COGNITIVE_SAMPLES
+# By n_sensory, then n_cognitive.
+CASES: dict[int | None, dict[int | None, str]] = {
+    None: {None: "exact"},
+    MANY: {1: "few cognitive samples", MANY: "equal, many"},
+    1: {1: "equal, one", MANY: "reversed"},
+}
+
+
+def observer_section(
+    size: int, n_sensory: int, simulation: Simulation, *, progress: Progress = silent
+) -> Section:
+    sigmas, n_cognitive = default_axes(size)
+    grid = simulate_grid(sigmas, n_sensory, n_cognitive, simulation, progress=progress)
+    parts = []
+    for sensory, names in CASES.items():
+        rows = simulate_grid(sigmas, sensory, [*names], simulation, progress=progress)
+        parts.append(rows.assign(case=[*names.values()] * size))
+    cases = pd.concat(parts, ignore_index=True)
+    ranges = cases.groupby("case", sort=False)["confirmatory"].agg(["min", "max"])
+    method = (
+        f"Each of the {size} x {size} cells plays {simulation.trials:,} trials. A saccade between "
+        "two different patches is confirmatory if it goes to the one that agrees with the "
+        "observer's own belief from the patches before that pair."
+    )
+    results = {**asdict(simulation), "size": size, "confirmatory": ranges.to_dict("index")}
+    return Section(
+        "Active-sensing observer",
+        blocks=[Paragraph(method), _map_figure(grid), _cases_figure(cases)],
+        headlines=[_headline(ranges)],
+        results={"observer": results},
+    )
+
+
+def _headline(ranges: pd.DataFrame) -> str:
+    spans = [f"{case} {low:.1%} to {high:.1%}" for case, low, high in ranges.itertuples()]
+    return f"Confirmatory saccades over the range of peripheral noise: {'; '.join(spans)}."
+
+
+def _map_figure(grid: pd.DataFrame) -> Figure:
+    drawing, axes = panels(1, 2, width_in=10.5)
+    drawing.set_figheight(4)
+    for panel, measure in zip(axes, MEASURES, strict=True):
+        draw_map(panel, grid, measure)
+    how = (
+        "Colour that changes from left to right depends on the periphery, and from bottom to top "
+        "on the samples; ripples are real, as so few samples can express only some beliefs."
+    )
+    title = "Accuracy and bias (the paper's Figures 3C and 3D)"
+    return Figure("observer_grid", title, how, drawing, grid)
+
+
+def _cases_figure(cases: pd.DataFrame) -> Figure:
+    drawing, axes = panels(1, 2, width_in=10.5)
+    drawing.set_figheight(4)
+    for panel, (measure, label) in zip(axes, MEASURES.items(), strict=True):
+        groups = cases.groupby("case", sort=False)
+        for colour, (case, rows) in zip((BLACK, *SERIES), groups, strict=False):
+            sensory, cognitive = rows[["n_sensory", "n_cognitive"]].iloc[0]
+            counts = "" if pd.isna(sensory) else f" ({sensory} sensory, {cognitive} cognitive)"
+            panel.plot(rows["sigma_periphery"], rows[measure], color=colour, label=case + counts)
+        panel.set(xscale="log", xlabel=SIGMA_LABEL, ylabel=label)
+        plain_log_ticks(panel.xaxis)
+    reference_line(axes[-1], 0.5, "no bias")
+    legend_above(drawing, 3)
+    how = "A line above the dashed one is a confirmation bias, and a line below it the opposite."
+    return Figure("observer_cases", "The exact, equal and reversed cases", how, drawing, cases)

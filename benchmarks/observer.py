@@ -1,0 +1,109 @@
+"""The observer's map against vectorised NumPy, and the time to analyse ten people."""
+
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import joblib
+import numpy as np
+
+from gazebias.analysis.saccade.columns import SACCADES
+from gazebias.analysis.saccade.map.grid import Simulation, default_axes, simulate_grid
+from gazebias.analysis.saccade.sensing import (
+    SIGMA_FOVEA,
+    category_ratio,
+    entropy,
+    expectation,
+    misreading_chances,
+    patch_log_odds,
+    sensory_term,
+)
+from gazebias.analysis.saccade.simulate import simulate_cohort
+from gazebias.sessions.files import write_csv
+from gazebias.sessions.seeds import random_stream
+from gazebias.sessions.settings.saccade_analysis import SaccadeCohort
+
+SIZE = 21
+TRIALS = 100_000
+N_SENSORY = 100
+MATCH = 0.7
+WORKERS = 2
+
+
+def numpy_row(sigma: float, n_cognitive: list[int], seed: int) -> list[tuple[float, float]]:
+    """Accuracy and bias in one row of the map, vectorised over trials.
+
+    Like our kernel, it works out only once what does not depend on n_cognitive.
+    """
+    rng = random_stream(seed, "numpy map", str(sigma))
+    shown = np.where(rng.random((9, TRIALS)) < MATCH, 1.0, -1.0)
+    peripheral = patch_log_odds(shown, rng.standard_normal(shown.shape), sigma)
+    foveal = patch_log_odds(shown, rng.standard_normal(shown.shape), SIGMA_FOVEA)
+    first, skipped = category_ratio(foveal[0], MATCH), category_ratio(peripheral, MATCH)
+    foveated = category_ratio(peripheral + foveal, MATCH)
+    if_plus, if_minus = misreading_chances(peripheral, MATCH)
+    entropy_plus, entropy_minus = entropy(if_plus), entropy(if_minus)
+    coins = rng.random((SACCADES, TRIALS)) < 0.5
+    cells = []
+    for samples in n_cognitive:
+        odds, confirmatory, informative = first, 0, 0
+        for saccade in range(SACCADES):
+            a, b = 2 * saccade + 1, 2 * saccade + 2
+            pair = slice(a, b + 1)
+            belief = odds / (1 + odds)
+            sensory, cognitive = (rng.binomial(n, belief) / n for n in (N_SENSORY, samples))
+            scores = sensory_term(sensory, if_plus[pair], if_minus[pair])
+            scores -= expectation(cognitive, entropy_plus[pair], entropy_minus[pair])
+            takes_b = (scores[1] > scores[0]) | ((scores[1] == scores[0]) & coins[saccade])
+            differ = shown[a] != shown[b]
+            agrees = (takes_b == (shown[b] > 0)) == (belief > 0.5)
+            confirmatory += np.count_nonzero(differ & agrees)
+            informative += np.count_nonzero(differ)
+            odds = odds * np.where(takes_b, foveated[b] * skipped[a], foveated[a] * skipped[b])
+        cells.append((np.mean(odds * skipped[7] * skipped[8] > 1), confirmatory / informative))
+    return cells
+
+
+def measure_map(seed: int) -> list[dict[str, object]]:
+    sigmas, n_cognitive = default_axes(SIZE)
+    simulate_grid(sigmas, N_SENSORY, n_cognitive, Simulation(100))  # Compile first.
+    start = time.perf_counter()
+    grid = simulate_grid(sigmas, N_SENSORY, n_cognitive, Simulation(TRIALS, seed), workers=WORKERS)
+    ours_s = time.perf_counter() - start
+    start = time.perf_counter()
+    rows = joblib.Parallel(WORKERS, backend="threading")(
+        joblib.delayed(numpy_row)(sigma, n_cognitive, seed) for sigma in sigmas
+    )
+    theirs_s = time.perf_counter() - start
+    gap = np.abs(grid[["accuracy", "confirmatory"]].to_numpy() - np.concatenate(rows)).max()
+    case = f"{SIZE} x {SIZE} map, {TRIALS:,} trials a cell, {WORKERS} threads each"
+    ratio = theirs_s / ours_s
+    return [
+        {"case": case, "measure": "seconds", "ours": ours_s, "peer": "vectorised NumPy"}
+        | {"theirs": theirs_s, "ratio": ratio, "target": ">= 5", "met": ratio >= 5},
+        {"case": case, "measure": "largest gap between the two maps", "ours": float(gap)},
+    ]
+
+
+def measure_analysis(seed: int) -> list[dict[str, object]]:
+    """The whole command in a new process, from the table to the report."""
+    trials = simulate_cohort(SaccadeCohort(), 10, 250, MATCH, random_stream(seed, "ten people"))
+    with tempfile.TemporaryDirectory() as folder:
+        write_csv(Path(folder, "people.csv"), trials)
+        command = [sys.executable, "-c", "from gazebias.cli.main import main; main()"]
+        start = time.perf_counter()
+        arguments = ["analyze", "people.csv", "--out", "report"]
+        subprocess.run([*command, *arguments], cwd=folder, check=True, capture_output=True)
+        seconds = time.perf_counter() - start
+    row = {"case": "saccade analysis, 10 x 250", "measure": "seconds", "ours": seconds}
+    return [row | {"target": "< 30", "met": seconds < 30}]
+
+
+def measure(seed: int) -> list[dict[str, object]]:
+    return measure_map(seed) + measure_analysis(seed)
+
+
+if __name__ == "__main__":
+    print(*measure(seed=0), sep="\n")

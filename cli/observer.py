@@ -1,0 +1,53 @@
+"""The command that maps the active-sensing observer."""
+
+import math
+from typing import Annotated
+
+import typer
+
+from gazebias.cli.console import progress_bars
+from gazebias.cli.options import HERE, Out, Overrides, Seed, StudyFolder
+from gazebias.sessions.errors import GazebiasError
+
+# About a hundred times the default map.
+MAX_SIMULATED_TRIALS = 5_000_000_000
+
+
+def observer(
+    out: Out,
+    size: Annotated[
+        int, typer.Option(min=2, max=100, metavar="N", help="Values along each axis of the map.")
+    ] = 21,
+    trials: Annotated[
+        int, typer.Option(min=100, max=10_000_000, metavar="N", help="Trials in each cell.")
+    ] = 100_000,
+    n_sensory: Annotated[
+        int, typer.Option(min=1, max=1000, metavar="N", help="Sensory samples in the map.")
+    ] = 100,
+    sigma_fovea: Annotated[
+        float, typer.Option(min=0.01, max=5, metavar="SD", help="Noise of a foveal reading.")
+    ] = 0.1,
+    study: StudyFolder = HERE,
+    seed: Seed = None,
+    overrides: Overrides = None,
+) -> None:
+    """Map the saccade observer's accuracy and bias over peripheral noise and sample counts."""
+    if size**2 * trials > MAX_SIMULATED_TRIALS:
+        raise GazebiasError(
+            f"A map of {size} x {size} cells at {trials:,} trials each is over the limit of "
+            f"{MAX_SIMULATED_TRIALS:,} trials. Lower --size or --trials."
+        )
+    if math.isnan(sigma_fovea):
+        raise GazebiasError("--sigma-fovea is not a number. Give one from 0.01 to 5.")
+
+    from gazebias.analysis.report.write import write_report
+    from gazebias.analysis.saccade.map.grid import Simulation
+    from gazebias.analysis.saccade.map.section import observer_section
+    from gazebias.sessions.settings.files import load_settings
+
+    settings, _ = load_settings(study, overrides, seed, required=False)
+    simulation = Simulation(trials, settings.seed, settings.saccade.match_probability, sigma_fovea)
+    with progress_bars() as progress:
+        section = observer_section(size, n_sensory, simulation, progress=progress)
+        page = write_report(out, "The saccade task's observer", [section], progress=progress)
+    print(*section.headlines, f"Report: {page}", sep="\n")
