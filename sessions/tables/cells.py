@@ -20,19 +20,20 @@ GROUPED = re.compile(
     r"[+-]?[1-9]\d{0,2}([., '\u2019\xa0\u202f])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?"
 )
 ROUNDING_ERROR = 1e-9
+# With fewer different cells than this, converting them at once costs more than it saves.
+BULK_CELLS = 500
 
 
 def distinct(column: pd.Series) -> tuple[NDArray[np.intp], list[str]]:
     """Each row's index into a list of the column's texts, so that each is worked on once."""
-    try:
-        codes, cells = pd.factorize(column, use_na_sentinel=False)
-    except TypeError:  # Cells that hold lists cannot be hashed.
-        return distinct(column.map(str))
-    return codes, [cell.strip() if isinstance(cell, str) else text(cell) for cell in cells.tolist()]
+    codes, cells = _factorized(column)
+    return codes, [text(cell) for cell in cells.tolist()]
 
 
 def text(cell: object) -> str:
     """A number that serves as a name is written as people would: 7, not 7.0."""
+    if isinstance(cell, str):
+        return cell.strip()
     if pd.isna(cell) is True:
         return ""
     return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
@@ -43,7 +44,7 @@ def spread(texts: Iterable[str | None], codes: NDArray[np.intp]) -> pd.Series:
 
 
 def names(column: pd.Series, places: Places) -> pd.Series:
-    """IDs or symbol names. "NA" stays a name here; see `rules.check_names`."""
+    """IDs or symbol names. "NA" stays a name here; see `rules.check_stray_na`."""
     codes, texts = distinct(column)
     texts = [unicodedata.normalize("NFC", name).strip("\ufeff\u200b") for name in texts]
     places.refuse(
@@ -76,7 +77,9 @@ def numbers(column: pd.Series, kind: Number, places: Places, mark: str) -> NDArr
     if column.dtype.kind in "iuf" or (column.dtype.kind == "b" and kind is BINARY):
         values = column.to_numpy(dtype=float, na_value=np.nan)
     else:
-        values = _parsed(column, kind, places, mark)
+        values, unreadable = _parsed(column, kind, mark)
+        if unreadable is not None:
+            places.fail(unreadable, _unreadable(column, unreadable, kind))
     slack = 0 if kind.whole else ROUNDING_ERROR
     faulty = np.isinf(values) | (values < kind.low - slack) | (values > kind.high + slack)
     if kind.whole:
@@ -89,28 +92,21 @@ def numbers(column: pd.Series, kind: Number, places: Places, mark: str) -> NDArr
 
 def decimal_mark(columns: Iterable[pd.Series], usual: str) -> str:
     """The mark that the table's unmistakable decimals use: `usual` if none, "" if both."""
-    marks = set()
-    for column in columns:
-        cells = distinct(column)[1]
-        for mark in ".,":
-            marked = (cell for cell in cells if mark in cell)
-            if any(PLAIN.fullmatch(cell) and not TWO_WAY.fullmatch(cell) for cell in marked):
-                marks.add(mark)
-    return "" if len(marks) > 1 else next(iter(marks), usual)
+    texts = pd.concat(columns)
+    marks = [mark for mark in ".," if _shows_decimal_mark(texts, mark)]
+    return "" if len(marks) > 1 else "".join(marks) or usual
 
 
 def inferred(column: pd.Series, mark: str) -> pd.Series:
-    """A column that we know nothing of: numbers if that loses nothing, else its text."""
-    codes, texts = distinct(column)
-    filled = [cell for cell in texts if cell.lower() not in MISSING]
-    if not any(re.match(r"0\d|\d{16}", cell) for cell in filled):
-        try:
-            values = np.array([_number(cell, None, mark) for cell in texts])
-        except ValueError:
-            pass
-        else:
-            return whole_if_possible(values[codes])
-    return spread((cell or None for cell in texts), codes)
+    """A column of text that we know nothing of: as numbers if that loses nothing."""
+    # Leading zeros, more digits than a float holds, or a list such as 1,2.
+    lossy = column.str.contains(r"^0\d|^\d{16}" + ("|," if mark == "." else "")).any()
+    if not lossy:
+        values, unreadable = _parsed(column, None, mark)
+        only_words = np.isnan(values).all() and not column.isin(["", "NA"]).all()
+        if unreadable is None and not only_words:
+            return whole_if_possible(values)
+    return column.where(column != "")
 
 
 def whole_if_possible(values: NDArray[np.float64]) -> pd.Series:
@@ -118,22 +114,33 @@ def whole_if_possible(values: NDArray[np.float64]) -> pd.Series:
     return pd.Series(values.astype(np.int64) if exact else values)
 
 
-def _parsed(column: pd.Series, kind: Number, places: Places, mark: str) -> NDArray[np.float64]:
-    codes, texts = distinct(column)
-    values = np.empty(len(texts))
-    for code, cell in enumerate(texts):
+def _shows_decimal_mark(texts: pd.Series, mark: str) -> bool:
+    marked = (texts.iloc[at] for at in np.flatnonzero(texts.str.contains(mark, regex=False)))
+    return any(PLAIN.fullmatch(cell) and not TWO_WAY.fullmatch(cell) for cell in marked)
+
+
+def _parsed(
+    column: pd.Series, kind: Number | None, mark: str
+) -> tuple[NDArray[np.float64], int | None]:
+    """The numbers, and the position of the first cell that is none, if there is one."""
+    codes, cells = _factorized(column)
+    values, easy = np.full(len(cells), np.nan), np.zeros(len(cells), dtype=bool)
+    if cells.dtype == "str" and len(cells) >= BULK_CELLS:
+        easy = cells.str.fullmatch(PLAIN.pattern) & ~cells.str.fullmatch(TWO_WAY.pattern)
+        values[easy] = cells[easy].str.replace(",", ".").astype("float64[pyarrow]")
+    for code, cell in zip(np.flatnonzero(~easy), cells[~easy].tolist(), strict=True):
         try:
-            values[code] = _number(cell, kind, mark)
+            values[code] = _number(text(cell), kind, mark)
         except ValueError:
-            at = int(np.argmax(codes == code))
-            if TWO_WAY.fullmatch(cell):
-                places.fail(
-                    at,
-                    f"{column.name} is {cell!r}, where the mark could be a decimal mark or a "
-                    "thousands separator. Save it without separators, or with two decimals.",
-                )
-            places.fail(at, _unexpected(column, at, kind))
-    return values[codes]
+            return values[codes], int(np.argmax(codes == code))
+    return values[codes], None
+
+
+def _factorized(column: pd.Series) -> tuple[NDArray[np.intp], pd.Index]:
+    try:
+        return pd.factorize(column, use_na_sentinel=False)
+    except TypeError:  # Cells that hold lists cannot be hashed.
+        return _factorized(column.map(str))
 
 
 def _number(cell: str, kind: Number | None, mark: str) -> float:
@@ -153,6 +160,15 @@ def _number(cell: str, kind: Number | None, mark: str) -> float:
     if kind and (grouped := GROUPED.fullmatch(cell)):
         return float(cell.replace(grouped[1], "").replace(",", "."))
     raise ValueError(cell)
+
+
+def _unreadable(column: pd.Series, at: int, kind: Number) -> str:
+    if not TWO_WAY.fullmatch(cell := text(column.iloc[at])):
+        return _unexpected(column, at, kind)
+    return (
+        f"{column.name} is {cell!r}, where the mark could be a decimal mark or a thousands "
+        "separator. Save it without separators, or with two decimals."
+    )
 
 
 def _unexpected(column: pd.Series, at: int, kind: Number) -> str:

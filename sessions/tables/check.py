@@ -56,7 +56,7 @@ def pool_trials(frames_by_origin: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     pooled = pd.concat(frames_by_origin.values(), ignore_index=True)
     origins = [origin for origin, frame in frames_by_origin.items() for _ in range(len(frame))]
     places = Places("The pooled tables", origins, "in")
-    rules.check_names(pooled, ["participant"], places)
+    rules.check_participants(pooled, places)
     places.refuse(
         pooled.duplicated(KEY),
         lambda at: (
@@ -73,7 +73,8 @@ def checked(table: pd.DataFrame, places: Places, decimal_mark: str) -> pd.DataFr
         _check_version(table["format_version"], places)
     task = task_with(list(table.columns), places.origin)
     table = _typed(table, task, places, decimal_mark)
-    rules.check_names(table, ["participant"], places)
+    rules.check_participants(table, places)
+    rules.check_stray_na(table[["participant"]], places)
     (rules.check_bandit if task == "bandit" else rules.check_saccade)(table, places)
     return in_order(table, places)
 

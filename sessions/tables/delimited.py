@@ -3,9 +3,10 @@
 import csv
 import io
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.tables import grid
@@ -15,13 +16,13 @@ SEPARATORS = ",;\t| "
 
 def read_delimited(path: Path, wanted: Collection[str], encoding: str) -> grid.Grid:
     text, origin = _decoded(path, encoding), str(path)
-    grid.refuse_past(grid.MAX_ROWS, text.count("\n"), "rows", origin)
+    grid.refuse_past(text.count("\n"), "rows", origin)
     lines = io.StringIO(text)
     # A title is split alone, so that a stray quotation mark in it cannot swallow the header.
     top = [line[: csv.field_size_limit()] for line in islice(lines, grid.HEADER_WITHIN_ROWS)]
     splits = {mark: [next(_reader([line], mark)) for line in top] for mark in SEPARATORS}
     separator = max(SEPARATORS, key=lambda mark: _fit(splits[mark], wanted))
-    grid.refuse_past(grid.MAX_CELLS, text.count(separator), "cells", origin)
+    grid.refuse_past(text.count(separator), "cells", origin)
     header = grid.find_header(splits[separator], wanted, origin)
     lines.seek(0)
     rows = _rows(islice(lines, header, None), separator, header + 1, origin)
@@ -50,7 +51,7 @@ def _decoded(path: Path, encoding: str) -> str:
     return text.removeprefix("\ufeff")
 
 
-def _reader(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+def _reader(lines: Iterable[str], separator: str) -> Any:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
@@ -60,7 +61,7 @@ def _fit(rows: list[list[str]], wanted: Collection[str]) -> int:
 
 def _rows(lines: Iterable[str], separator: str, first_row: int, origin: str) -> list[list[str]]:
     rows: list[list[str]] = []
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    reader = _reader(lines, separator)
     line = 0
     try:
         for row in reader:

@@ -7,10 +7,7 @@ from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.tables.cells import PLAIN
 from gazebias.sessions.tables.columns import REQUIRED, listed, spelling
 
-MAX_BYTES = 200_000_000
-MAX_ROWS = 2_000_000
-MAX_COLUMNS = 2_000
-MAX_CELLS = 30_000_000
+LIMITS = {"bytes": 200_000_000, "rows": 2_000_000, "columns": 2_000, "cells": 20_000_000}
 HEADER_WITHIN_ROWS = 100
 
 
@@ -23,17 +20,17 @@ class Grid(NamedTuple):
     usual_mark: str
 
 
-def refuse_past(limit: int, size: int, unit: str, origin: str) -> None:
-    if size > limit:
+def refuse_past(size: int, unit: str, origin: str) -> None:
+    if size > LIMITS[unit]:
         raise GazebiasError(
-            f"{origin}: it has more than the {limit:,} {unit} that a trial table may have. "
+            f"{origin}: it has more than the {LIMITS[unit]:,} {unit} that a trial table may have. "
             "Check that it is the right file, or split it."
         )
 
 
 def header_score(row: Sequence[str], wanted: Collection[str]) -> int:
     """How many different column names that we look for are in the row."""
-    return len({name for name in map(spelling, row[:MAX_COLUMNS]) if name in wanted})
+    return len({name for name in map(spelling, row[: LIMITS["columns"]]) if name in wanted})
 
 
 def find_header(rows: Sequence[Sequence[str]], wanted: Collection[str], origin: str) -> int:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from itertools import chain
 from pathlib import Path
+from statistics import mode
 
 import numpy as np
 import pandas as pd
@@ -21,7 +22,7 @@ from gazebias.sessions.tables.columns import (
     task_with,
 )
 from gazebias.sessions.tables.delimited import read_delimited
-from gazebias.sessions.tables.grid import MAX_BYTES, MAX_COLUMNS, Grid, refuse_past
+from gazebias.sessions.tables.grid import Grid, refuse_past
 from gazebias.sessions.tables.places import Places
 from gazebias.sessions.tables.workbook import read_workbook
 
@@ -57,7 +58,7 @@ def _read_grid(path: Path, wanted: set[str], encoding: str) -> Grid:
                 f"{path}: a trial table's name must end in one of {', '.join(SUFFIXES)}. "
                 'Save it as .xlsx or "CSV UTF-8".'
             )
-        refuse_past(MAX_BYTES, path.stat().st_size, "bytes", str(path))
+        refuse_past(path.stat().st_size, "bytes", str(path))
         if path.suffix.lower() == ".xlsx":
             return read_workbook(path, wanted)
         return read_delimited(path, wanted, encoding)
@@ -71,9 +72,7 @@ def _read_grid(path: Path, wanted: set[str], encoding: str) -> Grid:
 def _text_table(grid: Grid) -> tuple[pd.DataFrame, Places]:
     """The trials as text, without empty rows, repeated headers or row names."""
     header = [_unprotected(cell.strip()) for cell in grid.rows[0]]
-    while not header[-1]:
-        header.pop()
-    refuse_past(MAX_COLUMNS, len(header), "columns", grid.origin)
+    refuse_past(len(header), "columns", grid.origin)
     numbered = enumerate(grid.rows, start=grid.header_row)
     kept = {number: row for number, row in numbered if _is_trial(row, grid.rows[0])}
     if not kept:
@@ -81,16 +80,18 @@ def _text_table(grid: Grid) -> tuple[pd.DataFrame, Places]:
             f"{grid.origin}: it has column names but no trials. Check that it is the right file."
         )
     rows, places = list(kept.values()), Places(grid.origin, list(kept))
-    if _has_row_names(rows, len(grid.rows[0])):
-        header.insert(0, "")
-    block = _rectangle(rows, len(header), places)
+    header = _fitted(header, rows)
+    places.refuse([len(row) != len(header) for row in rows], lambda at: _ragged(rows, at, header))
+    block = np.fromiter(chain.from_iterable(rows), object).reshape(len(rows), -1)
     first_named = next(at for at, name in enumerate(header) if name)
     names, columns = [], []
     for at in range(first_named, len(header)):
-        codes, texts = cells.distinct(pd.Series(block[:, at], dtype=object))
-        if header[at] or any(texts):
+        column = pd.Series(block[:, at], dtype="str").str.strip()
+        if column.str.startswith(("'", "=")).any():
+            column = column.map(_unprotected)
+        if header[at] or (column != "").any():
             names.append(header[at] or f"column_{at + 1}")
-            columns.append(cells.spread(map(_unprotected, texts), codes))
+            columns.append(column)
     return pd.concat(columns, axis="columns").set_axis(names, axis="columns"), places
 
 
@@ -104,31 +105,27 @@ def _is_trial(row: list[str], header: list[str]) -> bool:
     return False
 
 
-def _has_row_names(rows: list[list[str]], width: int) -> bool:
-    """R's write.table starts each row, but not the header, with the row's name."""
-    return all(len(row) == width + 1 and row[-1] for row in rows) and len(
-        {row[0] for row in rows}
-    ) == len(rows)
+def _fitted(header: list[str], rows: list[list[str]]) -> list[str]:
+    """The header, as wide as most rows if it differs from them only in unnamed columns."""
+    width = mode(map(len, rows))
+    if width <= len(header):
+        return header if any(header[width:]) else header[:width]
+    usual = [row for row in rows if len(row) == width]
+    if not any("".join(row[len(header) :]).strip() for row in usual):
+        return header + [""] * (width - len(header))
+    # R's write.table starts each row, but not the header, with the row's name.
+    named_rows = width == len(header) + 1 and len({row[0] for row in usual}) == len(usual)
+    return ["", *header] if named_rows else header
 
 
-def _rectangle(rows: list[list[str]], width: int, places: Places) -> np.ndarray:
-    for at in [at for at, row in enumerate(rows) if len(row) != width]:
-        row = rows[at]
-        if len(row) < width:
-            last = "The file may have been cut off. " if at == len(rows) - 1 else ""
-            places.fail(
-                at,
-                f"it has {len(row)} of the header's {width} cells. {last}"
-                "Complete the row, or delete it if it is not a trial.",
-            )
-        if "".join(row[width:]).strip():
-            places.fail(
-                at,
-                f"it has more cells than the header's {width}. Name the extra column, or put "
-                "quotation marks round a cell that contains the separator.",
-            )
-        rows[at] = row[:width]
-    return np.fromiter(chain.from_iterable(rows), object, len(rows) * width).reshape(-1, width)
+def _ragged(rows: list[list[str]], at: int, header: list[str]) -> str:
+    if len(rows[at]) > len(header):
+        remedy = "Delete or name the extra cells, or quote the cell that contains a separator."
+    elif at == len(rows) - 1:
+        remedy = "If the file was cut off, copy it again; if the row is no trial, delete it."
+    else:
+        remedy = "Complete the row, or delete it if it is no trial."
+    return f"the table has {len(header)} columns, but this row has {len(rows[at])}. {remedy}"
 
 
 def _unprotected(cell: str) -> str:

@@ -1,12 +1,12 @@
 """What no real trial can look like, given cells that are each valid alone."""
 
-from collections.abc import Sequence
+from collections import defaultdict
 
 import pandas as pd
 
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.tables.cells import MISSING, ROUNDING_ERROR
-from gazebias.sessions.tables.columns import DWELLS, ORIENTATIONS, RATES, REWARDS
+from gazebias.sessions.tables.columns import DWELLS, KEY, ORIENTATIONS, RATES, REWARDS
 from gazebias.sessions.tables.places import Places, quoted
 
 # Two shares that were each rounded to two decimals can add up to this.
@@ -18,7 +18,8 @@ def check_bandit(table: pd.DataFrame, places: Places) -> None:
         table["left"] == table["right"],
         lambda at: f"symbol {quoted(table['left'][at])} is on both sides. Correct one of them.",
     )
-    check_names(table, ["left", "right"], places)
+    _check_letter_case(table[["left", "right"]], places)
+    check_stray_na(table[["left", "right"]], places)
     require(
         table[list(REWARDS)][table["choice"].notna() & (table["aborted"] == 0)],
         places,
@@ -51,28 +52,60 @@ def require(cells: pd.DataFrame, places: Places, remedy: str) -> None:
     )
 
 
-def check_names(table: pd.DataFrame, columns: Sequence[str], places: Places) -> None:
-    """Refuse a name that may be a slip: a second spelling of another, or a stray NA."""
-    counts = pd.concat([table[column] for column in columns]).value_counts()
-    usual = counts[~counts.index.str.lower().isin(MISSING)].median()
+def check_participants(table: pd.DataFrame, places: Places) -> None:
+    """Refuse one person under two IDs. If 7 and 007 both did the same trial, they are two."""
+    _check_letter_case(table[["participant"]], places)
+    ids_by_number = defaultdict(list)
+    for name in table["participant"].unique():
+        if name.isdecimal():
+            ids_by_number[name.lstrip("0")].append(name)
+    for ids in (sorted(ids, key=len) for ids in ids_by_number.values() if len(ids) > 1):
+        trials = table.loc[table["participant"].isin(ids), KEY].drop_duplicates()
+        if not trials.duplicated(["visit", "trial"]).any():
+            _refuse_name(
+                table[["participant"]],
+                ids[0],
+                f"may be {quoted(ids[-1])} without its zeros, since they share no trial. Spell "
+                "them alike if they are the same, or rename one.",
+                places,
+            )
+
+
+def check_stray_na(names: pd.DataFrame, places: Places) -> None:
+    """NA is a name if it is used about as often as the others, and otherwise may be a gap."""
+    counts = _counts(names)
+    like_missing = counts.index.str.lower().isin(MISSING)
+    for name in counts.index[like_missing & (counts < counts[~like_missing].median() / 2)]:
+        _refuse_name(
+            names,
+            name,
+            "is in so few rows that it may mean a missing value. Fill in the real name, or "
+            "rename it if it is one.",
+            places,
+        )
+
+
+def _check_letter_case(names: pd.DataFrame, places: Places) -> None:
     spellings: dict[str, str] = {}
-    for name, count in counts.items():
+    for name in _counts(names).index:
         commonest = spellings.setdefault(name.casefold(), name)
         if commonest != name:
-            cause = (
+            _refuse_name(
+                names,
+                name,
                 f"differs from {quoted(commonest)} only in letter case. Spell them alike if they "
-                "are the same, or rename one."
+                "are the same, or rename one.",
+                places,
             )
-        elif name.lower() in MISSING and count < usual / 2:
-            cause = (
-                "is in so few rows that it may mean a missing value. Fill in the real name, or "
-                "rename it if it is one."
-            )
-        else:
-            continue
-        found = table[list(columns)] == name
-        at = int(found.any(axis=1).argmax())
-        places.fail(at, f"{found.iloc[at].idxmax()} {quoted(name)} {cause}")
+
+
+def _counts(names: pd.DataFrame) -> pd.Series:
+    return pd.concat(column for _, column in names.items()).value_counts()
+
+
+def _refuse_name(names: pd.DataFrame, name: str, cause: str, places: Places) -> None:
+    found = names == name
+    places.refuse(found.any(axis=1), lambda at: f"{found.iloc[at].idxmax()} {quoted(name)} {cause}")
 
 
 def _check_dwell(dwell: pd.DataFrame, places: Places) -> None:

@@ -23,7 +23,7 @@ def read_workbook(path: Path, wanted: Collection[str]) -> grid.Grid:
     try:
         with zipfile.ZipFile(path) as archive:
             unpacked = sum(member.file_size for member in archive.infolist())
-        grid.refuse_past(grid.MAX_BYTES, unpacked, "bytes (unpacked)", str(path))
+        grid.refuse_past(unpacked, "bytes", f"{path}, unpacked")
         with warnings.catch_warnings(action="ignore"):  # They concern styles and extensions.
             return _trial_sheet(path, wanted)
     except (GazebiasError, PermissionError):
@@ -50,9 +50,17 @@ def _trial_sheet(path: Path, wanted: Collection[str]) -> grid.Grid:
         with closing(load_workbook(path, read_only=True, data_only=True)) as book:
             _fill_in_results(rows, formulas, list(_cells(book[title], origin)), origin)
     header = grid.find_header(rows, wanted, origin)
-    width = len(rows[header])
-    padded = [row + [""] * (width - len(row)) if row else row for row in rows[header:]]
-    return grid.Grid(origin, header + 1, padded, ".")
+    return grid.Grid(origin, header + 1, _equally_wide(rows[header:], origin), ".")
+
+
+def _equally_wide(rows: list[list[str]], origin: str) -> list[list[str]]:
+    """Sheets store cells that are only formatted, and leave out other empty ones."""
+    for row in rows:
+        while row and not row[-1]:
+            row.pop()
+    width = max(map(len, rows))
+    grid.refuse_past(width * sum(map(bool, rows)), "cells", origin)
+    return [row and row + [""] * (width - len(row)) for row in rows]
 
 
 def _choose_sheet(book: Any, wanted: Collection[str], path: Path) -> str:
@@ -72,11 +80,11 @@ def _choose_sheet(book: Any, wanted: Collection[str], path: Path) -> str:
 
 def _cells(sheet: Any, origin: str) -> Iterator[tuple[Any, ...]]:
     sheet.reset_dimensions()  # Some programs declare a wrong size, which would drop rows.
-    widest = filled = 0
+    count = 0
     for number, row in enumerate(sheet.iter_rows(), start=1):
-        widest, filled = max(widest, len(row)), filled + bool(row)
-        grid.refuse_past(grid.MAX_ROWS, number, "rows", origin)
-        grid.refuse_past(grid.MAX_CELLS, widest * filled, "cells", origin)
+        count += len(row)
+        grid.refuse_past(number, "rows", origin)
+        grid.refuse_past(count, "cells", origin)
         yield row
 
 
