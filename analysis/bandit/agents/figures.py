@@ -5,6 +5,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import Normalize
 from matplotlib.patches import Rectangle
+from matplotlib.ticker import PercentFormatter
 
 from gazebias.analysis.bandit.agents.simulate import AgentResults
 from gazebias.analysis.bandit.agents.strategies import GRIDS, STRATEGIES
@@ -29,7 +30,7 @@ def strategy_figure(results: AgentResults, late_trials: int) -> Figure:
             )
             panel.plot(rows["trial"], mean, color=colour, lw=1, label=strategy)
     rewards.set(xlabel="Trial", ylabel="Mean reward per trial")
-    gaps.set(xlabel="Trial", ylabel="Reward per trial minus the observed")
+    gaps.set(xlabel="Trial", ylabel="Reward minus the observed")
     drawing.legend(
         *rewards.get_legend_handles_labels(), loc="outside upper center", ncols=3, frameon=False
     )
@@ -78,7 +79,11 @@ def grid_figures(results: AgentResults) -> list[Figure]:
         if "confirmation" in grids:
             _mark_observed(axes[0], results)
         drawing.colorbar(
-            axes[0].collections[0], ax=axes, label="Mean late reward per trial", extend="min"
+            axes[0].collections[0],
+            ax=axes,
+            label="Late trials rewarded",
+            extend="min",
+            format=PercentFormatter(1, 1),
         )
         drawing.legend(
             *axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=2, frameon=False

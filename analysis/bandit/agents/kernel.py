@@ -1,5 +1,6 @@
 """The compiled loop in which all agents play the same experiments."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 
 # Agents are padded to a multiple of this, so that the vectorised loop leaves no slow remainder.
 LANES = 32
+CACHE_LINE_BYTES = 64
 
 
 class Experiments(NamedTuple):
@@ -31,11 +33,19 @@ class Agents(NamedTuple):
     traced: int
 
 
+def aligned_zeros(*shape: int) -> NDArray[np.float32]:
+    """An array that starts at a cache line, so that no vector of it straddles two."""
+    size = 4 * math.prod(shape)
+    memory = np.zeros(size + CACHE_LINE_BYTES, np.uint8)
+    start = -memory.ctypes.data % CACHE_LINE_BYTES
+    return memory[start : start + size].view(np.float32).reshape(shape)
+
+
 def play(experiments: Experiments, agents: Agents) -> tuple[NDArray[np.float32], NDArray[np.int8]]:
     """Late rewards as (experiment, agent), and all rewards as (traced agent, experiment, trial)."""
     count, agent_count = len(experiments.arms), agents.unchosen_rate.shape[1]
-    values = np.empty((experiments.arms.max() + 1, agent_count), np.float32)
-    late_rewards = np.zeros((count, agent_count), np.float32)
+    values = aligned_zeros(int(experiments.arms.max()) + 1, agent_count)
+    late_rewards = aligned_zeros(count, agent_count)
     trial_rewards = np.empty((agents.traced, *experiments.thresholds.shape), np.int8)
     _play(experiments, agents, values, late_rewards, trial_rewards)
     return late_rewards, trial_rewards

@@ -118,11 +118,11 @@ def late_trials(task: BanditSettings) -> int:
 
 def arrange_agents(rates: NDArray[np.float64], initial_value: float) -> kernel.Agents:
     """`rates` has the CELLS as columns, and a row for each agent, the STRATEGIES first."""
-    arranged = np.zeros((2, 2, -(-len(rates) // kernel.LANES) * kernel.LANES), np.float32)
+    arranged = kernel.aligned_zeros(2, 2, -(-len(rates) // kernel.LANES) * kernel.LANES)
     for column, (chosen, rewarded) in zip(rates.T, CELLS.values(), strict=True):
         arranged[int(chosen), int(rewarded), : len(rates)] = column
-    unchosen, chosen_rates = arranged
-    return kernel.Agents(unchosen, chosen_rates - unchosen, float(initial_value), len(STRATEGIES))
+    arranged[1] -= arranged[0]
+    return kernel.Agents(arranged[0], arranged[1], float(initial_value), len(STRATEGIES))
 
 
 def _chunk(

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from gazebias.analysis.bandit.models import CELLS, paper_model
+from gazebias.analysis.bandit.models import CELLS
 from gazebias.sessions.errors import GazebiasError
 
 STRATEGIES = ("observed", "highest", "average")
@@ -46,7 +46,7 @@ def fitted_population(path: Path) -> Population:
     try:
         results = json.loads(file.read_bytes())["bandit"]
         rates = {cell: float(results["learning_rates"][cell]) for cell in CELLS}
-        model = results["models"][paper_model(paper_model(True) in results["models"])]
+        model = results["models"][results["learning_rates_model"]]
         population = Population(
             rates,
             sum(rates[cell] * results["outcome_shares"][cell] for cell in CELLS),

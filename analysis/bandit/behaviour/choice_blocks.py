@@ -33,7 +33,6 @@ def performance_part(trials: pd.DataFrame, bootstrap: Bootstrap) -> Section:
         Heading(part.title),
         Paragraph(" ".join(notes)),
         learning_curve_figure(curves, bootstrap.summarise(curves, MEASURES, ["trial"])),
-        Table("bandit_learning_curve_people", "Each person's curve", curves, shown=False),
         Table("bandit_performance", "Each person's performance", people, shown=False),
     ]
     part.results = {

@@ -12,8 +12,6 @@ from gazebias.analysis.bandit.models import CELLS
 from gazebias.analysis.report.blocks import Figure
 from gazebias.analysis.report.style import BLACK, BLUE, GREY, ORANGE, panels
 
-GROUP_LABEL = "mean \N{PLUS-MINUS SIGN} bootstrapped SE"
-
 
 def learning_curve_figure(curves: pd.DataFrame, summary: pd.DataFrame) -> Figure:
     measures = list(summary["measure"].unique())
@@ -21,18 +19,21 @@ def learning_curve_figure(curves: pd.DataFrame, summary: pd.DataFrame) -> Figure
     for panel, measure in zip(axes, measures, strict=True):
         people = curves.pivot(index="participant", columns="trial", values=measure)
         lines = np.stack(np.broadcast_arrays(people.columns.to_numpy(), people.to_numpy()), axis=2)
-        opacity = np.clip(6 / len(people), 0.05, 0.6)
+        opacity = np.clip(10 / len(people), 0.05, 0.6)
         panel.add_collection(
             LineCollection(list(lines), colors=GREY, lw=0.6, alpha=opacity, label="participant")
         )
-        _band(panel, summary[summary["measure"] == measure], "trial", BLUE, GROUP_LABEL, "o")
+        _band(
+            panel, summary[summary["measure"] == measure], "trial", BLUE, _group_label(summary), "o"
+        )
         panel.axhline(0.5, color=BLACK, ls=":", lw=1, label="50%")
         panel.set(title=MEASURES[measure], xlabel="Trial", ylim=(-0.03, 1.03))
         panel.yaxis.set_major_formatter(PercentFormatter(1))
     axes[0].set_ylabel("Share of trials")
     _legend_above(axes[0])
     how_to_read = "Each point is a run of trials; a line that rises and stays high shows learning."
-    return Figure("bandit_learning_curve", "Learning curve", how_to_read, drawing, summary)
+    source = _with_people(summary, curves, "trial")
+    return Figure("bandit_learning_curve", "Learning curve", how_to_read, drawing, source)
 
 
 def dwell_figure(name: str, title: str, people: pd.DataFrame, summary: pd.DataFrame) -> Figure:
@@ -53,14 +54,20 @@ def dwell_figure(name: str, title: str, people: pd.DataFrame, summary: pd.DataFr
         across, people[measure], "o", ms=3, mew=0, color=BLACK, alpha=0.5, label="participant"
     )
     panel.errorbar(
-        places, summary["mean"], summary["se"], fmt="_", color=BLACK, capsize=4, label=GROUP_LABEL
+        places,
+        summary["mean"],
+        summary["se"],
+        fmt="_",
+        color=BLACK,
+        capsize=4,
+        label=_group_label(summary),
     )
     panel.set_xticks(range(len(CELLS)), [cell.replace("_", ",\n") for cell in CELLS])
     panel.set(ylabel="Dwell on the outcome (ms)", ylim=(0, None))
     drawing.set_figwidth(7)
     drawing.legend(loc="outside right upper", frameon=False)
     how_to_read = "Orange bars above blue ones mean that gaze favours evidence against the choice."
-    return Figure(name, title, how_to_read, drawing, summary)
+    return Figure(name, title, how_to_read, drawing, _with_people(summary, people, "cell"))
 
 
 def time_course_figure(summary: pd.DataFrame, pair_shares: pd.Series) -> Figure:
@@ -68,9 +75,11 @@ def time_course_figure(summary: pd.DataFrame, pair_shares: pd.Series) -> Figure:
     for panel, pair in zip(axes, PAIRS, strict=True):
         for chosen, colour, label in ((True, BLUE, "chosen"), (False, ORANGE, "unchosen")):
             rows = summary[(summary["pair"] == pair) & (summary["chosen"] == chosen)]
-            _band(panel, rows, "time_ms", colour, f"{label} symbol, {GROUP_LABEL}")
+            _band(panel, rows, "time_ms", colour, f"{label} symbol, {_group_label(summary)}")
         title = f"{pair.replace('_', ' ').capitalize()} ({pair_shares[pair]:.0%} of trials)"
-        panel.set(title=title, xlabel="Time from feedback onset (ms)")
+        panel.set_title(title)
+    for panel in axes[2:]:
+        panel.set_xlabel("Time from feedback onset (ms)")
     for panel in axes[::2]:
         panel.set(ylabel="Probability of fixating", ylim=(0, None))
     _legend_above(axes[0])
@@ -80,6 +89,16 @@ def time_course_figure(summary: pd.DataFrame, pair_shares: pd.Series) -> Figure:
     )
     title = "Fixating each outcome over the feedback period (the paper's Figure 5)"
     return Figure("bandit_fixation_time_course", title, how_to_read, drawing, summary)
+
+
+def _group_label(summary: pd.DataFrame) -> str:
+    return "mean \N{PLUS-MINUS SIGN} bootstrapped SE" if summary["se"].notna().any() else "mean"
+
+
+def _with_people(summary: pd.DataFrame, people: pd.DataFrame, key: str) -> pd.DataFrame:
+    """The group's rows, which name no participant, then each person's."""
+    own = people.melt(["participant", key], summary["measure"].unique(), "measure", "mean")
+    return pd.concat([summary, own], ignore_index=True)[["participant", *summary.columns]]
 
 
 def _band(

@@ -1,0 +1,1 @@
+"""Simulated studies that show what a design can recover and detect."""
