@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -21,3 +21,8 @@ Overrides = Annotated[
     ),
 ]
 Participant = Annotated[str, typer.Option(metavar="ID", help="The participant's code, not a name.")]
+
+# These repeat the settings' own types, which would cost `--help` the import of pydantic.
+TaskName = Literal["bandit", "saccade"]
+TrackerName = Literal["eyelink", "mouse", "synthetic"]
+SourceName = Literal["real", "pilot", "mouse", "synthetic"]

@@ -4,7 +4,13 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from gazebias.sessions.settings.base import Milliseconds, Pixels, Probability, Settings
+from gazebias.sessions.settings.base import (
+    Degrees,
+    PhaseMilliseconds,
+    Pixels,
+    Probability,
+    Settings,
+)
 
 Colour = Annotated[str, Field(pattern=r"^#[0-9a-fA-F]{6}$")]
 
@@ -25,9 +31,9 @@ class BanditSettings(Settings):
     """Chances of a reward at the start, one for each main symbol."""
     walk_step_probability: float = Field(0.03, ge=0, le=0.5)
     """How far a symbol's chance moves, up or down, after each showing."""
-    fixation_hold_ms: Milliseconds = 1000
+    fixation_hold_ms: PhaseMilliseconds = 1000
     """How long gaze must rest on the circle before the outcomes show."""
-    feedback_ms: Milliseconds = 3000
+    feedback_ms: PhaseMilliseconds = 3000
     """How long the outcome boxes show."""
     box_width_px: Pixels = 400
     """Width of an outcome box, which is also its interest area."""
@@ -47,12 +53,16 @@ class BanditSettings(Settings):
     """Six image files (four main, then two practice), relative to the study. Empty: built-in."""
     fixation_radius_px: Pixels = 100
     """How near the circle's centre gaze must stay (not in the paper)."""
-    fixation_timeout_ms: Milliseconds = 10_000
+    fixation_timeout_ms: PhaseMilliseconds = 10_000
     """How long to wait for that fixation before calling the operator."""
-    between_trials_ms: Milliseconds = 500
+    between_trials_ms: PhaseMilliseconds = 500
     """Blank screen before each trial (not in the paper)."""
     break_every_trials: int = Field(60, ge=1, le=5000)
     """Main trials between breaks (not in the paper)."""
+    gaze_error_limit_deg: Degrees = 1.0
+    """Largest mean error of a validation or drift check before a new calibration is offered."""
+    worst_gaze_error_limit_deg: Degrees = 1.5
+    """Largest error at any one validation point."""
 
     @model_validator(mode="after")
     def _check_layout(self) -> Self:

@@ -2,12 +2,15 @@
 
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 Probability = Annotated[float, Field(ge=0, le=1)]
 Milliseconds = Annotated[float, Field(gt=0, le=600_000)]
+# The floor catches a time typed in seconds, or as 3.000 for three thousand.
+PhaseMilliseconds = Annotated[float, Field(ge=20, le=600_000)]
 Degrees = Annotated[float, Field(gt=0, le=60)]
 Pixels = Annotated[int, Field(gt=0, le=16_384)]
+AnyCase = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
 
 
 class Settings(BaseModel):

@@ -1,0 +1,1 @@
+"""Analyses that need whole sessions, and the report that joins all analyses."""

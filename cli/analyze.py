@@ -1,0 +1,60 @@
+"""The `analyze` command."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gazebias.cli.console import progress_bars
+from gazebias.cli.options import Out, Overrides, Seed, SourceName
+from gazebias.sessions.errors import GazebiasError
+
+
+def analyze(
+    paths: Annotated[
+        list[Path], typer.Argument(metavar="PATH...", help="Sessions, studies or trial tables.")
+    ],
+    out: Out = Path("gazebias-report"),
+    models: Annotated[
+        str | None, typer.Option(metavar="NAMES", help="Bandit models, as in m1,m6. Default: all.")
+    ] = None,
+    source: Annotated[
+        SourceName | None, typer.Option(help="Default: the first of these that is there.")
+    ] = None,
+    protocol: Annotated[
+        list[str] | None,
+        typer.Option(metavar="HASH", help="Which of several protocols to use. Repeat it to pool."),
+    ] = None,
+    column: Annotated[
+        list[str] | None,
+        typer.Option(metavar="OURS=THEIRS", help="A table's own name for a column. Repeatable."),
+    ] = None,
+    encoding: Annotated[str, typer.Option(metavar="NAME", help="Of a table's text.")] = "utf-8",
+    study: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Whose settings to use. Default: the data's own study."),
+    ] = None,
+    seed: Seed = None,
+    overrides: Overrides = None,
+) -> None:
+    """Fit the models, test for the biases, and write a report."""
+    from gazebias.analysis.study.analyze import analyze as analyze_paths
+    from gazebias.analysis.study.dataset import Selection
+    from gazebias.sessions.settings.files import enclosing_study, load_settings
+
+    folder = study or enclosing_study(paths[0]) or Path()
+    settings, _ = load_settings(folder, overrides, seed, required=study is not None)
+    selection = Selection(source, protocol or (), _column_names(column or []), encoding)
+    names = None if models is None else [name.strip().lower() for name in models.split(",")]
+    with progress_bars() as progress:
+        report = analyze_paths(
+            paths, out, settings, selection=selection, models=names, progress=progress
+        )
+    print(f"Open {report}")
+
+
+def _column_names(pairs: list[str]) -> dict[str, str]:
+    for pair in pairs:
+        if "=" not in pair:
+            raise GazebiasError(f"--column {pair}: write OURS=THEIRS, as in participant=subject.")
+    return dict(pair.split("=", 1) for pair in pairs)

@@ -1,0 +1,44 @@
+"""The `gazebias` command."""
+
+import io
+import sys
+
+import typer
+
+from gazebias.cli import analyze, gaze, run, study
+from gazebias.cli.console import say
+from gazebias.sessions.errors import GazebiasError
+
+app = typer.Typer(
+    help="Run and analyse two eye-tracking studies of confirmation bias.",
+    no_args_is_help=True,
+    add_completion=False,
+    # Rich's layout would double the time that --help takes.
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for command in (
+    study.demo,
+    study.init,
+    run.run,
+    study.simulate,
+    analyze.analyze,
+    gaze.gaze,
+    run.replay,
+):
+    app.command()(command)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        # A Windows log file cannot hold every letter of a path or a note.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        app(prog_name="gazebias")
+    except GazebiasError as error:
+        say(f"Error: {error}")
+        sys.exit(1)
+    except OSError as error:
+        say(f"Error: {error}. Check the path, its permissions and the free space, then try again.")
+        sys.exit(1)

@@ -1,0 +1,113 @@
+"""The commands that play a session: `run` and `replay`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gazebias.cli.console import progress_bars, say
+from gazebias.cli.options import (
+    HERE,
+    Overrides,
+    Participant,
+    Seed,
+    StudyFolder,
+    TaskName,
+    TrackerName,
+)
+from gazebias.sessions.errors import GazebiasError
+
+STOPPED_EXIT_CODE = 3
+
+
+def run(
+    participant: Participant,
+    task: Annotated[
+        TaskName | None, typer.Argument(help="Left out: what the allocation says is next.")
+    ] = None,
+    tracker: Annotated[TrackerName | None, typer.Option(help="Default: as in rig.yaml.")] = None,
+    headless: Annotated[
+        bool, typer.Option("--headless", help="A virtual display, for the synthetic tracker.")
+    ] = False,
+    resume: Annotated[bool, typer.Option("--resume", help="Continue a stopped session.")] = False,
+    visit: Annotated[int | None, typer.Option(min=1, metavar="N", help="Default: 1.")] = None,
+    pilot: Annotated[
+        bool, typer.Option("--pilot", help="A real eye, but kept apart from the study's data.")
+    ] = False,
+    note: Annotated[
+        list[str] | None, typer.Option(metavar="TEXT", help="A note for the journal. No names.")
+    ] = None,
+    accept_protocol_change: Annotated[
+        bool, typer.Option("--accept-protocol-change", help="Run though study.yaml has changed.")
+    ] = False,
+    study: StudyFolder = HERE,
+    seed: Seed = None,
+    overrides: Overrides = None,
+) -> None:
+    """Run one visit of one participant."""
+    from gazebias.cli.terminal import operator_desk
+    from gazebias.experiments.visit.booking import VisitRequest
+    from gazebias.experiments.visit.run import run_visit
+    from gazebias.sessions.payment import pay_for
+
+    request = VisitRequest(
+        study_folder=study,
+        participant=participant,
+        task=task,
+        visit=visit,
+        tracker=tracker,
+        headless=headless,
+        pilot=pilot,
+        resume=resume,
+        accept_protocol_change=accept_protocol_change,
+        overrides=overrides or (),
+        seed=seed,
+    )
+    with operator_desk(listens=not headless) as desk:
+        desk.notes.extend(note or ())
+        session = run_visit(request, desk)
+    pay = pay_for(session)
+    print(f"Pay{'' if session.is_finished else ' so far'}: {pay.in_words(pay.total)}")
+    print(f"Saved in {session.folder}")
+    if session.unfetched_host_names():
+        say("The EDF file is still on the tracker's host. Get it with `gazebias fetch-edf`.")
+    if not session.is_finished:
+        say("Stopped early; every finished trial is saved. To go on, add --resume to this command.")
+        raise typer.Exit(STOPPED_EXIT_CODE)
+
+
+def replay(
+    path: Annotated[
+        Path | None, typer.Argument(metavar="[PATH]", help="A session. Default: the whole study.")
+    ] = None,
+    participant: Annotated[str | None, typer.Option(metavar="ID", help="Only this person.")] = None,
+    study: StudyFolder = HERE,
+) -> None:
+    """Confirm that recorded gaze and keys give the same decisions."""
+    from gazebias.experiments.visit.replay import replay_session
+    from gazebias.sessions.layout import session_folders
+    from gazebias.sessions.session import read_info, read_session
+
+    folders = session_folders(path or study)
+    folders = [f for f in folders if participant in (None, read_info(f).participant)]
+    if not folders:
+        raise GazebiasError(f"{path or study} holds no such session. Name a session or a study.")
+    lines, differences = [], 0
+    with progress_bars() as progress:
+        for done, folder in enumerate(folders):
+            progress("Replaying", done, len(folders))
+            session = read_session(folder)
+            found = replay_session(session)
+            differences += len(found.differences)
+            lines.append(
+                f"{session.label}: {found.confirmed} episodes the same, {len(found.differences)} "
+                f"different, {found.skipped} interrupted or without samples"
+            )
+            lines += [f"  {difference}" for difference in found.differences]
+        progress("Replaying", len(folders), len(folders))
+    print("\n".join(lines))
+    if differences:
+        raise GazebiasError(
+            "The replay differs from the record. Check the files against their checksums with "
+            "`gazebias status --verify`, and use the gazebias version named in session.json."
+        )

@@ -1,0 +1,59 @@
+"""The commands that make a study: `init`, `simulate` and `demo`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gazebias.cli.console import progress_bars
+from gazebias.cli.options import HERE, Out, Overrides, Seed, StudyFolder, TaskName
+
+DEMO_FOLDER = Path("gazebias-demo")
+MAX_SIMULATED_PARTICIPANTS = 2000
+
+
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The new study's folder.")],
+    seed: Seed = None,
+    overrides: Overrides = None,
+) -> None:
+    """Make a study folder with the papers' settings."""
+    from gazebias.sessions.settings.files import load_settings
+    from gazebias.sessions.settings.template import create_study
+
+    create_study(folder, *load_settings(folder, overrides, seed, required=False))
+    print(f"Wrote {folder / 'study.yaml'} and {folder / 'rig.yaml'}. For a dry run:")
+    print(f'  gazebias run bandit --participant test --tracker mouse --study "{folder}"')
+
+
+def simulate(
+    task: TaskName,
+    participants: Annotated[int, typer.Option(min=1, max=MAX_SIMULATED_PARTICIPANTS, metavar="N")],
+    visits: Annotated[int, typer.Option(min=1, metavar="N", help="Of the saccade task.")] = 1,
+    study: StudyFolder = HERE,
+    seed: Seed = None,
+    overrides: Overrides = None,
+) -> None:
+    """Play synthetic participants through a task."""
+    from gazebias.experiments.visit.cohort import simulate_cohort
+
+    with progress_bars() as progress:
+        folders = simulate_cohort(
+            study,
+            task,
+            participants,
+            visits=visits,
+            overrides=overrides or (),
+            seed=seed,
+            progress=progress,
+        )
+    print(f"Saved {len(folders)} synthetic sessions in {folders[0].parents[1]}")
+
+
+def demo(out: Out = DEMO_FOLDER, seed: Seed = None, overrides: Overrides = None) -> None:
+    """Simulate a small study of both tasks, and write its report."""
+    from gazebias.experiments.visit.demo import run_demo
+
+    with progress_bars() as progress:
+        report = run_demo(out, overrides or (), seed, progress)
+    print(f"Open {report}")

@@ -1,0 +1,1 @@
+"""The two-armed bandit of Tarantola et al. (2021)."""

@@ -1,0 +1,1 @@
+"""The steps that trials are written in, and what plays, records and rescues them."""

@@ -1,0 +1,218 @@
+"""Plays a session's pages and episodes, saves each, and calls the operator when one fails."""
+
+import base64
+import uuid
+from collections.abc import Callable, Collection
+from typing import Any
+
+from gazebias.experiments.engine.desk import Desk, Request
+from gazebias.experiments.engine.menu import menu
+from gazebias.experiments.engine.runner import Runner, Take, disk_trouble
+from gazebias.experiments.engine.stage import Script, Stage
+from gazebias.experiments.engine.steps import (
+    Inputs,
+    Interrupted,
+    NoFixation,
+    Prepare,
+    Show,
+    Steps,
+    await_any_of,
+    looks_of,
+)
+from gazebias.experiments.engine.validation import validation_problem
+from gazebias.hardware.display import Display
+from gazebias.hardware.tracker import Tracker, TrackerError
+from gazebias.sessions.errors import GazebiasError
+from gazebias.sessions.records import Episode, Note, Pause, Record, RecordingStart, TrackerConnected
+from gazebias.sessions.writer import SessionWriter
+from gazebias.stimuli.scene import Scene
+
+# With nobody at the desk, a fault that never clears must end the run.
+MAX_TROUBLES_IN_A_ROW = 12
+
+
+class Stopped(Exception):
+    """The operator ended the session early."""
+
+
+class Conductor:
+    def __init__(
+        self, writer: SessionWriter, display: Display, tracker: Tracker, desk: Desk
+    ) -> None:
+        self.session = writer.session
+        self.stage = Stage(self.session.info, display.frame_ms, display.has_sound)
+        self.display, self.tracker, self.desk = display, tracker, desk
+        self._writer = writer
+        self._runner = Runner(display, desk, writer.append)
+        self._host_name: str | None = None
+        self._is_connected = self._wants_calibration = False
+        self._troubles = 0
+        self._next_episode = len(self.session.all(Episode)) + 1
+        # The operator's answer to the last pause, for a task that offers more than going on.
+        self.last_request: Request | None = None
+
+    def save(self, record: Record) -> None:
+        self._persist(lambda: self._writer.append(record))
+
+    def save_notes(self) -> None:
+        while self.desk.notes:
+            self.save(Note(text=self.desk.notes[0]))
+            self.desk.notes.popleft()
+
+    def ask(self, scene: Scene, keys: Collection[str]) -> str:
+        """Show a scene, without recording, until one of the keys is pressed."""
+        while True:
+            take = self._runner.new_take()
+            try:
+                return self._runner.play(_page(scene, keys, take.inputs), take)
+            except Interrupted as interruption:
+                self.pause(str(interruption))
+
+    def record(self, script: Script, if_interrupted: Callable[[], None] = lambda: None) -> Episode:
+        """Play and save an episode. If it is interrupted it has no result, and a pause follows."""
+        take, recording = self._start_recording()
+        result: dict[str, Any] | None = None
+        trouble: Exception | None = None
+        try:
+            result = self._runner.play(script.steps(self.stage, take.inputs), take)
+            self._troubles = 0
+        except Interrupted as interruption:
+            trouble = interruption
+        take.read_gaze()
+        episode = self._episode(script, take, recording, result)
+        # Behaviour is saved first: everything after it can be worked out again or fetched.
+        self.save(episode)
+        if result is None:
+            if_interrupted()
+        self._persist(lambda: self._writer.save_samples(episode.number, take.inputs.samples))
+        variables = {"kind": script.kind, **episode.plan, **(result or {}), **episode.measures}
+        take.use_tracker(lambda tracker: tracker.stop_recording(variables))
+        self.save_notes()
+        if take.tracker_fault:
+            self.lose_tracker(take.tracker_fault)
+        elif trouble or take.sound_fault:
+            may_ungate = isinstance(trouble, NoFixation) and script.kind == "bandit"
+            self.pause(str(trouble or take.sound_fault), may_ungate=may_ungate)
+        return episode
+
+    def connect(self) -> None:
+        while not self._is_connected:
+            self._host_name = _fresh_host_name() if self.tracker.has_host_file else None
+            try:
+                facts = self.tracker.connect(self._host_name, self.session.info.id)
+            except TrackerError as fault:
+                self.lose_tracker(fault)
+                continue
+            self.save(TrackerConnected(host_name=self._host_name, facts=facts))
+            self._is_connected = True
+            self._wants_calibration = self.tracker.needs_calibration
+
+    def get_ready(self) -> None:
+        """Connect and calibrate, as often as it takes."""
+        while not self._is_connected or self._wants_calibration:
+            self.connect()
+            if self._wants_calibration:
+                self._calibrate()
+
+    def connect_for_transfer(self) -> None:
+        """Raises TrackerError instead of pausing, and opens no new file on the host."""
+        if not self._is_connected:
+            self.tracker.connect(None, self.session.info.id)
+            self._is_connected = True
+
+    def disconnect(self) -> None:
+        self.tracker.close()
+        self._is_connected = False
+
+    def lose_tracker(self, fault: TrackerError) -> None:
+        self.disconnect()
+        self.pause(f"{fault} Every finished trial is saved. Going on connects again.")
+
+    def pause(self, cause: str, *, may_ungate: bool = False) -> None:
+        began_ms = self.display.now_ms()
+        request = self._consult(cause, may_ungate)
+        duration_s = round((self.display.now_ms() - began_ms) / 1000, 3)
+        self.save(Pause(cause=cause, action=request, duration_s=duration_s))
+        self.save_notes()
+        if request == Request.QUIT:
+            raise Stopped
+
+    def _consult(self, cause: str, may_ungate: bool = False) -> Request:
+        request = self.desk.take_request()
+        self._troubles += request is None
+        if self._troubles > MAX_TROUBLES_IN_A_ROW:
+            raise GazebiasError(f"The session stopped, because a fault did not clear: {cause}")
+        offers = [Request.GO_ON, Request.QUIT]
+        offers[1:1] = [Request.CALIBRATE] * self.tracker.needs_calibration
+        offers[1:1] = [Request.UNGATED] * may_ungate
+        if request not in (Request.QUIT, Request.CALIBRATE):
+            self.desk.tell(f"Paused. {cause}")
+            take = self._runner.new_take()
+            request = self._runner.play(
+                menu(self.stage, take.inputs, self.desk, cause, offers), take
+            )
+        self._wants_calibration |= request == Request.CALIBRATE and self.tracker.needs_calibration
+        self.last_request = request
+        return request
+
+    def _persist(self, write: Callable[[], None]) -> None:
+        """What could not be written stays in memory while the operator makes room for it."""
+        while True:
+            try:
+                return write()
+            except OSError as error:
+                if self._consult(disk_trouble(error)) == Request.QUIT:
+                    raise GazebiasError(disk_trouble(error)) from None
+
+    def _calibrate(self) -> None:
+        try:
+            attempts = self.tracker.calibrate()
+        except TrackerError as fault:
+            self.lose_tracker(fault)
+            return
+        # The Escape that left the set-up screen is not a request for a pause.
+        self.display.presses()
+        self._wants_calibration = False
+        for attempt in attempts:
+            self.save(attempt)
+        if problem := validation_problem(attempts, self.session.info):
+            self.pause(problem)
+
+    def _start_recording(self) -> tuple[Take, RecordingStart]:
+        while True:
+            self.get_ready()
+            try:
+                recording = self.tracker.start_recording(self._next_episode)
+            except TrackerError as fault:
+                self.lose_tracker(fault)
+            else:
+                self.last_request = None
+                return self._runner.new_take(self.tracker), recording
+
+    def _episode(
+        self, script: Script, take: Take, recording: RecordingStart, result: dict[str, Any] | None
+    ) -> Episode:
+        flips, samples = take.flips(), take.inputs.samples
+        self._next_episode += 1
+        return Episode(
+            number=self._next_episode - 1,
+            kind=script.kind,
+            host_name=self._host_name,
+            recording=recording,
+            plan=script.model_dump(mode="json"),
+            result=result,
+            measures={} if result is None else script.measure(self.stage, result, flips, samples),
+            flips=flips,
+            keys=tuple(take.inputs.keys),
+        )
+
+
+def _page(scene: Scene, keys: Collection[str], inputs: Inputs) -> Steps[str]:
+    yield Prepare(looks_of(scene))
+    shown_ms = yield Show(scene)
+    return (yield from await_any_of(inputs, keys, shown_ms)).name
+
+
+def _fresh_host_name() -> str:
+    """Not seeded: two studies with one seed and one ID must not share a file on the host."""
+    return "G" + base64.b32encode(uuid.uuid4().bytes).decode()[:7]

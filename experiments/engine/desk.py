@@ -1,0 +1,38 @@
+"""The operator's side of a session: what they ask for, and what they are told."""
+
+from collections import deque
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Request(StrEnum):
+    PAUSE = "pause"
+    GO_ON = "go on"
+    CALIBRATE = "calibrate"
+    UNGATED = "skip the fixation"
+    QUIT = "quit"
+
+
+class Status(NamedTuple):
+    done_trials: int
+    total_trials: int
+    aborts: Mapping[str, int]
+    drift_deg: float | None
+    remaining_s: float | None
+
+
+@dataclass
+class Desk:
+    """`request` and `notes` may be set from another thread or a signal handler."""
+
+    tell: Callable[[str], None] = lambda _message: None
+    show_status: Callable[[Status], None] = lambda _status: None
+    takes_notes: bool = False
+    request: Request | None = None
+    notes: deque[str] = field(default_factory=deque)
+
+    def take_request(self) -> Request | None:
+        request, self.request = self.request, None
+        return request

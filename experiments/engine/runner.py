@@ -1,0 +1,132 @@
+"""The one loop that plays steps on a display, whether that is a window or virtual."""
+
+import gc
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from gazebias.experiments.engine.desk import Desk, Request
+from gazebias.experiments.engine.steps import (
+    Command,
+    Inputs,
+    Interrupted,
+    Play,
+    Prepare,
+    Result,
+    Save,
+    Show,
+    Steps,
+    Wait,
+)
+from gazebias.hardware.display import Display
+from gazebias.hardware.tracker import Tracker, TrackerError
+from gazebias.sessions.errors import GazebiasError
+from gazebias.sessions.records import Flip, Record
+from gazebias.stimuli.scene import Scene
+
+PAUSE_KEY = "escape"
+
+
+@dataclass
+class Take:
+    """One playing of some steps. With a tracker, gaze is recorded."""
+
+    inputs: Inputs
+    tracker: Tracker | None = None
+    tracker_fault: TrackerError | None = None
+    sound_fault: GazebiasError | None = None
+    _shown: list[tuple[Scene, float, float, int, int]] = field(default_factory=list)
+
+    def note_flip(self, scene: Scene, due_ms: float, flip_ms: float) -> None:
+        seen = len(self.inputs.samples), len(self.inputs.keys)
+        self._shown.append((scene, due_ms, flip_ms, *seen))
+        self.inputs.now_ms = flip_ms
+
+    def flips(self) -> tuple[Flip, ...]:
+        return tuple(
+            Flip(
+                phase=scene.phase,
+                due_ms=due_ms,
+                flip_ms=flip_ms,
+                samples_seen=samples_seen,
+                keys_seen=keys_seen,
+                drawn=tuple(item.sketch() for item in scene.items),
+            )
+            for scene, due_ms, flip_ms, samples_seen, keys_seen in self._shown
+        )
+
+    def use_tracker(self, use: Callable[[Tracker], None]) -> None:
+        """A failure is kept for later, so that outcomes on the screen get their full time."""
+        if self.tracker and not self.tracker_fault:
+            try:
+                use(self.tracker)
+            except TrackerError as fault:
+                self.tracker_fault = fault
+
+    def read_gaze(self) -> None:
+        self.use_tracker(lambda tracker: self.inputs.add_samples(tracker.read()))
+
+
+@dataclass
+class Runner:
+    display: Display
+    desk: Desk
+    save: Callable[[Record], None]
+
+    def new_take(self, tracker: Tracker | None = None) -> Take:
+        return Take(Inputs(self.display.now_ms(), self.display.lead_ms), tracker)
+
+    def play(self, steps: Steps[Result], take: Take) -> Result:
+        """Raises Interrupted when the operator is needed, or has asked to be."""
+        was_collecting = gc.isenabled()
+        gc.disable()
+        try:
+            reply = None
+            while True:
+                try:
+                    command = steps.send(reply)
+                except StopIteration as end:
+                    return end.value
+                reply = self._obey(command, take)
+        finally:
+            if was_collecting:
+                gc.enable()
+
+    def _obey(self, command: Command, take: Take) -> float | None:
+        match command:
+            case Wait():
+                self._wait(command, take)
+            case Show(scene, due_ms):
+                asked_ms = self.display.now_ms()
+                flip_ms = self.display.show(scene)
+                take.note_flip(scene, due_ms or asked_ms + self.display.lead_ms, flip_ms)
+                take.use_tracker(lambda tracker: tracker.mark(scene, flip_ms))
+                return flip_ms
+            case Prepare(looks):
+                self.display.prepare(looks)
+            case Play(tone):
+                try:
+                    self.display.play(tone)
+                except GazebiasError as fault:
+                    take.sound_fault = fault
+            case Save(record):
+                try:
+                    self.save(record)
+                except OSError as error:
+                    raise Interrupted(disk_trouble(error)) from None
+        return None
+
+    def _wait(self, wait: Wait, take: Take) -> None:
+        if wait.may_interrupt and (take.tracker_fault or self.desk.request):
+            raise Interrupted(take.tracker_fault or "The operator asked for a pause.")
+        self.display.idle(wait.until_ms, wait.eager)
+        # The clock comes first: whatever happened before this time is in the inputs below.
+        take.inputs.now_ms = self.display.now_ms()
+        take.read_gaze()
+        for press in self.display.presses():
+            take.inputs.keys.append(press)
+            if press.name == PAUSE_KEY and not self.desk.request:
+                self.desk.request = Request.PAUSE
+
+
+def disk_trouble(error: OSError) -> str:
+    return f"The session could not be saved ({error}). Free some space or reconnect the disk."

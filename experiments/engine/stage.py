@@ -1,0 +1,95 @@
+"""What every trial of a session knows, and what a kind of episode must provide."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+
+from gazebias.experiments.engine.gaze_steps import GazeWindow
+from gazebias.experiments.engine.steps import Inputs, Steps
+from gazebias.sessions.records import Flip, SessionInfo, Stored
+from gazebias.sessions.samples import Samples
+from gazebias.sessions.settings.study import Study
+from gazebias.stimuli.geometry import Point, Screen
+from gazebias.stimuli.scene import Placed, Ring, Text
+
+# Text is laid out in shares of the screen, so that it suits any resolution.
+LETTER_HEIGHT_SHARE = 0.032
+LINE_WIDTH_SHARE = 0.7
+DRIFT_SPAN_MS = 150
+
+
+@dataclass(frozen=True)
+class Stage:
+    info: SessionInfo
+    frame_ms: float
+    has_sound: bool
+
+    @property
+    def study(self) -> Study:
+        return self.info.study
+
+    @cached_property
+    def screen(self) -> Screen:
+        return Screen.of(self.info.rig.screen)
+
+    def place(self, across: float, down: float) -> Point:
+        """A point by its shares of the screen's width and height."""
+        return Point(across * self.screen.width_px, down * self.screen.height_px)
+
+    def text(
+        self,
+        words: str,
+        across: float = 0.5,
+        down: float = 0.5,
+        *,
+        width: float = LINE_WIDTH_SHARE,
+        size: float = 1.0,
+        for_operator: bool = False,
+    ) -> Placed:
+        width_px, height_px = self.place(width, size * LETTER_HEIGHT_SHARE)
+        look = Text(round(width_px), round(height_px), words, for_operator)
+        return Placed(look, self.place(across, down))
+
+    def outlines(self, *windows: GazeWindow) -> tuple[Placed, ...]:
+        """Rings that show where gaze must be, in a mouse run that asks for them."""
+        if self.info.tracker != "mouse" or not self.study.mouse.show_gaze_windows:
+            return ()
+        sizes_px = [round(2 * window.radius_px) for window in windows]
+        return tuple(
+            Placed(Ring(size_px, size_px), window.centre)
+            for size_px, window in zip(sizes_px, windows, strict=True)
+        )
+
+    def gaze_error_deg(
+        self, samples: Samples, target: Point, period_ms: tuple[float, float]
+    ) -> float | None:
+        """From a target to the median gaze in a period; None if most of it was lost."""
+        during = samples[(samples["time_ms"] >= period_ms[0]) & (samples["time_ms"] < period_ms[1])]
+        valid = during[np.isfinite(during["x_px"])]
+        if 2 * len(valid) <= len(during):
+            return None
+        gaze = Point(float(np.median(valid["x_px"])), float(np.median(valid["y_px"])))
+        return round(abs(complex(*gaze) - complex(*target)) / self.screen.px_per_deg, 4)
+
+    def drift_deg(self, samples: Samples, fixation_end_ms: float) -> float | None:
+        """How far gaze was from the screen's centre at the end of a fixation on it."""
+        period_ms = fixation_end_ms - DRIFT_SPAN_MS, fixation_end_ms
+        return self.gaze_error_deg(samples, self.screen.centre, period_ms)
+
+
+class Script(Stored):
+    """All that one episode needs. It is stored as the episode's plan, and replayed from that."""
+
+    kind: ClassVar[Literal["bandit", "saccade", "strength", "gaze_check"]]
+
+    def steps(self, stage: Stage, inputs: Inputs, /) -> Steps[dict[str, Any]]:
+        raise NotImplementedError
+
+    def measure(
+        self, _stage: Stage, _result: dict[str, Any], _flips: Sequence[Flip], _samples: Samples, /
+    ) -> dict[str, Any]:
+        """What can be worked out after a whole episode, and decides nothing in it."""
+        return {}

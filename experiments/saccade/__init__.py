@@ -1,0 +1,1 @@
+"""The gaze-contingent task of Chattoraj et al. (2021)."""

@@ -1,0 +1,66 @@
+"""How every trial of the saccade task begins and ends, whatever it shows in between."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from gazebias.experiments.engine.gaze_steps import Aborted, Reason, await_fixation
+from gazebias.experiments.engine.stage import Stage
+from gazebias.experiments.engine.steps import (
+    Inputs,
+    Play,
+    Prepare,
+    Show,
+    Steps,
+    await_key,
+    looks_of,
+    show_at,
+)
+from gazebias.experiments.saccade import scenes
+from gazebias.stimuli.scene import BLANK, Look, Phase
+from gazebias.stimuli.tones import Tone
+
+WORD_FEEDBACK_MS = 400
+
+# Shows the patches, notes what happens in the result, and returns when the question is due.
+Viewing = Callable[[dict[str, Any]], Steps[float]]
+
+
+def framed_trial(
+    stage: Stage, inputs: Inputs, patches: Iterable[Look], category: int, viewing: Viewing
+) -> Steps[dict[str, Any]]:
+    """Fixation, the viewing, the answer and its feedback; or a hint, if the trial is aborted."""
+    saccade, keys, words = stage.study.saccade, stage.study.keys, stage.study.instructions.saccade
+    cross, question = scenes.fixation_scene(stage), scenes.answer_scene(stage)
+    hints = {r: scenes.message_scene(stage, Phase.HINT, getattr(words.hints, r)) for r in Reason}
+    verdicts = [
+        scenes.message_scene(stage, Phase.FEEDBACK, w) for w in (words.wrong, words.correct)
+    ]
+    yield Prepare([*patches, *looks_of(cross, question, *hints.values(), *verdicts)])
+
+    blank_ms = yield Show(BLANK)
+    cross_ms = yield from show_at(inputs, cross, blank_ms + saccade.between_trials_ms)
+    window = scenes.window_at(stage, stage.screen.centre)
+    yield from await_fixation(
+        inputs, window, cross_ms, saccade.fixation_hold_ms, saccade.fixation_timeout_ms
+    )
+    result: dict[str, Any] = {}
+    try:
+        asked_ms = yield Show(question, (yield from viewing(result)))
+        until_ms = asked_ms + saccade.answer_deadline_ms
+        press = yield from await_key(inputs, (keys.left, keys.right), asked_ms, until_ms)
+        if press is None:
+            raise Aborted(Reason.NO_ANSWER)
+    except Aborted as abort:
+        hint_ms = yield Show(hints[abort.reason])
+        yield from show_at(inputs, BLANK, hint_ms + saccade.hint_ms, may_interrupt=False)
+        return result | {"aborted": 1, "abort_reason": abort.reason.value}
+
+    choice = 1 if press.name == keys.right else -1
+    if stage.has_sound:
+        yield Show(BLANK)
+        pitch_hz = saccade.correct_tone_hz if choice == category else saccade.wrong_tone_hz
+        yield Play(Tone(pitch_hz, saccade.tone_ms))
+    else:
+        verdict_ms = yield Show(verdicts[choice == category])
+        yield from show_at(inputs, BLANK, verdict_ms + WORD_FEEDBACK_MS, may_interrupt=False)
+    return result | {"aborted": 0, "choice": choice, "rt_ms": round(press.time_ms - asked_ms, 1)}

@@ -1,0 +1,85 @@
+"""The saccade session: instructions, training at the first visit, and blocks of trials."""
+
+from collections import Counter
+
+from gazebias.experiments.engine.conductor import Conductor
+from gazebias.experiments.engine.gaze_check import check_gaze
+from gazebias.experiments.engine.pace import Pace
+from gazebias.experiments.engine.pages import instruct, show_page
+from gazebias.experiments.saccade.scenes import picture
+from gazebias.experiments.saccade.strength import calibrate_strength
+from gazebias.experiments.saccade.trial import SaccadeTrial
+from gazebias.sessions.records import Episode, Strength
+from gazebias.sessions.session import Session, read_sessions
+
+TRAINING_BLOCK = 0
+
+
+class Tally:
+    """How far each block has come."""
+
+    def __init__(self, session: Session) -> None:
+        saccade = session.info.study.saccade
+        self._cap = saccade.max_replacements_per_block
+        training_trials = saccade.training_trials if session.info.visit == 1 else 0
+        self.wanted = {TRAINING_BLOCK: training_trials}
+        self.wanted |= dict.fromkeys(range(1, saccade.blocks + 1), saccade.trials_per_block)
+        self.attempts: Counter[int] = Counter()
+        self._aborts: Counter[int] = Counter()
+        for episode in session.episodes("saccade"):
+            self.add(episode)
+
+    def add(self, episode: Episode) -> None:
+        if episode.result is not None:
+            self.attempts[episode.plan["block"]] += 1
+            self._aborts[episode.plan["block"]] += episode.result["aborted"]
+
+    def left_in(self, block: int) -> int:
+        """Each aborted trial adds one, up to the cap."""
+        return self.wanted[block] + min(self._aborts[block], self._cap) - self.attempts[block]
+
+    @property
+    def left(self) -> int:
+        return sum(map(self.left_in, self.wanted))
+
+
+def has_trials_left(session: Session) -> bool:
+    return Tally(session).left > 0
+
+
+def run_trials(conductor: Conductor) -> None:
+    """From wherever the journal says that the session stands."""
+    stage, tally, pace = conductor.stage, Tally(conductor.session), Pace(conductor)
+    words, total_trials = stage.study.instructions.saccade, sum(tally.wanted.values())
+    instruct(conductor, words.pages, words.questions, picture)
+    check_gaze(conductor, "before")
+    kappa = _orientation_kappa(conductor)
+    for index, block in enumerate([block for block in tally.wanted if tally.left_in(block)]):
+        if block == TRAINING_BLOCK:
+            show_page(conductor, words.training, trials=tally.left_in(block))
+        else:
+            show_page(conductor, words.block, block=block, blocks=stage.study.saccade.blocks)
+        if index:
+            check_gaze(conductor, "drift")
+        while tally.left_in(block):
+            trial = SaccadeTrial.draw(stage, tally.attempts.total() + 1, block, kappa)
+            episode = conductor.record(trial)
+            tally.add(episode)
+            pace.report(episode, total_trials - tally.left, total_trials)
+
+
+def farewell(conductor: Conductor) -> None:
+    show_page(conductor, conductor.stage.study.instructions.saccade.end)
+
+
+def _orientation_kappa(conductor: Conductor) -> float:
+    """The paper's, or the one that this person's first calibration block gave."""
+    saccade, session = conductor.stage.study.saccade, conductor.session
+    if not saccade.strength_calibration.enabled:
+        return saccade.patch.orientation_kappa
+    if not session.all(Strength):
+        visits = sorted(read_sessions(session.folder.parent), key=lambda visit: visit.info.visit)
+        earlier = [strength for visit in visits for strength in visit.all(Strength)]
+        carried = earlier and Strength(orientation_kappa=earlier[0].orientation_kappa)
+        conductor.save(carried or calibrate_strength(conductor))
+    return session.all(Strength)[0].orientation_kappa

@@ -1,0 +1,164 @@
+"""One trial of the saccade task: four fixations, three saccades and nine patches."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, NamedTuple, Self
+
+from gazebias.experiments.engine.gaze_steps import (
+    GazeWindow,
+    SaccadeWatch,
+    await_landing,
+    await_saccade,
+    keep_fixating,
+)
+from gazebias.experiments.engine.stage import Script, Stage
+from gazebias.experiments.engine.steps import Inputs, Show, Steps
+from gazebias.experiments.saccade import scenes
+from gazebias.experiments.saccade.frame import framed_trial
+from gazebias.experiments.trigger import SaccadeTrigger
+from gazebias.sessions.records import Flip
+from gazebias.sessions.samples import Samples
+from gazebias.sessions.seeds import random_stream
+from gazebias.sessions.trial_rows import SACCADE_NUMBERS
+from gazebias.stimuli.lattice import DIRECTION_STEP_DEG, PAIRS_PER_TRIAL, Pair, Stand
+from gazebias.stimuli.scene import Patch, Phase, Placed, Scene
+
+PATCHES_PER_TRIAL = 1 + 2 * PAIRS_PER_TRIAL
+
+
+class View(NamedTuple):
+    """One fixation: where it is, the pair on offer, and the scenes before and after the cue."""
+
+    stand: Stand
+    directions: Pair
+    offered: tuple[int, int]  # indices of the two patches
+    window: GazeWindow
+    targets: tuple[GazeWindow, GazeWindow]
+    scene: Scene
+    cue: Scene
+
+
+class SaccadeTrial(Script):
+    kind = "saccade"
+
+    trial: int
+    block: int
+    practice: bool
+    category: int
+    orientation_kappa: float
+    # The first patch, then the four pairs.
+    orientations: tuple[int, ...]
+    noise_seeds: tuple[int, ...]
+    # For each pair, a number below 1 that picks among the places that are open to it.
+    placements: tuple[float, ...]
+
+    @classmethod
+    def draw(cls, stage: Stage, trial: int, block: int, orientation_kappa: float) -> Self:
+        """The same for the same session and trial number, whatever came before."""
+        rng = random_stream(stage.info.seed, "saccade trial", trial)
+        category = int(rng.choice([-1, 1]))
+        matches = rng.random(PATCHES_PER_TRIAL) < stage.study.saccade.match_probability
+        return cls(
+            trial=trial,
+            block=block,
+            practice=block == 0,
+            category=category,
+            orientation_kappa=orientation_kappa,
+            orientations=tuple(category if match else -category for match in matches),
+            noise_seeds=rng.integers(2**32, size=PATCHES_PER_TRIAL).tolist(),
+            placements=rng.random(PAIRS_PER_TRIAL).tolist(),
+        )
+
+    def steps(self, stage: Stage, inputs: Inputs) -> Steps[dict[str, Any]]:
+        patches = [self._patch(stage, index) for index in range(PATCHES_PER_TRIAL)]
+        viewing = partial(self._view_patches, stage, inputs, self._view(stage, Stand(), 0))
+        return framed_trial(stage, inputs, patches, self.category, viewing)
+
+    def _view_patches(
+        self, stage: Stage, inputs: Inputs, view: View, result: dict[str, Any]
+    ) -> Steps[float]:
+        saccade, px_per_deg = stage.study.saccade, stage.screen.px_per_deg
+        result.update(fovea_1=self.orientations[0], saccades_made=0)
+        rest_ms = yield Show(view.scene)
+        for number in SACCADE_NUMBERS:
+            result["pending_a"], result["pending_b"] = (self.orientations[i] for i in view.offered)
+            next_views = [
+                self._view(stage, view.stand.after(view.directions, target), view.offered[target])
+                for target in (0, 1)
+            ]
+            watch = _watch(stage, view, rest_ms)
+            due_ms = rest_ms + saccade.viewing_ms
+            yield from keep_fixating(inputs, view.window, rest_ms, due_ms, watch)
+            cue_ms = yield Show(view.cue, due_ms)
+            flight = yield from await_saccade(
+                inputs, watch, view.window, cue_ms, saccade.saccade_deadline_ms
+            )
+            flip_ms = yield Show(next_views[flight.target].scene)
+
+            times_ms = {"cue": cue_ms, "onset": flight.onset_ms, "trigger": flight.decided_ms}
+            for name, time_ms in (times_ms | {"flip": flip_ms}).items():
+                result[f"{name}_ms_{number}"] = round(time_ms, 3)
+            landing = yield from await_landing(
+                inputs, flight, view.targets, saccade.landing_deadline_ms, px_per_deg
+            )
+            result[f"landing_ms_{number}"] = round(landing.stopped_ms, 3)
+            result |= self._choice_made(view, flight.target, number)
+            view, rest_ms = next_views[flight.target], landing.settled_ms
+
+        del result["pending_a"], result["pending_b"]
+        result["last_a"], result["last_b"] = (self.orientations[i] for i in view.offered)
+        yield from keep_fixating(inputs, view.window, rest_ms, rest_ms + saccade.viewing_ms)
+        return rest_ms + saccade.viewing_ms
+
+    def measure(
+        self, stage: Stage, result: dict[str, Any], flips: Sequence[Flip], samples: Samples
+    ) -> dict[str, Any]:
+        """A change is in flight if its light reached mid-screen before the eye stopped."""
+        patches_ms = next(flip.flip_ms for flip in flips if flip.phase == Phase.PATCHES)
+        measures = {"drift_deg": stage.drift_deg(samples, patches_ms)}
+        if stage.info.tracker == "mouse":
+            return measures
+        to_light_ms = stage.frame_ms / 2 + (stage.info.rig.screen.lag_ms or 0)
+        in_flight = {
+            f"in_flight_{k}": int(result[f"flip_ms_{k}"] + to_light_ms <= result[f"landing_ms_{k}"])
+            for k in SACCADE_NUMBERS[: result["saccades_made"]]
+        }
+        return measures | in_flight | {"late_changes": len(in_flight) - sum(in_flight.values())}
+
+    def _patch(self, stage: Stage, index: int) -> Patch:
+        orientation, seed = self.orientations[index], self.noise_seeds[index]
+        return scenes.patch(stage, orientation, self.orientation_kappa, seed)
+
+    def _view(self, stage: Stage, stand: Stand, fixated: int) -> View:
+        lattice, pair = scenes.lattice_of(stage), PAIRS_PER_TRIAL - stand.pairs_left
+        open_pairs = lattice.pairs(stand)
+        directions = open_pairs[int(self.placements[pair] * len(open_pairs))]
+        offered = 1 + 2 * pair, 2 + 2 * pair
+        points = [lattice.point(spot) for spot in (stand.spot, *map(stand.neighbour, directions))]
+        patches = [
+            (f"patch_{index + 1}", Placed(self._patch(stage, index), point))
+            for index, point in zip((fixated, *offered), points, strict=True)
+        ]
+        window, first, second = (scenes.window_at(stage, point) for point in points)
+        scene = scenes.patch_scene(stage, Phase.PATCHES, patches)
+        cue = scenes.patch_scene(stage, Phase.CUE, patches[1:])
+        return View(stand, directions, offered, window, (first, second), scene, cue)
+
+    def _choice_made(self, view: View, target: int, number: int) -> dict[str, int]:
+        return {
+            "saccades_made": number,
+            f"fovea_{number + 1}": self.orientations[view.offered[target]],
+            f"skipped_{number}": self.orientations[view.offered[1 - target]],
+            f"chosen_direction_deg_{number}": view.directions[target] * DIRECTION_STEP_DEG,
+            f"skipped_direction_deg_{number}": view.directions[1 - target] * DIRECTION_STEP_DEG,
+        }
+
+
+def _watch(stage: Stage, view: View, from_ms: float) -> SaccadeWatch:
+    px_per_deg = stage.screen.px_per_deg
+    fixation_deg, *targets_deg = (
+        (window.centre.x_px / px_per_deg, window.centre.y_px / px_per_deg)
+        for window in (view.window, *view.targets)
+    )
+    trigger = SaccadeTrigger(stage.study.trigger, fixation_deg, targets_deg)
+    return SaccadeWatch(trigger, px_per_deg, from_ms)

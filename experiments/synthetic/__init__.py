@@ -1,0 +1,1 @@
+"""A participant who sees only scenes, and answers with gaze and keys."""

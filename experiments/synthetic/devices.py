@@ -1,0 +1,103 @@
+"""Seat a synthetic participant at a display, and track their eye."""
+
+import math
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+
+from gazebias.experiments.synthetic.eye import PUPIL_AREA, SyntheticEye
+from gazebias.experiments.synthetic.participant import SyntheticParticipant
+from gazebias.hardware.display import Display
+from gazebias.hardware.tracker import Tracker
+from gazebias.sessions.records import Calibration, KeyPress, RecordingStart
+from gazebias.sessions.samples import Samples, lost_samples
+from gazebias.stimuli.scene import Look, Scene
+from gazebias.stimuli.tones import Tone
+
+LINK_DELAY_MS = 3
+CALIBRATION_POINTS = 9
+
+
+class WatchedDisplay:
+    """Any display, with the participant seeing its scenes and adding to its key presses."""
+
+    def __init__(self, display: Display, participant: SyntheticParticipant) -> None:
+        self._display, self._participant = display, participant
+        self.frame_ms, self.lead_ms = display.frame_ms, display.lead_ms
+        self.has_sound = display.has_sound
+
+    def now_ms(self) -> float:
+        return self._display.now_ms()
+
+    def prepare(self, looks: Iterable[Look]) -> None:
+        self._display.prepare(looks)
+
+    def show(self, scene: Scene) -> float:
+        flip_ms = self._display.show(scene)
+        self._participant.see(scene, flip_ms)
+        return flip_ms
+
+    def idle(self, until_ms: float, eager: bool) -> None:
+        """A virtual clock may jump only as far as the participant's next act."""
+        for press in self._participant.presses:
+            until_ms = min(until_ms, press.time_ms)
+        if eager:
+            now_ms = self.now_ms()
+            moves_ms = self._participant.eye.still_until_ms(now_ms - LINK_DELAY_MS) + LINK_DELAY_MS
+            until_ms = min(until_ms, float(np.floor(max(moves_ms, now_ms))) + 1)
+        self._display.idle(until_ms, eager)
+
+    def presses(self) -> list[KeyPress]:
+        presses, planned = self._display.presses(), self._participant.presses
+        while planned and planned[0].time_ms <= self.now_ms():
+            presses.append(planned.popleft())
+        return presses
+
+    def play(self, tone: Tone) -> None:
+        self._display.play(tone)
+
+    def describe(self) -> dict[str, Any]:
+        return self._display.describe()
+
+    def close(self) -> None:
+        self._display.close()
+
+
+class SyntheticTracker(Tracker):
+    """1000 samples a second, each arriving as late as over an EyeLink's link."""
+
+    needs_calibration = True
+
+    def __init__(
+        self, eye: SyntheticEye, now_ms: Callable[[], float], traits: dict[str, Any]
+    ) -> None:
+        self._eye, self._now_ms, self._traits = eye, now_ms, traits
+        self._next_ms = 0
+
+    def connect(self, _host_name: str | None, _session_id: str, /) -> dict[str, Any]:
+        return {"model": "synthetic", "sample_rate_hz": 1000, "true_parameters": self._traits}
+
+    def calibrate(self) -> list[Calibration]:
+        errors_deg = self._eye.errors_deg(CALIBRATION_POINTS)
+        return [
+            Calibration(
+                kind="validation",
+                succeeded=True,
+                mean_error_deg=round(float(errors_deg.mean()), 2),
+                max_error_deg=round(float(errors_deg.max()), 2),
+            )
+        ]
+
+    def start_recording(self, _episode_number: int, /) -> RecordingStart:
+        self._next_ms = math.ceil(self._now_ms())
+        return RecordingStart(eye="right")
+
+    def read(self) -> Samples:
+        times_ms = np.arange(self._next_ms, math.floor(self._now_ms()) - LINK_DELAY_MS + 1.0)
+        self._next_ms += len(times_ms)
+        gaze_px, samples = self._eye.gaze_px(times_ms), lost_samples(len(times_ms))
+        samples["time_ms"] = samples["tracker_ms"] = times_ms
+        samples["x_px"], samples["y_px"] = gaze_px.real, gaze_px.imag
+        samples["pupil"] = np.where(np.isnan(gaze_px), np.nan, PUPIL_AREA)
+        return samples

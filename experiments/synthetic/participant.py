@@ -1,0 +1,71 @@
+"""What a synthetic participant does in either task: read pages, answer questions, follow dots."""
+
+from collections import deque
+from typing import Any
+
+import numpy as np
+
+from gazebias.experiments.engine.menu import GO_ON_KEY
+from gazebias.experiments.synthetic.eye import SyntheticEye
+from gazebias.sessions.records import KeyPress, SegmentStart
+from gazebias.sessions.seeds import random_stream
+from gazebias.sessions.session import Session
+from gazebias.stimuli.geometry import Point, Screen
+from gazebias.stimuli.scene import Phase, Scene
+
+READING_MS = 900
+LATENCY_MS = 170
+AIM_SD_DEG = 0.12
+
+
+class SyntheticParticipant:
+    """Subclasses play a task by extending `react`."""
+
+    # The true parameters, which a session keeps so that a recovery can be checked.
+    traits: dict[str, Any]
+
+    def __init__(self, session: Session) -> None:
+        info = session.info
+        self.study = info.study
+        self.screen = Screen.of(info.rig.screen)
+        # The person is the same at every visit; their luck differs in every segment.
+        self.traits_rng = random_stream(info.study.seed, "synthetic", info.task, info.participant)
+        self.rng = random_stream(info.seed, "synthetic", len(session.all(SegmentStart)))
+        self.eye = SyntheticEye(self.screen, info.study.synthetic.gaze_noise_deg, self.rng)
+        self.presses: deque[KeyPress] = deque()
+        self._question: Scene | None = None
+        self._answers: dict[Scene | None, str] = {}
+
+    def see(self, scene: Scene, at_ms: float) -> None:
+        """A new scene ends whatever was planned for the last one."""
+        self.presses.clear()
+        self.eye.drop_plans(at_ms)
+        self.react(scene, at_ms)
+
+    def react(self, scene: Scene, at_ms: float) -> None:
+        keys = self.study.keys
+        match scene.phase:
+            case Phase.QUESTION:
+                self._question = scene
+                self.press(self._answers.setdefault(scene, keys.left), at_ms + READING_MS)
+            case Phase.CORRECTION:
+                self._answers[self._question] = keys.right
+                self.press(keys.go_on, at_ms + READING_MS)
+            case Phase.PAGE:
+                self.press(keys.go_on, at_ms + READING_MS)
+            case Phase.MENU:
+                self.press(GO_ON_KEY, at_ms + READING_MS)
+            case Phase.TARGET | Phase.FIXATION:
+                self.look_at(scene.items[0].centre, at_ms + self.around(LATENCY_MS))
+
+    def press(self, key: str, at_ms: float) -> None:
+        self.presses.append(KeyPress(key, at_ms))
+
+    def look_at(self, point: Point, start_ms: float) -> float:
+        """Aim a saccade, not quite exactly, and return when it will land."""
+        miss_px = self.rng.normal(0, AIM_SD_DEG * self.screen.px_per_deg, 2)
+        return self.eye.look_at(point.moved(*miss_px), start_ms)
+
+    def around(self, typical_ms: float, spread: float = 0.1) -> float:
+        """A duration that varies as reaction times do, within two and a half spreads."""
+        return float(typical_ms * np.exp(spread * np.clip(self.rng.standard_normal(), -2.5, 2.5)))

@@ -1,0 +1,1 @@
+"""One session from its ID to its backup, and its replay."""

@@ -1,0 +1,160 @@
+"""Work out which session a command means, before anything is opened or written."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import get_args
+
+from gazebias.sessions.allocation import planned_sessions
+from gazebias.sessions.errors import GazebiasError
+from gazebias.sessions.layout import participant_folder, session_name
+from gazebias.sessions.records import Source
+from gazebias.sessions.register import read_register
+from gazebias.sessions.session import Session, read_sessions
+from gazebias.sessions.settings.files import load_settings
+from gazebias.sessions.settings.rig import Rig, TrackerKind
+from gazebias.sessions.settings.study import Study, Task
+
+
+@dataclass(frozen=True)
+class VisitRequest:
+    """The options of `gazebias run`."""
+
+    study_folder: Path
+    participant: str
+    task: Task | None = None
+    visit: int | None = None
+    tracker: TrackerKind | None = None
+    headless: bool = False
+    pilot: bool = False
+    resume: bool = False
+    accept_protocol_change: bool = False
+    overrides: Sequence[str] = ()
+    seed: int | None = None
+
+
+@dataclass(frozen=True)
+class Booking:
+    folder: Path
+    task: Task
+    visit: int
+    source: Source
+    tracker: TrackerKind
+    study: Study
+    rig: Rig
+    # What is stored already, when the session is resumed.
+    stored: Session | None = None
+
+    @property
+    def is_dry_run(self) -> bool:
+        return self.tracker != "eyelink"
+
+
+def book(request: VisitRequest) -> Booking:
+    study, rig = load_settings(request.study_folder, request.overrides, request.seed)
+    tracker = request.tracker or ("synthetic" if request.headless else rig.tracker.kind)
+    source: Source = ("pilot" if request.pilot else "real") if tracker == "eyelink" else tracker
+    if request.resume:
+        is_named = request.tracker or request.headless or request.pilot
+        return _resumed(request, [source] if is_named else [source, *get_args(Source)], rig)
+    if tracker == "mouse":
+        study, rig = load_settings(
+            request.study_folder, request.overrides, request.seed, for_mouse=True
+        )
+    home = participant_folder(request.study_folder, source, request.participant)
+    task, visit = _next_session(request, source, study, read_sessions(home))
+    return Booking(home / session_name(task, visit), task, visit, source, tracker, study, rig)
+
+
+def _next_session(
+    request: VisitRequest, source: Source, study: Study, stored: list[Session]
+) -> tuple[Task, int]:
+    who = request.participant
+    person = read_register(request.study_folder, source).person_or_newcomer(who, source, study)
+    if person.excluded is not None:
+        raise GazebiasError(
+            f"Participant {who} is excluded ({person.excluded}). Use another ID, or take the "
+            f"exclusion back with `gazebias exclude --participant {who} --undo`."
+        )
+    planned = planned_sessions(study, person.cell)
+    begun = {(session.info.task, session.info.visit): session for session in stored}
+    to_come = [session for session in planned if session not in begun]
+    suggestion = (
+        f"Their next session is `gazebias run {to_come[0][0]} --participant {who} --visit "
+        f"{to_come[0][1]}`; a new person needs a new ID."
+        if to_come
+        else "They have no session left; a new person needs a new ID."
+    )
+    if request.task is None:
+        if request.visit is not None:
+            raise GazebiasError("--visit needs a task, as in `gazebias run saccade --visit 2`.")
+        for session in stored:
+            if not session.is_finished:
+                raise GazebiasError(f"{_unfinished(session)} Or leave it. {suggestion}")
+        if not to_come:
+            raise GazebiasError(f"Participant {who} has been run already. {suggestion}")
+        return to_come[0]
+
+    wanted = request.task, request.visit or 1
+    if wanted in begun:
+        resume = "" if begun[wanted].is_finished else f" {_unfinished(begun[wanted])}"
+        raise GazebiasError(
+            f"Participant {who} already has {request.task} visit {wanted[1]}, and a session is "
+            f"never overwritten.{resume} {suggestion}"
+        )
+    if wanted not in planned:
+        raise GazebiasError(
+            f"This study has no {request.task} visit {wanted[1]} (see tasks and saccade.visits in "
+            f"study.yaml). {suggestion}"
+        )
+    if wanted[1] > 1 and (request.task, wanted[1] - 1) not in begun:
+        raise GazebiasError(
+            f"Participant {who} has not had {request.task} visit {wanted[1] - 1}. Check the ID. "
+            f"{suggestion}"
+        )
+    return wanted
+
+
+def _unfinished(session: Session) -> str:
+    info = session.info
+    return (
+        f"Their {info.task} visit {info.visit} is unfinished: continue it with `gazebias run "
+        f"{info.task} --participant {info.participant} --resume`."
+    )
+
+
+def _resumed(request: VisitRequest, sources: Sequence[Source], rig: Rig) -> Booking:
+    """The latest unfinished session that matches, or else the latest finished one."""
+    for source in sources:
+        home = participant_folder(request.study_folder, source, request.participant)
+        matches = [
+            session
+            for session in read_sessions(home)
+            if session.info.participant == request.participant
+            and request.task in (None, session.info.task)
+            and request.visit in (None, session.info.visit)
+        ]
+        if matches:
+            break
+    else:
+        raise GazebiasError(
+            f"Participant {request.participant} has no such session to resume. Check the ID with "
+            "`gazebias status`, or leave out --resume to start one."
+        )
+    session = max(matches, key=lambda match: (not match.is_finished, match.info.created))
+    info = session.info
+    if info.tracker == "eyelink" and not session.is_finished and rig.screen != info.rig.screen:
+        raise GazebiasError(
+            f"The screen in rig.yaml is not the one that this session began on. Put back the "
+            f"values under rig.screen in {session.folder / 'session.json'}, then resume."
+        )
+    # Only what may have had to be repaired is taken from today's rig.yaml.
+    repaired = {
+        "tracker": info.rig.tracker.model_copy(update={"address": rig.tracker.address}),
+        "room": rig.room,
+        "backup_folder": rig.backup_folder,
+    }
+    rig = info.rig.model_copy(update=repaired)
+    return Booking(
+        session.folder, info.task, info.visit, source, info.tracker, info.study, rig, session
+    )

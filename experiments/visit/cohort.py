@@ -1,0 +1,69 @@
+"""A cohort of synthetic participants, played through the real task and stored like a real one."""
+
+from collections.abc import Sequence
+from itertools import count, islice
+from pathlib import Path
+
+from joblib import Parallel, cpu_count, delayed
+
+from gazebias.experiments.visit.booking import VisitRequest
+from gazebias.experiments.visit.run import run_visit
+from gazebias.sessions.layout import participant_folder, session_folders, session_name
+from gazebias.sessions.progress import Progress, silent
+from gazebias.sessions.register import editing_register
+from gazebias.sessions.settings.files import load_settings
+from gazebias.sessions.settings.study import Task
+
+
+def simulate_cohort(
+    study_folder: Path,
+    task: Task,
+    participants: int,
+    *,
+    visits: int = 1,
+    overrides: Sequence[str] = (),
+    seed: int | None = None,
+    progress: Progress = silent,
+) -> list[Path]:
+    """Add this many people who have not done the task yet, and return their session folders."""
+    study, _ = load_settings(study_folder, overrides, seed)
+    # Places are given out here, so that they do not depend on which worker is first.
+    with editing_register(study_folder, "synthetic") as register:
+        codes = (f"s{number:03}" for number in count(1))
+        free = (
+            code
+            for code in codes
+            if not session_folders(
+                participant_folder(study_folder, "synthetic", code) / session_name(task, 1)
+            )
+            and not (code in register.people and register.people[code].excluded is not None)
+        )
+        people = list(islice(free, participants))
+        for code in people:
+            register.people[code] = register.person_or_newcomer(code, "synthetic", study)
+
+    def requests(code: str) -> list[VisitRequest]:
+        return [
+            VisitRequest(
+                study_folder.resolve(),
+                code,
+                task,
+                visit,
+                headless=True,
+                overrides=overrides,
+                seed=seed,
+            )
+            for visit in range(1, visits + 1)
+        ]
+
+    label, folders = f"Playing the {task} task", []
+    progress(label, 0, participants)
+    workers = Parallel(n_jobs=min(cpu_count(), participants), return_as="generator")
+    for done, played in enumerate(workers(delayed(_play)(requests(c)) for c in people), start=1):
+        folders += played
+        progress(label, done, participants)
+    return folders
+
+
+def _play(requests: list[VisitRequest]) -> list[Path]:
+    return [run_visit(request).folder for request in requests]

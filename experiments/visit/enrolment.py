@@ -1,0 +1,131 @@
+"""Check that a new session can run as the study intends, then put it on disk."""
+
+import dataclasses
+import hashlib
+import platform
+import shutil
+import uuid
+from collections.abc import Callable
+from datetime import datetime
+from importlib.metadata import distributions
+
+from gazebias.experiments.bandit.schedule import draw_schedule
+from gazebias.experiments.visit.booking import Booking, VisitRequest
+from gazebias.sessions.allocation import MAIN_SYMBOLS, PRACTICE_SYMBOLS
+from gazebias.sessions.errors import GazebiasError
+from gazebias.sessions.layout import session_folders, source_folder
+from gazebias.sessions.protocol import protocol_differences
+from gazebias.sessions.records import Cell, SessionInfo
+from gazebias.sessions.register import editing_register, read_register
+from gazebias.sessions.seeds import derive_seed
+from gazebias.sessions.session import read_info
+from gazebias.sessions.settings.rig import ScreenSettings
+from gazebias.sessions.writer import create_session
+from gazebias.stimuli.fit import screen_problems
+from gazebias.stimuli.geometry import Screen
+from gazebias.stimuli.symbols import own_symbol_png
+
+Tell = Callable[[str], None]
+LIBRARIES = (
+    "gazebias",
+    "psychopy",
+    "psychtoolbox",
+    "pyglet",
+    "numpy",
+    "scipy",
+    "sr-research-pylink",
+)
+# Several times what an hour of binocular 2000 Hz samples and their EDF take.
+NEEDED_DISK_BYTES = 1_000_000_000
+
+
+def versions() -> dict[str, str]:
+    found = {name: each.version for name in LIBRARIES for each in distributions(name=name)}
+    return found | {"python": platform.python_version(), "system": platform.platform()}
+
+
+def fit_to_screen(booking: Booking, tell: Tell) -> Booking:
+    """A real run refuses a screen that is unfit. A dry run falls back on the papers' screen."""
+    screen = booking.rig.screen
+    problems = screen_problems(booking.study, booking.task, Screen.of(screen))
+    if not problems:
+        return booking
+    papers = ScreenSettings(number=screen.number, gamma=screen.gamma)
+    if not booking.is_dry_run or screen_problems(booking.study, booking.task, Screen.of(papers)):
+        raise GazebiasError("\n".join(problems))
+    tell(f"A real run would refuse this rig. {' '.join(problems)}")
+    tell("This dry run is scaled from the papers' screen instead.")
+    return dataclasses.replace(booking, rig=booking.rig.model_copy(update={"screen": papers}))
+
+
+class Enrolment:
+    """Making one raises for anything amiss, and writes nothing. `commit` creates the session."""
+
+    def __init__(self, request: VisitRequest, booking: Booking, tell: Tell) -> None:
+        self._request, self._booking = request, booking
+        bandit = booking.study.bandit
+        files = bandit.symbol_images if booking.task == "bandit" else ()
+        self._symbol_pngs = {
+            name: own_symbol_png(request.study_folder / file, bandit.symbol_size_px)
+            for name, file in zip(MAIN_SYMBOLS + PRACTICE_SYMBOLS, files, strict=False)
+        }
+        if len(set(self._symbol_pngs.values())) < len(files):
+            raise GazebiasError(
+                "Two of bandit.symbol_images look the same. List six different ones."
+            )
+        free_bytes = shutil.disk_usage(request.study_folder).free
+        if not booking.is_dry_run and free_bytes < NEEDED_DISK_BYTES:
+            raise GazebiasError(
+                f"The study's disk has {free_bytes // 10**6} MB free. Make at least "
+                f"{NEEDED_DISK_BYTES // 10**6} MB free before a session."
+            )
+        register = read_register(request.study_folder, booking.source)
+        person = register.person_or_newcomer(request.participant, booking.source, booking.study)
+        self._check_protocol(self._info(person.cell), tell)
+
+    def commit(self) -> None:
+        request, booking = self._request, self._booking
+        with editing_register(request.study_folder, booking.source) as register:
+            person = register.person_or_newcomer(request.participant, booking.source, booking.study)
+            register.people[request.participant] = person
+        create_session(booking.folder, self._info(person.cell), self._symbol_pngs)
+
+    def _info(self, cell: Cell) -> SessionInfo:
+        booking, participant = self._booking, self._request.participant
+        seed = derive_seed(booking.study.seed, participant, booking.task, booking.visit)
+        return SessionInfo(
+            id=uuid.uuid4().hex,
+            participant=participant,
+            task=booking.task,
+            visit=booking.visit,
+            source=booking.source,
+            tracker=booking.tracker,
+            created=datetime.now().astimezone(),
+            seed=seed,
+            cell=cell,
+            study=booking.study,
+            rig=booking.rig,
+            symbol_checksums=tuple(
+                hashlib.sha256(p).hexdigest() for p in self._symbol_pngs.values()
+            ),
+            schedule=draw_schedule(booking.study.bandit, cell, seed)
+            if booking.task == "bandit"
+            else (),
+            versions=versions(),
+        )
+
+    def _check_protocol(self, info: SessionInfo, tell: Tell) -> None:
+        """Compare with the latest session of this task, so that a change is accepted only once."""
+        folders = session_folders(source_folder(self._request.study_folder, info.source))
+        earlier = [read_info(folder) for folder in folders if folder.name.startswith(info.task)]
+        latest = max(earlier, key=lambda other: other.created, default=info)
+        differences = protocol_differences(latest, info)
+        if not differences:
+            return
+        change = (
+            f"The {info.task} protocol has changed since participant {latest.participant} was run "
+            f"({'; '.join(differences)}). The two will not be analysed together unless you ask."
+        )
+        if info.source == "real" and not self._request.accept_protocol_change:
+            raise GazebiasError(f"{change} Restore study.yaml, or add --accept-protocol-change.")
+        tell(change)

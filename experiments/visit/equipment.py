@@ -1,0 +1,95 @@
+"""The display and the tracker that a session runs on."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, cast
+
+from gazebias.experiments.synthetic.devices import SyntheticTracker, WatchedDisplay
+from gazebias.experiments.synthetic.participant import SyntheticParticipant
+from gazebias.experiments.visit.booking import Booking
+from gazebias.experiments.visit.enrolment import Tell
+from gazebias.hardware.display import Display
+from gazebias.hardware.mouse import MouseTracker
+from gazebias.hardware.open_window import open_window
+from gazebias.hardware.speaker import Speaker
+from gazebias.hardware.tracker import Tracker
+from gazebias.hardware.virtual_display import VirtualDisplay
+from gazebias.sessions.allocation import MAIN_SYMBOLS, PRACTICE_SYMBOLS
+from gazebias.sessions.errors import GazebiasError
+from gazebias.sessions.layout import symbol_path
+from gazebias.sessions.session import Session
+from gazebias.stimuli.painter import Painter
+
+if TYPE_CHECKING:
+    from gazebias.hardware.window import Window
+
+
+@dataclass
+class Equipment:
+    """The display opens before the session is created, so that an unfit one uses up no ID."""
+
+    booking: Booking
+    headless: bool
+    tell: Tell
+
+    def open_display(self) -> Display:
+        booking = self.booking
+        if self.headless and booking.tracker != "synthetic":
+            raise GazebiasError(
+                f"--headless shows nothing, so it cannot be used with the {booking.tracker}. "
+                "Leave it out, or use --tracker synthetic."
+            )
+        if self.headless:
+            return VirtualDisplay(booking.rig.screen.refresh_hz)
+        if booking.tracker == "eyelink":
+            from gazebias.hardware.eyelink.tracker import require_eyelink
+
+            require_eyelink(booking.rig)
+        names = MAIN_SYMBOLS + PRACTICE_SYMBOLS if booking.study.bandit.symbol_images else ()
+        symbol_files = {name: symbol_path(booking.folder, name) for name in names}
+        window = open_window(
+            booking.rig.screen,
+            Painter(booking.rig.screen.gamma, booking.study.saccade.patch, symbol_files),
+            booking.study.instructions,
+            speaker=self._speaker(),
+            shows_cursor=booking.tracker == "mouse",
+        )
+        if not booking.is_dry_run and (problems := window.problems()):
+            window.close()
+            raise GazebiasError("\n".join(problems))
+        if window.scale != 1:
+            self.tell(f"This dry run is scaled to {window.scale:.0%} to fit this screen.")
+        return window
+
+    def seat(self, display: Display, session: Session) -> tuple[Display, Tracker]:
+        """The source of gaze, and the display as that participant will use it."""
+        if self.booking.tracker == "synthetic":
+            player = synthetic_participant(session)
+            tracker = SyntheticTracker(player.eye, display.now_ms, player.traits)
+            return WatchedDisplay(display, player), tracker
+        window = cast("Window", display)
+        if self.booking.tracker == "mouse":
+            return window, MouseTracker(window.now_ms, window.pointer)
+        from gazebias.hardware.eyelink.tracker import EyeLinkTracker
+
+        return window, EyeLinkTracker(self.booking.rig, window.now_ms, window)
+
+    def _speaker(self) -> Speaker | None:
+        if self.booking.task != "saccade" or not self.booking.rig.room.sound:
+            return None
+        try:
+            return Speaker()
+        except GazebiasError:
+            if not self.booking.is_dry_run:
+                raise
+            self.tell("No sound output works, so this dry run gives feedback as a word.")
+            return None
+
+
+def synthetic_participant(session: Session) -> SyntheticParticipant:
+    if session.info.task == "bandit":
+        from gazebias.experiments.synthetic.bandit import BanditPlayer
+
+        return BanditPlayer(session)
+    from gazebias.experiments.synthetic.saccade import SaccadePlayer
+
+    return SaccadePlayer(session)

@@ -1,0 +1,92 @@
+"""Feed a session's recorded gaze, keys and flips through the task again, and compare."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from gazebias.experiments.bandit.trial import BanditTrial
+from gazebias.experiments.engine.gaze_check import GazeCheck
+from gazebias.experiments.engine.stage import Script, Stage
+from gazebias.experiments.engine.steps import Inputs, Interrupted, Save, Show, Wait
+from gazebias.experiments.saccade.strength import StrengthTrial
+from gazebias.experiments.saccade.trial import SaccadeTrial
+from gazebias.sessions.files import plain
+from gazebias.sessions.records import Choice, Episode, SegmentStart
+from gazebias.sessions.samples import Samples
+from gazebias.sessions.session import Session
+
+SCRIPTS: dict[str, type[Script]] = {
+    script.kind: script for script in (BanditTrial, SaccadeTrial, StrengthTrial, GazeCheck)
+}
+
+
+class Diverged(Exception):
+    """The task did something other than what was recorded."""
+
+
+@dataclass
+class Replay:
+    confirmed: int = 0
+    # Episodes that were interrupted, or whose samples a crash took, decide nothing to confirm.
+    skipped: int = 0
+    differences: list[str] = field(default_factory=list)
+
+
+def replay_session(session: Session) -> Replay:
+    replay = Replay()
+    choices = {choice.trial: (choice.side, choice.rt_ms) for choice in session.all(Choice)}
+    display: dict[str, Any] = {}
+    for record in session.records:
+        if isinstance(record, SegmentStart):
+            display = record.display
+        if not isinstance(record, Episode):
+            continue
+        if record.result is None or not session.samples_path(record.number).exists():
+            replay.skipped += 1
+        else:
+            stage = Stage(session.info, 1000 / display["refresh_hz"], display["has_sound"])
+            try:
+                _replay_episode(stage, display["lead_ms"], record, session.samples(record), choices)
+                replay.confirmed += 1
+            except (Diverged, Interrupted) as difference:
+                trial = f" (trial {record.plan['trial']})" if "trial" in record.plan else ""
+                replay.differences.append(f"Episode {record.number}{trial}: {difference}")
+    return replay
+
+
+def _replay_episode(
+    stage: Stage, lead_ms: float, episode: Episode, samples: Samples, choices: dict[int, Any]
+) -> None:
+    script = SCRIPTS[episode.kind].model_validate(episode.plan)
+    inputs = Inputs(episode.flips[0].flip_ms, lead_ms)
+    steps, flips, reply = script.steps(stage, inputs), list(episode.flips), None
+    try:
+        while True:
+            # The steps get just what they had been given when they asked for the next flip.
+            inputs.samples = samples[: flips[0].samples_seen if flips else None]
+            inputs.keys = list(episode.keys[: flips[0].keys_seen if flips else None])
+            match steps.send(reply):
+                case Wait(until_ms):
+                    if until_ms == float("inf"):
+                        raise Diverged("it waits for a key that was never pressed")
+                    inputs.now_ms = max(inputs.now_ms, until_ms)
+                case Show(scene):
+                    flip = flips.pop(0) if flips else None
+                    drawn = tuple(item.sketch() for item in scene.items)
+                    if flip is None or (flip.phase, flip.drawn) != (scene.phase, drawn):
+                        recorded = f"the recorded '{flip.phase}'" if flip else "nothing"
+                        raise Diverged(f"it shows a '{scene.phase}' scene in place of {recorded}")
+                    reply = inputs.now_ms = flip.flip_ms
+                case Save(Choice() as choice) if choices.get(choice.trial) != (
+                    choice.side,
+                    choice.rt_ms,
+                ):
+                    raise Diverged("the choice is not the one in the journal")
+    except StopIteration as end:
+        result = end.value
+    if flips:
+        raise Diverged(f"it ends before the recorded '{flips[0].phase}' scene")
+    found = plain(result | script.measure(stage, result, episode.flips, samples))
+    stored = (episode.result or {}) | episode.measures
+    for name in sorted(found.keys() | stored.keys()):
+        if found.get(name) != stored.get(name):
+            raise Diverged(f"{name} is {found.get(name)}, but {stored.get(name)} was recorded")

@@ -1,0 +1,114 @@
+"""One visit, from a participant's ID to a session folder in good order."""
+
+import contextlib
+from collections.abc import Callable
+from datetime import datetime
+
+from gazebias.experiments.bandit import session as bandit
+from gazebias.experiments.engine.conductor import Conductor, Stopped
+from gazebias.experiments.engine.desk import Desk
+from gazebias.experiments.engine.gaze_check import check_gaze
+from gazebias.experiments.saccade import session as saccade
+from gazebias.experiments.visit.booking import Booking, VisitRequest, book
+from gazebias.experiments.visit.enrolment import Enrolment, Tell, fit_to_screen, versions
+from gazebias.experiments.visit.equipment import Equipment
+from gazebias.experiments.visit.housekeeping import tidy_up
+from gazebias.hardware.tracker import TrackerError
+from gazebias.sessions.records import SegmentStart, Stop
+from gazebias.sessions.session import Session
+from gazebias.sessions.writer import SessionWriter, open_session
+from gazebias.stimuli.scene import Phase, Scene
+
+# Each offers has_trials_left(session), run_trials(conductor) and farewell(conductor).
+TASKS = {"bandit": bandit, "saccade": saccade}
+DRY_RUN_NOTICE = (
+    "Dry run: the mouse pointer stands in for gaze.\n\nMove it to look, and click the right button "
+    "to blink. Escape pauses. The protocol is short and its deadlines are long.{scaled}\n\n"
+    "Press {key} to go on."
+)
+
+
+def run_visit(
+    request: VisitRequest,
+    desk: Desk | None = None,
+    make_equipment: Callable[[Booking, bool, Tell], Equipment] = Equipment,
+) -> Session:
+    """Run a new session or resume one. It may come back unfinished, if the operator stopped it."""
+    desk = desk or Desk()
+    booking = book(request)
+    if booking.stored and booking.stored.is_finished:
+        desk.tell("This session is finished already, so only its housekeeping is completed.")
+        with open_session(booking.folder) as writer:
+            tidy_up(writer.session, request.study_folder, booking.rig)
+            return writer.session
+
+    enrolment = None
+    if booking.stored is None:
+        booking = fit_to_screen(booking, desk.tell)
+        enrolment = Enrolment(request, booking, desk.tell)
+    equipment = make_equipment(booking, request.headless, desk.tell)
+    with contextlib.ExitStack() as on_exit:
+        devices = on_exit.enter_context(contextlib.ExitStack())
+        display = devices.enter_context(contextlib.closing(equipment.open_display()))
+        if enrolment:
+            enrolment.commit()
+        writer = on_exit.enter_context(open_session(booking.folder))
+        # Callbacks run last first: the devices close, then the folder is put in order.
+        on_exit.callback(tidy_up, writer.session, request.study_folder, booking.rig)
+        on_exit.callback(devices.close)
+        display, tracker = equipment.seat(display, writer.session)
+        devices.callback(tracker.close)
+        verb = "Starting" if enrolment else "Resuming, with the settings that it began with,"
+        desk.tell(f"{verb} {writer.session.label} ({booking.source}).")
+        _conduct(Conductor(writer, display, tracker, desk), writer)
+        return writer.session
+
+
+def _conduct(conductor: Conductor, writer: SessionWriter) -> None:
+    session, display = conductor.session, conductor.display
+    task = TASKS[session.info.task]
+    timing = {"refresh_hz": 1000 / display.frame_ms, "lead_ms": display.lead_ms}
+    facts = display.describe() | timing | {"has_sound": display.has_sound}
+    now = datetime.now().astimezone()
+    gap_s = (now - session.records[-1].at).total_seconds() if session.records else None
+    try:
+        conductor.save(SegmentStart(gap_s=gap_s, display=facts, versions=versions()))
+        conductor.save_notes()
+        if task.has_trials_left(session):
+            conductor.connect()
+            if session.info.tracker == "mouse":
+                conductor.ask(_dry_run_notice(conductor), [conductor.stage.study.keys.go_on])
+            task.run_trials(conductor)
+            check_gaze(conductor, "after")
+        conductor.save(Stop(finished=True))
+        task.farewell(conductor)
+        conductor.save_notes()
+        while problem := _fetch_host_files(conductor):
+            conductor.pause(f"{problem} The behaviour is saved. Going on tries the transfer again.")
+    except Stopped:
+        if not session.is_finished:
+            writer.append(Stop(finished=not task.has_trials_left(session)))
+        _fetch_host_files(conductor)
+
+
+def _fetch_host_files(conductor: Conductor) -> str | None:
+    """What went wrong, if anything did."""
+    session, tracker = conductor.session, conductor.tracker
+    problem = None
+    for host_name in reversed(session.unfetched_host_names()):
+        conductor.desk.tell(f"Fetching {host_name}.EDF from the tracker.")
+        try:
+            conductor.connect_for_transfer()
+            tracker.fetch(host_name, session.info.id, session.edf_path(host_name))
+        except TrackerError as fault:
+            conductor.disconnect()
+            problem = str(fault)
+    return problem
+
+
+def _dry_run_notice(conductor: Conductor) -> Scene:
+    stage = conductor.stage
+    scale = conductor.display.describe().get("scale", 1)
+    scaled = "" if scale == 1 else f" Everything is scaled to {scale:.0%} to fit this screen."
+    words = DRY_RUN_NOTICE.format(scaled=scaled, key=stage.study.keys.go_on.upper())
+    return Scene(Phase.PAGE, (stage.text(words, for_operator=True),))

@@ -1,0 +1,40 @@
+"""What the runner needs from the participant's screen, keyboard and loudspeaker."""
+
+from collections.abc import Iterable
+from typing import Any, Protocol
+
+from gazebias.sessions.records import KeyPress
+from gazebias.stimuli.scene import Look, Scene
+from gazebias.stimuli.tones import Tone
+
+
+class Display(Protocol):
+    """The screen stands still between calls of `show`, which leaves that time free for gaze."""
+
+    frame_ms: float
+    # How long before a change is due to ask for it, so that it gets the nearest refresh.
+    lead_ms: float
+    has_sound: bool
+
+    def now_ms(self) -> float:
+        """The task's clock, which stamps flips, key presses and gaze samples."""
+
+    def prepare(self, looks: Iterable[Look]) -> None:
+        """Build what the coming scenes hold, so that showing them creates nothing."""
+
+    def show(self, scene: Scene, /) -> float:
+        """Put a scene up at the next refresh, and return the time of that flip."""
+
+    def idle(self, until_ms: float, eager: bool, /) -> None:
+        """Let time pass, to `until_ms` at most. `eager`: a millisecond's delay matters."""
+
+    def presses(self) -> list[KeyPress]:
+        """The presses since the last call, oldest first."""
+
+    def play(self, tone: Tone) -> None:
+        """Start a tone without waiting for it."""
+
+    def describe(self) -> dict[str, Any]:
+        """Facts for the journal."""
+
+    def close(self) -> None: ...

@@ -1,0 +1,22 @@
+"""Key presses with the time at which they were made, however short the tap."""
+
+from collections import deque
+
+from psychopy.hardware.keyboard import KeyboardDevice
+
+from gazebias.sessions.records import KeyPress
+
+
+class Keyboard:
+    def __init__(self) -> None:
+        # A participant's keys must count even when the operator's terminal has the focus.
+        self._device = KeyboardDevice(muteOutsidePsychopy=False)
+        self._reported: deque[KeyPress] = deque(maxlen=64)
+
+    def presses(self) -> list[KeyPress]:
+        # The first call leaves out keys that were released already, the second those still held.
+        keys = self._device.getKeys(waitRelease=False) + self._device.getKeys(waitRelease=True)
+        seen = {KeyPress(str(key.name), float(key.tDown) * 1000) for key in keys}
+        fresh = sorted(seen.difference(self._reported), key=lambda press: press.time_ms)
+        self._reported.extend(fresh)
+        return fresh

@@ -1,0 +1,59 @@
+"""What the runner needs from a source of gaze."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from gazebias.sessions.errors import GazebiasError
+from gazebias.sessions.records import Calibration, RecordingStart
+from gazebias.sessions.samples import Samples
+from gazebias.stimuli.scene import Scene
+
+
+class TrackerError(GazebiasError):
+    """The tracker failed. The visit pauses; `close`, then `connect`, starts afresh."""
+
+
+class Tracker(ABC):
+    """Any method may raise TrackerError, and none raises anything else when the device fails.
+
+    A visit calls `connect`, then for each episode `start_recording`, `read` and `mark` many
+    times, and `stop_recording`; then `fetch` for each host file, and `close`.
+    """
+
+    # Whether it writes a file of its own, which `connect` opens and `fetch` retrieves.
+    has_host_file = False
+    # Whether its gaze can be off, so that it is calibrated and checked against known targets.
+    needs_calibration = False
+
+    @abstractmethod
+    def connect(self, host_name: str | None, session_id: str, /) -> dict[str, Any]:
+        """Get ready to record, and return facts for the journal.
+
+        `host_name` is eight letters and digits that no other file has had. With None, no file is
+        opened: that is enough for `fetch`.
+        """
+
+    @abstractmethod
+    def start_recording(self, episode_number: int, /) -> RecordingStart: ...
+
+    @abstractmethod
+    def read(self) -> Samples:
+        """Every sample of this recording that has arrived since the last call, in order."""
+
+    def calibrate(self) -> list[Calibration]:
+        """Let the operator calibrate and validate, and return every attempt, oldest first."""
+        return []
+
+    def mark(self, scene: Scene, flip_ms: float) -> None:  # noqa: B027
+        """Note a change of the display. It is called in timed phases, so it must be quick."""
+
+    def stop_recording(self, variables: Mapping[str, object]) -> None:  # noqa: B027
+        """End the episode. `variables` describe it for other programs."""
+
+    def fetch(self, host_name: str, session_id: str, destination: Path) -> None:  # noqa: B027
+        """Copy a host file, closing it first if it is open. Only a verified copy is kept."""
+
+    def close(self) -> None:  # noqa: B027
+        """Release the device. This never raises, and may be called in any state."""

@@ -1,0 +1,45 @@
+"""A display that draws nothing, on a clock that jumps instead of waiting."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+from gazebias.sessions.records import KeyPress
+from gazebias.stimuli.scene import Look, Scene
+from gazebias.stimuli.tones import Tone
+
+DRAWING_MS = 1.0
+
+
+class VirtualDisplay:
+    has_sound = True
+
+    def __init__(self, refresh_hz: float) -> None:
+        self.frame_ms = 1000 / refresh_hz
+        self.lead_ms = self.frame_ms / 2 + DRAWING_MS
+        self._now_ms = 0.0
+
+    def now_ms(self) -> float:
+        return self._now_ms
+
+    def prepare(self, looks: Iterable[Look]) -> None:
+        """There is nothing to build."""
+
+    def show(self, _scene: Scene, /) -> float:
+        self._now_ms = math.ceil((self._now_ms + DRAWING_MS) / self.frame_ms) * self.frame_ms
+        return self._now_ms
+
+    def idle(self, until_ms: float, _eager: bool, /) -> None:
+        self._now_ms = max(self._now_ms, until_ms)
+
+    def presses(self) -> list[KeyPress]:
+        return []
+
+    def play(self, tone: Tone) -> None:
+        """There is nobody to hear it."""
+
+    def describe(self) -> dict[str, Any]:
+        return {"kind": "virtual"}
+
+    def close(self) -> None:
+        """There is nothing to release."""

@@ -1,0 +1,203 @@
+"""The participant's screen: a full-screen PsychoPy window.
+
+Importing this module needs a display; `gazebias.hardware.open_window` says so kindly.
+"""
+
+import time
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pyglet
+from psychopy import core, logging, visual
+
+from gazebias.hardware.keyboard import Keyboard
+from gazebias.hardware.pointer import Pointer
+from gazebias.hardware.speaker import Speaker
+from gazebias.sessions.errors import GazebiasError
+from gazebias.sessions.records import KeyPress
+from gazebias.sessions.settings.instructions import Instructions
+from gazebias.sessions.settings.rig import ScreenSettings
+from gazebias.stimuli.geometry import Point
+from gazebias.stimuli.painter import Painter
+from gazebias.stimuli.scene import BLANK, Look, Patch, Placed, Scene, Text
+from gazebias.stimuli.tones import Tone
+
+DRAWING_MS = 1.0
+REFRESH_TOLERANCE = 0.02
+# Without vertical sync, flips return sooner than any monitor refreshes.
+FASTEST_REFRESH_HZ = 500
+LANGUAGE_STYLES = {"ltr": "LTR", "rtl": "RTL", "arabic": "Arabic"}
+
+
+class Window:
+    """Scenes are in the pixels of rig.yaml's screen, scaled to fit if the real one differs."""
+
+    def __init__(
+        self,
+        screen: ScreenSettings,
+        painter: Painter,
+        instructions: Instructions,
+        *,
+        speaker: Speaker | None = None,
+        shows_cursor: bool = False,
+    ) -> None:
+        self._screen, self._painter, self._instructions = screen, painter, instructions
+        self._speaker = speaker
+        self.has_sound = speaker is not None
+        self.psychopy_window = _open(screen.number, painter.background_level, shows_cursor)
+        self.size_px = tuple(int(size) for size in self.psychopy_window.clientSize)
+        self.scale = min(self.size_px[0] / screen.width_px, self.size_px[1] / screen.height_px)
+        self._keyboard = Keyboard()
+        self._pointer = Pointer(self.now_ms)
+        self.psychopy_window.winHandle.push_handlers(self._pointer)
+        self._stimuli: dict[Look, Any] = {}
+        self._spare_images: list[Any] = []
+
+        self.measured_frame_ms = float(np.median(self.flip_intervals_ms(50)[10:]))
+        self.is_synced = 1000 / self.measured_frame_ms < FASTEST_REFRESH_HZ
+        self.frame_ms = self.measured_frame_ms if self.is_synced else 1000 / screen.refresh_hz
+        self.lead_ms = DRAWING_MS + (self.frame_ms / 2 if self.is_synced else 0)
+
+    def now_ms(self) -> float:
+        return float(core.getTime()) * 1000
+
+    def prepare(self, looks: Iterable[Look]) -> None:
+        wanted = set(looks)
+        # Patches are never shown again, so their textures are reused and memory stays flat.
+        for old in [look for look in self._stimuli if isinstance(look, Patch)]:
+            if old not in wanted:
+                self._spare_images.append(self._stimuli.pop(old))
+        for look in wanted - self._stimuli.keys():
+            self._stimuli[look] = self._text(look) if isinstance(look, Text) else self._image(look)
+            # The first draw is far slower than later ones.
+            self._stimuli[look].draw()
+        self.psychopy_window.clearBuffer()
+
+    def show(self, scene: Scene) -> float:
+        for item in scene.items:
+            stimulus = self._stimuli[item.look]
+            position = self._position(item)
+            if tuple(stimulus.pos) != position:
+                stimulus.pos = position
+            stimulus.draw()
+        return float(self.psychopy_window.flip()) * 1000
+
+    def idle(self, until_ms: float, eager: bool) -> None:
+        # A sleep may overrun by a millisecond or two, so the last ones are spent awake.
+        if not eager and until_ms - self.now_ms() > 3:
+            time.sleep(0.001)
+        self.psychopy_window.winHandle.dispatch_events()
+
+    def presses(self) -> list[KeyPress]:
+        return self._keyboard.presses()
+
+    def play(self, tone: Tone) -> None:
+        if self._speaker:
+            self._speaker.play(tone)
+
+    def pointer(self) -> Point | None:
+        """The mouse, in the scene's pixels."""
+        position = self._pointer.position
+        if position is None:
+            return None
+        # pyglet gives the pixel's column, and the height minus its row from the top.
+        right_px, up_px = (
+            place - size / 2 for place, size in zip(position, self.size_px, strict=True)
+        )
+        return Point(
+            self._screen.width_px / 2 + right_px / self.scale,
+            self._screen.height_px / 2 - up_px / self.scale,
+        )
+
+    def flip_intervals_ms(self, count: int) -> list[float]:
+        return np.diff([self.show(BLANK) for _ in range(count + 1)]).tolist()
+
+    def problems(self) -> list[str]:
+        """How this screen differs from rig.yaml, each with its remedy. A real run allows none."""
+        screen, problems = self._screen, []
+        framebuffer_px = tuple(int(size) for size in self.psychopy_window.frameBufferSize)
+        if not (screen.width_px, screen.height_px) == self.size_px == framebuffer_px:
+            problems.append(
+                f"rig.yaml says {screen.width_px} x {screen.height_px} px, but the window has "
+                f"{self.size_px[0]} x {self.size_px[1]} and its framebuffer {framebuffer_px[0]} x "
+                f"{framebuffer_px[1]}. Turn display scaling off, or correct screen.number, "
+                "width_px and height_px."
+            )
+        measured_hz = 1000 / self.measured_frame_ms
+        if abs(measured_hz / screen.refresh_hz - 1) > REFRESH_TOLERANCE:
+            problems.append(
+                f"rig.yaml says {screen.refresh_hz:g} Hz, but flips come at {measured_hz:.1f} Hz. "
+                "Turn vertical sync on in the graphics driver, set the screen's refresh rate, or "
+                "correct screen.refresh_hz."
+            )
+        return problems
+
+    def describe(self) -> dict[str, Any]:
+        return {
+            "kind": "window",
+            "is_synced": self.is_synced,
+            "size_px": self.size_px,
+            "scale": self.scale,
+        }
+
+    def close(self) -> None:
+        self._stimuli.clear()
+        self._spare_images.clear()
+        self.psychopy_window.close()
+
+    def _position(self, item: Placed) -> tuple[float, float]:
+        """The one place where top-left pixels become PsychoPy's, which are centred with y up."""
+        left, top, right, bottom = item.area
+        return (
+            (left + right - self._screen.width_px) / 2 * self.scale,
+            (self._screen.height_px - top - bottom) / 2 * self.scale,
+        )
+
+    def _image(self, look: Look) -> Any:
+        # A PIL image keeps row 0 at the top. An array would be drawn upside down.
+        image = self._painter.paint(look)
+        size = look.width_px * self.scale, look.height_px * self.scale
+        if not self._spare_images:
+            return visual.ImageStim(
+                self.psychopy_window, image, size=size, units="pix", interpolate=self.scale != 1
+            )
+        stimulus = self._spare_images.pop()
+        stimulus.image, stimulus.size = image, size
+        return stimulus
+
+    def _text(self, look: Text) -> Any:
+        direction = "ltr" if look.is_for_operator else self._instructions.direction
+        return visual.TextStim(
+            self.psychopy_window,
+            look.words,
+            font=self._instructions.font,
+            color="black",
+            units="pix",
+            height=look.height_px * self.scale,
+            wrapWidth=look.width_px * self.scale,
+            languageStyle=LANGUAGE_STYLES[direction],
+        )
+
+
+def _open(screen_number: int, background_level: int, shows_cursor: bool) -> Any:
+    screens = pyglet.canvas.get_display().get_screens()
+    if screen_number >= len(screens):
+        raise GazebiasError(
+            f"rig.yaml asks for screen {screen_number}, but this computer has {len(screens)}, "
+            "counted from 0. Connect the screen or correct screen.number."
+        )
+    logging.console.setLevel(logging.ERROR)
+    window = visual.Window(
+        (screens[screen_number].width, screens[screen_number].height),
+        screen=screen_number,
+        fullscr=True,
+        units="pix",
+        color=[background_level] * 3,
+        colorSpace="rgb255",
+        allowGUI=shows_cursor,
+        checkTiming=False,
+        autoLog=False,
+    )
+    window.mouseVisible = shows_cursor
+    return window

@@ -1,0 +1,88 @@
+"""A stored session, for reading. Nothing here changes it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from pyarrow import ArrowException
+from pydantic import ValidationError
+
+from gazebias.sessions.errors import GazebiasError
+from gazebias.sessions.journal import read_journal, require_known_format
+from gazebias.sessions.layout import INFO_FILE, JOURNAL_FILE, session_folders, session_name
+from gazebias.sessions.records import Episode, Record, SessionInfo, Stop, TrackerConnected
+from gazebias.sessions.samples import Samples, lost_samples, read_samples
+
+Kind = TypeVar("Kind", bound=Record)
+
+
+@dataclass(frozen=True)
+class Session:
+    folder: Path
+    info: SessionInfo
+    records: Sequence[Record]
+
+    @property
+    def name(self) -> str:
+        return session_name(self.info.task, self.info.visit)
+
+    @property
+    def label(self) -> str:
+        return f"participant {self.info.participant}, {self.info.task} visit {self.info.visit}"
+
+    @property
+    def is_finished(self) -> bool:
+        return any(stop.finished for stop in self.all(Stop))
+
+    def all(self, kind: type[Kind]) -> list[Kind]:
+        return [record for record in self.records if isinstance(record, kind)]
+
+    def episodes(self, kind: str) -> list[Episode]:
+        return [episode for episode in self.all(Episode) if episode.kind == kind]
+
+    def samples_path(self, episode_number: int) -> Path:
+        return self.folder / "samples" / f"{episode_number:05}.parquet"
+
+    def samples(self, episode: Episode) -> Samples:
+        """Empty if a crash came between saving the episode and saving its samples."""
+        path = self.samples_path(episode.number)
+        try:
+            return read_samples(path) if path.exists() else lost_samples(0)
+        except (ArrowException, OSError) as error:
+            raise GazebiasError(
+                f"{path} cannot be read ({error}). Restore it from the backup."
+            ) from None
+
+    def edf_path(self, host_name: str) -> Path:
+        """Where a tracker file lies once it has been fetched and verified."""
+        return self.folder / "edf" / f"{host_name}.edf"
+
+    def unfetched_host_names(self) -> list[str]:
+        names = [connection.host_name for connection in self.all(TrackerConnected)]
+        return [name for name in names if name and not self.edf_path(name).exists()]
+
+
+def read_info(folder: Path) -> SessionInfo:
+    path = folder / INFO_FILE
+    if not path.is_file():
+        raise GazebiasError(
+            f"{folder} is not a session: it has no {INFO_FILE}. Sessions lie in a study's folder, "
+            "as in data/real/sub-001/bandit-1."
+        )
+    content = path.read_bytes()
+    require_known_format(path, content)
+    try:
+        return SessionInfo.model_validate_json(content)
+    except ValidationError as error:
+        raise GazebiasError(
+            f"{path} is damaged ({error.errors()[0]['msg']}). Restore it from the backup."
+        ) from None
+
+
+def read_session(folder: Path) -> Session:
+    return Session(folder, read_info(folder), read_journal(folder / JOURNAL_FILE))
+
+
+def read_sessions(folder: Path) -> list[Session]:
+    return [read_session(found) for found in session_folders(folder)]

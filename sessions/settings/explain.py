@@ -1,0 +1,90 @@
+"""Turn a failed validation into words: which key, what is wrong, and what is allowed."""
+
+import difflib
+import re
+from typing import Any, get_args
+
+from pydantic import TypeAdapter
+from pydantic.fields import FieldInfo
+from pydantic_core import ErrorDetails
+
+from gazebias.sessions.settings.base import Settings
+
+TYPE_WORDS = {
+    "integer": "a whole number",
+    "number": "a number",
+    "boolean": "true or false",
+    "string": "text",
+    "null": "nothing",
+}
+BOUND_WORDS = {
+    "minimum": "at least",
+    "exclusiveMinimum": "above",
+    "maximum": "at most",
+    "exclusiveMaximum": "below",
+}
+
+
+def explain(model: type[Settings], error: ErrorDetails, other_keys: list[str]) -> str:
+    """`other_keys` are the top-level keys that are allowed beside the model's own."""
+    name = ".".join(str(part) for part in error["loc"]) or "the file"
+    group, field = _locate(model, error["loc"])
+    if error["type"] == "extra_forbidden":
+        known = [*group.model_fields, *(other_keys if group is model else [])]
+        near = difflib.get_close_matches(str(error["loc"][-1]), known, n=1)
+        guess = f" Did you mean {near[0]}?" if near else ""
+        return f"{name} is not a setting.{guess} Allowed here: {', '.join(known)}."
+    if error["type"] == "model_type":
+        return f"{name} must hold settings as indented 'name: value' lines."
+    if error["type"] == "missing":
+        return f"{name} is missing. Add it."
+    if error["type"] == "value_error" and isinstance(error["input"], dict):
+        return f"{name}: {error['msg'].removeprefix('Value error, ')}."
+    given = "empty" if error["input"] is None else repr(error["input"])[:80]
+    allowed = error["msg"] if field is None else _allowed(_schema(field))
+    comma = re.fullmatch(r"-?\d+,\d+", str(error["input"]))
+    hint = " Write decimals with a point, and thousands without a separator." if comma else ""
+    return f"{name} is {given}. Allowed: {allowed}.{hint}"
+
+
+def _locate(
+    model: type[Settings], path: tuple[int | str, ...]
+) -> tuple[type[Settings], FieldInfo | None]:
+    """The innermost group on a path, and the last field that the path names."""
+    field = None
+    for part in path:
+        if isinstance(part, int) or part not in model.model_fields:
+            continue
+        field = model.model_fields[part]
+        for kind in (field.annotation, *get_args(field.annotation)):
+            if isinstance(kind, type) and issubclass(kind, Settings):
+                model = kind
+    return model, field
+
+
+def _schema(field: FieldInfo) -> dict[str, Any]:
+    return TypeAdapter(field.rebuild_annotation()).json_schema()
+
+
+def _allowed(schema: dict[str, Any]) -> str:
+    if "anyOf" in schema:
+        # An amount of money is a number, or the same as text.
+        is_amount = {option.get("type") for option in schema["anyOf"]} == {"number", "string"}
+        return " or ".join(
+            _allowed(option) for option in schema["anyOf"][: 1 if is_amount else None]
+        )
+    if "enum" in schema or "const" in schema:
+        return ", ".join(str(value) for value in schema.get("enum", [schema.get("const")]))
+    if schema.get("type") == "array":
+        item = schema.get("items") or schema["prefixItems"][0]
+        count = f" {schema['maxItems']}" if "maxItems" in schema else ""
+        return f"a list of{count} values in [brackets], each {_allowed(item)}"
+    if schema.get("format") == "ipv4":
+        return "four numbers joined by dots"
+    if "pattern" in schema:
+        return f"text that matches {schema['pattern']}"
+    if "maxLength" in schema:
+        return f"text of 1 to {schema['maxLength']} characters"
+    bounds = [f"{words} {schema[key]:g}" for key, words in BOUND_WORDS.items() if key in schema]
+    kind = TYPE_WORDS.get(schema.get("type", ""), "a group of 'name: value' lines")
+    return ", ".join([kind, *bounds])

@@ -1,0 +1,86 @@
+"""rig.yaml: one room's screen, tracker and sound."""
+
+from ipaddress import IPv4Address
+from typing import Annotated, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from gazebias.sessions.settings.base import AnyCase, Pixels, Settings
+
+TrackerKind = Literal["eyelink", "mouse", "synthetic"]
+Eye = Literal["left", "right"]
+WholeNumber = BeforeValidator(lambda text: int(text) if isinstance(text, str) else text)
+MAX_PIXEL_ASPECT_ERROR = 0.03
+
+
+class ScreenSettings(Settings):
+    width_px: Pixels = 1920
+    """Horizontal resolution."""
+    height_px: Pixels = 1080
+    """Vertical resolution."""
+    width_cm: float = Field(61.0, ge=10, le=500)
+    """Width of the picture, without the frame. Measure it."""
+    height_cm: float = Field(34.3, ge=5, le=500)
+    """Height of the picture. Measure it."""
+    distance_cm: float = Field(105, ge=20, le=500)
+    """From the eye to the screen's centre. Measure it."""
+    refresh_hz: float = Field(120, ge=30, le=1000)
+    """Refresh rate. A real run checks it."""
+    gamma: float = Field(2.2, ge=1, le=3.5)
+    """The screen's measured gamma, which gazebias undoes. 1 if the system already does."""
+    lag_ms: Annotated[float, Field(ge=0, le=200)] | None = None
+    """From a flip to light at the top of the screen, by photodiode. Empty: not measured."""
+    number: int = Field(0, ge=0, le=15)
+    """Which screen the participant sees, counting from 0."""
+
+    @model_validator(mode="after")
+    def _check_square_pixels(self) -> Self:
+        aspect = (self.width_cm / self.width_px) / (self.height_cm / self.height_px)
+        if abs(aspect - 1) > MAX_PIXEL_ASPECT_ERROR:
+            raise ValueError(
+                f"{self.width_cm:g} x {self.height_cm:g} cm and {self.width_px} x {self.height_px} "
+                "px have different shapes, which would distort the stimuli. Measure width_cm and "
+                "height_cm again, and use the screen's native resolution"
+            )
+        return self
+
+
+class TrackerSettings(Settings):
+    kind: Annotated[TrackerKind, AnyCase] = "eyelink"
+    """What `gazebias run` uses when --tracker is not given."""
+    address: IPv4Address | None = None
+    """The EyeLink Host PC's address, as its own network settings show it. There is no default."""
+    sample_rate_hz: Annotated[Literal[250, 500, 1000, 2000], WholeNumber] = 1000
+    """Samples a second."""
+    eye: Annotated[Eye, AnyCase] = "right"
+    """The eye that the tasks follow."""
+    binocular: bool = False
+    """Record the other eye as well."""
+    link_filter_level: int = Field(1, ge=0, le=2)
+    """The host's noise filter for live samples. Each level adds a sample of delay."""
+    file_filter_level: int = Field(2, ge=0, le=2)
+    """Its filter for the EDF file."""
+    calibration_points: Annotated[Literal[5, 9, 13], WholeNumber] = 9
+    """Targets in a calibration."""
+
+
+class RoomSettings(Settings):
+    sound: bool = True
+    """Play the feedback tone. When false, feedback is a word on the screen."""
+    lighting: str = ""
+    """For the methods paragraph, as in "dim ceiling light"."""
+    head_restraint: str = ""
+    """For the methods paragraph, as in "a chin rest"."""
+
+
+class Rig(Settings):
+    format_version: Annotated[Literal[1], WholeNumber] = 1
+    """Leave as it is."""
+    screen: ScreenSettings = ScreenSettings()
+    """The defaults are the screen of Chattoraj et al. Replace them with your own."""
+    tracker: TrackerSettings = TrackerSettings()
+    """An EyeLink 1000 or 1000 Plus."""
+    room: RoomSettings = RoomSettings()
+    """Sound and surroundings."""
+    backup_folder: str | None = None
+    """Each session is copied here and verified. It must be outside the study's folder."""

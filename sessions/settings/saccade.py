@@ -1,0 +1,106 @@
+"""The saccade task's protocol. Defaults are those of Chattoraj et al. (2021)."""
+
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from gazebias.sessions.settings.base import Degrees, PhaseMilliseconds, Settings
+
+
+class PatchSettings(Settings):
+    diameter_deg: Degrees = 2.08
+    """Diameter of a patch."""
+    hole_diameter_deg: Degrees = 0.43
+    """Diameter of the annulus's central cut-out, which holds the cross."""
+    frequency_cycles_per_deg: float = Field(6.90, gt=0, le=60)
+    """Centre of the spatial frequency band (the nu of a Rice density)."""
+    frequency_spread_cycles_per_deg: float = Field(3.45, gt=0, le=60)
+    """Spread of that band (its sigma)."""
+    tilt_deg: float = Field(45, gt=0, lt=90)
+    """The two categories lean this far clockwise and anticlockwise of vertical."""
+    orientation_kappa: float = Field(0.8, gt=0, le=50)
+    """Concentration of energy around the tilt. More is easier to see."""
+    mean_level: int = Field(127, ge=1, le=254)
+    """Luminance of the background and a patch's mean, on a linear scale of 0 to 255."""
+    contrast_levels: float = Field(22, gt=0, le=127)
+    """A patch's peak deviation from that mean (how we read the paper's 127 +- 22)."""
+    cross_size_deg: Degrees = 0.2
+    """Width of the white cross (not in the paper)."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.hole_diameter_deg >= self.diameter_deg:
+            raise ValueError("hole_diameter_deg must be less than diameter_deg")
+        if self.contrast_levels > min(self.mean_level, 255 - self.mean_level):
+            raise ValueError("mean_level plus or minus contrast_levels must stay within 0 to 255")
+        return self
+
+
+class StrengthCalibrationSettings(Settings):
+    enabled: bool = False
+    """Set each person's orientation_kappa by QUEST+ at their first visit. The paper did not."""
+    trials: int = Field(60, ge=10, le=500)
+    """Completed trials in that block."""
+    target_accuracy: float = Field(0.75, ge=0.55, le=0.95)
+    """Share of single peripheral patches that the person should judge correctly."""
+
+
+class SaccadeSettings(Settings):
+    visits: int = Field(3, ge=1, le=20)
+    """Sessions for each participant."""
+    training_trials: int = Field(20, ge=0, le=1000)
+    """Trials that are not analysed, at the first visit only."""
+    blocks: int = Field(4, ge=1, le=40)
+    """Blocks in a visit (not in the paper)."""
+    trials_per_block: int = Field(50, ge=1, le=1000)
+    """Completed trials that end a block."""
+    max_replacements_per_block: int = Field(25, ge=0, le=1000)
+    """How many aborted trials in a block get a fresh one in their place (not in the paper)."""
+    match_probability: float = Field(0.7, gt=0.5, lt=1)
+    """Chance that each of the nine patches has the trial's category."""
+    spacing_deg: Degrees = 2.88
+    """From the fixated patch to each target, and between the two targets."""
+    fixation_hold_ms: PhaseMilliseconds = 200
+    """Fixation on the cross that starts a trial."""
+    viewing_ms: PhaseMilliseconds = 250
+    """How long a fixated patch stays. After a saccade it counts from the landing."""
+    saccade_deadline_ms: PhaseMilliseconds = 200
+    """A saccade must start this soon after the fixated patch vanishes."""
+    landing_deadline_ms: PhaseMilliseconds = 100
+    """The eye must come to rest on its target this soon after the trigger (not in the paper)."""
+    answer_deadline_ms: PhaseMilliseconds = 2000
+    """Time to answer."""
+    window_radius_deg: Degrees = 1.0
+    """Gaze must hold, and land, this near a patch's centre (not in the paper)."""
+    fixation_timeout_ms: PhaseMilliseconds = 5000
+    """How long to wait for the first fixation before calling the operator."""
+    hint_ms: PhaseMilliseconds = 1200
+    """How long the hint shows after an aborted trial."""
+    between_trials_ms: PhaseMilliseconds = 700
+    """Blank screen before each trial (not in the paper)."""
+    correct_tone_hz: float = Field(880, ge=100, le=8000)
+    """Pitch of the feedback after a right answer (not in the paper)."""
+    wrong_tone_hz: float = Field(220, ge=100, le=8000)
+    """Pitch after a wrong one."""
+    tone_ms: PhaseMilliseconds = 150
+    """Length of the feedback tone."""
+    gaze_error_limit_deg: Degrees = 0.5
+    """Largest mean error of a validation or drift check before a new calibration is offered."""
+    worst_gaze_error_limit_deg: Degrees = 1.0
+    """Largest error at any one validation point."""
+    patch: PatchSettings = PatchSettings()
+    """Band-pass noise in a soft annulus."""
+    strength_calibration: StrengthCalibrationSettings = StrengthCalibrationSettings()
+    """An optional block that matches the patches to each person's peripheral vision."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.spacing_deg < self.patch.diameter_deg:
+            raise ValueError(
+                "patches would overlap: spacing_deg must be patch.diameter_deg or more"
+            )
+        if 2 * self.window_radius_deg > self.spacing_deg:
+            raise ValueError("window_radius_deg must be at most half of spacing_deg")
+        if self.fixation_timeout_ms <= self.fixation_hold_ms:
+            raise ValueError("fixation_timeout_ms must be longer than fixation_hold_ms")
+        return self

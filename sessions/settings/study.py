@@ -1,0 +1,118 @@
+"""study.yaml: the protocol, the instructions, the pay and the analysis."""
+
+from decimal import Decimal
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from gazebias.sessions.settings.bandit import BanditSettings
+from gazebias.sessions.settings.bandit_analysis import BanditAnalysisSettings, BanditCohort
+from gazebias.sessions.settings.base import AnyCase, Probability, Settings
+from gazebias.sessions.settings.gaze import GazeSettings
+from gazebias.sessions.settings.instructions import Instructions
+from gazebias.sessions.settings.rig import WholeNumber
+from gazebias.sessions.settings.saccade import SaccadeSettings
+from gazebias.sessions.settings.saccade_analysis import SaccadeAnalysisSettings, SaccadeCohort
+from gazebias.sessions.settings.trigger import TriggerSettings
+
+Task = Literal["bandit", "saccade"]
+# A key that the keyboard cannot name would leave a participant unable to answer.
+Key = Annotated[
+    str, Field(pattern=r"^([a-z0-9]|left|right|up|down|space|return|comma|period|slash)$"), AnyCase
+]
+
+
+class Keys(Settings):
+    left: Key = "left"
+    """Chooses the left symbol, or answers anticlockwise."""
+    right: Key = "right"
+    """Chooses the right symbol, or answers clockwise."""
+    go_on: Key = "space"
+    """Turns a page and ends a break."""
+
+    @model_validator(mode="after")
+    def _check_distinct(self) -> Self:
+        if len({self.left, self.right, self.go_on}) < 3:
+            raise ValueError("left, right and go_on must be three different keys")
+        return self
+
+
+class PaymentSettings(Settings):
+    currency: str = Field("GBP", min_length=1, max_length=12)
+    """The name of the unit in which the two amounts below are given."""
+    fee_per_visit: Decimal = Field(Decimal("10.00"), ge=0, le=10**7, decimal_places=4)
+    """Paid for every session, finished or not."""
+    pay_per_reward: Decimal = Field(Decimal("0.0208"), ge=0, le=10**6, decimal_places=8)
+    """Added for each reward in the bandit's main trials (2.08 pence)."""
+    decimal_places: int = Field(2, ge=0, le=4)
+    """A session's pay is rounded once, half up, to this many places."""
+
+
+class MouseSettings(Settings):
+    show_gaze_windows: bool = False
+    """Outline the places where gaze must be."""
+    changes: dict[str, str] = Field(
+        {
+            "bandit.practice_trials": "2",
+            "bandit.main_trials": "12",
+            "bandit.fixation_timeout_ms": "30000",
+            "saccade.training_trials": "2",
+            "saccade.blocks": "1",
+            "saccade.trials_per_block": "6",
+            "saccade.viewing_ms": "800",
+            "saccade.saccade_deadline_ms": "2500",
+            "saccade.landing_deadline_ms": "2000",
+            "saccade.answer_deadline_ms": "5000",
+            "saccade.fixation_timeout_ms": "30000",
+            "saccade.strength_calibration.trials": "10",
+        }
+    )
+    """Settings that differ with the mouse: a short protocol, and deadlines that a hand can meet."""
+
+
+class SyntheticSettings(Settings):
+    bandit: BanditCohort = BanditCohort()
+    """The population from which synthetic learners are drawn."""
+    saccade: SaccadeCohort = SaccadeCohort()
+    """The population from which synthetic observers are drawn."""
+    gaze_noise_deg: float = Field(0.02, ge=0, le=1)
+    """Standard deviation of the simulated tracker's noise."""
+    mistake_probability: Probability = 0.12
+    """Chance that a saccade trial holds a blink, a mistimed or stray saccade, or no answer."""
+    gaze_loss_probability: Probability = 0.01
+    """Chance that gaze is lost during a bandit trial's feedback."""
+
+
+class AnalysisSettings(Settings):
+    bandit: BanditAnalysisSettings = BanditAnalysisSettings()
+    saccade: SaccadeAnalysisSettings = SaccadeAnalysisSettings()
+
+
+class Study(Settings):
+    format_version: Annotated[Literal[1], WholeNumber] = 1
+    """Leave as it is."""
+    title: str = Field("Confirmation bias study", min_length=1, max_length=200)
+    """Heads the report and names an export."""
+    seed: int = Field(1, ge=0)
+    """Fixes the allocation and every participant's schedule."""
+    tasks: tuple[Annotated[Task, AnyCase], ...] = Field(("bandit", "saccade"), min_length=1)
+    """The tasks that each participant does. Their order is counterbalanced."""
+    keys: Keys = Keys()
+    """Letters, digits, left, right, up, down, space, return, comma, period or slash."""
+    payment: PaymentSettings = PaymentSettings()
+    bandit: BanditSettings = BanditSettings()
+    """The two-armed bandit of Tarantola et al. (2021)."""
+    saccade: SaccadeSettings = SaccadeSettings()
+    """The gaze-contingent task of Chattoraj et al. (2021)."""
+    trigger: TriggerSettings = TriggerSettings()
+    """How a saccade is recognised while the eye is still in flight."""
+    gaze: GazeSettings = GazeSettings()
+    """How samples become fixations, saccades, blinks and dwell."""
+    instructions: Instructions = Instructions()
+    """What participants read, in any language. A name in braces is filled in."""
+    mouse: MouseSettings = MouseSettings()
+    """Dry runs with the mouse as gaze."""
+    synthetic: SyntheticSettings = SyntheticSettings()
+    """Synthetic participants."""
+    analysis: AnalysisSettings = AnalysisSettings()
+    """What `gazebias analyze` assumes."""

@@ -1,0 +1,74 @@
+"""Write settings as commented YAML, and make a new study folder."""
+
+import json
+import textwrap
+from pathlib import Path
+from typing import Any
+
+from gazebias.sessions.errors import GazebiasError
+from gazebias.sessions.files import write_text
+from gazebias.sessions.settings.base import Settings
+from gazebias.sessions.settings.files import RIG_FILE, STUDY_FILE
+from gazebias.sessions.settings.rig import Rig
+from gazebias.sessions.settings.study import Study
+
+LINE_WIDTH = 96
+
+
+def create_study(folder: Path, study: Study | None = None, rig: Rig | None = None) -> None:
+    """Write study.yaml and rig.yaml, with the papers' values unless others are given."""
+    for name in (STUDY_FILE, RIG_FILE):
+        if (folder / name).exists():
+            raise GazebiasError(
+                f"{folder / name} exists already and was left as it is. Choose a new folder."
+            )
+    write_text(folder / STUDY_FILE, to_yaml(study or Study()))
+    write_text(folder / RIG_FILE, to_yaml(rig or Rig()))
+    if not (folder / ".gitignore").exists():
+        write_text(folder / ".gitignore", "# Participants' data stays out of git.\n/data/\n")
+
+
+def to_yaml(settings: Settings) -> str:
+    return "\n".join(_group_lines(settings, "")).strip() + "\n"
+
+
+def _group_lines(group: Settings, indent: str) -> list[str]:
+    values = group.model_dump(mode="json")
+    lines = []
+    for name, field in type(group).model_fields.items():
+        member = getattr(group, name)
+        if not indent:
+            lines.append("")
+        prefix = f"{indent}# "
+        lines += textwrap.wrap(
+            field.description or "", LINE_WIDTH, initial_indent=prefix, subsequent_indent=prefix
+        )
+        if isinstance(member, Settings):
+            lines += [f"{indent}{name}:", *_group_lines(member, indent + "  ")]
+        else:
+            lines += _value_lines(name, values[name], indent)
+    return lines
+
+
+def _value_lines(name: str, value: Any, indent: str) -> list[str]:
+    inner = indent + "  "
+    if isinstance(value, dict) and value:
+        lines = [line for key, item in value.items() for line in _value_lines(key, item, inner)]
+        return [f"{indent}{name}:", *lines]
+    if isinstance(value, list) and value and isinstance(value[0], dict):
+        lines = [f"{indent}{name}:"]
+        for item in value:
+            first, *rest = _value_lines("", item, inner)[1:]
+            lines += [f"{inner}- {first.lstrip()}", *rest]
+        return lines
+    if isinstance(value, str) and "\n" not in value.strip("\n") and len(value) < 70:
+        return [f"{indent}{name}: {json.dumps(value, ensure_ascii=False)}"]
+    if isinstance(value, str):
+        # In a folded block, one empty line stands for one line break.
+        lines = [f"{indent}{name}: >-"]
+        for paragraph in value.split("\n"):
+            wrapped = textwrap.wrap(paragraph, LINE_WIDTH - len(inner), break_on_hyphens=False)
+            lines += [*(inner + line for line in wrapped), ""]
+        return lines[:-1]
+    number = int(value) if isinstance(value, float) and value.is_integer() else value
+    return [f"{indent}{name}:" + ("" if value is None else f" {json.dumps(number)}")]

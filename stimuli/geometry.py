@@ -1,0 +1,59 @@
+"""Places on the screen: pixels from its top left corner, with y downward."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from gazebias.sessions.settings.rig import ScreenSettings
+
+
+class Point(NamedTuple):
+    x_px: float
+    y_px: float
+
+    def moved(self, right_px: float = 0, down_px: float = 0) -> "Point":
+        return Point(self.x_px + right_px, self.y_px + down_px)
+
+
+class Rectangle(NamedTuple):
+    """Edges in whole pixels. The right and bottom edges lie just past the last pixel."""
+
+    left_px: int
+    top_px: int
+    right_px: int
+    bottom_px: int
+
+    @classmethod
+    def around(cls, centre: Point, width_px: int, height_px: int) -> "Rectangle":
+        left = math.floor(centre.x_px - width_px / 2 + 0.5)
+        top = math.floor(centre.y_px - height_px / 2 + 0.5)
+        return cls(left, top, left + width_px, top + height_px)
+
+
+@dataclass(frozen=True)
+class Screen:
+    """Degrees are taken at the screen's centre and held constant, as in both papers."""
+
+    width_px: int
+    height_px: int
+    px_per_deg: float
+
+    @classmethod
+    def of(cls, settings: ScreenSettings) -> "Screen":
+        cm_per_deg = 2 * settings.distance_cm * math.tan(math.radians(0.5))
+        px_per_deg = cm_per_deg * settings.width_px / settings.width_cm
+        return cls(settings.width_px, settings.height_px, px_per_deg)
+
+    @property
+    def centre(self) -> Point:
+        return Point(self.width_px / 2, self.height_px / 2)
+
+    def whole_px(self, size_deg: float) -> int:
+        return max(1, round(size_deg * self.px_per_deg))
+
+    def holds(self, area: Rectangle) -> bool:
+        return (
+            min(area.left_px, area.top_px) >= 0
+            and area.right_px <= self.width_px
+            and area.bottom_px <= self.height_px
+        )

@@ -1,0 +1,132 @@
+"""What is on the screen, as plain data. A look says what a thing is; a scene says where."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+from gazebias.sessions.records import Drawn
+from gazebias.stimuli.geometry import Point, Rectangle
+
+WHITE = "#ffffff"
+BLACK = "#000000"
+
+
+class Phase(StrEnum):
+    BLANK = "blank"
+    PAGE = "page"
+    QUESTION = "question"
+    CORRECTION = "correction"
+    MENU = "menu"
+    TARGET = "target"
+    # The bandit
+    CHOICE = "choice"
+    HOLD = "hold"
+    OUTCOMES = "outcomes"
+    # The saccade task
+    FIXATION = "fixation"
+    PATCHES = "patches"
+    CUE = "cue"
+    ANSWER = "answer"
+    FEEDBACK = "feedback"
+    HINT = "hint"
+
+
+@dataclass(frozen=True)
+class Look:
+    width_px: int
+    height_px: int
+
+    @property
+    def value(self) -> str:
+        """What tells this from others of its kind in a sketch of the screen."""
+        return ""
+
+
+@dataclass(frozen=True)
+class Patch(Look):
+    orientation: int  # +1 leans clockwise of vertical, -1 anticlockwise
+    orientation_kappa: float
+    seed: int
+
+    @property
+    def value(self) -> str:
+        return str(self.orientation)
+
+
+@dataclass(frozen=True)
+class Cross(Look):
+    pass
+
+
+@dataclass(frozen=True)
+class Disc(Look):
+    """A dark circle with a light centre to look at."""
+
+
+@dataclass(frozen=True)
+class Ring(Look):
+    """The outline of a gaze window, for dry runs."""
+
+
+@dataclass(frozen=True)
+class Symbol(Look):
+    name: str
+
+    @property
+    def value(self) -> str:
+        return self.name
+
+
+@dataclass(frozen=True)
+class Box(Look):
+    """A frame drawn inside its edge."""
+
+    colour: str
+    line_px: int
+
+    @property
+    def value(self) -> str:
+        return self.colour
+
+
+@dataclass(frozen=True)
+class Text(Look):
+    """Centred lines, wrapped at width_px, in letters height_px high."""
+
+    words: str
+    is_for_operator: bool = False  # in English, whatever the participant's language
+
+    @property
+    def value(self) -> str:
+        return self.words
+
+
+class Placed(NamedTuple):
+    look: Look
+    centre: Point
+
+    @property
+    def area(self) -> Rectangle:
+        return Rectangle.around(self.centre, self.look.width_px, self.look.height_px)
+
+    def sketch(self) -> Drawn:
+        left, top, right, bottom = self.area
+        kind = type(self.look).__name__.lower()
+        centre = (left + right) / 2, (top + bottom) / 2
+        return Drawn(kind, *centre, right - left, bottom - top, self.look.value)
+
+
+class InterestArea(NamedTuple):
+    label: str
+    area: Rectangle
+
+
+class Scene(NamedTuple):
+    """Items are drawn in order, on the grey background."""
+
+    phase: Phase
+    items: tuple[Placed, ...] = ()
+    interest_areas: tuple[InterestArea, ...] = ()
+
+
+BLANK = Scene(Phase.BLANK)
