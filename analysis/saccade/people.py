@@ -51,6 +51,15 @@ class Group:
     verdict: str
 
 
+@dataclass(frozen=True)
+class Finding:
+    verdict: str
+    share: float
+    low: float
+    high: float
+    people: int
+
+
 def analyse_people(
     trials: pd.DataFrame, settings: SaccadeAnalysisSettings, progress: Progress = silent
 ) -> list[Person]:
@@ -77,6 +86,18 @@ def analyse_group(people: list[Person]) -> Group | None:
             pulls[name] = pool(estimates, errors, LOG_ODDS_SPREAD)
     belief_side = pulls["belief"].side_of(0) if "belief" in pulls else 0
     return Group(share, pulls, _verdict(share.side_of(0.5), belief_side))
+
+
+def overall_finding(people: list[Person], group: Group | None) -> Finding:
+    """The group's, or else that of the only person whose belief is known."""
+    if group:
+        pooled = group.confirmatory
+        return Finding(group.verdict, pooled.estimate, pooled.low, pooled.high, pooled.people)
+    for person in people:
+        if person.has_belief:
+            own = person.confirmatory
+            return Finding(person.verdict, own.share, own.low, own.high, 1)
+    return Finding(NO_BELIEF, np.nan, np.nan, np.nan, 0)
 
 
 def pool_people(shares: list[Share]) -> GroupEstimate | None:

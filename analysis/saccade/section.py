@@ -9,7 +9,13 @@ from gazebias.analysis.saccade.columns import SACCADES
 from gazebias.analysis.saccade.fitting.likelihood import Likelihood, likelihood
 from gazebias.analysis.saccade.fitting.summary import FitSummary, summarise_fit
 from gazebias.analysis.saccade.fitting.surface import surface
-from gazebias.analysis.saccade.people import Group, Person, analyse_group, analyse_people
+from gazebias.analysis.saccade.people import (
+    Group,
+    Person,
+    analyse_group,
+    analyse_people,
+    overall_finding,
+)
 from gazebias.analysis.saccade.report import behaviour_figures, model_figures, tables, wording
 from gazebias.analysis.saccade.report.results import bias_results
 from gazebias.sessions.progress import Progress, silent
@@ -48,7 +54,7 @@ def saccade_section(
     section = Section(
         "Saccade task",
         blocks=[*_bias_blocks(people, group, fits), *model_blocks, Heading("Lost trials")],
-        headlines=[wording.bias_headline(members, group, baseline)],
+        headlines=[wording.bias_headline(overall_finding(people, group), baseline)],
         results={"saccade": bias_results(people, group, fits, baseline)},
     )
     if group:

@@ -1,11 +1,16 @@
 """Trial tables from simulated observers, without the screen or the eye."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 
 from gazebias.analysis.saccade.columns import FOVEATED, LAST_PAIR, PATCHES, SKIPPED
 from gazebias.analysis.saccade.observer import Observer, ObserverParameters, draw_observer
+from gazebias.sessions.settings.saccade import SaccadeSettings
 from gazebias.sessions.settings.saccade_analysis import SaccadeCohort
+
+MakeObserver = Callable[[ObserverParameters, float, np.random.Generator], Observer]
 
 
 def play_trials(
@@ -40,9 +45,16 @@ def simulate_cohort(
     trials: int,
     match_probability: float,
     rng: np.random.Generator,
+    make_observer: MakeObserver = Observer,
 ) -> pd.DataFrame:
     people = []
     for number in range(1, participants + 1):
-        person = simulate_person(draw_observer(cohort, rng), trials, match_probability, rng)
+        observer = make_observer(draw_observer(cohort, rng), match_probability, rng)
+        person = play_trials(observer, trials, match_probability, rng)
         people.append(person.assign(participant=f"{number:03d}"))
     return pd.concat(people, ignore_index=True)
+
+
+def planned_trials(task: SaccadeSettings) -> int:
+    """The completed trials of a person who finishes every visit."""
+    return task.visits * task.blocks * task.trials_per_block

@@ -20,6 +20,7 @@ from gazebias.analysis.saccade.fitting.likelihood import (
 
 PARAMETERS = ("sigma_periphery", "n_cognitive", "lapse")
 ACCOUNTS = ("sampling", "exact", "random", "habit")
+CANNOT_TELL = "cannot tell"
 # An account is ruled out when another makes the data this many times as likely.
 DECISIVE_BAYES_FACTOR = 10
 # The priors are flat over the cells of sigma and n_cognitive, both log-spaced.
@@ -56,6 +57,12 @@ class PersonFit:
         """Those that the data do not rule out. More than one: the data cannot tell them apart."""
         bar = max(self.log_evidence.values()) - np.log(DECISIVE_BAYES_FACTOR)
         return [account for account in ACCOUNTS if self.log_evidence[account] > bar]
+
+    @property
+    def account(self) -> str:
+        """The one account that the data leave standing, or CANNOT_TELL."""
+        first, *others = self.plausible_accounts
+        return CANNOT_TELL if others else first
 
 
 def fit_person(trials: pd.DataFrame, table: Likelihood) -> PersonFit:

@@ -11,7 +11,6 @@ from gazebias.analysis.saccade.fitting.likelihood import PATTERNS, Likelihood
 from gazebias.analysis.saccade.fitting.posterior import PersonFit, fit_person
 from gazebias.analysis.saccade.people import Person
 
-CANNOT_TELL = "cannot tell"
 # A measure this improbable under the fitted observer shows that the observer misses something.
 MISFIT_P_VALUE = 0.005
 
@@ -26,10 +25,6 @@ class FitSummary:
     exact_baseline: float
 
     @property
-    def account(self) -> str:
-        return account_of(self.fit)
-
-    @property
     def misfits(self) -> bool:
         return _is_surprising(self.person.accuracy, self.predicted_accuracy) or _is_surprising(
             self.person.confirmatory, self.predicted_confirmatory
@@ -40,18 +35,12 @@ class FitSummary:
             **{name: asdict(interval) for name, interval in self.fit.intervals.items()},
             "log_evidence": self.fit.log_evidence,
             "log_bayes_factor_1_vs_100": self.fit.log_bayes_factor_1_vs_100,
-            "account": self.account,
+            "account": self.fit.account,
             "plausible_accounts": self.fit.plausible_accounts,
             "predicted_accuracy": self.predicted_accuracy,
             "predicted_confirmatory": self.predicted_confirmatory,
             "misfits": self.misfits,
         }
-
-
-def account_of(fit: PersonFit) -> str:
-    """The one account that the data leave standing."""
-    first, *others = fit.plausible_accounts
-    return CANNOT_TELL if others else first
 
 
 def summarise_fit(person: Person, table: Likelihood) -> FitSummary:

@@ -4,7 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from gazebias.analysis.saccade.fitting.summary import FitSummary
-from gazebias.analysis.saccade.people import NO_BELIEF, Group, Person
+from gazebias.analysis.saccade.people import Group, Person, overall_finding
 from gazebias.analysis.saccade.weights import weight_rows
 
 
@@ -12,9 +12,8 @@ def bias_results(
     people: list[Person], group: Group | None, fits: list[FitSummary], baseline: float
 ) -> dict[str, Any]:
     fit_of = {each.person.name: each for each in fits}
-    known = [person.verdict for person in people if person.has_belief]
     return {
-        "verdict": group.verdict if group else next(iter(known), NO_BELIEF),
+        "verdict": overall_finding(people, group).verdict,
         "exact_baseline": baseline,
         "group": asdict(group) if group else None,
         "participants": {each.name: _person(each, fit_of.get(each.name)) for each in people},

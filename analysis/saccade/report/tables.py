@@ -93,7 +93,7 @@ def comparison_table(fits: list[FitSummary]) -> pd.DataFrame:
             {
                 "participant": each.person.name,
                 **factors,
-                "account": each.account,
+                "account": each.fit.account,
                 "not_ruled_out": ", ".join(each.fit.plausible_accounts),
                 "predicted_accuracy": each.predicted_accuracy,
                 "predicted_confirmatory": each.predicted_confirmatory,

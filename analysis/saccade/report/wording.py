@@ -4,15 +4,15 @@ from collections import Counter
 
 import pandas as pd
 
-from gazebias.analysis.saccade.fitting.posterior import DECISIVE_BAYES_FACTOR
-from gazebias.analysis.saccade.fitting.summary import CANNOT_TELL, FitSummary
+from gazebias.analysis.saccade.fitting.posterior import CANNOT_TELL, DECISIVE_BAYES_FACTOR
+from gazebias.analysis.saccade.fitting.summary import FitSummary
 from gazebias.analysis.saccade.people import (
     CONFIRMATION,
     MIN_TRIALS,
     NOT_SEPARATED,
     REVERSE,
     UNDECIDED,
-    Group,
+    Finding,
     Person,
 )
 
@@ -47,24 +47,18 @@ def count_of(count: int, one: str = "person", many: str = "people") -> str:
     return f"{count} {one if count == 1 else many}"
 
 
-def bias_headline(members: list[Person], group: Group | None, baseline: float) -> str:
-    """`members` are the people whose belief is known."""
-    if not members:
+def bias_headline(found: Finding, baseline: float) -> str:
+    if not found.people:
         return "Saccade bias could not be measured, because no one's belief could be estimated."
-    if group is None:
-        verdict, own = members[0].verdict, members[0].confirmatory
-        share, low, high, who = own.share, own.low, own.high, "one person, so no group estimate"
-    else:
-        verdict, pooled = group.verdict, group.confirmatory
-        share, low, high, who = pooled.estimate, pooled.low, pooled.high, count_of(pooled.people)
+    who = count_of(found.people) if found.people > 1 else "one person, so no group estimate"
     text = (
-        f"{VERDICTS[verdict]}: {share:.1%} of those between two different patches went to the one "
-        f"that agreed with the belief (95% interval {low:.1%} to {high:.1%}; {who}). "
-        f"An exact observer would score {baseline:.1%}"
+        f"{VERDICTS[found.verdict]}: {found.share:.1%} of those between two different patches went "
+        f"to the one that agreed with the belief (95% interval {found.low:.1%} to "
+        f"{found.high:.1%}; {who}). An exact observer would score {baseline:.1%}"
     )
-    if verdict == CONFIRMATION and low <= baseline:
+    if found.verdict == CONFIRMATION and found.low <= baseline:
         return f"{text}, so this much bias needs no approximate inference."
-    if verdict == NOT_SEPARATED:
+    if found.verdict == NOT_SEPARATED:
         return (
             f"{text}. No matching pull of the belief was found beyond repeating the orientation "
             "just foveated or liking one orientation."
@@ -83,7 +77,7 @@ def people_headline(members: list[Person], alpha: float) -> str:
 
 
 def fit_headline(fits: list[FitSummary]) -> str:
-    counts = Counter(each.account for each in fits)
+    counts = Counter(each.fit.account for each in fits)
     unclear = counts.pop(CANNOT_TELL, 0)
     found = [f"{ACCOUNT_NAMES[name]} for {count}" for name, count in counts.most_common()]
     if not found:
