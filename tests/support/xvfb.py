@@ -1,0 +1,67 @@
+"""A virtual X screen, with a real pointer, a real keyboard and screenshots."""
+
+import os
+import shutil
+import subprocess
+import sys
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+from PIL import ImageGrab
+
+GAZEBIAS = [sys.executable, "-m", "gazebias.cli"]
+
+
+@dataclass
+class XScreen:
+    name: str
+    home: str
+
+    @property
+    def env(self):
+        # PsychoPy writes its preferences to the home folder.
+        return {**os.environ, "DISPLAY": self.name, "HOME": self.home}
+
+    def xdotool(self, *words):
+        subprocess.run(["xdotool", *map(str, words)], env=self.env, check=True, timeout=30)
+
+    def tap(self, key):
+        """Press and release with no time in between."""
+        self.xdotool("key", "--delay", 0, key)
+
+    def move(self, x_px, y_px):
+        self.xdotool("mousemove", round(x_px), round(y_px))
+
+    def screenshot(self):
+        """Rows, columns, RGB."""
+        return np.asarray(ImageGrab.grab(xdisplay=self.name))
+
+    @contextmanager
+    def running(self, command, **options):
+        process = subprocess.Popen(
+            list(map(str, command)),
+            env=self.env,
+            text=True,
+            **{"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+            | options,
+        )
+        with process:
+            try:
+                yield process
+            finally:
+                process.kill()
+
+
+@contextmanager
+def x_screen(home, width_px=1920, height_px=1080):
+    if not (shutil.which("Xvfb") and shutil.which("xdotool")):
+        pytest.skip("needs Xvfb and xdotool: apt-get install xvfb xdotool libgl1-mesa-dri libglu1-mesa")
+    size = f"{width_px}x{height_px}x24"
+    command = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-noreset", "-screen", "0", size]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
+        try:
+            yield XScreen(":" + server.stdout.readline().decode().strip(), str(home))
+        finally:
+            server.terminate()
