@@ -9,6 +9,7 @@ import numpy as np
 from gazebias.analysis.gaze.dwell import in_rectangle
 from gazebias.analysis.gaze.sampling import Flags, Floats
 from gazebias.hardware.recordings.messages import text_of
+from gazebias.hardware.recordings.recording import Recording
 
 MAX_AREA_FILE_BYTES = 1_000_000
 
@@ -56,6 +57,16 @@ def areas_of(definition: str, folder: Path | None) -> list[Area]:
     except OSError as error:
         raise ValueError(f"the file {name.as_posix()} could not be opened") from error
     return [_area(line) for line in lines if line.strip() and not line.startswith("#")]
+
+
+def screen_area(recording: Recording) -> Area | None:
+    """The screen's edges, as the tracker last stated them."""
+    texts = recording.messages["text"]
+    try:
+        statement = texts[texts.str.startswith("GAZE_COORDS")].iloc[-1]
+        return _area(f"RECTANGLE {statement}")
+    except (IndexError, ValueError):
+        return None
 
 
 def _area(definition: str) -> Area:

@@ -112,7 +112,7 @@ def validation_figure(points: pd.DataFrame) -> Figure:
     return Figure("validation_errors", "Accuracy at validation", how, drawing, source)
 
 
-def fixation_figure(tracks: list[Track], trials: list[Trial]) -> Figure:
+def fixation_figure(tracks: list[Track], trials: list[Trial], edges: Area | None) -> Figure:
     source = pd.DataFrame(
         np.concatenate([track.fixations for track in tracks]),
         columns=["start_ms", "end_ms", "x_px", "y_px"],
@@ -128,6 +128,8 @@ def fixation_figure(tracks: list[Track], trials: list[Trial]) -> Figure:
             dots["x_px"], dots["y_px"], ".", ms=4 if len(dots) > 99 else 8, alpha=0.5, **look
         )
         durations.hist(rows["duration_ms"].clip(0, edges_ms[-1]), edges_ms, histtype="step", **look)
+    if edges:
+        screen.add_patch(_outline(edges)).set(fill=False, color=style.GREY, ls=":", label="screen")
     areas = next((trial.areas for trial in trials if trial.areas), [])
     for index, area in enumerate(areas):
         outline = screen.add_patch(_outline(area))
@@ -136,10 +138,10 @@ def fixation_figure(tracks: list[Track], trials: list[Trial]) -> Figure:
     durations.set(xlabel="Duration (ms); the last bin holds all longer", ylabel="Fixations")
     durations.yaxis.set_major_locator(MaxNLocator(6, integer=True))
     for panel in (screen, durations):
-        _legend_above(panel)
+        _legend_above(panel, columns=2)
     how = (
         f"Each dot is a fixation (at most {MAX_DOTS:,} an eye, evenly chosen), and any "
-        "outlines are the interest areas of the first trial that has some."
+        "solid outlines are the interest areas of the first trial that has some."
     )
     return Figure("fixations", "Where and how long the eyes rested", how, drawing, source)
 

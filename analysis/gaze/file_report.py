@@ -5,6 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from gazebias.analysis.gaze import file_figures as figures
+from gazebias.analysis.gaze.areas import screen_area
 from gazebias.analysis.gaze.file_gaze import Track, find_tracks, quality_course, quality_table
 from gazebias.analysis.gaze.file_trials import ANYWHERE, dwell_table, find_trials, trial_table
 from gazebias.analysis.gaze.quality import FORMULAS
@@ -70,9 +71,11 @@ def _quality_section(recording: Recording, tracks: list[Track], notes: list[str]
             Table("quality", "Quality by eye", by_eye),
             Paragraph(" ".join(FORMULAS[name] for name in ("loss", "rate", "precision"))),
             figures.trace_figure([track for track in tracks if track.has_samples], units),
-            figures.quality_figure(quality_course(tracks)),
             Table("quality_by_block", "Quality by block", by_block, shown=False),
         ]
+        course = quality_course(tracks)
+        if course["at_s"].nunique() > 1:
+            section.blocks.append(figures.quality_figure(course))
     section.results = {"quality": {"eyes": by_eye.set_index("eye").to_dict("index")}}
     _add_accuracy(section, recording)
     return section
@@ -125,7 +128,7 @@ def _dwell_section(
     section = Section("Dwell", _cautions(notes), results={"dwell": {"trials": len(trials)}})
     located = [track for track in tracks if track.has_fixations and len(track.fixations)]
     if located:
-        section.blocks.append(figures.fixation_figure(located, trials))
+        section.blocks.append(figures.fixation_figure(located, trials, screen_area(recording)))
     in_areas = dwell[dwell["area"] != ANYWHERE].dropna(subset="dwell_share")
     if not in_areas.empty:
         section.blocks.append(figures.dwell_figure(in_areas))

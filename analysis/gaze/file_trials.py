@@ -76,7 +76,7 @@ def _apply(trial: Trial | None, time_ms: float, kind: str, text: str, folder: Pa
     if kind == "IAREA":
         if trial is None:
             raise ValueError("the area comes before the first TRIALID")
-        trial.areas = list(dict.fromkeys([*trial.areas, *areas_of(text, folder)]))
+        trial.areas += areas_of(text, folder)
     elif trial and kind == "TRIAL_VAR" and text:
         name, *value = text.split(None, 1)
         trial.variables[name] = "".join(value)
@@ -115,7 +115,7 @@ def _dwell(trial: Trial, tracks: list[Track], settings: GazeSettings) -> list[tu
     lost_ms = sum(track.lost_share(period) * (period[1] - period[0]) for track, period in parts)
     lost = lost_ms / recorded_ms
     rows: list[tuple[object, ...]] = []
-    areas: list[Area | None] = [*trial.areas] or [None]
+    areas: list[Area | None] = [*dict.fromkeys(trial.areas)] or [None]
     for area in areas:
         names = (area.number, area.label) if area else (None, ANYWHERE)
         if lost == 1 or not all(track.has_fixations for track in tracks):

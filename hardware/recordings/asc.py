@@ -19,6 +19,7 @@ IGNORED = {b"SFIX", b"SSACC", b"SBLINK", b"PRESCALER", b"VPRESCALER"}
 EYE_OF_LETTER = {b"L": "left", b"R": "right"}
 POSITION_UNITS = {"HREF": "href", "PUPIL": "raw"}
 MAX_NUMERIC_CONTINUATIONS = 8
+MAX_MESSAGE_LENGTH = 2000
 # A block's first sample can be stamped a little before its START.
 EARLY_SAMPLE_MS = 1000
 
@@ -125,7 +126,7 @@ class _Reader:
             self._claim_numeric_continuations()
 
     def _read_free_text(self, index: int) -> None:
-        if self.follows_message:
+        if self.follows_message and len(self.contents.messages[-1][1]) < MAX_MESSAGE_LENGTH:
             time_ms, text = self.contents.messages[-1]
             self.contents.messages[-1] = time_ms, text + text_of(self.lines[index])
         else:

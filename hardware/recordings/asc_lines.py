@@ -1,5 +1,6 @@
 """The lines of an ASC file, found and told apart without a Python loop over the samples."""
 
+import math
 import re
 
 import numpy as np
@@ -20,6 +21,8 @@ SCAN_BYTES = 1 << 20
 
 class Lines:
     def __init__(self, content: bytes) -> None:
+        if b"\n" not in content:
+            content = content.replace(b"\r", b"\n")
         self._content = content
         codes = np.frombuffer(content, dtype=np.uint8)
         starts, initials, count = [np.zeros(1, dtype=np.int64)], [codes[:1]], 0
@@ -70,4 +73,5 @@ class Lines:
 
 def number(field: bytes) -> float:
     """Raises ValueError for anything but a number or the mark of a missing one."""
-    return float("nan") if field == b"." else float(field.replace(b",", b"."))
+    value = math.nan if field == b"." else float(field.replace(b",", b"."))
+    return math.nan if math.isinf(value) else value

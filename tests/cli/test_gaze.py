@@ -13,6 +13,7 @@ LABEL = "=<b>$x_$"
 MESSAGES = [
     "!CAL VALIDATION HV3 L LEFT  GOOD ERROR 0.27 avg. 0.83 max  OFFSET 0.11 deg. 3.7,2.4 pix.",
     "VALIDATE L POINT 0  LEFT  at 640,512  OFFSET 0.19 deg.  7.2,1.0 pix.",
+    "GAZE_COORDS 0.00 0.00 1279.00 1023.00",
     "TRIALID 1",
     f"!V IAREA RECTANGLE 1 0 0 200 200 {LABEL}",
     "!V IAREA ELLIPSE 2 300 0 400 200",
@@ -28,18 +29,18 @@ def run(*arguments):
 
 def test_writes_the_report_and_its_tables(tmp_path):
     messages = "".join(f"MSG\t900 {text}\n" for text in MESSAGES)
-    looks = look(1000, 1300, 100, 100) + look(1300, 2000, 500, 100)
-    (tmp_path / "p.asc").write_text(HEADER + messages + block(1000, looks) + "2000\t 5", "utf-8")
+    looks = look(1000, 1300, 100, 100) + look(1300, 6000, 500, 100)
+    (tmp_path / "p.asc").write_text(HEADER + messages + block(1000, looks) + "6000\t 5", "utf-8")
     out = tmp_path / "out"
     result = run(tmp_path / "p.asc", "--out", out)
 
     assert "cut off in line" in result.output
-    counts = {"samples": 1000, "fixations": 2, "saccades": 0, "blinks": 0, "messages": 6}
+    counts = {"samples": 5000, "fixations": 2, "saccades": 0, "blinks": 0, "messages": 7}
     results = json.loads((out / "results.json").read_text("utf-8"))
     assert counts.items() <= results["recording"].items()
     tables = {path.stem: pd.read_csv(path) for path in (out / "tables").iterdir()}
     lengths = [len(tables[name]) for name in ("samples", "events", "messages", "calibrations")]
-    assert lengths == [1000, 2, 6, 1]
+    assert lengths == [5000, 2, 7, 1]
     assert tables["dwell"]["area"][0] == "'" + LABEL
     assert tables["dwell"]["dwell_ms"].tolist() == pytest.approx([300, 0, 0])
     page = (out / "report.html").read_text("utf-8")

@@ -50,6 +50,7 @@ def test_reads_every_part(tmp_path):
     "text",
     [
         PLAIN.replace("\n", "\r\n"),
+        PLAIN.replace("\n", "\r"),
         PLAIN.replace("\n", "\r\r\n"),
         PLAIN.replace("\n", " \n\n"),
         PLAIN.replace("\t", " "),
@@ -65,7 +66,16 @@ def test_reads_every_part(tmp_path):
         PLAIN + "\0" * 500,
     ],
     ids=[
-        *("crlf", "doubled cr", "blank lines", "spaces", "four fields", "ragged", "pupil only"),
+        *(
+            "crlf",
+            "cr",
+            "doubled cr",
+            "blank lines",
+            "spaces",
+            "four fields",
+            "ragged",
+            "pupil only",
+        ),
         *(
             "nan",
             "missing code",
@@ -162,7 +172,7 @@ def test_calibration_coefficients_are_not_samples(tmp_path, indent, end_ms):
 def test_reads_calibration_results(tmp_path):
     lines = [
         "!CAL CALIBRATION HV9 LR RIGHT   FAILED ",
-        "!CAL VALIDATION HV13 R RIGHT POOR ERROR 1.22 avg. 2.69 max  OFFSET 0.09 deg. -5.6,1.9 pix.",
+        "!CAL VALIDATION HV13 R RIGHT POOR ERROR 1.22 avg. 2.69 max OFFSET 0.09 deg. -5.6,1.9 pix.",
         "VALIDATE R 4POINT 10 RIGHT  at 960,92  OFFSET 0.31 deg.  -19.5,-1.5 pix.",
         "!CAL VALIDATION LR ABORTED",
         "DRIFTCORRECT L LEFT  at 100,200  OFFSET 0.79 deg.  10.1,48.3 pix.",
@@ -229,6 +239,11 @@ def test_positions_survive_exactly(tmp_path_factory, tenths):
     samples = read_text(tmp_path_factory.getbasetemp(), block(5000, body, 6000)).samples
     assert np.array_equal(samples[["left_x", "left_y"]], positions)
     assert np.array_equal(samples["time_ms"], 5000 + 3 * np.arange(len(positions)))
+
+
+def test_unreadable_lines_are_not_hidden_in_a_message(tmp_path):
+    recording = read_text(tmp_path, "MSG\t1 go\n" + "not data\n" * 1000)
+    assert "left out: 777 in all" in recording.notes[0]
 
 
 def test_a_long_block_keeps_its_order(tmp_path):
