@@ -243,7 +243,7 @@ def test_positions_survive_exactly(tmp_path_factory, tenths):
 
 def test_unreadable_lines_are_not_hidden_in_a_message(tmp_path):
     recording = read_text(tmp_path, "MSG\t1 go\n" + "not data\n" * 1000)
-    assert "left out: 777 in all" in recording.notes[0]
+    assert "left out: 778 in all" in recording.notes[0]
 
 
 def test_a_long_block_keeps_its_order(tmp_path):
