@@ -7,11 +7,10 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import jinja2
 import matplotlib
-import pandas as pd
 
 from gazebias.analysis.report.blocks import Figure, Section, Table
+from gazebias.analysis.report.pages import render
 from gazebias.sessions.files import FORMAT_VERSION, write_bytes, write_csv, write_json, write_text
 from gazebias.sessions.progress import Progress, silent
 
@@ -45,17 +44,13 @@ def write_report(
         results |= section.results
     write_json(out / "results.json", results)
 
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, "."), autoescape=True, trim_blocks=True
-    )
-    templates.filters["cell"] = _cell
-    page = templates.get_template("page.html").render(
+    page = render(
+        "page.html",
         title=title,
         banner=banner,
         sections=sections,
         images=images,
         max_rows=MAX_SHOWN_ROWS,
-        version=results["gazebias"],
     )
     write_text(out / "report.html", page)
     return out / "report.html"
@@ -67,15 +62,3 @@ def _svg(figure: Figure) -> bytes:
     with matplotlib.rc_context({"svg.hashsalt": "gazebias", "svg.fonttype": "none"}):
         figure.drawing.savefig(buffer, format="svg", metadata={"Date": None})
     return buffer.getvalue()
-
-
-def _cell(value: Any) -> str:
-    if pd.isna(value):
-        return "\N{EN DASH}"
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, float):
-        return (
-            f"{value:.0f}" if abs(value) >= 1000 else f"{value:.{4 if abs(value) >= 100 else 3}g}"
-        )
-    return str(value)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from gazebias.analysis.gaze.events import Events
-from gazebias.analysis.study.feedback_gaze import events_of
+from gazebias.analysis.study.survey import GazeSurvey, survey_gaze
 from gazebias.sessions.files import FORMAT_VERSION, write_csv
 from gazebias.sessions.records import Episode
 from gazebias.sessions.session import Session
@@ -12,11 +12,12 @@ from gazebias.sessions.trial_rows import trial_table
 from gazebias.stimuli.geometry import Screen
 
 
-def write_derived_tables(session: Session) -> None:
+def write_derived_tables(session: Session, survey: GazeSurvey | None = None) -> None:
     write_csv(session.folder / "trials.csv", trial_table(session))
-    for name, make in (("flips", flip_table), ("gaze_events", event_table)):
-        table = make(session).round(3).assign(format_version=FORMAT_VERSION)
-        write_csv(session.folder / f"{name}.csv", table)
+    events = event_table(session, survey or survey_gaze(session))
+    for name, table in (("flips", flip_table(session)), ("gaze_events", events)):
+        versioned = table.round(3).assign(format_version=FORMAT_VERSION)
+        write_csv(session.folder / f"{name}.csv", versioned)
 
 
 def flip_table(session: Session) -> pd.DataFrame:
@@ -29,10 +30,11 @@ def flip_table(session: Session) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=columns).astype({"trial": "Int64"})
 
 
-def event_table(session: Session) -> pd.DataFrame:
+def event_table(session: Session, survey: GazeSurvey) -> pd.DataFrame:
     """Fixations, saccades and blinks, with positions in screen pixels."""
-    screen, episodes = Screen.of(session.info.rig.screen), session.all(Episode)
-    found = [events_of(session.samples(e), screen, session.info.study.gaze) for e in episodes]
+    screen = Screen.of(session.info.rig.screen)
+    episodes = [episode for episode in session.all(Episode) if episode.number in survey.events]
+    found = [survey.events[episode.number] for episode in episodes]
     counts = [len(events.kind) for events in found]
     table = {
         "episode": np.repeat([episode.number for episode in episodes], counts),

@@ -3,6 +3,8 @@
 from pathlib import Path
 
 from gazebias.analysis.study.derived import write_derived_tables
+from gazebias.analysis.study.quality.page import write_quality_page
+from gazebias.analysis.study.survey import survey_gaze
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.session import Session
 from gazebias.sessions.settings.rig import Rig
@@ -11,7 +13,9 @@ from gazebias.sessions.settings.rig import Rig
 def tidy_up(session: Session, study_folder: Path, rig: Rig) -> None:
     """The caller holds the session's lock."""
     try:
-        write_derived_tables(session)
+        survey = survey_gaze(session)
+        write_derived_tables(session, survey)
+        write_quality_page(session, survey)
     except OSError as error:
         raise GazebiasError(
             f"The trials are safe in the journal, but the session's tables could not be written "

@@ -1,0 +1,36 @@
+"""Fill the HTML templates. Every value is escaped, and no plotting library is loaded."""
+
+from importlib.metadata import version
+from typing import Any
+
+import jinja2
+import pandas as pd
+
+# By the source of the data.
+BANNERS = {
+    "real": "",
+    "pilot": "Pilot data. They are not part of the study's sample.",
+    "mouse": "Dry run: the mouse stood in for gaze. These are not findings about eyes.",
+    "synthetic": "Synthetic participants: these data were simulated, and are not findings.",
+}
+
+
+def render(template: str, **values: Any) -> str:
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, "."), autoescape=True, trim_blocks=True
+    )
+    templates.filters["cell"] = _cell
+    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    return templates.get_template(template).render(version=version("gazebias"), **values)
+
+
+def _cell(value: Any) -> str:
+    if pd.isna(value):
+        return "\N{EN DASH}"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return (
+            f"{value:.0f}" if abs(value) >= 1000 else f"{value:.{4 if abs(value) >= 100 else 3}g}"
+        )
+    return str(value)

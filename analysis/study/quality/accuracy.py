@@ -1,0 +1,62 @@
+"""Gaze against known targets: the host's validations, our own checks, and each trial's drift."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from gazebias.sessions.records import Calibration, Episode, SegmentStart
+from gazebias.sessions.session import Session
+
+VALIDATION = "validation"
+
+
+class Check(NamedTuple):
+    kind: str  # validation, before, drift or after
+    after_trial: int
+    mean_error_deg: float  # NaN if gaze was not seen
+    worst_error_deg: float
+    # Whether it speaks for some trial, as it does unless calibration was redone before the next.
+    stands: bool
+
+
+def accuracy_checks(session: Session) -> list[Check]:
+    """In the order in which they were made, for the eye that the task follows."""
+    checks: list[Check] = []
+    trial = since_trial = 0
+    for record in session.records:
+        is_ours = isinstance(record, Calibration) and record.eye in (
+            None,
+            session.info.rig.tracker.eye,
+        )
+        if is_ours or isinstance(record, SegmentStart):
+            # A check between two blocks still tells of the trials that came before it.
+            checks[since_trial:] = [
+                check._replace(stands=check.stands and check.kind in ("drift", "after"))
+                for check in checks[since_trial:]
+            ]
+        if is_ours and isinstance(record, Calibration) and record.kind == VALIDATION:
+            errors_deg = np.array([record.mean_error_deg, record.max_error_deg], dtype=float)
+            checks.append(Check(VALIDATION, trial, *errors_deg.tolist(), stands=True))
+        elif isinstance(record, Episode) and record.kind != "gaze_check":
+            trial, since_trial = record.plan.get("trial", trial), len(checks)
+        elif isinstance(record, Episode) and record.result:
+            checks.append(Check(record.plan["purpose"], trial, *_errors_deg(record.result), True))
+    return checks
+
+
+def trial_drifts(session: Session) -> pd.DataFrame:
+    """How far gaze lay from the fixation mark just before each trial's stimuli."""
+    rows = [
+        (episode.plan["trial"], episode.measures["drift_deg"])
+        for episode in session.episodes(session.info.task)
+        # Where the operator waived the fixation, gaze may have been anywhere.
+        if episode.measures.get("drift_deg") is not None and episode.plan.get("gaze_gated", True)
+    ]
+    return pd.DataFrame(rows, columns=["trial", "drift_deg"]).astype({"drift_deg": float})
+
+
+def _errors_deg(result: dict) -> tuple[float, float]:
+    if result["mean_error_deg"] is None:
+        return np.nan, np.nan
+    return result["mean_error_deg"], max(each["error_deg"] or 0 for each in result["targets"])
