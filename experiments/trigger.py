@@ -87,8 +87,8 @@ class SaccadeTrigger:
 
     def _in_flight(self, speed_deg_s: float, span_ms: float) -> Trigger | None:
         path, settings = self._path, self._settings
-        noise_deg_s = settings.speed_noise_multiple * path.noise_deg_s(span_ms)
-        if speed_deg_s < math.hypot(settings.min_speed_deg_s, noise_deg_s):
+        noise_deg_s = settings.noise_multiple * path.noise_deg_s(span_ms)
+        if speed_deg_s < settings.min_speed_deg_s + noise_deg_s:
             return None
         heading = path.velocity(LONG_SPAN_MS)
         target = self._aimed_at(heading)
@@ -105,7 +105,7 @@ class SaccadeTrigger:
         # An offset from the fixation point may be real or the calibration's: allow for half.
         towards = [_along(heading, target - start / 2) for target in self._targets]
         best, runner_up = sorted([*towards, -math.inf], reverse=True)[:2]
-        noise_deg_s = settings.direction_noise_multiple * path.noise_deg_s(LONG_SPAN_MS)
+        noise_deg_s = settings.noise_multiple * path.noise_deg_s(LONG_SPAN_MS)
         aimed = best > abs(heading) * math.cos(math.radians(settings.max_angle_deg))
         clear = best - runner_up > max(noise_deg_s, MIN_LEAD * abs(heading))
         return towards.index(best) if aimed and clear else None

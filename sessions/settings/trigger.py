@@ -6,12 +6,10 @@ from gazebias.sessions.settings.base import Degrees, Milliseconds, Settings
 
 
 class TriggerSettings(Settings):
-    min_speed_deg_s: float = Field(60, gt=0, le=1000)
-    """Speed that counts as a saccade. Lower is earlier, but fires on more microsaccades."""
-    speed_noise_multiple: float = Field(3, ge=0, le=50)
-    """How much the noise of the current fixation raises that speed."""
-    direction_noise_multiple: float = Field(2, ge=0, le=50)
-    """How many times the noise a movement must favour one target over the other."""
+    min_speed_deg_s: float = Field(50, gt=0, le=1000)
+    """Speed, above noise, that counts as a saccade. Lower fires on more microsaccades."""
+    noise_multiple: float = Field(2, ge=0, le=50)
+    """The margin on speed and direction, in multiples of the current fixation's noise."""
     max_angle_deg: float = Field(30, gt=0, le=90)
     """How far a movement's direction may be from its target's."""
     settle_ms: Milliseconds = 50

@@ -1,6 +1,7 @@
 """What no real trial can look like, given cells that are each valid alone."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from statistics import median
 
 import pandas as pd
 
@@ -74,8 +75,8 @@ def check_participants(table: pd.DataFrame, places: Places) -> None:
 def check_stray_na(names: pd.DataFrame, places: Places) -> None:
     """NA is a name if it is used about as often as the others, and otherwise may be a gap."""
     counts = _counts(names)
-    like_missing = counts.index.str.lower().isin(MISSING)
-    for name in counts.index[like_missing & (counts < counts[~like_missing].median() / 2)]:
+    usual = median([count for name, count in counts.items() if name.lower() not in MISSING] or [0])
+    for name in (name for name in counts if name.lower() in MISSING and counts[name] < usual / 2):
         _refuse_name(
             names,
             name,
@@ -87,7 +88,7 @@ def check_stray_na(names: pd.DataFrame, places: Places) -> None:
 
 def _check_letter_case(names: pd.DataFrame, places: Places) -> None:
     spellings: dict[str, str] = {}
-    for name in _counts(names).index:
+    for name, _ in _counts(names).most_common():
         commonest = spellings.setdefault(name.casefold(), name)
         if commonest != name:
             _refuse_name(
@@ -99,8 +100,8 @@ def _check_letter_case(names: pd.DataFrame, places: Places) -> None:
             )
 
 
-def _counts(names: pd.DataFrame) -> pd.Series:
-    return pd.concat(column for _, column in names.items()).value_counts()
+def _counts(names: pd.DataFrame) -> Counter[str]:
+    return Counter(names.to_numpy().ravel().tolist())
 
 
 def _refuse_name(names: pd.DataFrame, name: str, cause: str, places: Places) -> None:
