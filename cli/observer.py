@@ -1,6 +1,5 @@
 """The command that maps the active-sensing observer."""
 
-import math
 from typing import Annotated
 
 import typer
@@ -37,8 +36,6 @@ def observer(
             f"A map of {size} x {size} cells at {trials:,} trials each is over the limit of "
             f"{MAX_SIMULATED_TRIALS:,} trials. Lower --size or --trials."
         )
-    if math.isnan(sigma_fovea):
-        raise GazebiasError("--sigma-fovea is not a number. Give one from 0.01 to 5.")
 
     from gazebias.analysis.report.write import write_report
     from gazebias.analysis.saccade.map.grid import Simulation

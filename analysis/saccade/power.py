@@ -24,7 +24,7 @@ from gazebias.sessions.settings.saccade_analysis import SaccadeAnalysisSettings,
 SIZES = (2, 3, 5, 10, 20)
 REPLICATES = 50
 ONE_PERSON_TRIALS = (50, 100, 250, 500, 1000)
-TESTS = {"raw_share": "share above a half", "confirmation": "and told from habit"}
+TESTS = {"raw_share": "share above a half", "confirmation": "also told from habit"}
 
 
 def power_section(

@@ -9,7 +9,7 @@ import pandas as pd
 
 from gazebias.analysis import replicate_blocks as shared
 from gazebias.analysis.replicates import Result, run_jobs
-from gazebias.analysis.report.blocks import Heading, Paragraph, Section, Table
+from gazebias.analysis.report.blocks import Figure, Heading, Paragraph, Section, Table
 from gazebias.analysis.saccade.fitting.posterior import (
     ACCOUNTS,
     CANNOT_TELL,
@@ -128,9 +128,9 @@ def _add_cells(section: Section, people: pd.DataFrame) -> None:
         Table("recovery_regions", "Shares of people, by true parameters", table),
     ]
     worst = table.groupby("sigma_periphery")["tells_1_from_100"].min()
-    shares = ", ".join(f"{share:.0%} at {sigma:g}" for sigma, share in worst.items())
+    shares = ", ".join(f"{share:.0%} at noise {sigma:g}" for sigma, share in worst.items())
     section.headlines.append(
-        f"By peripheral noise, n_cognitive 1 was told from 100 in at least {shares}."
+        f"The fit told n_cognitive 1 from 100 (the harder way round) in {shares}."
     )
     section.results["recovery"]["regions"] = table.to_dict("records")
 
@@ -149,18 +149,25 @@ def _add_kinds(section: Section, people: pd.DataFrame) -> None:
             "other kinds a verdict of confirmation is a false alarm."
         ),
         Table("recovery_kinds", "Mean raw share, and shares of findings", table.reset_index()),
-        shared.confusion_figure(
-            "recovery_confusion", "Which account is singled out", confusion, "account"
-        ),
+        _confusion_figure(confusion),
     ]
     habits = people[true == "habit"]
     section.headlines.append(
         f"Of {len(habits)} people with only a habit, {habits['significant'].sum()} had a "
-        f"significant raw share, and {habits['called_confirmation'].sum()} were wrongly said to "
-        "have a confirmation bias."
+        f"significant raw share and {habits['called_confirmation'].sum()} got a false verdict of "
+        "confirmation."
     )
     shares = confusion.pivot(index="true", columns="selected", values="share_of_true")
     section.results["recovery"] |= {
         "kinds": table.to_dict("index"),
         "confusion": shares.loc[list(ACCOUNTS)].to_dict("index"),
     }
+
+
+def _confusion_figure(confusion: pd.DataFrame) -> Figure:
+    figure = shared.confusion_figure("recovery_confusion", "Which model is singled out", confusion)
+    for panel in figure.drawing.axes[:2]:
+        # "Cannot tell" is an outcome and never the truth, so its row is cut off.
+        panel.set_ylim(len(ACCOUNTS) - 0.5, -0.5)
+        panel.tick_params("x", labelrotation=30)
+    return figure

@@ -58,6 +58,7 @@ def saccade_section(
         results={"saccade": bias_results(people, group, fits, baseline)},
     )
     if group:
+        section.headlines += wording.stronger_habit_headlines(group)
         section.headlines.append(wording.people_headline(members, settings.alpha))
     if fits:
         section.headlines.append(wording.fit_headline(fits))

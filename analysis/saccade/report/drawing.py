@@ -6,6 +6,7 @@ from typing import Any
 import matplotlib.figure
 import numpy as np
 import pandas as pd
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.colors import Colormap
@@ -22,12 +23,12 @@ MAX_NAME_LENGTH = 14
 
 def legend_above(drawing: matplotlib.figure.Figure, columns: int = 4) -> None:
     """One legend for all panels, with each label once."""
-    handles = {}
+    handles: dict[str, Artist] = {}
     for panel in drawing.axes:
         found, labels = panel.get_legend_handles_labels()
         handles |= dict(zip(labels, found, strict=True))
     drawing.legend(
-        [*handles.values()], [*handles], loc="outside upper center", ncols=columns, frameon=False
+        handles.values(), handles.keys(), loc="outside upper center", ncols=columns, frameon=False
     )
 
 

@@ -57,7 +57,7 @@ def pulls_table(people: list[Person]) -> pd.DataFrame:
 
 def breakdown_table(people: list[Person], by: str, levels: list[int] | list[str]) -> pd.DataFrame:
     """Each person's share at each level of a column of their saccades, then the group's."""
-    rows = []
+    rows: list[tuple[object, ...]] = []
     for level in levels:
         shares = [
             share_of(person.saccades.loc[person.saccades[by] == level, "confirmatory"])

@@ -13,8 +13,10 @@ from gazebias.analysis.saccade.people import (
     REVERSE,
     UNDECIDED,
     Finding,
+    Group,
     Person,
 )
+from gazebias.analysis.saccade.pulls import PULLS
 
 VERDICTS = {
     CONFIRMATION: "Saccades show a confirmation bias",
@@ -57,13 +59,26 @@ def bias_headline(found: Finding, baseline: float) -> str:
         f"{found.high:.1%}; {who}). An exact observer would score {baseline:.1%}"
     )
     if found.verdict == CONFIRMATION and found.low <= baseline:
-        return f"{text}, so this much bias needs no approximate inference."
+        return f"{text}, so this is no clear sign of the paper's sampling observer."
     if found.verdict == NOT_SEPARATED:
         return (
             f"{text}. No matching pull of the belief was found beyond repeating the orientation "
             "just foveated or liking one orientation."
         )
     return f"{text}."
+
+
+def stronger_habit_headlines(group: Group) -> list[str]:
+    """A belief can have some pull while a habit makes up most of the share."""
+    if group.verdict != CONFIRMATION:
+        return []
+    belief = group.pulls["belief"].estimate
+    return [
+        f"Much of that share is habit: the pull of the {PULLS[name]} is {pull.estimate:.2f} in log "
+        f"odds, and that of the belief only {belief:.2f}."
+        for name in ("repeat", "clockwise")
+        if (pull := group.pulls[name]).low > belief or pull.high < -belief
+    ]
 
 
 def people_headline(members: list[Person], alpha: float) -> str:

@@ -1,0 +1,118 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from gazebias.analysis.saccade.fitting.likelihood import (
+    EXACT,
+    LAPSES,
+    N_COGNITIVE,
+    RANDOM,
+    SIGMAS,
+    count_patterns,
+    likelihood,
+)
+from gazebias.analysis.saccade.fitting.posterior import CANNOT_TELL, PARAMETERS, fit_person
+from gazebias.analysis.saccade.fitting.summary import summarise_fit
+from gazebias.analysis.saccade.observer import HabitObserver, Observer, ObserverParameters
+from gazebias.analysis.saccade.people import analyse_people
+from gazebias.analysis.saccade.recovery_jobs import recover_parameters
+from gazebias.analysis.saccade.simulate import play_trials, simulate_person
+from gazebias.sessions.settings.saccade_analysis import SaccadeAnalysisSettings, SaccadeCohort
+from support.saccade_people import rule_cohort
+
+
+@pytest.fixture
+def table():
+    return likelihood(0.7, 100)
+
+
+def summary_of(trials, table):
+    (person,) = analyse_people(trials.assign(participant="a"), SaccadeAnalysisSettings())
+    return summarise_fit(person, table)
+
+
+def recovered(people, **cell):
+    return recover_parameters(0, SaccadeCohort(), 250, 0.7, 100, people, 1, **cell)["people"]
+
+
+def test_pattern_chances_sum_to_one(table):
+    assert np.allclose(table.chances.sum(axis=-1), 1)
+
+
+@pytest.mark.parametrize(
+    ("sigma", "observer", "lapse"),
+    [(0, 0, 3), (12, 3, 0), (18, 0, 12), (18, 9, 5), (33, 1, 2), (16, EXACT, 4), (16, RANDOM, 9)],
+)
+def test_likelihood_is_that_of_the_simulated_observer(table, sigma, observer, lapse):
+    rng, trials = np.random.default_rng(0), 100_000
+    parameters = ObserverParameters(SIGMAS[sigma], None, None, LAPSES[lapse])
+    if observer < EXACT:
+        parameters = replace(parameters, n_sensory=100, n_cognitive=int(N_COGNITIVE[observer]))
+    player = (HabitObserver if observer == RANDOM else Observer)(parameters, 0.7, rng)
+    played = play_trials(player, trials, 0.7, rng)
+    counts, expected = count_patterns(played), table.chances[sigma, observer, lapse] * trials
+    # Rare patterns share one bin, as the chi-square test needs.
+    bins = np.unique(np.where(expected > 5, np.arange(512), expected.argmin()), return_inverse=True)
+    assert (
+        stats.chisquare(*(np.bincount(bins[1], each) for each in (counts, expected))).pvalue > 1e-3
+    )
+    accuracy = (played["choice"] == played["category"]).mean()
+    assert expected @ table.correct / trials == pytest.approx(accuracy, abs=0.005)
+
+
+@pytest.mark.parametrize("sigma", [0.5, 2.0])
+def test_one_sample_is_told_from_a_hundred(sigma):
+    one, hundred = (recovered(30, sigma_periphery=sigma, n_cognitive=n) for n in (1, 100))
+    assert np.mean([person["log_bayes_factor"] > 0 for person in one]) >= 0.9
+    assert np.mean([person["log_bayes_factor"] < 0 for person in hundred]) >= 0.9
+
+
+def test_intervals_cover_the_truth():
+    people = recovered(200)
+    sigma, samples, lapse = (np.mean([p[f"covers_{name}"] for p in people]) for name in PARAMETERS)
+    assert [sigma, lapse] == pytest.approx([0.9, 0.9], abs=0.06)
+    assert samples >= 0.87
+
+
+def test_a_blind_periphery_cannot_tell_the_observers_apart(table):
+    trials = simulate_person(ObserverParameters(50), 250, 0.7, np.random.default_rng(0))
+    fit = fit_person(trials, table)
+    assert fit.account == CANNOT_TELL
+    assert {"sampling", "random"} <= set(fit.plausible_accounts)
+    assert fit.intervals["sigma_periphery"].low > 3
+
+
+@pytest.mark.parametrize(
+    ("player", "account"),
+    [
+        (lambda rng: Observer(ObserverParameters(0.6), 0.7, rng), "sampling"),
+        (lambda rng: Observer(ObserverParameters(0.6, None, None), 0.7, rng), "exact"),
+        (lambda rng: HabitObserver(ObserverParameters(0.6), 0.7, rng), "random"),
+        (lambda rng: HabitObserver(ObserverParameters(0.6), 0.7, rng, repeat=1), "habit"),
+        (lambda rng: HabitObserver(ObserverParameters(0.6), 0.7, rng, clockwise=1), "habit"),
+    ],
+)
+def test_enough_trials_single_out_the_true_account(table, player, account):
+    rng = np.random.default_rng(0)
+    assert fit_person(play_trials(player(rng), 20_000, 0.7, rng), table).account == account
+
+
+def test_baseline_is_what_the_analysis_finds_in_an_exact_observer(table):
+    rng = np.random.default_rng(0)
+    biased, exact = (
+        summary_of(simulate_person(ObserverParameters(1.5, *samples), 30_000, 0.7, rng), table)
+        for samples in ((100, 1), (None, None))
+    )
+    assert biased.exact_baseline == pytest.approx(exact.person.confirmatory.share, abs=0.01)
+    assert biased.exact_baseline > 0.52
+    assert biased.predicted_confirmatory == pytest.approx(
+        biased.person.confirmatory.share, abs=0.01
+    )
+
+
+def test_a_person_whom_no_observer_reproduces_is_flagged(table):
+    assert summary_of(rule_cohort(1, belief=-1), table).misfits
+    fitting = simulate_person(ObserverParameters(0.7), 250, 0.7, np.random.default_rng(0))
+    assert not summary_of(fitting, table).misfits

@@ -1,0 +1,138 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from gazebias.analysis.across_tasks import across_tasks_section
+from gazebias.analysis.report.blocks import Paragraph, Section, Table
+from gazebias.analysis.report.write import write_report
+from gazebias.analysis.saccade.columns import FOVEATED, PATCHES, SKIPPED
+from gazebias.analysis.saccade.power import power_section
+from gazebias.analysis.saccade.recovery import recovery_section
+from gazebias.analysis.saccade.section import saccade_section
+from gazebias.sessions.settings.saccade import SaccadeSettings
+from gazebias.sessions.settings.saccade_analysis import SaccadeAnalysisSettings, SaccadeCohort
+from gazebias.sessions.tables import check_trials
+from support.saccade_people import rule_cohort
+
+pytestmark = pytest.mark.filterwarnings("error")
+SHORT_TASK = SaccadeSettings(visits=1, blocks=5)
+
+
+def section_of(trials, **settings):
+    return saccade_section(check_trials(trials), SaccadeAnalysisSettings(**settings), 0)
+
+
+def cautions(section):
+    return " ".join(b.text for b in section.blocks if isinstance(b, Paragraph) and b.is_caution)
+
+
+def test_report_holds_the_figures_and_counts_only_completed_main_trials(tmp_path):
+    odd_name = r"_$\frac{<b>$"
+    trials = rule_cohort(3, belief=0.8).replace({"participant": {"p000": odd_name}})
+    trials.loc[trials["trial"] <= 20, "practice"] = 1
+    trials.loc[trials["trial"] > 230, "aborted"] = 1
+    page = write_report(tmp_path, "Study", [section_of(trials)]).read_text(encoding="utf-8")
+    results = json.loads((tmp_path / "results.json").read_bytes())["saccade"]
+
+    kept = trials.query("participant == 'p001' and 20 < trial <= 230")
+    person = results["participants"]["p001"]
+    assert person["accuracy"] == pytest.approx((kept["choice"] == kept["category"]).mean())
+    assert person["informative"] == (kept[FOVEATED[1:]].values != kept[SKIPPED].values).sum()
+    assert person["low"] < person["confirmatory"] < person["high"]
+    assert person["p_value"] < 0.001
+    assert odd_name in results["participants"]
+    assert (results["aborts"]["attempts"], results["aborts"]["aborted"]) == (690, 60)
+    assert results["verdict"] == "confirmation"
+    assert "Saccades show a confirmation bias" in page
+    assert all(name in page for name in ("2A", "2B", "2C", "3B", "3C and 3D"))
+
+
+def test_headline_claims_no_confirmation_for_a_habit():
+    bias, _, fits = section_of(rule_cohort(3, repeat=1.2)).headlines
+    assert "a habit could explain it" in bias
+    assert "confirmation" not in bias
+    assert "a habit for 3" in fits
+
+
+def test_headline_says_when_a_habit_outweighs_the_belief():
+    bias, habit, *_ = section_of(rule_cohort(3, 1500, belief=0.4, repeat=1.2)).headlines
+    assert "confirmation bias" in bias
+    assert "Much of that share is habit: the pull of the orientation just foveated" in habit
+
+
+def test_late_changes_are_reported_and_can_be_left_out():
+    trials = rule_cohort(1).assign(late_changes=[2] * 30 + [0] * 170 + [np.nan] * 50)
+    kept, dropped = (section_of(trials, exclude_late_changes=drop) for drop in (False, True))
+    for section, count in ((kept, 250), (dropped, 220)):
+        assert section.results["saccade"]["participants"]["p000"]["trials"] == count
+        assert section.results["saccade"]["changed_in_flight"] == pytest.approx(0.9)
+    assert "one person, so no group estimate" in kept.headlines[0]
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        pytest.param(lambda t: t.head(3), id="three trials"),
+        pytest.param(lambda t: t.assign(choice=1), id="one key"),
+        pytest.param(lambda t: t.assign(**dict.fromkeys(PATCHES, 1)), id="no pairs differ"),
+        pytest.param(lambda t: t.assign(aborted=1), id="all aborted"),
+        pytest.param(lambda t: t.assign(practice=1), id="all practice"),
+    ],
+)
+def test_degenerate_data_give_a_note_and_no_finding(tmp_path, spoil):
+    section = section_of(spoil(rule_cohort(2, 100, belief=2)))
+    assert section.results["saccade"]["verdict"] == "belief unknown"
+    assert "could not be measured" in section.headlines[0]
+    assert "p000" in cautions(section)
+    assert write_report(tmp_path, "Study", [section]).exists()
+
+
+def both_tasks(people, slope):
+    rng = np.random.default_rng(0)
+    names, bias = [f"p{n}" for n in range(people)], rng.normal(size=people)
+    share = 0.6 + slope * bias + rng.normal(0, 0.02, people)
+    terms = pd.DataFrame({"participant": names, "mean": bias, "low": bias - 1, "high": bias + 1})
+    terms = pd.concat([terms.assign(model="m6", mean=0), terms.assign(model="m6p")])
+    saccade = pd.DataFrame({"participant": names, "confirmatory": share, "verdict": "undecided"})
+    saccade = saccade.assign(low=share - 0.05, high=share + 0.05)
+    return [
+        Section("Bandit", [Table("bandit_person_terms", "", terms.assign(term="interaction"))]),
+        Section("Saccade", [Table("saccade_participants", "", saccade[::-1])]),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("people", "slope", "words"),
+    [(20, 0.05, "go together"), (20, -0.05, "less of"), (20, 0, "No clear"), (3, 1, "at least 4")],
+)
+def test_one_bias_against_the_other(people, slope, words):
+    section = across_tasks_section(both_tasks(people, slope))
+    assert words in section.headlines[0]
+    assert section.results["across_tasks"]["model"] == "m6p"
+
+
+def test_nothing_is_compared_unless_someone_did_both_tasks():
+    bandit, saccade = both_tasks(5, 0)
+    assert across_tasks_section([saccade]) is None
+    saccade.blocks[0].rows["participant"] += "x"
+    assert across_tasks_section([bandit, saccade]) is None
+
+
+def test_recovery_study():
+    given = SaccadeCohort(), SHORT_TASK, SaccadeAnalysisSettings(), 0
+    results = recovery_section(*given, participants=4, replicates=1, workers=1).results["recovery"]
+    assert results["trials"] == 250
+    assert results["regions"][0]["tells_1_from_100"] == 1
+    assert results["kinds"]["repeats the orientation"]["significant"] == 1
+    assert results["confusion"]["habit"]["habit"] == 1
+
+
+@pytest.mark.parametrize(("n_sensory", "detected"), [(100, 4), (1, 0)])
+def test_power_study_finds_only_a_bias_that_is_there(n_sensory, detected):
+    cohort = SaccadeCohort(n_sensory=n_sensory, n_cognitive_log_sd=0)
+    given = cohort, SHORT_TASK, SaccadeAnalysisSettings(), 0
+    results = power_section(*given, sizes=[5], replicates=4, workers=1).results["power"]
+    assert results["confirmation"]["by_participants"][5]["detected"] == detected
+    assert results["confirmation"]["by_trials"][1000]["detected"] == detected
