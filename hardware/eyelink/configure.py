@@ -1,0 +1,109 @@
+"""Identify the host, and give it every setting that the data depend on."""
+
+import re
+from typing import Any
+
+from gazebias.hardware.eyelink.link import Link
+from gazebias.hardware.eyelink.messages import identity, paced, send
+from gazebias.hardware.tracker import TrackerError
+from gazebias.sessions.settings.rig import Rig
+
+# getTrackerVersion() is the same for the whole family; the host's software tells them apart.
+FAMILY_VERSION = 3
+MODELS = {3: "EyeLink 1000", 4: "EyeLink 1000", 5: "EyeLink 1000 Plus", 6: "EyeLink Portable Duo"}
+FIRST_SOFTWARE_WITH_HEAD_TARGET = 4
+HOST_NAME = re.compile(r"[A-Z0-9_]{1,8}")
+EVENTS = "LEFT,RIGHT,FIXATION,SACCADE,BLINK,MESSAGE,BUTTON,INPUT"
+# SR Research's values for cognitive research. pylink's own commands round the third down to 0.
+PARSER = {
+    "saccade_velocity_threshold": 30,
+    "saccade_acceleration_threshold": 8000,
+    "saccade_motion_threshold": 0.15,
+    "saccade_pursuit_fixup": 60,
+}
+# A host that refuses one of these still records good data. The refusal is logged.
+OPTIONAL = ("link_nonrecord_events", "binocular_enabled", "active_eye")
+REPLY_MS = 50
+
+
+def identify(link: Link) -> dict[str, Any]:
+    link.require_live()
+    version = str(link.call("getTrackerVersionString")).strip()
+    software = re.search(r"(\d+)\.\d+\Z", version)
+    if link.call("getTrackerVersion") < FAMILY_VERSION or not software:
+        raise TrackerError(
+            f"The tracker calls itself {version!r}. Connect an EyeLink 1000 or 1000 Plus."
+        )
+    return {
+        "model": MODELS.get(int(software[1]), "EyeLink"),
+        "host_software": software[0],
+        "pylink_version": link.pylink.__version__,
+    }
+
+
+def open_file(link: Link, host_name: str, session_id: str) -> None:
+    if not HOST_NAME.fullmatch(host_name):
+        raise TrackerError(f"{host_name!r} cannot name a file on the host: use 1 to 8 of A-Z, 0-9.")
+    link.require("openDataFile", f"{host_name}.EDF")
+    # In the header and as a message: either is enough to recognise the file.
+    link.call("sendCommand", f"add_file_preamble_text '{identity(session_id, host_name)}'")
+    send(link, identity(session_id, host_name))
+
+
+def configure(link: Link, rig: Rig, host_software: str) -> dict[str, Any]:
+    """Returns what was set, for the journal. The open file gets the same as messages."""
+    _refuse_simulated_gaze(link)
+    settings, refused = _settings(rig, float(host_software)), []
+    for name, value in paced(link, settings.items()):
+        if not (code := link.call("sendCommand", f"{name} = {value}")):
+            send(link, f"SETTING {name} {value}")
+        elif name in OPTIONAL:
+            refused.append(name)
+        else:
+            raise TrackerError(
+                f"The EyeLink refused `{name} = {value}` (code {code}). Check that this tracker "
+                "and its mount offer what rig.yaml asks for."
+            )
+    send(link, f"DISPLAY_COORDS {settings['screen_pixel_coords']}")
+    return rig.tracker.model_dump(exclude={"kind", "address"}) | {
+        "host_settings": {name: settings[name] for name in settings if name not in refused},
+        "refused_settings": refused,
+    }
+
+
+def _settings(rig: Rig, software: float) -> dict[str, object]:
+    """In order: the calibration's targets are laid out from the coordinates before them."""
+    screen, tracker = rig.screen, rig.tracker
+    right_mm, top_mm = screen.width_cm * 5, screen.height_cm * 5
+    head_target = ",HTARGET" if software >= FIRST_SOFTWARE_WITH_HEAD_TARGET else ""
+    sample_data = f"LEFT,RIGHT,GAZE,GAZERES,AREA,STATUS,INPUT{head_target}"
+    return {
+        "screen_pixel_coords": f"0 0 {screen.width_px - 1} {screen.height_px - 1}",
+        # The host's errors and speeds in degrees rest on these two.
+        "screen_phys_coords": f"{-right_mm:.1f} {top_mm:.1f} {right_mm:.1f} {-top_mm:.1f}",
+        "screen_distance": round(screen.distance_cm * 10),
+        "calibration_type": f"HV{tracker.calibration_points}",
+        "binocular_enabled": "YES" if tracker.binocular else "NO",
+        **({} if tracker.binocular else {"active_eye": tracker.eye.upper()}),
+        "sample_rate": tracker.sample_rate_hz,
+        "heuristic_filter": f"{tracker.link_filter_level} {tracker.file_filter_level}",
+        "pupil_size_diameter": "NO",
+        "recording_parse_type": "GAZE",
+        **PARSER,
+        "file_sample_data": f"{sample_data},HREF,PUPIL,BUTTON",
+        "link_sample_data": sample_data,
+        "file_event_filter": EVENTS,
+        # The host reports each calibration as a message, which these two ask it to pass on.
+        "link_event_filter": EVENTS,
+        "link_nonrecord_events": "MESSAGE",
+    }
+
+
+def _refuse_simulated_gaze(link: Link) -> None:
+    link.require("readRequest", "aux_mouse_simulation")
+    link.wait(REPLY_MS)
+    if link.call("readReply") == "1":
+        raise TrackerError(
+            "The Host PC is simulating gaze with its mouse. Turn Mouse Simulation off in its "
+            "options; for a dry run, use --tracker mouse."
+        )

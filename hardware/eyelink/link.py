@@ -1,0 +1,97 @@
+"""The only door to pylink: it shuts for good on `close`, and every failure is a TrackerError."""
+
+import contextlib
+import io
+from collections.abc import Callable, Iterator
+from importlib.util import find_spec
+from ipaddress import IPv4Address
+from typing import Any
+
+from gazebias.hardware.tracker import TrackerError
+from gazebias.sessions.errors import GazebiasError
+
+INSTALL = 'In the gazebias folder, run `uv sync --extra eyelink` or `pip install ".[eyelink]"`.'
+CHECK_CABLE = "Check the cable, and that the Host PC runs the tracker's program."
+# isConnected() is also true for a dummy (-1) and for a listener to another program's link (2).
+LIVE = 1
+
+
+def load_pylink() -> Any:
+    if not (find_spec("pylink") and find_spec("EyeLinkCoreGraphicsPsychoPy")):
+        raise GazebiasError(f"The EyeLink needs the eyelink extra. {INSTALL}")
+    try:
+        # It prints its version as it loads.
+        with contextlib.redirect_stdout(io.StringIO()):
+            import pylink
+    except Exception as error:
+        raise GazebiasError(
+            f"pylink did not load ({error}). Uninstall any package named pylink or pylink-square. "
+            f"{INSTALL} If it still fails, install SR Research's EyeLink Developers Kit."
+        ) from None
+    if not hasattr(pylink, "EyeLink"):
+        raise GazebiasError(
+            "The installed pylink is an unrelated package; SR Research's is named "
+            f"sr-research-pylink. Uninstall pylink and pylink-square. {INSTALL}"
+        )
+    return pylink
+
+
+class Link:
+    """Use it from one thread: pylink promises nothing else."""
+
+    def __init__(self, address: IPv4Address) -> None:
+        self.pylink = load_pylink()
+        try:
+            self._eyelink = self.pylink.EyeLink(str(address))
+        except Exception as error:
+            # The constructor also sends commands, so it can fail with the link already open.
+            self._eyelink = self.pylink.getEYELINK()
+            self.close()
+            raise TrackerError(
+                f"No EyeLink answered at {address} ({error}). {CHECK_CABLE} Check tracker.address "
+                "in rig.yaml, and that this computer's own address is in the same subnet."
+            ) from None
+
+    def call(self, name: str, *arguments: object) -> Any:
+        # Even a closed link would try to send.
+        if self._eyelink is None:
+            raise TrackerError("The link to the EyeLink is closed.")
+        try:
+            return getattr(self._eyelink, name)(*arguments)
+        except Exception as error:
+            raise TrackerError(f"The EyeLink failed in {name} ({error}). {CHECK_CABLE}") from None
+
+    def require(self, name: str, *arguments: object) -> None:
+        """For the calls that report a failure by returning a number other than 0."""
+        if code := self.call(name, *arguments):
+            raise TrackerError(f"The EyeLink failed in {name} (code {code}). {CHECK_CABLE}")
+
+    def require_live(self) -> None:
+        if self.call("isConnected") != LIVE:
+            raise TrackerError(f"The link to the EyeLink was lost. {CHECK_CABLE}")
+
+    def wait(self, duration_ms: int) -> None:
+        """Unlike a sleep, this keeps handling the system's messages to the window."""
+        self.pylink.pumpDelay(duration_ms)
+
+    def items(self, *kinds: int) -> Iterator[tuple[int, Any]]:
+        """Empty the queue, oldest first. Only items of these kinds are unpacked and given."""
+        while kind := self.call("getNextData"):
+            if kind in kinds:
+                yield kind, self.call("getFloatData")
+
+    def during_transfers(self, keep_alive: Callable[[], None]) -> None:
+        """A transfer blocks for seconds, but calls back as it goes."""
+
+        def on_progress(*_: object) -> int:
+            # An exception must never reach pylink's C code.
+            with contextlib.suppress(BaseException):
+                keep_alive()
+            return 0
+
+        self._eyelink.progressUpdate = on_progress
+
+    def close(self) -> None:
+        with contextlib.suppress(TrackerError):
+            self.call("close")
+        self._eyelink = None

@@ -1,0 +1,161 @@
+"""The EyeLink as a Tracker. docs/rig.md lists what it sends."""
+
+import contextlib
+import math
+from collections.abc import Callable, Mapping
+from ipaddress import IPv4Address
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from gazebias.hardware.eyelink.configure import configure, identify, open_file
+from gazebias.hardware.eyelink.graphics import run_setup
+from gazebias.hardware.eyelink.link import Link, load_pylink
+from gazebias.hardware.eyelink.messages import TrialMessages
+from gazebias.hardware.eyelink.stream import Stream
+from gazebias.hardware.eyelink.transfer import fetch_file
+from gazebias.hardware.tracker import Tracker, TrackerError
+from gazebias.sessions.errors import GazebiasError
+from gazebias.sessions.records import Calibration, RecordingStart
+from gazebias.sessions.samples import Samples
+from gazebias.sessions.settings.rig import Rig
+from gazebias.stimuli.geometry import Screen
+from gazebias.stimuli.scene import Scene
+
+if TYPE_CHECKING:
+    from gazebias.hardware.window import Window
+
+Part = TypeVar("Part")
+TARGET_DEG = 0.5
+# The host needs these to finish the last event of a recording, and to write out a file.
+RUN_OUT_MS = 100
+FLUSH_MS = 500
+
+
+def require_eyelink(rig: Rig) -> IPv4Address:
+    """The address, if all is there that a connection needs. Nothing is sent."""
+    if rig.tracker.address is None:
+        raise GazebiasError(
+            "rig.yaml gives no tracker.address, and there is no default. Enter the EyeLink Host "
+            "PC's address there, or use --tracker mouse for a dry run."
+        )
+    load_pylink()
+    return rig.tracker.address
+
+
+class EyeLinkTracker(Tracker):
+    """Without a window it cannot calibrate, which is enough to fetch files."""
+
+    has_host_file = True
+    needs_calibration = True
+
+    def __init__(
+        self,
+        rig: Rig,
+        now_ms: Callable[[], float],
+        window: "Window | None",
+        *,
+        setup_patience_ms: float = math.inf,
+    ) -> None:
+        self._address = require_eyelink(rig)
+        self._rig, self._now_ms, self._window = rig, now_ms, window
+        self._setup_patience_ms = setup_patience_ms
+        self._link: Link | None = None
+        self._stream: Stream | None = None
+        self._messages: TrialMessages | None = None
+        self._has_open_file = False
+
+    def connect(self, host_name: str | None, session_id: str, /) -> dict[str, Any]:
+        self.close()
+        if host_name is not None:
+            self._require_matching_window()
+        link = self._link = Link(self._address)
+        facts = identify(link)
+        link.require("setOfflineMode")
+        if host_name is None:
+            # A run that crashed or lost its link has left its file open.
+            self._close_file(link)
+            return facts
+        self._has_open_file = True
+        open_file(link, host_name, session_id)
+        return facts | configure(link, self._rig, facts["host_software"])
+
+    def calibrate(self) -> list[Calibration]:
+        link = _present(self._link, "connected")
+        if self._window is None:
+            raise TrackerError("The EyeLink cannot be calibrated without a window.")
+        link.require("setOfflineMode")
+        target_px = Screen.of(self._rig.screen).whole_px(TARGET_DEG)
+        return run_setup(link, self._window, target_px, self._now_ms() + self._setup_patience_ms)
+
+    def start_recording(self, episode_number: int, /) -> RecordingStart:
+        link = _present(self._link if self._has_open_file else None, "connected to an open file")
+        link.require("setOfflineMode")
+        self._messages = TrialMessages(link, self._now_ms, episode_number)
+        # Only for the operator's eyes, so a refusal does not matter.
+        link.call("sendCommand", f"record_status_message 'gazebias recording {episode_number}'")
+        self._stream = Stream(link, self._now_ms, self._rig.tracker)
+        return self._stream.start
+
+    def read(self) -> Samples:
+        return _present(self._stream, "recording").read()
+
+    def mark(self, scene: Scene, flip_ms: float) -> None:
+        _present(self._messages, "recording").mark(scene, flip_ms)
+
+    def stop_recording(self, variables: Mapping[str, object]) -> None:
+        link = _present(self._link, "connected")
+        stream, messages = (
+            _present(self._stream, "recording"),
+            _present(self._messages, "recording"),
+        )
+        self._stream = self._messages = None
+        messages.send_interest_areas()
+        link.wait(RUN_OUT_MS)
+        link.require("stopRecording")
+        messages.send_result({**variables, "link_losses": stream.losses})
+        stream.raise_fault()
+
+    def fetch(self, host_name: str, session_id: str, destination: Path) -> None:
+        link = _present(self._link, "connected")
+        if self._has_open_file:
+            self._close_file(link)
+        if window := self._window:
+            link.during_transfers(lambda: window.idle(window.now_ms(), True))
+        fetch_file(link, host_name, session_id, destination)
+
+    def close(self) -> None:
+        link, self._link = self._link, None
+        if link is None:
+            return
+        with contextlib.closing(link), contextlib.suppress(TrackerError):
+            # On a dead link each call would only wait for its time-out.
+            link.require_live()
+            if self._has_open_file:
+                self._close_file(link)
+        self._stream = self._messages = None
+        self._has_open_file = False
+
+    def _close_file(self, link: Link) -> None:
+        if self._messages:
+            link.require("stopRecording")
+        self._stream = self._messages = None
+        link.require("setOfflineMode")
+        link.wait(FLUSH_MS)
+        # The host may report an error when no file was open.
+        (link.require if self._has_open_file else link.call)("closeDataFile")
+        self._has_open_file = False
+
+    def _require_matching_window(self) -> None:
+        """Gaze comes in the pixels that the host is told, and targets go to the window's."""
+        size_px = self._rig.screen.width_px, self._rig.screen.height_px
+        if self._window and self._window.size_px != size_px:
+            raise TrackerError(
+                "The window's size differs from the screen in rig.yaml, so gaze would be "
+                "misplaced. Correct screen.width_px and height_px."
+            )
+
+
+def _present(part: Part | None, state: str) -> Part:
+    if part is None:
+        raise TrackerError(f"The EyeLink is not {state}.")
+    return part

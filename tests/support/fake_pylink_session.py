@@ -1,0 +1,79 @@
+"""The real EyeLink adapter on a virtual display, against the fake pylink."""
+
+from dataclasses import dataclass
+from functools import partial
+
+from gazebias.experiments.synthetic.devices import WatchedDisplay
+from gazebias.experiments.visit.booking import VisitRequest
+from gazebias.experiments.visit.equipment import Equipment, synthetic_participant
+from gazebias.experiments.visit.run import run_visit
+from gazebias.hardware.eyelink.tracker import EyeLinkTracker
+from gazebias.hardware.virtual_display import VirtualDisplay
+from gazebias.sessions.settings.files import load_settings
+from gazebias.sessions.settings.template import create_study
+from support.fake_pylink import ADDRESS, installed
+from support.fake_pylink_host import Host
+
+SHORT_PROTOCOL = (
+    "bandit.practice_trials=0",
+    "bandit.main_trials=6",
+    "saccade.training_trials=0",
+    "saccade.blocks=1",
+    "saccade.trials_per_block=6",
+)
+
+
+def play_eyelink_session(
+    study_folder, task="bandit", participant="1", *, overrides=(), host=None, desk=None, **request
+):
+    """Play a short, whole, "real" session and return it. Its edf/ file holds ASC text.
+
+    A study is made if the folder has none. Pass a `Host` to inject faults or to look at it later.
+    """
+    if not (study_folder / "study.yaml").exists():
+        settings = [f"tracker.address={ADDRESS}", *SHORT_PROTOCOL, *overrides]
+        create_study(study_folder, *load_settings(study_folder, settings, 1, required=False))
+    visit = VisitRequest(study_folder, participant, task, overrides=overrides, **request)
+    with installed(host or Host()) as host:
+        return run_visit(visit, desk, partial(FakeRig, host=host))
+
+
+@dataclass
+class FakeRig(Equipment):
+    host: Host
+
+    def open_display(self):
+        return VirtualDisplay(self.booking.rig.screen.refresh_hz)
+
+    def seat(self, display, session):
+        player = synthetic_participant(session)
+        window = seat_at(self.host, display, player.eye.gaze_px, self.booking.rig)
+        tracker = EyeLinkTracker(self.booking.rig, display.now_ms, window)
+        return WatchedDisplay(display, player), tracker
+
+
+def seat_at(host, display, gaze_px, rig):
+    """Put the host on this display's clock, and return a window for the adapter."""
+    # The host's clock runs on from one process to the next.
+    if host.files:
+        host.clock_start_ms = host.clock_ms() + 60_000
+    host.now_ms, host.gaze_px = display.now_ms, gaze_px
+    host.wait = lambda duration_ms: display.idle(display.now_ms() + duration_ms, False)
+    host.screen_px = rig.screen.width_px, rig.screen.height_px
+    return VirtualWindow(display, host.screen_px)
+
+
+class VirtualWindow:
+    """As much of a Window, and of PsychoPy's inside it, as the adapter uses."""
+
+    color = (186, 186, 186)
+
+    def __init__(self, display, size_px):
+        self.now_ms, self.size_px, self.psychopy_window = display.now_ms, size_px, self
+        self.flips = self.idles = 0
+
+    def flip(self):
+        self.flips += 1
+
+    def idle(self, until_ms, eager):
+        self.idles += 1
