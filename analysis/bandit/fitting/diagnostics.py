@@ -41,7 +41,7 @@ class Diagnostics:
 
 
 def diagnose(run: Run) -> Diagnostics:
-    means, group, people = run.draws[:, :, 0], run.draws[:, :, :2], run.draws[:, :, 2:]
+    means, group, people = run.group[:, :, 0], run.group, run.thinned[:, :, 2:]
     axes = {"chain_axis": 0, "draw_axis": 1}
     return Diagnostics(
         min_ess=float(np.min(array_stats.ess(group, **axes))),

@@ -1,11 +1,12 @@
 """Figures of the fitted models: the paper's Figures 2, 3 and 4 (left), and predictive checks."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from arviz_stats.base import array_stats
 from matplotlib.axes import Axes
-from scipy.stats import gaussian_kde
 
 from gazebias.analysis.bandit.fitting.choices import by_side
 from gazebias.analysis.bandit.fitting.fit import Fit
@@ -15,8 +16,18 @@ from gazebias.analysis.report import style
 from gazebias.analysis.report.blocks import Figure
 
 CELL_LABELS = [cell.replace("_", "\n") for cell in CELLS]
-LEGEND = {"frameon": False, "fontsize": "small", "loc": "outside lower center"}
-PEOPLE = {"color": style.GREY, "marker": "o", "markersize": 3, "alpha": 0.5, "linestyle": ""}
+LEGEND: dict[str, Any] = {"frameon": False, "fontsize": "small", "loc": "outside lower center"}
+PEOPLE: dict[str, Any] = {
+    "color": style.GREY,
+    "marker": "o",
+    "markersize": 3.5,
+    "alpha": 0.5,
+    "linestyle": "",
+}
+RIDGES: tuple[dict[str, Any], ...] = (
+    {"color": style.BLUE, "alpha": 0.5, "linewidth": 0},
+    {"facecolor": "none", "edgecolor": style.ORANGE, "linewidth": 1.5},
+)
 
 
 def values_figure(fit: Fit, trialwise: pd.DataFrame) -> Figure:
@@ -39,7 +50,7 @@ def values_figure(fit: Fit, trialwise: pd.DataFrame) -> Figure:
         "bandit_values",
         f"What participant {participant} learned (the paper's Figure 2)",
         "Each line is one symbol; its value is the reward that the model takes this person to "
-        "expect from it, which should follow the true chance with a lag.",
+        "expect from it.",
         figure,
         rows[["participant", "visit", "trial", "symbol", *columns]],
     )
@@ -74,15 +85,13 @@ def terms_figure(fits: Sequence[Fit]) -> Figure:
     terms = [term for term in TERMS if any(term in fit.group.index for fit in fits)]
     figure.set_figheight(1.4 + 0.45 * len(terms))
     curves = pd.concat([_densities(fit) for fit in fits], ignore_index=True)
-    for fit, colour in zip(fits, style.SERIES, strict=False):
+    for fit, look in zip(fits, RIDGES, strict=False):
         for term, curve in curves[curves["model"] == fit.model].groupby("term"):
             row, height = terms.index(term), 0.65 * curve["density"] / curve["density"].max()
             label = f"Group mean, {fit.model}" if term == "intercept" else None
-            panel.fill_between(
-                curve["value"], row, row - height, color=colour, alpha=0.5, label=label
-            )
+            panel.fill_between(curve["value"], row, row - height, label=label, **look)
     people = fits[0].people
-    rows = people["term"].map(terms.index) + 0.14
+    rows = _places(people["term"], terms) + 0.14
     panel.plot(people["mean"], rows, label=f"One person, {fits[0].model}", **PEOPLE)
     panel.axvline(0, color=style.GREY, linewidth=0.8, zorder=0)
     panel.set_yticks(range(len(terms)), terms)
@@ -116,7 +125,7 @@ def rates_figure(model: str, people: pd.DataFrame, group: pd.DataFrame) -> Figur
 
     top = cells.get_ylim()[1]
     pairs.plot([0, top], [0, top], "--", color=style.BLACK, linewidth=0.8, label="No bias")
-    pairs.plot(people["disconfirmatory"], people["confirmatory"], **PEOPLE | {"markersize": 5})
+    pairs.plot(people["disconfirmatory"], people["confirmatory"], **PEOPLE)
     pairs.set(xlabel="Disconfirmatory learning rate", ylabel="Confirmatory learning rate")
     pairs.set(xlim=(0, top), ylim=(0, top))
     figure.legend(ncols=4, **LEGEND)
@@ -131,19 +140,19 @@ def rates_figure(model: str, people: pd.DataFrame, group: pd.DataFrame) -> Figur
 
 
 def checks_figure(checks: Checks) -> Figure:
-    figure, (after, curve) = style.panels(1, 2, share_y=True)
+    figure, (after, curve) = style.panels(1, 2)
+    figure.set_figheight(4.2)
     _draw_check(after, checks, NEXT_CHOICE, list(CELLS))
     after.set_xticks(range(len(CELLS)), CELL_LABELS)
     after.set(xlabel="A symbol's last showing", ylabel="Share chosen at its next showing")
     parts = [str(part + 1) for part in range(PARTS)]
     _draw_check(curve, checks, BETTER_RECORD, parts)
     curve.set_xticks(range(PARTS), parts)
-    curve.set(xlabel=f"Part of the visit (of {PARTS})", ylim=(-0.03, 1.03))
-    curve.set_ylabel("Share of choices of the better record")
+    curve.set(xlabel=f"Part of the visit (of {PARTS})", ylabel="Share choosing the better record")
     figure.legend(*after.get_legend_handles_labels(), ncols=5, **LEGEND)
     return Figure(
         "bandit_predictive_checks",
-        "Do the fitted models behave like the participants?",
+        "Fitted models beside the participants",
         "Each model played everyone's trials again; it passes where its 95% interval crosses "
         "the black line, and the better record is the symbol rewarded more often so far.",
         figure,
@@ -154,26 +163,30 @@ def checks_figure(checks: Checks) -> Figure:
 def _draw_check(panel: Axes, checks: Checks, check: str, levels: list[str]) -> None:
     group, people = (rows[rows["check"] == check] for rows in checks)
     panel.plot(
-        people["level"].map(levels.index) - 0.32, people["observed"], label="One person", **PEOPLE
+        _places(people["level"], levels) - 0.32, people["observed"], label="One person", **PEOPLE
     )
     observed = group.drop_duplicates("level")
-    places = observed["level"].map(levels.index).astype(float)
+    places = _places(observed["level"], levels)
     panel.hlines(
         observed["observed"], places - 0.4, places + 0.4, style.BLACK, lw=1, label="Observed mean"
     )
     for index, (model, rows) in enumerate(group.groupby("model", sort=False)):
         middle, half = (rows["high"] + rows["low"]) / 2, (rows["high"] - rows["low"]) / 2
         bars = {"fmt": "none", "ecolor": style.SERIES[index], "elinewidth": 5, "label": model}
-        panel.errorbar(places - 0.12 + 0.2 * index, middle, half, **bars)
+        panel.errorbar(_places(rows["level"], levels) - 0.12 + 0.2 * index, middle, half, **bars)
 
 
 def _densities(fit: Fit) -> pd.DataFrame:
     curves = []
     for term, draws in zip(fit.group.index, fit.mean_draws.T, strict=True):
-        grid = np.linspace(draws.min(), draws.max(), 80)
-        columns = {"model": fit.model, "term": term, "value": grid}
-        curves.append(pd.DataFrame(columns).assign(density=gaussian_kde(draws)(grid)))
+        grid, density, _ = array_stats.kde(draws, grid_len=100, bw="scott")
+        columns = {"model": fit.model, "term": term, "value": grid, "density": density}
+        curves.append(pd.DataFrame(columns))
     return pd.concat(curves)
+
+
+def _places(names: pd.Series, order: list[str]) -> np.ndarray:
+    return pd.Index(order).get_indexer(names)
 
 
 def _spread(count: int, half_width: float) -> np.ndarray:

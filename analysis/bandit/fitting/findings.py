@@ -71,7 +71,7 @@ def model_findings(
     }
     findings.blocks += [Paragraph(note, is_caution=True) for note in data_notes(trials, wanted)]
     sound = {name: fit for name, fit in fits.items() if fit.is_reliable}
-    if checked := _present(sound, "m1", paper_model(gaze), verdict_model(gaze)):
+    if checked := _present(sound, paper_model(gaze), verdict_model(gaze), "m1"):
         _add_checks(findings, checked, seed)
     if sound:
         _add_comparison(findings, list(sound.values()))
@@ -174,7 +174,7 @@ def _add_rates(findings: ModelFindings, fit: Fit, bootstrap_draws: int, seed: in
         ),
         Table(
             "bandit_person_rates",
-            "Each person's learning rates (95% interval of the difference)",
+            "Each person's learning rates (low and high: 95% interval of the difference)",
             people,
         ),
         figures.values_figure(fit, findings.trialwise),

@@ -16,6 +16,7 @@ from gazebias.analysis.bandit.fitting.diagnostics import Diagnostics
 from gazebias.analysis.bandit.fitting.guide import evenly_spaced
 from gazebias.analysis.bandit.fitting.likelihood import replay
 from gazebias.analysis.bandit.fitting.loo import Loo, leave_one_out, standard_error_of_sum
+from gazebias.analysis.bandit.fitting.sampler import pooled
 from gazebias.analysis.bandit.models import MODELS, find_model
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.settings.bandit_analysis import BanditAnalysisSettings
@@ -91,7 +92,7 @@ def fit_model(trials: pd.DataFrame, model: str, settings: BanditAnalysisSettings
     run, diagnostics = converge(choices, row, settings, seed)
     sampling_s = time.perf_counter() - start
 
-    means, scales, people = run.pooled[:, 0], run.pooled[:, 1], run.pooled[:, 2:]
+    (means, scales), people = pooled(run.group).swapaxes(0, 1), pooled(run.thinned)[:, 2:]
     terms = pd.Index(row.terms, name="term")
     everyone = pd.MultiIndex.from_product([choices.people, terms], names=["participant", "term"])
     return Fit(
@@ -99,7 +100,7 @@ def fit_model(trials: pd.DataFrame, model: str, settings: BanditAnalysisSettings
         choices=choices,
         group=pd.DataFrame(summarise(means), index=terms).assign(scale=scales.mean(axis=0)),
         people=pd.DataFrame(summarise(people), index=everyone).reset_index(),
-        mean_draws=means.copy(),
+        mean_draws=means,
         person_draws=evenly_spaced(people, KEPT_PERSON_DRAWS),
         diagnostics=diagnostics,
         problems=diagnostics.problems(settings),

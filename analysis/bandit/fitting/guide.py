@@ -57,37 +57,57 @@ def first_guide(choices: Choices, model: Model, priors: BanditPriors) -> Guide:
 
 def guide_from(draws: Floats, choices: Choices, model: Model, priors: BanditPriors) -> Guide:
     """Learn from earlier draws, shaped (draw, means and scales and people, term)."""
-    few = evenly_spaced(draws, GUIDE_DRAWS)
+    gain = gains(draws[:, 0], choices, model)
+    few, few_gains = evenly_spaced(draws, GUIDE_DRAWS), evenly_spaced(gain, GUIDE_DRAWS)
     quadratics = [
-        _quadratic(person, model, few[:, row], choices.initial_value)
+        _quadratic(person, model, few[:, row], few_gains, choices.initial_value)
         for row, person in enumerate(choices.people.values(), start=2)
     ]
     information, pull = map(np.array, zip(*quadratics, strict=True))
-    scale = draws[:, 1].mean(axis=0)
+    scales = draws[:, 1] / gain
+    scale = scales.mean(axis=0)
     # What each person says about the group means once their own offsets are integrated out.
     shrink = np.linalg.inv(np.eye(len(scale)) + information * scale**2)
-    prior_mean, prior_sd = prior_of_means(model, priors)
+    prior_mean, prior_sd = prior_of_means(model, priors) / gain.mean(axis=0)
     covariance = np.linalg.inv(np.diag(prior_sd**-2) + (shrink @ information).sum(axis=0))
     centre = covariance @ (prior_mean / prior_sd**2 + np.einsum("pij,pj->i", shrink, pull))
-    knee = KNEE_SHARE * draws[:, 1].std(axis=0) + 0.01 * priors.scale_sd
+    knee = KNEE_SHARE * scales.std(axis=0) + 0.01 * priors.scale_sd
     return Guide(information, pull, centre, np.linalg.cholesky(covariance), knee, scale)
 
 
-def evenly_spaced(draws: Floats, count: int) -> Floats:
+def gains(means: Floats, choices: Choices, model: Model) -> Floats:
+    """The unit in which the guide measures each term, given draws of the group means.
+
+    A trace's variance grows with its rate, so a slow trace leaves stickiness far less certain. In
+    fixed units that makes a funnel whenever people do not perseverate.
+    """
+    gain = np.ones_like(means)
+    if model.has_trace:
+        gain[:, -2] = (trace_floor(choices) + expit(means[:, -1])) ** -0.5
+    return gain
+
+
+def trace_floor(choices: Choices) -> float:
+    """Roughly the trace rate below which the prior says more of stickiness than the data do."""
+    return 1 / len(choices.people)
+
+
+def evenly_spaced(draws: Floats, count: int, axis: int = 0) -> Floats:
     """At most `count` of the draws."""
-    return draws[np.linspace(0, len(draws) - 1, min(count, len(draws)), dtype=int)]
+    length = draws.shape[axis]
+    return draws.take(np.linspace(0, length - 1, min(count, length), dtype=int), axis)
 
 
 def _quadratic(
-    person: Person, model: Model, draws: Floats, initial_value: float
+    person: Person, model: Model, draws: Floats, gain: Floats, initial_value: float
 ) -> tuple[Floats, Floats]:
     """The Fisher information averaged over the draws, and the pull that gives their mean slope."""
     count = draws.shape[1]
-    nudged = draws[:, None] + NUDGE * np.eye(count + 1, count, k=-1)
+    nudged = draws[:, None] + NUDGE * gain[:, None] * np.eye(count + 1, count, k=-1)
     logits = replay(person, model, nudged.reshape(-1, count), initial_value).logits
     logits = logits.reshape(len(draws), count + 1, -1)
     jacobian = (logits[:, 1:] - logits[:, :1]) / NUDGE
     p_other = expit(-logits[:, :1])
     information = np.mean((jacobian * (p_other * (1 - p_other))) @ jacobian.mT, axis=0)
     slope = (jacobian * p_other).sum(axis=2).mean(axis=0)
-    return information, slope + information @ draws.mean(axis=0)
+    return information, slope + information @ (draws / gain).mean(axis=0)

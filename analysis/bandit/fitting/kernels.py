@@ -34,7 +34,7 @@ STUDY = np.dtype(
         *((name, np.int64) for name in ("people", "person_count", "most_trials", "free_count")),
         ("free", np.int64, _VECTOR),
         ("has_trace", np.int64),
-        *((name, float) for name in ("initial_value", "scale_sd")),
+        *((name, float) for name in ("initial_value", "scale_sd", "trace_floor")),
         *((name, float, _VECTOR) for name in ("prior_mean", "prior_sd", "centre", "knee")),
         ("spread", float, _MATRIX),
     ]
@@ -42,10 +42,10 @@ STUDY = np.dtype(
 
 # Rows of a learning process's scratch array. Values have one, and choice traces another.
 RATES, ERRORS, GAPS, RATE_SLOPES, STATE, LOGITS, SLOPES, WORK_ROWS = range(8)
-# Rows of the density's scratch array. Each *_SLOPE is the derivative of the log density.
-(MEAN, MEAN_SLOPE, SCALE, SCALE_SLOPE, OFFSET, OFFSET_SLOPE, TERM, TERM_SLOPE, VECTOR_ROWS) = range(
-    9
-)
+# Rows of the density's scratch array, `v`. A person's term is GAIN x (MEAN + SCALE x OFFSET).
+# Each slope is a derivative of the log density; GAIN_SLOPE is along the gain's logarithm.
+GAIN, MEAN, SCALE, OFFSET, TERM = range(5)
+GAIN_SLOPE, MEAN_SLOPE, SCALE_SLOPE, OFFSET_SLOPE, TERM_SLOPE, VECTOR_ROWS = range(5, 11)
 # A product of this many numbers between 0.5 and 1 cannot underflow.
 PRODUCT_LENGTH = 1000
 
@@ -232,26 +232,39 @@ def _unplace_person(person: Any, count: int, gradient: Any, v: Any, root: Any, s
 @_inner
 def _place_group(study: Any, position: Any, v: Any) -> float:
     """Turn the first two rows of the position into group means and scales, with their log prior."""
-    log_density = 0.0
-    for j in range(study.free_count):
-        v[MEAN, j] = study.centre[j]
+    count, log_density = study.free_count, 0.0
+    for j in range(count):
+        v[GAIN, j], v[MEAN, j] = 1.0, study.centre[j]
         for k in range(j + 1):
             v[MEAN, j] += study.spread[j, k] * position[0, k]
-        softplus = max(position[1, j], 0.0) + math.log1p(math.exp(-abs(position[1, j])))
+    if study.has_trace:
+        # Stickiness and the trace rate are the last two terms. See guide.gains.
+        v[GAIN, count - 2] = 1.0 / math.sqrt(study.trace_floor + _logistic(v[MEAN, count - 1]))
+        log_density = 2.0 * math.log(v[GAIN, count - 2])
+    for j in range(count):
+        gain, raw_scale = v[GAIN, j], position[1, j]
+        softplus = 0.5 * (raw_scale + abs(raw_scale)) + math.log1p(math.exp(-abs(raw_scale)))
         v[SCALE, j] = study.knee[j] * softplus
-        mean_z = (v[MEAN, j] - study.prior_mean[j]) / study.prior_sd[j]
-        scale_z = v[SCALE, j] / study.scale_sd
-        log_density += position[1, j] - softplus - 0.5 * (mean_z * mean_z + scale_z * scale_z)
-        v[MEAN_SLOPE, j] = -mean_z / study.prior_sd[j]
-        v[SCALE_SLOPE, j] = -scale_z / study.scale_sd
+        mean_z = (gain * v[MEAN, j] - study.prior_mean[j]) / study.prior_sd[j]
+        scale_z = gain * v[SCALE, j] / study.scale_sd
+        log_density += raw_scale - softplus - 0.5 * (mean_z * mean_z + scale_z * scale_z)
+        v[MEAN_SLOPE, j] = -gain * mean_z / study.prior_sd[j]
+        v[SCALE_SLOPE, j] = -gain * scale_z / study.scale_sd
+        v[GAIN_SLOPE, j] = 2.0 + v[MEAN_SLOPE, j] * v[MEAN, j] - scale_z * scale_z
     return log_density
 
 
 @_inner
 def _unplace_group(study: Any, position: Any, gradient: Any, v: Any) -> None:
-    for j in range(study.free_count):
+    """The reverse pass of _place_group."""
+    count = study.free_count
+    if study.has_trace:
+        rate = _logistic(v[MEAN, count - 1])
+        change = -0.5 * rate * (1.0 - rate) / (study.trace_floor + rate)
+        v[MEAN_SLOPE, count - 1] += v[GAIN_SLOPE, count - 2] * change
+    for j in range(count):
         gradient[0, j] = 0.0
-        for i in range(j, study.free_count):
+        for i in range(j, count):
             gradient[0, j] += study.spread[i, j] * v[MEAN_SLOPE, i]
         steepness = 1.0 / (1.0 + math.exp(-position[1, j]))
         gradient[1, j] = v[SCALE_SLOPE, j] * study.knee[j] * steepness + 1.0 - steepness
@@ -266,7 +279,7 @@ def _log_density(_size: int, position_at: Any, gradient_at: Any, result: Any, st
     gradient = carray(gradient_at, position.shape)
     # Chains run in threads, so scratch space cannot be shared between calls.
     work = np.empty((1 + study.has_trace, WORK_ROWS, 2 * study.most_trials))
-    small = np.empty((3, TERM_COUNT + 1, TERM_COUNT))
+    small = np.empty((3, VECTOR_ROWS, TERM_COUNT))
     v, root = small[0], small[1]
     for term in range(TERM_COUNT):
         v[TERM, term] = 0.0
@@ -278,12 +291,13 @@ def _log_density(_size: int, position_at: Any, gradient_at: Any, result: Any, st
         predictors = carray(_pointer(person.predictors), shape, np.float64)
         total += _place_person(person, count, position[row], v, root)
         for j in range(count):
-            v[TERM, study.free[j]] = v[MEAN, j] + v[SCALE, j] * v[OFFSET, j]
+            v[TERM, study.free[j]] = v[GAIN, j] * (v[MEAN, j] + v[SCALE, j] * v[OFFSET, j])
         _predict(trials, predictors, v[TERM], study.initial_value, work)
         total += _score(work[0, LOGITS], work[0, SLOPES], len(trials))
         _differentiate(trials, predictors, v[TERM], work, v[TERM_SLOPE])
         for j in range(count):
-            slope = v[TERM_SLOPE, study.free[j]]
+            slope = v[GAIN, j] * v[TERM_SLOPE, study.free[j]]
+            v[GAIN_SLOPE, j] += v[TERM_SLOPE, study.free[j]] * v[TERM, study.free[j]]
             v[MEAN_SLOPE, j] += slope
             v[SCALE_SLOPE, j] += slope * v[OFFSET, j]
             v[OFFSET_SLOPE, j] = slope * v[SCALE, j] - v[OFFSET, j]
@@ -300,14 +314,14 @@ def _expand(_size: int, _out_size: int, position_at: Any, out_at: Any, study_at:
     people = carray(_pointer(study.people), study.person_count, PERSON)
     position = carray(position_at, (len(people) + 2, study.free_count))
     out = carray(out_at, position.shape)
-    small = np.empty((2, TERM_COUNT + 1, TERM_COUNT))
+    small = np.empty((2, VECTOR_ROWS, TERM_COUNT))
     v = small[0]
     _place_group(study, position, v)
     for row in range(2, len(position)):
         _place_person(people[row - 2], study.free_count, position[row], v, small[1])
         for j in range(study.free_count):
-            out[0, j], out[1, j] = v[MEAN, j], v[SCALE, j]
-            out[row, j] = v[MEAN, j] + v[SCALE, j] * v[OFFSET, j]
+            out[0, j], out[1, j] = v[GAIN, j] * v[MEAN, j], v[GAIN, j] * v[SCALE, j]
+            out[row, j] = v[GAIN, j] * (v[MEAN, j] + v[SCALE, j] * v[OFFSET, j])
     return 0
 
 

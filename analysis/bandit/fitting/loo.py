@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 # Smoothing tames outlying importance weights and is by far the dearest step. A trial in which no
 # draw weighs this many times the average has none, so its weights are used as they are.
-OUTLYING_WEIGHT = 1.5
+OUTLYING_WEIGHT = 2
 MAX_PARETO_K = 0.7
 LOWEST_LOGIT = -600.0
 

@@ -102,13 +102,14 @@ def _group_table(everyone: NDArray[np.float64], models: list[str]) -> pd.DataFra
     tables = []
     for index, model in enumerate(models):
         replicates = means.iloc[:, 1 + index * REPLICATES : 1 + (index + 1) * REPLICATES]
+        low, high = replicates.T.quantile([0.025, 0.975]).to_numpy()
         columns = {
             "model": model,
             "observed": means[0],
             "predicted": replicates.mean(axis=1),
-            "low": replicates.quantile(0.025, axis=1),
-            "high": replicates.quantile(0.975, axis=1),
+            "low": low,
+            "high": high,
         }
-        tables.append(pd.DataFrame(columns).reset_index())
+        tables.append(pd.DataFrame(columns, means.index).dropna().reset_index())
     table = pd.concat(tables, ignore_index=True)
     return table.assign(is_covered=table["observed"].between(table["low"], table["high"]))

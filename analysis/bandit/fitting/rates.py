@@ -42,7 +42,7 @@ def person_rates(fit: Fit) -> pd.DataFrame:
     """Each person's mean learning rate for each kind of outcome; NaN if they never met it.
 
     An outcome is confirmatory if it is a reward for the chosen symbol or none for the other.
-    `difference` is confirmatory minus disconfirmatory, with its 95% interval.
+    `difference` is confirmatory minus disconfirmatory; `low` and `high` are its 95% interval.
     """
     rows = [_person_row(fit, person, draws) for person, draws in fit.each_person()]
     return pd.DataFrame(rows, pd.Index(fit.choices.people, name="participant")).reset_index()
@@ -61,8 +61,8 @@ def _person_row(fit: Fit, person: Person, draws: NDArray[np.float64]) -> dict[st
     return {
         **{kind: mean.mean() for kind, mean in means.items()},
         "difference": gap["mean"].item(),
-        "difference_low": gap["low"].item(),
-        "difference_high": gap["high"].item(),
+        "low": gap["low"].item(),
+        "high": gap["high"].item(),
     }
 
 

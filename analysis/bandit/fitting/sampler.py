@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from gazebias.analysis.bandit.fitting import kernels
 from gazebias.analysis.bandit.fitting.choices import Choices
-from gazebias.analysis.bandit.fitting.guide import Guide, prior_of_means
+from gazebias.analysis.bandit.fitting.guide import Guide, evenly_spaced, prior_of_means, trace_floor
 from gazebias.analysis.bandit.fitting.likelihood import term_places
 from gazebias.analysis.bandit.models import Model
 from gazebias.sessions.settings.bandit_analysis import BanditPriors
@@ -19,6 +19,9 @@ with warnings.catch_warnings():
     warnings.simplefilter("ignore", FutureWarning)
     import nutpie
     from nutpie.compile_pymc import CompiledPyMCModel
+
+
+THINNED_LENGTH = 500
 
 
 class Plan(NamedTuple):
@@ -32,14 +35,33 @@ class Plan(NamedTuple):
 
 
 class Run(NamedTuple):
-    """`draws` is (chain, draw, row, term). The rows: group means, group scales, each person."""
+    """Arrays are (chain, draw, row, term), with rows for group means, group scales and each person.
 
-    draws: NDArray[np.float64]
+    `group` has the first two rows of every draw. `thinned` has all rows of a bounded number.
+    """
+
+    group: NDArray[np.float64]
+    thinned: NDArray[np.float64]
     divergences: int
 
     @property
-    def pooled(self) -> NDArray[np.float64]:
-        return self.draws.reshape(-1, *self.draws.shape[2:])
+    def length(self) -> int:
+        return self.group.shape[1]
+
+    def followed_by(self, later: "Run") -> "Run":
+        """Each chain continued by an independent one."""
+        length = self.length + later.length
+        thinned = [
+            evenly_spaced(run.thinned, THINNED_LENGTH * run.length // length, axis=1)
+            for run in (self, later)
+        ]
+        group = np.concatenate([self.group, later.group], axis=1)
+        return Run(group, np.concatenate(thinned, axis=1), self.divergences + later.divergences)
+
+
+def pooled(draws: NDArray[np.float64]) -> NDArray[np.float64]:
+    """All chains as one."""
+    return draws.reshape(-1, *draws.shape[2:])
 
 
 class Posterior:
@@ -69,6 +91,7 @@ class Posterior:
             "has_trace": model.has_trace,
             "initial_value": choices.initial_value,
             "scale_sd": priors.scale_sd,
+            "trace_floor": trace_floor(choices),
             "prior_mean": prior_mean,
             "prior_sd": prior_sd,
             "centre": guide.centre,
@@ -95,8 +118,10 @@ def sample(posterior: Posterior, plan: Plan, seed: int) -> Run:
     )
     draws, statistics = sampler.wait().get_arrow_trace()
     kept = np.array([_column(chain, "terms", plan).flatten() for chain in draws])
+    kept = kept.reshape(plan.chains, plan.draws, *posterior.shape)
     return Run(
-        kept.reshape(plan.chains, plan.draws, *posterior.shape),
+        kept[:, :, :2].copy(),
+        evenly_spaced(kept, THINNED_LENGTH, axis=1),
         sum(_column(chain, "diverging", plan).true_count for chain in statistics),
     )
 
