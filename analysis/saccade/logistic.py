@@ -8,15 +8,10 @@ from scipy import optimize, special
 
 @dataclass(frozen=True)
 class LogisticFit:
-    """The posterior's mode, and the covariance of its Laplace approximation."""
+    """The posterior's mode, and the standard errors of its Laplace approximation."""
 
     coefficients: np.ndarray
-    covariance: np.ndarray
-
-    def contrast(self, loadings: np.ndarray) -> tuple[float, float]:
-        """A weighted sum of the coefficients, and its standard error."""
-        variance = loadings @ self.covariance @ loadings
-        return float(loadings @ self.coefficients), float(np.sqrt(variance))
+    errors: np.ndarray
 
 
 def fit_logistic(predictors: np.ndarray, outcomes: np.ndarray, prior_sd: float) -> LogisticFit:
@@ -37,4 +32,4 @@ def fit_logistic(predictors: np.ndarray, outcomes: np.ndarray, prior_sd: float) 
     mode = optimize.minimize(
         cost_and_slope, start, jac=True, hess=curvature, method="trust-exact"
     ).x
-    return LogisticFit(mode, np.linalg.inv(curvature(mode)))
+    return LogisticFit(mode, np.sqrt(np.diag(np.linalg.inv(curvature(mode)))))

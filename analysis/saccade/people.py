@@ -109,7 +109,7 @@ def _analyse_person(name: str, trials: pd.DataFrame, settings: SaccadeAnalysisSe
     weights = fit_weights(trials, settings.weight_prior_sd)
     saccades = informative_saccades(trials, weights.coefficients)
     share, pulls = share_of(saccades["confirmatory"]), fit_pulls(saccades)
-    has_belief = len(trials) >= MIN_TRIALS and share.count > 0 and follows_patches(weights)
+    has_belief = len(trials) >= MIN_TRIALS and share.count > 0 and follows_patches(trials)
     verdict = NO_BELIEF
     if has_belief:
         belief = pulls.get("belief")

@@ -7,9 +7,9 @@ from scipy import optimize, special
 
 MIN_PEOPLE = 2
 # Scales of the half-normal priors on the SD between people. Near a half, the arcsine of a share's
-# root moves as the share does, so the first is ten percentage points.
+# root moves as the share does, so both are ten percentage points.
 SHARE_SPREAD = 0.1
-LOG_ODDS_SPREAD = 0.5
+LOG_ODDS_SPREAD = 0.4
 # The SD is integrated over, in units of its prior's scale, in steps that are finer near zero.
 SPREAD_EDGES = np.linspace(0, 6**0.5, 201) ** 2
 

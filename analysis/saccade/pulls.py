@@ -43,8 +43,8 @@ def _habit_pulls(saccades: pd.DataFrame) -> dict[str, Effect]:
     habits = {"repeat": saccades["foveated"], "clockwise": 1.0, **_directions(saccades)}
     predictors = pd.DataFrame({**habits, "belief": _lean(saccades)}).to_numpy()
     fit = fit_logistic(predictors, saccades["chosen"].to_numpy(), PRIOR_SD)
-    loadings = np.eye(predictors.shape[1])
-    return {name: Effect(*fit.contrast(loadings[index])) for index, name in enumerate(habits)}
+    effects = map(Effect, fit.coefficients.tolist(), fit.errors.tolist())
+    return dict(zip(habits, effects, strict=False))
 
 
 def _lean(saccades: pd.DataFrame) -> np.ndarray:

@@ -19,16 +19,18 @@ def fit_weights(trials: pd.DataFrame, prior_sd: float) -> LogisticFit:
 
 def weight_rows(fit: LogisticFit) -> pd.DataFrame:
     """Each weight in log odds, with its 95% interval."""
-    weight, margin = fit.coefficients, Z_95 * np.sqrt(np.diag(fit.covariance))
+    weight, margin = fit.coefficients, Z_95 * fit.errors
     return pd.DataFrame(
         {"term": TERMS, "weight": weight, "low": weight - margin, "high": weight + margin}
     )
 
 
-def follows_patches(fit: LogisticFit) -> bool:
+def follows_patches(trials: pd.DataFrame) -> bool:
     """Whether answers go with the foveated patches. If not, the weights show no belief."""
-    total, error = fit.contrast(np.isin(TERMS, FOVEATED).astype(float))
-    return total > Z_95 * error
+    # Centring keeps a person who always gives one answer from passing by luck.
+    answers = trials["choice"] - trials["choice"].mean()
+    agreement = answers * trials[FOVEATED].sum(axis=1)
+    return bool(agreement.sum() > Z_95 * np.sqrt((agreement**2).sum()))
 
 
 def belief_log_odds(trials: pd.DataFrame, weights: np.ndarray) -> np.ndarray:

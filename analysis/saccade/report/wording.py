@@ -21,7 +21,7 @@ from gazebias.analysis.saccade.pulls import PULLS
 VERDICTS = {
     CONFIRMATION: "Saccades show a confirmation bias",
     REVERSE: "Saccades favour the patch that opposes the belief",
-    NOT_SEPARATED: "Saccades are not even-handed, but a habit could explain it",
+    NOT_SEPARATED: "Saccades are not even-handed, but these data cannot rule out a habit",
     UNDECIDED: "Saccades show no clear bias",
 }
 ACCOUNT_NAMES = {
@@ -62,8 +62,8 @@ def bias_headline(found: Finding, baseline: float) -> str:
         return f"{text}, so this is no clear sign of the paper's sampling observer."
     if found.verdict == NOT_SEPARATED:
         return (
-            f"{text}. No matching pull of the belief was found beyond repeating the orientation "
-            "just foveated or liking one orientation."
+            f"{text}. The belief had no clear pull beyond what repeating the orientation just "
+            "foveated, or liking one orientation, would give."
         )
     return f"{text}."
 
@@ -88,7 +88,11 @@ def people_headline(members: list[Person], alpha: float) -> str:
     )
     driven = sum(person.verdict == CONFIRMATION for person in members)
     text = f"The share is significantly above a half in {above} of {count_of(len(members))}"
-    return f"{text}, and in {driven} of them it is told apart from habit." if above else f"{text}."
+    return (
+        f"{text}, and in {driven or 'none'} of them it is told apart from habit."
+        if above
+        else f"{text}."
+    )
 
 
 def fit_headline(fits: list[FitSummary]) -> str:

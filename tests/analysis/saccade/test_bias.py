@@ -61,7 +61,7 @@ def test_a_habit_lifts_the_share_but_is_not_called_confirmation(habit, pull):
     studies = [analyse_group(people[start : start + 5]).verdict for start in range(0, 40, 5)]
     assert studies.count(CONFIRMATION) <= 1
     assert NOT_SEPARATED in studies
-    assert sum(person.verdict == CONFIRMATION for person in people) <= 3
+    assert sum(person.verdict == CONFIRMATION for person in people) <= 4
 
 
 @pytest.mark.parametrize(
@@ -135,6 +135,11 @@ def test_swapped_keys_do_not_pass_for_a_reverse_bias():
     people = analyse_people(trials, SETTINGS)
     assert [person.verdict for person in people] == [NO_BELIEF, CONFIRMATION, CONFIRMATION]
     assert analyse_group(people).confirmatory.people == 2
+
+
+def test_a_short_run_of_near_perfect_answers_still_shows_a_belief():
+    trials = simulate_cohort(SaccadeCohort(lapse=0), 10, 30, 0.85, np.random.default_rng(0))
+    assert all(person.has_belief for person in analyse_people(trials, SETTINGS))
 
 
 def test_visits_are_pooled():

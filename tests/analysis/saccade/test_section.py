@@ -51,13 +51,13 @@ def test_report_holds_the_figures_and_counts_only_completed_main_trials(tmp_path
 
 def test_headline_claims_no_confirmation_for_a_habit():
     bias, _, fits = section_of(rule_cohort(3, repeat=1.2)).headlines
-    assert "a habit could explain it" in bias
+    assert "cannot rule out a habit" in bias
     assert "confirmation" not in bias
     assert "a habit for 3" in fits
 
 
 def test_headline_says_when_a_habit_outweighs_the_belief():
-    bias, habit, *_ = section_of(rule_cohort(3, 1500, belief=0.4, repeat=1.2)).headlines
+    bias, habit, *_ = section_of(rule_cohort(5, 1000, belief=0.4, repeat=1.2)).headlines
     assert "confirmation bias" in bias
     assert "Much of that share is habit: the pull of the orientation just foveated" in habit
 
