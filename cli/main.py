@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from gazebias.cli import analyze, gaze, run, study
+from gazebias.cli import analyze, export, gaze, housekeeping, run, study
 from gazebias.cli.console import say
 from gazebias.sessions.errors import GazebiasError
 
@@ -25,6 +25,11 @@ for command in (
     analyze.analyze,
     gaze.gaze,
     run.replay,
+    housekeeping.status,
+    housekeeping.pay,
+    housekeeping.exclude,
+    housekeeping.withdraw,
+    export.export,
 ):
     app.command()(command)
 

@@ -3,9 +3,12 @@
 from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Decimal
 
+from gazebias.sessions.files import FORMAT_VERSION, write_json
 from gazebias.sessions.records import Choice
 from gazebias.sessions.session import Session
 from gazebias.sessions.settings.study import PaymentSettings
+
+PAYMENT_FILE = "payment.json"
 
 
 @dataclass(frozen=True)
@@ -19,12 +22,12 @@ class Pay:
 
     @property
     def total(self) -> Decimal:
-        return self._rounded(self.settings.fee_per_visit + self.bonus)
+        return self.rounded(self.settings.fee_per_visit + self.bonus)
 
     def in_words(self, amount: Decimal) -> str:
-        return f"{self.settings.currency} {self._rounded(amount)}"
+        return f"{self.settings.currency} {self.rounded(amount)}"
 
-    def _rounded(self, amount: Decimal) -> Decimal:
+    def rounded(self, amount: Decimal) -> Decimal:
         return amount.quantize(Decimal(10) ** -self.settings.decimal_places, ROUND_HALF_UP)
 
 
@@ -36,3 +39,25 @@ def pay_for(session: Session) -> Pay:
         if plan.trial in sides and not plan.practice
     )
     return Pay(session.info.study.payment, rewards)
+
+
+def write_payment(session: Session) -> None:
+    """Amounts are text, so that no reader takes them for binary fractions."""
+    pay, info = pay_for(session), session.info
+    amounts = {
+        "fee": pay.settings.fee_per_visit,
+        "pay_per_reward": pay.settings.pay_per_reward,
+        "bonus": pay.bonus,
+        "total": pay.total,
+    }
+    write_json(
+        session.folder / PAYMENT_FILE,
+        {
+            "format_version": FORMAT_VERSION,
+            **info.model_dump(include={"participant", "task", "visit", "source"}),
+            "finished": session.is_finished,
+            "rewards": pay.rewards,
+            "currency": pay.settings.currency,
+            **{name: f"{amount:f}" for name, amount in amounts.items()},
+        },
+    )

@@ -5,19 +5,20 @@ from contextlib import contextmanager
 from decimal import Decimal
 from itertools import count
 from pathlib import Path
+from typing import get_args
 
 from filelock import FileLock
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field
 
 from gazebias.sessions.allocation import cell_for_place, cell_outside_allocation
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.files import FORMAT_VERSION, write_text
-from gazebias.sessions.journal import require_known_format
 from gazebias.sessions.layout import LOCK_FILE, session_folders, source_folder
 from gazebias.sessions.records import Cell, Source
 from gazebias.sessions.settings.study import Study
+from gazebias.sessions.stored import Versioned, load
 
 REGISTER_FILE = "participants.json"
+SOURCES: tuple[Source, ...] = get_args(Source)
 ALLOCATED_SOURCES = ("real", "synthetic")
 
 
@@ -29,11 +30,13 @@ class Person(BaseModel):
     excluded: str | None = None  # the reason
     paid: dict[str, Decimal] = Field(default_factory=dict)  # by session name
 
+    @property
+    def conditions(self) -> dict[str, str]:
+        """The cell, as columns of a table."""
+        return self.cell.model_dump() | {"symbols": "".join(self.cell.symbols)}
 
-class Register(BaseModel):
-    model_config = ConfigDict(extra="forbid")
 
-    format_version: int = FORMAT_VERSION
+class Register(Versioned):
     people: dict[str, Person] = Field(default_factory=dict)
     # The conditions of those who withdrew, without their codes.
     withdrawn: list[Person] = Field(default_factory=list)
@@ -50,24 +53,26 @@ class Register(BaseModel):
                 )
         if source not in ALLOCATED_SOURCES:
             return Person(place=None, cell=cell_outside_allocation(study, participant))
+        return self.next_place(study)
+
+    def next_place(self, study: Study) -> Person:
         taken = {person.place for person in self.people.values() if person.excluded is None}
         place = next(place for place in count() if place not in taken)
         earlier = [p.cell for p in (*self.people.values(), *self.withdrawn) if p.place == place]
         return Person(place=place, cell=earlier[0] if earlier else cell_for_place(study, place))
 
+    def withdraw(self, participant: str) -> None:
+        """A reason or an amount could tell who it was, so only the conditions stay."""
+        if person := self.people.pop(participant, None):
+            self.withdrawn.append(Person(place=person.place, cell=person.cell))
+
+
+def register_path(study_folder: Path, source: Source) -> Path:
+    return source_folder(study_folder, source) / REGISTER_FILE
+
 
 def read_register(study_folder: Path, source: Source) -> Register:
-    path = source_folder(study_folder, source) / REGISTER_FILE
-    if not path.exists():
-        return Register()
-    content = path.read_bytes()
-    require_known_format(path, content)
-    try:
-        return Register.model_validate_json(content)
-    except ValidationError as error:
-        raise GazebiasError(
-            f"{path} is damaged ({error.errors()[0]['msg']}). Restore it from the backup."
-        ) from None
+    return load(Register, register_path(study_folder, source)) or Register()
 
 
 @contextmanager
@@ -83,4 +88,4 @@ def editing_register(study_folder: Path, source: Source) -> Iterator[Register]:
             )
         register = read_register(study_folder, source)
         yield register
-        write_text(folder / REGISTER_FILE, register.model_dump_json(indent=1) + "\n")
+        register.save(folder / REGISTER_FILE)

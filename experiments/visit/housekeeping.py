@@ -1,23 +1,104 @@
 """Put a session's folder in order when a run ends, however it ended. It can be done again."""
 
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache, partial
 from pathlib import Path
 
 from gazebias.analysis.study.derived import write_derived_tables
 from gazebias.analysis.study.quality.page import write_quality_page
 from gazebias.analysis.study.survey import survey_gaze
+from gazebias.sessions import backup
+from gazebias.sessions.backup_place import open_backup
+from gazebias.sessions.checksums import (
+    damage_in_words,
+    restoring_in_words,
+    take_checksums,
+    write_checksums,
+)
 from gazebias.sessions.errors import GazebiasError
+from gazebias.sessions.payment import pay_for, write_payment
 from gazebias.sessions.session import Session
 from gazebias.sessions.settings.rig import Rig
 
+SOURCE_OPTIONS = {
+    "real": "",
+    "pilot": " --pilot",
+    "mouse": " --tracker mouse",
+    "synthetic": " --headless",
+}
+
 
 def tidy_up(session: Session, study_folder: Path, rig: Rig) -> None:
-    """The caller holds the session's lock."""
+    """The caller holds the session's lock. Every step is tried before any failure is raised."""
+    ending = sys.exception()
+    problems: list[str] = []
+    survey = cache(partial(survey_gaze, session))
+    with _step("The payment file was not written", problems):
+        write_payment(session)
+    with _step("The session's tables were not written", problems):
+        write_derived_tables(session, survey())
+    with _step("The quality page was not written", problems):
+        write_quality_page(session, survey())
+    _safeguard(session.folder, study_folder, rig.backup_folder, problems)
+    if problems:
+        raise GazebiasError(_in_words(session, problems, ending))
+
+
+def _safeguard(
+    folder: Path, study_folder: Path, backup_folder: str | None, problems: list[str]
+) -> None:
+    target = taken = None
+    if backup_folder:
+        with _step("No backup was made", problems):
+            target = open_backup(study_folder, backup_folder)
+    with _step("The checksums were not saved", problems):
+        taken = take_checksums(folder, target and backup.copy_of(folder, target))
+        if names := taken.damaged:
+            problems.append(f"{damage_in_words(folder, names)} {restoring_in_words(names)}")
+        write_checksums(folder, taken.checksums)
+    if target is None:
+        return
+    with _step("The settings and the register were not all backed up", problems):
+        backup.back_up_study_files(study_folder, target)
+    with _step("The session was not backed up", problems):
+        if taken is None:
+            raise GazebiasError("It needs its checksums first.")
+        backup.back_up_session(folder, target, taken)
+        # Only after a copy that worked, so that a failing drive is not tried many times.
+        with _step("Earlier sessions were not backed up", problems):
+            backup.catch_up(study_folder, target)
+
+
+@contextmanager
+def _step(failure: str, problems: list[str]) -> Iterator[None]:
     try:
-        survey = survey_gaze(session)
-        write_derived_tables(session, survey)
-        write_quality_page(session, survey)
+        yield
+    except GazebiasError as error:
+        problems.append(f"{failure}. {error}")
     except OSError as error:
-        raise GazebiasError(
-            f"The trials are safe in the journal, but the session's tables could not be written "
-            f"({error}). Put that right, then run the same command with --resume."
-        ) from None
+        problems.append(
+            f"{failure} ({error}). Check the drive, its free space and permissions, and close "
+            "programs that have the file open."
+        )
+    except Exception as error:
+        # Not even a fault of ours may cost a session its backup.
+        problems.append(f"{failure} ({error!r}). This is a fault in gazebias: please report it.")
+
+
+def _in_words(session: Session, problems: list[str], ending: BaseException | None) -> str:
+    """The error takes the place of all that the run would have said, so it repeats that."""
+    info, pay = session.info, pay_for(session)
+    cause = ending if isinstance(ending, GazebiasError) else repr(ending)
+    state = "is finished" if session.is_finished else "is unfinished"
+    return "\n".join(
+        [
+            *([f"The run stopped: {cause}"] if ending else []),
+            f"The session of {session.label} {state}, and its pay is {pay.in_words(pay.total)}. "
+            "Its housekeeping is not complete:",
+            *problems,
+            f"Then run `gazebias run {info.task} --participant {info.participant} --visit "
+            f"{info.visit}{SOURCE_OPTIONS[info.source]} --resume`.",
+        ]
+    )

@@ -1,0 +1,59 @@
+"""A study as BIDS, with the gaze events that the analyses would find."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import NDArray
+
+from gazebias.analysis.study.feedback_gaze import events_of
+from gazebias.sessions.bids.root import Credits
+from gazebias.sessions.bids.write import write_bids
+from gazebias.sessions.errors import GazebiasError
+from gazebias.sessions.layout import session_folders, source_folder
+from gazebias.sessions.progress import Progress, silent
+from gazebias.sessions.records import SessionInfo, Source
+from gazebias.sessions.register import SOURCES
+from gazebias.sessions.samples import Samples
+from gazebias.sessions.settings.files import load_settings
+from gazebias.stimuli.geometry import Screen
+
+
+def export_bids(
+    study_folder: Path,
+    out: Path,
+    *,
+    source: Source | None = None,
+    authors: Sequence[str] = (),
+    licence: str | None = None,
+    progress: Progress = silent,
+) -> list[str]:
+    """Write a new folder, and return what the user should know of it."""
+    study, _ = load_settings(study_folder)
+    present = [each for each in SOURCES if session_folders(source_folder(study_folder, each))]
+    if not present:
+        raise GazebiasError(f"{study_folder} has no session to export. Run or simulate one first.")
+    chosen = source or present[0]
+    if chosen not in present:
+        raise GazebiasError(f"There are no {chosen} data. Give --source as: {', '.join(present)}.")
+    credits = Credits(study.title, authors, licence)
+    notes = write_bids(study_folder, chosen, out, credits, _events_px, progress)
+    if chosen != "real":
+        notes.append(f"These are {chosen} data, and the export says so.")
+    notes += [
+        f"The {other} data were left out. To export them, add --source {other}."
+        for other in present
+        if other != chosen
+    ]
+    if not authors or not licence:
+        notes.append("Before sharing, give Authors and License in dataset_description.json.")
+    return notes
+
+
+def _events_px(info: SessionInfo, samples: Samples) -> dict[str, NDArray[Any]]:
+    screen = Screen.of(info.rig.screen)
+    events = events_of(samples, screen, info.study.gaze)._asdict()
+    return {
+        name.replace("_deg", "_px"): values * screen.px_per_deg if "_deg" in name else values
+        for name, values in events.items()
+    }

@@ -1,0 +1,144 @@
+"""The commands that look after a cohort: `status`, `pay`, `exclude` and `withdraw`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gazebias.cli.console import progress_bars, say
+from gazebias.cli.options import HERE, Participant, SourceName, StudyFolder
+from gazebias.sessions.errors import GazebiasError
+
+WhichSource = Annotated[
+    SourceName | None, typer.Option(help="Needed only if the ID is in more than one.")
+]
+
+
+def status(
+    study: StudyFolder = HERE,
+    verify: Annotated[
+        bool, typer.Option("--verify", help="Check every checksum and backup; fail on damage.")
+    ] = False,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write the ledger as CSV.")
+    ] = None,
+) -> None:
+    """Show who is done, partial, excluded, paid and backed up."""
+    from gazebias.cli.status_text import status_lines
+    from gazebias.sessions.audit import audit_study
+    from gazebias.sessions.ledger import write_ledger
+
+    with progress_bars() as progress:
+        audit = audit_study(study, verify, progress)
+    print("\n".join(status_lines(audit)))
+    if out:
+        write_ledger(out, study, audit.cohorts)
+        print(f"Wrote {out}")
+    if verify and audit.problems:
+        raise GazebiasError("The study did not verify. Each problem above names its remedy.")
+    if verify:
+        print(f"{audit.verified_files} files match their checksums.")
+
+
+def pay(
+    participant: Participant,
+    session: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Only this one, as in bandit-1.")
+    ] = None,
+    amount: Annotated[
+        str | None,
+        typer.Option(metavar="NUMBER", help="All that was paid for it, if not what it earned."),
+    ] = None,
+    source: WhichSource = None,
+    study: StudyFolder = HERE,
+) -> None:
+    """Record that a participant was paid what they are owed."""
+    from gazebias.sessions.people import record_payment, source_of
+
+    backup_folder = _backup_folder(study)
+    found = source_of(study, participant, source)
+    for name, earned, before, after in record_payment(study, found, participant, session, amount):
+        words = earned.in_words
+        if after == before:
+            print(f"{name}: {words(after)} was recorded already; nothing was added.")
+        elif after < before:
+            print(f"{name}: corrected from {words(before)} to {words(after)}.")
+        else:
+            print(f"{name}: {words(after - before)} paid now, {words(after)} in all.")
+    _refresh_backups(study, backup_folder)
+
+
+def exclude(
+    participant: Participant,
+    reason: Annotated[str | None, typer.Option(metavar="TEXT", help="Why. No names.")] = None,
+    undo: Annotated[bool, typer.Option("--undo", help="Take an exclusion back.")] = False,
+    source: WhichSource = None,
+    study: StudyFolder = HERE,
+) -> None:
+    """Leave a participant out of analyses, and free their place."""
+    from gazebias.sessions import people
+
+    if undo == (reason is not None):
+        raise GazebiasError("Give either --reason TEXT to exclude, or --undo to take it back.")
+    backup_folder = _backup_folder(study)
+    found = people.source_of(study, participant, source)
+    if reason is not None:
+        place = people.exclude(study, found, participant, reason).place
+        print(f"Participant {participant} is excluded. Their data are kept.")
+        if place is not None:
+            print(f"Their place ({place}) goes to a newcomer.")
+    else:
+        heirs = people.undo_exclusion(study, found, participant)
+        print(f"Participant {participant} is included again.")
+        if heirs:
+            print(f"They now share their place with {', '.join(heirs)}, which tips the balance.")
+    _refresh_backups(study, backup_folder)
+
+
+def withdraw(
+    participant: Participant,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask for confirmation.")] = False,
+    source: WhichSource = None,
+    study: StudyFolder = HERE,
+) -> None:
+    """Delete a participant's data from the study and its backup."""
+    from gazebias.sessions import withdrawal
+
+    plan = withdrawal.plan_withdrawal(study, _backup_folder(study), participant, source)
+    print(f"This deletes {plan.source} participant {participant} for good, with their payments:")
+    for item in (*plan.sessions, "their entry in the register"):
+        print(f"  {item}")
+    # Said first, since the journals that name these files are about to go.
+    print("It cannot reach these, so delete or remake them yourself:")
+    print("  reports, exports, saved ledgers, and any other copies of the study")
+    if plan.host_files:
+        print(f"  on the tracker's host: {', '.join(plan.host_files)}")
+    if not yes and _typed("To go on, type the ID: ") != participant:
+        raise GazebiasError("The ID was not typed, so nothing was deleted. Type it, or add --yes.")
+    if left := withdrawal.withdraw(plan):
+        raise GazebiasError(
+            f"Participant {participant} is gone from the study, but the withdrawal is not "
+            f"complete. {' '.join(left)} Connect or repair the backup, then run the same command "
+            "again. If a backup no longer exists, take it off the list in data/backup.json."
+        )
+    print(f"Participant {participant} is withdrawn. Only their conditions stay, without the ID.")
+
+
+def _typed(prompt: str) -> str:
+    try:
+        return input(prompt).strip()
+    except EOFError:
+        return ""
+
+
+def _backup_folder(study: Path) -> str | None:
+    from gazebias.sessions.settings.files import load_settings
+
+    return load_settings(study)[1].backup_folder
+
+
+def _refresh_backups(study: Path, backup_folder: str | None) -> None:
+    from gazebias.sessions.backup import refresh_backups
+
+    for problem in refresh_backups(study, backup_folder):
+        say(problem)

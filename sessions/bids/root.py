@@ -1,0 +1,144 @@
+"""The files that describe an export as a whole, and the names of its participants."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from importlib.metadata import version
+from itertools import count
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from gazebias.sessions.bids.tsv import dictionary, write_tsv
+from gazebias.sessions.files import write_json, write_text
+from gazebias.sessions.protocol import protocol_hash
+from gazebias.sessions.records import SessionInfo, Source
+from gazebias.sessions.register import Register
+from gazebias.sessions.trial_columns import SHARED, Column
+
+BIDS_VERSION = "1.11.1"
+MARKS: dict[Source, str] = {
+    "real": "",
+    "pilot": "PILOT DATA, not part of the study's sample",
+    "mouse": "MOUSE DRY RUN, in which the mouse stood in for gaze",
+    "synthetic": "SYNTHETIC DATA, simulated and not from people",
+}
+PARTICIPANT_COLUMNS = {
+    "participant_id": Column("The participant's label in this data set"),
+    "code": Column("Their code in the study, as in the participant column of the trial tables"),
+    "source": SHARED["source"],
+    "place": Column("Their place in the allocation, from 0. A replacement inherits a place"),
+    "reward_colour": Column("The colour of the box that meant a reward: orange or purple"),
+    "symbols": Column("The four main symbols, in the order of their starting chances of a reward"),
+    "first_task": Column("The task that they were to do first: bandit or saccade"),
+    "excluded": Column("1 if the lab excluded them from its analyses; otherwise 0"),
+    "sessions": Column("How many sessions of theirs are here, one for each task and visit"),
+    "partial_sessions": Column("How many of those were not finished"),
+}
+README = """\
+# {name}
+
+Gaze and choices from a study of confirmation bias, recorded and exported with gazebias.
+
+Participants: {people}, of whom {excluded} were excluded by the lab (see participants.tsv).
+Another {withdrawn} withdrew, and their data were deleted.
+
+Sessions, by task and protocol. Those of different protocols were run with different settings:
+
+{protocols}
+
+## Files
+
+- `ses-N` is the Nth visit at a task. The two tasks need not have been done on one day.
+- `*_beh.tsv` has a row for each trial. `gazebias analyze` reads these files as they are.
+- `*_events.tsv` has each change of the display and each press of a response key.
+- `*_physio.tsv.gz` has the samples that the task received, on a regular grid. Rows between
+  trials, and those in which the eye was lost, are n/a. `eye1` is the eye that the task followed.
+- `*_physioevents.tsv.gz` has fixations, saccades and blinks.
+- `code/` has each session's settings, seeds, schedule, calibrations and software versions.
+  Names in braces in the instructions were filled in from the settings.
+
+A session that was stopped and resumed has a run for each part, each with its own clock.
+The JSON file beside each table describes its columns.
+
+Dates, operators' notes, reasons for exclusion and the tracker's own files are left out.
+"""
+
+
+class Credits(NamedTuple):
+    title: str
+    authors: Sequence[str] = ()
+    licence: str | None = None
+
+
+class Exported(NamedTuple):
+    info: SessionInfo
+    is_finished: bool
+
+
+def labels_for(codes: Iterable[str]) -> dict[str, str]:
+    """Letters and digits only, distinct even where case is ignored. A valid code stays as it is."""
+    labels: dict[str, str] = {}
+    taken: set[str] = set()
+    for code in sorted(dict.fromkeys(codes), key=lambda code: not code.isalnum()):
+        bare = re.sub(r"[^A-Za-z0-9]", "", code)
+        candidates = (bare if number == 1 else f"{bare}x{number}" for number in count(1))
+        labels[code] = next(label for label in candidates if label.lower() not in taken)
+        taken.add(labels[code].lower())
+    return labels
+
+
+def write_root(
+    out: Path,
+    sessions: Sequence[Exported],
+    register: Register,
+    labels: Mapping[str, str],
+    credits: Credits,
+) -> None:
+    """dataset_description.json comes last, so that an export that was cut short is not valid."""
+    mark = MARKS[sessions[0].info.source]
+    name = f"{credits.title} ({mark})" if mark else credits.title
+    codes = sorted({each.info.participant for each in sessions}, key=labels.__getitem__)
+    people = pd.DataFrame(
+        [_participant(code, labels[code], sessions, register) for code in codes], dtype=object
+    )
+    write_tsv(out / "participants.tsv", people[list(PARTICIPANT_COLUMNS)])
+    write_json(out / "participants.json", dictionary(PARTICIPANT_COLUMNS))
+    protocols = Counter(f"{each.info.task}, {protocol_hash(each.info)}" for each in sessions)
+    readme = README.format(
+        name=name,
+        people=len(people),
+        excluded=people["excluded"].sum(),
+        withdrawn=len(register.withdrawn),
+        protocols="\n".join(f"- {key}: {number}" for key, number in sorted(protocols.items())),
+    )
+    write_text(out / "README", readme)
+    description = {
+        "Name": name,
+        "BIDSVersion": BIDS_VERSION,
+        "DatasetType": "raw",
+        "Keywords": ["confirmation bias", "eye tracking"],
+        "GeneratedBy": [{"Name": "gazebias", "Version": version("gazebias")}],
+        "SourceDatasets": [],
+        **({"Authors": credits.authors} if credits.authors else {}),
+        **({"License": credits.licence} if credits.licence else {}),
+    }
+    write_json(out / "dataset_description.json", description)
+
+
+def _participant(
+    code: str, label: str, sessions: Sequence[Exported], register: Register
+) -> dict[str, Any]:
+    theirs = [each for each in sessions if each.info.participant == code]
+    person = register.people[code]
+    return {
+        "participant_id": f"sub-{label}",
+        "code": code,
+        "source": theirs[0].info.source,
+        "place": person.place,
+        **person.conditions,
+        "excluded": int(person.excluded is not None),
+        "sessions": len(theirs),
+        "partial_sessions": sum(not each.is_finished for each in theirs),
+    }
