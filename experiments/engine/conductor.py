@@ -97,7 +97,7 @@ class Conductor:
 
     def connect(self) -> None:
         while not self._is_connected:
-            self._host_name = _fresh_host_name() if self.tracker.has_host_file else None
+            self._host_name = fresh_host_name() if self.tracker.has_host_file else None
             try:
                 facts = self.tracker.connect(self._host_name, self.session.info.id)
             except TrackerError as fault:
@@ -213,6 +213,6 @@ def _page(scene: Scene, keys: Collection[str], inputs: Inputs) -> Steps[str]:
     return (yield from await_any_of(inputs, keys, shown_ms)).name
 
 
-def _fresh_host_name() -> str:
+def fresh_host_name() -> str:
     """Not seeded: two studies with one seed and one ID must not share a file on the host."""
     return "G" + base64.b32encode(uuid.uuid4().bytes).decode()[:7]

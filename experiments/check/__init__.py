@@ -1,0 +1,1 @@
+"""The rig preflight, `gazebias check`."""
