@@ -47,12 +47,15 @@ def recovery_figure(name: str, title: str, pairs: pd.DataFrame, point: str, unit
         if "lower" in group:
             panel.vlines(group["true"], group["lower"], group["upper"], color=BLUE, alpha=0.3)
         panel.plot(group["true"], group["fitted"], "o", ms=4, mew=0, alpha=0.55, label=point)
-        centre = group["true"].mean()
-        panel.axline((centre, centre), slope=1, color=GREY, ls="--", label="perfect recovery")
+        # A line from end to end also gives both axes the same range.
+        ends = group[["true", "fitted"]].stack().agg(["min", "max"]).to_numpy()
+        panel.plot(ends, ends, color=GREY, ls="--", label="perfect recovery")
         panel.set(title=str(parameter), xlabel=f"True ({units})", ylabel=f"Fitted ({units})")
     for panel in axes[len(groups) :]:
         panel.remove()
-    drawing.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=2)
+    drawing.legend(
+        *axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=2, frameon=False
+    )
     bars = ", with its 95% interval" if "lower" in pairs else ""
     how_to_read = f"Each point is one {point}{bars}; the nearer the dashed line, the better."
     return Figure(name, title, how_to_read, drawing, pairs)

@@ -1,7 +1,9 @@
 """gazebias agents, recover and power"""
 
 from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
@@ -14,6 +16,7 @@ if TYPE_CHECKING:
     from gazebias.analysis.report.blocks import Section
 
 MAX_PARTICIPANTS = 1000
+PACKAGES = {"bandit": "bandit.planning", "saccade": "saccade"}
 
 Task = Annotated[
     Literal["bandit", "saccade"], typer.Argument(metavar="TASK", help="bandit or saccade.")
@@ -77,14 +80,10 @@ def recover(
     if models is not None and task != "bandit":
         raise GazebiasError("--models names bandit models. Leave it out for the saccade task.")
     given = _study(task, study, overrides, seed)
-    if task == "bandit":
-        from gazebias.analysis.bandit.planning.recovery import recovery_section
-    else:
-        from gazebias.analysis.saccade.recovery import recovery_section
     _report(
         out,
         "Recovery study",
-        recovery_section,
+        _module(task, "recovery").recovery_section,
         *given,
         out,
         participants=participants,
@@ -109,12 +108,13 @@ def power(
     """Estimate power against the number of participants. Run it again to continue."""
     sizes = None if participants is None else _sizes(participants)
     given = _study(task, study, overrides, seed)
-    if task == "bandit":
-        from gazebias.analysis.bandit.planning.power import power_section
-    else:
-        from gazebias.analysis.saccade.power import power_section
     options = {"sizes": sizes, "replicates": replicates, "workers": workers}
-    _report(out, "Power study", power_section, *given, out, **options)
+    _report(out, "Power study", _module(task, "power").power_section, *given, out, **options)
+
+
+def _module(task: str, name: str) -> ModuleType:
+    """Only the task that was asked for is imported."""
+    return import_module(f"gazebias.analysis.{PACKAGES[task]}.{name}")
 
 
 def _study(task: str, folder: Path, overrides: list[str] | None, seed: int | None) -> tuple:

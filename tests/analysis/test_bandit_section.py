@@ -118,6 +118,11 @@ def test_degenerate_data_get_a_note_and_no_finding(trials, change, notes):
     assert not section.results["bandit"].get("excluded")
 
 
+def test_sessions_that_logged_no_look_skip_the_time_course(trials):
+    no_looks = pd.DataFrame([], columns=looks_of(trials).columns)
+    assert "needs the times" in text_of(section_of(trials[:24], looks=no_looks))
+
+
 def test_an_unknown_model_is_refused_even_with_nothing_to_fit(trials):
     with pytest.raises(GazebiasError, match="no model named 'm7'"):
         section_of(trials[:3].assign(practice=1), ["m7"])

@@ -11,7 +11,7 @@ from gazebias.analysis.bandit.agents.simulate import (
 )
 from gazebias.analysis.bandit.agents.strategies import GRIDS, Population
 from gazebias.analysis.bandit.models import CELLS
-from gazebias.analysis.report.blocks import Heading, Paragraph, Section, Table
+from gazebias.analysis.report.blocks import Block, Heading, Paragraph, Section, Table
 from gazebias.sessions.progress import Progress, silent
 from gazebias.sessions.settings.bandit import BanditSettings
 
@@ -42,7 +42,7 @@ def agents_section(
         "reward minus the observed strategy's; its SE is small because the two met the same "
         "outcomes and the same choice noise."
     )
-    blocks = [
+    blocks: list[Block] = [
         Paragraph(method),
         Heading("Strategies"),
         strategy_figure(results, late),

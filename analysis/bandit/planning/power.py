@@ -13,7 +13,7 @@ from gazebias.analysis.bandit.fitting.choices import has_gaze
 from gazebias.analysis.bandit.learner import simulate_cohort
 from gazebias.analysis.bandit.models import verdict_model
 from gazebias.analysis.replicates import Result, run_jobs
-from gazebias.analysis.report.blocks import Paragraph, Section, Table
+from gazebias.analysis.report.blocks import Block, Paragraph, Section, Table
 from gazebias.sessions.progress import Progress, silent
 from gazebias.sessions.seeds import derive_seed, random_stream
 from gazebias.sessions.settings.bandit import BanditSettings
@@ -65,7 +65,7 @@ def power_section(
         "overestimates, so also try a smaller one, as with "
         "--set synthetic.bandit.mean.interaction=1."
     )
-    blocks = [
+    blocks: list[Block] = [
         Paragraph(method),
         shared.power_figure("power_curve", "Power against the number of participants", table),
         Table("power", "Power, with its 95% interval", table),

@@ -1,0 +1,74 @@
+import json
+
+import pandas as pd
+import pytest
+import typer
+from typer.testing import CliRunner
+
+from gazebias.cli import simulations
+from gazebias.sessions.errors import GazebiasError
+
+SMALL = "--set bandit.main_trials=24 --set analysis.bandit.min_ess=100 --workers 1"
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    app = typer.Typer()
+    for command in (simulations.agents, simulations.recover, simulations.power):
+        app.command()(command)
+
+    def invoke(line):
+        result = CliRunner().invoke(app, f"{line} --out out", catch_exceptions=False)
+        assert result.exit_code == 0, result.output
+        assert (tmp_path / "out" / "report.html").is_file()
+        return json.loads((tmp_path / "out" / "results.json").read_bytes()), result.stderr
+
+    return invoke
+
+
+def test_agents_follow_the_settings_and_write_the_three_figures(run, tmp_path):
+    certain = "--set bandit.start_reward_rates=[1,1,1,1] --set bandit.walk_step_probability=0"
+    results, _ = run(f"agents --experiments 100 --seed 3 {SMALL} {certain}")
+    for strategy in ("observed", "highest", "average"):
+        assert results["agents"][strategy]["late_reward"] == 1
+    assert results["agents"]["seed"] == 3
+    assert len(list((tmp_path / "out" / "figures").glob("*.svg"))) == 3
+    assert pd.read_csv("out/tables/agents_strategies_by_trial.csv")["trial"].max() == 24
+
+
+def test_power_continues_from_the_jobs_in_its_folder(run):
+    first, _ = run(f"power bandit --participants 1 --replicates 1 {SMALL}")
+    second, progress = run(f"power bandit --participants 2,1 --replicates 1 {SMALL}")
+    assert progress.splitlines()[0] == "Fitting simulated studies: 1 of 2"
+    before, after = (each["power"]["interaction"]["by_participants"] for each in (first, second))
+    assert list(after) == ["1", "2"]
+    assert after["1"] == before["1"]
+
+
+def test_recover_takes_a_single_person_and_model(run):
+    results, _ = run(f"recover bandit --participants 1 --replicates 1 --models m1 {SMALL}")
+    assert list(results["recovery"]["people"]["m1"]) == ["intercept", "log_tau"]
+    assert "confusion" not in results["recovery"]
+
+
+def test_the_saccade_task_gets_its_own_study(run):
+    results, _ = run("power saccade --participants 2 --replicates 1 --workers 1")
+    assert list(results["power"]["confirmation"]["by_participants"]) == ["2"]
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("power bandit --participants ten", "like 10,20,30"),
+        ("power bandit --participants 0,5", "from 1 to 1000"),
+        ("power bandit --participants 5,100000", "from 1 to 1000"),
+        ("recover bandit --models m1,m9", "no model named 'm9'"),
+        ("recover saccade --models m1", "Leave it out"),
+        ("agents --fitted nowhere", "Cannot read"),
+        ("agents --fitted out/results.json", "would be replaced"),
+    ],
+)
+def test_a_mistake_names_its_remedy(run, line, message):
+    with pytest.raises(GazebiasError, match=message):
+        run(line)
