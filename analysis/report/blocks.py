@@ -39,7 +39,21 @@ class Figure:
     source: pd.DataFrame
 
 
-Block = Heading | Paragraph | Table | Figure
+@dataclass(frozen=True)
+class Draft:
+    """Text for a paper. Each blank in it, written as [____ what is wanted], is highlighted."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Viewer:
+    """Gaze over each trial's display. viewer.js says what a session holds. One to a report."""
+
+    sessions: list[dict[str, Any]]
+
+
+Block = Heading | Paragraph | Table | Figure | Draft | Viewer
 
 
 @dataclass

@@ -1,11 +1,13 @@
 """Fill the HTML templates. Every value is escaped, and no plotting library is loaded."""
 
+import re
 from importlib.metadata import version
 from typing import Any
 
 import jinja2
 import pandas as pd
 
+BLANK = re.compile(r"(\[____ [^]]*\])")
 # By the source of the data.
 BANNERS = {
     "real": "",
@@ -20,6 +22,7 @@ def render(template: str, **values: Any) -> str:
         loader=jinja2.PackageLoader(__package__, "."), autoescape=True, trim_blocks=True
     )
     templates.filters["cell"] = _cell
+    templates.filters["split_at_blanks"] = BLANK.split
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     return templates.get_template(template).render(version=version("gazebias"), **values)
 

@@ -1,23 +1,21 @@
 """Every analysis of a session, a study or a trial table, in one report."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
-import pandas as pd
-
-from gazebias.analysis.report.blocks import Paragraph, Section
+from gazebias.analysis.bandit.models import find_models
+from gazebias.analysis.report.blocks import Paragraph, Section, Viewer
+from gazebias.analysis.report.pages import BANNERS
 from gazebias.analysis.report.write import write_report
 from gazebias.analysis.study.dataset import Dataset, Selection, gather
+from gazebias.analysis.study.methods.section import methods_section
+from gazebias.analysis.study.out_folder import check_out_folder, replacing_earlier_output
+from gazebias.analysis.study.quality.section import quality_section
+from gazebias.analysis.study.review import Review, review_sessions, stacked, with_new_dwell
+from gazebias.analysis.study.viewer import MAX_TRIALS, STEP_MS, TOLERANCE_DEG
+from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.progress import Progress, silent
 from gazebias.sessions.settings.study import Study
-
-BANNERS = {
-    "real": "",
-    "pilot": "Pilot data. They are not part of the study's sample.",
-    "mouse": "Dry run: the mouse stood in for gaze. These are not findings about eyes.",
-    "synthetic": "Synthetic participants: these data were simulated, and are not findings.",
-}
-LOOK_COLUMNS = ["participant", "visit", "trial", "side", "start_ms", "end_ms"]
 
 
 def analyze(
@@ -31,17 +29,33 @@ def analyze(
 ) -> Path:
     """Write the output folder and return the report's path."""
     study = study or Study()
+    find_models(models)
+    check_out_folder(out, paths)
     data = gather(paths, selection or Selection(), progress)
-    sections = []
-    if "bandit" in data.trials:
-        sections.append(_bandit(data, study, models, progress))
-    if "saccade" in data.trials:
-        sections.append(_saccade(data, study, progress))
-    about = Section("The data", [Paragraph(note, is_caution=True) for note in data.notes])
-    about.results = {"source": data.source, "notes": data.notes, "seed": study.seed}
-    return write_report(
-        out, study.title, [*sections, about], banner=BANNERS[data.source], progress=progress
-    )
+    reviews = review_sessions([session.folder for session in data.sessions], progress)
+    analyses: dict[str, Callable[[], Section]] = {
+        "bandit": lambda: _bandit(data, reviews, study, models, progress),
+        "saccade": lambda: _saccade(data, study, progress),
+    }
+    findings = [_or_reason(task, analyses[task]) for task in data.trials]
+    sections = [*findings, *_across_tasks(findings)]
+    if reviews:
+        sections += [quality_section(reviews), _viewer(reviews)]
+    results = {task: found for section in findings for task, found in section.results.items()}
+    sections += [methods_section(data, reviews, study, results), _about(data, study)]
+    with replacing_earlier_output(out, sections):
+        banner = BANNERS[data.source]
+        return write_report(out, study.title, sections, banner=banner, progress=progress)
+
+
+def _or_reason(task: str, make: Callable[[], Section]) -> Section:
+    """One task's trouble must not cost the rest of the report."""
+    try:
+        return make()
+    except GazebiasError as error:
+        reason = f"The {task} analysis could not be made. {error}"
+        results = {task: {"verdict": "undecided", "not_analysed": str(error)}}
+        return Section(f"{task.capitalize()} task", [Paragraph(reason, True)], [reason], results)
 
 
 def _protocol(data: Dataset, task: str, study: Study) -> Study:
@@ -50,21 +64,20 @@ def _protocol(data: Dataset, task: str, study: Study) -> Study:
 
 
 def _bandit(
-    data: Dataset, study: Study, models: Sequence[str] | None, progress: Progress
+    data: Dataset,
+    reviews: list[Review],
+    study: Study,
+    models: Sequence[str] | None,
+    progress: Progress,
 ) -> Section:
     from gazebias.analysis.bandit.section import bandit_section
 
-    looks = [
-        (session.info.participant, session.info.visit, episode.plan["trial"], *look)
-        for session in data.sessions
-        for episode in session.episodes("bandit")
-        for look in episode.measures.get("looks", ())
-    ]
+    own = [review for review in reviews if review.info.task == "bandit"]
     return bandit_section(
-        data.trials["bandit"],
+        with_new_dwell(data.trials["bandit"], own),
         study.analysis.bandit,
         study.seed,
-        looks=pd.DataFrame(looks, columns=LOOK_COLUMNS) if data.sessions else None,
+        looks=stacked([review.looks for review in own]) if own else None,
         feedback_ms=_protocol(data, "bandit", study).bandit.feedback_ms,
         models=models,
         progress=progress,
@@ -81,3 +94,48 @@ def _saccade(data: Dataset, study: Study, progress: Progress) -> Section:
         match_probability=_protocol(data, "saccade", study).saccade.match_probability,
         progress=progress,
     )
+
+
+def _across_tasks(findings: list[Section]) -> list[Section]:
+    if len(findings) < 2:
+        return []
+    from gazebias.analysis.across_tasks import across_tasks_section
+
+    section = across_tasks_section(findings)
+    return [section] if section else []
+
+
+def _viewer(reviews: list[Review]) -> Section:
+    sessions = [review.viewed for review in reviews]
+    shown = sum(len(session["trials"]) for session in sessions)
+    recorded = sum(session["recorded_trials"] for session in sessions)
+    text = (
+        "Pick a trial to see gaze over a sketch of its display. The ring is gaze at that moment, "
+        f"and the line is its path so far, in steps of {STEP_MS} ms and without movements under "
+        f"{TOLERANCE_DEG}° (more in a noisy recording). A patch's stripes show its orientation."
+    )
+    if shown < recorded:
+        text += (
+            f" To keep this page small, the sessions share {MAX_TRIALS} places equally: it holds "
+            f"{shown} of the {recorded} trials, evenly spread. The report of a single session's "
+            "folder has all of its trials."
+        )
+    section = Section("Trial viewer", [Paragraph(text)])
+    if shown:
+        section.blocks.append(Viewer([session for session in sessions if session["trials"]]))
+    else:
+        section.blocks = [Paragraph("No trial's display was recorded.")]
+    return section
+
+
+def _about(data: Dataset, study: Study) -> Section:
+    counts = [
+        f"{task.capitalize()}: participants {rows['participant'].nunique()}, sessions "
+        f"{sum(s.info.task == task for s in data.sessions)}, rows read {len(rows)}."
+        for task, rows in data.trials.items()
+    ]
+    if not data.sessions:
+        counts.append("Data quality and the trial viewer need session folders, not trial tables.")
+    blocks = [Paragraph(" ".join(counts)), *(Paragraph(note, True) for note in data.notes)]
+    results = {"source": data.source, "notes": data.notes, "seed": study.seed}
+    return Section("The data", list(blocks), results=results)

@@ -1,9 +1,10 @@
 """Gather sessions and trial tables into one data set, keeping apart what must not be pooled."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
-from typing import get_args
+from typing import NamedTuple, get_args
 
 import pandas as pd
 
@@ -11,9 +12,9 @@ from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.layout import session_folders
 from gazebias.sessions.progress import Progress, silent
 from gazebias.sessions.protocol import protocol_differences, protocol_hash
-from gazebias.sessions.records import Source
+from gazebias.sessions.records import SessionInfo, Source
 from gazebias.sessions.register import read_register
-from gazebias.sessions.session import Session, read_info, read_session
+from gazebias.sessions.session import read_info, read_session
 from gazebias.sessions.tables import check_trials, pool_trials, read_trials, task_of
 from gazebias.sessions.trial_rows import trial_table
 
@@ -30,12 +31,20 @@ class Selection:
     encoding: str = "utf-8"
 
 
-@dataclass
+class Listed(NamedTuple):
+    """A session without its journal, which is too large to keep for a whole cohort."""
+
+    folder: Path
+    info: SessionInfo
+
+
+@dataclass(frozen=True)
 class Dataset:
     source: Source
-    sessions: list[Session]
+    sessions: list[Listed]
     trials: dict[str, pd.DataFrame]  # checked tables, by task
-    notes: list[str] = field(default_factory=list)  # what was left out, and why
+    excluded: set[tuple[str, str]]  # the task and participant of each session left out as excluded
+    notes: list[str]  # what was left out, and why
 
 
 def gather(paths: Sequence[Path], selection: Selection, progress: Progress = silent) -> Dataset:
@@ -51,27 +60,44 @@ def gather(paths: Sequence[Path], selection: Selection, progress: Progress = sil
         if other in present - {source}
     ]
     tables = {origin: table[table["source"] == source] for origin, table in tables.items()}
-    sessions = []
-    chosen = [folder for folder, info in infos.items() if info.source == source]
-    for done, folder in enumerate(chosen, start=1):
-        sessions.append(read_session(folder))
-        progress("Reading sessions", done, len(chosen))
-    sessions = _without_excluded(sessions, notes)
-    for session in sessions:
-        if not session.is_finished:
-            notes.append(f"The session of {session.label} is partial; its trials so far are used.")
-        if len(rows := trial_table(session)):
-            tables[str(session.folder)] = check_trials(rows, str(session.folder))
+    of_source = [Listed(folder, info) for folder, info in infos.items() if info.source == source]
+    sessions = _without_excluded(of_source, notes)
+    excluded = _people_by_task(of_source) - _people_by_task(sessions)
+    tables |= _session_tables(sessions, notes, progress)
 
-    trials = {}
+    trials, origins = {}, set[str]()
     for task in ("bandit", "saccade"):
         of_task = {o: table for o, table in tables.items() if len(table) and task_of(table) == task}
         if of_task := _one_protocol(task, of_task, sessions, selection.protocols, notes):
             trials[task] = pool_trials(of_task)
+            origins |= of_task.keys()
     if not trials:
         raise GazebiasError(" ".join(["There are no trials to analyse yet.", *notes]))
-    in_use = [s for s in sessions if _is_in(s, trials.get(s.info.task))]
-    return Dataset(source, in_use, trials, notes)
+    in_use = [session for session in sessions if str(session.folder) in origins]
+    return Dataset(source, in_use, trials, excluded, notes)
+
+
+def _people_by_task(sessions: list[Listed]) -> set[tuple[str, str]]:
+    return {(session.info.task, session.info.participant) for session in sessions}
+
+
+def _session_tables(
+    sessions: list[Listed], notes: list[str], progress: Progress
+) -> dict[str, pd.DataFrame]:
+    tables = {}
+    for done, (folder, _) in enumerate(sessions, start=1):
+        session = read_session(folder)
+        rows = trial_table(session)
+        if rows.empty:
+            notes.append(f"The session of {session.label} has no trials, and is left out.")
+        else:
+            tables[str(folder)] = check_trials(rows, str(folder))
+            if not session.is_finished:
+                notes.append(
+                    f"The session of {session.label} is partial; its trials so far are used."
+                )
+        progress("Reading sessions", done, len(sessions))
+    return tables
 
 
 def _find(
@@ -117,14 +143,14 @@ def _choose_source(present: set[Source], wanted: Source | None) -> Source:
     return wanted or found[0]
 
 
-def _without_excluded(sessions: list[Session], notes: list[str]) -> list[Session]:
+def _without_excluded(sessions: list[Listed], notes: list[str]) -> list[Listed]:
     """Exclusions hold for a cohort. One person's own report is still made on request."""
-    reasons = {}
+    reasons, register_of = {}, cache(read_register)
     for session in sessions:
         # A session that was copied out of its study has no register above it.
         parents = session.folder.parents
         if len(parents) > 3:
-            person = read_register(parents[3], session.info.source).people.get(
+            person = register_of(parents[3], session.info.source).people.get(
                 session.info.participant
             )
             if person and person.excluded is not None:
@@ -140,7 +166,7 @@ def _without_excluded(sessions: list[Session], notes: list[str]) -> list[Session
 def _one_protocol(
     task: str,
     tables: dict[str, pd.DataFrame],
-    sessions: list[Session],
+    sessions: list[Listed],
     named: Sequence[str],
     notes: list[str],
 ) -> dict[str, pd.DataFrame]:
@@ -154,8 +180,9 @@ def _one_protocol(
         return tables
     kept = [protocol for protocol in counts if protocol in named]
     listing = ", ".join(f"{protocol} ({count} people)" for protocol, count in counts.items())
-    examples = {protocol_hash(s.info): s.info for s in sessions if s.info.task == task}
-    differences = protocol_differences(*list(examples.values())[:2]) if len(examples) > 1 else []
+    infos = {protocol_hash(s.info): s.info for s in sessions if s.info.task == task}
+    examples = [infos[protocol] for protocol in list(counts)[:2] if protocol in infos]
+    differences = protocol_differences(*examples) if len(examples) == 2 else []
     summary = f"The {task} sessions follow different protocols: {listing}."
     summary += f" The first two differ in {'; '.join(differences)}." if differences else ""
     if not kept:
@@ -173,12 +200,3 @@ def _one_protocol(
         for origin, table in tables.items()
     }
     return {origin: table for origin, table in chosen.items() if len(table)}
-
-
-def _is_in(session: Session, trials: pd.DataFrame | None) -> bool:
-    return trials is not None and bool(
-        (
-            (trials["participant"] == session.info.participant)
-            & (trials["visit"] == session.info.visit)
-        ).any()
-    )

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import TypeVar
 
 import numpy as np
@@ -106,10 +107,12 @@ def _fixation_noise_deg(samples: Samples, events: Events, screen: Screen) -> Flo
 def _phase_periods(episode: Episode, time_ms: Floats) -> dict[str, list[Period]]:
     """From flip to flip. The last phase of an interrupted episode ends with its samples."""
     periods: dict[str, list[Period]] = defaultdict(list)
-    starts_ms = [flip.flip_ms for flip in episode.flips]
+    # Rounding keeps a flip that falls on a sample from missing it by a hair.
+    starts_ms = [round(flip.flip_ms, 6) for flip in episode.flips]
     if starts_ms:
         end_ms = max([starts_ms[-1] - IN_TRANSIT_MS, *time_ms[-1:]])
-        for flip, next_ms in zip(episode.flips, [*starts_ms[1:], end_ms], strict=True):
-            if flip.flip_ms < min(next_ms, end_ms):
-                periods[flip.phase].append((flip.flip_ms, min(next_ms, end_ms)))
+        edges_ms = [min(edge_ms, end_ms) for edge_ms in (*starts_ms, end_ms)]
+        for flip, period in zip(episode.flips, pairwise(edges_ms), strict=True):
+            if period[0] < period[1]:
+                periods[flip.phase].append(period)
     return periods

@@ -1,12 +1,13 @@
 """Gaze against known targets: the host's validations, our own checks, and each trial's drift."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from gazebias.sessions.records import Calibration, Episode, SegmentStart
 from gazebias.sessions.session import Session
+from gazebias.sessions.settings.rig import Eye
 
 VALIDATION = "validation"
 
@@ -17,18 +18,21 @@ class Check(NamedTuple):
     mean_error_deg: float  # NaN if gaze was not seen
     worst_error_deg: float
     # Whether it speaks for some trial, as it does unless calibration was redone before the next.
-    stands: bool
+    stands: bool = True
+
+
+def followed_eyes(session: Session) -> set[Eye]:
+    """The operator may have chosen another eye on the host than the one in rig.yaml."""
+    return {episode.recording.eye for episode in session.all(Episode) if episode.recording.eye}
 
 
 def accuracy_checks(session: Session) -> list[Check]:
     """In the order in which they were made, for the eye that the task follows."""
     checks: list[Check] = []
     trial = since_trial = 0
+    eyes = followed_eyes(session) or {session.info.rig.tracker.eye}
     for record in session.records:
-        is_ours = isinstance(record, Calibration) and record.eye in (
-            None,
-            session.info.rig.tracker.eye,
-        )
+        is_ours = isinstance(record, Calibration) and record.eye in (None, *eyes)
         if is_ours or isinstance(record, SegmentStart):
             # A check between two blocks still tells of the trials that came before it.
             checks[since_trial:] = [
@@ -36,12 +40,12 @@ def accuracy_checks(session: Session) -> list[Check]:
                 for check in checks[since_trial:]
             ]
         if is_ours and isinstance(record, Calibration) and record.kind == VALIDATION:
-            errors_deg = np.array([record.mean_error_deg, record.max_error_deg], dtype=float)
-            checks.append(Check(VALIDATION, trial, *errors_deg.tolist(), stands=True))
+            mean_deg, worst_deg = np.array([record.mean_error_deg, record.max_error_deg], float)
+            checks.append(Check(VALIDATION, trial, mean_deg, worst_deg))
         elif isinstance(record, Episode) and record.kind != "gaze_check":
             trial, since_trial = record.plan.get("trial", trial), len(checks)
         elif isinstance(record, Episode) and record.result:
-            checks.append(Check(record.plan["purpose"], trial, *_errors_deg(record.result), True))
+            checks.append(Check(record.plan["purpose"], trial, *_errors_deg(record.result)))
     return checks
 
 
@@ -56,7 +60,7 @@ def trial_drifts(session: Session) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["trial", "drift_deg"]).astype({"drift_deg": float})
 
 
-def _errors_deg(result: dict) -> tuple[float, float]:
+def _errors_deg(result: dict[str, Any]) -> tuple[float, float]:
     if result["mean_error_deg"] is None:
         return np.nan, np.nan
     return result["mean_error_deg"], max(each["error_deg"] or 0 for each in result["targets"])

@@ -43,10 +43,10 @@ def phase_durations(session: Session) -> pd.DataFrame:
         for phase, intended_ms, duration_ms in _timed_phases(episode, session.info.study):
             real_ms.setdefault((phase, intended_ms), []).append(duration_ms)
     rows = [
-        (*key, len(durations), *np.percentile(durations, [50, 0, 100]))
+        (*key, len(durations), np.mean(durations), min(durations), max(durations))
         for key, durations in real_ms.items()
     ]
-    columns = ["phase", "intended_ms", "count", "median_ms", "shortest_ms", "longest_ms"]
+    columns = ["phase", "intended_ms", "count", "mean_ms", "shortest_ms", "longest_ms"]
     return pd.DataFrame(rows, columns=columns)
 
 

@@ -1,0 +1,165 @@
+// The trial viewer. Times are ms from a trial's first flip, and places are screen pixels.
+//   session: label, size [width, height], things [[kind, x, y, width, height, value]], trials
+//   trial: label, note, flips [[time, phase, indices of things]], keys [[time, name]],
+//          gaze [time, x, y, time, x, y, ...], where x and y are null while gaze is unknown
+// Text reaches the page through textContent only.
+(() => {
+  "use strict";
+  const GAZE_COLOUR = "#f0e442";
+  const ZOOM_MARGIN_PX = 60;
+  const KEY_SHOWN_MS = 400;
+  const part = (name) => document.getElementById(`viewer-${name}`);
+  const sessions = JSON.parse(part("data").textContent);
+  const screen = part("screen");
+  const slider = part("time");
+  let session, trial, animation = null;
+
+  function draw(tag, attributes, text = "") {
+    const shape = document.createElementNS(screen.namespaceURI, tag);
+    for (const [name, value] of Object.entries(attributes)) shape.setAttribute(name, value);
+    shape.textContent = text;
+    screen.append(shape);
+  }
+
+  function write(words, x, y, size) {
+    const style = { "font-size": size, "text-anchor": "middle", "dominant-baseline": "central" };
+    words.split("\n").forEach((line, row, lines) =>
+      draw("text", { x, y: y + 1.2 * size * (row - (lines.length - 1) / 2), ...style }, line));
+  }
+
+  const SKETCHES = {
+    patch(x, y, size, _, tilt) {
+      draw("circle", { cx: x, cy: y, r: size / 2, fill: "#a8a8a8" });
+      const stripes = [-0.3, -0.1, 0.1, 0.3].map((across) => {
+        const half = size * Math.sqrt(0.22 - across ** 2);
+        return `M${x + across * size} ${y - half}v${2 * half}`;
+      });
+      const transform = `rotate(${45 * tilt} ${x} ${y})`;
+      draw("path", { d: stripes.join(""), transform, stroke: "#555", "stroke-width": size / 14 });
+    },
+    cross: (x, y, size) => draw("path", {
+      d: `M${x - size / 2} ${y}h${size}M${x} ${y - size / 2}v${size}`,
+      stroke: "#fff", "stroke-width": size / 5,
+    }),
+    disc: (x, y, size) => draw("circle", { cx: x, cy: y, r: size / 2 }),
+    ring: (x, y, size) => draw("circle", { cx: x, cy: y, r: size / 2, fill: "none", stroke: "#fff" }),
+    symbol: (x, y, _, height, name) => write(name, x, y, 0.6 * height),
+    text: (x, y, _, height, words) => write(words, x, y, height),
+    box(x, y, width, height, colour) {
+      const line = Math.min(16, height / 2);
+      draw("rect", {
+        x: x - (width - line) / 2, y: y - (height - line) / 2,
+        width: width - line, height: height - line,
+        fill: "none", stroke: colour, "stroke-width": line,
+      });
+    },
+  };
+
+  // Draws the path up to a time, and returns where gaze is then, or null.
+  function drawGaze(time) {
+    let path = "", place = null;
+    for (let at = 0; at < trial.gaze.length && trial.gaze[at] <= time; at += 3) {
+      const [x, y] = trial.gaze.slice(at + 1, at + 3);
+      if (x !== null) path += `${place ? "L" : "M"}${x} ${y}`;
+      place = x === null ? null : [x, y];
+    }
+    const line = { fill: "none", "vector-effect": "non-scaling-stroke", "stroke-linejoin": "round" };
+    for (const [stroke, width] of [["#222", 4], [GAZE_COLOUR, 2]]) {
+      draw("path", { d: path, ...line, stroke, "stroke-width": width });
+      if (place) {
+        const ring = { cx: place[0], cy: place[1], r: "1.8%" };
+        draw("circle", { ...ring, ...line, stroke, "stroke-width": width + 1 });
+      }
+    }
+    return place;
+  }
+
+  // The stimuli of the whole trial. A hint is as wide as the screen, so it is shown whole.
+  function viewBox(phase) {
+    const things = trial.flips.flatMap((flip) => flip[2].map((index) => session.things[index]));
+    const stimuli = things.filter(([kind]) => kind !== "text");
+    if (!part("zoom").checked || phase === "hint" || !stimuli.length) return [0, 0, ...session.size];
+    const edges = (axis, side) => stimuli.map((thing) =>
+      thing[axis] + side * (thing[axis + 2] / 2 + ZOOM_MARGIN_PX));
+    const [left, top] = [1, 2].map((axis) => Math.min(...edges(axis, -1)));
+    const [right, bottom] = [1, 2].map((axis) => Math.max(...edges(axis, 1)));
+    return [left, top, right - left, bottom - top];
+  }
+
+  function show(time) {
+    slider.value = time;
+    const [, phase, shown] = trial.flips.findLast(([flipTime]) => flipTime <= time);
+    screen.replaceChildren();
+    screen.setAttribute("viewBox", viewBox(phase).join(" "));
+    draw("rect", { width: session.size[0], height: session.size[1], fill: "#808080" });
+    for (const [kind, ...details] of shown.map((index) => session.things[index])) {
+      SKETCHES[kind]?.(...details);
+    }
+    const place = drawGaze(time);
+    const key = trial.keys.findLast(([keyTime]) => keyTime <= time && time < keyTime + KEY_SHOWN_MS);
+    const gaze = place ? `gaze at ${place.join(", ")} px` : "no gaze";
+    const status = `${Math.round(time)} ms: ${phase}; ${gaze}${key ? `; key ${key[1]}` : ""}`;
+    part("status").textContent = status;
+    slider.setAttribute("aria-valuetext", status);
+  }
+
+  function pause() {
+    cancelAnimationFrame(animation);
+    animation = null;
+    part("play").textContent = "Play";
+  }
+
+  function play(from) {
+    let time = from, last = null;
+    const step = (now) => {
+      time = Math.min(time + (now - (last ?? now)) * part("speed").value, slider.max);
+      last = now;
+      show(time);
+      if (time < slider.max) animation = requestAnimationFrame(step);
+      else pause();
+    };
+    part("play").textContent = "Pause";
+    animation = requestAnimationFrame(step);
+  }
+
+  // A trial opens at the end of its stimuli, where the whole path lies over them.
+  let opening = 0;
+  function pickTrial() {
+    pause();
+    trial = session.trials[part("trial").selectedIndex];
+    slider.max = Math.max(trial.flips.at(-1)[0], trial.gaze.at(-3) ?? 0);
+    const last = trial.flips.findLastIndex(([, phase]) => /outcomes|patches|cue/.test(phase));
+    const following = last < 0 ? undefined : trial.flips[last + 1];
+    opening = following ? following[0] - 1 : Number(slider.max);
+    part("note").textContent = trial.note;
+    show(opening);
+  }
+
+  function pickSession() {
+    session = sessions[part("session").selectedIndex];
+    offer(part("trial"), session.trials);
+    pickTrial();
+  }
+
+  function offer(select, items) {
+    select.replaceChildren(...items.map((item) => new Option(item.label)));
+  }
+
+  function jump(time) {
+    pause();
+    show(time);
+  }
+
+  const now = () => slider.valueAsNumber;
+  part("session").onchange = pickSession;
+  part("trial").onchange = pickTrial;
+  part("zoom").onchange = () => show(now());
+  slider.oninput = () => jump(now());
+  part("next").onclick = () => jump(trial.flips.find(([time]) => time > now())?.[0] ?? 0);
+  part("play").onclick = () => {
+    if (animation) pause();
+    else play(now() === opening || now() >= slider.max ? 0 : now());
+  };
+  offer(part("session"), sessions);
+  pickSession();
+})();

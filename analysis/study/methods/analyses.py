@@ -1,0 +1,116 @@
+"""What the analyses of this report did, from their settings and their results."""
+
+from collections.abc import Sequence
+from importlib.metadata import version
+from typing import Any
+
+import pandas as pd
+
+from gazebias.analysis.bandit.models import MODELS, TERMS
+from gazebias.analysis.study.methods.wording import counted
+from gazebias.sessions.settings.bandit_analysis import BanditAnalysisSettings, BanditPriors
+from gazebias.sessions.settings.study import Study
+from gazebias.sessions.tables import analysed_rows
+
+NOT_ANALYSED = "These trials could not be analysed."
+
+
+def bandit_analysis(_trials: pd.DataFrame, study: Study, found: dict[str, Any]) -> str:
+    if "inclusion" not in found:
+        return NOT_ANALYSED
+    settings = study.analysis.bandit
+    sentences = [_software(study), _inclusion(found, settings)]
+    if found["models"]:
+        sentences += _models(found, settings)
+    return " ".join(sentences)
+
+
+def saccade_analysis(trials: pd.DataFrame, study: Study, found: dict[str, Any]) -> str:
+    people = found.get("participants")
+    if not people:
+        return NOT_ANALYSED
+    settings = study.analysis.saccade
+    sentences = [
+        _software(study),
+        "Each participant's choice weights were estimated from their completed main trials by "
+        f"logistic regression (normal prior, SD {settings.weight_prior_sd:g}), and gave their "
+        "belief before each saccade from the patches seen before that pair. Among saccades whose "
+        "two targets differed, the share that went to the patch agreeing with the belief was "
+        f"tested against 0.5 (two-sided binomial test, alpha {settings.alpha:g}).",
+    ]
+    if settings.exclude_late_changes and "late_changes" in trials:
+        late = int((pd.to_numeric(analysed_rows(trials)["late_changes"]) > 0).sum())
+        sentences.append(f"Trials with a display change after the landing ({late}) were left out.")
+    if fitted := sum(person["fit"] is not None for person in people.values()):
+        sentences.append(
+            f"For the {counted(fitted, 'participant')} whose belief could be estimated, the "
+            "influence of earlier patches on saccades was tested with the foveated orientation "
+            "held fixed, and the sampling observer of Chattoraj et al. (2021), with "
+            f"{settings.n_sensory} sensory samples, was fitted on a grid and compared with three "
+            "rivals by Bayes factors."
+        )
+    return " ".join(sentences)
+
+
+def _software(study: Study) -> str:
+    return f"Data were analysed with gazebias {version('gazebias')} (seed {study.seed})."
+
+
+def _inclusion(found: dict[str, Any], settings: BanditAnalysisSettings) -> str:
+    decisions = found["inclusion"].values()
+    tested = [person for person in decisions if person["result"] != "not tested"]
+    analysed = f"{counted(sum(person['included'] for person in decisions), 'participant')}"
+    if not tested:
+        return f"No inclusion test could be made, and the analysis covers {analysed}."
+    failed = [person for person in tested if person["result"] == "failed"]
+    return (
+        "Whether the difference in true reward rates predicted choices of the better symbol was "
+        f"tested against an intercept alone (likelihood ratio, p < {settings.inclusion_alpha:g}). "
+        f"Of {len(tested)} tested, {len(failed)} failed and "
+        f"{sum(not person['included'] for person in failed)} of those were excluded, so the "
+        f"analysis covers {analysed}."
+    )
+
+
+def _models(found: dict[str, Any], settings: BanditAnalysisSettings) -> list[str]:
+    fits = found["models"]
+    sound = {name: fit for name, fit in fits.items() if fit["reliable"]}
+    names = "; ".join(f"{name}: {MODELS[name].description}" for name in fits)
+    sentences = [
+        f"Hierarchical delta-rule learning with a softmax choice rule ({names}) was fitted by "
+        f"NUTS (nutpie {version('nutpie')}), with values starting at {settings.initial_value:g}.",
+        _priors(list(fits), settings.priors),
+    ]
+    if found["filled_gaze_trials"] and any(MODELS[name].needs_gaze for name in fits):
+        sentences.append(
+            f"In {counted(found['filled_gaze_trials'], 'trial')} without gaze, each missing dwell "
+            "was replaced by the participant's mean for that choice and outcome, or else the "
+            "group's."
+        )
+    if sound:
+        sentences.append(
+            "Group-level parameters had a bulk effective sample size of at least "
+            f"{int(min(fit['min_ess'] for fit in sound.values()))} and a highest R-hat of "
+            f"{max(fit['max_rhat'] for fit in sound.values()):.3f}."
+        )
+    if poor := [name for name in fits if name not in sound]:
+        sentences.append(f"The fit of {', '.join(poor)} failed its diagnostics and was not used.")
+    if len(sound) > 1:
+        sentences.append("Models were compared by Pareto-smoothed leave-one-trial-out prediction.")
+    if found["verdict_model"] in sound:
+        sentences.append(
+            "Confirmation bias was judged by the 95% interval of the choice-by-reward interaction "
+            f"in {found['verdict_model']}, whose choice trace allows for perseveration."
+        )
+    return sentences
+
+
+def _priors(models: Sequence[str], priors: BanditPriors) -> str:
+    terms = [term for term in TERMS if any(term in MODELS[name].terms for name in models)]
+    listed = "; ".join(
+        f"{term} {getattr(priors.mean, term):g}, {getattr(priors.sd, term):g}" for term in terms
+    )
+    return (
+        f"Group means had normal priors (mean, SD: {listed}), and group scales half-normal priors "
+        f"(SD {priors.scale_sd:g})."
+    )

@@ -1,0 +1,82 @@
+"""Headless Chromium, driven through its debugging pipe with real key presses."""
+
+import json
+import os
+import shutil
+import subprocess
+from contextlib import contextmanager
+from itertools import count
+
+import pytest
+
+NAMES = ("chromium", "chromium-browser", "google-chrome")
+FLAGS = (
+    *("--headless", "--no-sandbox", "--disable-gpu", "--remote-debugging-pipe"),
+    *("--disable-background-networking", "--disable-component-update"),
+    "--host-resolver-rules=MAP * ~NOTFOUND",
+)
+KEY_CODES = {"Tab": 9, "Enter": 13, "End": 35, "Home": 36, "ArrowDown": 40}
+
+
+class Page:
+    def __init__(self, process):
+        self._process, self._ids, self._unread, self._session = process, count(1), b"", {}
+        self.events = []
+        target = self.send("Target.createTarget", url="about:blank")
+        self._session = self.send("Target.attachToTarget", **target, flatten=True)
+        for domain in ("Page", "Runtime", "Network"):
+            self.send(f"{domain}.enable")
+
+    def open(self, path, width_px=1200):
+        size = {"width": width_px, "height": 900, "deviceScaleFactor": 1, "mobile": False}
+        self.send("Emulation.setDeviceMetricsOverride", **size)
+        self.events.clear()
+        self.send("Page.navigate", url=path.as_uri())
+        while not self.seen("Page.loadEventFired"):
+            self.events.append(self._receive())
+
+    def seen(self, method):
+        return [event["params"] for event in self.events if event.get("method") == method]
+
+    def value(self, expression):
+        options = {"returnByValue": True, "awaitPromise": True}
+        reply = self.send("Runtime.evaluate", expression=expression, **options)
+        assert "exceptionDetails" not in reply, reply
+        return reply["result"].get("value")
+
+    def press(self, *keys):
+        for key in keys:
+            details = {"key": key, "windowsVirtualKeyCode": KEY_CODES[key]}
+            text = "\r" if key == "Enter" else ""
+            self.send("Input.dispatchKeyEvent", type="keyDown", text=text, **details)
+            self.send("Input.dispatchKeyEvent", type="keyUp", **details)
+
+    def send(self, method, **params):
+        request = {"id": next(self._ids), "method": method, "params": params, **self._session}
+        self._process.stdin.write(json.dumps(request).encode() + b"\0")
+        while (message := self._receive()).get("id") != request["id"]:
+            self.events.append(message)
+        return message["result"]
+
+    def _receive(self):
+        while b"\0" not in self._unread:
+            piece = self._process.stdout.read(1 << 20)
+            assert piece, "the browser has gone"
+            self._unread += piece
+        message, _, self._unread = self._unread.partition(b"\0")
+        return json.loads(message)
+
+
+@contextmanager
+def browser(profile_folder):
+    program = next(filter(None, map(shutil.which, NAMES)), None)
+    if program is None or os.name != "posix":
+        pytest.skip("needs Chromium or Chrome, and a POSIX shell")
+    # The browser reads commands from descriptor 3 and answers on 4.
+    command = ["sh", "-c", 'exec "$@" 3<&0 4>&1 >/dev/null 2>&1', "sh", program, *FLAGS]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
+    with subprocess.Popen([*command, f"--user-data-dir={profile_folder}"], **pipes) as process:
+        try:
+            yield Page(process)
+        finally:
+            process.terminate()
