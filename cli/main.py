@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from gazebias.cli import analyze, export, gaze, housekeeping, run, study
+from gazebias.cli import analyze, export, gaze, housekeeping, rig, run, study
 from gazebias.cli.console import say
 from gazebias.sessions.errors import GazebiasError
 
@@ -20,11 +20,13 @@ app = typer.Typer(
 for command in (
     study.demo,
     study.init,
+    rig.check,
     run.run,
     study.simulate,
     analyze.analyze,
     gaze.gaze,
     run.replay,
+    rig.fetch_edf,
     housekeeping.status,
     housekeeping.pay,
     housekeeping.exclude,

@@ -1,6 +1,7 @@
 """The fake host's data file, written as edf2asc would write it."""
 
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
 
@@ -37,9 +38,11 @@ class DataFile:
     preamble: list[str] = field(default_factory=list)
     messages: list[tuple[int, str]] = field(default_factory=list)
     blocks: list[Block] = field(default_factory=list)
+    inputs: list[tuple[int, int]] = field(default_factory=list)
 
     def asc(self):
         timed = [(time_ms, f"MSG\t{time_ms} {text}") for time_ms, text in self.messages]
+        timed += [(time_ms, f"INPUT\t{time_ms}\t{value}") for time_ms, value in self.inputs]
         for block in self.blocks:
             timed += _block_lines(block)
         timed.sort(key=lambda line: line[0])
@@ -82,7 +85,7 @@ def _event_lines(block, eye, times_ms, track):
     speeds = np.nan_to_num(moved_deg * block.rate_hz / (2 * reach))
     kinds = np.select([np.isnan(track), speeds > SACCADE_DEG_S], ["BLINK", "SACC"], "FIX")
     edges = [0, *(np.flatnonzero(kinds[1:] != kinds[:-1]) + 1), len(kinds)]
-    for first, stop in zip(edges, edges[1:], strict=False):
+    for first, stop in pairwise(edges):
         kind, start_ms, end_ms = kinds[first], int(times_ms[first]), int(times_ms[stop - 1])
         a, b, mean = track[first], track[stop - 1], track[first:stop].mean()
         details = {

@@ -216,7 +216,7 @@ class Host:
         return outcome[0] == "GOOD" if kind == "calibration" else outcome[0] < 1
 
     def _as_reported(self, gaze):
-        """In the coordinates that the host was told, which are right only if they are the screen's."""
+        """In the coordinates that the host was told, whether or not they are the screen's."""
         right, bottom = map(int, self.settings["screen_pixel_coords"].split()[2:])
         width_px, height_px = self.screen_px
         return gaze.real * (right + 1) / width_px + 1j * (gaze.imag * (bottom + 1) / height_px)

@@ -1,0 +1,113 @@
+"""What the checks share: a display, the tasks' own runner, and prompts that give up."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image
+
+from gazebias.experiments.engine.desk import Desk
+from gazebias.experiments.engine.runner import Runner, Take
+from gazebias.experiments.engine.stage import LETTER_HEIGHT_SHARE, LINE_WIDTH_SHARE
+from gazebias.experiments.engine.steps import (
+    Inputs,
+    Interrupted,
+    Prepare,
+    Result,
+    Show,
+    Steps,
+    await_key,
+    looks_of,
+)
+from gazebias.hardware.display import Display
+from gazebias.hardware.tracker import Tracker
+from gazebias.sessions.settings.rig import Rig
+from gazebias.sessions.settings.study import Study
+from gazebias.stimuli.geometry import Point, Screen
+from gazebias.stimuli.painter import Painter
+from gazebias.stimuli.scene import Box, Look, Phase, Placed, Scene, Text
+
+PATIENCE_MS = 15_000
+# Single rows would be blurred, or would beat with a panel's inversion pattern.
+STRIPE_PX = 2
+
+
+class NoAnswer(Interrupted):
+    def __init__(self) -> None:
+        super().__init__(
+            f"No key came within {PATIENCE_MS // 1000} s. Run the check again with someone at the "
+            "screen. If someone was, the keyboard is not read: on macOS, allow input monitoring."
+        )
+
+
+@dataclass(frozen=True)
+class Stripes(Look):
+    """Black and white rows, which give half of white's light whatever the gamma."""
+
+
+class CheckPainter(Painter):
+    def paint(self, look: Look) -> Image.Image:
+        if not isinstance(look, Stripes):
+            return super().paint(look)
+        rows = (np.arange(look.height_px) // STRIPE_PX % 2 * 255).astype(np.uint8)
+        return Image.fromarray(np.tile(rows[:, None], look.width_px)).convert("RGBA")
+
+
+def square(size_px: int, level: int) -> Box:
+    """Filled with this level as it is, with no gamma undone."""
+    return Box(size_px, size_px, f"#{level:02x}{level:02x}{level:02x}", size_px)
+
+
+@dataclass
+class Bench:
+    study: Study
+    rig: Rig
+    display: Display
+
+    @property
+    def screen(self) -> Screen:
+        return Screen.of(self.rig.screen)
+
+    def place(self, across: float, down: float) -> Point:
+        return Point(across * self.screen.width_px, down * self.screen.height_px)
+
+    def text(self, words: str, down: float = 0.5) -> Placed:
+        width_px, height_px = self.place(LINE_WIDTH_SHARE, LETTER_HEIGHT_SHARE)
+        return Placed(Text(round(width_px), round(height_px), words, True), self.place(0.5, down))
+
+    def new_take(self, tracker: Tracker | None = None) -> Take:
+        return self._runner().new_take(tracker)
+
+    def play(self, steps: Steps[Result], take: Take) -> Result:
+        """Raises Interrupted on Escape, and the tracker's or the speaker's error if one failed."""
+        try:
+            return self._runner().play(steps, take)
+        except NoAnswer:
+            raise
+        except Interrupted:
+            raise Interrupted("It was skipped with Escape. Run the check again.") from None
+        finally:
+            if fault := take.tracker_fault or take.sound_fault:
+                raise fault
+
+    def ask(self, keys: Collection[str], *items: Placed, take: Take | None = None) -> str:
+        take = take or self.new_take()
+        return self.play(_prompt(take.inputs, Scene(Phase.PAGE, items), keys), take)
+
+    def _runner(self) -> Runner:
+        return Runner(self.display, Desk(), save=lambda _record: None)
+
+
+def show(scene: Scene) -> Steps[float]:
+    yield Prepare(looks_of(scene))
+    return (yield Show(scene))
+
+
+def _prompt(inputs: Inputs, scene: Scene, keys: Collection[str]) -> Steps[str]:
+    # From before the flip, so that a key that is tapped again and again is never missed.
+    asked_ms = inputs.now_ms
+    shown_ms = yield from show(scene)
+    press = yield from await_key(inputs, keys, asked_ms, shown_ms + PATIENCE_MS)
+    if press is None:
+        raise NoAnswer
+    return press.name

@@ -1,0 +1,94 @@
+"""The checks that need someone's fingers, ears and eyes: keys, sound and gamma."""
+
+from gazebias.experiments.check.bench import Bench, NoAnswer, Stripes, show, square
+from gazebias.experiments.check.findings import Finding, Status, graded
+from gazebias.experiments.engine.steps import Inputs, Play, Steps, wait_until
+from gazebias.sessions.seeds import random_stream
+from gazebias.stimuli.scene import Phase, Placed, Scene
+from gazebias.stimuli.tones import Tone
+
+TONE_GAP_MS = 700
+GAMMA_RANGE = (1.0, 3.5)
+GAMMA_STEP = 0.05
+# A match by eye is good to about this much.
+GAMMA_TOLERANCE = 0.2
+GAMMA_START_OFF_BY = 0.7
+STRIPES_SHARE = 0.4
+
+
+def greet(bench: Bench) -> None:
+    """Raises NoAnswer if nobody is there."""
+    key = bench.study.keys.go_on
+    words = f"Rig check\n\nSit where the participant will sit, and press {key.upper()}."
+    bench.ask([key], bench.text(f"{words}\n\nEscape skips a step."))
+
+
+def check_keys(bench: Bench) -> Finding:
+    """The key that goes on has been seen already, in `greet`."""
+    keys = bench.study.keys
+    for setting, key in (("left", keys.left), ("right", keys.right)):
+        take = bench.new_take()
+        try:
+            bench.ask([key], bench.text(f"Tap the {key.upper()} key, briefly."), take=take)
+        except NoAnswer:
+            others = ", ".join(sorted({press.name for press in take.inputs.keys} - {keys.go_on}))
+            if not others:
+                raise
+            text = f"No key named {key} came, only {others}. Correct keys.{setting} in study.yaml."
+            return Finding("keys", Status.FAIL, text)
+    return Finding("keys", Status.PASS, f"{keys.left}, {keys.right} and {keys.go_on} all arrive.")
+
+
+def check_sound(bench: Bench) -> Finding:
+    keys, take = bench.study.keys, bench.new_take()
+    bench.play(_tones(bench, take.inputs), take)
+    words = "Did you hear a high tone, then a low one?"
+    answers = f"{keys.left.upper()}: no        {keys.right.upper()}: yes"
+    if bench.ask([keys.left, keys.right], bench.text(f"{words}\n\n{answers}")) == keys.right:
+        return Finding("sound", Status.PASS, "Both feedback tones were heard.")
+    text = (
+        "The tones were not heard. Check the volume and the system's default output, or set "
+        "room.sound to false in rig.yaml."
+    )
+    return Finding("sound", Status.FAIL, text)
+
+
+def _tones(bench: Bench, inputs: Inputs) -> Steps[None]:
+    saccade = bench.study.saccade
+    yield from show(Scene(Phase.PAGE, (bench.text("Listen."),)))
+    for pitch_hz in sorted((saccade.correct_tone_hz, saccade.wrong_tone_hz), reverse=True):
+        yield from wait_until(inputs, inputs.now_ms + TONE_GAP_MS)
+        yield Play(Tone(pitch_hz, saccade.tone_ms))
+    yield from wait_until(inputs, inputs.now_ms + TONE_GAP_MS)
+
+
+def check_gamma(bench: Bench) -> Finding:
+    """The grey that matches black and white stripes gives half of white's light."""
+    keys, stated = bench.study.keys, bench.rig.screen.gamma
+    # It starts off the mark, so that accepting it unseen cannot pass.
+    starts = [stated + sign * GAMMA_START_OFF_BY for sign in (-1, 1)]
+    starts = [start for start in starts if GAMMA_RANGE[0] <= start <= GAMMA_RANGE[1]]
+    gamma = float(random_stream(bench.study.seed, "gamma match").choice(starts))
+    size_px, centre = round(STRIPES_SHARE * bench.screen.height_px), bench.place(0.5, 0.56)
+    words = bench.text(
+        "Lean back and blur your eyes. Make the inner square as bright as the stripes.\n\n"
+        f"{keys.left.upper()}: darker        {keys.right.upper()}: lighter        "
+        f"{keys.go_on.upper()}: they match",
+        down=0.18,
+    )
+    steps = {keys.left: -GAMMA_STEP, keys.right: GAMMA_STEP}
+    while True:
+        grey = Placed(square(size_px // 3, round(255 * 0.5 ** (1 / gamma))), centre)
+        key = bench.ask(
+            [*steps, keys.go_on], words, Placed(Stripes(size_px, size_px), centre), grey
+        )
+        if key == keys.go_on:
+            break
+        gamma = min(max(gamma + steps[key], GAMMA_RANGE[0]), GAMMA_RANGE[1])
+    return graded(
+        "gamma",
+        f"The match by eye gives about {gamma:.2f}, and rig.yaml says {stated:g}.",
+        "Turn off the screen's dynamic contrast and night mode, measure its gamma with a "
+        "photometer, and enter that as screen.gamma.",
+        warns=round(abs(gamma - stated), 2) > GAMMA_TOLERANCE,
+    )

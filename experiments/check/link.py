@@ -1,0 +1,82 @@
+"""Whether samples come at the right rate and in time, and whether the two clocks keep pace."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from gazebias.experiments.check.findings import Finding, Status, graded
+from gazebias.hardware.tracker import Tracker
+
+LINK_CHECKS = ("link rate", "link delay", "clock drift")
+RECORDING_MS = 8000
+WARN_MISSING_SHARE, FAIL_MISSING_SHARE = 0.002, 0.05
+# An EyeLink's samples trail by up to 2 ms and 3 sample intervals; a saccade lasts about 25 ms.
+SPARE_DELAY_MS = 5
+DELAY_INTERVALS = 3
+FAIL_DELAY_MS = 20
+# The clocks are aligned at each trial, and 200 parts per million come to 1 ms in 5 s.
+WARN_DRIFT_PPM, FAIL_DRIFT_PPM = 200, 1000
+
+
+def check_link(
+    tracker: Tracker, rate_hz: float, now_ms: Callable[[], float], idle: Callable[[float], None]
+) -> list[Finding]:
+    """`idle` lets time pass, to the given time at most."""
+    first_ms = now_ms()
+    first = tracker.start_recording(1).clock
+    times_ms, ages_ms = _watch(tracker, now_ms, idle)
+    tracker.stop_recording({"kind": "link_check"})
+    span_ms = now_ms() - first_ms
+    second = tracker.start_recording(2).clock
+    tracker.stop_recording({"kind": "link_check"})
+    drift_ppm = 1e6 * (first.offset_ms - second.offset_ms) / span_ms
+    doubt_ppm = 1e6 * (first.uncertainty_ms + second.uncertainty_ms) / span_ms
+    drift = graded(
+        "clock drift",
+        f"The tracker's clock gains {drift_ppm:.0f} +/- {doubt_ppm:.0f} parts per million on ours.",
+        "Restart both computers, and turn off power saving on this one.",
+        warns=abs(drift_ppm) - doubt_ppm > WARN_DRIFT_PPM,
+        fails=abs(drift_ppm) - doubt_ppm > FAIL_DRIFT_PPM,
+    )
+    if len(times_ms) < 2:
+        return [Finding("link rate", Status.FAIL, "No samples came. Restart the tracker."), drift]
+    return [_rate(times_ms, rate_hz), _delay(ages_ms, rate_hz), drift]
+
+
+def _watch(
+    tracker: Tracker, now_ms: Callable[[], float], idle: Callable[[float], None]
+) -> tuple[list[float], list[float]]:
+    """The time of every sample, and at each poll the age of the newest."""
+    times_ms: list[float] = []
+    ages_ms = []
+    end_ms = now_ms() + RECORDING_MS
+    while (polled_ms := now_ms()) < end_ms:
+        if len(samples := tracker.read()):
+            times_ms += samples["time_ms"].tolist()
+            ages_ms.append(polled_ms - times_ms[-1])
+        idle(polled_ms + 1)
+    return times_ms, ages_ms
+
+
+def _rate(times_ms: list[float], rate_hz: float) -> Finding:
+    measured_hz = 1000 * (len(times_ms) - 1) / (times_ms[-1] - times_ms[0])
+    missing_share = 1 - measured_hz / rate_hz
+    return graded(
+        "link rate",
+        f"{measured_hz:.1f} samples a second arrive, of {rate_hz:g}.",
+        "Join the two computers by one cable with no switch, and let the firewall pass that link.",
+        warns=missing_share > WARN_MISSING_SHARE,
+        fails=missing_share > FAIL_MISSING_SHARE,
+    )
+
+
+def _delay(ages_ms: list[float], rate_hz: float) -> Finding:
+    usual_ms, worst_ms = np.percentile(ages_ms, [50, 99])
+    return graded(
+        "link delay",
+        f"A sample is {usual_ms:.1f} ms old when read ({worst_ms:.1f} at the 99th percentile).",
+        "Turn off power saving and interrupt moderation on the network card, or lower "
+        "tracker.link_filter_level.",
+        warns=worst_ms > SPARE_DELAY_MS + DELAY_INTERVALS * 1000 / rate_hz,
+        fails=usual_ms > FAIL_DELAY_MS,
+    )

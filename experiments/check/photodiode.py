@@ -1,0 +1,76 @@
+"""Flash a patch for a photodiode, and read the display's delay from the tracker's input port."""
+
+import numpy as np
+
+from gazebias.experiments.check.bench import Bench, square
+from gazebias.experiments.check.findings import Finding, Status, graded
+from gazebias.experiments.engine.steps import Inputs, Prepare, Show, Steps, looks_of, show_at
+from gazebias.hardware.recordings.recording import Recording
+from gazebias.hardware.tracker import Tracker
+from gazebias.stimuli.geometry import Point
+from gazebias.stimuli.scene import Phase, Placed, Scene
+
+NAME = "display delay"
+FLASHES = 20
+# Under two flashes a second, and far longer than any screen's delay.
+STEP_MS = 300
+PATCH_SHARE = 0.12
+LAG_TOLERANCE_MS = 2
+
+
+def stated_delay(lag_ms: float | None) -> Finding:
+    if lag_ms is None:
+        text = (
+            "screen.lag_ms is not measured, so changes count as in flight as if the screen had no "
+            "delay. Measure it with `gazebias check --photodiode`."
+        )
+        return Finding(NAME, Status.WARN, text)
+    return Finding(NAME, Status.UNKNOWN, f"rig.yaml says {lag_ms:g} ms. --photodiode measures it.")
+
+
+def flash(bench: Bench, tracker: Tracker) -> list[float]:
+    """Returns the flip of each change to white, on the tracker's clock."""
+    offset_ms = tracker.start_recording(4).clock.offset_ms
+    take = bench.new_take(tracker)
+    try:
+        return [flip_ms - offset_ms for flip_ms in bench.play(_flashes(bench, take.inputs), take)]
+    finally:
+        take.use_tracker(lambda tracker: tracker.stop_recording({"kind": "photodiode"}))
+
+
+def _flashes(bench: Bench, inputs: Inputs) -> Steps[list[float]]:
+    size_px = round(PATCH_SHARE * bench.screen.height_px)
+    corner = Point(size_px / 2, size_px / 2)
+    words = bench.text("Keep the photodiode on the top edge of the square in the corner.")
+    dark, light = (
+        Scene(phase, (Placed(square(size_px, level), corner), words))
+        for phase, level in ((Phase.BLANK, 0), (Phase.TARGET, 255))
+    )
+    yield Prepare(looks_of(dark, light))
+    dark_ms, flips_ms = (yield Show(dark)), []
+    for _ in range(FLASHES):
+        flips_ms.append((yield from show_at(inputs, light, dark_ms + STEP_MS)))
+        dark_ms = yield from show_at(inputs, dark, flips_ms[-1] + STEP_MS)
+    return flips_ms
+
+
+def measured_delay(recording: Recording, flips_ms: list[float], lag_ms: float | None) -> Finding:
+    # The host also logs the port's unchanged state as each recording starts.
+    port = recording.inputs[recording.inputs["source"] == "port"]
+    changes_ms = np.append(port["time_ms"][port["value"].diff() != 0].to_numpy(), np.inf)
+    # The port is read once a sample, and stamped in whole milliseconds.
+    delays_ms = changes_ms[np.searchsorted(changes_ms, np.floor(flips_ms))] - flips_ms
+    delays_ms = delays_ms[delays_ms < STEP_MS]
+    if len(delays_ms) < 0.9 * len(flips_ms):
+        text = (
+            f"The Host PC's input port changed after {len(delays_ms)} of {len(flips_ms)} flashes. "
+            "Wire the photodiode's TTL output to that port, and check its threshold."
+        )
+        return Finding(NAME, Status.UNKNOWN, text)
+    least_ms, usual_ms, most_ms = np.percentile(delays_ms, [0, 50, 100])
+    return graded(
+        NAME,
+        f"Light follows a flip by {usual_ms:.1f} ms ({least_ms:.1f} to {most_ms:.1f}).",
+        f"Set screen.lag_ms to {max(usual_ms, 0):.1f} in rig.yaml.",
+        warns=lag_ms is None or abs(usual_ms - lag_ms) > LAG_TOLERANCE_MS,
+    )

@@ -1,0 +1,159 @@
+"""Run every check that can be run. It judges the rig for a real session, whatever the tracker."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gazebias.experiments.check import by_hand, look_here, photodiode
+from gazebias.experiments.check.bench import Bench, CheckPainter, NoAnswer
+from gazebias.experiments.check.findings import Finding, Status, unchecked
+from gazebias.experiments.check.gaze import GazeChecks, wall_clock_ms
+from gazebias.experiments.check.link import LINK_CHECKS
+from gazebias.experiments.check.screen import FRAME_CHECKS, check_geometry, check_timing
+from gazebias.experiments.check.storage import check_backup, check_disk
+from gazebias.experiments.engine.steps import Interrupted
+from gazebias.experiments.synthetic.devices import SyntheticTracker
+from gazebias.experiments.synthetic.eye import SyntheticEye
+from gazebias.hardware.eyelink.tracker import EyeLinkTracker
+from gazebias.hardware.mouse import MouseTracker
+from gazebias.hardware.open_window import open_window
+from gazebias.hardware.speaker import Speaker
+from gazebias.hardware.virtual_display import VirtualDisplay
+from gazebias.sessions.errors import GazebiasError
+from gazebias.sessions.seeds import random_stream
+from gazebias.sessions.settings.rig import Rig, TrackerKind
+from gazebias.sessions.settings.study import Study
+
+if TYPE_CHECKING:
+    from gazebias.hardware.window import Window
+
+SETUP_PATIENCE_MS = 600_000
+WINDOW_CHECKS = ("refresh rate", *FRAME_CHECKS, "keys", "sound", "gamma")
+
+
+@dataclass(frozen=True)
+class CheckRequest:
+    study_folder: Path
+    study: Study
+    rig: Rig
+    tracker: TrackerKind
+    headless: bool = False
+    with_photodiode: bool = False
+
+
+def check_rig(request: CheckRequest) -> Iterator[Finding]:
+    """Each finding as it is made. Every check is named once at least, even if it could not run."""
+    if request.headless and request.tracker != "synthetic":
+        raise GazebiasError(
+            f"--headless shows nothing, so it cannot be used with the {request.tracker}. Leave it "
+            "out, or use --tracker synthetic."
+        )
+    yield check_disk(request.study_folder)
+    yield check_backup(request.study_folder, request.rig.backup_folder)
+    named = set()
+    for finding in _check_devices(request):
+        named.add(finding.name)
+        yield finding
+    missed = [name for name in (*LINK_CHECKS, look_here.NAME) if name not in named]
+    yield from unchecked("It needs a tracker that works.", *missed)
+    if photodiode.NAME not in named:
+        yield photodiode.stated_delay(request.rig.screen.lag_ms)
+
+
+def _check_devices(request: CheckRequest) -> Iterator[Finding]:
+    study, rig = request.study, request.rig
+    if request.headless:
+        yield from _without_window(request, "The display is virtual. Leave out --headless.")
+        bench = Bench(study, rig, VirtualDisplay(rig.screen.refresh_hz))
+        yield from _check_gaze(request, bench, None, None)
+        return
+    speaker, sound = _open_speaker(study, rig)
+    try:
+        window = open_window(
+            rig.screen,
+            CheckPainter(rig.screen.gamma, study.saccade.patch),
+            study.instructions,
+            speaker=speaker,
+            shows_cursor=request.tracker == "mouse",
+        )
+    except GazebiasError as error:
+        yield Finding("window", Status.FAIL, str(error))
+        for finding in _without_window(request, "There is no window."):
+            yield sound if sound and finding.name == sound.name else finding
+        yield from _check_gaze(request, None, None, None)
+        return
+    with contextlib.closing(window):
+        bench, problems = Bench(study, rig, window), window.problems()
+        yield check_geometry(study, rig, problems)
+        yield from check_timing(bench, problems, window.is_synced)
+        operator = Operator(bench)
+        yield operator.attempt("keys", by_hand.check_keys)
+        yield sound or operator.attempt("sound", by_hand.check_sound)
+        if window.scale == 1:
+            yield operator.attempt("gamma", by_hand.check_gamma)
+        else:
+            yield from unchecked("A scaled window blurs the stripes. See geometry.", "gamma")
+        yield from _check_gaze(request, bench, window, operator.absence)
+
+
+def _without_window(request: CheckRequest, reason: str) -> list[Finding]:
+    return [check_geometry(request.study, request.rig, ()), *unchecked(reason, *WINDOW_CHECKS)]
+
+
+def _open_speaker(study: Study, rig: Rig) -> tuple[Speaker | None, Finding | None]:
+    """A speaker to listen to, or else the finding on sound."""
+    if "saccade" not in study.tasks or not rig.room.sound:
+        return None, Finding("sound", Status.PASS, "These settings play no sound.")
+    try:
+        return Speaker(), None
+    except GazebiasError as error:
+        return None, Finding("sound", Status.FAIL, str(error))
+
+
+class Operator:
+    """Whoever is at the screen. Once a prompt has gone unanswered, no other is shown."""
+
+    def __init__(self, bench: Bench) -> None:
+        self._bench = bench
+        self.absence: str | None = None
+        try:
+            by_hand.greet(bench)
+        except Interrupted as interruption:
+            self.absence = str(interruption)
+
+    def attempt(self, name: str, check: Callable[[Bench], Finding]) -> Finding:
+        if self.absence:
+            return Finding(name, Status.UNKNOWN, self.absence)
+        try:
+            return check(self._bench)
+        except Interrupted as interruption:
+            self.absence = str(interruption) if isinstance(interruption, NoAnswer) else None
+            return Finding(name, Status.UNKNOWN, str(interruption))
+        except GazebiasError as error:
+            return Finding(name, Status.FAIL, str(error))
+
+
+def _check_gaze(
+    request: CheckRequest, bench: Bench | None, window: "Window | None", absence: str | None
+) -> Iterator[Finding]:
+    now_ms, flashes = bench.display.now_ms if bench else wall_clock_ms, request.with_photodiode
+    if request.tracker == "eyelink":
+        try:
+            eyelink = EyeLinkTracker(
+                request.rig, now_ms, window, setup_patience_ms=SETUP_PATIENCE_MS
+            )
+        except GazebiasError as error:
+            yield Finding("tracker", Status.FAIL, str(error))
+            return
+        yield from GazeChecks(eyelink, bench, absence, flashes).run()
+    elif request.tracker == "mouse" and window:
+        yield from GazeChecks(MouseTracker(now_ms, window.pointer), bench, absence, flashes).run()
+    elif request.tracker == "synthetic" and bench:
+        rng = random_stream(request.study.seed, "rig check")
+        eye = SyntheticEye(bench.screen, request.study.synthetic.gaze_noise_deg, rng)
+        tracker = SyntheticTracker(eye, now_ms, {})
+        yield from GazeChecks(
+            tracker, bench, None, flashes, lambda dot: eye.look_at(dot, now_ms())
+        ).run()

@@ -1,0 +1,102 @@
+"""The screen's geometry and timing, which need nobody's help."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gazebias.experiments.check.bench import Bench
+from gazebias.experiments.check.findings import Finding, Status, graded, unchecked
+from gazebias.sessions.settings.rig import Rig
+from gazebias.sessions.settings.study import Study
+from gazebias.stimuli.fit import screen_problems
+from gazebias.stimuli.geometry import Screen
+from gazebias.stimuli.scene import Patch, Phase, Placed, Scene
+
+FRAME_CHECKS = ("dropped frames", "first flip")
+FLIPS = 360
+MAX_DROPPED_SHARE = 0.01
+STILL_MS = 500
+RESTS = 8
+# How far a flip's time stamp may stray before it counts as another refresh.
+SLACK_FRAMES = 0.5
+
+
+def check_geometry(study: Study, rig: Rig, window_problems: Sequence[str]) -> Finding:
+    screen = Screen.of(rig.screen)
+    problems = [problem for task in study.tasks for problem in screen_problems(study, task, screen)]
+    problems += [problem for problem in window_problems if not _is_about_refresh(problem)]
+    if problems:
+        return Finding("geometry", Status.FAIL, " ".join(problems))
+    text = (
+        f"By rig.yaml's measurements, {screen.width_px} x {screen.height_px} px give "
+        f"{screen.px_per_deg:.1f} px per degree, and the stimuli fit."
+    )
+    return Finding("geometry", Status.PASS, text)
+
+
+def check_timing(bench: Bench, window_problems: Sequence[str], is_synced: bool) -> list[Finding]:
+    problem = " ".join(filter(_is_about_refresh, window_problems))
+    if not is_synced:
+        problem = problem or "Flips come unevenly. Turn vertical sync on in the graphics driver."
+        reason = "Flips do not wait for a refresh. Put the refresh rate right first."
+        return [Finding("refresh rate", Status.FAIL, problem), *unchecked(reason, *FRAME_CHECKS)]
+    found = f"{1000 / bench.display.frame_ms:.2f} Hz, as in rig.yaml."
+    refresh = Finding("refresh rate", Status.FAIL if problem else Status.PASS, problem or found)
+    scene = _patches(bench)
+    bench.display.prepare([item.look for item in scene.items])
+    return [refresh, _dropped_frames(bench, scene), _first_flip(bench, scene)]
+
+
+def _is_about_refresh(problem: str) -> bool:
+    return "refresh_hz" in problem
+
+
+def _patches(bench: Bench) -> Scene:
+    """As much as the saccade task draws at once."""
+    settings = bench.study.saccade.patch
+    size_px = bench.screen.whole_px(settings.diameter_deg)
+    patches = (
+        Placed(Patch(size_px, size_px, 1, settings.orientation_kappa, seed), bench.place(x, 0.5))
+        for seed, x in enumerate((0.4, 0.5, 0.6))
+    )
+    return Scene(Phase.PATCHES, tuple(patches))
+
+
+def _dropped_frames(bench: Bench, scene: Scene) -> Finding:
+    display, flips_ms = bench.display, []
+    for _ in range(FLIPS + 1):
+        flips_ms.append(display.show(scene))
+        display.idle(display.now_ms(), True)
+    late = int((np.diff(flips_ms) > (1 + SLACK_FRAMES) * display.frame_ms).sum())
+    return graded(
+        "dropped frames",
+        f"{late} of {FLIPS} flips missed their refresh.",
+        "Close other programs, turn off mirroring and power saving, or update the graphics driver.",
+        warns=late > 0,
+        fails=late > MAX_DROPPED_SHARE * FLIPS,
+    )
+
+
+def _first_flip(bench: Bench, scene: Scene) -> Finding:
+    """The tasks flip only when the scene changes, and a resting graphics card may be slow to wake.
+
+    Or it returns at once, with a time that is not a refresh's: then the next flip is out of step.
+    """
+    display, wrong = bench.display, 0
+    for rest in range(RESTS):
+        # Each rest ends at another point of the refresh cycle.
+        end_ms = display.now_ms() + STILL_MS + rest / RESTS * display.frame_ms
+        while display.now_ms() < end_ms:
+            display.idle(end_ms, False)
+        asked_ms, first_ms, second_ms = display.now_ms(), display.show(scene), display.show(scene)
+        is_late = (first_ms - asked_ms) / display.frame_ms > 1 + SLACK_FRAMES
+        is_out_of_step = abs((second_ms - first_ms) / display.frame_ms - 1) > SLACK_FRAMES / 2
+        wrong += is_late or is_out_of_step
+    return graded(
+        "first flip",
+        f"After {STILL_MS} ms of a still screen, {wrong} of {RESTS} flips were late or mistimed.",
+        "In the graphics driver, choose maximum performance, and turn off adaptive sync, triple "
+        "buffering and panel self-refresh.",
+        warns=wrong > 0,
+        fails=wrong > 1,
+    )
