@@ -1,6 +1,7 @@
 """The full agents run beside the same run with a vectorised NumPy kernel.
 
-Both draw the same schedules and noise, play the same agents in float32, and use every core.
+Both play the same agents in float32 on every core. NumPy is given our schedules and noise, drawn
+once for all agents with the compiled walk, so the comparison errs in its favour.
 """
 
 import time
@@ -56,7 +57,7 @@ def _timed(play: Play, backend: str, seed: int, experiments: int) -> tuple[float
     """The first, small run leaves compiling and the start of workers out of the time."""
     run = partial(simulate_agents, PAPER, BanditSettings(), seed, play=play)
     with joblib.parallel_config(backend):
-        run(4000)
+        run(2000)
         start = time.perf_counter()
         results = run(experiments)
         return time.perf_counter() - start, results.grids["late_reward"].to_numpy()

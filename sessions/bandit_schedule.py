@@ -3,6 +3,7 @@
 Both outcomes are always shown, so a schedule does not depend on choices and can be drawn whole.
 """
 
+from collections.abc import Callable
 from itertools import permutations
 from typing import NamedTuple
 
@@ -23,15 +24,31 @@ class Schedules(NamedTuple):
     rewards: NDArray[np.bool_]
 
 
-def main_schedules(settings: BanditSettings, count: int, rng: np.random.Generator) -> Schedules:
-    """Arm i starts at start_reward_rates[i]."""
-    return _draw(
-        settings.start_reward_rates,
-        settings.walk_step_probability,
-        settings.main_trials,
-        count,
-        rng,
-    )
+def walk_rates(arms: NDArray, starts: NDArray, step: int, goes_up: NDArray, rates: NDArray) -> None:
+    """Fill `rates`. An arm's rate moves after each showing, and bounces from 0 and 1."""
+    for experiment in range(len(arms)):
+        current = starts.copy()
+        for trial in range(arms.shape[1]):
+            for side in range(2):
+                arm = arms[experiment, trial, side]
+                rate = current[arm]
+                rates[experiment, trial, side] = rate / CERTAIN
+                rises = (rate == 0) | ((rate < CERTAIN) & goes_up[trial, experiment, side])
+                current[arm] = min(max(rate - step + rises * 2 * step, 0), CERTAIN)
+
+
+def main_schedules(
+    settings: BanditSettings,
+    count: int,
+    rng: np.random.Generator,
+    walk: Callable[..., None] = walk_rates,
+) -> Schedules:
+    """Arm i starts at start_reward_rates[i].
+
+    A large simulation passes walk_rates compiled as `walk`, so that a session needs no numba.
+    """
+    start_rates, step = settings.start_reward_rates, settings.walk_step_probability
+    return _draw(start_rates, step, settings.main_trials, count, rng, walk)
 
 
 def practice_schedule(settings: BanditSettings, rng: np.random.Generator) -> Schedules:
@@ -44,36 +61,21 @@ def trials_per_block(arm_count: int) -> int:
 
 
 def _draw(
-    start_rates: tuple[float, ...], step: float, trials: int, count: int, rng: np.random.Generator
+    start_rates: tuple[float, ...],
+    step: float,
+    trials: int,
+    count: int,
+    rng: np.random.Generator,
+    walk: Callable[..., None] = walk_rates,
 ) -> Schedules:
     pairs = np.array(list(permutations(range(len(start_rates)), 2)), dtype=np.int8)
     blocks = -(-trials // len(pairs))
-    order = rng.permuted(np.tile(np.arange(len(pairs)), (count, blocks, 1)), axis=2)
+    order = np.tile(np.arange(len(pairs)), (count, blocks, 1))
+    rng.permuted(order, axis=2, out=order)
     arms = pairs.take(order.reshape(count, -1)[:, :trials], axis=0)
-    rates = _walk(arms, start_rates, step, rng)
+
+    starts = np.rint(np.multiply(start_rates, CERTAIN)).astype(np.int64)
+    goes_up = rng.random((trials, count, 2)) < 0.5
+    rates = np.empty(arms.shape)
+    walk(arms, starts, round(step * CERTAIN), goes_up, rates)
     return Schedules(arms, rates, rng.random(arms.shape) < rates)
-
-
-def _walk(
-    arms: NDArray[np.int8], start_rates: tuple[float, ...], step: float, rng: np.random.Generator
-) -> NDArray[np.float64]:
-    """The rate of each shown arm. It moves after the showing, and bounces from 0 and 1."""
-    count, trials, _ = arms.shape
-    stride = np.int32(round(step * CERTAIN))
-    current = np.tile(np.rint(np.multiply(start_rates, CERTAIN)).astype(np.int32), count)
-    first_arms = np.arange(count).repeat(2) * len(start_rates)
-    shown_arms = _swap_leading_axes(arms).reshape(trials, 2 * count)
-    rates = np.empty(shown_arms.shape, np.int32)
-    for trial in range(trials):
-        places = first_arms + shown_arms[trial]
-        shown = rates[trial] = current[places]
-        goes_up = (shown == 0) | ((shown < CERTAIN) & (rng.random(len(shown)) < 0.5))
-        moved = shown - stride + goes_up * (2 * stride)
-        current[places] = moved.clip(np.int32(0), np.int32(CERTAIN))
-    return _swap_leading_axes(rates.reshape(trials, count, 2)) / CERTAIN
-
-
-def _swap_leading_axes(pairs: NDArray) -> NDArray:
-    """Moving each pair as one wider number is several times as fast as moving its halves."""
-    wide = pairs.view(f"i{2 * pairs.itemsize}")
-    return np.ascontiguousarray(wide.swapaxes(0, 1)).view(pairs.dtype)

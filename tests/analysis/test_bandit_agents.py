@@ -133,3 +133,10 @@ def test_results_without_usable_rates_are_refused_with_a_remedy(tmp_path, conten
         (tmp_path / "results.json").write_text(content, encoding="utf-8")
     with pytest.raises(GazebiasError, match=f"{message}.*gazebias analyze"):
         fitted_population(tmp_path)
+
+
+def test_the_compiled_walk_gives_a_sessions_own_schedule():
+    task = BanditSettings(walk_step_probability=0.13)
+    plain = main_schedules(task, 5, np.random.default_rng(1))
+    compiled = main_schedules(task, 5, np.random.default_rng(1), kernel.compiled_walk)
+    assert all(map(np.array_equal, plain, compiled))

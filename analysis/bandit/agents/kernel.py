@@ -7,9 +7,13 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from gazebias.sessions.bandit_schedule import walk_rates
+
 # Agents are padded to a multiple of this, so that the vectorised loop leaves no slow remainder.
 LANES = 32
 CACHE_LINE_BYTES = 64
+
+compiled_walk = njit(cache=True, nogil=True, error_model="numpy")(walk_rates)
 
 
 class Experiments(NamedTuple):
@@ -25,9 +29,13 @@ class Experiments(NamedTuple):
 
 
 class Agents(NamedTuple):
-    """Both arrays are (rewarded, agent). Rewards are kept trial by trial for the first `traced`."""
+    """Each array is (rewarded, agent), and the third is the second minus the first.
+
+    The first `traced` agents' rewards are kept trial by trial.
+    """
 
     unchosen_rate: NDArray[np.float32]
+    chosen_rate: NDArray[np.float32]
     chosen_extra: NDArray[np.float32]
     initial_value: float
     traced: int
@@ -60,37 +68,40 @@ def _play(
     With the choice as a factor and not a branch, those loops become vector instructions.
     """
     arms, rewards, thresholds, late_from = experiments
-    unchosen_rate, chosen_extra, initial_value, traced = agents
+    unchosen_rate, chosen_rate, chosen_extra, initial_value, traced = agents
     agent_count = values.shape[1]
     for experiment in range(len(arms)):
         values[:] = initial_value
         total = late_rewards[experiment]
         sure_rewards = np.float32(0)
         for trial in range(arms.shape[1]):
-            left, right = values[arms[experiment, trial, 0]], values[arms[experiment, trial, 1]]
-            left_paid = int(rewards[experiment, trial, 0])
-            right_paid = int(rewards[experiment, trial, 1])
+            # An unsigned index needs no test for counting from the end.
+            left, right = np.uint8(arms[experiment, trial, 0]), np.uint8(arms[experiment, trial, 1])
+            left_paid = np.uint8(rewards[experiment, trial, 0])
+            right_paid = np.uint8(rewards[experiment, trial, 1])
             left_reward, right_reward = np.float32(left_paid), np.float32(right_paid)
-            threshold = thresholds[experiment, trial]
+            threshold, advantage = thresholds[experiment, trial], left_reward - right_reward
 
             for agent in range(traced):
-                earned = (left_paid - right_paid) * (left[agent] - right[agent] > threshold)
-                trial_rewards[agent, experiment, trial] = right_paid + earned
+                went_left = values[left, agent] - values[right, agent] > threshold
+                earned = (went_left & left_paid) | ((not went_left) & right_paid)
+                trial_rewards[agent, experiment, trial] = earned
             if trial >= late_from:
                 sure_rewards += right_reward
-                if left_paid != right_paid:
-                    for agent in range(agent_count):
-                        went_left = np.float32(left[agent] - right[agent] > threshold)
-                        total[agent] += went_left * (left_reward - right_reward)
+                for agent in range(agent_count if advantage else 0):
+                    went_left = values[left, agent] - values[right, agent] > threshold
+                    total[agent] += np.float32(went_left) * advantage
 
-            left_base, left_extra = unchosen_rate[left_paid], chosen_extra[left_paid]
-            right_base, right_extra = unchosen_rate[right_paid], chosen_extra[right_paid]
             for agent in range(agent_count):
-                left_value, right_value = left[agent], right[agent]
-                went_left = np.float32(left_value - right_value > threshold)
-                left_rate = left_base[agent] + went_left * left_extra[agent]
-                right_rate = right_base[agent] + (np.float32(1) - went_left) * right_extra[agent]
-                left[agent] = left_value + left_rate * (left_reward - left_value)
-                right[agent] = right_value + right_rate * (right_reward - right_value)
+                left_value, right_value = values[left, agent], values[right, agent]
+                choice = np.float32(left_value - right_value > threshold)
+                left_rate = (
+                    unchosen_rate[left_paid, agent] + choice * chosen_extra[left_paid, agent]
+                )
+                right_rate = (
+                    chosen_rate[right_paid, agent] - choice * chosen_extra[right_paid, agent]
+                )
+                values[left, agent] = left_value + left_rate * (left_reward - left_value)
+                values[right, agent] = right_value + right_rate * (right_reward - right_value)
         for agent in range(agent_count):
             total[agent] += sure_rewards

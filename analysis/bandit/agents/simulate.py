@@ -28,8 +28,8 @@ from gazebias.sessions.settings.bandit import BanditSettings
 
 EXPERIMENTS = 100_000
 EARLY_TRIALS = 20
-# Trials drawn at a time, over all the experiments of a chunk. It bounds a worker's memory.
-CHUNK_TRIALS = 480_000
+# Trials drawn at a time, over all the experiments of a chunk: few enough to stay in cache.
+CHUNK_TRIALS = 120_000
 # Few enough that a count of experiments fits 16 bits.
 MOST_CHUNK_EXPERIMENTS = 4000
 BENCHMARKS = ("better_option", "omniscient", "chance")
@@ -118,18 +118,21 @@ def late_trials(task: BanditSettings) -> int:
 
 def arrange_agents(rates: NDArray[np.float64], initial_value: float) -> kernel.Agents:
     """`rates` has the CELLS as columns, and a row for each agent, the STRATEGIES first."""
-    arranged = kernel.aligned_zeros(2, 2, -(-len(rates) // kernel.LANES) * kernel.LANES)
+    arranged = kernel.aligned_zeros(3, 2, -(-len(rates) // kernel.LANES) * kernel.LANES)
     for column, (chosen, rewarded) in zip(rates.T, CELLS.values(), strict=True):
         arranged[int(chosen), int(rewarded), : len(rates)] = column
-    arranged[1] -= arranged[0]
-    return kernel.Agents(arranged[0], arranged[1], float(initial_value), len(STRATEGIES))
+    unchosen_rate, chosen_rate, chosen_extra = arranged
+    chosen_extra[:] = chosen_rate - unchosen_rate
+    return kernel.Agents(
+        unchosen_rate, chosen_rate, chosen_extra, float(initial_value), len(STRATEGIES)
+    )
 
 
 def _chunk(
     play: Play, agents: kernel.Agents, tau: float, task: BanditSettings, count: int, seed: int
 ) -> Sums:
     rng = np.random.default_rng(seed)
-    schedules = main_schedules(task, count, rng)
+    schedules = main_schedules(task, count, rng, kernel.compiled_walk)
     # A gap exceeds logistic noise over tau with exactly the softmax's probability.
     uniform = rng.random((count, task.main_trials), np.float32)
     with np.errstate(divide="ignore"):
