@@ -10,6 +10,7 @@ from gazebias.experiments.visit.run import run_visit
 from gazebias.hardware.eyelink.tracker import EyeLinkTracker
 from gazebias.hardware.virtual_display import VirtualDisplay
 from gazebias.sessions.settings.files import load_settings
+from gazebias.sessions.settings.rig import Rig, TrackerSettings
 from gazebias.sessions.settings.template import create_study
 from support.fake_pylink import ADDRESS, installed
 from support.fake_pylink_host import Host
@@ -77,3 +78,34 @@ class VirtualWindow:
 
     def idle(self, until_ms, eager):
         self.idles += 1
+
+
+class Desktop:
+    """The adapter alone, with a host and a clock that the test moves."""
+
+    SESSION_ID, HOST_NAME = "5e5510", "GTEST001"
+
+    def __init__(self, host, **tracker_settings):
+        self.host, self.display = host, VirtualDisplay(120)
+        self.rig = Rig(tracker=TrackerSettings(address=ADDRESS, **tracker_settings))
+        self.window = seat_at(host, self.display, host.gaze_px, self.rig)
+        self.tracker = EyeLinkTracker(self.rig, self.display.now_ms, self.window)
+
+    def connect(self):
+        return self.tracker.connect(self.HOST_NAME, self.SESSION_ID)
+
+    def record(self):
+        self.connect()
+        return self.tracker.start_recording(1)
+
+    def read_after(self, duration_ms):
+        self.host.wait(duration_ms)
+        return self.tracker.read()
+
+    def fetch(self, destination):
+        self.tracker.fetch(self.HOST_NAME, self.SESSION_ID, destination)
+        return destination
+
+    @property
+    def messages(self):
+        return [text for _, text in self.host.files[f"{self.HOST_NAME}.EDF"].messages]

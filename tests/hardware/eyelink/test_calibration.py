@@ -1,0 +1,107 @@
+"""The set-up: every attempt comes back, and nothing in it can kill the process."""
+
+import sys
+
+import pytest
+
+from gazebias.hardware.eyelink.attempts import parse_attempt
+from gazebias.hardware.eyelink.tracker import EyeLinkTracker
+from gazebias.hardware.recordings.read import read_recording
+from gazebias.hardware.tracker import TrackerError
+from support.fake_pylink import EyeLinkCoreGraphicsPsychoPy
+from support.fake_pylink_session import Desktop
+
+STRUGGLE = (
+    ("calibration", "FAILED"),
+    ("calibration", "GOOD"),
+    ("validation", 1.8, 3.0),
+    ("validation", "ABORTED"),
+    ("validation", 0.3, 0.6),
+    ("validation", 0.3, 0.6),
+)
+
+
+def summary(attempts):
+    return [(a.kind[0], a.eye, a.succeeded, a.mean_error_deg, a.max_error_deg) for a in attempts]
+
+
+def test_every_attempt_comes_back_for_each_eye(host):
+    desktop = Desktop(host, binocular=True)
+    desktop.connect()
+    host.setups.append(STRUGGLE)
+    assert summary(desktop.tracker.calibrate()) == [
+        *(("c", eye, good, None, None) for good in (False, True) for eye in ("left", "right")),
+        *[("v", "left", True, 1.85, 3.05), ("v", "right", True, 1.8, 3.0)],
+        ("v", None, False, None, None),
+        *[("v", "left", True, 0.35, 0.65), ("v", "right", True, 0.3, 0.6)] * 2,
+    ]
+
+
+def test_a_set_up_left_at_once_repeats_no_earlier_result(desktop):
+    desktop.connect()
+    assert len(desktop.tracker.calibrate()) == 2
+    desktop.host.setups.append(())
+    assert desktop.tracker.calibrate() == []
+
+
+def test_a_host_that_passes_no_messages_on_gives_attempts_without_errors(desktop):
+    desktop.host.passes_messages_on = False
+    desktop.connect()
+    desktop.host.setups.append(STRUGGLE)
+    attempts = desktop.tracker.calibrate()
+    assert [a.kind for a in attempts] == [step[0] for step in STRUGGLE]
+    assert [a.succeeded for a in attempts] == [False, True, False, False, True, True]
+    assert {a.mean_error_deg for a in attempts} == {None}
+
+
+def test_the_messages_of_real_hosts_are_understood(shared):
+    recording = read_recording(shared / "recordings/syelink/left_eye.asc")
+    attempts = filter(None, map(parse_attempt, recording.messages["text"]))
+    first = next(attempt for attempt in attempts if attempt.kind == "validation")
+    assert first.eye == "left"
+    assert f"ERROR {first.mean_error_deg:.2f} avg. {first.max_error_deg:.2f} max" in first.message
+
+
+def test_the_window_is_flipped_on_entry_and_serviced_throughout(desktop):
+    desktop.connect()
+    seen = []
+    desktop.host.setups.append(
+        [lambda: seen.append((desktop.window.flips, desktop.window.idles))] * 2
+    )
+    desktop.tracker.calibrate()
+    assert seen == [(1, 1), (1, 2)]
+
+
+@pytest.mark.parametrize("callback", ["get_input_key", "draw_cal_target", "setup_cal_display"])
+@pytest.mark.parametrize(
+    ("error", "raised"), [(ValueError, TrackerError), (KeyboardInterrupt, KeyboardInterrupt)]
+)
+def test_an_exception_in_the_graphics_ends_the_set_up_in_good_order(
+    desktop, monkeypatch, callback, error, raised
+):
+    def broken(*_):
+        raise error
+
+    desktop.connect()
+    with monkeypatch.context() as patch, pytest.raises(raised):
+        patch.setattr(EyeLinkCoreGraphicsPsychoPy, callback, broken)
+        desktop.tracker.calibrate()
+    assert sys.modules["pylink"].graphics is None
+    assert len(desktop.tracker.calibrate()) == 2
+
+
+def test_a_link_lost_in_the_set_up_is_a_fault(desktop):
+    desktop.connect()
+    desktop.host.setups.append([("calibration", "GOOD"), desktop.host.unplug])
+    with pytest.raises(TrackerError, match="was lost"):
+        desktop.tracker.calibrate()
+
+
+def test_a_set_up_can_be_given_a_time_limit(desktop):
+    now_ms = desktop.display.now_ms
+    tracker = EyeLinkTracker(desktop.rig, now_ms, desktop.window, setup_patience_ms=1000)
+    tracker.connect("GTEST002", "id")
+    desktop.host.setups.append([lambda: desktop.host.wait(100)] * 1000)
+    began_ms = now_ms()
+    assert tracker.calibrate() == []
+    assert 1000 <= now_ms() - began_ms < 1300
