@@ -1,0 +1,106 @@
+import numpy as np
+import pandas as pd
+import pytest
+from arviz_stats.base import array_stats
+from scipy.special import log_expit
+
+from gazebias.analysis.bandit.fitting import convergence, fit_model
+from gazebias.analysis.bandit.fitting.diagnostics import diagnose
+from gazebias.analysis.bandit.fitting.loo import leave_one_out
+from gazebias.analysis.bandit.fitting.sampler import THINNED_LENGTH, Run
+from gazebias.sessions.errors import GazebiasError
+from gazebias.sessions.settings.bandit_analysis import BanditAnalysisSettings
+from support.bandit_cohorts import cohort_trials
+
+SETTINGS = BanditAnalysisSettings()
+
+
+@pytest.fixture
+def plans(monkeypatch):
+    """The plan of every run. `spoil` may replace the first run after the pilot."""
+    sample = convergence.sample
+
+    class Plans(list):
+        spoil = staticmethod(lambda run: run)
+
+    def spy(posterior, plan, seed):
+        seen.append(plan)
+        run = sample(posterior, plan, seed)
+        return seen.spoil(run) if len(seen) == 2 else run
+
+    seen = Plans()
+    monkeypatch.setattr(convergence, "sample", spy)
+    return seen
+
+
+def test_the_same_seed_gives_the_same_fit_on_any_number_of_cores(monkeypatch):
+    trials = cohort_trials(2, trials=36)
+    first = fit_model(trials, "m2", SETTINGS, 1)
+    monkeypatch.setattr("os.cpu_count", lambda: 1)
+    pd.testing.assert_frame_equal(first.people, fit_model(trials, "m2", SETTINGS, 1).people)
+    assert not first.group.equals(fit_model(trials, "m2", SETTINGS, 2).group)
+
+
+def test_one_trial_gives_back_the_priors():
+    fit = fit_model(cohort_trials(1, trials=1), "m1p", BanditAnalysisSettings(min_ess=2000), 1)
+    assert fit.is_reliable
+    np.testing.assert_allclose(fit.group["mean"], [-2, 1.5, 0, -1], atol=0.15)
+    np.testing.assert_allclose(fit.group["sd"], [1.5, 1, 2, 1.5], rtol=0.06)
+    np.testing.assert_allclose(fit.group["scale"], np.sqrt(2 / np.pi), atol=0.05)
+    assert fit.elpd == pytest.approx(np.log(0.5))
+
+
+def test_too_few_effective_draws_are_added_to(plans):
+    fit = fit_model(cohort_trials(2, trials=36), "m1", BanditAnalysisSettings(min_ess=2500), 1)
+    assert fit.diagnostics.min_ess >= 2500
+    assert len(plans) > 2
+    assert fit.diagnostics.draws == sum(plan.chains * plan.draws for plan in plans[1:])
+
+
+def test_a_divergence_brings_smaller_steps_and_a_fresh_run(plans):
+    plans.spoil = lambda run: run._replace(divergences=1)
+    fit = fit_model(cohort_trials(2, trials=36), "m1", SETTINGS, 1)
+    assert plans[2].target_accept > plans[1].target_accept
+    assert fit.is_reliable
+    assert fit.diagnostics.divergences == 0
+
+
+def test_chains_that_disagree_are_replaced(plans):
+    offsets = 10 * np.arange(4).reshape(4, 1, 1, 1)
+    plans.spoil = lambda run: run._replace(group=run.group + offsets)
+    fit = fit_model(cohort_trials(2, trials=36), "m1", SETTINGS, 1)
+    assert fit.is_reliable
+    assert fit.diagnostics.draws == sum(plan.chains * plan.draws for plan in plans[2:])
+
+
+def test_each_kind_of_poor_run_is_named():
+    draws = np.random.default_rng(0).normal(size=(4, 400, 3, 2))
+    sound = Run(draws[:, :, :2], draws, 0)
+    stuck = draws + np.arange(4).reshape(4, 1, 1, 1)
+
+    def problems(**changes):
+        return " ".join(diagnose(sound._replace(**changes)).problems(SETTINGS))
+
+    assert problems() == ""
+    assert problems(divergences=2) == "2 divergences"
+    assert "one person's term" in problems(thinned=stuck)
+    assert "R-hat" in problems(group=stuck[:, :, :2])
+    assert "effective sample size" in problems(group=draws[:, :50, :2])
+    assert len(sound.followed_by(sound).thinned[0]) == THINNED_LENGTH
+
+
+def test_loo_matches_smoothing_every_trial():
+    rng = np.random.default_rng(0)
+    logits = rng.normal(rng.normal(1, 2, 200), rng.uniform(0.1, 1.2, 200), (1000, 200))
+    elpd, pareto_k, _ = array_stats.loo(log_expit(logits.T)[:, None])
+    ours = leave_one_out(logits)
+    smoothed = ~np.isnan(ours.pareto_k)
+    assert 20 < smoothed.sum() < 180
+    np.testing.assert_allclose(ours.elpd, elpd, atol=1e-3)
+    np.testing.assert_allclose(ours.pareto_k[smoothed], pareto_k[smoothed], atol=1e-6)
+
+
+def test_a_gaze_model_without_gaze_is_refused():
+    trials = cohort_trials(1, trials=12).assign(left_dwell=np.nan, right_dwell=np.nan)
+    with pytest.raises(GazebiasError, match="m6 needs gaze"):
+        fit_model(trials, "m6", SETTINGS, 1)

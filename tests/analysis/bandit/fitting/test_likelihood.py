@@ -1,0 +1,178 @@
+import ctypes
+from math import log
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.special import expit, log_expit
+from scipy.stats import norm
+
+from gazebias.analysis.bandit.fitting import kernels
+from gazebias.analysis.bandit.fitting.choices import arrange
+from gazebias.analysis.bandit.fitting.guide import Guide, first_guide, prior_of_means
+from gazebias.analysis.bandit.fitting.likelihood import replay
+from gazebias.analysis.bandit.fitting.sampler import Posterior
+from gazebias.analysis.bandit.learner import Learner
+from gazebias.analysis.bandit.models import MODELS
+from gazebias.sessions.settings.bandit_analysis import BanditPriors
+
+PRIORS = BanditPriors(scale_sd=0.8)
+COLUMNS = ["left", "right", "choice", "left_reward", "right_reward", "left_dwell", "right_dwell"]
+SEEDS = st.integers(0, 2**32)
+ANY_MODEL = st.sampled_from(list(MODELS.values()))
+
+
+def table(rows, participant="a", visit=1):
+    frame = pd.DataFrame(rows, columns=COLUMNS)
+    return frame.assign(participant=participant, visit=visit, trial=range(len(frame)))
+
+
+def ragged_trials(rng, most_trials=25):
+    """Two people with their own numbers of symbols, visits and trials, some of them missed."""
+    visits = []
+    for participant in "ab":
+        symbols = [f"s{index}" for index in range(rng.integers(2, 12))]
+        for visit in range(1, rng.integers(2, 4)):
+            rows = [
+                (
+                    *rng.choice(symbols, 2, replace=False),
+                    None if trial % 7 == 3 else rng.choice(["left", "right"]),
+                    *rng.integers(0, 2, 2).astype(float),
+                    *(rng.random(2) * rng.integers(0, 2, 2) / 2),
+                )
+                for trial in range(rng.integers(most_trials // 8, most_trials) + 1)
+            ]
+            visits.append(table(rows, participant, visit))
+    return pd.concat(visits, ignore_index=True)
+
+
+def learner_chances(rows, terms, initial_value):
+    """The chance that the plain Python learner gives each choice made."""
+    chances = []
+    for _, visit in rows.dropna(subset="choice").groupby("visit"):
+        learner = Learner(terms, initial_value)
+        for left, right, choice, *outcome in visit[COLUMNS].itertuples(index=False):
+            order = (left, right) if choice == "left" else (right, left)
+            chances.append(learner.p_left(*order))
+            learner.learn(left, right, choice == "left", outcome[:2], outcome[2:])
+    return np.array(chances)
+
+
+def random_guide(rng, people, terms):
+    root = rng.normal(size=(people, terms, terms))
+    spread = np.tril(rng.normal(0, 0.1, (terms, terms))) + 0.4 * np.eye(terms)
+    centre, knee = rng.normal(0, 0.5, terms), rng.uniform(0.1, 0.4, terms)
+    return Guide(root @ root.mT, rng.normal(size=(people, terms)), centre, spread, knee, knee)
+
+
+def call(callback, posterior, sizes, *arrays):
+    types = callback.ctypes.argtypes[len(sizes) :]
+    arrays = (*arrays, posterior.study)
+    pointers = [ctypes.cast(a.ctypes.data, kind) for a, kind in zip(arrays, types, strict=True)]
+    return callback.ctypes(*sizes, *pointers)
+
+
+def density(posterior, position):
+    gradient, result = np.empty_like(position), np.empty(1)
+    code = call(kernels.callbacks()[0], posterior, [position.size], position, gradient, result)
+    return result[0], gradient, code
+
+
+def expanded(posterior, position):
+    out = np.empty_like(position)
+    call(kernels.callbacks()[1], posterior, [position.size] * 2, position, out)
+    return out
+
+
+def differences(function, position, step=1e-5):
+    nudges = step * np.eye(position.size)
+    return np.array(
+        [(function(position + n) - function(position - n)) / (2 * step) for n in nudges]
+    )
+
+
+def random_posterior(seed, model, most_trials=25):
+    rng = np.random.default_rng(seed)
+    choices = arrange(ragged_trials(rng, most_trials), 0.3, with_gaze=model.needs_gaze)
+    posterior = Posterior(choices, model, PRIORS, random_guide(rng, 2, len(model.terms)))
+    return choices, posterior, rng.normal(size=posterior.shape).ravel()
+
+
+def test_a_case_worked_by_hand():
+    rows = [
+        ("A", "B", "left", 1, 0, 0.5, 0),
+        ("B", "C", "right", 1, 0, 0, 0),
+        ("B", "A", "left", 0, 0, 0, 0),
+    ]
+    # Rates: 1/2, or 1/4 if rewarded and unchosen, or 3/4 after the look on trial 1.
+    terms = [0, -log(3), 0, log(3), 2 * log(3), log(2), 1, 0]
+    person = arrange(table(rows), 0, with_gaze=True).people["a"]
+    logits, errors = replay(person, MODELS["m6p"], np.array([terms]), 0)
+    # On trial 3, B is worth 1/4 with trace 0, and A is worth 3/4 with trace 1/2.
+    np.testing.assert_allclose(logits[0], [0, 0, 2 * (0.25 - 0.75) + (0 - 0.5)], atol=1e-14)
+    np.testing.assert_allclose(errors, [[1, 0], [0, 1], [-0.25, -0.75]], atol=1e-14)
+
+
+def test_a_gradient_worked_by_hand():
+    rows = [("A", "B", "left", 1, 0, 0, 0)] * 2
+    choices, model = arrange(table(rows), 0, with_gaze=False), MODELS["m1"]
+    guide = first_guide(choices, model, PRIORS)._replace(centre=np.zeros(2), knee=np.ones(2))
+    _, gradient, _ = density(Posterior(choices, model, PRIORS, guide), np.zeros(6))
+    # The second logit is tau x rate = 1/2. Its slopes are 1/4 and 1/2, and each scale is log 2.
+    np.testing.assert_allclose(gradient[4:], expit(-0.5) * np.array([0.25, 0.5]) * log(2))
+
+
+@given(SEEDS, ANY_MODEL, st.sampled_from([0, 0.5]))
+def test_the_kernel_agrees_with_the_learner(seed, model, initial_value):
+    rng = np.random.default_rng(seed)
+    trials, terms = ragged_trials(rng), rng.normal(0, 2, len(model.terms))
+    person = arrange(trials, initial_value, with_gaze=model.needs_gaze).people["b"]
+    named = dict(zip(model.terms, terms, strict=True))
+    expected = learner_chances(trials[trials["participant"] == "b"], named, initial_value)
+    logits = replay(person, model, terms[None], initial_value).logits[0]
+    np.testing.assert_allclose(expit(logits), expected, atol=1e-11)
+
+
+@given(SEEDS, ANY_MODEL)
+def test_the_gradient_matches_finite_differences(seed, model):
+    _, posterior, position = random_posterior(seed, model)
+    expected = differences(lambda point: density(posterior, point)[0], position)
+    np.testing.assert_allclose(density(posterior, position)[1], expected, rtol=1e-5, atol=1e-6)
+
+
+@pytest.mark.parametrize(("name", "most_trials"), [("m1", 9000), ("m6", 25), ("m6p", 25)])
+def test_any_guide_leaves_the_stated_posterior(name, most_trials):
+    """The density is likelihood x priors x Jacobian, up to a constant."""
+    model = MODELS[name]
+    choices, posterior, start = random_posterior(1, model, most_trials)
+
+    def excess(position):
+        means, scales, *people = expanded(posterior, position).reshape(posterior.shape)
+        jacobian = differences(lambda point: expanded(posterior, point), position)
+        stated = (
+            norm.logpdf(means, *prior_of_means(model, PRIORS)).sum()
+            + norm.logpdf(scales, 0, PRIORS.scale_sd).sum()
+            + norm.logpdf(people, means, scales).sum()
+        )
+        for person, terms in zip(choices.people.values(), people, strict=True):
+            stated += log_expit(replay(person, model, terms[None], 0.3).logits).sum()
+        return density(posterior, position)[0] - stated - np.linalg.slogdet(jacobian)[1]
+
+    assert excess(start) == pytest.approx(excess(-1.5 * start), abs=1e-5)
+
+
+def test_an_impossible_point_is_a_divergence():
+    _, posterior, position = random_posterior(1, MODELS["m6"])
+    assert density(posterior, position)[2] == 0
+    assert density(posterior, position * 1e200)[2] > 0
+
+
+def test_lost_gaze_becomes_the_persons_mean_for_that_outcome_or_else_the_groups():
+    seen = [("A", "B", "left", 1, 0, 0.2, 0.1), ("A", "B", "right", 0, 1, 0.3, 0.4)]
+    other = ("A", "B", "left", 1, 0, 0.9, 0.05)
+    lost = ("A", "B", "right", 0, 1, np.nan, np.nan)
+    trials = pd.concat([table([*seen, lost], "a"), table([other], "b"), table([lost], "c")])
+    filled = arrange(trials, 0, with_gaze=True).table[["left_dwell", "right_dwell"]].to_numpy()
+    np.testing.assert_allclose(filled[[2, 4]], [[0.2, 0.3], [0.15, 0.5]])
