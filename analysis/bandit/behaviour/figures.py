@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from gazebias.analysis.bandit.behaviour.looking import PAIRS
 from gazebias.analysis.bandit.behaviour.performance import MEASURES
@@ -28,6 +28,8 @@ def learning_curve_figure(curves: pd.DataFrame, summary: pd.DataFrame) -> Figure
         )
         panel.axhline(0.5, color=BLACK, ls=":", lw=1, label="50%")
         panel.set(title=MEASURES[measure], xlabel="Trial", ylim=(-0.03, 1.03))
+        panel.set_xlim(0, people.columns.max() + people.columns.min())
+        panel.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
         panel.yaxis.set_major_formatter(PercentFormatter(1))
     axes[0].set_ylabel("Share of trials")
     _legend_above(axes[0])
@@ -63,7 +65,9 @@ def dwell_figure(name: str, title: str, people: pd.DataFrame, summary: pd.DataFr
         label=_group_label(summary),
     )
     panel.set_xticks(range(len(CELLS)), [cell.replace("_", ",\n") for cell in CELLS])
-    panel.set(ylabel="Dwell on the outcome (ms)", ylim=(0, None))
+    for place in np.setdiff1d(np.arange(len(CELLS)), places):
+        panel.text(place, 0, "no trials", color=GREY, ha="center", va="bottom")
+    panel.set(ylabel="Dwell on the outcome (ms)", xlim=(-0.6, len(CELLS) - 0.4), ylim=(0, None))
     drawing.set_figwidth(7)
     drawing.legend(loc="outside right upper", frameon=False)
     how_to_read = "Orange bars above blue ones mean that gaze favours evidence against the choice."
@@ -77,7 +81,7 @@ def time_course_figure(summary: pd.DataFrame, pair_shares: pd.Series) -> Figure:
             rows = summary[(summary["pair"] == pair) & (summary["chosen"] == chosen)]
             _band(panel, rows, "time_ms", colour, f"{label} symbol, {_group_label(summary)}")
         title = f"{pair.replace('_', ' ').capitalize()} ({pair_shares[pair]:.0%} of trials)"
-        panel.set_title(title)
+        panel.set(title=title, xlim=(0, summary["time_ms"].max() + summary["time_ms"].min()))
     for panel in axes[2:]:
         panel.set_xlabel("Time from feedback onset (ms)")
     for panel in axes[::2]:
