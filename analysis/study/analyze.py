@@ -12,7 +12,7 @@ from gazebias.analysis.study.methods.section import methods_section
 from gazebias.analysis.study.out_folder import check_out_folder, replacing_earlier_output
 from gazebias.analysis.study.quality.section import quality_section
 from gazebias.analysis.study.review import Review, review_sessions, stacked, with_new_dwell
-from gazebias.analysis.study.viewer import MAX_TRIALS, STEP_MS, TOLERANCE_DEG
+from gazebias.analysis.study.viewer import MAX_TRIALS, STEP_MS, TOLERANCE_DEG, viewed_share
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.progress import Progress, silent
 from gazebias.sessions.settings.study import Study
@@ -32,7 +32,8 @@ def analyze(
     find_models(models)
     check_out_folder(out, paths)
     data = gather(paths, selection or Selection(), progress)
-    reviews = review_sessions([session.folder for session in data.sessions], progress)
+    folders = [session.folder for session in data.sessions]
+    reviews = review_sessions(folders, viewed_share(data.session_rows), progress)
     analyses: dict[str, Callable[[], Section]] = {
         "bandit": lambda: _bandit(data, reviews, study, models, progress),
         "saccade": lambda: _saccade(data, study, progress),
@@ -106,7 +107,9 @@ def _across_tasks(findings: list[Section]) -> list[Section]:
 
 
 def _viewer(reviews: list[Review]) -> Section:
-    sessions = [review.viewed for review in reviews]
+    sessions = [review.viewed for review in reviews if review.viewed["trials"]]
+    if not sessions:
+        return Section("Trial viewer", [Paragraph("No trial's display was recorded.")])
     shown = sum(len(session["trials"]) for session in sessions)
     recorded = sum(session["recorded_trials"] for session in sessions)
     text = (
@@ -116,16 +119,11 @@ def _viewer(reviews: list[Review]) -> Section:
     )
     if shown < recorded:
         text += (
-            f" To keep this page small, the sessions share {MAX_TRIALS} places equally: it holds "
-            f"{shown} of the {recorded} trials, evenly spread. The report of a single session's "
-            "folder has all of its trials."
+            f" To keep this page small, it is limited to about {MAX_TRIALS} trials: it holds "
+            f"{shown} of the {recorded}, evenly spread over every session. The report of a single "
+            "session's folder has all of its trials."
         )
-    section = Section("Trial viewer", [Paragraph(text)])
-    if shown:
-        section.blocks.append(Viewer([session for session in sessions if session["trials"]]))
-    else:
-        section.blocks = [Paragraph("No trial's display was recorded.")]
-    return section
+    return Section("Trial viewer", [Paragraph(text), Viewer(sessions)])
 
 
 def _about(data: Dataset, study: Study) -> Section:

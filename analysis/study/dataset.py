@@ -42,6 +42,7 @@ class Listed(NamedTuple):
 class Dataset:
     source: Source
     sessions: list[Listed]
+    session_rows: list[int]  # how many rows each of them gave
     trials: dict[str, pd.DataFrame]  # checked tables, by task
     excluded: set[tuple[str, str]]  # the task and participant of each session left out as excluded
     notes: list[str]  # what was left out, and why
@@ -74,7 +75,8 @@ def gather(paths: Sequence[Path], selection: Selection, progress: Progress = sil
     if not trials:
         raise GazebiasError(" ".join(["There are no trials to analyse yet.", *notes]))
     in_use = [session for session in sessions if str(session.folder) in origins]
-    return Dataset(source, in_use, trials, excluded, notes)
+    rows = [len(tables[str(session.folder)]) for session in in_use]
+    return Dataset(source, in_use, rows, trials, excluded, notes)
 
 
 def _people_by_task(sessions: list[Listed]) -> set[tuple[str, str]]:

@@ -13,7 +13,7 @@ from gazebias.analysis.study.quality.advice import Problem, find_problems
 from gazebias.analysis.study.quality.measures import Quality, measure_quality
 from gazebias.analysis.study.survey import stored_samples, survey_gaze
 from gazebias.analysis.study.tracker_files import FileCheck, complete_from_files
-from gazebias.analysis.study.viewer import trials_per_session, viewed_session
+from gazebias.analysis.study.viewer import viewed_session
 from gazebias.sessions.progress import Progress, silent
 from gazebias.sessions.records import SegmentStart, SessionInfo, TrackerConnected
 from gazebias.sessions.session import Session, read_session
@@ -41,10 +41,11 @@ class Review:
     eyes: set[Eye]
 
 
-def review_sessions(folders: Sequence[Path], progress: Progress = silent) -> list[Review]:
+def review_sessions(
+    folders: Sequence[Path], viewed_share: float = 1.0, progress: Progress = silent
+) -> list[Review]:
     workers = max(1, min(len(folders) // SESSIONS_PER_WORKER, cpu_count(), MAX_WORKERS))
-    most_viewed = trials_per_session(len(folders))
-    jobs = (delayed(review_session)(folder, most_viewed) for folder in folders)
+    jobs = (delayed(review_session)(folder, viewed_share) for folder in folders)
     reviews = []
     for review in Parallel(n_jobs=workers, return_as="generator")(jobs):
         reviews.append(review)
@@ -52,7 +53,7 @@ def review_sessions(folders: Sequence[Path], progress: Progress = silent) -> lis
     return reviews
 
 
-def review_session(folder: Path, most_viewed_trials: int | None = None) -> Review:
+def review_session(folder: Path, viewed_share: float = 1.0) -> Review:
     stored = read_session(folder)
     recorded = list(stored_samples(stored))
     survey = survey_gaze(stored, recorded, all_events=False)
@@ -77,7 +78,7 @@ def review_session(folder: Path, most_viewed_trials: int | None = None) -> Revie
         completed.checks,
         pd.DataFrame(looks, columns=[*TRIAL_KEY, "side", "start_ms", "end_ms"]),
         pd.DataFrame(dwell, columns=[*TRIAL_KEY, *DWELL_COLUMNS]),
-        viewed_session(session, completed.samples, most_viewed_trials, survey.precision.sd_deg),
+        viewed_session(session, completed.samples, viewed_share, survey.precision.sd_deg),
         stored.all(SegmentStart),
         stored.all(TrackerConnected),
         followed_eyes(stored),

@@ -1,6 +1,7 @@
 """What the report's trial viewer is given: each trial's displays and a simplified gaze trace."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -20,13 +21,13 @@ TOLERANCE_DEG = 0.15
 TOLERANCE_SDS = 4
 
 
-def trials_per_session(sessions: int) -> int | None:
-    """None for no limit."""
-    return None if sessions <= 1 else max(1, MAX_TRIALS // sessions)
+def viewed_share(trial_counts: Sequence[int]) -> float:
+    """How much of each session the viewer can hold, given every session's number of trials."""
+    return 1.0 if len(trial_counts) <= 1 else min(1.0, MAX_TRIALS / sum(trial_counts))
 
 
 def viewed_session(
-    session: Session, samples: SamplesByEpisode, most_trials: int | None, noise_sd_deg: float
+    session: Session, samples: SamplesByEpisode, share: float, noise_sd_deg: float
 ) -> dict[str, Any]:
     screen = Screen.of(session.info.rig.screen)
     tolerance_px = np.fmax(TOLERANCE_DEG, TOLERANCE_SDS * noise_sd_deg) * screen.px_per_deg
@@ -34,7 +35,7 @@ def viewed_session(
     things: dict[Drawn, int] = {}
     trials = [
         _trial(episode, samples[episode.number], things, float(tolerance_px))
-        for episode in evenly_spread(episodes, most_trials or len(episodes))
+        for episode in evenly_spread(episodes, max(1, int(share * len(episodes))))
     ]
     return {
         "label": f"{session.info.participant}, {session.info.task} visit {session.info.visit}",

@@ -36,13 +36,13 @@ def _screen(reviews: Sequence[Review]) -> str:
     )
     refresh = in_words((round(s.display["refresh_hz"], 1) for s in segments), "refresh rate")
     pixels = f"{screen('width_px')} \N{MULTIPLICATION SIGN} {screen('height_px')} px, {refresh} Hz"
-    if all(segment.display["kind"] == "virtual" for segment in segments):
-        return f"The task ran in gazebias {ours} on a virtual display ({pixels})."
-    software = f"The task ran in gazebias {ours} with PsychoPy {psychopy}"
+    is_virtual = all(segment.display["kind"] == "virtual" for segment in segments)
+    display = "on a virtual display" if is_virtual else f"with PsychoPy {psychopy}"
+    software = f"The task ran in gazebias {ours} {display}"
     if reviews[0].info.source in ("mouse", "synthetic"):
-        return f"{software}, in a window laid out for {pixels}."
+        return f"{software}, laid out for {pixels}."
     return (
-        f"{software}, on a {blank('make and model')} screen of {screen('width_cm')} "
+        f"{software}. The screen ({blank('make and model')}) measured {screen('width_cm')} "
         f"\N{MULTIPLICATION SIGN} {screen('height_cm')} cm ({pixels}), viewed from "
         f"{screen('distance_cm')} cm. Head restraint: {room('head_restraint', 'head restraint')}. "
         f"Lighting: {room('lighting', 'lighting')}. The screen's lag, by photodiode, was "

@@ -33,7 +33,7 @@ TIMING_FORMULAS = (
 SPARE_FORMULA = (
     "Time to spare is the landing, minus the flip, half a frame (for the picture to reach "
     "mid-screen) and the screen's lag. A change is in flight when that is not negative. Every "
-    "saccade that landed counts here, in training and in aborted trials too."
+    "saccade that landed on its target counts here, in training and in aborted trials too."
 )
 LAG_NOTE = (
     "The screen's lag was not measured (screen.lag_ms in rig.yaml) and is taken as 0, so the "
@@ -74,10 +74,11 @@ def quality_section(reviews: Sequence[Review]) -> Section:
         *_course_blocks(reviews, sessions),
     ]
     if len(landed):
+        proviso = "" if _is_lag_known(reviews) else ", if the screen has no lag"
         section.headlines.append(
             f"The display changed in flight in {landed['in_flight'].sum()} of {len(landed)} "
-            f"saccades ({results['in_flight_share']:.1%}), with a median of {results['spare_ms']['p50']:.1f} ms "
-            "to spare" + ("." if _is_lag_known(reviews) else ", if the screen has no lag.")
+            f"saccades ({results['in_flight_share']:.1%}), with a median of "
+            f"{results['spare_ms']['p50']:.1f} ms to spare{proviso}."
         )
     _add_file_checks(section, reviews)
     return section
@@ -235,7 +236,8 @@ def _add_file_checks(section: Section, reviews: Sequence[Review]) -> None:
         Paragraph(f"{finding} The stored sessions are unchanged."),
         *(
             Paragraph(
-                f"{check.file} ({review.label}): {check.finding} The link's data stand.",
+                f"{check.file} ({review.label}): {check.finding}"
+                + ("" if check.samples_added else " The link's data stand."),
                 is_caution=True,
             )
             for review in reviews

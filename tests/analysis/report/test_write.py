@@ -1,0 +1,40 @@
+import json
+
+import pandas as pd
+
+from gazebias.analysis.report.blocks import Draft, Figure, Heading, Paragraph, Section, Table
+from gazebias.analysis.report.style import literal, panels
+from gazebias.analysis.report.write import MAX_SHOWN_ROWS, write_report
+
+HOSTILE = "=<script>alert(1)</script> $\\frac$ {{ 7 * 7 }}"
+
+
+def figure():
+    drawing, (panel,) = panels()
+    panel.set_xlabel(literal(HOSTILE))
+    return Figure("drawn", HOSTILE, HOSTILE, drawing, pd.DataFrame({"x": [1]}))
+
+
+def test_a_users_text_stays_text_in_every_block(tmp_path):
+    table = Table("people", HOSTILE, pd.DataFrame({HOSTILE: [HOSTILE]}))
+    draft = Draft(f"{HOSTILE} [____ age]")
+    blocks = [Heading(HOSTILE), Paragraph(HOSTILE), table, figure(), draft]
+    report = write_report(tmp_path, HOSTILE, [Section(HOSTILE, blocks, [HOSTILE])], banner=HOSTILE)
+    page = report.read_text(encoding="utf-8")
+    assert "<script" not in page
+    assert "{{ 7 * 7 }} <mark>[____ age]</mark>" in page
+    assert (tmp_path / "tables/people.csv").read_text(encoding="utf-8") == f"'{HOSTILE}\n" * 2
+
+
+def test_a_long_table_is_cut_in_the_page_but_whole_in_its_file(tmp_path):
+    rows = pd.DataFrame({"x": range(MAX_SHOWN_ROWS + 5)})
+    section = Section("Long", [Table("long", "Long", rows)], results={"a": {"b": float("nan")}})
+    page = write_report(tmp_path, "Study", [section]).read_text(encoding="utf-8")
+    assert page.count("<td") == MAX_SHOWN_ROWS
+    assert pd.read_csv(tmp_path / "tables/long.csv").equals(rows)
+    assert json.loads((tmp_path / "results.json").read_bytes())["a"] == {"b": None}
+
+
+def test_the_same_analysis_gives_the_same_bytes(tmp_path):
+    one, other = (write_report(tmp_path / n, "Study", [Section("A", [figure()])]) for n in "ab")
+    assert one.read_bytes() == other.read_bytes()

@@ -1,0 +1,82 @@
+import re
+import shutil
+
+import pytest
+
+from gazebias.analysis.study.dataset import Selection, gather
+from gazebias.sessions.errors import GazebiasError
+from gazebias.sessions.protocol import protocol_hash
+from gazebias.sessions.register import editing_register
+from support.trial_tables import BANDIT
+from support.visits import visit
+
+
+def people(data, task="bandit"):
+    return sorted(set(data.trials[task]["participant"]))
+
+
+def test_a_session_named_twice_is_read_once(own_study, bandit):
+    data = gather([own_study, bandit.folder, own_study / "data"], Selection())
+    assert len(data.sessions) == 4
+    assert len(data.trials["bandit"]) == 16
+
+
+def test_sources_are_never_pooled(study, tmp_path):
+    table = tmp_path / "real.csv"
+    table.write_text(BANDIT, encoding="utf-8")
+    real = gather([study, table], Selection())
+    assert (real.source, people(real), real.sessions) == ("real", ["007", "012"], [])
+    assert "--source synthetic" in real.notes[0]
+    assert people(gather([study, table], Selection("synthetic"))) == ["007", "008"]
+    with pytest.raises(GazebiasError, match="no pilot data"):
+        gather([study], Selection("pilot"))
+
+
+def test_a_sessions_own_table_keeps_its_source(bandit):
+    assert gather([bandit.folder / "trials.csv"], Selection()).source == "synthetic"
+
+
+def test_an_excluded_person_leaves_the_cohort_but_keeps_their_own_report(own_study, bandit):
+    with editing_register(own_study, "synthetic") as register:
+        register.people["007"].excluded = "fell asleep"
+    cohort = gather([own_study], Selection())
+    assert people(cohort) == people(cohort, "saccade") == ["008"]
+    assert cohort.excluded == {("bandit", "007"), ("saccade", "007")}
+    assert "fell asleep" in cohort.notes[0]
+    alone = gather([bandit.folder], Selection())
+    assert (people(alone), alone.excluded) == (["007"], set())
+    assert "would be left out" in alone.notes[0]
+
+
+def test_protocols_are_pooled_only_when_asked(own_study, bandit):
+    changed = visit(
+        own_study, "bandit", "bandit.feedback_ms=200", participant="9", accept_protocol_change=True
+    )
+    old, new = protocol_hash(bandit.info), protocol_hash(changed.info)
+    with pytest.raises(GazebiasError, match=r"differ in bandit\.feedback_ms.*--protocol"):
+        gather([own_study], Selection())
+    one = gather([own_study], Selection(protocols=[new]))
+    assert people(one) == ["9"]
+    assert [s.info.participant for s in one.sessions if s.info.task == "bandit"] == ["9"]
+    both = gather([own_study], Selection(protocols=[old, new]))
+    assert people(both) == ["007", "008", "9"]
+    assert "this report pools" in both.notes[0]
+
+
+def test_partial_and_empty_sessions_are_named(own_study, bandit, saccade):
+    journal = bandit.folder / "journal.jsonl"
+    journal.write_bytes(b"".join(journal.read_bytes().splitlines(keepends=True)[:-4]))
+    (saccade.folder / "journal.jsonl").unlink()
+    data = gather([own_study], Selection())
+    assert len(data.sessions) == 3
+    assert re.search(
+        "bandit visit 1 is partial.*saccade visit 1 has no trials", " ".join(data.notes)
+    )
+    with pytest.raises(GazebiasError, match="no trials to analyse"):
+        gather([saccade.folder], Selection())
+
+
+def test_a_copy_of_a_session_is_not_counted_as_a_second_one(bandit, tmp_path):
+    copy = shutil.copytree(bandit.folder, tmp_path / "copy")
+    with pytest.raises(GazebiasError, match="is also in"):
+        gather([bandit.folder, copy], Selection())

@@ -1,0 +1,98 @@
+import re
+
+import pytest
+
+from gazebias.analysis.study.dataset import Selection, gather
+from gazebias.analysis.study.methods.analyses import bandit_analysis
+from gazebias.analysis.study.methods.section import methods_section
+from gazebias.analysis.study.methods.wording import in_words
+from gazebias.analysis.study.review import review_sessions
+from gazebias.sessions.settings.study import Study
+from support.fake_pylink_session import play_eyelink_session
+from support.trial_tables import BANDIT, SACCADE
+
+
+def methods_of(*paths):
+    data = gather(paths, Selection())
+    reviews = review_sessions([session.folder for session in data.sessions])
+    found = methods_section(data, reviews, Study(), {"bandit": {}, "saccade": {}}).results
+    return {task: " ".join(parts.values()) for task, parts in found["methods"].items()}
+
+
+def blanks(text):
+    return set(re.findall(r"\[____ ([^]]*)\]", text))
+
+
+def test_a_real_study_gets_its_recorded_values_and_blanks_for_the_rest(tmp_path):
+    short = ("bandit.main_trials=2", "bandit.feedback_ms=750")
+    play_eyelink_session(tmp_path, overrides=short)
+    text = methods_of(tmp_path)["bandit"]
+    assert {"age", "lighting", "photodiode lag", "head restraint"} <= blanks(text)
+    for fact in (
+        "for 750 ms",
+        "right eye was followed at 1000 Hz by an EyeLink 1000 Plus",
+        "105 cm",
+    ):
+        assert fact in text
+
+    room = ("screen.lag_ms=4.5", "screen.distance_cm=90", "room.lighting=dim")
+    play_eyelink_session(tmp_path, participant="2", overrides=short + room)
+    text = methods_of(tmp_path)["bandit"]
+    assert "from 90 or 105 cm" in text
+    assert "4.5 or [____ photodiode lag] ms" in text
+    assert not blanks(methods_of(tmp_path / "data/real/sub-2")["bandit"]) & {"lighting"}
+
+    table = tmp_path / "more.csv"
+    table.write_text(BANDIT, encoding="utf-8")
+    assert "holds for 2 of the 4 sessions" in methods_of(tmp_path, table)["bandit"]
+
+
+def test_simulated_data_are_marked_and_claim_no_equipment(study):
+    for text in methods_of(study).values():
+        assert text.count("[SIMULATED]") == 3
+        assert not re.search("EyeLink|PsychoPy|photodiode| cm|nan", text)
+
+
+@pytest.mark.parametrize(
+    ("task", "table"), [("bandit", BANDIT), ("saccade", SACCADE)], ids=["bandit", "saccade"]
+)
+def test_a_bare_table_claims_no_protocol(tmp_path, task, table):
+    (tmp_path / "table.csv").write_text(table, encoding="utf-8")
+    text = methods_of(tmp_path / "table.csv")[task]
+    assert "from 2 participants" in text
+    assert "age" in blanks(text)
+    assert not re.search("EyeLink|Tarantola|Chattoraj| ms| Hz|GBP", text)
+
+
+def test_the_analysis_is_described_as_it_went():
+    def fit(reliable, min_ess):
+        return {"reliable": reliable, "min_ess": min_ess, "max_rhat": 1.004}
+
+    found = {
+        "inclusion": {
+            "a": {"result": "passed", "included": True},
+            "b": {"result": "failed", "included": False},
+        },
+        "models": {"m1": fit(True, 812.9), "m5p": fit(False, 12)},
+        "filled_gaze_trials": 3,
+        "verdict_model": "m5p",
+    }
+    text = bandit_analysis(None, Study(), found)
+    for fact in ("1 failed and 1 of those were excluded", "at least 812 ", "m5p failed"):
+        assert fact in text
+    assert not re.search("compared|was judged|without gaze|fixation", text)
+
+
+@pytest.mark.parametrize(
+    ("values", "words"),
+    [
+        ([2.0, 2.0], "2"),
+        ([0, 3], "0 or 3"),
+        ([4, 1, 3, 2], "1 to 4"),
+        (["dim", ""], "dim or [____ it]"),
+        ([float("nan")], "[____ it]"),
+        ([], "[____ it]"),
+    ],
+)
+def test_differing_and_unknown_values_all_show(values, words):
+    assert in_words(values, "it") == words
