@@ -109,6 +109,9 @@ def _own_record(study_folder: Path) -> BackupRecord | None:
     record = load(BackupRecord, study_folder / RECORD_FILE)
     if record is None or Path(record.home) == study_folder.resolve():
         return record
-    original = load(BackupRecord, Path(record.home) / RECORD_FILE)
+    try:
+        original = load(BackupRecord, Path(record.home) / RECORD_FILE)
+    except (GazebiasError, OSError):
+        return record
     is_copy = original and original.name == record.name and not study_folder.samefile(record.home)
     return None if is_copy else record

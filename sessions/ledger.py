@@ -143,10 +143,10 @@ def write_ledger(path: Path, study_folder: Path, cohorts: list[Cohort]) -> None:
     ):
         raise GazebiasError(f"--out {path}: name a .csv file outside the study's data folder.")
     rows = [
-        {"source": cohort.source, **_person_cells(member), **_session_cells(entry)}
+        {"source": cohort.source, **_person_cells(member), **cells}
         for cohort in cohorts
         for member in cohort.members
-        for entry in member.entries or [None]
+        for cells in [*map(_session_cells, member.entries)] or [{"state": "not begun"}]
     ]
     table = pd.DataFrame(rows, columns=LEDGER_COLUMNS, dtype=object)
     write_csv(path, table.assign(format_version=FORMAT_VERSION))
@@ -188,9 +188,7 @@ def _person_cells(member: Member) -> dict[str, object]:
     }
 
 
-def _session_cells(entry: Entry | None) -> dict[str, object]:
-    if entry is None:
-        return {"state": "not begun"}
+def _session_cells(entry: Entry) -> dict[str, object]:
     cells: dict[str, object] = {
         "session": entry.folder.name,
         "state": entry.state,

@@ -5,8 +5,8 @@ import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from gazebias.sessions.backup import refresh_backups
-from gazebias.sessions.backup_place import find_backup, known_backups
+from gazebias.sessions.backup import back_up_study_files
+from gazebias.sessions.backup_place import backup_lock, find_backup, known_backups
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.layout import INFO_FILE, participant_folder, session_folders
 from gazebias.sessions.people import only_source
@@ -74,26 +74,26 @@ def withdraw(plan: Withdrawal) -> list[str]:
         # No session of theirs can be created while the register is held.
         with editing_register(plan.study_folder, plan.source) as register:
             _remove_data(plan.study_folder, plan.source, plan.participant)
+            _remove_unfinished_registers(plan.study_folder, plan.source)
             register.withdraw(plan.participant)
     except OSError as error:
         raise GazebiasError(
             f"The withdrawal is not complete ({error}). Close programs that use their files, "
             "check that these are not read-only, and run the same command again."
         ) from None
-    _remove_unfinished_registers(plan.study_folder, plan.source)
     left = [f"The backup {backup} is out of reach." for backup in plan.absent_backups]
     for backup in plan.backups:
         try:
-            _withdraw_from_backup(backup, plan.source, plan.participant)
+            with backup_lock(plan.study_folder):
+                _withdraw_from_backup(backup, plan.source, plan.participant)
+            # This also replaces a register that was too damaged to edit.
+            with contextlib.suppress(GazebiasError):
+                back_up_study_files(plan.study_folder, backup)
+            if _holds(backup, plan.source, plan.participant):
+                left.append(f"The backup {backup} still lists them.")
         except (GazebiasError, OSError) as error:
             left.append(f"The backup {backup} may still hold their data ({error}).")
-    # This replaces a register that was too damaged to edit.
-    stale = refresh_backups(plan.study_folder, None)
-    return left or [
-        problem
-        for problem in stale
-        if any(_mentions(backup, plan.source, plan.participant) for backup in plan.backups)
-    ]
+    return left
 
 
 def _withdraw_from_backup(backup: Path, source: Source, participant: str) -> None:
@@ -132,10 +132,8 @@ def _folder(home: Path, source: Source, participant: str) -> Path | None:
 
 
 def _holds(home: Path, source: Source, participant: str) -> bool:
-    return bool(_folder(home, source, participant)) or _mentions(home, source, participant)
-
-
-def _mentions(home: Path, source: Source, participant: str) -> bool:
+    if _folder(home, source, participant):
+        return True
     try:
         return participant in read_register(home, source).people
     except GazebiasError:
