@@ -68,7 +68,7 @@ def _map_figure(grid: pd.DataFrame) -> Figure:
         draw_map(panel, grid, measure)
     how = (
         "Colour that changes from left to right depends on the periphery, and from bottom to top "
-        "on the samples; ripples are real, as so few samples can express only some beliefs."
+        "on the samples; horizontal bands are real, as few samples express only some beliefs."
     )
     title = "Accuracy and bias (the paper's Figures 3C and 3D)"
     return Figure("observer_grid", title, how, drawing, grid)

@@ -57,7 +57,7 @@ def test_headline_claims_no_confirmation_for_a_habit():
 
 
 def test_headline_says_when_a_habit_outweighs_the_belief():
-    bias, habit, *_ = section_of(rule_cohort(5, 1000, belief=0.4, repeat=1.2)).headlines
+    bias, habit, *_ = section_of(rule_cohort(4, 5000, belief=0.4, repeat=1.2)).headlines
     assert "confirmation bias" in bias
     assert "Much of that share is habit: the pull of the orientation just foveated" in habit
 
