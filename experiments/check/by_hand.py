@@ -14,6 +14,8 @@ GAMMA_STEP = 0.05
 GAMMA_TOLERANCE = 0.2
 GAMMA_START_OFF_BY = 0.7
 STRIPES_SHARE = 0.4
+# The tasks' own background is nearly the expected answer, so it is covered.
+BACKDROP_LEVEL = 110
 
 
 def greet(bench: Bench) -> None:
@@ -71,17 +73,17 @@ def check_gamma(bench: Bench) -> Finding:
     gamma = float(random_stream(bench.study.seed, "gamma match").choice(starts))
     size_px, centre = round(STRIPES_SHARE * bench.screen.height_px), bench.place(0.5, 0.56)
     words = bench.text(
-        "Lean back and blur your eyes. Make the inner square as bright as the stripes.\n\n"
+        "Lean back and blur your eyes.\nMake the inner square as bright as the stripes.\n\n"
         f"{keys.left.upper()}: darker        {keys.right.upper()}: lighter        "
         f"{keys.go_on.upper()}: they match",
         down=0.18,
     )
+    backdrop = Placed(square(bench.screen.width_px, BACKDROP_LEVEL), bench.screen.centre)
+    stripes = Placed(Stripes(size_px, size_px), centre)
     steps = {keys.left: -GAMMA_STEP, keys.right: GAMMA_STEP}
     while True:
         grey = Placed(square(size_px // 3, round(255 * 0.5 ** (1 / gamma))), centre)
-        key = bench.ask(
-            [*steps, keys.go_on], words, Placed(Stripes(size_px, size_px), centre), grey
-        )
+        key = bench.ask([*steps, keys.go_on], backdrop, words, stripes, grey)
         if key == keys.go_on:
             break
         gamma = min(max(gamma + steps[key], GAMMA_RANGE[0]), GAMMA_RANGE[1])

@@ -5,33 +5,13 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from gazebias.hardware.eyelink.attempts import Attempts
-from gazebias.hardware.eyelink.link import Link
+from gazebias.hardware.eyelink.link import CALLBACKS, Link
 from gazebias.hardware.tracker import TrackerError
 from gazebias.sessions.records import Calibration
 
 if TYPE_CHECKING:
     from gazebias.hardware.window import Window
 
-# All that pylink's C code calls, each with a harmless answer. An exception there kills Python.
-CALLBACKS: dict[str, object] = {
-    "alert_printf": None,
-    "clear_cal_display": None,
-    "draw_cal_target": None,
-    "draw_image_line": None,
-    "draw_line": None,
-    "draw_lozenge": None,
-    "erase_cal_target": None,
-    "exit_cal_display": None,
-    "exit_image_display": None,
-    "get_input_key": [],
-    "get_mouse_state": ((0, 0), 0),
-    "image_title": None,
-    "play_beep": None,
-    "record_abort_hide": None,
-    "set_image_palette": None,
-    "setup_cal_display": None,
-    "setup_image_display": 1,
-}
 # The host's last message may trail the end of the set-up.
 LAST_MESSAGE_MS = 50
 
@@ -44,8 +24,8 @@ def run_setup(link: Link, window: "Window", target_px: int, until_ms: float) -> 
         graphics = _graphics(link, window, attempts, failures, until_ms)
         graphics.setTargetSize(target_px)
         with contextlib.ExitStack() as on_exit:
-            link.pylink.openGraphicsEx(graphics)
-            on_exit.callback(link.pylink.closeGraphics)
+            on_exit.callback(link.put_graphics_to_rest)
+            link.use_graphics(graphics)
             # Its key help would otherwise stay on the screen after a failure.
             on_exit.callback(graphics.exit_cal_display)
             # With a width and a height, it would send coordinates that are off by one.

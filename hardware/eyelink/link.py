@@ -14,6 +14,26 @@ INSTALL = 'In the gazebias folder, run `uv sync --extra eyelink` or `pip install
 CHECK_CABLE = "Check the cable, and that the Host PC runs the tracker's program."
 # isConnected() is also true for a dummy (-1) and for a listener to another program's link (2).
 LIVE = 1
+# All that pylink's C code calls, each with a harmless answer. An exception there kills Python.
+CALLBACKS: dict[str, object] = {
+    "alert_printf": None,
+    "clear_cal_display": None,
+    "draw_cal_target": None,
+    "draw_image_line": None,
+    "draw_line": None,
+    "draw_lozenge": None,
+    "erase_cal_target": None,
+    "exit_cal_display": None,
+    "exit_image_display": None,
+    "get_input_key": [],
+    "get_mouse_state": ((0, 0), 0),
+    "image_title": None,
+    "play_beep": None,
+    "record_abort_hide": None,
+    "set_image_palette": None,
+    "setup_cal_display": None,
+    "setup_image_display": 1,
+}
 
 
 def load_pylink() -> Any:
@@ -79,6 +99,18 @@ class Link:
         while kind := self.call("getNextData"):
             if kind in kinds:
                 yield kind, self.call("getFloatData")
+
+    def use_graphics(self, graphics: Any) -> None:
+        self.pylink.closeGraphics()
+        self.pylink.openGraphicsEx(graphics)
+
+    def put_graphics_to_rest(self) -> None:
+        """pylink asks its graphics for keys whenever it waits.
+
+        Graphics left open would take the participant's presses, and closed ones crash Python.
+        """
+        idle = {name: lambda *_, answer=answer: answer for name, answer in CALLBACKS.items()}
+        self.use_graphics(type("AtRest", (self.pylink.EyeLinkCustomDisplay,), idle)())
 
     def during_transfers(self, keep_alive: Callable[[], None]) -> None:
         """A transfer blocks for seconds, but calls back as it goes."""

@@ -37,6 +37,7 @@ CONSTANTS = {
 LINK_ERROR = -105
 START_MS = 20
 ATTEMPT_MS = 300
+UNPUMPED_MS = 20
 RAISES = object()
 # Each call that can be made to fail, and whether it has an error code to fail with.
 CALLS = {"EyeLink": False}
@@ -362,10 +363,13 @@ for _name in (
 def pylink_module(host):
     module = _module("pylink", **CONSTANTS, __version__="0.0-fake", graphics=None, current=None)
 
+    opened = []
+
     def openGraphicsEx(eyeCustomDisplay):
         if module.graphics or not isinstance(eyeCustomDisplay, EyeLinkCustomDisplay):
             raise RuntimeError("Call closeGraphics() before calling openGraphicsEx()")
         module.graphics = eyeCustomDisplay
+        opened.append(True)
 
     def closeGraphics():
         module.graphics = None
@@ -376,6 +380,11 @@ def pylink_module(host):
     def pumpDelay(delay):
         if not isinstance(delay, int):
             raise Misuse("pumpDelay takes a whole number")
+        # As seen with the real package on a dummy link.
+        if delay > UNPUMPED_MS and opened:
+            if module.graphics is None:
+                raise Misuse("pylink would ask closed graphics for keys, and crash Python")
+            call_back(module.graphics.get_input_key)
         host.wait(delay)
 
     module.EyeLink = type("EyeLink", (EyeLink,), {"_host": host, "_module": module})

@@ -1,7 +1,5 @@
 """The set-up: every attempt comes back, and nothing in it can kill the process."""
 
-import sys
-
 import pytest
 
 from gazebias.hardware.eyelink.attempts import parse_attempt
@@ -86,8 +84,17 @@ def test_an_exception_in_the_graphics_ends_the_set_up_in_good_order(
     with monkeypatch.context() as patch, pytest.raises(raised):
         patch.setattr(EyeLinkCoreGraphicsPsychoPy, callback, broken)
         desktop.tracker.calibrate()
-    assert sys.modules["pylink"].graphics is None
     assert len(desktop.tracker.calibrate()) == 2
+
+
+def test_after_the_set_up_pylink_takes_no_keys_from_the_task(desktop, monkeypatch):
+    desktop.connect()
+    desktop.tracker.calibrate()
+    polls = []
+    monkeypatch.setattr(EyeLinkCoreGraphicsPsychoPy, "get_input_key", lambda _: polls.append(1))
+    desktop.tracker.start_recording(1)
+    desktop.tracker.stop_recording({})
+    assert not polls
 
 
 def test_a_link_lost_in_the_set_up_is_a_fault(desktop):

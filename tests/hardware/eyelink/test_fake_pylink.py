@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from gazebias.hardware import eyelink
-from gazebias.hardware.eyelink.graphics import CALLBACKS
+from gazebias.hardware.eyelink.link import CALLBACKS
 from support import fake_pylink
 from support.fake_pylink_host import Host
 

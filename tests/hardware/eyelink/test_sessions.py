@@ -120,6 +120,25 @@ def test_the_validation_of_an_eye_chosen_on_the_host_counts(tmp_path):
     assert {episode.recording.eye for episode in session.all(Episode)} == {"left"}
 
 
+def test_a_crash_in_a_recalibration_loses_nothing_and_resumes_in_a_new_file(tmp_path):
+    host, desk, on_disk = Host(), Desk(), []
+
+    def crash():
+        on_disk.extend(finished_trials(read_sessions(tmp_path)[0]))
+        host.unplug()
+        raise SystemExit
+
+    host.setups += [GOOD_SETUP, [crash]]
+    desk.show_status = lambda _: setattr(desk, "request", Request.CALIBRATE)
+    with pytest.raises(SystemExit):
+        play_eyelink_session(tmp_path, overrides=TINY, host=host, desk=desk)
+    assert on_disk == [1]
+
+    session = play_eyelink_session(tmp_path, overrides=TINY, host=host, resume=True)
+    assert finished_trials(session) == [1, 2]
+    assert len(list((session.folder / "edf").iterdir())) == len(host.files) == 2
+
+
 def test_without_a_tracker_no_trial_is_run(tmp_path):
     with pytest.raises(GazebiasError, match="No EyeLink answered"):
         play_eyelink_session(tmp_path, host=Host(is_reachable=False))
