@@ -15,6 +15,7 @@ from gazebias.analysis.saccade.people import (
     analyse_people,
     overall_finding,
 )
+from gazebias.analysis.saccade.report.wording import count_of
 from gazebias.analysis.saccade.simulate import planned_trials, simulate_cohort
 from gazebias.sessions.progress import Progress, silent
 from gazebias.sessions.seeds import random_stream
@@ -106,9 +107,10 @@ def _add_curve(section: Section, studies: pd.DataFrame, size: str) -> None:
     enough = shared.smallest_sufficient(table, TESTS["confirmation"], size)
     count = enough or table[size].max()
     row = by_size["confirmation"].loc[count]
+    amount = count_of(count, size.removesuffix("s"), size)
     reached = "the smallest size tried that reaches" if enough else "so no size tried reaches"
     section.headlines.append(
         f"Confirmation bias in {who}: found in {row['power']:.0%} of studies (95% interval "
-        f"{row['lower']:.0%} to {row['upper']:.0%}) with {count} {size}, {reached} "
+        f"{row['lower']:.0%} to {row['upper']:.0%}) with {amount}, {reached} "
         f"{shared.USUAL_POWER:.0%}."
     )
