@@ -8,6 +8,7 @@ import jinja2
 import pandas as pd
 
 BLANK = re.compile(r"(\[____ [^]]*\])")
+UNIT = re.compile(r"(?<!_per)_(ms|s|deg|px|hz)\Z")
 # By the source of the data.
 BANNERS = {
     "real": "",
@@ -22,9 +23,14 @@ def render(template: str, **values: Any) -> str:
         loader=jinja2.PackageLoader(__package__, "."), autoescape=True, trim_blocks=True
     )
     templates.filters["cell"] = _cell
+    templates.filters["heading"] = _heading
     templates.filters["split_at_blanks"] = BLANK.split
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     return templates.get_template(template).render(version=version("gazebias"), **values)
+
+
+def _heading(column: object) -> str:
+    return UNIT.sub(r" (\1)", str(column)).replace("_", " ")
 
 
 def _cell(value: Any) -> str:

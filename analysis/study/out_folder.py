@@ -9,7 +9,7 @@ from pathlib import Path
 from gazebias.analysis.report.blocks import Figure, Section, Table
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.files import FORMAT_VERSION, write_json
-from gazebias.sessions.layout import INFO_FILE
+from gazebias.sessions.layout import INFO_FILE, JOURNAL_FILE
 
 # It lists the tables and figures that `analyze` wrote. Nothing else is ever deleted.
 LIST_FILE = ".analyze-files.json"
@@ -51,7 +51,7 @@ def replacing_earlier_output(out: Path, sections: Sequence[Section]) -> Iterator
 
 def _refuse_sessions(folder: Path) -> None:
     for enclosing in (folder, *folder.parents):
-        if (enclosing / INFO_FILE).is_file():
+        if all((enclosing / name).is_file() for name in (INFO_FILE, JOURNAL_FILE)):
             raise GazebiasError(
                 f"{enclosing} is a session's folder, and an analysis never changes one. {REMEDY}"
             )

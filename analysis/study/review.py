@@ -22,7 +22,7 @@ from gazebias.sessions.settings.rig import Eye
 TRIAL_KEY = ["participant", "visit", "trial"]
 DWELL_COLUMNS = ["left_dwell", "right_dwell", "gaze_lost_share"]
 # Starting a worker costs as much as several sessions, and each holds a session and its EDF.
-SESSIONS_PER_WORKER = 8
+SESSIONS_PER_WORKER = 6
 MAX_WORKERS = 4
 
 

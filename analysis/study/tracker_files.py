@@ -17,6 +17,8 @@ from gazebias.sessions.session import Session
 from gazebias.stimuli.geometry import Screen
 
 MATCHES, MISMATCH, UNREADABLE, NOT_FETCHED = "matches", "mismatch", "unreadable", "not fetched"
+# A file with less of the link's samples than this has lost a part.
+WHOLE_SHARE = 0.99
 # By episode number; None where the file is missing or damaged.
 SamplesByEpisode = dict[int, Samples | None]
 
@@ -26,7 +28,7 @@ class FileCheck:
     file: str
     result: str
     finding: str
-    is_whole: bool = False  # it matches in every block, and was read without a remark
+    is_whole: bool = False  # it covers the link, matches in every block and was read cleanly
     samples_added: int = 0
     trials_remeasured: int = 0
     trials_recovered: int = 0  # their dwell was missing, and now is not
@@ -72,9 +74,10 @@ def _use_file(
     if not agreement.is_same_recording:
         return FileCheck(path.name, MISMATCH, finding)
 
-    is_whole = not (agreement.disagreeing_blocks or recording.notes)
+    covers_link = agreement.matched_samples >= WHOLE_SHARE * agreement.link_samples
+    is_whole = covers_link and not (agreement.disagreeing_blocks or recording.notes)
     check = FileCheck(path.name, MATCHES, finding, is_whole)
-    added = merged[merged["from_file"]]
+    added = merged[merged["from_file"]].drop_duplicates("tracker_ms")
     spans = zip(*spans_of(added["tracker_ms"].to_numpy(), periods), strict=True)
     for episode, samples, (start, stop) in zip(episodes, links, spans, strict=True):
         if stop > start:

@@ -109,7 +109,7 @@ def _note(episode: Episode) -> str:
         return f"Aborted: {_reason(result)}."
     if episode.kind == "saccade":
         tilt = "clockwise" if result["choice"] == 1 else "anticlockwise"
-        judged = "right" if result["choice"] == plan["category"] else "wrong"
+        judged = "correct" if result["choice"] == plan["category"] else "wrong"
         note = f"Answered {tilt}, which was {judged}."
         late = measures.get("late_changes")
         return note + (f" Display changes after the landing: {late}." if late else "")

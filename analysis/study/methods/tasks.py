@@ -109,7 +109,7 @@ def saccade_procedure(trials: pd.DataFrame, reviews: Sequence[Review]) -> str:
         "samples. After three saccades, participants reported the category within "
         f"{saccade('answer_deadline_ms')} ms, with {feedback} as feedback. A trial was aborted by "
         "a blink, a mistimed saccade, gaze more than "
-        f"{saccade('window_radius_deg')}° from its patch or a missing answer, as {aborted.sum()} "
-        f"of {len(aborted)} main trials were; up to {saccade('max_replacements_per_block')} a "
+        f"{saccade('window_radius_deg')}° from its patch or a missing answer ({aborted.sum()} "
+        f"of {len(aborted)} main trials); up to {saccade('max_replacements_per_block')} a "
         f"block were replaced. Pay was set at {pay('currency')} {pay('fee_per_visit')} a visit."
     )

@@ -68,7 +68,7 @@ def verdict_of(problems: list[Problem]) -> str:
 
 def _past(limits: Limits, value: float, finding: str, remedy: str) -> Iterator[Problem]:
     if value > limits.caution:
-        yield Problem(value > limits.serious, finding, remedy)
+        yield Problem(bool(value > limits.serious), finding, remedy)
 
 
 def _completeness(session: Session, quality: Quality) -> Iterator[Problem]:
@@ -77,7 +77,7 @@ def _completeness(session: Session, quality: Quality) -> Iterator[Problem]:
     is_empty = not summary["trials"]
     if not session.is_finished:
         command = f"gazebias run {info.task} --participant {info.participant} --visit {info.visit}"
-        command += " --pilot" if info.source == "pilot" else f" --tracker {info.tracker}"
+        command += " --pilot" * (info.source == "pilot")
         finding = f"The session stopped after {done}."
         yield Problem(is_empty, finding, f"To go on: {command} --resume")
     elif summary["trials"] < summary["planned_trials"]:
@@ -93,7 +93,8 @@ def _completeness(session: Session, quality: Quality) -> Iterator[Problem]:
 
 
 def _accuracy(session: Session, quality: Quality) -> Iterator[Problem]:
-    limit_deg = getattr(session.info.study, session.info.task).gaze_error_limit_deg
+    task = getattr(session.info.study, session.info.task)
+    limit_deg, point_limit_deg = task.gaze_error_limit_deg, task.worst_gaze_error_limit_deg
     remedy = "Gaze may be misplaced in some trials. Steady the head, and recalibrate sooner."
     standing = [check for check in quality.checks if check.stands]
     seen = [check for check in standing if not math.isnan(check.mean_error_deg)]
@@ -103,6 +104,13 @@ def _accuracy(session: Session, quality: Quality) -> Iterator[Problem]:
             f"allows {limit_deg:g}°."
         )
         yield from _past(ERROR_IN_TASK_LIMITS, worst.mean_error_deg / limit_deg, finding, remedy)
+    points_deg = [check.worst_error_deg for check in seen if check.kind == "validation"]
+    if too_far_deg := [error_deg for error_deg in points_deg if error_deg > point_limit_deg]:
+        finding = (
+            f"One point of an accepted validation was off by {max(too_far_deg):.2f}°; this task "
+            f"allows {point_limit_deg:g}°."
+        )
+        yield Problem(False, finding, "Redo a calibration that has such a point.")
     if unseen := [check for check in standing if check not in seen]:
         yield Problem(False, f"No error is known for {CHECK_NAMES[unseen[0].kind]}.", CAMERA_REMEDY)
     if quality.summary["trials"] and not any(check.kind == "validation" for check in standing):

@@ -131,6 +131,8 @@ def test_a_validation_that_was_redone_or_is_the_other_eyes_does_not_count(bandit
     assert quality_of(redone).summary["validation_deg"] == 0.3
     accepted = session(validation(0.3), validation(3.0))
     assert verdict_of(find_problems(accepted, quality_of(accepted))) == "doubtful"
+    lopsided = session(validation(0.3).model_copy(update={"max_error_deg": 2.0}))
+    assert "One point of an accepted validation was off by 2.00°" in findings_of(lopsided)
     unchecked = session(validation(0.3), Calibration(kind="calibration", succeeded=True))
     assert "was not validated" in findings_of(unchecked)
 

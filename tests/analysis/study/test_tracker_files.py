@@ -9,8 +9,10 @@ from gazebias.analysis.study.dataset import Selection, gather
 from gazebias.analysis.study.quality.section import quality_section
 from gazebias.analysis.study.review import review_session, with_new_dwell
 from gazebias.hardware.eyelink.stream import Stream
+from gazebias.hardware.eyelink.tracker import EyeLinkTracker
 from gazebias.hardware.recordings.edf import SIGNATURE
 from gazebias.sessions.session import read_session
+from support.fake_pylink_host import Host
 from support.fake_pylink_session import play_eyelink_session
 
 PROTOCOL = ("bandit.main_trials=4", "synthetic.gaze_loss_probability=0")
@@ -83,6 +85,33 @@ def test_a_lost_sample_file_comes_back_for_the_viewer(whole, tmp_path):
     review = review_session(session.folder)
     assert review.viewed["trials"][0]["gaze"]
     assert review.new_dwell.empty
+
+
+def test_a_pulled_cable_costs_no_dwell_and_the_second_file_is_checked_too(whole, tmp_path):
+    host, mark = Host(), EyeLinkTracker.mark
+
+    def unplugging(tracker, scene, flip_ms):
+        mark(tracker, scene, flip_ms)
+        if scene.phase == "outcomes" and len(host.files) == 1:
+            host.unplug()
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(EyeLinkTracker, "mark", unplugging)
+        session = play_eyelink_session(tmp_path, overrides=PROTOCOL, host=host)
+    review = review_session(session.folder)
+    assert [(c.result, c.trials_recovered) for c in review.file_checks] == [
+        ("matches", 1),
+        ("matches", 0),
+    ]
+    restored = with_new_dwell(trials_of(session), [review])
+    pd.testing.assert_frame_equal(restored[DWELL][:1], trials_of(whole)[DWELL][:1], atol=0.005)
+
+
+def test_a_file_that_lacks_its_last_blocks_is_used_with_a_note(gappy):
+    content = edf_of(gappy).read_bytes()
+    edf_of(gappy).write_bytes(content[: content.rindex(b"\nSTART") + 1])
+    (check,) = review_session(gappy.folder).file_checks
+    assert (check.result, check.is_whole, check.trials_recovered) == ("matches", False, 1)
 
 
 def another_persons(path):
