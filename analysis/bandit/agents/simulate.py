@@ -32,6 +32,7 @@ EARLY_TRIALS = 20
 CHUNK_TRIALS = 120_000
 # Few enough that a count of experiments fits 16 bits.
 MOST_CHUNK_EXPERIMENTS = 4000
+KEPT_HEAP_BYTES = 16_000_000
 BENCHMARKS = ("better_option", "omniscient", "chance")
 
 Play = Callable[[kernel.Experiments, kernel.Agents], tuple[NDArray, NDArray]]
@@ -131,6 +132,9 @@ def arrange_agents(rates: NDArray[np.float64], initial_value: float) -> kernel.A
 def _chunk(
     play: Play, agents: kernel.Agents, tau: float, task: BanditSettings, count: int, seed: int
 ) -> Sums:
+    # Once it has freed a block this large, glibc keeps a chunk's memory for the next chunk.
+    # Otherwise a quarter of the run goes on page faults.
+    np.empty(KEPT_HEAP_BYTES, np.uint8)
     rng = np.random.default_rng(seed)
     schedules = main_schedules(task, count, rng, kernel.compiled_walk)
     # A gap exceeds logistic noise over tau with exactly the softmax's probability.

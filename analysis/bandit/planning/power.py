@@ -62,8 +62,9 @@ def power_section(
         "on the true side of zero. Sizes are before exclusions, of which there were "
         f"{(studies['participants'] - studies['included']).sum()} among "
         f"{counted(studies['participants'].sum(), 'participant')}. Published effects tend to be "
-        "overestimates, so also try a smaller one, as with "
-        "--set synthetic.bandit.mean.interaction=1."
+        "overestimates, and real people may differ more than these (SD "
+        f"{cohort.scale.interaction:g} in the interaction), so also try a harder case, as with "
+        "--set synthetic.bandit.mean.interaction=1 --set synthetic.bandit.scale.interaction=1."
     )
     blocks: list[Block] = [
         Paragraph(method),
