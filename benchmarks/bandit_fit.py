@@ -81,6 +81,11 @@ def _model_6_rows(case: str, ours: Result, theirs: Result) -> list[Row]:
     return [
         _row(case, "lowest bulk ESS per second", our_rate, "ratio >= 10", ratio >= 10)
         | {"peer": "NumPyro", "theirs": their_rate, "ratio": ratio},
+        {
+            "case": case,
+            "measure": "lowest bulk ESS per second of sampling, without compiling the density",
+            "ours": ours["min_ess"] / ours["sampling_s"],
+        },
         _row(case, "largest gap to NumPyro's group means (SD)", gap, "< 0.5", gap < 0.5),
     ]
 
@@ -120,6 +125,7 @@ def _ours(people: int, seed: int) -> Result:
     fitted = time.perf_counter()
     return {
         "seconds": fitted - start,
+        "sampling_s": fit.sampling_s,
         "min_ess": fit.diagnostics.min_ess,
         "mean": fit.group["mean"].to_numpy(),
         "sd": fit.group["sd"].to_numpy(),

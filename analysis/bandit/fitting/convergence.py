@@ -40,13 +40,15 @@ def converge(
         latest = sample(Posterior(choices, model, priors, guide), plan, next(seeds))
         run = run.followed_by(latest) if continues else latest
         diagnostics, spent = diagnose(run), spent + draws
-        retunes = run.divergences > 0 and caution + 1 < len(TARGET_ACCEPTS)
+        # One divergence is enough to give up the boldest steps.
+        diverged = diagnostics.often_diverged if caution else run.divergences > 0
+        retunes = diverged and caution + 1 < len(TARGET_ACCEPTS)
         if spent >= PATIENCE * settings.min_ess or not (retunes or diagnostics.problems(settings)):
             return run, diagnostics
         caution += retunes
         continues = not retunes and diagnostics.max_rhat < HOPELESS_RHAT
-        wanted = _growth(diagnostics, settings) * run.length if continues else 1.5 * draws
-        draws = min(math.ceil(wanted), LONGEST_ROUND)
+        if not retunes:
+            draws = min(math.ceil(_growth(diagnostics, settings) * run.length), LONGEST_ROUND)
 
 
 def _growth(diagnostics: Diagnostics, settings: BanditAnalysisSettings) -> float:

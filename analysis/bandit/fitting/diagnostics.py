@@ -24,6 +24,10 @@ class Diagnostics:
     divergences: int
     draws: int
 
+    @property
+    def often_diverged(self) -> bool:
+        return self.divergences > MAX_DIVERGENT_SHARE * self.draws
+
     def problems(self, settings: BanditAnalysisSettings) -> tuple[str, ...]:
         # Each comparison is written so that NaN fails it.
         checks = {
@@ -35,7 +39,7 @@ class Diagnostics:
             f"R-hat {self.max_person_rhat:.2f} for one person's term": (
                 self.max_person_rhat <= MAX_PERSON_RHAT
             ),
-            f"{self.divergences} divergences": self.divergences <= MAX_DIVERGENT_SHARE * self.draws,
+            f"{self.divergences} divergences": not self.often_diverged,
         }
         return tuple(problem for problem, passed in checks.items() if not passed)
 
