@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from gazebias.analysis.study.methods.wording import Recorded, blank, counted, in_words, spread
+from gazebias.analysis.bandit.behaviour.summary import counted
+from gazebias.analysis.study.methods.wording import Recorded, blank, in_words, spread
 from gazebias.analysis.study.review import Review
 from gazebias.sessions.records import Source
 from gazebias.sessions.tables import analysed_rows

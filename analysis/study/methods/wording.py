@@ -36,10 +36,6 @@ def spread(values: pd.Series, layout: str, wanted: str) -> str:
     return median + (f" ({'; '.join(details)})" if details else "")
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
-
-
 class Recorded:
     """Words for a field of session.json, such as rig.screen.width_cm, over several sessions."""
 
