@@ -164,7 +164,11 @@ def survives(folder, task, faults, host=None):
     assert session.is_finished
     trials = finished_trials(session)
     assert len(trials) == len(set(trials)) == 2
-    assert [choice.trial for choice in session.all(Choice)] == (trials if task == "bandit" else [])
+    # A choice that was made before the fault still stands, and outcomes show only once.
+    choices = sorted({(choice.trial, choice.side, choice.rt_ms) for choice in session.all(Choice)})
+    shown = [e for e in session.all(Episode) if any(flip.phase == "outcomes" for flip in e.flips)]
+    assert choices == [(e.plan["trial"], e.result["choice"], e.result["rt_ms"]) for e in shown]
+    assert len(shown) == 2 * (task == "bandit")
     assert replay_session(session).differences == []
     assert session.unfetched_host_names() == []
     for episode in session.all(Episode):
@@ -188,6 +192,15 @@ def test_each_call_fails_in_turn_and_no_trial_is_lost(tmp_path, clean_calls, cal
         task = ("bandit", "saccade")[turn % 2]
         nth = max(1, clean_calls[task][call] * (turn % 3) // 2)
         survives(tmp_path / str(turn), task, [(call, nth, how)])
+
+
+@pytest.mark.parametrize("task", ["bandit", "saccade"])
+@pytest.mark.parametrize("share", [0.4, 0.45, 0.5, 0.55])
+def test_the_link_may_go_at_any_moment_of_a_trial(tmp_path, clean_calls, task, share):
+    nth = round(share * clean_calls[task]["getNextData"])
+    session = survives(tmp_path, task, [("getNextData", nth, "unplug")])
+    assert "EyeLink" in session.all(Pause)[0].cause
+    assert len(list((session.folder / "edf").iterdir())) == 2
 
 
 def test_the_calls_that_follow_a_fault_may_fail_too(tmp_path):
