@@ -6,7 +6,7 @@ from gazebias.hardware.eyelink.attempts import parse_attempt
 from gazebias.hardware.eyelink.tracker import EyeLinkTracker
 from gazebias.hardware.recordings.read import read_recording
 from gazebias.hardware.tracker import TrackerError
-from support.fake_pylink import EyeLinkCoreGraphicsPsychoPy
+from support.fake_pylink_graphics import EyeLinkCoreGraphicsPsychoPy
 from support.fake_pylink_session import Desktop
 
 STRUGGLE = (
