@@ -25,7 +25,8 @@ from gazebias.stimuli.tones import Tone
 
 DRAWING_MS = 1.0
 REFRESH_TOLERANCE = 0.02
-# Without vertical sync, flips return sooner than any monitor refreshes.
+# Without vertical sync, flips come unevenly, or faster than any monitor refreshes.
+MAX_FLIP_SPREAD = 0.1
 FASTEST_REFRESH_HZ = 500
 LANGUAGE_STYLES = {"ltr": "LTR", "rtl": "RTL", "arabic": "Arabic"}
 
@@ -54,8 +55,10 @@ class Window:
         self._stimuli: dict[Look, Any] = {}
         self._spare_images: list[Any] = []
 
-        self.measured_frame_ms = float(np.median(self.flip_intervals_ms(50)[10:]))
-        self.is_synced = 1000 / self.measured_frame_ms < FASTEST_REFRESH_HZ
+        low_ms, middle_ms, high_ms = np.percentile(self.flip_intervals_ms(50)[10:], [25, 50, 75])
+        self.measured_frame_ms = float(middle_ms)
+        is_regular = high_ms - low_ms < MAX_FLIP_SPREAD * middle_ms
+        self.is_synced = bool(is_regular and 1000 / middle_ms < FASTEST_REFRESH_HZ)
         self.frame_ms = self.measured_frame_ms if self.is_synced else 1000 / screen.refresh_hz
         self.lead_ms = DRAWING_MS + (self.frame_ms / 2 if self.is_synced else 0)
 

@@ -22,7 +22,8 @@ def patch_levels(patch: Patch, settings: PatchSettings) -> NDArray[np.float64]:
     white = np.random.RandomState(patch.seed).standard_normal((patch.width_px, patch.width_px))
     gain = _filter(patch.width_px, patch.orientation, patch.orientation_kappa, settings)
     noise = np.fft.ifft2(np.fft.fft2(white) * gain).real * _annulus(patch.width_px, settings)
-    return settings.mean_level + settings.contrast_levels * noise / np.abs(noise).max()
+    peak_levels = settings.contrast_levels * patch.contrast_gain
+    return (settings.mean_level + peak_levels * noise / np.abs(noise).max()).clip(0, 255)
 
 
 def least_px_per_deg(settings: PatchSettings) -> float:

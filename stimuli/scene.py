@@ -47,6 +47,7 @@ class Patch(Look):
     orientation: int  # +1 leans clockwise of vertical, -1 anticlockwise
     orientation_kappa: float
     seed: int
+    contrast_gain: float = 1.0  # above 1 only for the examples in the instructions
 
     @property
     def value(self) -> str:

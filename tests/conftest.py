@@ -10,6 +10,10 @@ settings.load_profile("seeded")
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 
+def pytest_addoption(parser):
+    parser.addoption("--kills", type=int, default=8, help="how often to kill a running session")
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder of outside data beside the checkout, which may not be redistributed."""

@@ -22,7 +22,7 @@ def filled(stage: Stage, template: str, **values: object) -> str:
     keys, payment = stage.study.keys, stage.study.payment
     names = {"left_key": keys.left, "right_key": keys.right, "continue_key": keys.go_on}
     known = {name: KEY_SIGNS.get(key, key.upper()) for name, key in names.items()}
-    known["reward_pay"] = f"{payment.currency} {payment.pay_per_reward}"
+    known["reward_pay"] = f"{payment.currency}\N{NO-BREAK SPACE}{payment.pay_per_reward}"
     known |= {name: str(value) for name, value in values.items()}
     return re.sub(r"\{(\w+)\}", lambda match: known.get(match[1], match[0]), template)
 

@@ -1,6 +1,7 @@
 """What the saccade task shows."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from gazebias.experiments.engine.gaze_steps import GazeWindow
 from gazebias.experiments.engine.pages import CAPTION_DOWN, PICTURE_DOWN, filled
@@ -9,8 +10,10 @@ from gazebias.stimuli.geometry import Point
 from gazebias.stimuli.lattice import Lattice
 from gazebias.stimuli.scene import Cross, InterestArea, Patch, Phase, Placed, Scene
 
-# Examples in the instructions lean more clearly than the task's patches.
+# The instructions show a large, clear patch beside a real one.
 EXAMPLE_KAPPA = 4.0
+EXAMPLE_MAGNIFICATION = 2
+EXAMPLE_CONTRAST_GAIN = 4.0
 
 
 def lattice_of(stage: Stage) -> Lattice:
@@ -51,23 +54,26 @@ def answer_scene(stage: Stage) -> Scene:
 def picture(stage: Stage, name: str) -> tuple[Placed, ...]:
     """An illustration for the instructions."""
 
-    def example(orientation: int, across: float, kappa: float, seed: int) -> tuple[Placed, ...]:
-        centre = stage.place(across, PICTURE_DOWN)
-        return Placed(patch(stage, orientation, kappa, seed), centre), _cross(stage, centre)
-
+    real = patch(stage, 1, stage.study.saccade.patch.orientation_kappa, seed=2)
+    size_px = EXAMPLE_MAGNIFICATION * real.width_px
+    clear = Patch(size_px, size_px, 1, EXAMPLE_KAPPA, 1, EXAMPLE_CONTRAST_GAIN)
     if name == "clockwise_patch":
-        return example(1, 0.5, EXAMPLE_KAPPA, seed=0)
+        return (Placed(clear, stage.place(0.5, PICTURE_DOWN)),)
     if name != "tilts":
         return ()
-    words, kappa = stage.study.instructions.saccade, stage.study.saccade.patch.orientation_kappa
+    words = stage.study.instructions.saccade
     items: tuple[Placed, ...] = ()
     for tilt, across, label in (
-        (-1, 0.33, words.anticlockwise_label),
-        (1, 0.67, words.clockwise_label),
+        (-1, 0.3, words.anticlockwise_label),
+        (1, 0.7, words.clockwise_label),
     ):
-        items += example(tilt, across - 0.045, EXAMPLE_KAPPA, seed=1)
-        items += example(tilt, across + 0.045, kappa, seed=2)
-        items += (stage.text(label, across, CAPTION_DOWN - 0.07, width=0.3),)
+        beside = stage.place(across + 0.07, PICTURE_DOWN)
+        items += (
+            Placed(replace(clear, orientation=tilt), stage.place(across - 0.04, PICTURE_DOWN)),
+            Placed(replace(real, orientation=tilt), beside),
+            _cross(stage, beside),
+            stage.text(label, across, CAPTION_DOWN, width=0.3),
+        )
     return items
 
 

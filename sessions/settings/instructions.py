@@ -71,7 +71,7 @@ class BanditInstructions(Settings):
     practice: Words = "First, {trials} practice trials. They do not count towards your pay."
     main: Words = "Now the main task: {trials} trials with new symbols. Every reward counts."
     rest: Words = "Take a short break. You have done {done} of {trials} trials and won {bonus}."
-    end: Words = "That was the last trial. You won {rewards} rewards, and your pay is {pay}."
+    end: Words = "That was the last trial. Rewards won: {rewards}. Your pay: {pay}."
 
 
 class SaccadeHints(Settings):
@@ -88,7 +88,8 @@ class SaccadeInstructions(Settings):
     pages: tuple[Page, ...] = (
         Page(
             text="You will see faint patches that lean to the left or to the right. On each trial, "
-            "decide which way most of them lean.",
+            "decide which way most of them lean.\n\nBelow, an exaggerated example of each kind "
+            "stands beside a real one.",
             picture="tilts",
         ),
         Page(

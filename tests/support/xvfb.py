@@ -57,7 +57,9 @@ class XScreen:
 @contextmanager
 def x_screen(home, width_px=1920, height_px=1080):
     if not (shutil.which("Xvfb") and shutil.which("xdotool")):
-        pytest.skip("needs Xvfb and xdotool: apt-get install xvfb xdotool libgl1-mesa-dri libglu1-mesa")
+        pytest.skip(
+            "needs Xvfb and xdotool: apt-get install xvfb xdotool libgl1-mesa-dri libglu1-mesa"
+        )
     size = f"{width_px}x{height_px}x24"
     command = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-noreset", "-screen", "0", size]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:

@@ -1,0 +1,199 @@
+import numpy as np
+import pytest
+from scipy.stats import norm
+
+from gazebias.experiments.engine.gaze_steps import Reason
+from gazebias.experiments.visit.replay import replay_session
+from gazebias.sessions.records import Strength, TrackerConnected
+from gazebias.stimuli.scene import Patch, Phase
+from support.visits import durations_ms, trials_csv, visit
+
+PUBLISHED = ("saccade.training_trials=20", "saccade.blocks=2", "saccade.trials_per_block=50")
+FLAWLESS = "synthetic.mistake_probability=0"
+PATCHES = [
+    *(f"fovea_{k}" for k in (1, 2, 3, 4)),
+    *(f"skipped_{k}" for k in (1, 2, 3)),
+    "last_a",
+    "last_b",
+]
+FRAME_MS = 1000 / 120
+
+
+@pytest.fixture(scope="module")
+def session(tmp_path_factory):
+    return visit(tmp_path_factory.mktemp("study"), "saccade", *PUBLISHED)
+
+
+def completed(session):
+    return [e for e in session.episodes("saccade") if not e.result["aborted"]]
+
+
+def patches_of(flip):
+    return {(item.x_px, item.y_px): int(item.value) for item in flip.drawn if item.kind == "patch"}
+
+
+def test_blocks_are_filled_with_fresh_trials(session):
+    trials = trials_csv(session)
+    assert trials.query("aborted == 0").groupby("block").size().to_dict() == {0: 20, 1: 50, 2: 50}
+    assert (trials.practice == (trials.block == 0)).all()
+    assert trials.aborted.sum() > 0
+    assert (trials.abort_reason.notna() == trials.aborted).all()
+    seeds = [seed for e in session.episodes("saccade") for seed in e.plan["noise_seeds"]]
+    assert len(set(seeds)) == 9 * len(trials)
+
+
+def test_nine_patches_match_the_category_seven_times_in_ten(session):
+    trials = trials_csv(session).query("aborted == 0")
+    assert trials[PATCHES].eq(trials.category, axis=0).mean(axis=None) == pytest.approx(
+        0.7, abs=0.04
+    )
+    assert (trials.choice == trials.category).mean() > 0.7
+
+
+def test_the_table_says_what_was_on_the_screen_and_where_the_eye_went(session):
+    for episode in completed(session)[::5]:
+        result, samples = episode.result, session.samples(episode)
+        views = [flip for flip in episode.flips if flip.phase == "patches"]
+        cues = [flip for flip in episode.flips if flip.phase == "cue"]
+        for k, view in enumerate(views, start=1):
+            gaze = samples[samples["time_ms"].searchsorted(view.flip_ms + 100)]
+            shown = patches_of(view)
+            fixated = min(shown, key=lambda p: np.hypot(p[0] - gaze["x_px"], p[1] - gaze["y_px"]))
+            assert shown.pop(fixated) == result[f"fovea_{k}"]
+            if k == 4:
+                assert sorted(shown.values()) == sorted([result["last_a"], result["last_b"]])
+                continue
+            assert patches_of(cues[k - 1]) == shown
+            (chosen,) = shown.keys() & patches_of(views[k]).keys()
+            angle_deg = np.degrees(np.arctan2(fixated[1] - chosen[1], chosen[0] - fixated[0]))
+            assert round(angle_deg) % 360 == result[f"chosen_direction_deg_{k}"]
+            del shown[chosen]
+            assert list(shown.values()) == [result[f"skipped_{k}"]]
+
+
+def test_timing_is_as_published(session):
+    for episode in completed(session):
+        phases, lengths_ms = zip(*durations_ms(episode), strict=True)
+        assert phases == ("blank", "fixation", *("patches", "cue") * 3, "patches", "answer")
+        assert lengths_ms[1] >= 200
+        assert lengths_ms[2] == pytest.approx(250, abs=FRAME_MS / 2)
+        times = episode.result
+        for k in (1, 2, 3):
+            assert 0 <= times[f"onset_ms_{k}"] - times[f"cue_ms_{k}"] <= 200
+            assert times[f"onset_ms_{k}"] < times[f"trigger_ms_{k}"] < times[f"flip_ms_{k}"]
+        for k in (1, 2):
+            viewing_ms = times[f"cue_ms_{k + 1}"] - times[f"landing_ms_{k}"]
+            assert viewing_ms == pytest.approx(250, abs=FRAME_MS / 2 + 0.01)
+    assert trials_csv(session).query("aborted == 0").late_changes.mean() < 0.1
+
+
+def test_replay_confirms_every_episode(session):
+    replay = replay_session(session)
+    assert (replay.differences, replay.skipped) == ([], 0)
+    assert replay.confirmed > 120
+
+
+def _targets(scene):
+    return [item.centre for item in scene.items if isinstance(item.look, Patch)]
+
+
+def _swerve(scene, person, at_ms):
+    here, (first, second) = person.eye.goal, _targets(scene)
+    person.eye.drop_plans(at_ms)
+    halfway = here._make((np.add(here, first) / 2).tolist())
+    person.eye.look_at(second, person.eye.look_at(halfway, at_ms + 120) - 5)
+
+
+def _instead(aim, latency_ms):
+    def act(scene, person, at_ms):
+        person.eye.drop_plans(at_ms)
+        person.eye.look_at(aim(person.eye.goal, _targets(scene)[-1]), at_ms + latency_ms)
+
+    return act
+
+
+def _share(share):
+    return lambda here, target: here._make((here + share * np.subtract(target, here)).tolist())
+
+
+@pytest.mark.parametrize(
+    ("phase", "act", "reason"),
+    [
+        (Phase.PATCHES, lambda _, person, at: person.eye.blink(at + 100, 100), Reason.BLINK),
+        (Phase.CUE, lambda _, person, at: person.eye.blink(at + 20, 100), Reason.BLINK),
+        (Phase.PATCHES, _instead(_share(1), 150), Reason.EARLY_SACCADE),
+        (Phase.PATCHES, _instead(_share(1), 244), Reason.EARLY_SACCADE),
+        (Phase.PATCHES, _instead(_share(-1), 100), Reason.BROKE_FIXATION),
+        (Phase.CUE, _instead(_share(1), 208), Reason.LATE_SACCADE),
+        (Phase.CUE, _instead(_share(0), 100), Reason.LATE_SACCADE),
+        (Phase.CUE, _instead(_share(1.6), 120), Reason.MISSED_LANDING),
+        (Phase.CUE, _instead(_share(-1), 120), Reason.MISSED_LANDING),
+        (Phase.CUE, _swerve, Reason.CONTRADICTED_TRIGGER),
+        (Phase.ANSWER, lambda _, person, at: person.presses.clear(), Reason.NO_ANSWER),
+        (Phase.CUE, _instead(_share(1), 192), None),
+        (Phase.PATCHES, lambda _, person, at: person.eye.blink(at + 100, 6), None),
+    ],
+)
+def test_each_mistake_aborts_with_its_reason_and_hint(tmp_path, phase, act, reason):
+    acted = []
+
+    def on_scene(scene, person, at_ms):
+        if scene.phase == phase and not acted:
+            acted.append(act(scene, person, at_ms))
+
+    short = ("saccade.training_trials=0", "saccade.blocks=1", "saccade.trials_per_block=1")
+    session = visit(tmp_path, "saccade", FLAWLESS, *short, on_scene=on_scene)
+    episodes = session.episodes("saccade")
+    assert [e.result.get("abort_reason") for e in episodes] == (
+        [reason, None] if reason else [None]
+    )
+    if reason:
+        hint = getattr(session.info.study.instructions.saccade.hints, reason)
+        assert episodes[0].flips[-2].drawn[0].value == hint
+    assert replay_session(session).differences == []
+
+
+def test_replacements_stop_at_the_cap(tmp_path):
+    session = visit(
+        tmp_path,
+        "saccade",
+        "synthetic.mistake_probability=1",
+        "saccade.max_replacements_per_block=2",
+    )
+    trials = trials_csv(session)
+    assert session.is_finished
+    assert trials.aborted.all()
+    assert trials.groupby("block").size().to_dict() == {0: 4, 1: 5, 2: 5}
+
+
+def test_the_tone_tells_right_from_wrong(tmp_path, monkeypatch):
+    tones = []
+    monkeypatch.setattr(
+        "gazebias.hardware.virtual_display.VirtualDisplay.play", lambda _, tone: tones.append(tone)
+    )
+    trials = trials_csv(visit(tmp_path, "saccade", FLAWLESS, "synthetic.saccade.lapse=0.8"))
+    expected = np.where(trials.choice == trials.category, 880, 220).tolist()
+    assert [tone.pitch_hz for tone in tones] == expected
+    assert set(expected) == {880, 220}
+
+
+def test_the_calibration_block_finds_the_target_accuracy_and_carries_over(tmp_path):
+    calibrated = (
+        "saccade.strength_calibration.enabled=true",
+        "saccade.strength_calibration.trials=150",
+    )
+    first = visit(tmp_path, "saccade", *calibrated, "synthetic.saccade.sigma_periphery=4")
+    kappa = first.all(Strength)[0].orientation_kappa
+    sigma = first.all(TrackerConnected)[0].facts["true_parameters"]["sigma_periphery"]
+    assert norm.cdf(1 / sigma) < 0.67
+    assert norm.cdf(kappa / 0.8 / sigma) == pytest.approx(0.75, abs=0.07)
+    assert replay_session(first).differences == []
+
+    second = visit(tmp_path, "saccade", *calibrated, visit=2)
+    assert second.episodes("strength") == []
+    assert (
+        set(trials_csv(second).orientation_kappa)
+        == set(trials_csv(first).orientation_kappa)
+        == {kappa}
+    )
+    assert not trials_csv(second).practice.any()
