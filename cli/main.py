@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from gazebias.cli import analyze, export, gaze, housekeeping, rig, run, study
+from gazebias.cli import analyze, export, gaze, housekeeping, observer, rig, run, simulations, study
 from gazebias.cli.console import say
 from gazebias.sessions.errors import GazebiasError
 
@@ -24,6 +24,10 @@ for command in (
     run.run,
     study.simulate,
     analyze.analyze,
+    simulations.agents,
+    observer.observer,
+    simulations.recover,
+    simulations.power,
     gaze.gaze,
     run.replay,
     rig.fetch_edf,

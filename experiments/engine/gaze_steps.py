@@ -1,6 +1,7 @@
 """Steps that wait on the eye."""
 
 import math
+from collections.abc import Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from gazebias.experiments.engine.steps import Inputs, NoFixation, Steps, Wait
 from gazebias.experiments.trigger import SaccadeTrigger, Trigger
 from gazebias.sessions.samples import Samples
+from gazebias.sessions.settings.trigger import TriggerSettings
 from gazebias.stimuli.geometry import Point
 
 # Gaze may be lost or outside its window this long, as in a dropout or the wobble after a landing.
@@ -18,6 +20,7 @@ LAPSE_TOLERANCE_MS = 20
 LINK_PATIENCE_MS = 50
 # A saccade that starts at the deadline needs this long to be recognised.
 RECOGNITION_MS = 30
+MICROSACCADE_MS = 20
 LANDED_SPEED_DEG_S = 30
 SPEED_SPAN_MS = 4
 
@@ -50,20 +53,44 @@ class GazeWindow(NamedTuple):
 
 
 class SaccadeWatch:
-    """Gives the trigger each sample from `from_ms` on, once."""
+    """Feeds a trigger each sample of one fixation, once.
 
-    def __init__(self, trigger: SaccadeTrigger, px_per_deg: float, from_ms: float) -> None:
-        self._trigger, self._px_per_deg, self._from_ms = trigger, px_per_deg, from_ms
-        self._fed = 0
-        self._found: Trigger | None = None
+    Before the cue, a trigger alone aborts nothing: it also fires for microsaccades. It is replaced
+    by a fresh one, and the gaze window decides whether the eye has really left.
+    """
 
-    def saccade(self, inputs: Inputs) -> Trigger | None:
-        new = inputs.samples_from(self._from_ms)[self._fed :]
-        if len(new) and self._found is None:
+    def __init__(
+        self,
+        settings: TriggerSettings,
+        windows: Sequence[GazeWindow],
+        px_per_deg: float,
+        from_ms: float,
+    ) -> None:
+        """`windows` are the fixated one, then the targets."""
+        self._settings, self._px_per_deg = settings, px_per_deg
+        self._points_deg = [
+            (w.centre.x_px / px_per_deg, w.centre.y_px / px_per_deg) for w in windows
+        ]
+        self.targets = windows[1:]
+        # A movement that starts before this time is the rest of one that began before the cue.
+        self.quiet_from_ms = -math.inf
+        self._restart(from_ms)
+
+    def saccade(self, inputs: Inputs, cue_ms: float = math.inf) -> Trigger | None:
+        """The first movement that was recognised at or after the cue."""
+        while True:
+            new = inputs.samples_from(self._from_ms)[self._fed :]
             self._fed += len(new)
             x_deg, y_deg = (new[axis].astype(float) / self._px_per_deg for axis in ("x_px", "y_px"))
-            self._found = self._trigger.feed(new["time_ms"], x_deg, y_deg)
-        return self._found
+            found = self._trigger.feed(new["time_ms"], x_deg, y_deg)
+            if found is None or found.decided_ms >= cue_ms:
+                return found
+            self.quiet_from_ms = found.decided_ms + MICROSACCADE_MS
+            self._restart(self.quiet_from_ms - self._settings.settle_ms)
+
+    def _restart(self, from_ms: float) -> None:
+        self._trigger = SaccadeTrigger(self._settings, self._points_deg[0], self._points_deg[1:])
+        self._from_ms, self._fed = from_ms, 0
 
 
 def await_fixation(
@@ -99,15 +126,30 @@ def keep_fixating(
     while True:
         samples = inputs.samples_from(from_ms)
         lapse_ms = _first_lapse_ms(samples, window.holds(samples), from_ms)
-        saccade = watch.saccade(inputs) if watch else None
-        if saccade and saccade.decided_ms <= lapse_ms:
-            raise Aborted(Reason.EARLY_SACCADE)
         if lapse_ms < math.inf:
-            was_lost = _was_lost(samples, lapse_ms - LAPSE_TOLERANCE_MS, lapse_ms)
-            raise Aborted(Reason.BLINK if was_lost else Reason.BROKE_FIXATION)
+            raise Aborted(
+                (yield from _why_gaze_left(inputs, lapse_ms, watch.targets if watch else ()))
+            )
+        if watch:
+            watch.saccade(inputs)
         if inputs.now_ms >= due_ms - inputs.lead_ms:
             return
         yield Wait(due_ms - inputs.lead_ms)
+
+
+def _why_gaze_left(inputs: Inputs, lapse_ms: float, targets: Sequence[GazeWindow]) -> Steps[Reason]:
+    """A closing lid drags gaze away before it is lost, so the reason shows a moment later."""
+    end_ms = lapse_ms + RECOGNITION_MS
+    while not _has_passed(inputs, end_ms):
+        yield Wait(inputs.now_ms + LAPSE_TOLERANCE_MS)
+    samples = inputs.samples_from(lapse_ms - LAPSE_TOLERANCE_MS)
+    samples = samples[samples["time_ms"] <= end_ms]
+    if _was_lost(samples, lapse_ms - LAPSE_TOLERANCE_MS, lapse_ms) or _was_lost(
+        samples, lapse_ms, end_ms
+    ):
+        return Reason.BLINK
+    reached_target = any(target.holds(samples).any() for target in targets)
+    return Reason.EARLY_SACCADE if reached_target else Reason.BROKE_FIXATION
 
 
 def await_saccade(
@@ -116,11 +158,11 @@ def await_saccade(
     """Return within a poll of the sample that shows where the eye is going."""
     last_chance_ms = cue_ms + deadline_ms + RECOGNITION_MS
     while True:
-        saccade = watch.saccade(inputs)
+        saccade = watch.saccade(inputs, cue_ms)
         samples = inputs.samples_from(cue_ms)
         blink_ms = _first_lapse_ms(samples, np.isfinite(samples["x_px"]), cue_ms)
         if saccade and saccade.decided_ms <= min(blink_ms, last_chance_ms):
-            if saccade.onset_ms < cue_ms:
+            if saccade.onset_ms < max(cue_ms, watch.quiet_from_ms):
                 raise Aborted(Reason.EARLY_SACCADE)
             if saccade.onset_ms > cue_ms + deadline_ms:
                 raise Aborted(Reason.LATE_SACCADE)

@@ -15,7 +15,6 @@ from gazebias.experiments.engine.stage import Script, Stage
 from gazebias.experiments.engine.steps import Inputs, Show, Steps
 from gazebias.experiments.saccade import scenes
 from gazebias.experiments.saccade.frame import framed_trial
-from gazebias.experiments.trigger import SaccadeTrigger
 from gazebias.sessions.records import Flip
 from gazebias.sessions.samples import Samples
 from gazebias.sessions.seeds import random_stream
@@ -86,7 +85,9 @@ class SaccadeTrial(Script):
                 self._view(stage, view.stand.after(view.directions, target), view.offered[target])
                 for target in (0, 1)
             ]
-            watch = _watch(stage, view, rest_ms)
+            watch = SaccadeWatch(
+                stage.study.trigger, (view.window, *view.targets), px_per_deg, rest_ms
+            )
             due_ms = rest_ms + saccade.viewing_ms
             yield from keep_fixating(inputs, view.window, rest_ms, due_ms, watch)
             cue_ms = yield Show(view.cue, due_ms)
@@ -152,13 +153,3 @@ class SaccadeTrial(Script):
             f"chosen_direction_deg_{number}": view.directions[target] * DIRECTION_STEP_DEG,
             f"skipped_direction_deg_{number}": view.directions[1 - target] * DIRECTION_STEP_DEG,
         }
-
-
-def _watch(stage: Stage, view: View, from_ms: float) -> SaccadeWatch:
-    px_per_deg = stage.screen.px_per_deg
-    fixation_deg, *targets_deg = (
-        (window.centre.x_px / px_per_deg, window.centre.y_px / px_per_deg)
-        for window in (view.window, *view.targets)
-    )
-    trigger = SaccadeTrigger(stage.study.trigger, fixation_deg, targets_deg)
-    return SaccadeWatch(trigger, px_per_deg, from_ms)

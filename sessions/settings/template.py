@@ -1,9 +1,12 @@
 """Write settings as commented YAML, and make a new study folder."""
 
 import json
+import math
 import textwrap
 from pathlib import Path
 from typing import Any
+
+import yaml
 
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.files import write_text
@@ -61,14 +64,24 @@ def _value_lines(name: str, value: Any, indent: str) -> list[str]:
             first, *rest = _value_lines("", item, inner)[1:]
             lines += [f"{inner}- {first.lstrip()}", *rest]
         return lines
-    if isinstance(value, str) and "\n" not in value.strip("\n") and len(value) < 70:
-        return [f"{indent}{name}: {json.dumps(value, ensure_ascii=False)}"]
+    if isinstance(value, str) and not _can_fold(value):
+        quoted = yaml.safe_dump(value, default_style='"', allow_unicode=True, width=math.inf)
+        return [f"{indent}{name}: {quoted.rstrip()}"]
     if isinstance(value, str):
         # In a folded block, one empty line stands for one line break.
         lines = [f"{indent}{name}: >-"]
         for paragraph in value.split("\n"):
-            wrapped = textwrap.wrap(paragraph, LINE_WIDTH - len(inner), break_on_hyphens=False)
+            wrapped = textwrap.wrap(
+                paragraph, LINE_WIDTH - len(inner), break_long_words=False, break_on_hyphens=False
+            )
             lines += [*(inner + line for line in wrapped), ""]
         return lines[:-1]
     number = int(value) if isinstance(value, float) and value.is_integer() else value
     return [f"{indent}{name}:" + ("" if value is None else f" {json.dumps(number)}")]
+
+
+def _can_fold(text: str) -> bool:
+    """Long, plain prose, which wrapping will not change."""
+    paragraphs = text.split("\n")
+    is_plain = all(p.isprintable() and p == " ".join(p.split()) for p in paragraphs)
+    return len(text) >= 70 and is_plain and text == text.strip()

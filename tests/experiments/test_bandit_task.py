@@ -127,10 +127,11 @@ def test_a_fixation_that_never_comes_calls_the_operator_who_can_waive_it(tmp_pat
         if scene.phase == Phase.HOLD:
             holds.append(at_ms)
             if len(holds) in (2, 3):
-                person.eye.blink(at_ms, 10_500)
+                person.eye.blink(at_ms, 10_100 if len(holds) == 2 else 1500)
         if scene.phase == Phase.MENU:
             person.presses.clear()
             person.press("g", at_ms + 500)
+            person.press("return", at_ms + 600)
 
     session = visit(tmp_path, "bandit", on_scene=on_scene)
     (pause,) = session.all(Pause)

@@ -104,6 +104,10 @@ def _swerve(scene, person, at_ms):
     person.eye.look_at(second, person.eye.look_at(halfway, at_ms + 120) - 5)
 
 
+def _lid_closes(scene, person, at_ms):
+    person.eye.blink(person.eye.look_at(_targets(scene)[-1], at_ms + 100) + 15, 100)
+
+
 def _instead(aim, latency_ms):
     def act(scene, person, at_ms):
         person.eye.drop_plans(at_ms)
@@ -131,6 +135,9 @@ def _share(share):
         (Phase.CUE, _swerve, Reason.CONTRADICTED_TRIGGER),
         (Phase.ANSWER, lambda _, person, at: person.presses.clear(), Reason.NO_ANSWER),
         (Phase.CUE, _instead(_share(1), 192), None),
+        (Phase.PATCHES, _instead(_share(0.22), 120), None),
+        (Phase.PATCHES, _instead(_share(0.22), 235), None),
+        (Phase.PATCHES, _lid_closes, Reason.BLINK),
         (Phase.PATCHES, lambda _, person, at: person.eye.blink(at + 100, 6), None),
     ],
 )

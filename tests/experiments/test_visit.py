@@ -159,7 +159,7 @@ def test_gaze_that_is_off_is_caught_before_the_first_trial(tmp_path):
     [
         ([("validation", "right", 0.4, 0.9)], None),
         ([("validation", "right", 0.9, 1.2), ("validation", "right", 0.3, 0.5)], None),
-        ([("validation", "right", 0.3, 0.5), ("validation", "left", 2.0, 3.0)], None),
+        ([("validation", "right", 0.3, 0.5), ("validation", "left", 2.0, 3.0)], "2.00 degrees"),
         ([("validation", "right", 0.6, 0.9)], "0.60 degrees on average"),
         ([("validation", "right", 0.4, 1.1)], "1.10 at worst"),
         (

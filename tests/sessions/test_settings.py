@@ -51,7 +51,7 @@ def test_init_never_overwrites(folder):
     assert load_settings(folder)[0].bandit.main_trials == 48
 
 
-@given(st.text(min_size=1, max_size=200))
+@given(st.text(min_size=1, max_size=200) | st.text("ab #:\n", min_size=70, max_size=200))
 def test_any_title_survives_the_file(title):
     study = Study(title=title)
     assert Study.model_validate(parse_yaml(to_yaml(study), "study.yaml").values) == study
@@ -101,7 +101,7 @@ def test_a_file_as_people_save_it_means_the_same(folder, save):
             'answer: "up"',
             r"questions.0.answer is 'up'. Allowed: left, right",
         ),
-        ("study", "format_version: 1", "format_version: 2", "format_version is '2'. Allowed: 1"),
+        ("study", "format_version: 1", "format_version: 2", "format_version is 2. Allowed: 1"),
         ("rig", 'kind: "eyelink"', "kind: tobii", "Allowed: eyelink, mouse, synthetic"),
         ("rig", "sample_rate_hz: 1000", "sample_rate_hz: fast", "250, 500, 1000, 2000"),
         ("rig", "address:", "address: host", "four numbers joined by dots"),

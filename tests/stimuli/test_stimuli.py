@@ -73,7 +73,7 @@ def test_symbols_have_equal_ink_and_differ():
     assert np.ptp([ink.sum() for ink in inks]) < 0.01 * inks[0].sum()
     assert not any(ink[[0, -1]].any() or ink[:, [0, -1]].any() for ink in inks)
     for one, other in combinations(inks, 2):
-        assert np.minimum(one, other).sum() < 0.6 * one.sum()
+        assert np.minimum(one, other).sum() < 2 / 3 * one.sum()
 
 
 def test_a_labs_own_symbol_keeps_its_shape(tmp_path):

@@ -1,5 +1,7 @@
 """Short sessions on the virtual display."""
 
+from itertools import pairwise
+
 import pandas as pd
 
 from gazebias.experiments.visit.booking import VisitRequest
@@ -18,7 +20,7 @@ SHORT = (
 
 
 def visit(folder, task, *overrides, participant="007", desk=None, on_scene=None, **options):
-    """Run a short session. `on_scene(scene, participant, at_ms)` follows the participant's reaction."""
+    """`on_scene(scene, participant, at_ms)` is called after the participant has reacted."""
     if not (folder / "study.yaml").exists():
         create_study(folder)
 
@@ -41,5 +43,4 @@ def trials_csv(session):
 
 def durations_ms(episode):
     """Each phase with how long it stayed on the screen."""
-    flips = episode.flips
-    return [(a.phase, b.flip_ms - a.flip_ms) for a, b in zip(flips, flips[1:], strict=False)]
+    return [(a.phase, b.flip_ms - a.flip_ms) for a, b in pairwise(episode.flips)]
