@@ -27,7 +27,7 @@ def _strokes(*paths: list[complex]) -> Callable[[Grid, Grid], Grid]:
 
 
 def _arc(centre: complex, radius: float, from_deg: float, to_deg: float) -> list[complex]:
-    return list(centre + radius * np.exp(1j * np.radians(np.linspace(from_deg, to_deg, 25))))
+    return list(centre + radius * np.exp(1j * np.radians(np.linspace(from_deg, to_deg, 49))))
 
 
 # Each gives the distance from a symbol's strokes, in a square from -1 to 1 with y downward.
@@ -40,7 +40,7 @@ SHAPES = {
         [-0.8 - 0.2j, -0.4 - 0.6j, -0.2j, 0.4 - 0.6j, 0.8 - 0.2j],
         [-0.8 + 0.6j, -0.4 + 0.2j, 0.6j, 0.4 + 0.2j, 0.8 + 0.6j],
     ),
-    "E": _strokes([-0.8j, 0.8, 0.8j, -0.8, -0.8j], [-0.05j, 0.05j]),
+    "E": _strokes(*([0, 0.8j * np.exp(2j * np.pi * arm / 5)] for arm in range(5))),
     "F": _strokes(_arc(-0.9, 0.78, -75, 75), _arc(0.9, 0.78, 105, 255), [-0.1, 0.1]),
 }
 

@@ -98,8 +98,8 @@ def _targets(scene):
 
 
 def _swerve(scene, person, at_ms):
-    here, (first, second) = person.eye.goal, _targets(scene)
     person.eye.drop_plans(at_ms)
+    here, (first, second) = person.eye.goal, _targets(scene)
     halfway = here._make((np.add(here, first) / 2).tolist())
     person.eye.look_at(second, person.eye.look_at(halfway, at_ms + 120) - 5)
 
