@@ -4,21 +4,22 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
 import pandas as pd
 
+from gazebias.analysis.study.sources import choose_source
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.layout import session_folders
 from gazebias.sessions.progress import Progress, silent
 from gazebias.sessions.protocol import protocol_differences, protocol_hash
 from gazebias.sessions.records import SessionInfo, Source
-from gazebias.sessions.register import read_register
+from gazebias.sessions.register import SOURCES, read_register
 from gazebias.sessions.session import read_info, read_session
 from gazebias.sessions.tables import check_trials, pool_trials, read_trials, task_of
 from gazebias.sessions.trial_rows import trial_table
 
-SOURCES: tuple[Source, ...] = get_args(Source)
+MARKS = ["source", "protocol", "excluded"]
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class Dataset:
     sessions: list[Listed]
     session_rows: list[int]  # how many rows each of them gave
     trials: dict[str, pd.DataFrame]  # checked tables, by task
-    excluded: set[tuple[str, str]]  # the task and participant of each session left out as excluded
+    excluded: set[tuple[str, str]]  # the task and participant of those left out as excluded
     notes: list[str]  # what was left out, and why
 
 
@@ -53,17 +54,14 @@ def gather(paths: Sequence[Path], selection: Selection, progress: Progress = sil
     infos = {folder: read_info(folder) for folder in folders}
     present = {info.source for info in infos.values()}
     present |= {source for table in tables.values() for source in table["source"].unique()}
-    source = _choose_source(present, selection.source)
-    notes = [
-        f"The {other} data were left out: they are never pooled with {source} data. To analyse "
-        f"them instead, add --source {other}."
-        for other in SOURCES
-        if other in present - {source}
-    ]
+    source, notes = choose_source(present, selection.source)
     tables = {origin: table[table["source"] == source] for origin, table in tables.items()}
-    of_source = [Listed(folder, info) for folder, info in infos.items() if info.source == source]
-    sessions = _without_excluded(of_source, notes)
-    excluded = _people_by_task(of_source) - _people_by_task(sessions)
+    sessions = [Listed(folder, info) for folder, info in infos.items() if info.source == source]
+    people = _people_by_task(sessions, tables)
+    left_out = _excluded(sessions, tables, {who for _, who in people}, notes)
+    sessions = [session for session in sessions if session.info.participant not in left_out]
+    tables = {o: table[~table["participant"].isin(left_out)] for o, table in tables.items()}
+    excluded = {(task, who) for task, who in people if who in left_out}
     tables |= _session_tables(sessions, notes, progress)
 
     trials, origins = {}, set[str]()
@@ -79,8 +77,11 @@ def gather(paths: Sequence[Path], selection: Selection, progress: Progress = sil
     return Dataset(source, in_use, rows, trials, excluded, notes)
 
 
-def _people_by_task(sessions: list[Listed]) -> set[tuple[str, str]]:
-    return {(session.info.task, session.info.participant) for session in sessions}
+def _people_by_task(
+    sessions: list[Listed], tables: dict[str, pd.DataFrame]
+) -> set[tuple[str, str]]:
+    people = {(task_of(t), who) for t in tables.values() for who in t["participant"].unique()}
+    return people | {(session.info.task, session.info.participant) for session in sessions}
 
 
 def _session_tables(
@@ -111,7 +112,7 @@ def _find(
         if not path.exists():
             raise GazebiasError(f"{path} does not exist. Name a session, a study or a trial table.")
         if path.is_file():
-            tables[str(path)] = _with_source(
+            tables[str(path)] = _with_own_marks(
                 read_trials(path, selection.columns, selection.encoding), path
             )
         elif found := session_folders(path):
@@ -123,46 +124,42 @@ def _find(
     return list(folders), tables
 
 
-def _with_source(table: pd.DataFrame, path: Path) -> pd.DataFrame:
-    """Rows that gazebias did not mark are taken for real people's."""
-    if "source" not in table or "format_version" not in table:
-        return table.assign(source="real")
-    marks = table["source"].fillna("real").str.lower()
-    if unknown := set(marks) - set(SOURCES):
+def _with_own_marks(table: pd.DataFrame, path: Path) -> pd.DataFrame:
+    """Rows that gazebias did not write are real people's, whatever their columns are called."""
+    marks = table.reindex(columns=MARKS).astype(object)
+    marks[table.reindex(columns=["format_version"]).isna().all(axis=1)] = None
+    sources = marks["source"].fillna("real").astype(str).str.lower()
+    if unknown := set(sources) - set(SOURCES):
         raise GazebiasError(
             f"{path}: source is {unknown.pop()!r}. Allowed: {', '.join(SOURCES)}. Correct it, or "
             "rename the column if it means something else."
         )
-    return table.assign(source=marks)
+    is_excluded = pd.to_numeric(marks["excluded"], errors="coerce") == 1
+    return table.assign(source=sources, protocol=marks["protocol"], excluded=is_excluded)
 
 
-def _choose_source(present: set[Source], wanted: Source | None) -> Source:
-    found = [source for source in SOURCES if source in present]
-    if wanted and wanted not in found:
-        raise GazebiasError(
-            f"There are no {wanted} data here. Give --source as: {', '.join(found)}."
-        )
-    return wanted or found[0]
-
-
-def _without_excluded(sessions: list[Listed], notes: list[str]) -> list[Listed]:
-    """Exclusions hold for a cohort. One person's own report is still made on request."""
-    reasons, register_of = {}, cache(read_register)
-    for session in sessions:
+def _excluded(
+    sessions: list[Listed], tables: dict[str, pd.DataFrame], people: set[str], notes: list[str]
+) -> set[str]:
+    """Who is left out. Exclusions hold for a cohort; one person's own report is still made."""
+    reasons = {
+        who: "as their trial table says"
+        for table in tables.values()
+        for who in table.loc[table["excluded"], "participant"].unique()
+    }
+    register_of = cache(read_register)
+    for folder, info in sessions:
         # A session that was copied out of its study has no register above it.
-        parents = session.folder.parents
-        if len(parents) > 3:
-            person = register_of(parents[3], session.info.source).people.get(
-                session.info.participant
-            )
+        if len(folder.parents) > 3:
+            person = register_of(folder.parents[3], info.source).people.get(info.participant)
             if person and person.excluded is not None:
-                reasons[session.info.participant] = person.excluded
-    is_cohort = len({session.info.participant for session in sessions}) > 1
+                reasons[info.participant] = person.excluded
+    is_cohort = len(people) > 1
     consequence = "and is left out" if is_cohort else "and would be left out of a cohort"
     notes += [
         f"Participant {who} was excluded ({why}) {consequence}." for who, why in reasons.items()
     ]
-    return [s for s in sessions if not (is_cohort and s.info.participant in reasons)]
+    return set(reasons) if is_cohort else set()
 
 
 def _one_protocol(
@@ -173,11 +170,10 @@ def _one_protocol(
     notes: list[str],
 ) -> dict[str, pd.DataFrame]:
     """The tables of a task's only protocol, or of those that the user named."""
-    marked = [table for table in tables.values() if "protocol" in table]
-    if not marked:
+    if not tables:
         return tables
-    people = pd.concat(table[["protocol", "participant"]] for table in marked).groupby("protocol")
-    counts = people["participant"].nunique().to_dict()
+    marks = pd.concat(table[["protocol", "participant"]] for table in tables.values())
+    counts = marks.groupby("protocol")["participant"].nunique().to_dict()
     if len(counts) < 2:
         return tables
     kept = [protocol for protocol in counts if protocol in named]
@@ -197,8 +193,6 @@ def _one_protocol(
     )
     chosen = {
         origin: table[table["protocol"].isin(kept) | table["protocol"].isna()]
-        if "protocol" in table
-        else table
         for origin, table in tables.items()
     }
     return {origin: table for origin, table in chosen.items() if len(table)}

@@ -7,6 +7,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from gazebias.analysis.study.feedback_gaze import events_of
+from gazebias.analysis.study.sources import choose_source
 from gazebias.sessions.bids.root import Credits
 from gazebias.sessions.bids.write import write_bids
 from gazebias.sessions.errors import GazebiasError
@@ -33,18 +34,12 @@ def export_bids(
     present = [each for each in SOURCES if session_folders(source_folder(study_folder, each))]
     if not present:
         raise GazebiasError(f"{study_folder} has no session to export. Run or simulate one first.")
-    chosen = source or present[0]
-    if chosen not in present:
-        raise GazebiasError(f"There are no {chosen} data. Give --source as: {', '.join(present)}.")
+    chosen, left_out = choose_source(present, source)
     credits = Credits(study.title, authors, licence)
     notes = write_bids(study_folder, chosen, out, credits, _events_px, progress)
     if chosen != "real":
         notes.append(f"These are {chosen} data, and the export says so.")
-    notes += [
-        f"The {other} data were left out. To export them, add --source {other}."
-        for other in present
-        if other != chosen
-    ]
+    notes += left_out
     if not authors or not licence:
         notes.append("Before sharing, give Authors and License in dataset_description.json.")
     return notes

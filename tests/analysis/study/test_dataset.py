@@ -1,9 +1,11 @@
 import re
 import shutil
 
+import pandas as pd
 import pytest
 
 from gazebias.analysis.study.dataset import Selection, gather
+from gazebias.analysis.study.export import export_bids
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.protocol import protocol_hash
 from gazebias.sessions.register import editing_register
@@ -80,3 +82,28 @@ def test_a_copy_of_a_session_is_not_counted_as_a_second_one(bandit, tmp_path):
     copy = shutil.copytree(bandit.folder, tmp_path / "copy")
     with pytest.raises(GazebiasError, match="is also in"):
         gather([bandit.folder, copy], Selection())
+
+
+def test_exported_tables_keep_their_exclusions(own_study, bandit, tmp_path):
+    with editing_register(own_study, "synthetic") as register:
+        register.people["007"].excluded = "fell asleep"
+    export_bids(own_study, tmp_path / "bids")
+    tables = sorted((tmp_path / "bids").rglob("*_beh.tsv"))
+    cohort = gather(tables, Selection())
+    assert people(cohort) == people(cohort, "saccade") == ["008"]
+    assert cohort.excluded == {("bandit", "007"), ("saccade", "007")}
+    assert "007 was excluded" in cohort.notes[0]
+    alone = gather(tables[:1], Selection())
+    assert (people(alone), alone.excluded) == (["007"], set())
+    assert "would be left out" in alone.notes[0]
+
+
+def test_another_labs_columns_are_not_taken_for_our_marks(tmp_path):
+    path = tmp_path / "theirs.csv"
+    path.write_text(BANDIT, encoding="utf-8")
+    table = pd.read_csv(path, dtype=str)
+    table.assign(source="pilot", protocol=table["participant"], excluded=1).to_csv(
+        path, index=False
+    )
+    data = gather([path], Selection())
+    assert (data.source, people(data), data.notes) == ("real", ["007", "012"], [])
