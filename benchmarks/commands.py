@@ -1,0 +1,165 @@
+"""Every command's time and peak memory, at three sizes. Linux or macOS.
+
+A command runs in a new process: cold (no compiled kernels) at the small size, and warm at every
+size. At the two smaller sizes its functions are also timed in a Python that has them loaded.
+"""
+
+import contextlib
+import io
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from unittest import mock
+
+import recordings
+
+from gazebias.analysis.bandit.learner import simulate_cohort as bandit_cohort
+from gazebias.analysis.saccade.simulate import simulate_cohort as saccade_cohort
+from gazebias.cli.main import app
+from gazebias.sessions.files import write_csv
+from gazebias.sessions.seeds import random_stream
+from gazebias.sessions.settings.study import Study
+from gazebias.sessions.settings.template import create_study
+
+Row = dict[str, object]
+SCALES = {"small": 0.1, "paper": 1, "ten times": 10}
+LIMITS_S = {
+    "--help": 0.3,
+    "demo": 120,
+    "run bandit": 10,
+    "analyze a bandit session": 10,
+    "analyze a saccade table": 30,
+}
+
+
+def jobs(scale: float) -> Iterator[tuple[str, str]]:
+    """Each job's name and arguments, in the order in which they must run."""
+    trials, repeats = round(240 * scale), round(100_000 * scale)
+    run = "--participant 1 --headless"
+    yield "run bandit", f"run bandit {run} --set bandit.main_trials={trials}"
+    yield "run saccade", f"run saccade {run} --set saccade.trials_per_block={round(50 * scale)}"
+    yield "replay", "replay"
+    yield "status --verify", "status --verify"
+    yield "export bids", "export bids --out bids"
+    yield "analyze a bandit session", "analyze data/synthetic/sub-1/bandit-1 --out one"
+    yield "analyze a bandit table, m1 and m6", "analyze ../bandit.csv --models m1,m6 --out bandit"
+    yield "analyze a saccade table", "analyze ../saccade.csv --out saccade"
+    yield "gaze", "gaze ../gaze.asc --out gaze"
+    yield "agents", f"agents --out agents --experiments {repeats}"
+    yield "observer", f"observer --out observer --trials {repeats}"
+    if scale < 1:
+        yield "--help", "--help"
+        yield "init", "init new"
+        yield "check", "check --headless"
+        yield "simulate", "simulate bandit --participants 3"
+        for task in ("bandit", "saccade"):
+            models = "--models m1,m5" if task == "bandit" else ""
+            yield (
+                f"recover {task}",
+                f"recover {task} --out r-{task} --participants 3 --replicates 1 {models}",
+            )
+            yield f"power {task}", f"power {task} --out p-{task} --participants 3 --replicates 2"
+
+
+def write_inputs(folder: Path, scale: float, seed: int) -> None:
+    study, rng = Study(), random_stream(seed, "commands", str(scale))
+    cohorts = study.synthetic
+    write_csv(
+        folder / "bandit.csv",
+        bandit_cohort(cohorts.bandit, study.bandit, round(29 * scale), rng)[0],
+    )
+    write_csv(
+        folder / "saccade.csv", saccade_cohort(cohorts.saccade, round(10 * scale), 250, 0.7, rng)
+    )
+    with mock.patch.object(recordings, "TRIALS", round(260 * scale)):
+        recordings.write_hour(folder / "gaze.asc", seed)
+
+
+def in_new_process(arguments: str, folder: Path, numba_cache: Path) -> tuple[float, float]:
+    """Seconds, and the peak memory in MB of the largest process."""
+    command = [sys.executable, "-m", "gazebias.cli", *arguments.split()]
+    # A child starts with its parent's peak memory, so a small Python in between does the measuring.
+    probe = (
+        "import resource, subprocess, sys, time; start = time.perf_counter(); "
+        "subprocess.run(sys.argv[1:], stdout=sys.stderr, check=True); "
+        "print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(numba_cache)}
+    done = subprocess.run(
+        [sys.executable, "-c", probe, *command],
+        cwd=folder,
+        env=environment,
+        capture_output=True,
+        text=True,
+    )
+    if done.returncode:
+        raise RuntimeError(f"gazebias {arguments} failed:\n{done.stderr}")
+    seconds, peak = map(float, done.stdout.split())
+    return seconds, peak / (1e6 if sys.platform == "darwin" else 1e3)
+
+
+def in_this_process(arguments: str, folder: Path) -> float:
+    sink = io.StringIO()
+    with (
+        contextlib.chdir(folder),
+        contextlib.redirect_stdout(sink),
+        contextlib.redirect_stderr(sink),
+    ):
+        start = time.perf_counter()
+        app(arguments.split(), standalone_mode=False)
+        return time.perf_counter() - start
+
+
+def measure(seed: int) -> Iterator[Row]:
+    warm: dict[tuple[str, str], tuple[float, float]] = {}
+    with TemporaryDirectory() as scratch:
+        cache = Path(scratch, "kernels")
+        seconds, peak_mb = in_new_process("demo", Path(scratch), Path(scratch, "demo kernels"))
+        yield _row("demo", "paper", "cold", seconds, peak_mb)
+        for size, scale in SCALES.items():
+            write_inputs(Path(scratch, size), scale, seed)
+            ways = {
+                "small": ("cold", "warm", "loading", "in Python"),
+                "paper": ("warm", "in Python"),
+            }
+            for way in ways.get(size, ("warm",)):
+                folder = Path(scratch, size, way)
+                create_study(folder, Study(seed=seed))
+                for name, arguments in jobs(scale):
+                    if way in ("cold", "warm"):
+                        warm[name, size] = in_new_process(arguments, folder, cache)
+                        yield _row(name, size, way, *warm[name, size])
+                    elif name in dict(jobs(1)):
+                        seconds = in_this_process(arguments, folder)
+                        if way != "loading":
+                            yield _row(name, size, way, seconds)
+    for name, _ in jobs(1):
+        growth = max(
+            a / b for a, b in zip(warm[name, "ten times"], warm[name, "paper"], strict=True)
+        )
+        what = "growth of time or memory with ten times the data"
+        yield {
+            "case": name,
+            "measure": what,
+            "ours": growth,
+            "target": "<= 10",
+            "met": growth <= 10,
+        }
+
+
+def _row(name: str, size: str, way: str, seconds: float, peak_mb: float | None = None) -> Row:
+    row: Row = {"case": f"{name} ({size})", "measure": f"seconds, {way}", "ours": seconds}
+    if peak_mb:
+        row["peak_mb"] = peak_mb
+    if name in LIMITS_S and size != "ten times":
+        row |= {"target": f"< {LIMITS_S[name]}", "met": seconds < LIMITS_S[name]}
+    return row
+
+
+if __name__ == "__main__":
+    for found in measure(seed=1):
+        print(found, flush=True)
