@@ -65,4 +65,5 @@ class BanditPlayer(SyntheticParticipant):
             self._chose_left = sides.get(plan.trial) == "left"
             if episode.result is not None:
                 left, right = (episode.measures[f"{side}_dwell"] or 0 for side in ("left", "right"))
-                self._learner.learn(*plan.symbols, self._chose_left, plan.rewards, (left, right))
+                first, second = plan.symbols
+                self._learner.learn(first, second, self._chose_left, plan.rewards, (left, right))

@@ -94,7 +94,9 @@ class SyntheticTracker(Tracker):
         return RecordingStart(eye="right")
 
     def read(self) -> Samples:
-        times_ms = np.arange(self._next_ms, math.floor(self._now_ms()) - LINK_DELAY_MS + 1.0)
+        times_ms = np.arange(
+            self._next_ms, math.floor(self._now_ms()) - LINK_DELAY_MS + 1, dtype=float
+        )
         self._next_ms += len(times_ms)
         gaze_px, samples = self._eye.gaze_px(times_ms), lost_samples(len(times_ms))
         samples["time_ms"] = samples["tracker_ms"] = times_ms

@@ -35,7 +35,7 @@ class SyntheticEye:
         self._blinks: list[tuple[float, float]] = []
 
         def scatter(sd_deg: float, count: int) -> NDArray[np.complex128]:
-            return sd_deg * (rng.standard_normal(count) + 1j * rng.standard_normal(count))
+            return rng.normal(0, sd_deg, 2 * count).view(np.complex128)
 
         white = scatter(noise_deg, NOISE_SAMPLES)
         # The tracker's filter makes neighbouring samples alike.

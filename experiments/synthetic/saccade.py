@@ -43,7 +43,7 @@ class SaccadePlayer(SyntheticParticipant):
                 if self.rng.random() < self.study.synthetic.mistake_probability:
                     self._mistake = (
                         MISTAKES[self.rng.integers(len(MISTAKES))],
-                        self.rng.integers(3) + 1,
+                        int(self.rng.integers(1, 4)),
                     )
                 super().react(scene, at_ms)
             case Phase.PATCHES:
