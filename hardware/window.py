@@ -1,6 +1,6 @@
 """The participant's screen: a full-screen PsychoPy window.
 
-Importing this module needs a display; `gazebias.hardware.open_window` says so kindly.
+Importing this module needs a display, so windows are opened through `open_window`.
 """
 
 import time
@@ -104,13 +104,11 @@ class Window:
         position = self._pointer.position
         if position is None:
             return None
-        # pyglet gives the pixel's column, and the height minus its row from the top.
-        right_px, up_px = (
-            place - size / 2 for place, size in zip(position, self.size_px, strict=True)
-        )
+        width_px, height_px = self.size_px
+        column, row = position[0], height_px - 1 - position[1]
         return Point(
-            self._screen.width_px / 2 + right_px / self.scale,
-            self._screen.height_px / 2 - up_px / self.scale,
+            self._screen.width_px / 2 + (column - width_px / 2) / self.scale,
+            self._screen.height_px / 2 + (row - height_px / 2) / self.scale,
         )
 
     def flip_intervals_ms(self, count: int) -> list[float]:
