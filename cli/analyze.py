@@ -1,10 +1,13 @@
 """The `analyze` command."""
 
+import atexit
+import gc
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from gazebias.analysis.bandit.precompile import compiling_ahead
 from gazebias.cli.console import progress_bars
 from gazebias.cli.options import Out, Overrides, Seed, SourceName
 from gazebias.sessions.errors import GazebiasError
@@ -38,19 +41,27 @@ def analyze(
     overrides: Overrides = None,
 ) -> None:
     """Fit the models, test for the biases, and write a report."""
-    from gazebias.analysis.study.analyze import analyze as analyze_paths
-    from gazebias.analysis.study.dataset import Selection
-    from gazebias.sessions.settings.files import enclosing_study, load_settings
+    _collect_garbage_seldom()
+    with compiling_ahead():
+        from gazebias.analysis.study.analyze import analyze as analyze_paths
+        from gazebias.analysis.study.dataset import Selection
+        from gazebias.sessions.settings.files import enclosing_study, load_settings
 
-    folder = study or enclosing_study(paths[0]) or Path()
-    settings, _ = load_settings(folder, overrides, seed, required=study is not None)
-    selection = Selection(source, protocol or (), _column_names(column or []), encoding)
-    names = None if models is None else [name.strip().lower() for name in models.split(",")]
-    with progress_bars() as progress:
-        report = analyze_paths(
-            paths, out, settings, selection=selection, models=names, progress=progress
-        )
+        folder = study or enclosing_study(paths[0]) or Path()
+        settings, _ = load_settings(folder, overrides, seed, required=study is not None)
+        selection = Selection(source, protocol or (), _column_names(column or []), encoding)
+        names = None if models is None else [name.strip().lower() for name in models.split(",")]
+        with progress_bars() as progress:
+            report = analyze_paths(
+                paths, out, settings, selection=selection, models=names, progress=progress
+            )
     print(f"Open {report}")
+
+
+def _collect_garbage_seldom() -> None:
+    """Imports and figures make many lasting objects, which Python would search over and over."""
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
 
 
 def _column_names(pairs: list[str]) -> dict[str, str]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 
 from gazebias.analysis.report.blocks import Figure, Section, Table
 from gazebias.analysis.report.pages import render
@@ -60,5 +61,6 @@ def _svg(figure: Figure) -> bytes:
     buffer = io.BytesIO()
     # A fixed salt and no date make the same analysis give the same bytes.
     with matplotlib.rc_context({"svg.hashsalt": "gazebias", "svg.fonttype": "none"}):
-        figure.drawing.savefig(buffer, format="svg", metadata={"Date": None})
+        # Unlike savefig, this lays the figure out and draws it only once.
+        FigureCanvasSVG(figure.drawing).print_svg(buffer, metadata={"Date": None})
     return buffer.getvalue()

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gazebias.analysis.bandit.fitting import kernels
+from gazebias.analysis.bandit import kernels
 from gazebias.analysis.bandit.fitting.choices import Person
 from gazebias.analysis.bandit.models import TERMS, Model
 

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from gazebias.analysis.bandit.fitting import kernels
+from gazebias.analysis.bandit import kernels
 from gazebias.analysis.bandit.fitting.choices import Choices
 from gazebias.analysis.bandit.fitting.guide import Guide, evenly_spaced, prior_of_means, trace_floor
 from gazebias.analysis.bandit.fitting.likelihood import term_places

@@ -109,8 +109,9 @@ def _advance(state: np.ndarray, saccades: np.ndarray, beliefs: np.ndarray) -> np
     """Branch each path four ways, by the orientations of the chosen and the skipped patch."""
     observers, lapses, paths, width = state.shape
     table = saccades.reshape(len(saccades), 4, -1, len(MOVES))[:, :, beliefs + REACH]
-    table = table.transpose(4, 0, 2, 1, 3)
-    after = np.zeros((observers, lapses, paths, 4, width + len(MOVES) - 1))
-    for move, chances in enumerate(table):
-        after[..., move : move + width] += state[:, :, :, None, :] * chances[:, None]
-    return after.reshape(observers, lapses, 4 * paths, -1)
+    # (observer, path, branch, steps before, steps after): a band, so a product does the sums.
+    band = np.zeros((len(table), paths, 4, width, width + len(MOVES) - 1))
+    before = np.arange(width)[:, None]
+    band[..., before, before + np.arange(len(MOVES))] = table.swapaxes(1, 2)
+    after = state.swapaxes(1, 2)[:, :, None] @ band
+    return after.transpose(0, 3, 1, 2, 4).reshape(observers, lapses, 4 * paths, -1)

@@ -92,7 +92,8 @@ def _exact_wins(chosen: np.ndarray, skipped: np.ndarray, sampler: Sampler) -> np
         score(readings, beliefs, beliefs, sampler.match_probability)
         for readings in (chosen, skipped)
     )
-    return (1 + np.sign(ours[:, :, None] - theirs[:, None, :]).mean(axis=1, keepdims=True)) / 2
+    leads = ours[:, :, None] - theirs[:, None, :]
+    return ((leads > 0).mean(axis=1, keepdims=True) + (leads >= 0).mean(axis=1, keepdims=True)) / 2
 
 
 def _sampled_wins(chosen: np.ndarray, skipped: np.ndarray, sampler: Sampler) -> np.ndarray:
@@ -109,17 +110,16 @@ def _sampled_wins(chosen: np.ndarray, skipped: np.ndarray, sampler: Sampler) -> 
     # The lead is linear in the cognitive mean, so it changes sign at most once along it.
     at_zero, at_one = lead(0.0), lead(1.0)
     ahead = at_zero > 0
-    crosses = ahead != (at_one > 0)
-    sensory, reading, _ = np.nonzero(crosses)
-    crossing = at_zero[crosses] / (at_zero[crosses] - at_one[crosses])
-    place = np.maximum(np.searchsorted(means, crossing), 1)
-    shape = (len(sampler.sensory_means), len(means), len(skipped))
-    changes = np.bincount(
-        np.ravel_multi_index((sensory, place, reading), shape),
-        weights=np.where(ahead[crosses], -1.0, 1.0),
-        minlength=np.prod(shape),
-    ).reshape(shape)
-    wins = (ahead.sum(axis=2)[:, None, :] + changes.cumsum(axis=1)) / len(chosen)
+    crosses = np.flatnonzero(ahead != (at_one > 0))
+    start, end = at_zero.take(crosses), at_one.take(crosses)
+    place = np.maximum(np.searchsorted(means, start / (start - end)), 1)
+    # (sensory mean, skipped reading, cognitive mean): first the changes, and then their sums.
+    shape = (len(sampler.sensory_means), len(skipped), len(means))
+    cells = crosses // len(chosen) * len(means) + place
+    wins = np.bincount(cells, np.where(start > 0, -1.0, 1.0), np.prod(shape)).reshape(shape)
+    wins[..., 0] = ahead.sum(axis=2)
+    wins.cumsum(axis=2, out=wins)
     # When every sample of both terms agrees, both scores are zero and a coin decides.
-    wins[0, 0] = wins[-1, -1] = 0.5
-    return sampler.cognitive_chances @ np.tensordot(sampler.sensory_chances, wins, axes=1)
+    wins[0, :, 0] = wins[-1, :, -1] = len(chosen) / 2
+    by_belief = np.tensordot(sampler.sensory_chances, wins, axes=1)
+    return sampler.cognitive_chances @ by_belief.mT / len(chosen)

@@ -3,7 +3,7 @@ import shutil
 import subprocess
 import sys
 
-from gazebias.analysis.bandit.fitting import kernels
+from gazebias.analysis.bandit import kernels
 
 LOAD = "import kernels; print(*(callback.cache_hits for callback in kernels.callbacks()))"
 
@@ -19,3 +19,23 @@ def test_kernels_are_cached_when_their_folder_cannot_hold_a_cache(tmp_path):
         return subprocess.check_output(command, cwd=tmp_path, env=environment, text=True).split()
 
     assert [cache_hits(), cache_hits()] == [["0", "0"], ["1", "1"]]
+
+
+FIT = """
+from gazebias.analysis.bandit import kernels, precompile
+with precompile.compiling_ahead():
+    import numpy as np
+    from gazebias.analysis.bandit.fitting.choices import Person
+    from gazebias.analysis.bandit.fitting.likelihood import replay
+    from gazebias.analysis.bandit.models import MODELS
+    precompile.wait_for_kernels()
+person = Person(np.array([[0, 0, 1, 1]] * 2, np.uint32), np.ones((5, 2)))
+replay(person, MODELS["m1"], np.zeros((2, 2)), 0)
+print(*(each.cache_hits for each in kernels.callbacks()), len(kernels.replay.stats.cache_hits))
+"""
+
+
+def test_a_second_process_compiles_all_that_a_fit_needs(tmp_path):
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    hits = subprocess.check_output([sys.executable, "-c", FIT], env=environment, text=True)
+    assert hits.split() == ["1", "1", "1"]

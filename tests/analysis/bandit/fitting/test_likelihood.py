@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy.special import expit, log_expit
 from scipy.stats import norm
 
-from gazebias.analysis.bandit.fitting import kernels
+from gazebias.analysis.bandit import kernels
 from gazebias.analysis.bandit.fitting.choices import arrange
 from gazebias.analysis.bandit.fitting.guide import Guide, first_guide, prior_of_means
 from gazebias.analysis.bandit.fitting.likelihood import replay
