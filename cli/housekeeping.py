@@ -127,7 +127,8 @@ def withdraw(
 def _typed(prompt: str) -> str:
     try:
         return input(prompt).strip()
-    except EOFError:
+    # RuntimeError: started without a console.
+    except (EOFError, RuntimeError):
         return ""
 
 

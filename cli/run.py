@@ -65,10 +65,18 @@ def run(
     )
     with operator_desk(listens=not headless) as desk:
         desk.notes.extend(note or ())
-        session = run_visit(request, desk)
+        try:
+            session = run_visit(request, desk)
+        except KeyboardInterrupt:
+            raise GazebiasError(
+                "Stopped at once. To go on, or to complete the files and the backup, add --resume "
+                "to this command."
+            ) from None
     pay = pay_for(session)
     print(f"Pay{'' if session.is_finished else ' so far'}: {pay.in_words(pay.total)}")
     print(f"Saved in {session.folder}")
+    for text in desk.notes:
+        say(f'This note came too late. To save it, run again with --resume --note "{text}".')
     if session.unfetched_host_names():
         say("The EDF file is still on the tracker's host. Get it with `gazebias fetch-edf`.")
     if not session.is_finished:

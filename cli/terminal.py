@@ -1,13 +1,14 @@
 """The operator's terminal during a visit: status out, requests and notes in."""
 
+import re
 import signal
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from types import FrameType
+from typing import TextIO
 
-from gazebias.cli.console import say
 from gazebias.experiments.engine.desk import Desk, Request, Status
 
 WORDS = {
@@ -17,7 +18,15 @@ WORDS = {
     "go": Request.GO_ON,
     "q": Request.QUIT,
 }
-HELP = "Type here, then Enter: p pauses, go goes on, c calibrates, q stops; other text is a note."
+HELP = (
+    "Type here, then Enter: p pauses, go goes on, c calibrates, q stops; other text is a note.\n"
+    "The participant's keys count wherever they are pressed, so pause before you type one."
+)
+STOPPING = "Stopping at the next safe moment. Ctrl-C again would cut the saving short."
+# A closed terminal sends SIGHUP, and Ctrl-Break on Windows SIGBREAK.
+STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
+# What Escape and the participant's arrow keys leave in a terminal that has the focus.
+ESCAPE_CODES = re.compile(r"\x1b(?:[\[O][A-D])?")
 LOGGED_EVERY_TRIALS = 20
 
 
@@ -25,15 +34,21 @@ LOGGED_EVERY_TRIALS = 20
 def operator_desk(listens: bool) -> Iterator[Desk]:
     """Ctrl-C stops at the next safe moment; a second one stops at once."""
     line = StatusLine()
-    desk = Desk(line.tell, line.show, takes_notes=listens and sys.stdin.isatty())
+    desk = Desk(line.tell, line.show, takes_notes=listens and _is_terminal(sys.stdin))
 
     def stop(number: int, _frame: FrameType | None) -> None:
         desk.request = Request.QUIT
-        signal.signal(number, signal.default_int_handler)
+        # The other signals may come twice without anyone insisting.
+        if number == signal.SIGINT:
+            signal.signal(number, signal.default_int_handler)
+            line.tell(STOPPING)
 
-    earlier = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
+    numbers = [getattr(signal, name) for name in STOP_SIGNALS if hasattr(signal, name)]
+    # Under nohup, a closed terminal is meant to change nothing.
+    heeded = [n for n in numbers if n == signal.SIGINT or signal.getsignal(n) != signal.SIG_IGN]
+    earlier = {number: signal.signal(number, stop) for number in heeded}
     if desk.takes_notes:
-        say(HELP)
+        line.tell(HELP)
         threading.Thread(target=_listen, args=(desk,), daemon=True).start()
     try:
         yield desk
@@ -44,20 +59,35 @@ def operator_desk(listens: bool) -> Iterator[Desk]:
 
 
 def take_line(desk: Desk, line: str) -> None:
-    if line.strip().lower() in WORDS:
-        desk.request = WORDS[line.strip().lower()]
-    elif line.strip():
-        desk.notes.append(line.strip())
+    text = ESCAPE_CODES.sub("", line).strip()
+    if request := WORDS.get(text.lower()):
+        if not desk.ask_for(request):
+            desk.tell(f"{text} does nothing at the moment.")
+    elif text:
+        desk.notes.append(text)
         desk.tell("Noted.")
 
 
 def _listen(desk: Desk) -> None:
     # Its own file object: a thread blocked in sys.stdin would abort the interpreter's exit.
-    with open(
-        sys.stdin.fileno(), encoding=sys.stdin.encoding, errors="replace", closefd=False
-    ) as lines:
+    descriptor, encoding = sys.stdin.fileno(), sys.stdin.encoding
+    with (
+        suppress(OSError),
+        open(descriptor, encoding=encoding, errors="replace", closefd=False) as lines,
+    ):
         for line in lines:
             take_line(desk, line)
+
+
+def _is_terminal(stream: TextIO | None) -> bool:
+    """A program that was started without a console has no streams."""
+    return stream is not None and stream.isatty()
+
+
+def _write(text: str) -> None:
+    """No session ends because its terminal has gone, or a signal came in the middle of a line."""
+    with suppress(OSError, RuntimeError):
+        print(text, end="", file=sys.stderr, flush=True)
 
 
 class StatusLine:
@@ -69,20 +99,20 @@ class StatusLine:
 
     def tell(self, message: str) -> None:
         self.end()
-        say(message)
+        _write(f"{message}\n")
 
     def end(self) -> None:
         if self._width:
-            say("")
+            _write("\n")
             self._width = 0
 
     def show(self, status: Status) -> None:
-        if sys.stderr.isatty():
+        if _is_terminal(sys.stderr):
             text = describe(status)
-            print(f"\r{text:{self._width}}", end="", file=sys.stderr, flush=True)
+            _write(f"\r{text:{self._width}}")
             self._width = len(text)
         elif status.done_trials >= self._logged_trials + LOGGED_EVERY_TRIALS:
-            say(describe(status))
+            self.tell(describe(status))
             self._logged_trials = status.done_trials
 
 

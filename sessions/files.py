@@ -4,6 +4,7 @@ import json
 import math
 import os
 import re
+import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 FORMAT_VERSION = 1
 # Spreadsheets run a cell that starts like this, unless it is just a signed number.
 FORMULA_START = re.compile(r"^(?=[=@\t\r]|[+-](?!\d+(?:\.\d+)?\Z))")
+RENAME_WAITS_S = (0.01, 0.05, 0.2, 0.5)
 
 
 def write_bytes(path: Path, content: bytes) -> None:
@@ -25,7 +27,7 @@ def write_bytes(path: Path, content: bytes) -> None:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        unfinished.replace(path)
+        _replace(unfinished, path)
     finally:
         unfinished.unlink(missing_ok=True)
 
@@ -58,6 +60,18 @@ def plain(value: Any) -> Any:
     if isinstance(value, float) and not math.isfinite(value):
         return None
     return value
+
+
+def _replace(unfinished: Path, path: Path) -> None:
+    """Windows refuses while a virus scanner, an indexer or a reader has either file open."""
+    for wait_s in RENAME_WAITS_S:
+        try:
+            unfinished.replace(path)
+        except PermissionError:
+            time.sleep(wait_s)
+        else:
+            return
+    unfinished.replace(path)
 
 
 def _inert(cell: object) -> object:

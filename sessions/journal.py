@@ -1,5 +1,6 @@
 """The journal: one JSON record a line, only ever added to, and on disk before `append` returns."""
 
+import contextlib
 import json
 import os
 from functools import cache
@@ -20,23 +21,36 @@ class Journal:
         self._whole_bytes = len(whole)
         self._line_start = b"\n" if whole and not whole.endswith(b"\n") else b""
         path.touch()
+        self._path = path
         self._file = path.open("r+b", buffering=0)
 
     def append(self, record: Record) -> None:
         """After an OSError the same record can be appended again."""
         line = self._line_start + record.model_dump_json().encode() + b"\n"
+        if self._file.closed:
+            self._file = self._path.open("r+b", buffering=0)
+        try:
+            self._write(line)
+        except OSError:
+            # A disk that was reconnected does not know the old handle.
+            self.close()
+            raise
+        self._whole_bytes += len(line)
+        self._line_start = b""
+        self.records.append(record)
+
+    def close(self) -> None:
+        # Nothing is buffered, so a failure here loses nothing.
+        with contextlib.suppress(OSError):
+            self._file.close()
+
+    def _write(self, line: bytes) -> None:
         # This cuts off nothing but what a crash or a failed write left of a line.
         self._file.truncate(self._file.seek(self._whole_bytes))
         unwritten = memoryview(line)
         while unwritten:
             unwritten = unwritten[self._file.write(unwritten) :]
         os.fsync(self._file.fileno())
-        self._whole_bytes += len(line)
-        self._line_start = b""
-        self.records.append(record)
-
-    def close(self) -> None:
-        self._file.close()
 
 
 def read_journal(path: Path) -> list[Record]:

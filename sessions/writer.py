@@ -11,6 +11,7 @@ from gazebias.sessions.files import write_bytes, write_text
 from gazebias.sessions.journal import Journal
 from gazebias.sessions.layout import INFO_FILE, JOURNAL_FILE, LOCK_FILE, symbol_path
 from gazebias.sessions.records import Record, SessionInfo
+from gazebias.sessions.running import in_use
 from gazebias.sessions.samples import Samples, write_samples
 from gazebias.sessions.session import Session, read_info
 
@@ -35,10 +36,7 @@ def locked(folder: Path) -> Iterator[None]:
     try:
         lock.acquire(timeout=0)
     except Timeout:
-        raise GazebiasError(
-            f"Another gazebias process is using {folder}. Let it finish or close it, then try "
-            "again."
-        ) from None
+        raise in_use(folder) from None
     try:
         yield
     finally:

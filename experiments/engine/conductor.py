@@ -1,11 +1,13 @@
 """Plays a session's pages and episodes, saves each, and calls the operator when one fails."""
 
 import base64
+import math
 import uuid
 from collections.abc import Callable, Collection
 from typing import Any
 
 from gazebias.experiments.engine.desk import Desk, Request
+from gazebias.experiments.engine.keystrokes import is_typed
 from gazebias.experiments.engine.menu import menu
 from gazebias.experiments.engine.runner import Runner, Take, disk_trouble
 from gazebias.experiments.engine.stage import Script, Stage
@@ -20,6 +22,7 @@ from gazebias.experiments.engine.steps import (
     looks_of,
 )
 from gazebias.experiments.engine.validation import validation_problem
+from gazebias.experiments.engine.wording import filled, page_scene
 from gazebias.hardware.display import Display
 from gazebias.hardware.tracker import Tracker, TrackerError
 from gazebias.sessions.errors import GazebiasError
@@ -47,6 +50,9 @@ class Conductor:
         self._host_name: str | None = None
         self._is_connected = self._wants_calibration = False
         self._troubles = 0
+        self._is_unattended = (
+            self.session.info.tracker == "synthetic" or display.describe()["kind"] == "virtual"
+        )
         self._next_episode = len(self.session.all(Episode)) + 1
         # The operator's answer to the last pause, for a task that offers more than going on.
         self.last_request: Request | None = None
@@ -64,9 +70,11 @@ class Conductor:
         while True:
             take = self._runner.new_take()
             try:
-                return self._runner.play(_page(scene, keys, take.inputs), take)
+                return self._runner.play(_page(scene, keys, take.inputs, self.desk), take)
             except Interrupted as interruption:
                 self.pause(str(interruption))
+                if self.last_request == Request.CALIBRATE:
+                    self.get_ready()
 
     def record(self, script: Script, if_interrupted: Callable[[], None] = lambda: None) -> Episode:
         """Play and save an episode. If it is interrupted it has no result, and a pause follows."""
@@ -107,9 +115,13 @@ class Conductor:
             self._is_connected = True
             self._wants_calibration = self.tracker.needs_calibration
 
+    @property
+    def _is_ready(self) -> bool:
+        return self._is_connected and not self._wants_calibration
+
     def get_ready(self) -> None:
         """Connect and calibrate, as often as it takes."""
-        while not self._is_connected or self._wants_calibration:
+        while not self._is_ready:
             self.connect()
             if self._wants_calibration:
                 self._calibrate()
@@ -139,21 +151,27 @@ class Conductor:
 
     def _consult(self, cause: str, may_ungate: bool = False) -> Request:
         request = self.desk.take_request()
-        self._troubles += request is None
+        self._troubles += request is None and self._is_unattended
         if self._troubles > MAX_TROUBLES_IN_A_ROW:
             raise GazebiasError(f"The session stopped, because a fault did not clear: {cause}")
         offers = [Request.GO_ON, Request.QUIT]
-        offers[1:1] = [Request.CALIBRATE] * self.tracker.needs_calibration
+        may_calibrate = self.tracker.needs_calibration and not self.session.is_finished
+        offers[1:1] = [Request.CALIBRATE] * may_calibrate
         offers[1:1] = [Request.UNGATED] * may_ungate
-        if request not in (Request.QUIT, Request.CALIBRATE):
-            self.desk.tell(f"Paused. {cause}")
-            take = self._runner.new_take()
-            request = self._runner.play(
-                menu(self.stage, take.inputs, self.desk, cause, offers), take
-            )
-        self._wants_calibration |= request == Request.CALIBRATE and self.tracker.needs_calibration
+        if request not in (Request.QUIT, Request.CALIBRATE) or request not in offers:
+            request = self._show_menu(cause, offers)
+        self._wants_calibration |= request == Request.CALIBRATE
         self.last_request = request
         return request
+
+    def _show_menu(self, cause: str, offers: list[Request]) -> Request:
+        self.desk.offers = offers
+        try:
+            self.desk.tell(f"Paused. {cause}")
+            take = self._runner.new_take()
+            return self._runner.play(menu(self.stage, take.inputs, self.desk, cause), take)
+        finally:
+            self.desk.offers = ()
 
     def _persist(self, write: Callable[[], None]) -> None:
         """What could not be written stays in memory while the operator makes room for it."""
@@ -172,6 +190,8 @@ class Conductor:
             return
         # The Escape that left the set-up screen is not a request for a pause.
         self.display.presses()
+        if self.desk.request == Request.CALIBRATE:
+            self.desk.take_request()
         self._wants_calibration = False
         for attempt in attempts:
             self.save(attempt)
@@ -180,7 +200,11 @@ class Conductor:
 
     def _start_recording(self) -> tuple[Take, RecordingStart]:
         while True:
-            self.get_ready()
+            if not self._is_ready:
+                self.get_ready()
+                # A trial must not spring from the calibration screen.
+                words = filled(self.stage, self.stage.study.instructions.resuming)
+                self.ask(page_scene(self.stage, words), [self.stage.study.keys.go_on])
             try:
                 recording = self.tracker.start_recording(self._next_episode)
             except TrackerError as fault:
@@ -207,10 +231,14 @@ class Conductor:
         )
 
 
-def _page(scene: Scene, keys: Collection[str], inputs: Inputs) -> Steps[str]:
+def _page(scene: Scene, keys: Collection[str], inputs: Inputs, desk: Desk) -> Steps[str]:
     yield Prepare(looks_of(scene))
-    shown_ms = yield Show(scene)
-    return (yield from await_any_of(inputs, keys, shown_ms)).name
+    from_ms = yield Show(scene)
+    while True:
+        press = yield from await_any_of(inputs, keys, from_ms)
+        if not (desk.takes_notes and is_typed(press, inputs.keys)):
+            return press.name
+        from_ms = math.nextafter(press.time_ms, math.inf)
 
 
 def fresh_host_name() -> str:

@@ -1,6 +1,7 @@
 """The pause screen, on which the operator decides how a session goes on."""
 
 from gazebias.experiments.engine.desk import Desk, Request
+from gazebias.experiments.engine.keystrokes import TYPING_GAP_MS, is_typed
 from gazebias.experiments.engine.runner import PAUSE_KEY
 from gazebias.experiments.engine.stage import Stage
 from gazebias.experiments.engine.steps import Inputs, Prepare, Show, Steps, Wait, looks_of
@@ -25,11 +26,9 @@ NOTE_LINE = "N: type a note in the terminal"
 POLL_MS = 100
 
 
-def menu(
-    stage: Stage, inputs: Inputs, desk: Desk, cause: str, offers: list[Request]
-) -> Steps[Request]:
+def menu(stage: Stage, inputs: Inputs, desk: Desk, cause: str) -> Steps[Request]:
     """The operator may answer here or in the terminal."""
-    lines = "\n".join([LINES[offer] for offer in offers] + [NOTE_LINE] * desk.takes_notes)
+    lines = "\n".join([LINES[offer] for offer in desk.offers] + [NOTE_LINE] * desk.takes_notes)
     scene = Scene(
         Phase.MENU,
         (
@@ -38,23 +37,32 @@ def menu(
         ),
     )
     yield Prepare(looks_of(scene))
-    shown_ms = yield Show(scene)
-    keys_seen, notes_before_typing = 0, None
+    return (yield from _await_answer(inputs, desk, (yield Show(scene))))
+
+
+def _await_answer(inputs: Inputs, desk: Desk, from_ms: float) -> Steps[Request]:
+    # With a terminal, only the next moment shows whether a key is the start of a word.
+    delay_ms = TYPING_GAP_MS if desk.takes_notes else 0
+    keys_seen, notes_seen, is_in_note = 0, len(desk.notes), False
     while True:
         yield Wait(inputs.now_ms + POLL_MS, may_interrupt=False)
-        for press in inputs.keys[keys_seen:]:
-            # Keys come from any window, so the letters of a note arrive here too.
-            if notes_before_typing is not None or press.time_ms < shown_ms:
-                continue
-            if press.name == NOTE_KEY and desk.takes_notes:
-                notes_before_typing = len(desk.notes)
-                desk.tell("Type the note here, then press Enter.")
-            elif KEYS.get(press.name) in offers:
-                desk.take_request()
-                return KEYS[press.name]
-        keys_seen = len(inputs.keys)
-        request = desk.take_request()
-        if request in offers:
+        if (request := desk.take_request()) and request in desk.offers:
             return request
-        if notes_before_typing is not None and (request or len(desk.notes) > notes_before_typing):
-            notes_before_typing, shown_ms = None, inputs.now_ms
+        if len(desk.notes) > notes_seen:
+            # The Enter that ended the note is no answer.
+            notes_seen, is_in_note, from_ms = len(desk.notes), False, inputs.now_ms
+        for press in inputs.keys[keys_seen:]:
+            if delay_ms and press.time_ms + delay_ms > inputs.now_ms:
+                break
+            keys_seen += 1
+            if press.time_ms < from_ms:
+                continue
+            if is_in_note:
+                is_in_note = press.name not in (GO_ON_KEY, PAUSE_KEY)
+            elif desk.takes_notes and is_typed(press, inputs.keys):
+                continue
+            elif desk.takes_notes and press.name == NOTE_KEY:
+                is_in_note = True
+                desk.tell("Type the note here, then press Enter.")
+            elif KEYS.get(press.name) in desk.offers:
+                return KEYS[press.name]

@@ -1,10 +1,11 @@
 """Pages of text, and the instructions with their comprehension check."""
 
-import re
 from collections.abc import Callable, Sequence
 
 from gazebias.experiments.engine.conductor import Conductor
 from gazebias.experiments.engine.stage import Stage
+from gazebias.experiments.engine.wording import filled as filled
+from gazebias.experiments.engine.wording import page_scene
 from gazebias.sessions.records import Comprehension
 from gazebias.sessions.settings.instructions import Page, Question
 from gazebias.stimuli.scene import Phase, Placed, Scene
@@ -14,17 +15,6 @@ Pictures = Callable[[Stage, str], tuple[Placed, ...]]
 PICTURE_DOWN = 0.58
 CAPTION_DOWN = 0.77
 ROUNDS_BEFORE_OPERATOR = 3
-KEY_SIGNS = {"left": "\N{LEFTWARDS ARROW}", "right": "\N{RIGHTWARDS ARROW}"}
-
-
-def filled(stage: Stage, template: str, **values: object) -> str:
-    """Fill the names in braces that we know. Any other braces are just text."""
-    keys, payment = stage.study.keys, stage.study.payment
-    names = {"left_key": keys.left, "right_key": keys.right, "continue_key": keys.go_on}
-    known = {name: KEY_SIGNS.get(key, key.upper()) for name, key in names.items()}
-    known["reward_pay"] = f"{payment.currency}\N{NO-BREAK SPACE}{payment.pay_per_reward}"
-    known |= {name: str(value) for name, value in values.items()}
-    return re.sub(r"\{(\w+)\}", lambda match: known.get(match[1], match[0]), template)
 
 
 def show_page(
@@ -35,9 +25,8 @@ def show_page(
     **values: object,
 ) -> None:
     stage = conductor.stage
-    body = stage.text(filled(stage, template, **values), down=0.23 if picture else 0.45)
-    prompt = stage.text(filled(stage, stage.study.instructions.go_on), down=0.9, size=0.85)
-    conductor.ask(Scene(phase, (body, *picture, prompt)), [stage.study.keys.go_on])
+    scene = page_scene(stage, filled(stage, template, **values), picture, phase)
+    conductor.ask(scene, [stage.study.keys.go_on])
 
 
 def instruct(

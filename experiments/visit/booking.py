@@ -15,6 +15,13 @@ from gazebias.sessions.settings.files import load_settings
 from gazebias.sessions.settings.rig import Rig, TrackerKind
 from gazebias.sessions.settings.study import Study, Task
 
+SOURCE_OPTIONS = {
+    "real": "",
+    "pilot": " --pilot",
+    "mouse": " --tracker mouse",
+    "synthetic": " --headless",
+}
+
 
 @dataclass(frozen=True)
 class VisitRequest:
@@ -80,8 +87,8 @@ def _next_session(
     begun = {(session.info.task, session.info.visit): session for session in stored}
     to_come = [session for session in planned if session not in begun]
     suggestion = (
-        f"Their next session is `gazebias run {to_come[0][0]} --participant {who} --visit "
-        f"{to_come[0][1]}`; a new person needs a new ID."
+        f"Their next session is `{_command(who, source, *to_come[0])}`; a new person needs a "
+        "new ID."
         if to_come
         else "They have no session left; a new person needs a new ID."
     )
@@ -115,11 +122,21 @@ def _next_session(
     return wanted
 
 
-def _unfinished(session: Session) -> str:
+def resume_command(session: Session) -> str:
     info = session.info
+    return f"{_command(info.participant, info.source, info.task, info.visit)} --resume"
+
+
+def _command(participant: str, source: Source, task: Task, visit: int) -> str:
+    """It names the source, or a pilot's next visit would be stored as a real one."""
+    options = f"--participant {participant} --visit {visit}{SOURCE_OPTIONS[source]}"
+    return f"gazebias run {task} {options}"
+
+
+def _unfinished(session: Session) -> str:
     return (
-        f"Their {info.task} visit {info.visit} is unfinished: continue it with `gazebias run "
-        f"{info.task} --participant {info.participant} --resume`."
+        f"Their {session.info.task} visit {session.info.visit} is unfinished: continue it with "
+        f"`{resume_command(session)}`."
     )
 
 

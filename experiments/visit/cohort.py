@@ -8,6 +8,8 @@ from joblib import Parallel, cpu_count, delayed
 
 from gazebias.experiments.visit.booking import VisitRequest
 from gazebias.experiments.visit.run import run_visit
+from gazebias.sessions.allocation import cell_for_place, planned_sessions
+from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.layout import participant_folder, session_folders, session_name
 from gazebias.sessions.progress import Progress, silent
 from gazebias.sessions.register import editing_register
@@ -27,6 +29,11 @@ def simulate_cohort(
 ) -> list[Path]:
     """Add this many people who have not done the task yet, and return their session folders."""
     study, _ = load_settings(study_folder, overrides, seed)
+    if (task, visits) not in planned_sessions(study, cell_for_place(study, 0)):
+        raise GazebiasError(
+            f"This study has no {task} visit {visits}: the bandit has one, and the saccade task "
+            "as many as saccade.visits. Check --visits, and tasks in study.yaml."
+        )
     # Places are given out here, so that they do not depend on which worker is first.
     with editing_register(study_folder, "synthetic") as register:
         codes = (f"s{number:03}" for number in count(1))

@@ -5,11 +5,11 @@ import hashlib
 import platform
 import shutil
 import uuid
-from collections.abc import Callable
 from datetime import datetime
 from importlib.metadata import distributions
 
 from gazebias.experiments.bandit.schedule import draw_schedule
+from gazebias.experiments.engine.desk import Tell
 from gazebias.experiments.visit.booking import Booking, VisitRequest
 from gazebias.sessions.allocation import MAIN_SYMBOLS, PRACTICE_SYMBOLS
 from gazebias.sessions.errors import GazebiasError
@@ -25,7 +25,6 @@ from gazebias.stimuli.fit import screen_problems
 from gazebias.stimuli.geometry import Screen
 from gazebias.stimuli.symbols import own_symbol_png
 
-Tell = Callable[[str], None]
 LIBRARIES = (
     "gazebias",
     "psychopy",
@@ -117,7 +116,13 @@ class Enrolment:
     def _check_protocol(self, info: SessionInfo, tell: Tell) -> None:
         """Compare with the latest session of this task, so that a change is accepted only once."""
         folders = session_folders(source_folder(self._request.study_folder, info.source))
-        earlier = [read_info(folder) for folder in folders if folder.name.startswith(info.task)]
+        earlier = []
+        for folder in (folder for folder in folders if folder.name.startswith(info.task)):
+            try:
+                earlier.append(read_info(folder))
+            except GazebiasError as error:
+                # Another person's damaged file must not send this participant home.
+                tell(str(error))
         latest = max(earlier, key=lambda other: other.created, default=info)
         differences = protocol_differences(latest, info)
         if not differences:

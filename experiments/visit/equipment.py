@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, cast
 
+from gazebias.experiments.engine.desk import Tell
 from gazebias.experiments.synthetic.devices import SyntheticTracker, WatchedDisplay
 from gazebias.experiments.synthetic.participant import SyntheticParticipant
 from gazebias.experiments.visit.booking import Booking
-from gazebias.experiments.visit.enrolment import Tell
 from gazebias.hardware.display import Display
 from gazebias.hardware.mouse import MouseTracker
 from gazebias.hardware.open_window import open_window

@@ -10,7 +10,7 @@ from gazebias.hardware.eyelink.tracker import EyeLinkTracker
 from gazebias.hardware.tracker import Tracker, TrackerError
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.layout import session_folders
-from gazebias.sessions.running import is_running
+from gazebias.sessions.running import require_idle_eyelink
 from gazebias.sessions.session import Session, read_info, read_session
 from gazebias.sessions.settings.files import load_settings
 from gazebias.sessions.settings.study import Task
@@ -22,6 +22,7 @@ def fetch_missing_files(
 ) -> Iterator[Path]:
     """Gives each file as it is stored. What failed is raised once all have been tried."""
     _, rig = load_settings(study_folder)
+    require_idle_eyelink(study_folder)
     problems: list[str] = []
     for folder in _lacking_files(study_folder, participant, task, visit):
         tracker = EyeLinkTracker(rig, lambda: time.perf_counter() * 1000, None)
@@ -43,11 +44,6 @@ def _lacking_files(
 ) -> list[Path]:
     infos = {folder: read_info(folder) for folder in session_folders(study_folder)}
     infos = {folder: info for folder, info in infos.items() if info.tracker == "eyelink"}
-    if running := next(filter(is_running, infos), None):
-        raise GazebiasError(
-            f"{running} is in use, and connecting to the tracker would end its recording. Let "
-            "that session finish, then try again."
-        )
     wanted = [
         folder
         for folder, info in infos.items()

@@ -9,6 +9,7 @@ from pathlib import Path
 from gazebias.analysis.study.derived import write_derived_tables
 from gazebias.analysis.study.quality.page import write_quality_page
 from gazebias.analysis.study.survey import survey_gaze
+from gazebias.experiments.visit.booking import resume_command
 from gazebias.sessions import backup
 from gazebias.sessions.backup_place import open_backup
 from gazebias.sessions.checksums import (
@@ -21,13 +22,6 @@ from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.payment import pay_for, write_payment
 from gazebias.sessions.session import Session
 from gazebias.sessions.settings.rig import Rig
-
-SOURCE_OPTIONS = {
-    "real": "",
-    "pilot": " --pilot",
-    "mouse": " --tracker mouse",
-    "synthetic": " --headless",
-}
 
 
 def tidy_up(session: Session, study_folder: Path, rig: Rig) -> None:
@@ -89,7 +83,7 @@ def _step(failure: str, problems: list[str]) -> Iterator[None]:
 
 def _in_words(session: Session, problems: list[str], ending: BaseException | None) -> str:
     """The error takes the place of all that the run would have said, so it repeats that."""
-    info, pay = session.info, pay_for(session)
+    pay = pay_for(session)
     cause = ending if isinstance(ending, GazebiasError) else repr(ending)
     state = "is finished" if session.is_finished else "is unfinished"
     return "\n".join(
@@ -98,7 +92,6 @@ def _in_words(session: Session, problems: list[str], ending: BaseException | Non
             f"The session of {session.label} {state}, and its pay is {pay.in_words(pay.total)}. "
             "Its housekeeping is not complete:",
             *problems,
-            f"Then run `gazebias run {info.task} --participant {info.participant} --visit "
-            f"{info.visit}{SOURCE_OPTIONS[info.source]} --resume`.",
+            f"Then run `{resume_command(session)}`.",
         ]
     )

@@ -6,15 +6,16 @@ from datetime import datetime
 
 from gazebias.experiments.bandit import session as bandit
 from gazebias.experiments.engine.conductor import Conductor, Stopped
-from gazebias.experiments.engine.desk import Desk
+from gazebias.experiments.engine.desk import Desk, Tell
 from gazebias.experiments.engine.gaze_check import check_gaze
 from gazebias.experiments.saccade import session as saccade
 from gazebias.experiments.visit.booking import Booking, VisitRequest, book
-from gazebias.experiments.visit.enrolment import Enrolment, Tell, fit_to_screen, versions
+from gazebias.experiments.visit.enrolment import Enrolment, fit_to_screen, versions
 from gazebias.experiments.visit.equipment import Equipment
 from gazebias.experiments.visit.housekeeping import tidy_up
 from gazebias.hardware.tracker import TrackerError
-from gazebias.sessions.records import SegmentStart, Stop
+from gazebias.sessions.records import Note, SegmentStart, Stop
+from gazebias.sessions.running import require_idle, require_idle_eyelink
 from gazebias.sessions.session import Session
 from gazebias.sessions.writer import SessionWriter, open_session
 from gazebias.stimuli.scene import Phase, Scene
@@ -39,9 +40,15 @@ def run_visit(
     if booking.stored and booking.stored.is_finished:
         desk.tell("This session is finished already, so only its housekeeping is completed.")
         with open_session(booking.folder) as writer:
+            while desk.notes:
+                writer.append(Note(text=desk.notes.popleft()))
             tidy_up(writer.session, request.study_folder, booking.rig)
             return writer.session
 
+    # Before a window covers the screen of a participant who is in the middle of a trial.
+    require_idle(booking.folder)
+    if not booking.is_dry_run:
+        require_idle_eyelink(request.study_folder)
     enrolment = None
     if booking.stored is None:
         booking = fit_to_screen(booking, desk.tell)
@@ -82,9 +89,9 @@ def _conduct(conductor: Conductor, writer: SessionWriter) -> None:
             check_gaze(conductor, "after")
         conductor.save(Stop(finished=True))
         task.farewell(conductor)
-        conductor.save_notes()
         while problem := _fetch_host_files(conductor):
             conductor.pause(f"{problem} The behaviour is saved. Going on tries the transfer again.")
+        conductor.save_notes()
     except Stopped:
         if not session.is_finished:
             writer.append(Stop(finished=not task.has_trials_left(session)))

@@ -6,6 +6,7 @@ from pydantic import Field, model_validator
 
 from gazebias.sessions.settings.base import (
     Degrees,
+    PathText,
     PhaseMilliseconds,
     Pixels,
     Probability,
@@ -49,7 +50,7 @@ class BanditSettings(Settings):
     """The other outcome colour."""
     symbol_size_px: Pixels = 200
     """Width and height of a symbol (not in the paper)."""
-    symbol_images: tuple[str, ...] = ()
+    symbol_images: tuple[PathText, ...] = ()
     """Six image files (four main, then two practice), relative to the study. Empty: built-in."""
     fixation_radius_px: Pixels = 100
     """How near the circle's centre gaze must stay (not in the paper)."""

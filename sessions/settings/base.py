@@ -2,7 +2,10 @@
 
 from typing import Annotated
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic_core import PydanticCustomError
+
+BACKSLASH_HINT = "Write a path with forward slashes, or without double quotes around it."
 
 Probability = Annotated[float, Field(ge=0, le=1)]
 Milliseconds = Annotated[float, Field(gt=0, le=600_000)]
@@ -11,6 +14,16 @@ PhaseMilliseconds = Annotated[float, Field(ge=20, le=600_000)]
 Degrees = Annotated[float, Field(gt=0, le=60)]
 Pixels = Annotated[int, Field(gt=0, le=16_384)]
 AnyCase = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
+
+
+def _check_path(text: str) -> str:
+    """Between double quotes, YAML turns the start of D:\\backup into a backspace."""
+    if not text.replace("\N{IDEOGRAPHIC SPACE}", " ").isprintable():
+        raise PydanticCustomError("path", BACKSLASH_HINT)
+    return text
+
+
+PathText = Annotated[str, AfterValidator(_check_path)]
 
 
 class Settings(BaseModel):

@@ -41,6 +41,8 @@ def explain(model: type[Settings], error: ErrorDetails, other_keys: list[str]) -
     if error["type"] == "value_error" and isinstance(error["input"], dict):
         return f"{name}: {error['msg'].removeprefix('Value error, ')}."
     given = "empty" if error["input"] is None else repr(error["input"])[:80]
+    if error["type"] == "path":
+        return f"{name} is {given}. {error['msg']}"
     allowed = error["msg"] if field is None else _allowed(_schema(field))
     comma = re.fullmatch(r"-?\d+,\d+", str(error["input"]))
     hint = " Write decimals with a point, and thousands without a separator." if comma else ""

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from gazebias.sessions.settings.base import AnyCase, Pixels, Settings
+from gazebias.sessions.settings.base import AnyCase, PathText, Pixels, Settings
 
 TrackerKind = Literal["eyelink", "mouse", "synthetic"]
 Eye = Literal["left", "right"]
@@ -82,5 +82,5 @@ class Rig(Settings):
     """An EyeLink 1000 or 1000 Plus."""
     room: RoomSettings = RoomSettings()
     """Sound and surroundings."""
-    backup_folder: str | None = None
+    backup_folder: PathText | None = None
     """Each session is copied here and verified. It must be outside the study's folder."""

@@ -18,8 +18,9 @@ from gazebias.sessions.settings.trigger import TriggerSettings
 Task = Literal["bandit", "saccade"]
 # A key that the keyboard cannot name would leave a participant unable to answer.
 Key = Annotated[
-    str, Field(pattern=r"^([a-z0-9]|left|right|up|down|space|return|comma|period|slash)$"), AnyCase
+    str, Field(pattern=r"^([a-z0-9]|left|right|up|down|space|comma|period|slash)$"), AnyCase
 ]
+PAUSE_MENU_LETTERS = ("c", "g", "n", "q")
 
 
 class Keys(Settings):
@@ -34,6 +35,11 @@ class Keys(Settings):
     def _check_distinct(self) -> Self:
         if len({self.left, self.right, self.go_on}) < 3:
             raise ValueError("left, right and go_on must be three different keys")
+        if {self.left, self.right, self.go_on}.intersection(PAUSE_MENU_LETTERS):
+            raise ValueError(
+                f"{', '.join(PAUSE_MENU_LETTERS)} belong to the pause menu, which a participant "
+                "would then answer by accident. Choose other keys"
+            )
         return self
 
 
@@ -98,7 +104,7 @@ class Study(Settings):
     tasks: tuple[Annotated[Task, AnyCase], ...] = Field(("bandit", "saccade"), min_length=1)
     """The tasks that each participant does. Their order is counterbalanced."""
     keys: Keys = Keys()
-    """Letters, digits, left, right, up, down, space, return, comma, period or slash."""
+    """Letters (not c, g, n or q), digits, left, right, up, down, space, comma, period or slash."""
     payment: PaymentSettings = PaymentSettings()
     bandit: BanditSettings = BanditSettings()
     """The two-armed bandit of Tarantola et al. (2021)."""

@@ -10,11 +10,13 @@ from typing import Any, NamedTuple
 import yaml
 
 from gazebias.sessions.errors import GazebiasError
+from gazebias.sessions.settings.base import BACKSLASH_HINT
 
 MAX_FILE_BYTES = 1_000_000
 MAX_VALUES = 20_000
 MAX_DEPTH = 12
 EMPTY = ("", "~", "null", "Null", "NULL")
+LAYOUT_HINT = "Indent with spaces, not tabs, and put text that holds a colon or a # in quotes."
 
 KeyPath = tuple[str | int, ...]
 
@@ -46,10 +48,9 @@ def parse_yaml(text: str, origin: str) -> Document:
     except (yaml.YAMLError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         place = f", line {mark.line + 1}" if mark else ""
-        raise GazebiasError(
-            f"{origin}{place}: not valid YAML ({getattr(error, 'problem', error)}). Indent with "
-            "spaces, not tabs, and put text that holds a colon or a # in quotes."
-        ) from None
+        problem = str(getattr(error, "problem", error))
+        hint = BACKSLASH_HINT if "escape" in problem else LAYOUT_HINT
+        raise GazebiasError(f"{origin}{place}: not valid YAML ({problem}). {hint}") from None
     return Document(None if root is None else _values(root, (), lines, origin), lines)
 
 

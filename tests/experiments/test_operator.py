@@ -1,0 +1,201 @@
+"""What an operator types, presses or closes, at the right moment and at the wrong one."""
+
+import errno
+import signal
+import subprocess
+import sys
+import time
+from itertools import pairwise
+
+import pytest
+
+from gazebias.cli.terminal import operator_desk, take_line
+from gazebias.experiments.engine import conductor
+from gazebias.experiments.engine.desk import Desk, Request
+from gazebias.experiments.visit.booking import VisitRequest
+from gazebias.experiments.visit.run import run_visit
+from gazebias.hardware.virtual_display import VirtualDisplay
+from gazebias.sessions.errors import GazebiasError
+from gazebias.sessions.records import Calibration, Note, Pause
+from gazebias.sessions.session import read_sessions
+from gazebias.sessions.settings.template import create_study
+from gazebias.sessions.writer import locked
+from gazebias.stimuli.scene import Phase
+from support.fake_pylink_host import Host
+from support.fake_pylink_session import play_eyelink_session
+from support.visits import visit
+from support.xvfb import GAZEBIAS
+
+TINY = ("bandit.practice_trials=0", "bandit.main_trials=2")
+POSIX_ONLY = pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send signals")
+
+
+def play(folder, desk, **acts):
+    """Each act is done once, when its phase first shows. Gives the session and every scene."""
+    shown = []
+
+    def on_scene(scene, person, at_ms):
+        shown.append((scene, at_ms))
+        acts.pop(scene.phase.name.lower(), lambda *_: None)(person, at_ms)
+
+    session = visit(folder, "bandit", *TINY, desk=desk, on_scene=on_scene)
+    assert not acts
+    return session, shown
+
+
+def typing(*keys):
+    """The keys come 200 ms apart. Three seconds later, whoever sits there does as they meant to."""
+
+    def act(person, at_ms):
+        meant = person.presses.pop().name
+        for index, key in enumerate(keys, start=1):
+            person.press(key, at_ms + 200 * index)
+        person.press(meant, at_ms + 200 * len(keys) + 3000)
+
+    return act
+
+
+def line(desk, text):
+    return lambda *_: take_line(desk, text)
+
+
+@pytest.mark.parametrize("word", ["go", "g"])
+def test_an_answer_typed_outside_a_pause_disturbs_no_trial(tmp_path, word):
+    told = []
+    desk = Desk(told.append)
+    session, _ = play(tmp_path, desk, hold=line(desk, word))
+    assert not session.all(Pause)
+    assert f"{word} does nothing at the moment." in told
+
+
+def test_a_stop_stands_and_arrow_keys_do_not_hide_it():
+    desk = Desk()
+    for text in ("\x1b[D\x1b[Cq\n", "p\n", "\x1b\n"):
+        take_line(desk, text)
+    assert desk.request == Request.QUIT
+    assert not desk.notes
+
+
+@pytest.mark.parametrize(
+    ("keys", "action"),
+    [
+        ((*"quiet", "return"), "go on"),
+        ((*"coughs", "space", *"a", "return"), "go on"),
+        (("n", *["left"] * 5, "q", *["left"] * 5, "return"), "go on"),
+        (("c",), "calibrate"),
+        (("left", "q", "right"), "quit"),
+    ],
+)
+def test_the_letters_of_a_note_do_not_answer_the_menu(tmp_path, keys, action):
+    desk = Desk(takes_notes=True)
+    session, _ = play(tmp_path, desk, hold=line(desk, "p"), menu=typing(*keys))
+    (pause,) = session.all(Pause)
+    assert pause.action == action
+    assert (pause.duration_s > 3) == (action == "go on")
+
+
+def test_a_space_in_a_note_turns_no_page(tmp_path):
+    _, shown = play(tmp_path, Desk(takes_notes=True), page=typing("i", "s", "space", "o", "k"))
+    assert shown[1][1] - shown[0][1] > 3000
+
+
+def test_after_a_calibration_in_mid_block_the_participant_starts_the_next_trial(tmp_path):
+    desk = Desk()
+    session, shown = play(tmp_path, desk, hold=line(desk, "c"))
+    after_hold = next(b for (a, _), (b, _) in pairwise(shown) if a.phase == Phase.HOLD)
+    assert after_hold.items[0].look.words == session.info.study.instructions.resuming
+
+
+def test_a_calibration_asked_for_on_a_page_comes_at_once(tmp_path):
+    desk = Desk()
+    session, _ = play(tmp_path, desk, page=line(desk, "c"), question=line(desk, "q"))
+    assert len(session.all(Calibration)) == 1
+
+
+def test_an_operator_may_try_again_as_often_as_they_like(tmp_path, monkeypatch):
+    monkeypatch.setattr(VirtualDisplay, "describe", lambda _: {"kind": "window"})
+    host, tries = Host(), conductor.MAX_TROUBLES_IN_A_ROW + 1
+    host.setups += [[("validation", 3, 4)]] * tries
+    desk = Desk()
+    desk.tell = lambda words: "Paused" in words and desk.ask_for(Request.CALIBRATE)
+    session = play_eyelink_session(tmp_path, overrides=TINY, host=host, desk=desk)
+    assert session.is_finished
+    assert len(session.all(Pause)) == tries
+
+
+def test_a_note_can_be_added_to_a_finished_session(tmp_path):
+    visit(tmp_path, "bandit", *TINY)
+    desk = Desk()
+    desk.notes.append("wore glasses")
+    visit(tmp_path, "bandit", desk=desk, resume=True)
+    assert [note.text for note in read_sessions(tmp_path)[0].all(Note)] == ["wore glasses"]
+
+
+def test_a_second_command_opens_no_window_over_a_running_session(tmp_path):
+    session = play_eyelink_session(tmp_path, desk=Desk(request=Request.QUIT))
+    with locked(session.folder):
+        for request in (
+            VisitRequest(tmp_path, "1", resume=True),
+            VisitRequest(tmp_path, "2", "bandit", pilot=True),
+        ):
+            with pytest.raises(GazebiasError, match="finish"):
+                run_visit(request, None, lambda *_: pytest.fail("equipment was set up"))
+
+
+def test_a_suggested_command_keeps_a_pilot_out_of_the_real_data(tmp_path):
+    play_eyelink_session(tmp_path, pilot=True, desk=Desk(request=Request.QUIT))
+    with pytest.raises(GazebiasError, match=r"1 --pilot --resume`.*saccade .* --pilot`"):
+        play_eyelink_session(tmp_path, pilot=True)
+
+
+def test_another_persons_damaged_session_stops_nobody(tmp_path):
+    first, told = visit(tmp_path, "bandit", *TINY), []
+    (first.folder / "session.json").write_bytes(b"{")
+    assert visit(tmp_path, "bandit", *TINY, participant="8", desk=Desk(told.append)).is_finished
+    assert "is damaged" in told[0]
+
+
+class Gone:
+    def isatty(self):
+        return True
+
+    def write(self, _):
+        raise OSError(errno.EIO, "Input/output error")
+
+
+@pytest.mark.parametrize("stderr", [None, Gone()], ids=["none", "gone"])
+def test_a_session_outlives_its_terminal(tmp_path, monkeypatch, stderr):
+    monkeypatch.setattr(sys, "stdin", None)
+    monkeypatch.setattr(sys, "stderr", stderr)
+    with operator_desk(listens=True) as desk:
+        assert visit(tmp_path, "bandit", *TINY, desk=desk).is_finished
+
+
+def test_the_first_ctrl_c_says_that_it_was_heard_and_the_second_stops_at_once(capsys):
+    with operator_desk(listens=False) as desk:
+        signal.raise_signal(signal.SIGINT)
+        assert desk.request == Request.QUIT
+        with pytest.raises(KeyboardInterrupt):
+            signal.raise_signal(signal.SIGINT)
+    assert "next safe moment" in capsys.readouterr().err
+
+
+@POSIX_ONLY
+@pytest.mark.parametrize("name", ["SIGHUP", "SIGTERM"])
+def test_a_closed_terminal_leaves_the_folder_in_order(tmp_path, name):
+    create_study(tmp_path)
+    number, folder = getattr(signal, name), tmp_path / "data/synthetic/sub-1/bandit-1"
+    with subprocess.Popen(
+        [*GAZEBIAS, "run", "bandit", "--participant", "1", "--headless"],
+        cwd=tmp_path,
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),
+    ) as process:
+        while process.poll() is None and not (folder / "samples").exists():
+            time.sleep(0.001)
+        process.stderr.close()
+        for _ in range(2):
+            process.send_signal(number)
+            time.sleep(0.05)
+    assert read_sessions(tmp_path)[0].records[-1].finished is False
+    assert (folder / "checksums.json").exists()
