@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pyglet
+from PIL import ImageOps
 from psychopy import core, logging, visual
 
 from gazebias.hardware.keyboard import Keyboard
@@ -24,6 +25,7 @@ from gazebias.stimuli.scene import BLANK, Look, Patch, Placed, Scene, Text
 from gazebias.stimuli.tones import Tone
 
 DRAWING_MS = 1.0
+MARGIN_PX = 2
 REFRESH_TOLERANCE = 0.02
 # Without vertical sync, flips come unevenly, or faster than any monitor refreshes.
 MAX_FLIP_SPREAD = 0.1
@@ -157,8 +159,10 @@ class Window:
 
     def _image(self, look: Look) -> Any:
         # A PIL image keeps row 0 at the top. An array would be drawn upside down.
-        image = self._painter.paint(look)
-        size = look.width_px * self.scale, look.height_px * self.scale
+        # The clear margin keeps a scaled image's edge from blending with black.
+        clear = (*[self._painter.background_level] * 3, 0)
+        image = ImageOps.expand(self._painter.paint(look), MARGIN_PX, fill=clear)
+        size = image.width * self.scale, image.height * self.scale
         if not self._spare_images:
             return visual.ImageStim(
                 self.psychopy_window, image, size=size, units="pix", interpolate=self.scale != 1
