@@ -6,10 +6,10 @@ import pandas as pd
 from scipy import stats
 
 from gazebias.analysis.report.blocks import Figure, Paragraph, Section, Table
-from gazebias.analysis.report.style import BLUE, GREY, panels
+from gazebias.analysis.report.style import BLUE, GREY, legend_above, panels
+from gazebias.analysis.report.wording import counted
 from gazebias.analysis.saccade.people import NO_BELIEF
-from gazebias.analysis.saccade.report.drawing import CONFIRMATORY, legend_above, reference_line
-from gazebias.analysis.saccade.report.wording import count_of
+from gazebias.analysis.saccade.report.drawing import CONFIRMATORY, reference_line
 
 # Fisher's interval for a correlation needs this many pairs.
 MIN_PEOPLE = 4
@@ -73,8 +73,8 @@ def correlation(pairs: pd.DataFrame) -> dict[str, float] | None:
 def _headline(people: int, found: dict[str, float] | None) -> str:
     if found is None:
         return (
-            f"Both biases were estimated in {count_of(people)}. A correlation needs at least "
-            f"{MIN_PEOPLE} who differ."
+            f"Both biases were estimated in {counted(people, 'person')}. A correlation needs "
+            f"at least {MIN_PEOPLE} who differ."
         )
     if found["low"] > 0:
         finding = "The two biases go together"
@@ -84,7 +84,7 @@ def _headline(people: int, found: dict[str, float] | None) -> str:
         finding = "No clear link between the two biases"
     return (
         f"{finding}: r = {found['estimate']:.2f} (95% interval {found['low']:.2f} to "
-        f"{found['high']:.2f}; {count_of(people)})."
+        f"{found['high']:.2f}; {counted(people, 'person')})."
     )
 
 

@@ -1,6 +1,7 @@
 """One look for every figure. The colours are Okabe and Ito's, safe for colour-blind readers."""
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -30,6 +31,17 @@ def panels(
         panel.spines[["top", "right"]].set_visible(False)
         panel.set_prop_cycle(color=SERIES)
     return figure, axes
+
+
+def legend_above(drawing: Figure, columns: int = 4) -> None:
+    """One legend for all panels, with each label once."""
+    handles: dict[str, Artist] = {}
+    for panel in drawing.axes:
+        found, labels = panel.get_legend_handles_labels()
+        handles |= dict(zip(labels, found, strict=True))
+    drawing.legend(
+        handles.values(), handles.keys(), loc="outside upper center", ncols=columns, frameon=False
+    )
 
 
 def literal(text: str) -> str:

@@ -8,6 +8,7 @@ import pandas as pd
 from gazebias.analysis import replicate_blocks as shared
 from gazebias.analysis.replicates import Result, run_jobs
 from gazebias.analysis.report.blocks import Paragraph, Section, Table
+from gazebias.analysis.report.wording import counted
 from gazebias.analysis.saccade.people import (
     CONFIRMATION,
     NOT_SEPARATED,
@@ -15,7 +16,6 @@ from gazebias.analysis.saccade.people import (
     analyse_people,
     overall_finding,
 )
-from gazebias.analysis.saccade.report.wording import count_of
 from gazebias.analysis.saccade.simulate import planned_trials, simulate_cohort
 from gazebias.sessions.progress import Progress, silent
 from gazebias.sessions.seeds import random_stream
@@ -107,7 +107,7 @@ def _add_curve(section: Section, studies: pd.DataFrame, size: str) -> None:
     enough = shared.smallest_sufficient(table, TESTS["confirmation"], size)
     count = enough or table[size].max()
     row = by_size["confirmation"].loc[count]
-    amount = count_of(count, size.removesuffix("s"), size)
+    amount = counted(count, size.removesuffix("s"))
     reached = "the smallest size tried that reaches" if enough else "so no size tried reaches"
     section.headlines.append(
         f"Confirmation bias in {who}: found in {row['power']:.0%} of studies (95% interval "

@@ -10,6 +10,7 @@ import pandas as pd
 from gazebias.analysis import replicate_blocks as shared
 from gazebias.analysis.replicates import Result, run_jobs
 from gazebias.analysis.report.blocks import Figure, Heading, Paragraph, Section, Table
+from gazebias.analysis.report.wording import counted
 from gazebias.analysis.saccade.fitting.posterior import (
     ACCOUNTS,
     CANNOT_TELL,
@@ -17,7 +18,6 @@ from gazebias.analysis.saccade.fitting.posterior import (
     PARAMETERS,
 )
 from gazebias.analysis.saccade.recovery_jobs import KINDS, recover_kind, recover_parameters
-from gazebias.analysis.saccade.report.wording import count_of
 from gazebias.analysis.saccade.simulate import planned_trials
 from gazebias.sessions.progress import Progress, silent
 from gazebias.sessions.settings.saccade import SaccadeSettings
@@ -64,8 +64,9 @@ def recovery_section(
         )
 
     method = (
-        f"Each condition below has {count_of(participants * replicates)} with {trials} completed "
-        "trials each (visits x blocks x trials_per_block), analysed as real people would be."
+        f"Each condition below has {counted(participants * replicates, 'person')} with {trials} "
+        "completed trials each (visits x blocks x trials_per_block), analysed as real people "
+        "would be."
     )
     section = Section("Saccade task", [Paragraph(method)])
     section.results["recovery"] = {
@@ -103,7 +104,9 @@ def _add_prior(section: Section, people: pd.DataFrame) -> None:
         Table("recovery_people", "Over the whole prior", table),
     ]
     shares = ", ".join(f"{name} {share:.0%}" for name, share in coverage.items())
-    section.headlines.append(f"Coverage of the 90% intervals: {shares}.")
+    section.headlines.append(
+        f"Coverage of the 90% intervals in {counted(len(people), 'person')}: {shares}."
+    )
     section.results["recovery"]["people"] = table.set_index("parameter").to_dict("index")
 
 
@@ -129,8 +132,9 @@ def _add_cells(section: Section, people: pd.DataFrame) -> None:
     ]
     worst = table.groupby("sigma_periphery")["tells_1_from_100"].min()
     shares = ", ".join(f"{share:.0%} at noise {sigma:g}" for sigma, share in worst.items())
+    each = counted(len(people) // len(table), "person")
     section.headlines.append(
-        f"The fit told n_cognitive 1 from 100 (the harder way round) in {shares}."
+        f"The fit told n_cognitive 1 from 100 (the harder way round) in {shares}, of {each} each."
     )
     section.results["recovery"]["regions"] = table.to_dict("records")
 

@@ -17,6 +17,8 @@ from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.progress import Progress, silent
 from gazebias.sessions.settings.study import Study
 
+NOTES_AT_TOP = 3
+
 
 def analyze(
     paths: Sequence[Path],
@@ -136,4 +138,7 @@ def _about(data: Dataset, study: Study) -> Section:
         counts.append("Data quality and the trial viewer need session folders, not trial tables.")
     blocks = [Paragraph(" ".join(counts)), *(Paragraph(note, True) for note in data.notes)]
     results = {"source": data.source, "notes": data.notes, "seed": study.seed}
-    return Section("The data", list(blocks), results=results)
+    headlines = data.notes[:NOTES_AT_TOP]
+    if more := len(data.notes[NOTES_AT_TOP:]):
+        headlines.append(f"Further notes, at the end of this report: {more}.")
+    return Section("The data", list(blocks), headlines, results)

@@ -5,9 +5,10 @@ import pandas as pd
 from gazebias.analysis.bandit.behaviour.figures import learning_curve_figure
 from gazebias.analysis.bandit.behaviour.inclusion import FAILED, PASSED, UNTESTED
 from gazebias.analysis.bandit.behaviour.performance import MEASURES, learning_curves, performance
-from gazebias.analysis.bandit.behaviour.summary import Bootstrap, by_name, counted, headline_results
+from gazebias.analysis.bandit.behaviour.summary import Bootstrap, by_name, headline_results
 from gazebias.analysis.bandit.models import CELLS
 from gazebias.analysis.report.blocks import Heading, Paragraph, Section, Table
+from gazebias.analysis.report.wording import counted
 from gazebias.sessions.settings.bandit_analysis import BanditAnalysisSettings
 
 

@@ -10,7 +10,7 @@ from gazebias.analysis.bandit.behaviour.looking import PAIRS
 from gazebias.analysis.bandit.behaviour.performance import MEASURES
 from gazebias.analysis.bandit.models import CELLS
 from gazebias.analysis.report.blocks import Figure
-from gazebias.analysis.report.style import BLACK, BLUE, GREY, ORANGE, panels
+from gazebias.analysis.report.style import BLACK, BLUE, GREY, ORANGE, legend_above, panels
 
 
 def learning_curve_figure(curves: pd.DataFrame, summary: pd.DataFrame) -> Figure:
@@ -32,7 +32,7 @@ def learning_curve_figure(curves: pd.DataFrame, summary: pd.DataFrame) -> Figure
         panel.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
         panel.yaxis.set_major_formatter(PercentFormatter(1))
     axes[0].set_ylabel("Share of trials")
-    _legend_above(axes[0])
+    legend_above(drawing)
     how_to_read = "Each point is a run of trials; a line that rises and stays high shows learning."
     source = _with_people(summary, curves, "trial")
     return Figure("bandit_learning_curve", "Learning curve", how_to_read, drawing, source)
@@ -86,7 +86,7 @@ def time_course_figure(summary: pd.DataFrame, pair_shares: pd.Series) -> Figure:
         panel.set_xlabel("Time from feedback onset (ms)")
     for panel in axes[::2]:
         panel.set(ylabel="Probability of fixating", ylim=(0, None))
-    _legend_above(axes[0])
+    legend_above(drawing)
     how_to_read = (
         "Where the lines part, one outcome draws gaze more than the other; in a missed "
         "opportunity only the unchosen symbol paid."
@@ -111,8 +111,3 @@ def _band(
     mean, se = rows["mean"], rows["se"]
     panel.fill_between(rows[across], mean - se, mean + se, color=colour, alpha=0.25, lw=0)
     panel.plot(rows[across], mean, color=colour, marker=marker, ms=3.5, label=label)
-
-
-def _legend_above(panel: Axes) -> None:
-    handles, labels = panel.get_legend_handles_labels()
-    panel.figure.legend(handles, labels, loc="outside upper center", ncols=3, frameon=False)

@@ -4,8 +4,9 @@ import pandas as pd
 
 from gazebias.analysis.bandit.behaviour import looking
 from gazebias.analysis.bandit.behaviour.figures import dwell_figure, time_course_figure
-from gazebias.analysis.bandit.behaviour.summary import Bootstrap, by_name, counted
+from gazebias.analysis.bandit.behaviour.summary import Bootstrap, by_name
 from gazebias.analysis.report.blocks import Block, Heading, Paragraph, Section, Table
+from gazebias.analysis.report.wording import counted
 
 DWELL_FIGURES = {
     "dwell_ms": ("bandit_dwell", "Dwell by choice and outcome (the paper's Figure 4, right)"),

@@ -51,7 +51,3 @@ def headline_results(
 def by_name(summary: pd.DataFrame, key: str) -> dict[str, dict[str, float]]:
     """A summary's rows as results.json holds them."""
     return summary.set_index(key)[["mean", "se", "participants"]].to_dict("index")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -199,7 +199,9 @@ def _rates_text(model: str, people: pd.DataFrame, group: pd.DataFrame) -> str:
             f" The mean confirmatory rate is {confirmatory:.3f} and the disconfirmatory one "
             f"{disconfirmatory:.3f}. The first is higher for {(people['difference'] > 0).sum()} of "
             f"{compared}, and the 95% interval of the difference lies above 0 for "
-            f"{(people['low'] > 0).sum()}. Each person's estimate is drawn towards the group's."
+            f"{(people['low'] > 0).sum()}. Each person's estimate is drawn towards the group's, "
+            "so these counts are not separate tests, and the bootstrapped errors understate how "
+            "uncertain the mean rates are. Test with the intervals of the model's terms."
         )
     return text
 

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from gazebias.analysis import replicate_blocks as shared
-from gazebias.analysis.bandit.behaviour.summary import counted
 from gazebias.analysis.bandit.fitting import Fit, fit_model
 from gazebias.analysis.bandit.fitting.choices import has_gaze
 from gazebias.analysis.bandit.learner import simulate_cohort
 from gazebias.analysis.bandit.models import MODELS, find_models
 from gazebias.analysis.replicates import Result, run_jobs
 from gazebias.analysis.report.blocks import Heading, Paragraph, Section, Table
+from gazebias.analysis.report.wording import counted
 from gazebias.sessions.progress import Progress, silent
 from gazebias.sessions.seeds import derive_seed, random_stream
 from gazebias.sessions.settings.bandit import BanditSettings

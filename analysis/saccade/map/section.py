@@ -5,7 +5,7 @@ from dataclasses import asdict
 import pandas as pd
 
 from gazebias.analysis.report.blocks import Figure, Paragraph, Section
-from gazebias.analysis.report.style import BLACK, SERIES, panels
+from gazebias.analysis.report.style import BLACK, SERIES, legend_above, panels
 from gazebias.analysis.saccade.map.grid import (
     MOST_COGNITIVE_SAMPLES,
     Simulation,
@@ -16,7 +16,6 @@ from gazebias.analysis.saccade.report.drawing import (
     MEASURES,
     SIGMA_LABEL,
     draw_map,
-    legend_above,
     plain_log_ticks,
     reference_line,
 )

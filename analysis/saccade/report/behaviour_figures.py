@@ -6,7 +6,16 @@ import numpy as np
 import pandas as pd
 
 from gazebias.analysis.report.blocks import Figure
-from gazebias.analysis.report.style import BLACK, BLUE, GREY, ORANGE, PURPLE, SKY, panels
+from gazebias.analysis.report.style import (
+    BLACK,
+    BLUE,
+    GREY,
+    ORANGE,
+    PURPLE,
+    SKY,
+    legend_above,
+    panels,
+)
 from gazebias.analysis.saccade.bias import STRENGTHS
 from gazebias.analysis.saccade.columns import FOVEATED, LAST_PAIR, SACCADES, SKIPPED
 from gazebias.analysis.saccade.people import NO_BELIEF, Group, Person
@@ -16,7 +25,6 @@ from gazebias.analysis.saccade.report.drawing import (
     CONFIRMATORY,
     MAX_NAMED_PEOPLE,
     MEASURES,
-    legend_above,
     name_people,
     points_with_bars,
     reference_line,

@@ -3,10 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-import matplotlib.figure
 import numpy as np
 import pandas as pd
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.colors import Colormap
@@ -19,17 +17,6 @@ MEASURES = {"accuracy": "Correct answers (share)", "confirmatory": CONFIRMATORY}
 SIGMA_LABEL = "Peripheral noise (SD; patches are \N{PLUS-MINUS SIGN}1)"
 MAX_NAMED_PEOPLE = 40
 MAX_NAME_LENGTH = 14
-
-
-def legend_above(drawing: matplotlib.figure.Figure, columns: int = 4) -> None:
-    """One legend for all panels, with each label once."""
-    handles: dict[str, Artist] = {}
-    for panel in drawing.axes:
-        found, labels = panel.get_legend_handles_labels()
-        handles |= dict(zip(labels, found, strict=True))
-    drawing.legend(
-        handles.values(), handles.keys(), loc="outside upper center", ncols=columns, frameon=False
-    )
 
 
 def short_name(name: str) -> str:

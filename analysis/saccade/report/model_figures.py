@@ -9,7 +9,16 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 
 from gazebias.analysis.report.blocks import Figure
-from gazebias.analysis.report.style import BLACK, BLUE, GREEN, GREY, SERIES, VERMILION, panels
+from gazebias.analysis.report.style import (
+    BLACK,
+    BLUE,
+    GREEN,
+    GREY,
+    SERIES,
+    VERMILION,
+    legend_above,
+    panels,
+)
 from gazebias.analysis.saccade.bias import Share
 from gazebias.analysis.saccade.fitting.likelihood import N_COGNITIVE, SIGMAS
 from gazebias.analysis.saccade.fitting.summary import FitSummary
@@ -20,7 +29,6 @@ from gazebias.analysis.saccade.report.drawing import (
     SIGMA_LABEL,
     as_sheet,
     draw_map,
-    legend_above,
     map_axes,
     name_people,
     plain_log_ticks,

@@ -4,6 +4,7 @@ from collections import Counter
 
 import pandas as pd
 
+from gazebias.analysis.report.wording import counted
 from gazebias.analysis.saccade.fitting.posterior import CANNOT_TELL, DECISIVE_BAYES_FACTOR
 from gazebias.analysis.saccade.fitting.summary import FitSummary
 from gazebias.analysis.saccade.people import (
@@ -45,14 +46,12 @@ FIT_METHOD = (
 )
 
 
-def count_of(count: int, one: str = "person", many: str = "people") -> str:
-    return f"{count} {one if count == 1 else many}"
-
-
 def bias_headline(found: Finding, baseline: float) -> str:
     if not found.people:
         return "Saccade bias could not be measured, because no one's belief could be estimated."
-    who = count_of(found.people) if found.people > 1 else "one person, so no group estimate"
+    who = (
+        counted(found.people, "person") if found.people > 1 else "one person, so no group estimate"
+    )
     text = (
         f"{VERDICTS[found.verdict]}: {found.share:.1%} of those between two different patches went "
         f"to the one that agreed with the belief (95% interval {found.low:.1%} to "
@@ -87,7 +86,9 @@ def people_headline(members: list[Person], alpha: float) -> str:
         for person in members
     )
     driven = sum(person.verdict == CONFIRMATION for person in members)
-    text = f"The share is significantly above a half in {above} of {count_of(len(members))}"
+    text = (
+        f"The share is significantly above a half in {above} of {counted(len(members), 'person')}"
+    )
     return (
         f"{text}, and in {driven or 'none'} of them it is told apart from habit."
         if above
@@ -101,7 +102,8 @@ def fit_headline(fits: list[FitSummary]) -> str:
     found = [f"{ACCOUNT_NAMES[name]} for {count}" for name, count in counts.most_common()]
     if not found:
         return "The fits cannot tell the observers apart for anyone."
-    text = f"Of {count_of(len(fits))} fitted, the data single out {' and '.join(found)}"
+    favoured = f"{' and '.join(found)} of {counted(len(fits), 'person')}"
+    text = f"Of the accounts compared, the data favour {favoured}"
     return f"{text}; for {unclear} they cannot tell the observers apart." if unclear else f"{text}."
 
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from gazebias.analysis.bandit.behaviour.summary import counted
 from gazebias.analysis.bandit.models import MODELS, TERMS
+from gazebias.analysis.report.wording import counted
 from gazebias.sessions.settings.bandit_analysis import BanditAnalysisSettings, BanditPriors
 from gazebias.sessions.settings.study import Study
 from gazebias.sessions.tables import analysed_rows

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from gazebias.analysis.bandit.behaviour.summary import counted
+from gazebias.analysis.report.wording import counted
 from gazebias.analysis.study.methods.wording import Recorded, blank, in_words, spread
 from gazebias.analysis.study.review import Review
 from gazebias.sessions.records import Source

@@ -8,8 +8,15 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from gazebias.analysis.report.blocks import Figure
-from gazebias.analysis.report.style import BLACK, BLUE, GREEN, ORANGE, VERMILION, panels
-from gazebias.analysis.saccade.report.drawing import legend_above
+from gazebias.analysis.report.style import (
+    BLACK,
+    BLUE,
+    GREEN,
+    ORANGE,
+    VERMILION,
+    legend_above,
+    panels,
+)
 
 SESSION_KEY = ["participant", "task", "visit"]
 TASK_COLOURS = {"bandit": ORANGE, "saccade": BLUE}

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pandas as pd
 
@@ -38,3 +39,18 @@ def test_a_long_table_is_cut_in_the_page_but_whole_in_its_file(tmp_path):
 def test_the_same_analysis_gives_the_same_bytes(tmp_path):
     one, other = (write_report(tmp_path / n, "Study", [Section("A", [figure()])]) for n in "ab")
     assert one.read_bytes() == other.read_bytes()
+
+
+def test_a_columns_digits_line_up_and_nothing_small_is_shown_as_zero(tmp_path):
+    rows = pd.DataFrame(
+        {
+            "max_rhat": [1.0, 1.0094],
+            "elpd_se": [18.0, 0.0002],
+            "p_value": [0.0496, 1e-12],
+            "count": [3.0, None],
+        }
+    )
+    page = write_report(tmp_path, "", [Section("", [Table("t", "", rows)])]).read_text("utf-8")
+    assert re.findall("<th>(.*?)<", page) == ["max R-hat", "ELPD SE", "p value", "count"]
+    cells = " ".join(re.findall("<td>(.*?)<", page))
+    assert cells == "1.000 18.00 0.0496 3 1.009 0.0002 1e-12 \N{EN DASH}"
