@@ -6,7 +6,7 @@ from datetime import datetime
 
 from gazebias.experiments.bandit import session as bandit
 from gazebias.experiments.engine.conductor import Conductor, Stopped
-from gazebias.experiments.engine.desk import Desk, Tell
+from gazebias.experiments.engine.desk import Desk, Request, Tell
 from gazebias.experiments.engine.gaze_check import check_gaze
 from gazebias.experiments.saccade import session as saccade
 from gazebias.experiments.visit.booking import Booking, VisitRequest, book
@@ -14,6 +14,7 @@ from gazebias.experiments.visit.enrolment import Enrolment, fit_to_screen, versi
 from gazebias.experiments.visit.equipment import Equipment
 from gazebias.experiments.visit.housekeeping import tidy_up
 from gazebias.hardware.tracker import TrackerError
+from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.records import Note, SegmentStart, Stop
 from gazebias.sessions.running import require_idle, require_idle_eyelink
 from gazebias.sessions.session import Session
@@ -58,6 +59,9 @@ def run_visit(
         devices = on_exit.enter_context(contextlib.ExitStack())
         display = devices.enter_context(contextlib.closing(equipment.open_display()))
         if enrolment:
+            # Ctrl-C on seeing a mistyped ID must not use up a place in the allocation.
+            if desk.request == Request.QUIT:
+                raise GazebiasError("Stopped before the session began. Nothing was stored.")
             enrolment.commit()
         writer = on_exit.enter_context(open_session(booking.folder))
         # Callbacks run last first: the devices close, then the folder is put in order.

@@ -20,7 +20,7 @@ Task = Literal["bandit", "saccade"]
 Key = Annotated[
     str, Field(pattern=r"^([a-z0-9]|left|right|up|down|space|comma|period|slash)$"), AnyCase
 ]
-PAUSE_MENU_LETTERS = ("c", "g", "n", "q")
+OPERATOR_LETTERS = ("c", "g", "n", "p", "q")
 
 
 class Keys(Settings):
@@ -35,10 +35,10 @@ class Keys(Settings):
     def _check_distinct(self) -> Self:
         if len({self.left, self.right, self.go_on}) < 3:
             raise ValueError("left, right and go_on must be three different keys")
-        if {self.left, self.right, self.go_on}.intersection(PAUSE_MENU_LETTERS):
+        if {self.left, self.right, self.go_on}.intersection(OPERATOR_LETTERS):
             raise ValueError(
-                f"{', '.join(PAUSE_MENU_LETTERS)} belong to the pause menu, which a participant "
-                "would then answer by accident. Choose other keys"
+                f"{', '.join(OPERATOR_LETTERS)} work the pause menu and the terminal, where one "
+                "person's press would count as the other's. Choose other keys"
             )
         return self
 
@@ -104,7 +104,7 @@ class Study(Settings):
     tasks: tuple[Annotated[Task, AnyCase], ...] = Field(("bandit", "saccade"), min_length=1)
     """The tasks that each participant does. Their order is counterbalanced."""
     keys: Keys = Keys()
-    """Letters (not c, g, n or q), digits, left, right, up, down, space, comma, period or slash."""
+    """A letter (not c, g, n, p, q), digit, left, right, up, down, space, comma, period or slash."""
     payment: PaymentSettings = PaymentSettings()
     bandit: BanditSettings = BanditSettings()
     """The two-armed bandit of Tarantola et al. (2021)."""

@@ -55,6 +55,12 @@ def typing(*keys):
     return act
 
 
+def stopping_desk():
+    desk = Desk()
+    desk.show_status = lambda _: desk.ask_for(Request.QUIT)
+    return desk
+
+
 def line(desk, text):
     return lambda *_: take_line(desk, text)
 
@@ -123,6 +129,12 @@ def test_an_operator_may_try_again_as_often_as_they_like(tmp_path, monkeypatch):
     assert len(session.all(Pause)) == tries
 
 
+def test_a_stop_during_start_up_uses_up_no_id(tmp_path):
+    with pytest.raises(GazebiasError, match="Nothing was stored"):
+        visit(tmp_path, "bandit", desk=Desk(request=Request.QUIT))
+    assert not (tmp_path / "data").exists()
+
+
 def test_a_note_can_be_added_to_a_finished_session(tmp_path):
     visit(tmp_path, "bandit", *TINY)
     desk = Desk()
@@ -132,7 +144,7 @@ def test_a_note_can_be_added_to_a_finished_session(tmp_path):
 
 
 def test_a_second_command_opens_no_window_over_a_running_session(tmp_path):
-    session = play_eyelink_session(tmp_path, desk=Desk(request=Request.QUIT))
+    session = play_eyelink_session(tmp_path, desk=stopping_desk())
     with locked(session.folder):
         for request in (
             VisitRequest(tmp_path, "1", resume=True),
@@ -143,7 +155,7 @@ def test_a_second_command_opens_no_window_over_a_running_session(tmp_path):
 
 
 def test_a_suggested_command_keeps_a_pilot_out_of_the_real_data(tmp_path):
-    play_eyelink_session(tmp_path, pilot=True, desk=Desk(request=Request.QUIT))
+    play_eyelink_session(tmp_path, pilot=True, desk=stopping_desk())
     with pytest.raises(GazebiasError, match=r"1 --pilot --resume`.*saccade .* --pilot`"):
         play_eyelink_session(tmp_path, pilot=True)
 
