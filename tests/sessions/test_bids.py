@@ -112,7 +112,9 @@ def test_the_trial_tables_give_the_same_trials(exported):
     ours, theirs = gather([study], Selection()), gather(sorted(out.rglob("*_beh.tsv")), Selection())
     assert theirs.source == "synthetic"
     for task in ("bandit", "saccade"):
-        expected = ours.trials[task].infer_objects()
+        # 0_07 was excluded at the time of the export.
+        expected = ours.trials[task].query("participant != '0_07'").reset_index(drop=True)
+        expected = expected.infer_objects()
         found = theirs.trials[task][expected.columns]
         pd.testing.assert_frame_equal(expected, found, check_dtype=False, check_exact=False)
 
