@@ -4,8 +4,7 @@ from collections.abc import Callable, Sequence
 
 from gazebias.experiments.engine.conductor import Conductor
 from gazebias.experiments.engine.stage import Stage
-from gazebias.experiments.engine.wording import filled as filled
-from gazebias.experiments.engine.wording import page_scene
+from gazebias.experiments.engine.wording import filled, page_scene
 from gazebias.sessions.records import Comprehension
 from gazebias.sessions.settings.instructions import Page, Question
 from gazebias.stimuli.scene import Phase, Placed, Scene

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from gazebias.experiments.engine.gaze_steps import GazeWindow
-from gazebias.experiments.engine.pages import CAPTION_DOWN, PICTURE_DOWN, filled
+from gazebias.experiments.engine.pages import CAPTION_DOWN, PICTURE_DOWN
 from gazebias.experiments.engine.stage import Stage
+from gazebias.experiments.engine.wording import filled
 from gazebias.stimuli.geometry import Point
 from gazebias.stimuli.lattice import Lattice
 from gazebias.stimuli.scene import Cross, InterestArea, Patch, Phase, Placed, Scene

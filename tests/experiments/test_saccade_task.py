@@ -3,6 +3,7 @@ import pytest
 from scipy.stats import norm
 
 from gazebias.experiments.engine.gaze_steps import Reason
+from gazebias.experiments.synthetic.eye import Movement
 from gazebias.experiments.visit.replay import replay_session
 from gazebias.sessions.records import Strength, TrackerConnected
 from gazebias.stimuli.scene import Patch, Phase
@@ -98,10 +99,12 @@ def _targets(scene):
 
 
 def _swerve(scene, person, at_ms):
+    """Set off for one target, and curve away to the other."""
     person.eye.drop_plans(at_ms)
-    here, (first, second) = person.eye.goal, _targets(scene)
-    halfway = here._make((np.add(here, first) / 2).tolist())
-    person.eye.look_at(second, person.eye.look_at(halfway, at_ms + 120) - 5)
+    first, second = _targets(scene)
+    person.eye.look_at(first, at_ms + 120)
+    curve = Movement(at_ms + 126, at_ms + 155, complex(*second) - complex(*first))
+    person.eye._movements.append(curve)
 
 
 def _lid_closes(scene, person, at_ms):
