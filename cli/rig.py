@@ -27,6 +27,7 @@ def check(
     overrides: Overrides = None,
 ) -> None:
     """Test the screen, keys, sound, disk and tracker."""
+    from gazebias.analysis.bandit.precompile import compiling_ahead, wait_for_kernels
     from gazebias.experiments.check.findings import Status
     from gazebias.experiments.check.run import CheckRequest, check_rig
     from gazebias.sessions.settings.files import RIG_FILE, load_settings
@@ -46,6 +47,10 @@ def check(
     print("\n" + ", ".join(f"{status}: {counts[status]}" for status in Status))
     if counts[Status.FAIL]:
         raise GazebiasError("The rig is not ready. Put right what failed, then check again.")
+    # Done after the timing tests, so that the first participant's report need not wait for it.
+    say("Preparing the analysis.")
+    with compiling_ahead():
+        wait_for_kernels()
 
 
 def fetch_edf(
