@@ -1,4 +1,4 @@
-"""Speed of the bandit models beside NumPyro. Takes about 15 minutes; Linux or macOS.
+"""Speed of the bandit models beside NumPyro. Takes about 12 minutes; Linux or macOS.
 
 Every case runs in a new process, ours with an empty numba cache unless it says otherwise. At 29
 participants both sides' times include compiling and warm-up. At 290 a full NumPyro run would take

@@ -10,6 +10,8 @@ import platform
 import secrets
 import sys
 from collections.abc import Iterable
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 
 TOPICS = ("commands", "bandit_fit", "agents", "observer", "recordings", "trigger_scores", "runner")
@@ -28,6 +30,10 @@ def print_table(title: str, rows: Iterable[dict[str, object]]) -> int:
     return missed
 
 
+def run_topic(topic: str, seed: int) -> int:
+    return print_table(topic, importlib.import_module(topic).measure(seed))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("topics", nargs="*", help=f"Any of {', '.join(TOPICS)}. Default: all.")
@@ -38,11 +44,12 @@ def main() -> None:
     options = parser.parse_args()
     if unknown := set(options.topics) - set(TOPICS):
         parser.error(f"{unknown.pop()} is not one of {', '.join(TOPICS)}")
-    print(f"Seed {options.seed}; {os.cpu_count()} cores; {platform.platform()}")
-    missed = sum(
-        print_table(topic, importlib.import_module(topic).measure(options.seed))
-        for topic in options.topics or TOPICS
-    )
+    print(f"Seed {options.seed}; {os.cpu_count()} cores; {platform.platform()}", flush=True)
+    # A child process starts with its parent's peak memory, so each topic gets a fresh one.
+    missed = 0
+    for topic in options.topics or TOPICS:
+        with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+            missed += pool.submit(run_topic, topic, options.seed).result()
     if options.cases:
         rows = importlib.import_module("runner").measure_recorded(options.cases, options.seed)
         print_table("recorded saccades", rows)
