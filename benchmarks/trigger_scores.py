@@ -10,7 +10,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 import numpy as np
-from trigger_cases import STEP_DEG, Case, Gaze, made_cases, recorded_cases
+from trigger_inputs import STEP_DEG, Case, Gaze, made_cases, recorded_cases
 
 from gazebias.experiments.trigger import SaccadeTrigger
 from gazebias.sessions.seeds import random_stream
