@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import TypeVar
 
 from pyarrow import ArrowException
-from pydantic import ValidationError
 
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.journal import read_journal, require_known_format
+from gazebias.sessions.journal import read_journal
 from gazebias.sessions.layout import INFO_FILE, JOURNAL_FILE, session_folders, session_name
 from gazebias.sessions.records import Episode, Record, SessionInfo, Stop, TrackerConnected
 from gazebias.sessions.samples import Samples, lost_samples, read_samples
+from gazebias.sessions.stored import load
 
 Kind = TypeVar("Kind", bound=Record)
 
@@ -64,20 +64,13 @@ class Session:
 
 
 def read_info(folder: Path) -> SessionInfo:
-    path = folder / INFO_FILE
-    if not path.is_file():
+    info = load(SessionInfo, folder / INFO_FILE)
+    if info is None:
         raise GazebiasError(
             f"{folder} is not a session: it has no {INFO_FILE}. Sessions lie in a study's folder, "
             "as in data/real/sub-001/bandit-1."
         )
-    content = path.read_bytes()
-    require_known_format(path, content)
-    try:
-        return SessionInfo.model_validate_json(content)
-    except ValidationError as error:
-        raise GazebiasError(
-            f"{path} is damaged ({error.errors()[0]['msg']}). Restore it from the backup."
-        ) from None
+    return info
 
 
 def read_session(folder: Path) -> Session:

@@ -19,7 +19,7 @@ class Versioned(BaseModel):
         write_text(path, self.model_dump_json(indent=1) + "\n")
 
 
-Kind = TypeVar("Kind", bound=Versioned)
+Kind = TypeVar("Kind", bound=BaseModel)
 
 
 def load(kind: type[Kind], path: Path, remedy: str = "Restore it from the backup.") -> Kind | None:

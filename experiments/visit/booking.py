@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import get_args
 
 from gazebias.sessions.allocation import planned_sessions
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.layout import participant_folder, session_name
 from gazebias.sessions.records import Source
-from gazebias.sessions.register import read_register
+from gazebias.sessions.register import SOURCES, read_register
 from gazebias.sessions.session import Session, read_sessions
 from gazebias.sessions.settings.files import load_settings
 from gazebias.sessions.settings.rig import Rig, TrackerKind
@@ -63,7 +62,7 @@ def book(request: VisitRequest) -> Booking:
     source: Source = ("pilot" if request.pilot else "real") if tracker == "eyelink" else tracker
     if request.resume:
         is_named = request.tracker or request.headless or request.pilot
-        return _resumed(request, [source] if is_named else [source, *get_args(Source)], rig)
+        return _resumed(request, [source] if is_named else [source, *SOURCES], rig)
     if tracker == "mouse":
         study, rig = load_settings(
             request.study_folder, request.overrides, request.seed, for_mouse=True
