@@ -1,0 +1,1 @@
+"""One EyeLink file, from any experiment, as tables and a report."""
