@@ -42,10 +42,10 @@ def write_json(path: Path, content: dict[str, Any]) -> None:
 
 def write_csv(path: Path, table: "pd.DataFrame") -> None:
     """Write a table in which no text can be taken for a formula by a spreadsheet."""
-    texts = table.select_dtypes(include=["object", "string", "category"])
     safe = table.copy(deep=False)
-    for column in texts:
-        safe[column] = texts[column].map(_inert)
+    for column in table.select_dtypes(include=["object", "string", "category"]):
+        # Series.map would turn whole numbers into 1.0 in a column with a gap.
+        safe[column] = np.fromiter(map(_inert, table[column].tolist()), object)
     write_text(path, safe.rename(columns=_inert).to_csv(index=False, lineterminator="\n"))
 
 
