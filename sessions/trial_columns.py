@@ -1,6 +1,5 @@
 """What each column of trials.csv means. The BIDS dictionary and the manual are made from this."""
 
-import re
 from typing import NamedTuple
 
 from gazebias.sessions.settings.study import Task
@@ -72,12 +71,3 @@ SACCADE = {
     "in_flight_k": Column("1 if the change reached mid-screen before saccade k landed; else 0"),
 }
 OF_TASK: dict[Task, dict[str, Column]] = {"bandit": BANDIT, "saccade": SACCADE}
-
-
-def describe(task: Task, name: str) -> Column:
-    columns = SHARED | OF_TASK[task]
-    if name in columns:
-        return columns[name]
-    stem, _, number = name.rpartition("_")
-    column = columns[f"{stem}_k"]
-    return column._replace(description=re.sub(r"\bk\b", number, column.description))

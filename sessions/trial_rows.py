@@ -1,5 +1,6 @@
 """A session's trial table, derived from its journal."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,39 +10,32 @@ from gazebias.sessions.files import FORMAT_VERSION
 from gazebias.sessions.protocol import protocol_hash
 from gazebias.sessions.records import Choice, Episode
 from gazebias.sessions.session import Session
+from gazebias.sessions.settings.study import Task
+from gazebias.sessions.trial_columns import OF_TASK, SHARED, Column
 
 SACCADE_NUMBERS = (1, 2, 3)
-BANDIT_COLUMNS = [
-    *("left", "right", "choice", "left_reward", "right_reward", "rt_ms", "left_p", "right_p"),
-    *("left_dwell", "right_dwell", "gaze_lost_share", "gaze_gated", "interrupted"),
-]
-SACCADE_COLUMNS = [
-    *("category", "choice", "rt_ms"),
-    *(f"fovea_{number}" for number in (1, 2, 3, 4)),
-    *(f"skipped_{number}" for number in SACCADE_NUMBERS),
-    *("last_a", "last_b", "abort_reason", "saccades_made", "pending_a", "pending_b"),
-    *("late_changes", "orientation_kappa"),
-    *(
-        f"{measure}_{number}"
-        for measure in (
-            *("chosen_direction_deg", "skipped_direction_deg"),
-            *("cue_ms", "onset_ms", "trigger_ms", "flip_ms", "landing_ms", "in_flight"),
-        )
-        for number in SACCADE_NUMBERS
-    ),
-]
+FIXATION_NUMBERS = (1, 2, 3, 4)
+
+
+def columns_of(task: Task) -> dict[str, Column]:
+    """Every column of a task's table in its order, with each k spelt out."""
+    shared = [*SHARED.items()]
+    middle = [*SHARED].index("episode")
+    columns = {}
+    for name, column in (*shared[:middle], *OF_TASK[task].items(), *shared[middle:]):
+        if not name.endswith("_k"):
+            columns[name] = column
+            continue
+        for k in map(str, FIXATION_NUMBERS if name == "fovea_k" else SACCADE_NUMBERS):
+            columns[name[:-1] + k] = Column(re.sub(r"\bk\b", k, column.description), column.units)
+    return columns
 
 
 def trial_table(session: Session) -> pd.DataFrame:
     """One row for each bandit choice or saccade attempt, in the columns of trials.csv."""
     info = session.info
-    rows, columns = (
-        (_bandit_rows(session), BANDIT_COLUMNS)
-        if info.task == "bandit"
-        else (_saccade_rows(session), SACCADE_COLUMNS)
-    )
-    first = ["participant", "visit", "block", "trial", "practice", "aborted"]
-    table = pd.DataFrame(list(rows), columns=[*first, *columns, "episode"], dtype=object)
+    rows = _bandit_rows(session) if info.task == "bandit" else _saccade_rows(session)
+    table = pd.DataFrame(list(rows), columns=list(columns_of(info.task)), dtype=object)
     return table.assign(
         participant=info.participant,
         visit=info.visit,

@@ -11,8 +11,8 @@ from gazebias.sessions.bids.tsv import dictionary, write_tsv
 from gazebias.sessions.files import write_json
 from gazebias.sessions.records import Drawn, Episode, SessionInfo
 from gazebias.sessions.session import Session
-from gazebias.sessions.trial_columns import Column, describe
-from gazebias.sessions.trial_rows import trial_table
+from gazebias.sessions.trial_columns import Column
+from gazebias.sessions.trial_rows import columns_of, trial_table
 
 TASK_DESCRIPTIONS = {
     "bandit": "A two-armed bandit with complete feedback (Tarantola et al., 2021). After each "
@@ -48,7 +48,7 @@ def write_trials(stem: Path, session: Session, runs: Sequence[Run], is_excluded:
     table = trial_table(session)
     if table.empty:
         return
-    columns = {name: describe(session.info.task, name) for name in table} | ADDED_TRIAL_COLUMNS
+    columns = columns_of(session.info.task) | ADDED_TRIAL_COLUMNS
     run_of = {episode.number: run.number for run in runs for episode in run.episodes}
     run = pd.array([run_of.get(episode) for episode in table["episode"]], "Int64")
     write_tsv(Path(f"{stem}_beh.tsv"), table.assign(run=run, excluded=int(is_excluded)))

@@ -24,8 +24,8 @@ from gazebias.sessions.layout import PARTICIPANT_ID
 from gazebias.sessions.records import JournalRecord
 from gazebias.sessions.samples import lost_samples, read_samples, write_samples
 from gazebias.sessions.session import read_session
-from gazebias.sessions.trial_columns import BANDIT, OF_TASK, SACCADE, SHARED, describe
-from gazebias.sessions.trial_rows import trial_table
+from gazebias.sessions.trial_columns import BANDIT, OF_TASK, SACCADE, SHARED
+from gazebias.sessions.trial_rows import columns_of, trial_table
 from support.studies import (
     ADDRESS,
     NOTE,
@@ -255,10 +255,11 @@ def test_the_grid_keeps_spacing_and_moves_no_sample_over_half_a_step(steps, step
 
 
 @pytest.mark.parametrize("task", OF_TASK)
-def test_the_dictionary_has_just_the_columns_of_the_trial_table(exported, task):
+def test_each_column_of_the_trial_table_has_its_own_description(exported, task):
     columns = trial_table(read_session(folder_of(exported[0], session=f"{task}-1"))).columns
-    assert {re.sub(r"_\d$", "_k", name) for name in columns} == {*SHARED, *OF_TASK[task]}
-    assert len({describe(task, name) for name in columns}) == len(columns)
+    assert list(columns[:6]) == ["participant", "visit", "block", "trial", "practice", "aborted"]
+    assert len(set(columns_of(task).values())) == len(columns)
+    assert "fixation 4" in columns_of("saccade")["fovea_4"].description
     assert all(reason in SACCADE["abort_reason"].description for reason in Reason)
 
 
