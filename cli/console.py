@@ -1,10 +1,18 @@
 """Progress bars and messages. They go to standard error, so that output can be piped."""
 
 import sys
+import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from gazebias.sessions.progress import Progress
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+MAX_SILENCE_S = 2.0
 
 
 def say(text: str) -> None:
@@ -13,31 +21,66 @@ def say(text: str) -> None:
 
 @contextmanager
 def progress_bars() -> Iterator[Progress]:
-    """One bar for each label on a terminal; in a log, a line at each quarter."""
-    from rich import progress as bars
+    """One bar for each label on a terminal, and lines in a log."""
     from rich.console import Console
 
     console = Console(stderr=True)
-    label_column = bars.TextColumn("{task.description}", markup=False)
+    with _bars(console) if console.is_terminal else _log_lines() as report:
+        yield report
+
+
+@contextmanager
+def _bars(console: "Console") -> Iterator[Progress]:
+    from rich import progress as bars
+
     columns = (
         bars.SpinnerColumn("line"),
-        label_column,
+        bars.TextColumn("{task.description}", markup=False),
         bars.BarColumn(),
         bars.MofNCompleteColumn(),
+        bars.TimeElapsedColumn(),
     )
     tasks: dict[str, bars.TaskID] = {}
-    quarters: dict[str, int] = {}
-    with bars.Progress(
-        *columns, bars.TimeElapsedColumn(), console=console, disable=not console.is_terminal
-    ) as display:
+    with bars.Progress(*columns, console=console) as display:
 
         def report(label: str, done: int, total: int) -> None:
             if label not in tasks:
                 tasks[label] = display.add_task(label)
             display.update(tasks[label], completed=done, total=total)
-            quarter = 4 * done // max(total, 1)
-            if not console.is_terminal and quarters.get(label) != quarter:
-                say(f"{label}: {done} of {total}")
-            quarters[label] = quarter
 
         yield report
+
+
+@contextmanager
+def _log_lines() -> Iterator[Progress]:
+    """A line at each quarter, and the latest count whenever the log has been silent too long."""
+    quarters: dict[str, int] = {}
+    latest, said_at = "", time.monotonic()
+    printing, ended = threading.Lock(), threading.Event()
+
+    def say_latest() -> None:
+        nonlocal said_at
+        with printing:
+            said_at = time.monotonic()
+            if latest:
+                say(latest)
+
+    def report(label: str, done: int, total: int) -> None:
+        nonlocal latest
+        latest, quarter = f"{label}: {done} of {total}", 4 * done // max(total, 1)
+        if quarters.get(label) != quarter:
+            say_latest()
+        quarters[label] = quarter
+
+    def break_silences() -> None:
+        while not ended.wait(said_at + MAX_SILENCE_S - time.monotonic()):
+            if time.monotonic() - said_at >= MAX_SILENCE_S:
+                say_latest()
+
+    watcher = threading.Thread(target=break_silences, daemon=True)
+    watcher.start()
+    try:
+        yield report
+    finally:
+        ended.set()
+        watcher.join()

@@ -15,7 +15,7 @@ from gazebias.sessions.checksums import (
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.layout import session_folders
 from gazebias.sessions.ledger import Cohort, Entry, read_cohort
-from gazebias.sessions.progress import Progress, silent
+from gazebias.sessions.progress import Progress, silent, tracked
 from gazebias.sessions.register import SOURCES, read_register
 from gazebias.sessions.running import is_running
 from gazebias.sessions.settings.files import STUDY_FILE, load_settings
@@ -45,7 +45,7 @@ def audit_study(study_folder: Path, verify: bool = False, progress: Progress = s
         if not (study_folder / STUDY_FILE).exists() and not (study_folder / "data").is_dir():
             raise
         audit.problems.append(str(error))
-    cohorts = [read_cohort(study_folder, source) for source in SOURCES]
+    cohorts = [read_cohort(study_folder, source, progress) for source in SOURCES]
     audit.cohorts = [c for c in cohorts if c.members or c.register is None or c.register.withdrawn]
     audit.problems += [problem for cohort in cohorts for problem in cohort.problems]
     try:
@@ -54,10 +54,8 @@ def audit_study(study_folder: Path, verify: bool = False, progress: Progress = s
         audit.backup_state = "unreachable" if audit.backup is None else audit.backup_state
         audit.problems.append(str(error))
     entries = [entry for cohort in cohorts for entry in cohort.entries]
-    for done, entry in enumerate(entries, start=1):
+    for entry in tracked(entries, "Verifying sessions", progress if verify else silent):
         _check_session(audit, entry, verify)
-        if verify:
-            progress("Verifying sessions", done, len(entries))
     return audit
 
 

@@ -19,6 +19,7 @@ from gazebias.sessions.checksums import (
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.files import write_bytes
 from gazebias.sessions.layout import INFO_FILE, JOURNAL_FILE, session_folders
+from gazebias.sessions.progress import Progress, silent, tracked
 from gazebias.sessions.records import Source
 from gazebias.sessions.register import SOURCES, read_register, register_path
 from gazebias.sessions.settings.files import RIG_FILE, STUDY_FILE
@@ -64,14 +65,15 @@ def is_backed_up(folder: Path, backup: Path) -> bool:
         return False
 
 
-def catch_up(study_folder: Path, backup: Path) -> None:
+def catch_up(study_folder: Path, backup: Path, progress: Progress = silent) -> None:
     """Copy the sessions that missed their turn. `status` reports those that cannot be copied."""
-    for folder in session_folders(study_folder):
-        if (folder / JOURNAL_FILE).exists() and not is_backed_up(folder, backup):
-            with contextlib.suppress(GazebiasError), locked(folder):
-                taken = take_checksums(folder, copy_of(folder, backup))
-                write_checksums(folder, taken.checksums)
-                back_up_session(folder, backup, taken)
+    begun = (f for f in session_folders(study_folder) if (f / JOURNAL_FILE).exists())
+    behind = [folder for folder in begun if not is_backed_up(folder, backup)]
+    for folder in tracked(behind, "Backing up earlier sessions", progress):
+        with contextlib.suppress(GazebiasError), locked(folder):
+            taken = take_checksums(folder, copy_of(folder, backup))
+            write_checksums(folder, taken.checksums)
+            back_up_session(folder, backup, taken)
 
 
 def back_up_study_files(study_folder: Path, backup: Path) -> None:

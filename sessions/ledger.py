@@ -13,6 +13,7 @@ from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.files import FORMAT_VERSION, write_csv
 from gazebias.sessions.layout import INFO_FILE, JOURNAL_FILE, session_name, source_folder
 from gazebias.sessions.payment import Pay, pay_for
+from gazebias.sessions.progress import Progress, silent, tracked
 from gazebias.sessions.protocol import protocol_differences, protocol_hash
 from gazebias.sessions.records import SessionInfo, Source
 from gazebias.sessions.register import REGISTER_FILE, Person, Register, read_register
@@ -110,7 +111,7 @@ class Cohort:
         return changes
 
 
-def read_cohort(study_folder: Path, source: Source) -> Cohort:
+def read_cohort(study_folder: Path, source: Source, progress: Progress = silent) -> Cohort:
     """What cannot be read becomes a problem, and hides nothing else."""
     cohort, home = Cohort(source, None, [], []), source_folder(study_folder, source)
     folders = {path.name.removeprefix("sub-"): path for path in sorted(home.glob("sub-*/"))}
@@ -121,7 +122,7 @@ def read_cohort(study_folder: Path, source: Source) -> Cohort:
     except (GazebiasError, OSError) as error:
         cohort.problems.append(str(error))
     people = cohort.register.people if cohort.register else {}
-    for code in dict.fromkeys([*people, *folders]):
+    for code in tracked(people | folders, f"Reading {source} participants", progress):
         person = people.get(code)
         if cohort.register and person is None:
             cohort.problems.append(
@@ -129,7 +130,7 @@ def read_cohort(study_folder: Path, source: Source) -> Cohort:
                 "or move the folder out of the study."
             )
         # Without its session.json, a folder with a journal is a damaged session.
-        files = (home.glob(f"sub-{code}/*/{name}") for name in (INFO_FILE, JOURNAL_FILE))
+        files = ((home / f"sub-{code}").glob(f"*/{name}") for name in (INFO_FILE, JOURNAL_FILE))
         sessions = sorted({path.parent for paths in files for path in paths})
         entries = [_entry(folder, person, cohort.problems) for folder in sessions]
         cohort.members.append(Member(code, person, entries))

@@ -19,7 +19,7 @@ from gazebias.sessions.checksums import (
 )
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.layout import session_folders, source_folder
-from gazebias.sessions.progress import Progress
+from gazebias.sessions.progress import Progress, tracked
 from gazebias.sessions.records import Choice, Episode, Source
 from gazebias.sessions.register import Register, read_register, register_path
 from gazebias.sessions.session import Session, read_session
@@ -40,8 +40,7 @@ def write_bids(
     folders = session_folders(source_folder(study_folder, source))
     labels, exported, notes = labels_for(register.people), [], []
     with _fresh_folder(out):
-        for done, folder in enumerate(folders):
-            progress("Exporting sessions", done, len(folders))
+        for folder in tracked(folders, "Exporting sessions", progress):
             session = _intact_session(study_folder, source, folder, register)
             code = session.info.participant
             if not session.all(Episode) and not session.all(Choice):
@@ -53,7 +52,6 @@ def write_bids(
         if not exported:
             raise GazebiasError(f"No {source} session has recorded anything yet. Run one first.")
         write_root(out, exported, register, labels, credits)
-    progress("Exporting sessions", len(folders), len(folders))
     codes = dict.fromkeys(each.info.participant for each in exported)
     if excluded := [code for code in codes if register.people[code].excluded is not None]:
         notes.append(f"Excluded participants are in the export, marked: {', '.join(excluded)}.")

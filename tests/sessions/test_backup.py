@@ -57,6 +57,13 @@ def test_a_backup_is_a_whole_study_with_the_sessions_that_missed_their_turn(stud
     assert audit_study(backup, verify=True).problems == []
 
 
+def test_catching_up_counts_only_the_sessions_that_are_behind(study):
+    backup, reports = back_up(study), []
+    shutil.rmtree(backup_module.copy_of(folder_of(study), backup))
+    backup_module.catch_up(study, backup, lambda _, *count: reports.append(count))
+    assert reports == [(0, 1), (1, 1)]
+
+
 @pytest.mark.parametrize("name", RAW_FILES)
 @pytest.mark.parametrize("loses_checksums", [False, True])
 def test_damage_is_reported_each_time_and_never_reaches_the_backup(study, name, loses_checksums):
