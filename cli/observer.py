@@ -42,7 +42,7 @@ def observer(
     from gazebias.analysis.saccade.map.section import observer_section
     from gazebias.sessions.settings.files import load_settings
 
-    settings, _ = load_settings(study, overrides, seed, required=False)
+    settings, _ = load_settings(study, overrides, seed, required=study != HERE)
     simulation = Simulation(trials, settings.seed, settings.saccade.match_probability, sigma_fovea)
     with progress_bars() as progress:
         section = observer_section(size, n_sensory, simulation, progress=progress)

@@ -7,10 +7,15 @@ from gazebias.cli.observer import observer
 from gazebias.sessions.errors import GazebiasError
 
 
+@pytest.fixture(autouse=True)
+def _no_study_here(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
 def run(out, *options):
     app = typer.Typer()
     app.command()(observer)
-    arguments = ["--out", str(out), "--study", str(out), *options]
+    arguments = ["--out", str(out), *options]
     return CliRunner().invoke(app, arguments, catch_exceptions=False)
 
 
@@ -32,4 +37,6 @@ def test_writes_the_map_and_the_special_cases(tmp_path):
 def test_impossible_requests_are_refused(tmp_path):
     with pytest.raises(GazebiasError, match="Lower --size or --trials"):
         run(tmp_path, "--size", "100", "--trials", "10000000")
+    with pytest.raises(GazebiasError, match="There is no study"):
+        run(tmp_path, "--study", "mistyped")
     assert run(tmp_path, "--sigma-fovea", "nan").exit_code == 2
