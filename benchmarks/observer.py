@@ -8,6 +8,7 @@ from pathlib import Path
 
 import joblib
 import numpy as np
+from rows import Row, beside, judged
 
 from gazebias.analysis.saccade.columns import SACCADES
 from gazebias.analysis.saccade.map.grid import Simulation, default_axes, simulate_grid
@@ -66,7 +67,7 @@ def numpy_row(sigma: float, n_cognitive: list[int], seed: int) -> list[tuple[flo
     return cells
 
 
-def measure_map(seed: int) -> list[dict[str, object]]:
+def measure_map(seed: int) -> list[Row]:
     sigmas, n_cognitive = default_axes(SIZE)
     simulate_grid(sigmas, N_SENSORY, n_cognitive, Simulation(100))  # Compile first.
     start = time.perf_counter()
@@ -81,27 +82,26 @@ def measure_map(seed: int) -> list[dict[str, object]]:
     case = f"{SIZE} x {SIZE} map, {TRIALS:,} trials a cell, {WORKERS} threads each"
     ratio = theirs_s / ours_s
     return [
-        {"case": case, "measure": "seconds", "ours": ours_s, "peer": "vectorised NumPy"}
-        | {"theirs": theirs_s, "ratio": ratio, "target": ">= 5", "met": ratio >= 5},
+        judged(case, "seconds", ours_s, ">= 5", ratio >= 5)
+        | beside("vectorised NumPy", theirs_s, ratio),
         {"case": case, "measure": "largest gap between the two maps", "ours": float(gap)},
     ]
 
 
-def measure_analysis(seed: int) -> list[dict[str, object]]:
+def measure_analysis(seed: int) -> list[Row]:
     """The whole command in a new process, from the table to the report."""
     trials = simulate_cohort(SaccadeCohort(), 10, 250, MATCH, random_stream(seed, "ten people"))
     with tempfile.TemporaryDirectory() as folder:
         write_csv(Path(folder, "people.csv"), trials)
-        command = [sys.executable, "-c", "from gazebias.cli.main import main; main()"]
+        command = [sys.executable, "-m", "gazebias.cli"]
         start = time.perf_counter()
         arguments = ["analyze", "people.csv", "--out", "report"]
         subprocess.run([*command, *arguments], cwd=folder, check=True, capture_output=True)
         seconds = time.perf_counter() - start
-    row = {"case": "saccade analysis, 10 x 250", "measure": "seconds", "ours": seconds}
-    return [row | {"target": "< 30", "met": seconds < 30}]
+    return [judged("saccade analysis, 10 x 250", "seconds", seconds, "< 30", seconds < 30)]
 
 
-def measure(seed: int) -> list[dict[str, object]]:
+def measure(seed: int) -> list[Row]:
     return measure_map(seed) + measure_analysis(seed)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import special, stats
 
-from gazebias.analysis.saccade.columns import FOVEATED, SACCADES, SKIPPED
+from gazebias.analysis.saccade.columns import FOVEATED, SACCADES, SKIPPED, values_of
 from gazebias.analysis.saccade.weights import belief_log_odds
 
 STRENGTHS = ("weak", "medium", "strong")
@@ -37,12 +37,22 @@ def share_of(outcomes: pd.Series) -> Share:
 
 def informative_saccades(trials: pd.DataFrame, weights: np.ndarray) -> pd.DataFrame:
     """A row for each of one person's saccades between two patches that differ."""
-    saccades = _all_saccades(trials, weights)
-    informative = saccades[saccades.pop("informative")].reset_index(drop=True)
-    size = informative["belief_log_odds"].abs()
+    belief, chosen, informative = _saccades(trials, weights)
+    size = np.abs(belief[informative])
     # Thirds of this person's own beliefs. Equal beliefs stay together.
-    third = (size.rank() - 0.5) * len(STRENGTHS) // max(len(size), 1)
-    return informative.assign(strength=np.array(STRENGTHS)[third.to_numpy(int)])
+    third = (stats.rankdata(size) - 0.5) * len(STRENGTHS) // max(len(size), 1)
+    numbers = range(1, SACCADES + 1)
+    columns = {
+        "saccade": np.broadcast_to(numbers, belief.shape),
+        "foveated": values_of(trials, FOVEATED[:-1]),
+        "chosen": chosen,
+        "belief_log_odds": belief,
+        "confirmatory": chosen * belief > 0,
+    }
+    for name in ("chosen_direction_deg", "skipped_direction_deg"):
+        columns[name] = trials.reindex(columns=[f"{name}_{k}" for k in numbers]).to_numpy(float)
+    rows = {name: values[informative] for name, values in columns.items()}
+    return pd.DataFrame(rows | {"strength": np.array(STRENGTHS)[third.astype(int)]})
 
 
 def expected_share(patterns: pd.DataFrame, chances: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -50,12 +60,11 @@ def expected_share(patterns: pd.DataFrame, chances: np.ndarray, weights: np.ndar
 
     Each pattern also stands for its mirror image, which differs when there is a bias term.
     """
-    saccades = _all_saccades(pd.concat([patterns, -patterns]), weights)
-    informative, confirmatory = (
-        saccades[name].to_numpy().reshape(2, -1, SACCADES)
-        for name in ("informative", "confirmatory")
-    )
-    hits, counts = (each.sum(axis=(0, 2)) for each in (confirmatory & informative, informative))
+    hits, counts = np.zeros((2, len(patterns)))
+    for trials in (patterns, -patterns):
+        belief, chosen, informative = _saccades(trials, weights)
+        hits += (informative & (chosen * belief > 0)).sum(axis=1)
+        counts += informative.sum(axis=1)
     with np.errstate(invalid="ignore"):
         return (chances @ hits) / (chances @ counts)
 
@@ -67,22 +76,8 @@ def belief_rows(trials: pd.DataFrame, weights: np.ndarray) -> pd.DataFrame:
     return trials[["participant", "visit", "trial"]].assign(**columns)
 
 
-def _all_saccades(trials: pd.DataFrame, weights: np.ndarray) -> pd.DataFrame:
-    def by_saccade(prefix: str) -> np.ndarray:
-        names = [f"{prefix}_{number}" for number in range(1, SACCADES + 1)]
-        return trials.reindex(columns=names).to_numpy(float).ravel()
-
-    belief = belief_log_odds(trials, weights)[:, :SACCADES].ravel()
-    chosen, skipped = (trials[names].to_numpy(float).ravel() for names in (FOVEATED[1:], SKIPPED))
-    return pd.DataFrame(
-        {
-            "saccade": np.tile(np.arange(1, SACCADES + 1), len(trials)),
-            "foveated": by_saccade("fovea"),
-            "chosen": chosen,
-            "belief_log_odds": belief,
-            "confirmatory": chosen * belief > 0,
-            "informative": (chosen != skipped) & (np.abs(belief) > NO_BELIEF),
-            "chosen_direction_deg": by_saccade("chosen_direction_deg"),
-            "skipped_direction_deg": by_saccade("skipped_direction_deg"),
-        }
-    )
+def _saccades(trials: pd.DataFrame, weights: np.ndarray) -> tuple[np.ndarray, ...]:
+    """(trial, saccade): the belief before it, the patch chosen, and whether it is informative."""
+    belief = belief_log_odds(trials, weights)[:, :SACCADES]
+    chosen, skipped = values_of(trials, FOVEATED[1:]), values_of(trials, SKIPPED)
+    return belief, chosen, (chosen != skipped) & (np.abs(belief) > NO_BELIEF)

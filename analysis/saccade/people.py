@@ -17,7 +17,7 @@ from gazebias.analysis.saccade.pooling import (
 from gazebias.analysis.saccade.pulls import PULLS, fit_pulls
 from gazebias.analysis.saccade.stratified import Effect
 from gazebias.analysis.saccade.weights import fit_weights, follows_patches
-from gazebias.sessions.progress import Progress, silent
+from gazebias.sessions.progress import Progress, silent, tracked
 from gazebias.sessions.settings.saccade_analysis import SaccadeAnalysisSettings
 
 # Ten weights cannot be read from fewer answers than this.
@@ -64,12 +64,8 @@ def analyse_people(
     trials: pd.DataFrame, settings: SaccadeAnalysisSettings, progress: Progress = silent
 ) -> list[Person]:
     """From completed trials only. A person's visits are pooled."""
-    by_name = trials.groupby("participant", sort=True)
-    people = []
-    for name, own in by_name:
-        people.append(_analyse_person(name, own, settings))
-        progress("Estimating saccade bias", len(people), len(by_name))
-    return people
+    by_name = tracked(trials.groupby("participant"), "Estimating saccade bias", progress)
+    return [_analyse_person(name, own, settings) for name, own in by_name]
 
 
 def analyse_group(people: list[Person]) -> Group | None:

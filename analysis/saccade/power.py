@@ -9,6 +9,8 @@ from gazebias.analysis import replicate_blocks as shared
 from gazebias.analysis.replicates import Result, run_jobs
 from gazebias.analysis.report.blocks import Paragraph, Section, Table
 from gazebias.analysis.report.wording import counted
+from gazebias.analysis.saccade.fitting.likelihood import likelihood
+from gazebias.analysis.saccade.fitting.summary import shows_bias, summarise_fit
 from gazebias.analysis.saccade.people import (
     CONFIRMATION,
     NOT_SEPARATED,
@@ -25,7 +27,11 @@ from gazebias.sessions.settings.saccade_analysis import SaccadeAnalysisSettings,
 SIZES = (2, 3, 5, 10, 20)
 REPLICATES = 50
 ONE_PERSON_TRIALS = (50, 100, 250, 500, 1000)
-TESTS = {"raw_share": "share above a half", "confirmation": "also told from habit"}
+TESTS = {
+    "raw_share": "share above a half",
+    "confirmation": "also told from habit",
+    "exceeds_exact": "also above an exact observer",
+}
 
 
 def power_section(
@@ -49,9 +55,9 @@ def power_section(
     method = (
         f"For each size, {replicates} studies came from synthetic.saccade and were analysed as "
         f"real ones would be. Groups had {trials} completed trials a person (visits x blocks x "
-        "trials_per_block). The verdict of confirmation needs the share to be above a half and "
-        "told from habit. Published effects tend to be overestimates, so also try a smaller one, "
-        "as with --set synthetic.saccade.n_cognitive=3."
+        "trials_per_block). A report speaks of a confirmation bias when the share is above a "
+        "half, told from habit, and above an exact observer's. Published effects tend to be "
+        "overestimates, so also try a smaller one, as with --set synthetic.saccade.n_cognitive=3."
     )
     section = Section("Saccade task", [Paragraph(method)], results={"power": {"trials": trials}})
     for size, pairs in designs.items():
@@ -81,9 +87,12 @@ def study_once(
     played = simulate_cohort(cohort, participants, trials, match_probability, rng)
     people = analyse_people(played, settings)
     found = overall_finding(people, analyse_group(people))
+    table = likelihood(match_probability, settings.n_sensory)
+    fits = [summarise_fit(person, table) for person in people]
     return {
         "raw_share": found.verdict in (CONFIRMATION, NOT_SEPARATED) and found.share > 0.5,
         "confirmation": found.verdict == CONFIRMATION,
+        "exceeds_exact": shows_bias(found, fits),
     }
 
 
@@ -104,9 +113,9 @@ def _add_curve(section: Section, studies: pd.DataFrame, size: str) -> None:
     }
     for key, rows in by_size.items():
         section.results["power"].setdefault(key, {})[f"by_{size}"] = rows.to_dict("index")
-    enough = shared.smallest_sufficient(table, TESTS["confirmation"], size)
+    enough = shared.smallest_sufficient(table, TESTS["exceeds_exact"], size)
     count = enough or table[size].max()
-    row = by_size["confirmation"].loc[count]
+    row = by_size["exceeds_exact"].loc[count]
     amount = counted(count, size.removesuffix("s"))
     reached = "the smallest size tried that reaches" if enough else "so no size tried reaches"
     section.headlines.append(

@@ -140,7 +140,8 @@ def _add_cells(section: Section, people: pd.DataFrame) -> None:
 
 
 def _add_kinds(section: Section, people: pd.DataFrame) -> None:
-    columns = ["confirmatory", "significant", "called_confirmation", "group_called_confirmation"]
+    columns = ["confirmatory", "significant", "called_confirmation"]
+    columns += ["group_called_confirmation", "group_reported_biased"]
     table = people[columns].astype(float).groupby(people["kind"], sort=False).mean()
     true = people["kind"].map({kind: account for kind, (account, _) in KINDS.items()})
     outcomes = pd.DataFrame({"true": true, "selected": people["account"]})
@@ -150,7 +151,8 @@ def _add_kinds(section: Section, people: pd.DataFrame) -> None:
         Paragraph(
             "Everyone here has the periphery and lapses of synthetic.saccade. Only the two "
             "observers use their belief to pick a target, the exact one slightly, so for the "
-            "other kinds a verdict of confirmation is a false alarm."
+            "other kinds a verdict of confirmation is a false alarm. A group is reported as biased "
+            "only if its share also exceeds an exact observer's."
         ),
         Table("recovery_kinds", "Mean raw share, and shares of findings", table.reset_index()),
         _confusion_figure(confusion),

@@ -9,13 +9,19 @@ import numpy as np
 from gazebias.analysis.replicates import Result
 from gazebias.analysis.saccade.fitting.likelihood import N_COGNITIVE, SIGMA_EDGES, likelihood
 from gazebias.analysis.saccade.fitting.posterior import LAPSE_PRIOR, fit_person
+from gazebias.analysis.saccade.fitting.summary import shows_bias, summarise_fit
 from gazebias.analysis.saccade.observer import (
     HabitObserver,
     Observer,
     ObserverParameters,
     draw_observer,
 )
-from gazebias.analysis.saccade.people import CONFIRMATION, analyse_group, analyse_people
+from gazebias.analysis.saccade.people import (
+    CONFIRMATION,
+    analyse_group,
+    analyse_people,
+    overall_finding,
+)
 from gazebias.analysis.saccade.simulate import MakeObserver, simulate_cohort, simulate_person
 from gazebias.sessions.seeds import random_stream
 from gazebias.sessions.settings.saccade_analysis import SaccadeAnalysisSettings, SaccadeCohort
@@ -81,15 +87,18 @@ def recover_kind(
     people = analyse_people(played, settings)
     group = analyse_group(people)
     table = likelihood(match_probability, settings.n_sensory)
+    fits = [summarise_fit(person, table) for person in people]
+    found = overall_finding(people, group)
     rows = [
         {
-            "confirmatory": person.confirmatory.share,
-            "significant": person.confirmatory.p_value < settings.alpha,
-            "called_confirmation": person.verdict == CONFIRMATION,
-            "group_called_confirmation": group.verdict == CONFIRMATION if group else math.nan,
-            "account": fit_person(person.trials, table).account,
+            "confirmatory": each.person.confirmatory.share,
+            "significant": each.person.confirmatory.p_value < settings.alpha,
+            "called_confirmation": each.person.verdict == CONFIRMATION,
+            "group_called_confirmation": found.verdict == CONFIRMATION if group else math.nan,
+            "group_reported_biased": shows_bias(found, fits) if group else math.nan,
+            "account": each.fit.account,
         }
-        for person in people
+        for each in fits
     ]
     return {"people": rows}
 

@@ -1,12 +1,11 @@
 """The saccade task's section of the report."""
 
-import numpy as np
 import pandas as pd
 
 from gazebias.analysis.report.blocks import Block, Heading, Paragraph, Section, Table
 from gazebias.analysis.saccade.aborts import abort_counts, abort_tests
 from gazebias.analysis.saccade.columns import SACCADES
-from gazebias.analysis.saccade.fitting.likelihood import Likelihood, likelihood
+from gazebias.analysis.saccade.fitting.likelihood import likelihood
 from gazebias.analysis.saccade.fitting.summary import FitSummary, summarise_fit
 from gazebias.analysis.saccade.fitting.surface import surface
 from gazebias.analysis.saccade.people import (
@@ -18,11 +17,11 @@ from gazebias.analysis.saccade.people import (
 )
 from gazebias.analysis.saccade.report import behaviour_figures, model_figures, tables, wording
 from gazebias.analysis.saccade.report.results import bias_results
-from gazebias.sessions.progress import Progress, silent
+from gazebias.sessions.progress import Progress, silent, tracked
 from gazebias.sessions.settings.saccade_analysis import SaccadeAnalysisSettings
 from gazebias.sessions.tables import analysed_rows
 
-FITTING = "Fitting the observer"
+DRAWING = "Drawing the saccade figures"
 
 
 def saccade_section(
@@ -40,26 +39,25 @@ def saccade_section(
     people = analyse_people(kept, settings, progress)
     members = [person for person in people if person.has_belief]
     group = analyse_group(people)
-    fits: list[FitSummary] = []
-    model_blocks: list[Block] = []
-    if members:
-        progress(FITTING, 0, len(members))
-        table = likelihood(match_probability, settings.n_sensory)
-        for person in members:
-            fits.append(summarise_fit(person, table))
-            progress(FITTING, len(fits), len(members))
-        model_blocks = _model_blocks(fits, table, settings.n_sensory)
+    fits = [
+        summarise_fit(person, likelihood(match_probability, settings.n_sensory))
+        for person in tracked(members, "Fitting the observer", progress)
+    ]
 
-    baseline = float(np.mean([each.exact_baseline for each in fits])) if fits else np.nan
+    progress(DRAWING, 0, 2)
+    blocks = _bias_blocks(people, group, fits)
+    progress(DRAWING, 1, 2)
+    blocks += _model_blocks(fits, match_probability, settings.n_sensory)
+    progress(DRAWING, 2, 2)
     section = Section(
         "Saccade task",
-        blocks=[*_bias_blocks(people, group, fits), *model_blocks, Heading("Lost trials")],
-        headlines=[wording.bias_headline(overall_finding(people, group), baseline)],
-        results={"saccade": bias_results(people, group, fits, baseline)},
+        blocks=[*blocks, Heading("Lost trials")],
+        headlines=[wording.bias_headline(overall_finding(people, group), fits)],
+        results={"saccade": bias_results(people, group, fits)},
     )
     if group:
         section.headlines += wording.stronger_habit_headlines(group)
-        section.headlines.append(wording.people_headline(members, settings.alpha))
+        section.headlines.append(wording.people_headline(fits, settings.alpha))
     if fits:
         section.headlines.append(wording.fit_headline(fits))
     _add_aborts(section, trials[trials["practice"] == 0], settings.alpha)
@@ -92,7 +90,10 @@ def _bias_blocks(people: list[Person], group: Group | None, fits: list[FitSummar
     return blocks
 
 
-def _model_blocks(fits: list[FitSummary], table: Likelihood, n_sensory: int) -> list[Block]:
+def _model_blocks(fits: list[FitSummary], match_probability: float, n_sensory: int) -> list[Block]:
+    if not fits:
+        return []
+    table = likelihood(match_probability, n_sensory)
     shared = surface(fits, table, n_sensory)
     shown = fits[: model_figures.MAX_PERSON_PANELS]
     own = {each.person.name: surface([each], table, n_sensory) for each in shown}

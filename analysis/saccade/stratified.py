@@ -7,8 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import special
 
-from gazebias.analysis.saccade.weights import Z_95
-
+Z_95 = float(special.ndtri(0.975))
 # Less information than this is rounding error.
 NO_INFORMATION = 1e-9
 
@@ -43,10 +42,14 @@ def stratified_effect(
 
     With no association its mean is exactly zero, however lopsided a stratum's outcomes are.
     """
-    both = pd.DataFrame(np.column_stack([cause, outcome]).astype(float))
-    groups = both.groupby([np.asarray(labels) for labels in strata])
-    cause_gap, outcome_gap = (both - groups.transform("mean")).to_numpy().T
-    information = ((groups.size() - 1) * groups.var().prod(axis=1, skipna=False)).sum()
+    stratum, _ = pd.MultiIndex.from_arrays(strata).factorize()
+    sizes = np.bincount(stratum)
+    cause_gap, outcome_gap = (
+        values - (np.bincount(stratum, values) / sizes)[stratum]
+        for values in np.array([cause, outcome], float)
+    )
+    squares = np.bincount(stratum, cause_gap**2) * np.bincount(stratum, outcome_gap**2)
+    information = (squares / np.maximum(sizes - 1, 1)).sum()
     if information < NO_INFORMATION:
         return None
     return Effect(float(cause_gap @ outcome_gap / information), float(information**-0.5))

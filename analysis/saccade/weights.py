@@ -2,18 +2,17 @@
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
-from gazebias.analysis.saccade.columns import FOVEATED, PATCHES, SKIPPED
+from gazebias.analysis.saccade.columns import FOVEATED, PATCHES, SKIPPED, values_of
 from gazebias.analysis.saccade.logistic import LogisticFit, fit_logistic
+from gazebias.analysis.saccade.stratified import Z_95
 
 TERMS = ["bias", *PATCHES]
-Z_95 = float(special.ndtri(0.975))
 
 
 def fit_weights(trials: pd.DataFrame, prior_sd: float) -> LogisticFit:
     """One person's weights, in the order of TERMS, from their completed trials of all visits."""
-    predictors = np.column_stack([np.ones(len(trials)), trials[PATCHES].to_numpy(float)])
+    predictors = np.column_stack([np.ones(len(trials)), values_of(trials, PATCHES)])
     return fit_logistic(predictors, trials["choice"].to_numpy(float), prior_sd)
 
 
@@ -28,8 +27,8 @@ def weight_rows(fit: LogisticFit) -> pd.DataFrame:
 def follows_patches(trials: pd.DataFrame) -> bool:
     """Whether answers go with the foveated patches. If not, the weights show no belief."""
     # Centring keeps a person who always gives one answer from passing by luck.
-    answers = trials["choice"] - trials["choice"].mean()
-    agreement = answers * trials[FOVEATED].sum(axis=1)
+    answers = trials["choice"].to_numpy(float)
+    agreement = (answers - answers.mean()) * values_of(trials, FOVEATED).sum(axis=1)
     return bool(agreement.sum() > Z_95 * np.sqrt((agreement**2).sum()))
 
 
@@ -40,7 +39,6 @@ def belief_log_odds(trials: pd.DataFrame, weights: np.ndarray) -> np.ndarray:
     belief that held the pair would agree with the saccade by construction.
     """
     foveated, skipped = (
-        trials[names].to_numpy(float) * weights[np.isin(TERMS, names)]
-        for names in (FOVEATED, SKIPPED)
+        values_of(trials, names) * weights[np.isin(TERMS, names)] for names in (FOVEATED, SKIPPED)
     )
     return weights[0] + (foveated + np.pad(skipped, [(0, 0), (1, 0)])).cumsum(axis=1)

@@ -12,7 +12,14 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from gazebias.analysis.saccade.columns import FOVEATED, LAST_PAIR, PATCHES, SACCADES, SKIPPED
+from gazebias.analysis.saccade.columns import (
+    FOVEATED,
+    LAST_PAIR,
+    PATCHES,
+    SACCADES,
+    SKIPPED,
+    values_of,
+)
 from gazebias.analysis.saccade.fitting.saccades import (
     MOVES,
     ORIENTATIONS,
@@ -49,7 +56,7 @@ class Likelihood:
 
 
 def count_patterns(trials: pd.DataFrame) -> np.ndarray:
-    turned = trials[_IN_ORDER].to_numpy() != trials[FOVEATED[:1]].to_numpy()
+    turned = values_of(trials, _IN_ORDER) != values_of(trials, FOVEATED[:1])
     return np.bincount(turned @ 2 ** np.arange(len(_IN_ORDER))[::-1], minlength=len(PATTERNS))
 
 

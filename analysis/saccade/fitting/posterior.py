@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import special, stats
+from scipy import interpolate, special, stats
 
-from gazebias.analysis.saccade.columns import FOVEATED, SKIPPED
+from gazebias.analysis.saccade.columns import FOVEATED, SKIPPED, values_of
 from gazebias.analysis.saccade.fitting.likelihood import (
     EXACT,
     LAPSE_EDGES,
@@ -14,6 +14,7 @@ from gazebias.analysis.saccade.fitting.likelihood import (
     RANDOM,
     SAMPLING,
     SIGMA_EDGES,
+    SIGMAS,
     Likelihood,
     count_patterns,
 )
@@ -29,6 +30,8 @@ LAPSE_PRIOR = stats.beta(1, 4)
 HABIT_PRIOR_COUNT = 2
 # The median, then the ends of the 90% interval.
 LEVELS = np.array([0.5, 0.05, 0.95])
+# How far below its peak the log likelihood lies at the ends of a 90% likelihood-ratio interval.
+LOG_LIKELIHOOD_DROP = stats.chi2(1).ppf(0.9) / 2
 
 
 @dataclass(frozen=True)
@@ -47,10 +50,6 @@ class PersonFit:
     log_evidence: dict[str, float]
     # Of n_cognitive 1 against 100.
     log_bayes_factor_1_vs_100: float
-    # The chances of the trial patterns under the fitted observer, and under the exact observer
-    # with the same periphery and lapse.
-    predicted: np.ndarray
-    predicted_if_exact: np.ndarray
 
     @property
     def plausible_accounts(self) -> list[str]:
@@ -79,20 +78,20 @@ def fit_person(trials: pd.DataFrame, table: Likelihood) -> PersonFit:
     }
     return PersonFit(
         posterior=posterior,
-        intervals=_intervals(posterior),
+        intervals=_intervals(posterior, special.logsumexp(log_joint[:, SAMPLING], axis=(1, 2))),
         log_evidence={account: float(value) for account, value in log_evidence.items()},
         log_bayes_factor_1_vs_100=float(by_observer[SAMPLING][0] - by_observer[SAMPLING][-1]),
-        predicted=np.einsum("snl,snlp->p", posterior, table.chances[:, SAMPLING]),
-        predicted_if_exact=np.einsum("sl,slp->p", posterior.sum(axis=1), table.chances[:, EXACT]),
     )
 
 
-def _intervals(posterior: np.ndarray) -> dict[str, Interval]:
+def _intervals(posterior: np.ndarray, sigma_log_likelihood: np.ndarray) -> dict[str, Interval]:
     def within_cells(mass: np.ndarray, edges: np.ndarray) -> np.ndarray:
         return np.interp(LEVELS, np.append(0, mass.cumsum()), edges)
 
+    log_sigma, *_ = within_cells(posterior.sum(axis=(1, 2)), np.log(SIGMA_EDGES))
+    likely = np.append(_likely_log_sigmas(sigma_log_likelihood), log_sigma)
     quantiles = (
-        np.exp(within_cells(posterior.sum(axis=(1, 2)), np.log(SIGMA_EDGES))),
+        np.exp([log_sigma, likely.min(), likely.max()]),
         N_COGNITIVE[np.searchsorted(posterior.sum(axis=(0, 2)).cumsum(), LEVELS)],
         within_cells(posterior.sum(axis=(0, 1)), LAPSE_EDGES),
     )
@@ -101,14 +100,24 @@ def _intervals(posterior: np.ndarray) -> dict[str, Interval]:
     }
 
 
+def _likely_log_sigmas(log_likelihood: np.ndarray) -> np.ndarray:
+    """Those that a likelihood-ratio test does not reject.
+
+    The posterior's quantiles will not do. All peripheries sharper than about 0.4 behave alike and
+    hold 30% of the prior, which drags the upper quantile below a truth just above them.
+    """
+    log_sigmas = np.log(np.geomspace(SIGMA_EDGES[0], SIGMA_EDGES[-1], 20 * len(SIGMAS) + 1))
+    curve = interpolate.CubicSpline(np.log(SIGMAS), log_likelihood)(log_sigmas)
+    return log_sigmas[curve >= curve.max() - LOG_LIKELIHOOD_DROP]
+
+
 def _habit_against_random(trials: pd.DataFrame) -> float:
     """The log Bayes factor for saccades that depend on the foveated orientation alone.
 
     Such saccades ignore the readings' noise, so the answers are as likely as after random ones.
     """
-    left, chosen, skipped = (
-        trials[columns].to_numpy() for columns in (FOVEATED[:-1], FOVEATED[1:], SKIPPED)
-    )
+    foveated, skipped = values_of(trials, FOVEATED), values_of(trials, SKIPPED)
+    left, chosen = foveated[:, :-1], foveated[:, 1:]
     total = 0.0
     for orientation in (1, -1):
         offered = (chosen != skipped) & (left == orientation)

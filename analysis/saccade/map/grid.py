@@ -62,6 +62,7 @@ def simulate_grid(
     threads = joblib.Parallel(workers or -1, backend="threading", return_as="generator")
     counts = np.zeros((len(noises) * len(samples), 3), np.int64)
     label = f"Simulating observers with n_sensory {n_sensory or 'exact'}"
+    progress(label, 0, len(starts))
     for done, batch in enumerate(threads(map(joblib.delayed(play_batch), starts)), start=1):
         counts += batch.reshape(counts.shape)
         progress(label, done, len(starts))

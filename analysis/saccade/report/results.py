@@ -3,18 +3,20 @@
 from dataclasses import asdict
 from typing import Any
 
-from gazebias.analysis.saccade.fitting.summary import FitSummary
+from gazebias.analysis.saccade.fitting.summary import FitSummary, exceeds_exact, mean_baseline
 from gazebias.analysis.saccade.people import Group, Person, overall_finding
 from gazebias.analysis.saccade.weights import weight_rows
 
 
 def bias_results(
-    people: list[Person], group: Group | None, fits: list[FitSummary], baseline: float
+    people: list[Person], group: Group | None, fits: list[FitSummary]
 ) -> dict[str, Any]:
     fit_of = {each.person.name: each for each in fits}
+    found = overall_finding(people, group)
     return {
-        "verdict": overall_finding(people, group).verdict,
-        "exact_baseline": baseline,
+        "verdict": found.verdict,
+        "exact_baseline": mean_baseline(fits),
+        "exceeds_exact": exceeds_exact(found, fits) if fits else None,
         "group": asdict(group) if group else None,
         "participants": {each.name: _person(each, fit_of.get(each.name)) for each in people},
     }
@@ -34,5 +36,6 @@ def _person(person: Person, fit: FitSummary | None) -> dict[str, Any]:
         "weights": weight_rows(person.weights).set_index("term").to_dict("index"),
         "pulls": {name: pull.as_dict() for name, pull in person.pulls.items()},
         "exact_baseline": fit.exact_baseline if fit else None,
+        "exceeds_exact": fit.exceeds_exact if fit else None,
         "fit": fit.as_results() if fit else None,
     }

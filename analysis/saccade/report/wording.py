@@ -6,7 +6,7 @@ import pandas as pd
 
 from gazebias.analysis.report.wording import counted
 from gazebias.analysis.saccade.fitting.posterior import CANNOT_TELL, DECISIVE_BAYES_FACTOR
-from gazebias.analysis.saccade.fitting.summary import FitSummary
+from gazebias.analysis.saccade.fitting.summary import FitSummary, exceeds_exact, mean_baseline
 from gazebias.analysis.saccade.people import (
     CONFIRMATION,
     MIN_TRIALS,
@@ -15,7 +15,6 @@ from gazebias.analysis.saccade.people import (
     UNDECIDED,
     Finding,
     Group,
-    Person,
 )
 from gazebias.analysis.saccade.pulls import PULLS
 
@@ -25,6 +24,7 @@ VERDICTS = {
     NOT_SEPARATED: "Saccades are not even-handed, but these data cannot rule out a habit",
     UNDECIDED: "Saccades show no clear bias",
 }
+LIKE_EXACT = "Saccades show no clear bias beyond that of an ideal observer"
 ACCOUNT_NAMES = {
     "sampling": "the sampling observer",
     "exact": "the exact observer",
@@ -36,7 +36,9 @@ BIAS_METHOD = (
     "one that agrees with the person's belief. The belief is their choice weights applied to the "
     "patches before that pair. Repeating the orientation just foveated, or liking one "
     "orientation, also lifts the share above a half. So the verdict is confirmation only when "
-    "earlier patches also sway saccades of the same number made from the same orientation."
+    "earlier patches also sway saccades of the same number made from the same orientation. "
+    "An ideal (exact) observer also scores a little above a half, and can earn that verdict. So "
+    "the summary speaks of a bias only when the whole interval lies above that observer's score."
 )
 FIT_METHOD = (
     "Four accounts of each person's saccades are compared: the paper's sampling observer, the "
@@ -46,25 +48,27 @@ FIT_METHOD = (
 )
 
 
-def bias_headline(found: Finding, baseline: float) -> str:
+def bias_headline(found: Finding, fits: list[FitSummary]) -> str:
     if not found.people:
         return "Saccade bias could not be measured, because no one's belief could be estimated."
     who = (
         counted(found.people, "person") if found.people > 1 else "one person, so no group estimate"
     )
+    like_exact = found.verdict != UNDECIDED and found.share > 0.5 and not exceeds_exact(found, fits)
     text = (
-        f"{VERDICTS[found.verdict]}: {found.share:.1%} of those between two different patches went "
-        f"to the one that agreed with the belief (95% interval {found.low:.1%} to "
-        f"{found.high:.1%}; {who}). An exact observer would score {baseline:.1%}"
+        f"{LIKE_EXACT if like_exact else VERDICTS[found.verdict]}: {found.share:.1%} of those "
+        "between two different patches went to the one that agreed with the belief (95% interval "
+        f"{found.low:.1%} to {found.high:.1%}; {who}). An exact observer would score "
+        f"{mean_baseline(fits):.1%}."
     )
-    if found.verdict == CONFIRMATION and found.low <= baseline:
-        return f"{text}, so this is no clear sign of the paper's sampling observer."
+    if like_exact:
+        return f"{text} The share is above a half, but not clearly above that."
     if found.verdict == NOT_SEPARATED:
         return (
-            f"{text}. The belief had no clear pull beyond what repeating the orientation just "
+            f"{text} The belief had no clear pull beyond what repeating the orientation just "
             "foveated, or liking one orientation, would give."
         )
-    return f"{text}."
+    return text
 
 
 def stronger_habit_headlines(group: Group) -> list[str]:
@@ -80,19 +84,16 @@ def stronger_habit_headlines(group: Group) -> list[str]:
     ]
 
 
-def people_headline(members: list[Person], alpha: float) -> str:
-    above = sum(
-        person.confirmatory.p_value < alpha and person.confirmatory.share > 0.5
-        for person in members
-    )
-    driven = sum(person.verdict == CONFIRMATION for person in members)
-    text = (
-        f"The share is significantly above a half in {above} of {counted(len(members), 'person')}"
-    )
+def people_headline(fits: list[FitSummary], alpha: float) -> str:
+    shares = [each.person.confirmatory for each in fits]
+    above = sum(share.p_value < alpha and share.share > 0.5 for share in shares)
+    text = f"The share is significantly above a half in {above} of {counted(len(fits), 'person')}"
+    if not above:
+        return f"{text}."
+    biased = sum(each.person.verdict == CONFIRMATION and each.exceeds_exact for each in fits)
     return (
-        f"{text}, and in {driven or 'none'} of them it is told apart from habit."
-        if above
-        else f"{text}."
+        f"{text}, and in {biased or 'none'} of them it is told apart from both habit and an exact "
+        "observer."
     )
 
 

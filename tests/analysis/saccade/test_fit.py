@@ -76,6 +76,20 @@ def test_intervals_cover_the_truth():
     assert samples >= 0.87
 
 
+def test_noise_intervals_cover_a_truth_just_above_the_peripheries_that_behave_alike():
+    # The posterior's quantiles held it in only four people out of five.
+    people = recovered(400, sigma_periphery=0.5, n_cognitive=1)
+    assert np.mean([p["covers_sigma_periphery"] for p in people]) == pytest.approx(0.9, abs=0.04)
+
+
+@pytest.mark.parametrize("trials", [20, 250, 20_000])
+@pytest.mark.parametrize("sigma", [0.1, 0.8, 50])
+def test_the_noise_interval_holds_its_median_and_stays_on_the_grid(table, sigma, trials):
+    played = simulate_person(ObserverParameters(sigma), trials, 0.7, np.random.default_rng(0))
+    noise = fit_person(played, table).intervals["sigma_periphery"]
+    assert 0.0999 < noise.low <= noise.median <= noise.high < 10.001
+
+
 def test_a_blind_periphery_cannot_tell_the_observers_apart(table):
     trials = simulate_person(ObserverParameters(50), 250, 0.7, np.random.default_rng(0))
     fit = fit_person(trials, table)

@@ -10,7 +10,9 @@ from gazebias.analysis.report.write import write_report
 from gazebias.analysis.saccade.columns import FOVEATED, PATCHES, SKIPPED
 from gazebias.analysis.saccade.power import power_section
 from gazebias.analysis.saccade.recovery import recovery_section
+from gazebias.analysis.saccade.recovery_jobs import exact_observer
 from gazebias.analysis.saccade.section import saccade_section
+from gazebias.analysis.saccade.simulate import simulate_cohort
 from gazebias.sessions.settings.saccade import SaccadeSettings
 from gazebias.sessions.settings.saccade_analysis import SaccadeAnalysisSettings, SaccadeCohort
 from gazebias.sessions.tables import check_trials
@@ -45,6 +47,7 @@ def test_report_holds_the_figures_and_counts_only_completed_main_trials(tmp_path
     assert odd_name in results["participants"]
     assert (results["aborts"]["attempts"], results["aborts"]["aborted"]) == (690, 60)
     assert results["verdict"] == "confirmation"
+    assert results["exceeds_exact"] and person["exceeds_exact"]
     assert "Saccades show a confirmation bias" in page
     assert all(name in page for name in ("2A", "2B", "2C", "3B", "3C and 3D"))
 
@@ -54,6 +57,15 @@ def test_headline_claims_no_confirmation_for_a_habit():
     assert "cannot rule out a habit" in bias
     assert "confirmation" not in bias
     assert "a habit for 3" in fits
+
+
+def test_headline_claims_no_bias_for_ideal_observers_though_they_score_above_a_half():
+    cohort, rng = SaccadeCohort(sigma_periphery=1.5), np.random.default_rng(0)
+    section = section_of(simulate_cohort(cohort, 6, 3000, 0.7, rng, exact_observer))
+    results = section.results["saccade"]
+    assert (results["verdict"], results["exceeds_exact"]) == ("confirmation", False)
+    assert section.headlines[0].startswith("Saccades show no clear bias beyond that of an ideal")
+    assert "in 6 of 6 people, and in none of them" in section.headlines[1]
 
 
 def test_headline_says_when_a_habit_outweighs_the_belief():
@@ -127,6 +139,8 @@ def test_recovery_study():
     assert results["regions"][0]["tells_1_from_100"] == 1
     assert results["kinds"]["repeats the orientation"]["significant"] == 1
     assert results["confusion"]["habit"]["habit"] == 1
+    assert results["kinds"]["sampling observer"]["group_reported_biased"] == 1
+    assert results["kinds"]["exact observer"]["group_reported_biased"] == 0
 
 
 @pytest.mark.parametrize(("n_sensory", "detected"), [(100, 4), (1, 0)])
@@ -136,3 +150,4 @@ def test_power_study_finds_only_a_bias_that_is_there(n_sensory, detected):
     results = power_section(*given, sizes=[5], replicates=4, workers=1).results["power"]
     assert results["confirmation"]["by_participants"][5]["detected"] == detected
     assert results["confirmation"]["by_trials"][1000]["detected"] == detected
+    assert results["exceeds_exact"]["by_participants"][5]["detected"] == detected
