@@ -20,7 +20,7 @@ WORDS = {
 }
 HELP = (
     "Type here, then Enter: p pauses, go goes on, c calibrates, q stops; other text is a note.\n"
-    "The participant's keys count wherever they are pressed, so pause before you type one."
+    "A response that comes while you type pauses the session. Click the task's window afterwards."
 )
 STOPPING = "Stopping at the next safe moment. Ctrl-C again would cut the saving short."
 # A closed terminal sends SIGHUP, and Ctrl-Break on Windows SIGBREAK.

@@ -7,6 +7,9 @@ from gazebias.sessions.records import KeyPress
 from gazebias.stimuli.scene import Look, Scene
 from gazebias.stimuli.tones import Tone
 
+# Allowed for drawing a scene, before the refresh that shows it.
+DRAWING_MS = 1.0
+
 
 class Display(Protocol):
     """The screen stands still between calls of `show`, which leaves that time free for gaze."""
@@ -15,6 +18,8 @@ class Display(Protocol):
     # How long before a change is due to ask for it, so that it gets the nearest refresh.
     lead_ms: float
     has_sound: bool
+    # Whether keys go to this display, and not to the terminal. Either way `presses` has them.
+    has_focus: bool
 
     def now_ms(self) -> float:
         """The task's clock, which stamps flips, key presses and gaze samples."""

@@ -4,15 +4,14 @@ import math
 from collections.abc import Iterable
 from typing import Any
 
+from gazebias.hardware.display import DRAWING_MS
 from gazebias.sessions.records import KeyPress
 from gazebias.stimuli.scene import Look, Scene
 from gazebias.stimuli.tones import Tone
 
-DRAWING_MS = 1.0
-
 
 class VirtualDisplay:
-    has_sound = True
+    has_sound = has_focus = True
 
     def __init__(self, refresh_hz: float) -> None:
         self.frame_ms = 1000 / refresh_hz

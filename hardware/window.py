@@ -12,6 +12,7 @@ import pyglet
 from PIL import ImageOps
 from psychopy import core, logging, visual
 
+from gazebias.hardware.display import DRAWING_MS
 from gazebias.hardware.keyboard import Keyboard
 from gazebias.hardware.pointer import Pointer
 from gazebias.hardware.speaker import Speaker
@@ -24,7 +25,6 @@ from gazebias.stimuli.painter import Painter
 from gazebias.stimuli.scene import BLANK, Look, Patch, Placed, Scene, Text
 from gazebias.stimuli.tones import Tone
 
-DRAWING_MS = 1.0
 MARGIN_PX = 2
 REFRESH_TOLERANCE = 0.02
 # Without vertical sync, flips come unevenly, or faster than any monitor refreshes.
@@ -54,6 +54,11 @@ class Window:
         self._keyboard = Keyboard()
         self._pointer = Pointer(self.now_ms)
         self.psychopy_window.winHandle.push_handlers(self._pointer)
+        self.has_focus = True
+        self.psychopy_window.winHandle.push_handlers(
+            on_activate=lambda: setattr(self, "has_focus", True),
+            on_deactivate=lambda: setattr(self, "has_focus", False),
+        )
         self._stimuli: dict[Look, Any] = {}
         self._spare_images: list[Any] = []
 

@@ -17,7 +17,8 @@ class Journal:
     """The writing end. Whoever opens it must hold the session's lock."""
 
     def __init__(self, path: Path) -> None:
-        self.records, whole = _read(path)
+        records, whole = _read(path)
+        self.count = len(records)
         self._whole_bytes = len(whole)
         self._line_start = b"\n" if whole and not whole.endswith(b"\n") else b""
         path.touch()
@@ -37,7 +38,11 @@ class Journal:
             raise
         self._whole_bytes += len(line)
         self._line_start = b""
-        self.records.append(record)
+        self.count += 1
+
+    def read(self) -> list[Record]:
+        """Without what a failed `append` left, which the next one cuts off."""
+        return _parse(self._path, self._path.read_bytes()[: self._whole_bytes])[0]
 
     def close(self) -> None:
         # Nothing is buffered, so a failure here loses nothing.
@@ -78,7 +83,10 @@ def _parser() -> TypeAdapter[Record]:
 
 def _read(path: Path) -> tuple[list[Record], bytes]:
     """The records, and the file without its torn end."""
-    content = path.read_bytes() if path.exists() else b""
+    return _parse(path, path.read_bytes() if path.exists() else b"")
+
+
+def _parse(path: Path, content: bytes) -> tuple[list[Record], bytes]:
     lines = content.split(b"\n")
     records: list[Record] = []
     for number, line in enumerate(lines, start=1):

@@ -15,6 +15,7 @@ from gazebias.experiments.engine.steps import (
     Steps,
     await_any_of,
     looks_of,
+    refuse_if_typed,
     show_at,
     wait_until,
 )
@@ -44,6 +45,7 @@ class BanditTrial(BanditPlan, Script):
         else:
             shown_ms = yield from show_at(inputs, symbols, blank_ms + bandit.between_trials_ms)
             press = yield from await_any_of(inputs, (keys.left, keys.right), shown_ms)
+            refuse_if_typed(press, inputs)
             side = "left" if press.name == keys.left else "right"
             rt_ms = round(press.time_ms - shown_ms, 1)
         yield Save(Choice(trial=self.trial, side=side, rt_ms=rt_ms))

@@ -9,7 +9,7 @@ from typing import Any
 from gazebias.experiments.engine.desk import Desk, Request
 from gazebias.experiments.engine.keystrokes import is_typed
 from gazebias.experiments.engine.menu import menu
-from gazebias.experiments.engine.runner import Runner, Take, disk_trouble
+from gazebias.experiments.engine.runner import PAUSE_KEY, Runner, Take, disk_trouble
 from gazebias.experiments.engine.stage import Script, Stage
 from gazebias.experiments.engine.steps import (
     Inputs,
@@ -20,6 +20,7 @@ from gazebias.experiments.engine.steps import (
     Steps,
     await_any_of,
     looks_of,
+    refuse_if_typed,
 )
 from gazebias.experiments.engine.validation import validation_problem
 from gazebias.experiments.engine.wording import filled, page_scene
@@ -42,7 +43,8 @@ class Conductor:
     def __init__(
         self, writer: SessionWriter, display: Display, tracker: Tracker, desk: Desk
     ) -> None:
-        self.session = writer.session
+        # It lacks the episodes of this run: whoever records one keeps what they need of it.
+        self.session = writer.outline
         self.stage = Stage(self.session.info, display.frame_ms, display.has_sound)
         self.display, self.tracker, self.desk = display, tracker, desk
         self._writer = writer
@@ -174,13 +176,26 @@ class Conductor:
             self.desk.offers = ()
 
     def _persist(self, write: Callable[[], None]) -> None:
-        """What could not be written stays in memory while the operator makes room for it."""
+        """What no disk takes stays in memory while the operator makes room for it."""
+        answer = None
         while True:
             try:
-                return write()
+                write()
+                break
             except OSError as error:
-                if self._consult(disk_trouble(error)) == Request.QUIT:
+                if answer == Request.QUIT:
                     raise GazebiasError(disk_trouble(error)) from None
+                answer = self._consult(f"{disk_trouble(error)} Stopping first would lose data.")
+                self._writer.settle()
+        if answer == Request.QUIT:
+            self.desk.request = answer
+
+    def _await_disk(self) -> None:
+        """No episode starts without room set aside for it."""
+        while self._writer.fault:
+            self._writer.secure()
+            if fault := self._writer.fault:
+                self.pause(f"{disk_trouble(fault)} Every finished trial is safe.")
 
     def _calibrate(self) -> None:
         try:
@@ -200,6 +215,7 @@ class Conductor:
 
     def _start_recording(self) -> tuple[Take, RecordingStart]:
         while True:
+            self._await_disk()
             if not self._is_ready:
                 self.get_ready()
                 # A trial must not spring from the calibration screen.
@@ -217,6 +233,11 @@ class Conductor:
         self, script: Script, take: Take, recording: RecordingStart, result: dict[str, Any] | None
     ) -> Episode:
         flips, samples = take.flips(), take.inputs.samples
+        # Keys come from every window, and a note or a password must not be spelled out.
+        named = (*self.stage.study.keys.model_dump().values(), PAUSE_KEY)
+        keys = (
+            key if key.name in named else key._replace(name="other") for key in take.inputs.keys
+        )
         self._next_episode += 1
         return Episode(
             number=self._next_episode - 1,
@@ -227,7 +248,7 @@ class Conductor:
             result=result,
             measures={} if result is None else script.measure(self.stage, result, flips, samples),
             flips=flips,
-            keys=tuple(take.inputs.keys),
+            keys=tuple(keys),
         )
 
 
@@ -237,6 +258,7 @@ def _page(scene: Scene, keys: Collection[str], inputs: Inputs, desk: Desk) -> St
     while True:
         press = yield from await_any_of(inputs, keys, from_ms)
         if not (desk.takes_notes and is_typed(press, inputs.keys)):
+            refuse_if_typed(press, inputs)
             return press.name
         from_ms = math.nextafter(press.time_ms, math.inf)
 

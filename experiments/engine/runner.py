@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from gazebias.experiments.engine.desk import Desk, Request
+from gazebias.experiments.engine.keystrokes import TypingWatch
 from gazebias.experiments.engine.steps import (
     Command,
     Inputs,
@@ -71,6 +72,7 @@ class Runner:
     display: Display
     desk: Desk
     save: Callable[[Record], None]
+    _typing: TypingWatch = field(default_factory=TypingWatch)
 
     def new_take(self, tracker: Tracker | None = None) -> Take:
         return Take(Inputs(self.display.now_ms(), self.display.lead_ms), tracker)
@@ -124,9 +126,11 @@ class Runner:
         take.read_gaze()
         for press in self.display.presses():
             take.inputs.keys.append(press)
+            if self._typing.doubts(press, self.display.has_focus):
+                take.inputs.doubted.add(press)
             if press.name == PAUSE_KEY and not self.desk.request:
                 self.desk.request = Request.PAUSE
 
 
-def disk_trouble(error: OSError) -> str:
-    return f"The session could not be saved ({error}). Free some space or reconnect the disk."
+def disk_trouble(error: OSError | None) -> str:
+    return f"The study's disk cannot be written to ({error}). Free some space or reconnect it."

@@ -8,6 +8,7 @@ import math
 from collections.abc import Collection, Generator, Iterable
 from typing import Any, NamedTuple, TypeVar
 
+from gazebias.experiments.engine.keystrokes import MAY_BE_TYPED
 from gazebias.sessions.records import KeyPress, Record
 from gazebias.sessions.samples import Samples, lost_samples
 from gazebias.stimuli.scene import Look, Scene
@@ -67,6 +68,8 @@ class Inputs:
         self.now_ms = now_ms
         self.lead_ms = lead_ms
         self.keys: list[KeyPress] = []
+        # Those of the keys that the operator may have typed.
+        self.doubted: set[KeyPress] = set()
         self._buffer = lost_samples(0)
         self.samples = self._buffer
 
@@ -116,3 +119,9 @@ def await_any_of(inputs: Inputs, names: Collection[str], from_ms: float) -> Step
     press = yield from await_key(inputs, names, from_ms)
     assert press is not None
     return press
+
+
+def refuse_if_typed(press: KeyPress, inputs: Inputs) -> None:
+    """A press of unknown origin may be neither counted nor dropped, so the operator is called."""
+    if press in inputs.doubted:
+        raise Interrupted(MAY_BE_TYPED)

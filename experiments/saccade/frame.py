@@ -13,6 +13,7 @@ from gazebias.experiments.engine.steps import (
     Steps,
     await_key,
     looks_of,
+    refuse_if_typed,
     show_at,
 )
 from gazebias.experiments.saccade import scenes
@@ -50,6 +51,7 @@ def framed_trial(
         press = yield from await_key(inputs, (keys.left, keys.right), asked_ms, until_ms)
         if press is None:
             raise Aborted(Reason.NO_ANSWER)
+        refuse_if_typed(press, inputs)
     except Aborted as abort:
         hint_ms = yield Show(hints[abort.reason])
         yield from show_at(inputs, BLANK, hint_ms + saccade.hint_ms, may_interrupt=False)

@@ -22,6 +22,9 @@ CALIBRATION_POINTS = 9
 class WatchedDisplay:
     """Any display, with the participant seeing its scenes and adding to its key presses."""
 
+    # Their presses reach no other window.
+    has_focus = True
+
     def __init__(self, display: Display, participant: SyntheticParticipant) -> None:
         self._display, self._participant = display, participant
         self.frame_ms, self.lead_ms = display.frame_ms, display.lead_ms

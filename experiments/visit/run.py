@@ -8,13 +8,15 @@ from gazebias.experiments.bandit import session as bandit
 from gazebias.experiments.engine.conductor import Conductor, Stopped
 from gazebias.experiments.engine.desk import Desk, Request, Tell
 from gazebias.experiments.engine.gaze_check import check_gaze
+from gazebias.experiments.engine.runner import disk_trouble
 from gazebias.experiments.saccade import session as saccade
-from gazebias.experiments.visit.booking import Booking, VisitRequest, book
+from gazebias.experiments.visit.booking import Booking, VisitRequest, book, resume_command
 from gazebias.experiments.visit.enrolment import Enrolment, fit_to_screen, versions
 from gazebias.experiments.visit.equipment import Equipment
 from gazebias.experiments.visit.housekeeping import tidy_up
 from gazebias.hardware.tracker import TrackerError
 from gazebias.sessions.errors import GazebiasError
+from gazebias.sessions.payment import pay_for
 from gazebias.sessions.records import Note, SegmentStart, Stop
 from gazebias.sessions.running import require_idle, require_idle_eyelink
 from gazebias.sessions.session import Session
@@ -43,7 +45,7 @@ def run_visit(
         with open_session(booking.folder) as writer:
             while desk.notes:
                 writer.append(Note(text=desk.notes.popleft()))
-            tidy_up(writer.session, request.study_folder, booking.rig)
+            _put_in_order(writer, request, booking)
             return writer.session
 
     # Before a window covers the screen of a participant who is in the middle of a trial.
@@ -65,14 +67,26 @@ def run_visit(
             enrolment.commit()
         writer = on_exit.enter_context(open_session(booking.folder))
         # Callbacks run last first: the devices close, then the folder is put in order.
-        on_exit.callback(tidy_up, writer.session, request.study_folder, booking.rig)
+        on_exit.callback(_put_in_order, writer, request, booking)
         on_exit.callback(devices.close)
-        display, tracker = equipment.seat(display, writer.session)
+        display, tracker = equipment.seat(display, writer.outline)
         devices.callback(tracker.close)
         verb = "Starting" if enrolment else "Resuming, with the settings that it began with,"
-        desk.tell(f"{verb} {writer.session.label} ({booking.source}).")
+        desk.tell(f"{verb} {writer.outline.label} ({booking.source}).")
         _conduct(Conductor(writer, display, tracker, desk), writer)
-        return writer.session
+    return writer.session
+
+
+def _put_in_order(writer: SessionWriter, request: VisitRequest, booking: Booking) -> None:
+    writer.settle()
+    if writer.rescue:
+        pay = pay_for(writer.outline)
+        raise GazebiasError(
+            f"{disk_trouble(writer.fault)} Then run `{resume_command(writer.outline)}` on this "
+            f"computer, which takes in what waits in {writer.rescue.folder}. The pay so far is "
+            f"{pay.in_words(pay.total)}."
+        )
+    tidy_up(writer.session, request.study_folder, booking.rig)
 
 
 def _conduct(conductor: Conductor, writer: SessionWriter) -> None:
@@ -82,6 +96,7 @@ def _conduct(conductor: Conductor, writer: SessionWriter) -> None:
     facts = display.describe() | timing | {"has_sound": display.has_sound}
     now = datetime.now().astimezone()
     gap_s = (now - session.records[-1].at).total_seconds() if session.records else None
+    writer.secure()
     try:
         conductor.save(SegmentStart(gap_s=gap_s, display=facts, versions=versions()))
         conductor.save_notes()
@@ -98,7 +113,9 @@ def _conduct(conductor: Conductor, writer: SessionWriter) -> None:
         conductor.save_notes()
     except Stopped:
         if not session.is_finished:
-            writer.append(Stop(finished=not task.has_trials_left(session)))
+            writer.settle()
+            is_complete = not (writer.rescue or task.has_trials_left(writer.session))
+            writer.append(Stop(finished=is_complete))
         _fetch_host_files(conductor)
 
 

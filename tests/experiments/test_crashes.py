@@ -4,20 +4,25 @@ import contextlib
 import errno
 import itertools
 import os
+import shutil
 import signal
 import subprocess
 import sys
 import time
 from collections import Counter
 from decimal import ROUND_HALF_UP, Decimal
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+from gazebias.experiments.engine.desk import Desk, Request
 from gazebias.experiments.visit.replay import replay_session
+from gazebias.sessions import writer
 from gazebias.sessions.errors import GazebiasError
+from gazebias.sessions.journal import Journal
 from gazebias.sessions.payment import pay_for
-from gazebias.sessions.records import Choice
+from gazebias.sessions.records import Choice, Episode, Pause
 from gazebias.sessions.session import read_session
 from gazebias.sessions.settings.template import create_study
 from gazebias.sessions.trial_rows import trial_table
@@ -33,6 +38,14 @@ TINY = (
     "saccade.trials_per_block=1",
 )
 SCHEDULE = ["trial", "left", "right", "left_reward", "right_reward", "left_p", "right_p"]
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """Where rescued trials go."""
+    folder = tmp_path_factory.mktemp("home")
+    monkeypatch.setattr(Path, "home", lambda: folder)
+    return folder
 
 
 def folder_of(study, task):
@@ -145,6 +158,7 @@ class FailingDisk:
 @pytest.mark.parametrize("stays_full", [False, True], ids=["once", "until resumed"])
 @pytest.mark.parametrize("task", ["bandit", "saccade"])
 def test_each_write_can_fail_without_losing_a_trial(tmp_path, monkeypatch, task, stays_full):
+    monkeypatch.setattr(writer, "RESERVE_BYTES", 1000)
     create_study(tmp_path / "unbroken")
     monkeypatch.setattr(os, "fsync", disk := FailingDisk(()))
     reference = visit(tmp_path / "unbroken", task, *TINY)
@@ -167,7 +181,7 @@ def test_each_write_can_fail_without_losing_a_trial(tmp_path, monkeypatch, task,
         with contextlib.suppress(GazebiasError, OSError):
             run()
         if stays_full and (folder / "session.json").exists():
-            # What was finished but could not be written is at most the trial in hand.
+            # When no disk at all takes anything, only the trial in hand is at risk.
             finished = shown[Phase.OUTCOMES if task == "bandit" else Phase.ANSWER]
             assert len(trial_table(read_session(folder))) >= finished - (task == "saccade")
         monkeypatch.setattr(os, "fsync", FailingDisk(()))
@@ -177,3 +191,97 @@ def test_each_write_can_fail_without_losing_a_trial(tmp_path, monkeypatch, task,
             assert shown[Phase.OUTCOMES] == 3
         elif not stays_full:
             assert shown[Phase.FIXATION] == len(trials_csv(session))
+
+
+LAST_PHASE = {"bandit": Phase.OUTCOMES, "saccade": Phase.ANSWER}
+
+
+def stop_after_trouble(study, task, start_trouble):
+    """Trouble starts as the second trial ends, and the operator answers it by stopping."""
+    desk, shown = Desk(), Counter()
+    desk.tell = lambda words: "Paused" in words and desk.ask_for(Request.QUIT)
+
+    def watch(scene, *_):
+        shown.update([scene.phase])
+        if scene.phase == LAST_PHASE[task] and shown[scene.phase] == 2:
+            start_trouble()
+
+    visit(study, task, "synthetic.mistake_probability=0", desk=desk, on_scene=watch)
+
+
+def assert_both_trials_kept(session):
+    episodes = session.episodes(session.info.task)[:2]
+    assert [episode.result is not None for episode in episodes] == [True, True]
+    assert all(len(session.samples(episode)) > 1000 for episode in episodes)
+    assert len(session.all(Pause)) == 1
+
+
+@pytest.mark.parametrize("task", ["bandit", "saccade"])
+def test_stopping_on_a_full_disk_loses_no_finished_trial(tmp_path, monkeypatch, home, task):
+    def used_bytes():
+        files = [*tmp_path.rglob("*"), *home.rglob("*")]
+        return sum(path.stat().st_size for path in files if path.is_file())
+
+    def fill_the_disk():
+        capacity = used_bytes()
+        monkeypatch.setattr(os, "fsync", lambda file: used_bytes() > capacity and full(file))
+
+    full = FailingDisk(range(10**6))
+    stop_after_trouble(tmp_path, task, fill_the_disk)
+    assert full.calls
+    session = read_session(folder_of(tmp_path, task))
+    assert_both_trials_kept(session)
+    assert len(trials_csv(session)) == 2
+    assert not (session.folder / writer.RESERVE_FILE).exists()
+
+
+@pytest.fixture
+def unplug(tmp_path, monkeypatch):
+    """Makes every write under tmp_path fail, until it is called with False."""
+    state = {"is_gone": False}
+
+    def failing(function, path_of):
+        def call(*arguments):
+            if state["is_gone"] and path_of(arguments[0]).is_relative_to(tmp_path):
+                raise OSError(errno.EIO, "Input/output error")
+            return function(*arguments)
+
+        return call
+
+    monkeypatch.setattr(Journal, "_write", failing(Journal._write, lambda journal: journal._path))
+    monkeypatch.setattr(Path, "replace", failing(Path.replace, Path))
+    return lambda is_gone=True: state.update(is_gone=is_gone)
+
+
+@pytest.mark.parametrize("task", ["bandit", "saccade"])
+def test_stopping_without_the_disk_loses_no_finished_trial(tmp_path, home, unplug, task):
+    with pytest.raises(GazebiasError, match=r"--resume` on this computer.*pay so far is GBP"):
+        stop_after_trouble(tmp_path, task, unplug)
+    unplug(False)
+    session = visit(tmp_path, task, resume=True)
+    assert_both_trials_kept(session)
+    assert_whole(session, visit(tmp_path / "unbroken", task))
+    assert not list(home.iterdir())
+
+
+def test_a_session_goes_on_when_its_disk_is_back(tmp_path, home, unplug):
+    def watch(scene, *_):
+        if scene.phase in (Phase.ANSWER, Phase.MENU):
+            unplug(scene.phase == Phase.ANSWER)
+
+    session = visit(tmp_path, "saccade", on_scene=watch)
+    assert len(session.all(Pause)) >= 8
+    assert all(len(session.samples(episode)) for episode in session.all(Episode))
+    assert_whole(session, visit(tmp_path / "unbroken", "saccade"))
+    assert not list(home.iterdir())
+
+
+def test_a_rescue_is_left_alone_if_the_session_went_on_without_it(tmp_path, home, unplug):
+    with pytest.raises(GazebiasError):
+        stop_after_trouble(tmp_path, "saccade", unplug)
+    unplug(False)
+    aside = shutil.move(next(home.iterdir()), tmp_path)
+    records = visit(tmp_path, "saccade", resume=True).records
+    shutil.move(aside, home)
+    assert visit(tmp_path, "saccade", resume=True).records == records
+    assert list(home.rglob("*.parquet"))

@@ -12,7 +12,9 @@ import pytest
 from gazebias.cli.terminal import operator_desk, take_line
 from gazebias.experiments.engine import conductor
 from gazebias.experiments.engine.desk import Desk, Request
+from gazebias.experiments.synthetic.devices import WatchedDisplay
 from gazebias.experiments.visit.booking import VisitRequest
+from gazebias.experiments.visit.replay import replay_session
 from gazebias.experiments.visit.run import run_visit
 from gazebias.hardware.virtual_display import VirtualDisplay
 from gazebias.sessions.errors import GazebiasError
@@ -103,6 +105,73 @@ def test_the_letters_of_a_note_do_not_answer_the_menu(tmp_path, keys, action):
 def test_a_space_in_a_note_turns_no_page(tmp_path):
     _, shown = play(tmp_path, Desk(takes_notes=True), page=typing("i", "s", "space", "o", "k"))
     assert shown[1][1] - shown[0][1] > 3000
+
+
+LETTERS = ("keys.left=f", "keys.right=j")
+
+
+def interfered_with(folder, monkeypatch, task, keys, *changes, has_focus=False):
+    """Keys come 900 ms apart, or 200 with the focus, in place of the first response."""
+    changes = (*TINY, "synthetic.mistake_probability=0", *changes)
+    waiting, gap_ms = list(keys), 200 if has_focus else 900
+
+    def on_scene(scene, person, at_ms):
+        is_due = waiting and scene.phase in (Phase.CHOICE, Phase.ANSWER)
+        monkeypatch.setattr(WatchedDisplay, "has_focus", has_focus or not is_due)
+        if is_due:
+            person.presses.clear()
+            for index, key in enumerate(waiting):
+                person.press(key, at_ms + 50 + gap_ms * index)
+            waiting.clear()
+
+    return visit(folder, task, *changes, desk=Desk(takes_notes=True), on_scene=on_scene)
+
+
+@pytest.mark.parametrize("task", ["bandit", "saccade"])
+@pytest.mark.parametrize(
+    ("keys", "changes", "has_focus"),
+    [
+        ("fidgets", LETTERS, False),
+        ("of", LETTERS, False),
+        (("o", "left"), (), False),
+        (("o", "space"), ("keys.left=space", "keys.go_on=up"), False),
+        ("self", LETTERS, True),
+    ],
+    ids=["first letter", "later letter", "cursor key", "space", "into the task's window"],
+)
+def test_a_typed_response_key_is_not_counted_and_calls_the_operator(
+    tmp_path, monkeypatch, task, keys, changes, has_focus
+):
+    session = interfered_with(tmp_path, monkeypatch, task, keys, *changes, has_focus=has_focus)
+    (pause,) = session.all(Pause)
+    assert "was not counted" in pause.cause
+    first, again, *_ = session.episodes(task)
+    assert (first.result, again.plan) == (None, first.plan)
+    assert again.result["rt_ms"] > 200
+    assert {key.name for key in first.keys} <= {"other", "f", "left", "space"}
+    assert session.is_finished
+    assert replay_session(session).differences == []
+
+
+@pytest.mark.parametrize("task", ["bandit", "saccade"])
+@pytest.mark.parametrize(
+    ("keys", "changes", "has_focus"),
+    [
+        ("f", LETTERS, True),
+        ("df", LETTERS, True),
+        (("left",), (), False),
+        (("o", "return", "left"), (), False),
+    ],
+    ids=["letter", "after a slip", "arrow in the terminal", "after a note"],
+)
+def test_a_participants_press_counts_at_its_own_time(
+    tmp_path, monkeypatch, task, keys, changes, has_focus
+):
+    session = interfered_with(tmp_path, monkeypatch, task, keys, *changes, has_focus=has_focus)
+    assert not session.all(Pause)
+    result = session.episodes(task)[0].result
+    assert result["choice"] in ("left", -1)
+    assert result["rt_ms"] == 50 + (len(keys) - 1) * (200 if has_focus else 900)
 
 
 def test_after_a_calibration_in_mid_block_the_participant_starts_the_next_trial(tmp_path):

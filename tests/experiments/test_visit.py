@@ -271,3 +271,15 @@ def test_each_script_asks_for_the_participant_and_the_study(tmp_path, task):
     assert done.returncode == 0, done.stderr
     assert "Participant ID" in done.stdout
     assert read_session(tmp_path / f"my study/data/synthetic/sub-042/{task}-1").is_finished
+
+
+@pytest.mark.parametrize("task", ["bandit", "saccade"])
+def test_a_running_session_holds_on_to_no_past_trial(tmp_path, task):
+    def count_episodes(_status):
+        counts.append(sum(type(each) is Episode for each in gc.get_objects()))
+
+    counts = []
+    gc.collect()
+    visit(tmp_path, task, desk=Desk(show_status=count_episodes))
+    assert len(counts) >= 8
+    assert counts[-1] <= counts[0]

@@ -160,6 +160,28 @@ def test_a_laptop_is_scaled_and_escape_loses_nothing(tmp_path):
     assert (last["x_px"], last["y_px"]) == pytest.approx((1800, 90))
 
 
+def test_a_letter_that_goes_to_another_window_is_no_choice(tmp_path):
+    task_windows = []
+
+    def react(screen, name, pixels):
+        if name == "symbols" and not task_windows:
+            task_windows.append(screen.xdotool("getwindowfocus", "-f"))
+            screen.xdotool("windowfocus", screen.xdotool("search", "--maxdepth", 0, ""))
+            screen.tap("f")
+        elif name == "symbols":
+            screen.tap("j")
+        elif name == "text" and task_windows:
+            screen.xdotool("windowfocus", task_windows[0])
+            screen.tap("Return")
+        else:
+            follow(screen, name, pixels)
+
+    changes = ("keys.left=f", "keys.right=j", "bandit.main_trials=1")
+    session, output = dry_run(tmp_path, "bandit", react, (960, 540), changes)
+    assert output.count("was not counted") == 1
+    assert trials_csv(session).choice.tolist() == ["right"]
+
+
 def test_the_synthetic_participant_plays_on_screen(tmp_path):
     seen = set()
     changes = ("saccade.blocks=1", "saccade.trials_per_block=1")

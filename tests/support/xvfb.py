@@ -25,7 +25,8 @@ class XScreen:
         return {**os.environ, "DISPLAY": self.name, "HOME": self.home}
 
     def xdotool(self, *words):
-        subprocess.run(["xdotool", *map(str, words)], env=self.env, check=True, timeout=30)
+        command = ["xdotool", *map(str, words)]
+        return subprocess.check_output(command, env=self.env, text=True, timeout=30).strip()
 
     def tap(self, key):
         """Press and release with no time in between."""
