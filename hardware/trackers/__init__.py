@@ -1,0 +1,53 @@
+"""The trackers of real eyes, one module each. Its name is what --tracker and rig.yaml call it.
+
+A module offers `make_tracker(rig, now_ms, window) -> Tracker`, which contacts no device and raises
+GazebiasError if a setting or a library is lacking. `window` is None when nothing will be shown.
+`gazebias --help` imports this file, so it imports nothing heavy.
+"""
+
+import pkgutil
+from collections.abc import Callable
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from gazebias.sessions.errors import GazebiasError
+
+if TYPE_CHECKING:
+    from gazebias.hardware.tracker import Tracker
+    from gazebias.hardware.window import Window
+    from gazebias.sessions.settings.rig import Rig
+
+# Sources of gaze for dry runs, whose sessions are stored apart under these names.
+STAND_INS = ("mouse", "synthetic")
+
+
+def tracker_names() -> list[str]:
+    return [*(module.name for module in pkgutil.iter_modules(__path__)), *STAND_INS]
+
+
+def chosen_tracker(named: str | None, headless: bool, rig: "Rig") -> str:
+    """What a command's --tracker and --headless come to, with rig.yaml."""
+    return _known(named or ("synthetic" if headless else rig.tracker.kind))
+
+
+def require_visible(name: str, headless: bool) -> None:
+    if headless and name != "synthetic":
+        raise GazebiasError(
+            f"--headless shows nothing, so it cannot be used with the {name}. Leave it out, or "
+            "use --tracker synthetic."
+        )
+
+
+def real_tracker(
+    name: str, rig: "Rig", now_ms: Callable[[], float], window: "Window | None"
+) -> "Tracker":
+    return import_module(f"{__name__}.{_known(name)}").make_tracker(rig, now_ms, window)
+
+
+def _known(name: str) -> str:
+    if name not in tracker_names():
+        raise GazebiasError(
+            f"There is no tracker named {name!r}. Allowed: {', '.join(tracker_names())}. Correct "
+            "--tracker, or tracker.kind in rig.yaml."
+        )
+    return name
