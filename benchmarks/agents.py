@@ -10,6 +10,7 @@ from functools import partial
 import joblib
 import numpy as np
 from numpy.typing import NDArray
+from rows import Row, beside, judged
 
 from gazebias.analysis.bandit.agents import kernel
 from gazebias.analysis.bandit.agents.simulate import EXPERIMENTS, Play, simulate_agents
@@ -25,9 +26,11 @@ LARGEST_DISAGREEMENT = 1e-5
 def numpy_play(experiments: kernel.Experiments, agents: kernel.Agents) -> tuple[NDArray, NDArray]:
     """Vectorised over experiments and agents, in place, with arithmetic instead of np.where."""
     count, trials = experiments.thresholds.shape
-    arm_count, agent_count = int(experiments.arms.max()) + 1, agents.unchosen_rate.shape[1]
+    arm_count, agent_count = int(experiments.arms.max()) + 1, agents.rates.shape[2]
+    unchosen_rate = agents.rates[:, 0].copy()
+    chosen_extra = agents.rates[:, 1] - unchosen_rate
     late = np.zeros((count, agent_count), np.float32)
-    by_trial = np.empty((agents.traced, count, trials), np.int8)
+    by_trial = np.empty((kernel.TRACED, count, trials), np.int8)
     for start in range(0, count, TILE):
         tile = slice(start, start + TILE)
         size = len(late[tile])
@@ -39,13 +42,13 @@ def numpy_play(experiments: kernel.Experiments, agents: kernel.Agents) -> tuple[
             shown = values.take(rows[trial], axis=0)
             went_left = shown[0] - shown[1] > experiments.thresholds[tile, trial, None]
             chosen = went_left.astype(np.float32)
-            by_trial[:, tile, trial] = np.where(went_left[:, : agents.traced].T, *paid[trial])
+            by_trial[:, tile, trial] = np.where(went_left[:, : kernel.TRACED].T, *paid[trial])
             if trial >= experiments.late_from:
                 late[tile] += chosen * (rewards[trial, 0] - rewards[trial, 1])
-            rate = agents.chosen_extra.take(paid[trial], axis=0)
+            rate = chosen_extra.take(paid[trial], axis=0)
             rate[0] *= chosen
             rate[1] *= 1 - chosen
-            rate += agents.unchosen_rate.take(paid[trial], axis=0)
+            rate += unchosen_rate.take(paid[trial], axis=0)
             rate *= rewards[trial] - shown
             shown += rate
             values[rows[trial]] = shown
@@ -63,30 +66,23 @@ def _timed(play: Play, backend: str, seed: int, experiments: int) -> tuple[float
         return time.perf_counter() - start, results.grids["late_reward"].to_numpy()
 
 
-def measure(seed: int, experiments: int = EXPERIMENTS) -> list[dict[str, object]]:
+def measure(seed: int, experiments: int = EXPERIMENTS) -> list[Row]:
     ours_s, ours = _timed(kernel.play, "threading", seed, experiments)
     # NumPy gets processes, so that its many short calls do not queue for the interpreter.
     theirs_s, theirs = _timed(numpy_play, "loky", seed, experiments)
     disagreement = float(np.abs(ours - theirs).max())
     case = f"3 strategies and {len(ours)} cells x {experiments:,} experiments"
+    ratio = theirs_s / ours_s
     return [
-        {
-            "case": case,
-            "measure": "seconds",
-            "ours": ours_s,
-            "peer": "NumPy",
-            "theirs": theirs_s,
-            "ratio": theirs_s / ours_s,
-            "target": f">= {TARGET_RATIO}",
-            "met": theirs_s / ours_s >= TARGET_RATIO,
-        },
-        {
-            "case": case,
-            "measure": "largest difference from NumPy in a cell's mean reward",
-            "ours": disagreement,
-            "target": f"< {LARGEST_DISAGREEMENT}",
-            "met": disagreement < LARGEST_DISAGREEMENT,
-        },
+        judged(case, "seconds", ours_s, f"ratio >= {TARGET_RATIO}", ratio >= TARGET_RATIO)
+        | beside("NumPy", theirs_s, ratio),
+        judged(
+            case,
+            "largest difference from NumPy in a cell's mean reward",
+            disagreement,
+            f"< {LARGEST_DISAGREEMENT}",
+            disagreement < LARGEST_DISAGREEMENT,
+        ),
     ]
 
 

@@ -7,11 +7,14 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from gazebias.analysis.bandit.agents.strategies import STRATEGIES
 from gazebias.sessions.bandit_schedule import walk_rates
 
 # Agents are padded to a multiple of this, so that the vectorised loop leaves no slow remainder.
 LANES = 32
 CACHE_LINE_BYTES = 64
+# The first agents' rewards are kept trial by trial.
+TRACED = len(STRATEGIES)
 
 compiled_walk = njit(cache=True, nogil=True, error_model="numpy")(walk_rates)
 
@@ -29,16 +32,10 @@ class Experiments(NamedTuple):
 
 
 class Agents(NamedTuple):
-    """Each array is (rewarded, agent), and the third is the second minus the first.
+    """`rates` is (rewarded, chosen, agent). The STRATEGIES come first."""
 
-    The first `traced` agents' rewards are kept trial by trial.
-    """
-
-    unchosen_rate: NDArray[np.float32]
-    chosen_rate: NDArray[np.float32]
-    chosen_extra: NDArray[np.float32]
+    rates: NDArray[np.float32]
     initial_value: float
-    traced: int
 
 
 def aligned_zeros(*shape: int) -> NDArray[np.float32]:
@@ -51,10 +48,10 @@ def aligned_zeros(*shape: int) -> NDArray[np.float32]:
 
 def play(experiments: Experiments, agents: Agents) -> tuple[NDArray[np.float32], NDArray[np.int8]]:
     """Late rewards as (experiment, agent), and all rewards as (traced agent, experiment, trial)."""
-    count, agent_count = len(experiments.arms), agents.unchosen_rate.shape[1]
+    count, agent_count = len(experiments.arms), agents.rates.shape[2]
     values = aligned_zeros(int(experiments.arms.max()) + 1, agent_count)
     late_rewards = aligned_zeros(count, agent_count)
-    trial_rewards = np.empty((agents.traced, *experiments.thresholds.shape), np.int8)
+    trial_rewards = np.empty((TRACED, *experiments.thresholds.shape), np.int8)
     _play(experiments, agents, values, late_rewards, trial_rewards)
     return late_rewards, trial_rewards
 
@@ -65,10 +62,11 @@ def _play(
 ) -> None:
     """Within a trial all agents share arms and outcomes, so loops over them read whole rows.
 
-    With the choice as a factor and not a branch, those loops become vector instructions.
+    Those loops become vector instructions only if both rates are read before one is picked, and
+    both are picked before a value is stored.
     """
     arms, rewards, thresholds, late_from = experiments
-    unchosen_rate, chosen_rate, chosen_extra, initial_value, traced = agents
+    rates, initial_value = agents
     agent_count = values.shape[1]
     for experiment in range(len(arms)):
         values[:] = initial_value
@@ -82,7 +80,7 @@ def _play(
             left_reward, right_reward = np.float32(left_paid), np.float32(right_paid)
             threshold, advantage = thresholds[experiment, trial], left_reward - right_reward
 
-            for agent in range(traced):
+            for agent in range(TRACED):
                 went_left = values[left, agent] - values[right, agent] > threshold
                 earned = (went_left & left_paid) | ((not went_left) & right_paid)
                 trial_rewards[agent, experiment, trial] = earned
@@ -94,13 +92,12 @@ def _play(
 
             for agent in range(agent_count):
                 left_value, right_value = values[left, agent], values[right, agent]
-                choice = np.float32(left_value - right_value > threshold)
-                left_rate = (
-                    unchosen_rate[left_paid, agent] + choice * chosen_extra[left_paid, agent]
-                )
-                right_rate = (
-                    chosen_rate[right_paid, agent] - choice * chosen_extra[right_paid, agent]
-                )
+                went_left = left_value - right_value > threshold
+                left_skipped, left_taken = rates[left_paid, 0, agent], rates[left_paid, 1, agent]
+                right_skipped = rates[right_paid, 0, agent]
+                right_taken = rates[right_paid, 1, agent]
+                left_rate = left_taken if went_left else left_skipped
+                right_rate = right_skipped if went_left else right_taken
                 values[left, agent] = left_value + left_rate * (left_reward - left_value)
                 values[right, agent] = right_value + right_rate * (right_reward - right_value)
         for agent in range(agent_count):

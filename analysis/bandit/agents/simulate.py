@@ -119,14 +119,10 @@ def late_trials(task: BanditSettings) -> int:
 
 def arrange_agents(rates: NDArray[np.float64], initial_value: float) -> kernel.Agents:
     """`rates` has the CELLS as columns, and a row for each agent, the STRATEGIES first."""
-    arranged = kernel.aligned_zeros(3, 2, -(-len(rates) // kernel.LANES) * kernel.LANES)
+    arranged = kernel.aligned_zeros(2, 2, -(-len(rates) // kernel.LANES) * kernel.LANES)
     for column, (chosen, rewarded) in zip(rates.T, CELLS.values(), strict=True):
-        arranged[int(chosen), int(rewarded), : len(rates)] = column
-    unchosen_rate, chosen_rate, chosen_extra = arranged
-    chosen_extra[:] = chosen_rate - unchosen_rate
-    return kernel.Agents(
-        unchosen_rate, chosen_rate, chosen_extra, float(initial_value), len(STRATEGIES)
-    )
+        arranged[int(rewarded), int(chosen), : len(rates)] = column
+    return kernel.Agents(arranged, float(initial_value))
 
 
 def _chunk(
@@ -135,7 +131,8 @@ def _chunk(
     # Once it has freed a block this large, glibc keeps a chunk's memory for the next chunk.
     # Otherwise a quarter of the run goes on page faults.
     np.empty(KEPT_HEAP_BYTES, np.uint8)
-    rng = np.random.default_rng(seed)
+    # The fastest of NumPy's generators; drawing is a quarter of the work.
+    rng = np.random.Generator(np.random.SFC64(seed))
     schedules = main_schedules(task, count, rng, kernel.compiled_walk)
     # A gap exceeds logistic noise over tau with exactly the softmax's probability.
     uniform = rng.random((count, task.main_trials), np.float32)
