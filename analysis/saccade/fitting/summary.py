@@ -7,7 +7,13 @@ import numpy as np
 from scipy import stats
 
 from gazebias.analysis.saccade.bias import Share, expected_share
-from gazebias.analysis.saccade.fitting.likelihood import EXACT, PATTERNS, SAMPLING, Likelihood
+from gazebias.analysis.saccade.fitting.likelihood import (
+    EXACT,
+    PATTERNS,
+    SAMPLING,
+    SIGMA_EDGES,
+    Likelihood,
+)
 from gazebias.analysis.saccade.fitting.posterior import PersonFit, fit_person
 from gazebias.analysis.saccade.people import CONFIRMATION, Finding, Person
 
@@ -23,10 +29,13 @@ class FitSummary:
     predicted_confirmatory: float
     # What the analysis would find in an exact observer with this person's periphery and lapse.
     exact_baseline: float
+    # The most that it would find with any periphery in the person's interval. Errors of the
+    # baseline do not average out over people, since sharp peripheries cannot be told apart.
+    exact_ceiling: float
 
     @property
     def exceeds_exact(self) -> bool:
-        return self.person.confirmatory.low > self.exact_baseline
+        return bool(self.person.confirmatory.low > self.exact_ceiling)
 
     @property
     def misfits(self) -> bool:
@@ -53,18 +62,26 @@ def summarise_fit(person: Person, table: Likelihood) -> FitSummary:
     # same periphery and lapse.
     fitted = np.einsum("snl,snlp->p", fit.posterior, table.chances[:, SAMPLING])
     if_exact = np.einsum("sl,slp->p", fit.posterior.sum(axis=1), table.chances[:, EXACT])
-    shares = expected_share(PATTERNS, np.array([fitted, if_exact]), person.weights.coefficients)
-    return FitSummary(person, fit, float(fitted @ table.correct), *shares.tolist())
+    by_sigma = fit.posterior.sum(axis=(0, 1)) @ table.chances[:, EXACT]
+    chances = np.vstack([fitted, if_exact, by_sigma])
+    predicted, baseline, *shares = expected_share(PATTERNS, chances, person.weights.coefficients)
+    noise = fit.intervals["sigma_periphery"]
+    likely = (SIGMA_EDGES[1:] >= noise.low) & (SIGMA_EDGES[:-1] <= noise.high)
+    ceiling = max(baseline, *np.compress(likely, shares))
+    return FitSummary(person, fit, float(fitted @ table.correct), predicted, baseline, ceiling)
 
 
-def mean_baseline(fits: list[FitSummary]) -> float:
-    baselines = [each.exact_baseline for each in fits if each.person.has_belief]
-    return float(np.mean(baselines)) if baselines else np.nan
+def exact_scores(fits: list[FitSummary]) -> tuple[float, float]:
+    """The mean baseline and ceiling of the people whose belief is known."""
+    scores = [(each.exact_baseline, each.exact_ceiling) for each in fits if each.person.has_belief]
+    baseline, ceiling = np.mean(scores, axis=0) if scores else (np.nan, np.nan)
+    return float(baseline), float(ceiling)
 
 
 def exceeds_exact(found: Finding, fits: list[FitSummary]) -> bool:
     """An exact observer scores above a half too, so only this shows a departure from the ideal."""
-    return found.low > mean_baseline(fits)
+    _, ceiling = exact_scores(fits)
+    return found.low > ceiling
 
 
 def shows_bias(found: Finding, fits: list[FitSummary]) -> bool:

@@ -6,7 +6,7 @@ import pandas as pd
 
 from gazebias.analysis.report.wording import counted
 from gazebias.analysis.saccade.fitting.posterior import CANNOT_TELL, DECISIVE_BAYES_FACTOR
-from gazebias.analysis.saccade.fitting.summary import FitSummary, exceeds_exact, mean_baseline
+from gazebias.analysis.saccade.fitting.summary import FitSummary, exact_scores, exceeds_exact
 from gazebias.analysis.saccade.people import (
     CONFIRMATION,
     MIN_TRIALS,
@@ -38,7 +38,8 @@ BIAS_METHOD = (
     "orientation, also lifts the share above a half. So the verdict is confirmation only when "
     "earlier patches also sway saccades of the same number made from the same orientation. "
     "An ideal (exact) observer also scores a little above a half, and can earn that verdict. So "
-    "the summary speaks of a bias only when the whole interval lies above that observer's score."
+    "the summary speaks of a bias only when the whole interval lies above the most that it "
+    "would score with a periphery that fits."
 )
 FIT_METHOD = (
     "Four accounts of each person's saccades are compared: the paper's sampling observer, the "
@@ -54,12 +55,13 @@ def bias_headline(found: Finding, fits: list[FitSummary]) -> str:
     who = (
         counted(found.people, "person") if found.people > 1 else "one person, so no group estimate"
     )
+    baseline, ceiling = exact_scores(fits)
     like_exact = found.verdict != UNDECIDED and found.share > 0.5 and not exceeds_exact(found, fits)
     text = (
         f"{LIKE_EXACT if like_exact else VERDICTS[found.verdict]}: {found.share:.1%} of those "
         "between two different patches went to the one that agreed with the belief (95% interval "
         f"{found.low:.1%} to {found.high:.1%}; {who}). An exact observer would score "
-        f"{mean_baseline(fits):.1%}."
+        f"{baseline:.1%}, and at most about {ceiling:.1%}."
     )
     if like_exact:
         return f"{text} The share is above a half, but not clearly above that."

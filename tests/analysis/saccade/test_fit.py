@@ -14,7 +14,7 @@ from gazebias.analysis.saccade.fitting.likelihood import (
     likelihood,
 )
 from gazebias.analysis.saccade.fitting.posterior import CANNOT_TELL, PARAMETERS, fit_person
-from gazebias.analysis.saccade.fitting.summary import summarise_fit
+from gazebias.analysis.saccade.fitting.summary import exact_scores, summarise_fit
 from gazebias.analysis.saccade.observer import HabitObserver, Observer, ObserverParameters
 from gazebias.analysis.saccade.people import analyse_people
 from gazebias.analysis.saccade.recovery_jobs import recover_parameters
@@ -124,6 +124,15 @@ def test_baseline_is_what_the_analysis_finds_in_an_exact_observer(table):
     assert biased.predicted_confirmatory == pytest.approx(
         biased.person.confirmatory.share, abs=0.01
     )
+
+
+def test_exact_observers_with_a_sharp_periphery_stay_under_their_ceiling(table):
+    # Their mean baseline is too low, which a large study would take for a bias.
+    rng, parameters = np.random.default_rng(0), ObserverParameters(0.5, None, None, 0.06)
+    fits = [summary_of(simulate_person(parameters, 250, 0.7, rng), table) for _ in range(30)]
+    true = summary_of(simulate_person(parameters, 200_000, 0.7, rng), table).person.confirmatory
+    baseline, ceiling = exact_scores(fits)
+    assert baseline < true.share < ceiling < 0.53
 
 
 def test_a_person_whom_no_observer_reproduces_is_flagged(table):
