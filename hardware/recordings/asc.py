@@ -1,10 +1,11 @@
 """Read the text that SR Research's converter makes of an EDF file."""
 
 import re
+from typing import BinaryIO
 
 import numpy as np
 
-from gazebias.hardware.recordings.asc_lines import SAMPLE, Lines, number
+from gazebias.hardware.recordings.asc_lines import SAMPLE, Lines, number, numbers
 from gazebias.hardware.recordings.asc_samples import Stretch, read_samples
 from gazebias.hardware.recordings.messages import text_of
 from gazebias.hardware.recordings.recording import Block, Contents, Event, Input
@@ -29,15 +30,15 @@ def looks_like_asc(opening: bytes) -> bool:
     return is_text and bool(KEYWORD_LINE.search(opening) or SAMPLE.match(opening.lstrip()))
 
 
-def read_asc(content: bytes) -> Contents:
-    return _Reader(content).read()
+def read_asc(file: BinaryIO) -> Contents:
+    return _Reader(file).read()
 
 
 class _Reader:
     """Walks the lines that are not samples, and leaves the samples to be converted in bulk."""
 
-    def __init__(self, content: bytes) -> None:
-        self.lines = Lines(content)
+    def __init__(self, file: BinaryIO) -> None:
+        self.lines = Lines(file)
         self.contents = Contents()
         self.stretches: list[Stretch] = []
         self.unread: list[int] = []
@@ -70,7 +71,7 @@ class _Reader:
         self._infer_from_events()
         self.contents.blocks = [stretch.block for stretch in self.stretches]
         self.contents.samples, unread_samples = read_samples(self.lines, self.stretches)
-        if unread := self.unread + unread_samples.tolist():
+        if unread := self.unread + unread_samples:
             example = text_of(self.lines[min(unread)][:60]).strip()
             self.contents.notes.append(
                 f"Lines that are not EyeLink data were left out: {len(unread):,} in all, "
@@ -171,22 +172,24 @@ class _Reader:
         text = line.split(None, 2)[2] if len(words) > 2 else b"\n"
         self.contents.messages.append((number(words[1]), text_of(text)))
 
-    def _add_event(self, kind: str, words: list[bytes], names: tuple[str, ...], skip: int) -> None:
-        """HREF events give `skip` head-referenced values before those on the screen."""
-        first = 5 + skip * (self.has_href_events and len(words) >= 5 + skip + len(names))
-        values = dict(zip(names, map(number, words[first:]), strict=False))
-        start_ms, end_ms, duration_ms = map(number, words[2:5])
-        eye = EYE_OF_LETTER[words[1]]
-        self.contents.events.append(Event(kind, eye, start_ms, end_ms, duration_ms, **values))
+    def _add_event(self, kind: str, words: list[bytes], blank: int, count: int, skip: int) -> None:
+        """The line's `count` values follow `blank` fields of an `Event` that its kind lacks.
+
+        HREF events give `skip` head-referenced values before those on the screen.
+        """
+        first = 5 + skip * (self.has_href_events and len(words) >= 5 + skip + count)
+        start_ms, end_ms, duration_ms, *values = numbers(words[2:5] + words[first : first + count])
+        fields = start_ms, end_ms, duration_ms, *[np.nan] * blank, *values
+        self.contents.events.append(Event(kind, EYE_OF_LETTER[words[1]], *fields))
 
     def _fixation(self, words: list[bytes], _: bytes) -> None:
-        self._add_event("fixation", words, ("x_px", "y_px", "pupil"), skip=2)
+        self._add_event("fixation", words, blank=0, count=3, skip=2)
 
     def _saccade(self, words: list[bytes], _: bytes) -> None:
-        self._add_event("saccade", words, Event._fields[-6:], skip=6)
+        self._add_event("saccade", words, blank=3, count=6, skip=6)
 
     def _blink(self, words: list[bytes], _: bytes) -> None:
-        self._add_event("blink", words, (), skip=0)
+        self._add_event("blink", words, blank=0, count=0, skip=0)
 
     def _input(self, words: list[bytes], _: bytes) -> None:
         self.contents.inputs.append(Input(number(words[1]), "port", number(words[2])))
@@ -236,5 +239,4 @@ def _describe_rate(block: Block, words: list[bytes]) -> None:
 
 
 def _number_after(keyword: bytes, words: list[bytes], places: int = 1) -> float:
-
     return number(words[words.index(keyword) + places]) if keyword in words else np.nan

@@ -2,7 +2,7 @@
 
 import re
 from concurrent.futures import ThreadPoolExecutor
-from itertools import groupby, takewhile
+from itertools import groupby, pairwise, takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -13,15 +13,15 @@ from numpy.typing import NDArray
 from gazebias.hardware.recordings.asc_lines import NUMBER, VALUE, Lines
 from gazebias.hardware.recordings.recording import Block, Columns
 
-Indices = NDArray[np.intp]
-
 CHUNK_LINES = 32_768
+# Each thread holds a chunk, split into its fields.
+MAX_THREADS = 4
 EYE_FIELDS = ("x", "y", "pupil")
 TARGET_COLUMNS = ("head_target_x", "head_target_y", "head_distance_mm")
 IS_VALUE = re.compile(VALUE.encode())
 # Arrow takes None to be of any type, and looks for one on every call.
-NULL = pa.scalar(None, pa.large_string())
-DOT = pa.scalar(".", pa.large_string())
+NULL = pa.scalar(None, pa.string())
+DOT = pa.scalar(".", pa.string())
 
 
 class Stretch(NamedTuple):
@@ -39,46 +39,55 @@ class Layout(NamedTuple):
     has_target: bool
 
 
-def read_samples(lines: Lines, stretches: list[Stretch]) -> tuple[Columns, Indices]:
+class Chunk(NamedTuple):
+    layout: Layout
+    lines: slice
+    rows: slice
+    """Where its samples go in the columns."""
+
+
+def read_samples(lines: Lines, stretches: list[Stretch]) -> tuple[Columns, list[int]]:
     """The columns, and the indices of the lines that could not be read."""
-    rows = np.flatnonzero(lines.is_sample)
-    bounds = np.searchsorted(rows, [*(stretch.first_line for stretch in stretches), len(lines)])
+    bounds = list(pairwise([*(stretch.first_line for stretch in stretches), len(lines)]))
+    counts = [int(np.count_nonzero(lines.is_sample[start:stop])) for start, stop in bounds]
     spans = [
-        (_layout(lines, rows[start:stop], stretch), start, stop)
-        for stretch, start, stop in zip(stretches, bounds, bounds[1:], strict=False)
-        if stop > start
+        (_layout(lines, start, stop, stretch), start, stop)
+        for stretch, (start, stop), count in zip(stretches, bounds, counts, strict=True)
+        if count
     ]
-    columns: Columns = {
-        "time_ms": np.empty(len(rows)),
-        "block": np.repeat(np.arange(1, len(bounds), dtype=np.int32), np.diff(bounds)),
-    }
     layouts = list(dict.fromkeys(layout for layout, _, _ in spans))
     names = [name for layout in layouts for name in layout.gaze]
     for layout in layouts:
         names += layout.extras + TARGET_COLUMNS * layout.has_target
-    columns |= {name: np.full(len(rows), np.nan) for name in dict.fromkeys(names)}
+    columns: Columns = {
+        "time_ms": np.empty(sum(counts)),
+        "block": np.repeat(np.arange(1, len(counts) + 1, dtype=np.int32), counts),
+        **{name: np.empty(sum(counts)) for name in names},
+    }
+    is_read = np.ones(sum(counts), dtype=bool)
 
-    is_read, text = np.ones(len(rows), dtype=bool), lines.as_arrow()
+    def convert(chunk: Chunk) -> None:
+        values, is_read[chunk.rows] = _convert(lines.samples_in(chunk.lines), chunk.layout)
+        for name in columns.keys() - {"block"}:
+            columns[name][chunk.rows] = values.get(name, np.nan)
 
-    def convert(chunk: tuple[Layout, slice]) -> None:
-        layout, part = chunk
-        values, is_read[part] = _convert(text.take(rows[part]), layout)
-        for name, column in values.items():
-            columns[name][part] = column
-
-    with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        list(pool.map(convert, _chunks(spans)))
+    with ThreadPoolExecutor(min(pa.cpu_count(), MAX_THREADS)) as pool:
+        list(pool.map(convert, _chunks(lines, spans)))
+    unread = []
     if not is_read.all():
-        columns = {name: column[is_read] for name, column in columns.items()}
+        unread = np.flatnonzero(lines.is_sample)[~is_read].tolist()
+        for name in columns:
+            columns[name] = columns[name][is_read]
     _split_repeated_times(columns, [stretch.block for stretch in stretches])
     needed = {"time_ms", "block"}.union(*(layout.gaze for layout in layouts))
     held = (name for name in columns if name in needed or not np.isnan(columns[name]).all())
-    return {name: columns[name] for name in held}, rows[~is_read]
+    return {name: columns[name] for name in held}, unread
 
 
-def _layout(lines: Lines, rows: Indices, stretch: Stretch) -> Layout:
+def _layout(lines: Lines, start: int, stop: int, stretch: Stretch) -> Layout:
     """What the block declares, as far as its lines bear it out. It settles the block's eyes."""
-    spread = rows[:: max(1, len(rows) // 4)].tolist()
+    rows = np.flatnonzero(lines.is_sample[start:stop])
+    spread = (start + rows[:: max(1, len(rows) // 4)]).tolist()
     widest = max((lines[row].split()[1:] for row in spread), key=len)
     values = len(list(takewhile(IS_VALUE.fullmatch, widest)))
     eyes = stretch.block.eyes.split()
@@ -102,14 +111,16 @@ def _layout(lines: Lines, rows: Indices, stretch: Stretch) -> Layout:
     )
 
 
-def _chunks(spans: list[tuple[Layout, int, int]]) -> list[tuple[Layout, slice]]:
+def _chunks(lines: Lines, spans: list[tuple[Layout, int, int]]) -> list[Chunk]:
     """Neighbouring blocks of one layout are converted together, however short they are."""
-    chunks = []
+    chunks, row = [], 0
     for layout, group in groupby(spans, key=lambda span: span[0]):
         alike = list(group)
         start, stop = alike[0][1], alike[-1][2]
         for first in range(start, stop, CHUNK_LINES):
-            chunks.append((layout, slice(first, min(first + CHUNK_LINES, stop))))
+            part = slice(first, min(first + CHUNK_LINES, stop))
+            if count := int(np.count_nonzero(lines.is_sample[part])):
+                chunks.append(Chunk(layout, part, slice(row, row := row + count)))
     return chunks
 
 
@@ -153,7 +164,7 @@ def _numbers(fields: pa.Array) -> tuple[NDArray[np.float64], NDArray[np.bool_] |
 
 def _split_repeated_times(columns: Columns, blocks: list[Block]) -> None:
     """Whole-millisecond stamps at 2000 Hz come in pairs; the second sample is half a ms later."""
-    times_ms, numbers = columns["time_ms"], columns["block"].astype(np.intp, copy=False)
+    times_ms, numbers = columns["time_ms"], columns["block"]
     seconds = np.flatnonzero(times_ms[1:] == times_ms[:-1]) + 1
     may_be_2000_hz = np.array([not block.rate_hz <= 1000 for block in blocks], dtype=bool)
     seconds = seconds[may_be_2000_hz[numbers[seconds] - 1]]

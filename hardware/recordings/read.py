@@ -2,15 +2,17 @@
 
 import codecs
 import gzip
+import io
 import zlib
 from pathlib import Path
+from typing import BinaryIO
 
 from gazebias.hardware.recordings.asc import looks_like_asc, read_asc
 from gazebias.hardware.recordings.edf import SIGNATURE, read_edf
 from gazebias.hardware.recordings.recording import Recording
 from gazebias.sessions.errors import GazebiasError
 
-# Over three hours of both eyes at 2000 Hz as text.
+# Over three hours of both eyes at 2000 Hz as text. Places in a file must fit in 31 bits.
 MAX_BYTES = 2_000_000_000
 OPENING_BYTES = 1 << 16
 PIECE_BYTES = 1 << 20
@@ -20,12 +22,12 @@ GZIP_SIGNATURE = b"\x1f\x8b"
 def read_recording(path: Path | str) -> Recording:
     """Read an .asc, .asc.gz or .edf file. What is odd about it is in the result's `notes`."""
     try:
-        content, notes = _load(Path(path))
-        if content.startswith(SIGNATURE):
-            contents = read_edf(content)
-        else:
-            # A crash can leave a file's unwritten end filled with zeros.
-            contents = read_asc(content.removeprefix(codecs.BOM_UTF8).rstrip(b"\0"))
+        file, notes = _open(Path(path))
+        with file:
+            opening = file.read(OPENING_BYTES)
+            _check_opening(opening)
+            is_edf = opening.startswith(SIGNATURE)
+            contents = read_edf(opening + file.read()) if is_edf else read_asc(file)
     except (OSError, zlib.error) as error:
         reason = getattr(error, "strerror", None) or error
         raise GazebiasError(f"Cannot read {path}: {reason}. Check the path and the file.") from None
@@ -35,32 +37,28 @@ def read_recording(path: Path | str) -> Recording:
     return contents.recording()
 
 
-def _load(path: Path) -> tuple[bytes, list[str]]:
+def _open(path: Path) -> tuple[BinaryIO, list[str]]:
     if path.is_dir():
         raise GazebiasError("it is a folder. Name one .asc, .asc.gz or .edf file.")
     _check_size(path.stat().st_size)
     with path.open("rb") as file:
-        opening = file.read(OPENING_BYTES)
-    if opening.startswith(GZIP_SIGNATURE):
-        return _unzip(path)
-    _check_opening(opening)
-    return path.read_bytes(), []
+        is_zipped = file.read(len(GZIP_SIGNATURE)) == GZIP_SIGNATURE
+    return _unzip(path) if is_zipped else (path.open("rb", buffering=OPENING_BYTES), [])
 
 
-def _unzip(path: Path) -> tuple[bytes, list[str]]:
-    pieces, size, notes = [], 0, []
+def _unzip(path: Path) -> tuple[BinaryIO, list[str]]:
+    content, size, notes = io.BytesIO(), 0, []
     with gzip.open(path) as file:
         try:
             while piece := file.read1(PIECE_BYTES):
-                pieces.append(piece)
+                content.write(piece)
                 if size < OPENING_BYTES <= size + len(piece):
-                    _check_opening(b"".join(pieces)[:OPENING_BYTES])
+                    _check_opening(content.getvalue()[:OPENING_BYTES])
                 size += len(piece)
                 _check_size(size)
         except EOFError:
             notes.append(f"The compressed file is cut off after {size:,} bytes of its content.")
-    content = b"".join(pieces)
-    _check_opening(content[:OPENING_BYTES])
+    content.seek(0)
     return content, notes
 
 

@@ -1,7 +1,7 @@
 """What an EyeLink file holds, in one form for ASC and EDF. docs/gaze.md lists the columns."""
 
 import math
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -131,7 +131,9 @@ class Contents:
 def _blank_invalid_gaze(
     x: NDArray[np.float64], y: NDArray[np.float64], pupil: NDArray[np.float64]
 ) -> None:
-    invalid = ~((np.abs(x) < MISSING_MAGNITUDE) & (np.abs(y) < MISSING_MAGNITUDE))
+    # Comparisons need an eighth of the memory that abs() would.
+    limit = MISSING_MAGNITUDE
+    invalid = ~((-limit < x) & (x < limit) & (-limit < y) & (y < limit))
     no_pupil = pupil <= 0
     # Where pupil size was not recorded at all, a zero says nothing about the gaze.
     if (pupil > 0).any():
@@ -163,7 +165,7 @@ def _block_table(blocks: list[Block], samples: pd.DataFrame, events: pd.DataFram
         elif math.isnan(block.end_ms):
             inside = events["start_ms"].between(block.start_ms, next_ms, inclusive="left")
             block.end_ms = np.fmax(block.start_ms, events["end_ms"][inside].max())
-    table = pd.DataFrame(map(asdict, blocks), columns=[column.name for column in fields(Block)])
+    table = pd.DataFrame(map(vars, blocks), columns=[column.name for column in fields(Block)])
     table = table.astype({column.name: column.type for column in fields(Block)})
     table.insert(0, "block", np.arange(1, len(table) + 1))
     table["samples"] = np.diff(bounds)

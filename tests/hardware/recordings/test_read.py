@@ -1,11 +1,12 @@
 import gzip
+import io
 from importlib.util import find_spec
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
-from gazebias.hardware.recordings import asc_lines, edf, read
+from gazebias.hardware.recordings import asc_lines, asc_samples, edf, read
 from gazebias.hardware.recordings.read import read_recording
 from gazebias.sessions.errors import GazebiasError
 from support.asc_text import HEADER, block, read_text, still
@@ -130,3 +131,28 @@ def test_a_missing_extra_names_the_install_command(edf_path, monkeypatch):
     monkeypatch.setattr(edf, "find_spec", lambda name: None)
     with pytest.raises(GazebiasError, match="uv sync --extra eyelink"):
         read_recording(edf_path)
+
+
+@pytest.mark.parametrize("scan_bytes", [61, 1000])
+@pytest.mark.parametrize("line_break", [b"\n", b"\r\n", b"\r"])
+def test_the_pieces_in_which_a_file_is_read_leave_no_trace(
+    tmp_path, monkeypatch, scan_bytes, line_break
+):
+    path = tmp_path / "p.asc"
+    path.write_bytes(TEXT)
+    whole = read_recording(path)
+    path.write_bytes(b"\xef\xbb\xbf" + TEXT.replace(b"\n", line_break) + bytes(3000))
+    monkeypatch.setattr(asc_lines, "SCAN_BYTES", scan_bytes)
+    monkeypatch.setattr(asc_samples, "CHUNK_LINES", 7)
+    pieced = read_recording(path)
+    assert (pieced.header, pieced.notes) == (whole.header, whole.notes)
+    for table in ("samples", "events", "messages", "blocks"):
+        assert getattr(pieced, table).equals(getattr(whole, table))
+
+
+def test_a_file_that_shrinks_while_it_is_read_is_refused():
+    file = io.BytesIO(TEXT)
+    lines = asc_lines.Lines(file)
+    file.truncate(100)
+    with pytest.raises(GazebiasError, match="shrank"):
+        lines.samples_in(slice(0, len(lines)))
