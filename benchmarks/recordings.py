@@ -16,8 +16,8 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from gazebias.analysis.gaze.events import detect_events
-from gazebias.analysis.gaze.file_gaze import find_tracks
 from gazebias.analysis.gaze.sampling import Flags, Floats
+from gazebias.analysis.recording.tracks import find_tracks
 from gazebias.hardware.recordings.read import read_recording
 from gazebias.sessions.seeds import random_stream
 from gazebias.sessions.settings.gaze import GazeSettings
@@ -164,7 +164,7 @@ def agreement(path: Path) -> Row:
         events = detect_events(track.time_ms, track.x / x_scale, track.y / y_scale, settings)
         still = events.kind == "fixation"
         ours += covered(track.time_ms, events.start_ms[still], events.end_ms[still]).tolist()
-        theirs += covered(track.time_ms, *track.fixations[:, :2].T).tolist()
+        theirs += covered(track.time_ms, *track.fixations.rows[:, :2].T).tolist()
         saccades = recording.events.query("kind == 'saccade' and amplitude_deg > 1")
         saccades = saccades[saccades["eye"] == track.eye]
         starts_ms = np.append(events.start_ms[events.kind == "saccade"], np.inf)

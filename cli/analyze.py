@@ -1,7 +1,5 @@
 """The `analyze` command."""
 
-import atexit
-import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -9,6 +7,7 @@ import typer
 
 from gazebias.analysis.bandit.precompile import compiling_ahead
 from gazebias.cli.console import progress_bars
+from gazebias.cli.interpreter import collect_garbage_seldom
 from gazebias.cli.options import Out, Overrides, Seed, SourceName
 from gazebias.sessions.errors import GazebiasError
 
@@ -41,7 +40,7 @@ def analyze(
     overrides: Overrides = None,
 ) -> None:
     """Fit the models, test for the biases, and write a report."""
-    _collect_garbage_seldom()
+    collect_garbage_seldom()
     with compiling_ahead():
         from gazebias.analysis.study.analyze import analyze as analyze_paths
         from gazebias.analysis.study.dataset import Selection
@@ -56,12 +55,6 @@ def analyze(
                 paths, out, settings, selection=selection, models=names, progress=progress
             )
     print(f"Open {report}")
-
-
-def _collect_garbage_seldom() -> None:
-    """Imports and figures make many lasting objects, which Python would search over and over."""
-    gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
 
 
 def _column_names(pairs: list[str]) -> dict[str, str]:

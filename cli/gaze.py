@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from gazebias.cli.console import progress_bars, say
+from gazebias.cli.interpreter import collect_garbage_seldom, switch_threads_often
 from gazebias.cli.options import HERE, Out, Overrides, StudyFolder
 
 
@@ -24,7 +25,9 @@ def gaze(
     overrides: Overrides = None,
 ) -> None:
     """Turn any EyeLink recording into tables and a quality report."""
-    from gazebias.analysis.gaze.file_export import export_recording
+    collect_garbage_seldom()
+    switch_threads_often()
+    from gazebias.analysis.recording.export import export_recording
     from gazebias.sessions.settings.files import load_settings
 
     settings, _ = load_settings(study, overrides, None, required=False)

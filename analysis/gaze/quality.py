@@ -33,15 +33,6 @@ FORMULAS = {
 }
 
 
-class Target(NamedTuple):
-    """A point that was looked at throughout a period."""
-
-    start_ms: float
-    end_ms: float
-    x_deg: float
-    y_deg: float
-
-
 class Precision(NamedTuple):
     rms_deg: float
     sd_deg: float
@@ -53,36 +44,6 @@ class Loss(NamedTuple):
     missing_share: float
     real_rate_hz: float
     duration_ms: float
-
-
-def target_errors_deg(
-    time_ms: ArrayLike, x_deg: ArrayLike, y_deg: ArrayLike, targets: Iterable[Target]
-) -> Floats:
-    """How far gaze lay from each target; NaN for one without a valid sample."""
-    targets = list(targets)
-    x, y = np.asarray(x_deg, dtype=float), np.asarray(y_deg, dtype=float)
-    periods = [(target.start_ms, target.end_ms) for target in targets]
-    errors_deg = np.full(len(targets), np.nan)
-    spans = zip(*spans_of(np.asarray(time_ms, dtype=float), periods), targets, strict=True)
-    for index, (start, stop, target) in enumerate(spans):
-        valid = start + np.flatnonzero(np.isfinite(x[start:stop] + y[start:stop]))
-        if len(valid):
-            gaze = float(np.median(x[valid])), float(np.median(y[valid]))
-            errors_deg[index] = math.dist(gaze, (target.x_deg, target.y_deg))
-    return errors_deg
-
-
-def accuracy_deg(
-    time_ms: ArrayLike, x_deg: ArrayLike, y_deg: ArrayLike, targets: Iterable[Target]
-) -> float:
-    errors_deg = target_errors_deg(time_ms, x_deg, y_deg, targets)
-    return math.nan if np.isnan(errors_deg).all() else float(np.nanmean(errors_deg))
-
-
-def precision(
-    time_ms: ArrayLike, x_deg: ArrayLike, y_deg: ArrayLike, fixations: Iterable[Period]
-) -> Precision:
-    return pooled_precision([window_noise_deg(time_ms, x_deg, y_deg, fixations)])
 
 
 def pooled_precision(noises_deg: Iterable[Floats]) -> Precision:
@@ -114,9 +75,17 @@ def window_noise_deg(
     mean_square_steps = (np.diff(x) ** 2 + np.diff(y) ** 2).mean(axis=1)
     variances = x.var(axis=1, ddof=1) + y.var(axis=1, ddof=1)
     is_steady = np.isfinite(variances) & ~after_gap[rows[:, 1:]].any(axis=1)
-    return np.column_stack([*np.sqrt([mean_square_steps, variances]), times_ms[rows[:, 0]]])[
-        is_steady
-    ]
+    noise_deg = np.sqrt([mean_square_steps, variances])
+    return np.column_stack([*noise_deg, times_ms[rows[:, 0]]])[is_steady]
+
+
+def pooled_loss(parts: Iterable[Loss]) -> Loss:
+    """Each part weighs as much as it lasted."""
+    rows = np.array([part for part in parts if part.duration_ms > 0])
+    if not len(rows):
+        return Loss(math.nan, math.nan, math.nan, 0.0)
+    invalid, missing, rate_hz = np.average(rows[:, :3], axis=0, weights=rows[:, 3]).tolist()
+    return Loss(invalid, missing, rate_hz, float(rows[:, 3].sum()))
 
 
 def loss(

@@ -32,7 +32,8 @@ def render(template: str, **values: Any) -> str:
 
 
 def _heading(column: object) -> str:
-    words = UNIT.sub(r" (\1)", str(column)).replace("_", " ").replace("rhat", "R-hat")
+    words = UNIT.sub(r" (\1)", str(column)).replace("_", " ")
+    words = words.replace("rhat", "R-hat").replace("(hz)", "(Hz)")
     return ABBREVIATION.sub(lambda match: match[0].upper(), words)
 
 
@@ -61,6 +62,7 @@ def _cell(value: Any, decimals: int | None) -> str:
         return "yes" if value else "no"
     if not isinstance(value, float):
         return str(value)
-    if decimals is None or 0 < abs(value) < 10**-decimals:
+    # A share in a column of large numbers must not be rounded to a single digit.
+    if decimals is None or 0 < abs(value) < (1e-3 if decimals == 3 else 10 ** (1 - decimals)):
         return f"{value:.3g}"
     return f"{value:.{decimals}f}"

@@ -15,7 +15,7 @@ from gazebias.analysis.report.pages import render
 from gazebias.sessions.files import FORMAT_VERSION, write_bytes, write_csv, write_json, write_text
 from gazebias.sessions.progress import Progress, silent
 
-MAX_SHOWN_ROWS = 60
+MAX_SHOWN_ROWS = 500
 
 
 def write_report(
@@ -31,6 +31,7 @@ def write_report(
     saved = [block for block in blocks if isinstance(block, Table | Figure)]
     images: dict[str, str] = {}
     (out / "figures").mkdir(parents=True, exist_ok=True)
+    progress("Writing the report", 0, len(saved))
     for done, block in enumerate(saved, start=1):
         rows = block.rows if isinstance(block, Table) else block.source
         write_csv(out / "tables" / f"{block.name}.csv", rows)

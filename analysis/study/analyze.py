@@ -1,15 +1,17 @@
 """Every analysis of a session, a study or a trial table, in one report."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 from gazebias.analysis.bandit.models import find_models
 from gazebias.analysis.report.blocks import Paragraph, Section, Viewer
+from gazebias.analysis.report.out_folder import OutFolder
 from gazebias.analysis.report.pages import BANNERS
 from gazebias.analysis.report.write import write_report
 from gazebias.analysis.study.dataset import Dataset, Selection, gather
 from gazebias.analysis.study.methods.section import methods_section
-from gazebias.analysis.study.out_folder import check_out_folder, replacing_earlier_output
 from gazebias.analysis.study.quality.section import quality_section
 from gazebias.analysis.study.review import Review, review_sessions, stacked, with_new_dwell
 from gazebias.analysis.study.viewer import MAX_TRIALS, STEP_MS, TOLERANCE_DEG, viewed_share
@@ -32,7 +34,8 @@ def analyze(
     """Write the output folder and return the report's path."""
     study = study or Study()
     find_models(models)
-    check_out_folder(out, paths)
+    folder = OutFolder(out, "analyze")
+    folder.check(paths)
     data = gather(paths, selection or Selection(), progress)
     folders = [session.folder for session in data.sessions]
     reviews = review_sessions(folders, viewed_share(data.session_rows), progress)
@@ -46,7 +49,7 @@ def analyze(
         sections += [quality_section(reviews), _viewer(reviews)]
     results = {task: found for section in findings for task, found in section.results.items()}
     sections += [methods_section(data, reviews, study, results), _about(data, study)]
-    with replacing_earlier_output(out, sections):
+    with folder.replacing(sections):
         banner = BANNERS[data.source]
         return write_report(out, study.title, sections, banner=banner, progress=progress)
 
@@ -61,9 +64,17 @@ def _or_reason(task: str, make: Callable[[], Section]) -> Section:
         return Section(f"{task.capitalize()} task", [Paragraph(reason, True)], [reason], results)
 
 
-def _protocol(data: Dataset, task: str, study: Study) -> Study:
-    """The settings that the data were collected with, where sessions say."""
-    return next((s.info.study for s in data.sessions if s.info.task == task), study)
+def _as_collected(data: Dataset, task: str, setting: str, study: Study) -> Any:
+    """The value that the sessions were run with. Trial tables do not say, so the study's stands."""
+    studies = [s.info.study for s in data.sessions if s.info.task == task] or [study]
+    values = Counter(getattr(getattr(each, task), setting) for each in studies)
+    [(value, _)] = values.most_common(1)
+    if len(values) > 1:
+        data.notes.append(
+            f"The pooled sessions differ in {task}.{setting}, and the analysis takes the "
+            f"commonest value, {value:g}, for all of them."
+        )
+    return value
 
 
 def _bandit(
@@ -81,7 +92,7 @@ def _bandit(
         study.analysis.bandit,
         study.seed,
         looks=stacked([review.looks for review in own]) if own else None,
-        feedback_ms=_protocol(data, "bandit", study).bandit.feedback_ms,
+        feedback_ms=_as_collected(data, "bandit", "feedback_ms", study),
         models=models,
         progress=progress,
     )
@@ -94,7 +105,7 @@ def _saccade(data: Dataset, study: Study, progress: Progress) -> Section:
         data.trials["saccade"],
         study.analysis.saccade,
         study.seed,
-        match_probability=_protocol(data, "saccade", study).saccade.match_probability,
+        match_probability=_as_collected(data, "saccade", "match_probability", study),
         progress=progress,
     )
 

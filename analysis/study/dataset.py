@@ -10,7 +10,7 @@ import pandas as pd
 
 from gazebias.analysis.study.sources import choose_source
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.layout import session_folders
+from gazebias.sessions.layout import INFO_FILE, session_folders
 from gazebias.sessions.progress import Progress, silent
 from gazebias.sessions.protocol import protocol_differences, protocol_hash
 from gazebias.sessions.records import SessionInfo, Source
@@ -58,11 +58,13 @@ def gather(paths: Sequence[Path], selection: Selection, progress: Progress = sil
     tables = {origin: table[table["source"] == source] for origin, table in tables.items()}
     sessions = [Listed(folder, info) for folder, info in infos.items() if info.source == source]
     people = _people_by_task(sessions, tables)
-    left_out = _excluded(sessions, tables, {who for _, who in people}, notes)
+    left_out = _excluded(sessions, tables, source, {who for _, who in people}, notes)
     sessions = [session for session in sessions if session.info.participant not in left_out]
     tables = {o: table[~table["participant"].isin(left_out)] for o, table in tables.items()}
     excluded = {(task, who) for task, who in people if who in left_out}
     tables |= _session_tables(sessions, notes, progress)
+
+    _check_named_protocols(tables, selection.protocols)
 
     trials, origins = {}, set[str]()
     for task in ("bandit", "saccade"):
@@ -139,7 +141,11 @@ def _with_own_marks(table: pd.DataFrame, path: Path) -> pd.DataFrame:
 
 
 def _excluded(
-    sessions: list[Listed], tables: dict[str, pd.DataFrame], people: set[str], notes: list[str]
+    sessions: list[Listed],
+    tables: dict[str, pd.DataFrame],
+    source: Source,
+    people: set[str],
+    notes: list[str],
 ) -> set[str]:
     """Who is left out. Exclusions hold for a cohort; one person's own report is still made."""
     reasons = {
@@ -147,19 +153,36 @@ def _excluded(
         for table in tables.values()
         for who in table.loc[table["excluded"], "participant"].unique()
     }
+    # A session's own trials.csv does not know of an exclusion that came later.
+    homes = [
+        (Path(origin).resolve().parent, who)
+        for origin, table in tables.items()
+        if Path(origin).with_name(INFO_FILE).is_file()
+        for who in table["participant"].unique()
+    ]
     register_of = cache(read_register)
-    for folder, info in sessions:
+    for folder, who in [*homes, *((folder, info.participant) for folder, info in sessions)]:
         # A session that was copied out of its study has no register above it.
         if len(folder.parents) > 3:
-            person = register_of(folder.parents[3], info.source).people.get(info.participant)
+            person = register_of(folder.parents[3], source).people.get(who)
             if person and person.excluded is not None:
-                reasons[info.participant] = person.excluded
+                reasons[who] = person.excluded
     is_cohort = len(people) > 1
     consequence = "and is left out" if is_cohort else "and would be left out of a cohort"
     notes += [
         f"Participant {who} was excluded ({why}) {consequence}." for who, why in reasons.items()
     ]
     return set(reasons) if is_cohort else set()
+
+
+def _check_named_protocols(tables: dict[str, pd.DataFrame], named: Sequence[str]) -> None:
+    """A mistyped one would otherwise give a report on other data than were asked for."""
+    present = {each for table in tables.values() for each in table["protocol"].dropna().unique()}
+    if absent := [protocol for protocol in named if protocol not in present]:
+        raise GazebiasError(
+            f"No trials here follow protocol {absent[0]}. Correct --protocol or leave it out; "
+            f"these data have: {', '.join(sorted(map(str, present))) or 'none'}."
+        )
 
 
 def _one_protocol(

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from gazebias.analysis.gaze.events import Events
+from gazebias.analysis.study.feedback_gaze import in_pixels
 from gazebias.analysis.study.survey import GazeSurvey, survey_gaze
 from gazebias.sessions.files import FORMAT_VERSION, write_csv
 from gazebias.sessions.records import Episode
@@ -36,14 +37,11 @@ def event_table(session: Session, survey: GazeSurvey) -> pd.DataFrame:
     episodes = [episode for episode in session.all(Episode) if episode.number in survey.events]
     found = [survey.events[episode.number] for episode in episodes]
     counts = [len(events.kind) for events in found]
-    table = {
-        "episode": np.repeat([episode.number for episode in episodes], counts),
-        "trial": pd.array([episode.plan.get("trial") for episode in episodes], "Int64").repeat(
-            counts
-        ),
-    }
-    for name in Events._fields:
-        values = np.concatenate([getattr(events, name) for events in found] or [[]])
-        is_position = name.endswith("_deg")
-        table[name.replace("_deg", "_px")] = values * screen.px_per_deg if is_position else values
-    return pd.DataFrame(table)
+    trials = pd.array([episode.plan.get("trial") for episode in episodes], "Int64")
+    joined = Events(
+        *(np.concatenate([getattr(e, name) for e in found] or [[]]) for name in Events._fields)
+    )
+    numbers = np.repeat([episode.number for episode in episodes], counts)
+    return pd.DataFrame(
+        {"episode": numbers, "trial": trials.repeat(counts), **in_pixels(joined, screen)}
+    )

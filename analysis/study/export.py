@@ -6,7 +6,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from gazebias.analysis.study.feedback_gaze import events_of
+from gazebias.analysis.study.feedback_gaze import events_of, in_pixels
 from gazebias.analysis.study.sources import choose_source
 from gazebias.sessions.bids.root import Credits
 from gazebias.sessions.bids.write import write_bids
@@ -47,8 +47,4 @@ def export_bids(
 
 def _events_px(info: SessionInfo, samples: Samples) -> dict[str, NDArray[Any]]:
     screen = Screen.of(info.rig.screen)
-    events = events_of(samples, screen, info.study.gaze)._asdict()
-    return {
-        name.replace("_deg", "_px"): values * screen.px_per_deg if "_deg" in name else values
-        for name, values in events.items()
-    }
+    return in_pixels(events_of(samples, screen, info.study.gaze), screen)

@@ -4,6 +4,8 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+from numpy.typing import NDArray
+
 from gazebias.analysis.gaze.dwell import dwell_share, fixations_inside, lost_share
 from gazebias.analysis.gaze.events import Events, detect_events
 from gazebias.sessions.records import Flip
@@ -16,6 +18,13 @@ def events_of(samples: Samples, screen: Screen, settings: GazeSettings) -> Event
     """Positions are degrees from the screen's top left corner."""
     x_deg, y_deg = (samples[axis] / screen.px_per_deg for axis in ("x_px", "y_px"))
     return detect_events(samples["time_ms"], x_deg, y_deg, settings)
+
+
+def in_pixels(events: Events, screen: Screen) -> dict[str, NDArray[Any]]:
+    return {
+        name.replace("_deg", "_px"): values * screen.px_per_deg if "_deg" in name else values
+        for name, values in events._asdict().items()
+    }
 
 
 def feedback_gaze(

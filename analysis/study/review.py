@@ -1,12 +1,11 @@
 """Open each session in turn, and keep only what the report needs from it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from joblib import Parallel, cpu_count, delayed
 
 from gazebias.analysis.study.quality.accuracy import followed_eyes
 from gazebias.analysis.study.quality.advice import Problem, find_problems
@@ -44,13 +43,23 @@ class Review:
 def review_sessions(
     folders: Sequence[Path], viewed_share: float = 1.0, progress: Progress = silent
 ) -> list[Review]:
-    workers = max(1, min(len(folders) // SESSIONS_PER_WORKER, cpu_count(), MAX_WORKERS))
-    jobs = (delayed(review_session)(folder, viewed_share) for folder in folders)
-    reviews = []
-    for review in Parallel(n_jobs=workers, return_as="generator")(jobs):
+    label, reviews = "Checking gaze and timing", []
+    if folders:
+        progress(label, 0, len(folders))
+    for review in _each_review(folders, viewed_share):
         reviews.append(review)
-        progress("Checking gaze and timing", len(reviews), len(folders))
+        progress(label, len(reviews), len(folders))
     return reviews
+
+
+def _each_review(folders: Sequence[Path], viewed_share: float) -> Iterable[Review]:
+    workers = min(len(folders) // SESSIONS_PER_WORKER, MAX_WORKERS)
+    if workers < 2:
+        return (review_session(folder, viewed_share) for folder in folders)
+    from joblib import Parallel, cpu_count, delayed
+
+    jobs = (delayed(review_session)(folder, viewed_share) for folder in folders)
+    return Parallel(n_jobs=min(workers, cpu_count()), return_as="generator")(jobs)
 
 
 def review_session(folder: Path, viewed_share: float = 1.0) -> Review:

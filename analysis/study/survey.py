@@ -13,6 +13,7 @@ from gazebias.analysis.gaze.quality import (
     Loss,
     Precision,
     loss,
+    pooled_loss,
     pooled_precision,
     window_noise_deg,
 )
@@ -79,15 +80,6 @@ def set_rate_hz(session: Session) -> float:
     """What the tracker said of itself, or else what rig.yaml asked of it."""
     said = (each.facts.get("sample_rate_hz") for each in session.all(TrackerConnected))
     return float(next(filter(None, said), session.info.rig.tracker.sample_rate_hz))
-
-
-def pooled_loss(parts: Iterable[Loss]) -> Loss:
-    """Each part weighs as much as it lasted."""
-    rows = np.array([part for part in parts if part.duration_ms > 0])
-    if not len(rows):
-        return Loss(np.nan, np.nan, np.nan, 0.0)
-    invalid, missing, rate_hz = np.average(rows[:, :3], axis=0, weights=rows[:, 3]).tolist()
-    return Loss(invalid, missing, rate_hz, float(rows[:, 3].sum()))
 
 
 def evenly_spread(items: Sequence[Item], most: int) -> list[Item]:

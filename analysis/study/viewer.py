@@ -53,20 +53,24 @@ def simplified_trace(samples: Samples, zero_ms: float, tolerance_px: float) -> l
         return []
     stride = max(1, round(STEP_MS / interval_ms))
     is_last = np.append(after_gap[1:], True)
-    rows = np.flatnonzero((np.arange(len(samples)) % stride == 0) | is_last)
-    times_ms = np.rint(samples["time_ms"][rows] - zero_ms).astype(int)
+    is_taken = is_last.copy()
+    is_taken[::stride] = True
+    rows = np.flatnonzero(is_taken)
+    times_ms = samples["time_ms"][rows] - zero_ms
     places = samples["x_px"][rows] + 1j * samples["y_px"][rows]
     # A lost eye and the start of a gap are both a jump to one far-off place.
     far = 1e9
     places[is_last[rows] | ~np.isfinite(places)] = far
-    trace: list[int | None] = []
-    held = complex(far)
-    for time_ms, place in zip(times_ms.tolist(), places.tolist(), strict=True):
+    # Most samples are close to the one held, so this loop does as little as it can for them.
+    held, kept = complex(far), []
+    for index, place in enumerate(places.tolist()):
         if abs(place - held) > tolerance_px:
             held = place
-            trace.append(time_ms)
-            trace += (None, None) if place == far else (round(place.real), round(place.imag))
-    return trace
+            kept.append(index)
+    points = np.column_stack([times_ms[kept], places.real[kept], places.imag[kept]])
+    trace = np.rint(points).astype(int).astype(object)
+    trace[places[kept] == far, 1:] = None
+    return trace.ravel().tolist()
 
 
 def _trial(

@@ -54,3 +54,26 @@ def test_a_wrong_file_leaves_no_output(tmp_path):
     with pytest.raises(GazebiasError, match="not an EyeLink recording"):
         run(tmp_path / "trials.csv", "--out", tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+def test_no_table_or_figure_of_an_earlier_recording_is_left_in_the_folder(tmp_path):
+    messages = "".join(f"MSG\t900 {text}\n" for text in MESSAGES)
+    gaze_text, out = block(1000, look(1000, 1300, 100, 100)), tmp_path / "out"
+    for text, has_validation in ((messages + gaze_text, True), (gaze_text, False)):
+        (tmp_path / "p.asc").write_text(HEADER + text, "utf-8")
+        run(tmp_path / "p.asc", "--out", out)
+        assert len(list(out.rglob("validation*"))) == 3 * has_validation
+
+
+@pytest.mark.parametrize("name", ["report.html", "tables/trials.csv", "tables/samples.csv"])
+def test_a_file_from_elsewhere_is_never_written_over(tmp_path, name):
+    (tmp_path / "p.asc").write_text(HEADER + block(1000, look(1000, 1300, 100, 100)), "utf-8")
+    (tmp_path / "tables").mkdir()
+    (tmp_path / name).write_text("mine", "utf-8")
+    with pytest.raises(GazebiasError, match="not from gazebias"):
+        run(tmp_path / "p.asc", "--out", tmp_path)
+    assert {path for path in tmp_path.rglob("*") if path.is_file()} == {
+        tmp_path / "p.asc",
+        tmp_path / name,
+    }
+    assert (tmp_path / name).read_text("utf-8") == "mine"

@@ -1,11 +1,11 @@
 """The figures of data quality. Each takes a table that has a row's task, participant and visit."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.patheffects import withStroke
 
 from gazebias.analysis.report.blocks import Figure
 from gazebias.analysis.report.style import (
@@ -27,6 +27,9 @@ ACCURACY_COLUMNS = {
 }
 PRECISION_COLUMNS = {"precision_rms_deg": "RMS", "precision_sd_deg": "SD"}
 DRIFT_TRIALS = 10
+# The lines of this many sessions hide each other, so their median is drawn over them.
+MIN_FOR_MEDIAN = 8
+OUTLINE = withStroke(linewidth=4, foreground=BLACK)
 SPARE_BIN_MS = 1
 MAX_SPARE_BINS = 80
 
@@ -57,18 +60,21 @@ def drift_figure(drifts: pd.DataFrame, limits_deg: Mapping[str, float]) -> Figur
     grouped = drifts.groupby([*SESSION_KEY, stretch.rename("stretch")], sort=False)
     medians = grouped[["trial", "drift_deg"]].median().reset_index(SESSION_KEY)
     drawing, (panel,) = panels(width_in=8.8)
-    for (_, task, _), own in medians.groupby(SESSION_KEY, sort=False):
-        style: dict[str, Any] = {
-            "color": TASK_COLOURS[task],
-            "alpha": 0.6,
-            "linewidth": 1,
-            "markersize": 3,
-        }
-        panel.plot(own["trial"], own["drift_deg"], "o-", label=f"{task} session", **style)
+    for task, of_task in medians.groupby("task"):
+        colour, sessions = TASK_COLOURS[task], of_task.groupby(SESSION_KEY, sort=False)
+        is_crowd = len(sessions) >= MIN_FOR_MEDIAN
+        for _, own in sessions:
+            (line,) = panel.plot(own["trial"], own["drift_deg"], color=colour, linewidth=1)
+            line.set(marker="o", markersize=3, alpha=0.3 if is_crowd else 0.6)
+            line.set_label(f"{task} session")
+        if is_crowd:
+            middle = of_task.groupby("stretch")[["trial", "drift_deg"]].median()
+            (line,) = panel.plot(middle["trial"], middle["drift_deg"], color=colour, linewidth=2)
+            line.set(label=f"{task} median", zorder=3, path_effects=[OUTLINE])
     _limits(panel, limits_deg)
     _from_zero(panel, "Distance from the fixation mark (°)")
-    panel.set_xlabel("Trial")
-    legend_above(drawing)
+    panel.set_xlabel("Trial, counting practice")
+    legend_above(drawing, columns=3)
     how = (
         f"Each point is the median of {DRIFT_TRIALS} trials. A line that climbs shows a "
         "calibration slipping, and a sudden drop a new one."

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from gazebias.analysis.gaze.quality import Loss
+from gazebias.analysis.gaze.quality import Loss, pooled_loss
 from gazebias.analysis.study.quality.accuracy import (
     VALIDATION,
     Check,
@@ -15,7 +15,7 @@ from gazebias.analysis.study.quality.accuracy import (
     trial_drifts,
 )
 from gazebias.analysis.study.quality.timing import frames_late, phase_durations, saccade_timing
-from gazebias.analysis.study.survey import GazeSurvey, pooled_loss, set_rate_hz
+from gazebias.analysis.study.survey import GazeSurvey, set_rate_hz
 from gazebias.sessions.records import Choice, Comprehension, Pause, SegmentStart
 from gazebias.sessions.session import Session
 

@@ -39,6 +39,7 @@ LAG_NOTE = (
     "The screen's lag was not measured (screen.lag_ms in rig.yaml) and is taken as 0, so the "
     "share in flight is an upper bound."
 )
+MAX_FILE_CAUTIONS = 5
 OVERVIEW_COLUMNS = [
     *("verdict", "trials", "accuracy_before_deg", "accuracy_after_deg", "precision_rms_deg"),
     *("invalid_share", "missing_share", "dropped_frames", "in_flight_share"),
@@ -50,7 +51,7 @@ COURSE_COLUMNS = [
 
 
 def quality_section(reviews: Sequence[Review]) -> Section:
-    sessions = _table(reviews, lambda review: [_summary(review)])
+    sessions = pd.DataFrame([_names(review) | _summary(review) for review in reviews])
     saccades = _table(reviews, lambda review: review.quality.saccades)
     landed = saccades.dropna(subset="in_flight")
     verdicts = Counter(sessions["verdict"])
@@ -86,12 +87,14 @@ def quality_section(reviews: Sequence[Review]) -> Section:
 
 def _table(reviews: Sequence[Review], rows_of: Callable[[Review], Any]) -> pd.DataFrame:
     """Every session's rows, led by the columns that name the session."""
-    tables = []
-    for review in reviews:
-        rows = pd.DataFrame(rows_of(review))
-        names = {name: getattr(review.info, name) for name in SESSION_KEY}
-        tables.append(rows.assign(**names)[[*SESSION_KEY, *rows.columns]])
-    return stacked(tables)
+    tables = [pd.DataFrame(rows_of(review)) for review in reviews]
+    names = pd.DataFrame(map(_names, reviews))
+    leads = names.loc[names.index.repeat([len(table) for table in tables])]
+    return leads.reset_index(drop=True).join(stacked(tables))
+
+
+def _names(review: Review) -> dict[str, Any]:
+    return {name: getattr(review.info, name) for name in SESSION_KEY}
 
 
 def _summary(review: Review) -> dict[str, Any]:
@@ -103,10 +106,14 @@ def _session_results(review: Review) -> dict[str, Any]:
     return _summary(review) | {
         "problems": [problem.finding for problem in review.problems],
         "abort_reasons": quality.abort_reasons,
-        "loss_by_phase": quality.loss.set_index("phase").to_dict("index"),
-        "phase_durations": quality.durations.set_index("phase").to_dict("index"),
+        "loss_by_phase": _by_phase(quality.loss),
+        "phase_durations": _by_phase(quality.durations),
         "tracker_files": [asdict(check) for check in review.file_checks],
     }
+
+
+def _by_phase(table: pd.DataFrame) -> dict[str, Any]:
+    return {row.pop("phase"): row for row in table.to_dict("records")}
 
 
 def _headline(verdicts: dict[str, int]) -> str:
@@ -231,18 +238,18 @@ def _add_file_checks(section: Section, reviews: Sequence[Review]) -> None:
             f"{recovered} had none before."
         )
     section.headlines.append(finding)
+    cautions = [
+        f"{check.file} ({review.label}): {check.finding}"
+        + ("" if check.samples_added else " The link's data stand.")
+        for review in reviews
+        for check in review.file_checks
+        if not check.is_whole
+    ]
+    if more := len(cautions[MAX_FILE_CAUTIONS:]):
+        cautions[MAX_FILE_CAUTIONS:] = [f"Further files with a fault, in the table: {more}."]
     section.blocks += [
         Heading("The tracker's files"),
         Paragraph(f"{finding} The stored sessions are unchanged."),
-        *(
-            Paragraph(
-                f"{check.file} ({review.label}): {check.finding}"
-                + ("" if check.samples_added else " The link's data stand."),
-                is_caution=True,
-            )
-            for review in reviews
-            for check in review.file_checks
-            if not check.is_whole
-        ),
-        Table("quality_tracker_files", "Each file", checks.drop(columns="is_whole"), shown=False),
+        *(Paragraph(caution, is_caution=True) for caution in cautions),
+        Table("quality_tracker_files", "Each file", checks.drop(columns="is_whole"), more > 0),
     ]

@@ -3,10 +3,14 @@ import math
 import numpy as np
 import pytest
 
-from gazebias.analysis.gaze.quality import Target, accuracy_deg, loss, precision, target_errors_deg
+from gazebias.analysis.gaze.quality import loss, pooled_precision, window_noise_deg
 
 TIME_MS = np.arange(10_000.0)
 ALL = [(0, 10_000)]
+
+
+def precision(*gaze_and_fixations):
+    return pooled_precision([window_noise_deg(*gaze_and_fixations)])
 
 
 def test_white_noise_has_its_textbook_precision():
@@ -28,16 +32,6 @@ def test_precision_never_reaches_across_a_break(as_gap):
 def test_precision_leaves_out_the_ends_of_a_fixation():
     x_deg = np.where(TIME_MS < 15, 5.0, 0.0)
     assert precision(TIME_MS, x_deg, x_deg, [(0, 150)]) == (0, 0, 1)
-
-
-def test_accuracy_ignores_glances_and_targets_without_gaze():
-    x_deg, y_deg = np.full(10_000, 1.3), np.full(10_000, 0.4)
-    x_deg[:100], x_deg[2000:3000] = 20, np.nan
-    targets = [Target(0, 1000, 1, 0), Target(1000, 2000, 1.3, 1.9), Target(2000, 3000, 0, 0)]
-    errors_deg = target_errors_deg(TIME_MS, x_deg, y_deg, targets)
-    assert errors_deg == pytest.approx([0.5, 1.5, math.nan], nan_ok=True)
-    assert accuracy_deg(TIME_MS, x_deg, y_deg, targets) == pytest.approx(1)
-    assert math.isnan(accuracy_deg([], [], [], targets))
 
 
 def test_invalid_and_missing_samples_are_counted_apart():

@@ -54,3 +54,9 @@ def test_a_columns_digits_line_up_and_nothing_small_is_shown_as_zero(tmp_path):
     assert re.findall("<th>(.*?)<", page) == ["max R-hat", "ELPD SE", "p value", "count"]
     cells = " ".join(re.findall("<td>(.*?)<", page))
     assert cells == "1.000 18.00 0.0496 3 1.009 0.0002 1e-12 \N{EN DASH}"
+
+
+def test_a_share_among_large_numbers_keeps_its_digits(tmp_path):
+    rows = pd.DataFrame({"real_rate_hz": [377.71, 0.6532, 0.6468]})
+    page = write_report(tmp_path, "", [Section("", [Table("t", "", rows)])]).read_text("utf-8")
+    assert re.findall("<t[hd]>(.*?)<", page) == ["real rate (Hz)", "377.7", "0.653", "0.647"]

@@ -6,6 +6,7 @@ import pytest
 
 from gazebias.analysis.bandit import section as bandit_section
 from gazebias.analysis.study.analyze import analyze
+from gazebias.analysis.study.dataset import Selection
 from gazebias.experiments.synthetic.devices import WatchedDisplay
 from gazebias.experiments.visit.booking import VisitRequest
 from gazebias.experiments.visit.equipment import Equipment, synthetic_participant
@@ -13,9 +14,12 @@ from gazebias.experiments.visit.run import run_visit
 from gazebias.hardware.mouse import MouseTracker
 from gazebias.hardware.virtual_display import VirtualDisplay
 from gazebias.sessions.errors import GazebiasError
+from gazebias.sessions.protocol import protocol_hash
+from gazebias.sessions.session import read_info
 from gazebias.sessions.settings.template import create_study
 from gazebias.stimuli.geometry import Point
 from support.trial_tables import BANDIT, frame
+from support.visits import visit
 
 
 def contents(folder):
@@ -139,3 +143,21 @@ def test_a_report_can_go_beside_its_table_and_its_list_reaches_no_other_file(pra
     (out / ".analyze-files.json").write_text(json.dumps(listed), encoding="utf-8")
     assert analyze([practice_table], out).exists()
     assert practice_table.read_bytes() == before
+
+
+def test_pooled_protocols_are_analysed_with_their_commonest_value_and_say_so(
+    own_study, tmp_path, monkeypatch
+):
+    def refuse(*args, feedback_ms, **options):
+        raise GazebiasError(f"Given {feedback_ms:g}.")
+
+    visit(
+        own_study, "bandit", "bandit.feedback_ms=200", participant="1", accept_protocol_change=True
+    )
+    folders = sorted(own_study.rglob("bandit-1"), reverse=True)
+    infos = [read_info(folder) for folder in folders]
+    monkeypatch.setattr(bandit_section, "bandit_section", refuse)
+    analyze(folders, tmp_path / "out", selection=Selection(protocols=[*map(protocol_hash, infos)]))
+    results, usual_ms = results_in(tmp_path / "out"), infos[-1].study.bandit.feedback_ms
+    assert results["bandit"]["not_analysed"] == f"Given {usual_ms:g}."
+    assert "differ in bandit.feedback_ms, and the analysis takes" in results["notes"][-1]

@@ -107,3 +107,17 @@ def test_another_labs_columns_are_not_taken_for_our_marks(tmp_path):
     )
     data = gather([path], Selection())
     assert (data.source, people(data), data.notes) == ("real", ["007", "012"], [])
+
+
+def test_an_exclusion_also_holds_for_the_tables_in_the_sessions_folders(own_study):
+    with editing_register(own_study, "synthetic") as register:
+        register.people["007"].excluded = "fell asleep"
+    cohort = gather(sorted(own_study.rglob("trials.csv")), Selection())
+    assert people(cohort) == people(cohort, "saccade") == ["008"]
+
+
+def test_a_protocol_that_no_data_follow_is_refused(bandit):
+    own = protocol_hash(bandit.info)
+    assert people(gather([bandit.folder], Selection(protocols=[own]))) == ["007"]
+    with pytest.raises(GazebiasError, match=f"follow protocol p00000000.*have: {own}"):
+        gather([bandit.folder], Selection(protocols=[own, "p00000000"]))

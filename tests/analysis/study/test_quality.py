@@ -10,7 +10,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gazebias.analysis.gaze.quality import Target, accuracy_deg
 from gazebias.analysis.study import survey
 from gazebias.analysis.study.derived import write_derived_tables
 from gazebias.analysis.study.quality.accuracy import accuracy_checks
@@ -62,12 +61,13 @@ def test_accuracy_follows_the_stated_formula(bandit, index, when):
         Screen.of(bandit.info.rig.screen).px_per_deg,
     )
     samples = bandit.samples(check)
-    targets = [
-        Target(each["start_ms"], each["end_ms"], each["x_px"] / scale, each["y_px"] / scale)
-        for each in check.result["targets"]
-    ]
-    x_deg, y_deg = samples["x_px"] / scale, samples["y_px"] / scale
-    expected = accuracy_deg(samples["time_ms"], x_deg, y_deg, targets)
+    errors_px = []
+    for target in check.result["targets"]:
+        time_ms = samples["time_ms"]
+        during = samples[(target["start_ms"] <= time_ms) & (time_ms < target["end_ms"])]
+        offsets_px = (np.nanmedian(during[axis]) - target[axis] for axis in ("x_px", "y_px"))
+        errors_px.append(np.hypot(*offsets_px))
+    expected = np.mean(errors_px) / scale
     assert quality_of(bandit).summary[f"accuracy_{when}_deg"] == pytest.approx(expected, abs=1e-3)
 
 

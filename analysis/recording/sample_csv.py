@@ -1,5 +1,6 @@
 """Write millions of samples as CSV in about the time that it takes to read them."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -8,24 +9,35 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gazebias.analysis.gaze.sampling import Floats
-from gazebias.sessions.files import write_bytes
 
-CHUNK_ROWS = 131_072
+CHUNK_ROWS = 65_536
 COMMA, NOTHING = pa.scalar(","), pa.scalar("")
 
 
 def write_samples_csv(path: Path, samples: pd.DataFrame) -> None:
     """The table holds only numbers, so no cell can be taken for a formula. NaN is left empty."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    unfinished = path.with_name(f".{path.name}.tmp")
+    try:
+        with unfinished.open("wb") as file:
+            file.writelines(_pieces(samples))
+        unfinished.replace(path)
+    finally:
+        unfinished.unlink(missing_ok=True)
+
+
+def _pieces(samples: pd.DataFrame) -> Iterator[bytes]:
+    """The whole text would take as much memory again as the samples."""
     columns = [values.to_numpy() for _, values in samples.items()]
     # Each row starts with the line break that ends the one before it.
-    pieces = [",".join(samples.columns).encode()]
+    yield ",".join(samples.columns).encode()
     for first in range(0, len(samples), CHUNK_ROWS):
         times_ms, *others = (values[first : first + CHUNK_ROWS] for values in columns)
         cells = [_time_cells(times_ms), *map(_cells, others)]
         rows = pc.binary_join_element_wise(*cells, COMMA)
         _, offsets, text = rows.buffers()
-        pieces.append(text[: np.frombuffer(offsets, dtype=np.int32)[len(rows)]])
-    write_bytes(path, b"".join([*pieces, b"\n"]))
+        yield text[: np.frombuffer(offsets, dtype=np.int32)[len(rows)]]
+    yield b"\n"
 
 
 def _time_cells(times_ms: Floats) -> pa.Array:

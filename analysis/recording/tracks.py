@@ -12,7 +12,13 @@ import pandas as pd
 
 from gazebias.analysis.gaze.dwell import clipped
 from gazebias.analysis.gaze.events import BLINK, FIXATION, SACCADE, detect_events
-from gazebias.analysis.gaze.quality import Loss, loss, pooled_precision, window_noise_deg
+from gazebias.analysis.gaze.quality import (
+    Loss,
+    loss,
+    pooled_loss,
+    pooled_precision,
+    window_noise_deg,
+)
 from gazebias.analysis.gaze.sampling import Floats, Period, sampling_of
 from gazebias.hardware.recordings.recording import Recording
 from gazebias.sessions.settings.gaze import GazeSettings
@@ -22,10 +28,33 @@ HREF_DISTANCE = 15_000
 # Amplitudes are written to 0.01 degrees, too coarse a divisor below this.
 MIN_SCALE_DEG = 0.3
 MIN_STRETCH_MS, MAX_STRETCHES = 2000, 30
+# A block can last hours, and measuring its noise copies its samples several times.
+FIXATIONS_AT_ONCE = 500
 QUALITY_COLUMNS = [
     *("recorded_s", "real_rate_hz", "invalid_share", "missing_share"),
     *("rms_deg", "sd_deg", "steady_windows"),
 ]
+
+
+class Spans:
+    """Events as rows of start_ms, end_ms, x_px and y_px, to be looked up by time."""
+
+    def __init__(self, rows: Floats) -> None:
+        rows = rows[np.isfinite(rows[:, :2]).all(axis=1)]
+        self.rows = rows[np.argsort(rows[:, 0], kind="stable")]
+        self._starts_ms = self.rows[:, 0].copy()
+        self._latest_ends_ms = np.maximum.accumulate(self.rows[:, 1])
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def during(self, period: Period) -> Floats:
+        first = self._latest_ends_ms.searchsorted(period[0], "right")
+        near = self.rows[first : self._starts_ms.searchsorted(period[1])]
+        return near[near[:, 1] > period[0]]
+
+
+NO_SPANS = Spans(np.empty((0, 4)))
 
 
 @dataclass(frozen=True)
@@ -37,11 +66,10 @@ class Track:
     time_ms: Floats
     x: Floats
     y: Floats
-    fixations: Floats
-    """Rows of start_ms, end_ms, x_px and y_px."""
+    fixations: Spans
     has_fixations: bool
     """False when the file has no events and none could be detected in screen pixels."""
-    blinks: Floats
+    blinks: Spans
     noise_deg: Floats
 
     @property
@@ -58,7 +86,8 @@ class Track:
             return lost.invalid_share + lost.missing_share
         if not len(self.fixations):
             return 1.0
-        blinks = clipped(self.blinks[:, 0], self.blinks[:, 1], period)
+        starts_ms, ends_ms, _, _ = self.blinks.during(period).T
+        blinks = clipped(starts_ms, ends_ms, period)
         return sum(end_ms - start_ms for start_ms, end_ms in blinks) / (period[1] - period[0])
 
 
@@ -75,16 +104,16 @@ def find_tracks(
         for eye in block.eyes.split():
             names = ("time_ms", f"{eye}_x", f"{eye}_y")
             gaze = [samples[name][rows] if block.samples else np.empty(0) for name in names]
-            of_eye = events.get((FIXATION, eye)), events.get((BLINK, eye), np.empty((0, 4)))
+            of_eye = events.get((FIXATION, eye)), events.get((BLINK, eye), NO_SPANS)
             tracks.append(_track(block, eye, gaze, scale, *of_eye, settings))
     if any(track.has_fixations and (FIXATION, track.eye) not in events for track in tracks):
         notes.append("The file lacks the tracker's fixations, so they were found in the samples.")
     return tracks, notes
 
 
-def _spans(events: pd.DataFrame) -> Floats:
+def _spans(events: pd.DataFrame) -> Spans:
     ends_ms = (events["start_ms"] + events["duration_ms"]).fillna(events["end_ms"])
-    return np.column_stack([events["start_ms"], ends_ms, events["x_px"], events["y_px"]])
+    return Spans(np.column_stack([events["start_ms"], ends_ms, events["x_px"], events["y_px"]]))
 
 
 def _track(
@@ -92,27 +121,34 @@ def _track(
     eye: str,
     gaze: list[Floats],
     scale: Floats,
-    fixations: Floats | None,
-    blinks: Floats,
+    fixations: Spans | None,
+    blinks: Spans,
     settings: GazeSettings,
 ) -> Track:
     time_ms, x, y = gaze
     interval_ms = 1000 / block.rate_hz if block.rate_hz > 0 else sampling_of(time_ms).interval_ms
     # The last sample stands for a whole interval, which END does not wait for.
     period = block.start_ms, max([block.end_ms, *(time_ms[-1:] + interval_ms)])
-    x_deg = _degrees(x, scale[0], block.position_unit)
-    y_deg = _degrees(y, scale[1], block.position_unit)
+
+    def in_degrees(rows: slice) -> tuple[Floats, Floats, Floats]:
+        unit = block.position_unit
+        return time_ms[rows], _degrees(x[rows], scale[0], unit), _degrees(y[rows], scale[1], unit)
+
     has_fixations = fixations is not None
     if fixations is None:
-        found = detect_events(time_ms, x_deg, y_deg, settings)
+        found = detect_events(*in_degrees(slice(None)), settings)
         columns = found.start_ms, found.end_ms, found.x_deg * scale[0], found.y_deg * scale[1]
-        fixations = np.column_stack(columns)[found.kind == FIXATION]
+        fixations = Spans(np.column_stack(columns)[found.kind == FIXATION])
         has_fixations = block.position_unit == "px" and len(fixations) > 0
-    fixations = fixations[(fixations[:, 0] < period[1]) & (fixations[:, 1] > period[0])]
-    noise_deg = window_noise_deg(time_ms, x_deg, y_deg, fixations[:, :2].tolist())
+    fixations = Spans(fixations.during(period))
+    noises_deg = [np.empty((0, 3))]
+    for first in range(0, len(fixations), FIXATIONS_AT_ONCE):
+        periods = fixations.rows[first : first + FIXATIONS_AT_ONCE, :2]
+        rows = slice(*np.searchsorted(time_ms, [periods.min(), periods.max()]))
+        noises_deg.append(window_noise_deg(*in_degrees(rows), periods.tolist()))
     return Track(
         *(block.block, eye, period, 1000 / interval_ms, time_ms, x, y),
-        *(fixations, has_fixations, blinks, noise_deg),
+        *(fixations, has_fixations, blinks, np.concatenate(noises_deg)),
     )
 
 
@@ -185,8 +221,7 @@ def _pooled(parts: Sequence[tuple[tuple[Any, ...], Track, Period]], by: list[str
         groups[key].append((track.loss(period), noise_deg))
     rows = []
     for key, group in groups.items():
-        losses = np.array([lost for lost, _ in group])
-        invalid, missing, rate_hz = np.average(losses[:, :3], axis=0, weights=losses[:, 3])
+        invalid, missing, rate_hz, duration_ms = pooled_loss(lost for lost, _ in group)
         noise = pooled_precision(noise_deg for _, noise_deg in group)
-        rows.append((*key, losses[:, 3].sum() / 1000, rate_hz, invalid, missing, *noise))
+        rows.append((*key, duration_ms / 1000, rate_hz, invalid, missing, *noise))
     return pd.DataFrame(rows, columns=by + QUALITY_COLUMNS)

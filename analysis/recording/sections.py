@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from gazebias.analysis.gaze import file_figures as figures
-from gazebias.analysis.gaze.areas import screen_area
-from gazebias.analysis.gaze.file_gaze import Track, find_tracks, quality_course, quality_table
-from gazebias.analysis.gaze.file_trials import ANYWHERE, dwell_table, find_trials, trial_table
 from gazebias.analysis.gaze.quality import FORMULAS
+from gazebias.analysis.recording import figures
+from gazebias.analysis.recording.areas import screen_area
+from gazebias.analysis.recording.tracks import Track, find_tracks, quality_course, quality_table
+from gazebias.analysis.recording.trials import ANYWHERE, dwell_table, find_trials, trial_table
 from gazebias.analysis.report.blocks import Block, Paragraph, Section, Table
 from gazebias.hardware.recordings.recording import Recording
 from gazebias.sessions.settings.gaze import GazeSettings

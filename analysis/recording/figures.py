@@ -9,10 +9,10 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Ellipse, Patch, Polygon, Rectangle
 from matplotlib.ticker import MaxNLocator
 
-from gazebias.analysis.gaze.areas import Area
-from gazebias.analysis.gaze.file_gaze import Track
-from gazebias.analysis.gaze.file_trials import Trial
 from gazebias.analysis.gaze.sampling import sampling_of
+from gazebias.analysis.recording.areas import Area
+from gazebias.analysis.recording.tracks import Track
+from gazebias.analysis.recording.trials import Trial
 from gazebias.analysis.report import style
 from gazebias.analysis.report.blocks import Figure
 
@@ -65,7 +65,7 @@ def quality_figure(course: pd.DataFrame) -> Figure:
             (lost, "invalid_share", 100, style.VERMILION, "invalid"),
             (lost, "missing_share", 100, style.BLACK, "missing"),
             (noise, "sd_deg", 1, style.PURPLE, "SD"),
-            (noise, "rms_deg", 1, style.GREEN, "RMS"),
+            (noise, "rms_deg", 1, style.BLACK, "RMS"),
         ):
             look: dict[str, Any] = {"color": colour, "ms": 4, "lw": 0.7, "clip_on": False}
             line, label = EYE_LINES[eye], f"{name}, {eye}"
@@ -114,7 +114,7 @@ def validation_figure(points: pd.DataFrame) -> Figure:
 
 def fixation_figure(tracks: list[Track], trials: list[Trial], edges: Area | None) -> Figure:
     source = pd.DataFrame(
-        np.concatenate([track.fixations for track in tracks]),
+        np.concatenate([track.fixations.rows for track in tracks]),
         columns=["start_ms", "end_ms", "x_px", "y_px"],
     ).assign(eye=np.repeat([t.eye for t in tracks], [len(t.fixations) for t in tracks]))
     source = source.drop_duplicates()

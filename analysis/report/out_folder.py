@@ -1,0 +1,112 @@
+"""Keep an analysis's output away from its input, and clear what an earlier one left behind."""
+
+import json
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from gazebias.analysis.report.blocks import Figure, Section, Table
+from gazebias.sessions.errors import GazebiasError
+from gazebias.sessions.files import FORMAT_VERSION, write_json
+from gazebias.sessions.layout import INFO_FILE, JOURNAL_FILE
+
+MAIN_FILES = ("report.html", "results.json")
+SUBFOLDERS = ("tables", "figures")
+REMEDY = "Give another folder with --out."
+
+
+@dataclass(frozen=True)
+class OutFolder:
+    """Each command lists the tables and figures that it wrote, and deletes nothing else."""
+
+    path: Path
+    command: str
+
+    def check(self, inputs: Sequence[Path]) -> None:
+        """Refuse now what would fail, or do harm, after the long work. It creates nothing."""
+        out = self.path
+        for folder in (out, *(out / name for name in SUBFOLDERS)):
+            _refuse_sessions(folder.resolve())
+        ours = [(out / name).resolve() for name in (*MAIN_FILES, *SUBFOLDERS)]
+        for path in inputs:
+            if any(path.resolve().is_relative_to(place) for place in ours):
+                raise GazebiasError(f"The analysis could write over its input, {path}. {REMEDY}")
+        with self._explaining_failure():
+            _try_writing(out, self._earlier_files())
+
+    @contextmanager
+    def replacing(self, sections: Sequence[Section], *more: str) -> Iterator[None]:
+        """Wraps the writing of these sections. An interrupted run is cleared by the next too."""
+        blocks = [block for section in sections for block in section.blocks]
+        new = {f"tables/{b.name}.csv" for b in blocks if isinstance(b, Table | Figure)} | {*more}
+        new |= {f"figures/{b.name}.svg" for b in blocks if isinstance(b, Figure)}
+        with self._explaining_failure():
+            earlier = self._earlier_files()
+            if not (self.path / "results.json").exists():
+                self._refuse_strangers(new - earlier)
+            self._write_list(earlier | new)
+            yield
+            for name in earlier - new:
+                (self.path / name).unlink()
+            self._write_list(new)
+
+    @property
+    def _list(self) -> Path:
+        return self.path / f".{self.command}-files.json"
+
+    def _earlier_files(self) -> set[str]:
+        """Those on the list that are there. A list that cannot be understood names nothing."""
+        try:
+            listed = set(json.loads(self._list.read_bytes())["files"])
+        except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError):
+            return set()
+        paths = (path for name in SUBFOLDERS for path in (self.path / name).glob("*"))
+        return listed & {path.relative_to(self.path).as_posix() for path in paths if path.is_file()}
+
+    def _write_list(self, names: set[str]) -> None:
+        write_json(self._list, {"format_version": FORMAT_VERSION, "files": sorted(names)})
+
+    def _refuse_strangers(self, names: set[str]) -> None:
+        for name in sorted(names):
+            if (self.path / name).exists():
+                raise _not_ours(self.path / name)
+
+    @contextmanager
+    def _explaining_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise GazebiasError(
+                f"The report cannot be written to {self.path} ({error}). Close any of its files "
+                "that are open, check the disk's free space and your permissions, or give another "
+                "folder with --out."
+            ) from None
+
+
+def _refuse_sessions(folder: Path) -> None:
+    for enclosing in (folder, *folder.parents):
+        if all((enclosing / name).is_file() for name in (INFO_FILE, JOURNAL_FILE)):
+            raise GazebiasError(
+                f"{enclosing} is a session's folder, and an analysis never changes one. {REMEDY}"
+            )
+
+
+def _try_writing(out: Path, earlier: set[str]) -> None:
+    for folder in (out, *(out / name for name in SUBFOLDERS)):
+        nearest = next(place for place in (folder, *folder.absolute().parents) if place.exists())
+        if not nearest.is_dir():
+            raise GazebiasError(f"{nearest} is a file, where a folder is needed. {REMEDY}")
+        tempfile.TemporaryFile(dir=nearest).close()
+    existing = [name for name in MAIN_FILES if (out / name).exists()]
+    for name in existing:
+        if b"gazebias" not in (out / name).read_bytes():
+            raise _not_ours(out / name)
+    # On Windows a table that is open in a spreadsheet cannot be replaced.
+    for name in (*existing, *earlier):
+        (out / name).open("r+b").close()
+
+
+def _not_ours(path: Path) -> GazebiasError:
+    return GazebiasError(f"{path} is not from gazebias, and would be lost. {REMEDY}")
