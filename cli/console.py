@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from rich.console import Console
 
 MAX_SILENCE_S = 2.0
+# Shown until the first report, as while libraries load.
+STARTING = "Starting"
 
 
 def say(text: str) -> None:
@@ -42,28 +44,32 @@ def _bars(console: "Console") -> Iterator[Progress]:
     )
     tasks: dict[str, bars.TaskID] = {}
     with bars.Progress(*columns, console=console) as display:
+        starting = display.add_task(STARTING, total=None)
 
         def report(label: str, done: int, total: int) -> None:
             if label not in tasks:
+                display.update(starting, visible=False)
                 tasks[label] = display.add_task(label)
             display.update(tasks[label], completed=done, total=total)
 
-        yield report
+        try:
+            yield report
+        finally:
+            display.update(starting, visible=False)
 
 
 @contextmanager
 def _log_lines() -> Iterator[Progress]:
     """A line at each quarter, and the latest count whenever the log has been silent too long."""
     quarters: dict[str, int] = {}
-    latest, said_at = "", time.monotonic()
+    latest, said_at = STARTING, time.monotonic()
     printing, ended = threading.Lock(), threading.Event()
 
     def say_latest() -> None:
         nonlocal said_at
         with printing:
             said_at = time.monotonic()
-            if latest:
-                say(latest)
+            say(latest)
 
     def report(label: str, done: int, total: int) -> None:
         nonlocal latest

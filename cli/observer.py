@@ -37,14 +37,15 @@ def observer(
             f"{MAX_SIMULATED_TRIALS:,} trials. Lower --size or --trials."
         )
 
-    from gazebias.analysis.report.write import write_report
-    from gazebias.analysis.saccade.map.grid import Simulation
-    from gazebias.analysis.saccade.map.section import observer_section
-    from gazebias.sessions.settings.files import load_settings
-
-    settings, _ = load_settings(study, overrides, seed, required=study != HERE)
-    simulation = Simulation(trials, settings.seed, settings.saccade.match_probability, sigma_fovea)
     with progress_bars() as progress:
+        from gazebias.analysis.report.write import write_report
+        from gazebias.analysis.saccade.map.grid import Simulation
+        from gazebias.analysis.saccade.map.section import observer_section
+        from gazebias.sessions.settings.files import load_settings
+
+        settings, _ = load_settings(study, overrides, seed, required=study != HERE)
+        chance = settings.saccade.match_probability
+        simulation = Simulation(trials, settings.seed, chance, sigma_fovea)
         section = observer_section(size, n_sensory, simulation, progress=progress)
         page = write_report(out, "The saccade task's observer", [section], progress=progress)
     print(*section.headlines, f"Report: {page}", sep="\n")
