@@ -127,8 +127,11 @@ def smallest_sufficient(table: pd.DataFrame, test: str, size: str = "participant
 
 def power_figure(name: str, title: str, table: pd.DataFrame, size: str = "participants") -> Figure:
     drawing, (panel,) = panels(width_in=7.5)
-    for colour, (test, rows) in zip(SERIES, table.groupby("test", sort=False), strict=False):
-        panel.plot(rows[size], rows["power"], "o-", color=colour, label=str(test), clip_on=False)
+    tests = table.groupby("test", sort=False)
+    for index, (colour, (test, rows)) in enumerate(zip(SERIES, tests, strict=False)):
+        # Later points are smaller, so that they hide none with the same power.
+        width = 2 + 3.5 * (len(tests) - index)
+        panel.plot(rows[size], rows["power"], "o-", c=colour, ms=width, label=test, clip_on=False)
         panel.vlines(rows[size], rows["lower"], rows["upper"], color=colour, alpha=0.3, lw=5)
     panel.axhline(USUAL_POWER, color=GREY, ls="--", label=f"{USUAL_POWER:.0%} power")
     panel.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
