@@ -17,6 +17,7 @@ from unittest import mock
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from rows import Row, judged
 
 from gazebias.experiments.engine.desk import Desk, Status
 from gazebias.experiments.synthetic import devices, participant
@@ -29,7 +30,6 @@ from gazebias.sessions.session import Session
 from gazebias.sessions.settings.template import create_study
 from gazebias.stimuli.geometry import Point
 
-Row = dict[str, object]
 FRAME_MS = 1000 / 120
 TIMED_PHASES = ("hold", "outcomes", "fixation", "patches", "cue", "answer")
 
@@ -92,11 +92,9 @@ def measure(seed: int) -> list[Row]:
     for task, size in (("bandit", "bandit.main_trials=40"), ("saccade", "saccade.blocks=2")):
         p99_ms = float(np.percentile(work_per_frame_ms(task, seed, size), 99))
         what = "work per frame at 1000 Hz, 99th percentile (ms)"
-        rows.append(
-            {"case": task, "measure": what, "ours": p99_ms, "target": "< 1", "met": p99_ms < 1}
-        )
-    growth = {"measure": "growth of Python's memory (MB)", "ours": memory_growth_mb(seed)}
-    return [*rows, {"case": "an hour of the bandit task", **growth}]
+        rows.append(judged(task, what, p99_ms, "< 1", p99_ms < 1))
+    growth_mb, what = memory_growth_mb(seed), "growth of Python's memory (MB)"
+    return [*rows, judged("an hour of the bandit task", what, growth_mb, "< 1", growth_mb < 1)]
 
 
 class Trace(NamedTuple):

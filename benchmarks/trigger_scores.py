@@ -7,16 +7,17 @@ python benchmarks/trigger_scores.py FILE...    on real recordings, pooled
 import sys
 import time
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
+from rows import Row, judged
 from trigger_inputs import STEP_DEG, Case, Gaze, made_cases, recorded_cases
 
 from gazebias.experiments.trigger import SaccadeTrigger
 from gazebias.sessions.seeds import random_stream
 from gazebias.sessions.settings.trigger import TriggerSettings
 
-Row = dict[str, object]
 Answer = tuple[float, int] | None
 
 SETTINGS = TriggerSettings()
@@ -27,6 +28,8 @@ DELAY_MS = 3 + 1 + FRAME_MS / 2
 EARLY_MS = -4
 # The median distance between two draws of round Gaussian noise, in standard deviations.
 MEDIAN_STEP_SD = 1.665
+# Of each kind. With 1000, a true share of 0.3% would exceed 0.5% in one run of twelve.
+MADE_CASES = 4000
 FAULTS = ("wrong or early", "missed", "fired in fixation")
 
 
@@ -63,7 +66,7 @@ def outcomes(case: Case, answer: Answer) -> dict[str, float]:
     return {"in flight": in_flight, **long, "wrong or early": wrong, "missed": answer is None}
 
 
-def score(name: str, cases: list[Case], noise: float, random: np.random.Generator) -> list[Row]:
+def score(name: str, cases: Iterable[Case], noise: float, random: np.random.Generator) -> list[Row]:
     results: dict[str, list[tuple[float, float]]] = defaultdict(list)
     for case in cases:
         scene = staged(case, noise, random)
@@ -83,7 +86,7 @@ def score(name: str, cases: list[Case], noise: float, random: np.random.Generato
     return rows
 
 
-def cost(cases: list[Case], random: np.random.Generator) -> Row:
+def cost(cases: Iterable[Case], random: np.random.Generator) -> Row:
     calls_us = []
     for case in cases:
         gaze, targets = staged(case, 3, random)
@@ -95,15 +98,16 @@ def cost(cases: list[Case], random: np.random.Generator) -> Row:
             if fired:
                 break
     slow_us = round(float(np.percentile(calls_us, 99)), 1)
-    row: Row = {"case": "one sample a call", "measure": "microseconds, 99th percentile"}
-    return row | {"ours": slow_us, "target": "< 100", "met": slow_us < 100}
+    what = "microseconds, 99th percentile"
+    return judged("one sample a call", what, slow_us, "< 100", slow_us < 100)
 
 
 def measure(seed: int) -> list[Row]:
     random = random_stream(seed, "trigger benchmark")
-    cases = {rate_hz: list(made_cases(rate_hz, 1000, random)) for rate_hz in (500, 1000, 2000)}
-    rows = [row for hz in cases for row in score(f"made, {hz} Hz", cases[hz], 3, random)]
-    return [*rows, cost(cases[1000][:200], random)]
+    rows = []
+    for rate_hz in (500, 1000, 2000):
+        rows += score(f"made, {rate_hz} Hz", made_cases(rate_hz, MADE_CASES, random), 3, random)
+    return [*rows, cost(made_cases(1000, 70, random), random)]
 
 
 def measure_recordings(paths: list[Path], seed: int) -> list[Row]:

@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 
 import typer
 
+from gazebias.hardware.trackers import tracker_names
+
 HERE = Path()
 
 Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder to write to.")]
@@ -21,8 +23,14 @@ Overrides = Annotated[
     ),
 ]
 Participant = Annotated[str, typer.Option(metavar="ID", help="The participant's code, not a name.")]
+TrackerName = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help=f"{', '.join(tracker_names())}. Default: as in rig.yaml."),
+]
+Headless = Annotated[
+    bool, typer.Option("--headless", help="A virtual display, for the synthetic tracker.")
+]
 
 # These repeat the settings' own types, which would cost `--help` the import of pydantic.
 TaskName = Literal["bandit", "saccade"]
-TrackerName = Literal["eyelink", "mouse", "synthetic"]
 SourceName = Literal["real", "pilot", "mouse", "synthetic"]

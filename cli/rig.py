@@ -1,24 +1,26 @@
 """The commands that work with the rig outside a session: `check` and `fetch-edf`."""
 
 import textwrap
+import time
 from collections import Counter
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from gazebias.cli.console import say
-from gazebias.cli.options import HERE, Overrides, Seed, StudyFolder, TaskName, TrackerName
+from gazebias.cli.console import MAX_SILENCE_S, progress_bars, say
+from gazebias.cli.options import HERE, Headless, Overrides, Seed, StudyFolder, TaskName, TrackerName
+from gazebias.hardware.trackers import chosen_tracker
 from gazebias.sessions.errors import GazebiasError
+from gazebias.sessions.progress import Progress
 
 LINE_WIDTH = 100
 STATUS_WIDTH, NAME_WIDTH = 17, 16
 
 
 def check(
-    tracker: Annotated[TrackerName | None, typer.Option(help="Default: as in rig.yaml.")] = None,
-    headless: Annotated[
-        bool, typer.Option("--headless", help="A virtual display, for the synthetic tracker.")
-    ] = False,
+    tracker: TrackerName = None,
+    headless: Headless = False,
     photodiode: Annotated[
         bool, typer.Option("--photodiode", help="Also flash a patch, to measure screen.lag_ms.")
     ] = False,
@@ -35,9 +37,10 @@ def check(
     settings, rig = load_settings(study, overrides, seed, required=study != HERE)
     if not (study / RIG_FILE).is_file():
         say(f"There is no {RIG_FILE} here, so the defaults are checked. Name a study with --study.")
-    kind = tracker or ("synthetic" if headless else rig.tracker.kind)
+    kind = chosen_tracker(tracker, headless, rig)
     counts: Counter[str] = Counter()
-    for finding in check_rig(CheckRequest(study, settings, rig, kind, headless, photodiode)):
+    request = CheckRequest(study, settings, rig, kind, headless, photodiode, _occasional_lines())
+    for finding in check_rig(request):
         counts[finding.status] += 1
         start = f"{finding.status.upper():{STATUS_WIDTH}}{finding.name:{NAME_WIDTH}}"
         lines = textwrap.wrap(
@@ -48,9 +51,23 @@ def check(
     if counts[Status.FAIL]:
         raise GazebiasError("The rig is not ready. Put right what failed, then check again.")
     # Done after the timing tests, so that the first participant's report need not wait for it.
-    say("Preparing the analysis.")
-    with compiling_ahead():
+    with progress_bars() as progress, compiling_ahead():
+        progress("Preparing the analysis", 0, 1)
         wait_for_kernels()
+        progress("Preparing the analysis", 1, 1)
+
+
+def _occasional_lines() -> Progress:
+    """Bars are redrawn by a thread, which would disturb the timing that is being measured."""
+    said_at = time.monotonic()
+
+    def report(label: str, done: int, total: int) -> None:
+        nonlocal said_at
+        if time.monotonic() - said_at >= MAX_SILENCE_S:
+            say(f"{label}: {done} of {total}")
+            said_at = time.monotonic()
+
+    return report
 
 
 def fetch_edf(
@@ -64,9 +81,12 @@ def fetch_edf(
     """Copy EDF files that are still on the tracker's host."""
     from gazebias.experiments.visit.fetch import fetch_missing_files
 
-    count = 0
-    for path in fetch_missing_files(study, participant, task, visit):
-        count += 1
-        print(f"Fetched and verified {path}", flush=True)
-    if not count:
+    paths: list[Path] = []
+    try:
+        with progress_bars() as progress:
+            paths.extend(fetch_missing_files(study, participant, task, visit, progress))
+    finally:
+        for path in paths:
+            print(f"Fetched and verified {path}")
+    if not paths:
         print("No session lacks its EDF file.")

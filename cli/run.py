@@ -8,6 +8,7 @@ import typer
 from gazebias.cli.console import progress_bars, say
 from gazebias.cli.options import (
     HERE,
+    Headless,
     Overrides,
     Participant,
     Seed,
@@ -16,6 +17,7 @@ from gazebias.cli.options import (
     TrackerName,
 )
 from gazebias.sessions.errors import GazebiasError
+from gazebias.sessions.progress import tracked
 
 STOPPED_EXIT_CODE = 3
 
@@ -25,10 +27,8 @@ def run(
     task: Annotated[
         TaskName | None, typer.Argument(help="Left out: what the allocation says is next.")
     ] = None,
-    tracker: Annotated[TrackerName | None, typer.Option(help="Default: as in rig.yaml.")] = None,
-    headless: Annotated[
-        bool, typer.Option("--headless", help="A virtual display, for the synthetic tracker.")
-    ] = False,
+    tracker: TrackerName = None,
+    headless: Headless = False,
     resume: Annotated[bool, typer.Option("--resume", help="Continue a stopped session.")] = False,
     visit: Annotated[int | None, typer.Option(min=1, metavar="N", help="Default: 1.")] = None,
     pilot: Annotated[
@@ -102,8 +102,7 @@ def replay(
         raise GazebiasError(f"{path or study} holds no such session. Name a session or a study.")
     lines, differences = [], 0
     with progress_bars() as progress:
-        for done, folder in enumerate(folders):
-            progress("Replaying", done, len(folders))
+        for folder in tracked(folders, "Replaying", progress):
             session = read_session(folder)
             found = replay_session(session)
             differences += len(found.differences)
@@ -112,7 +111,6 @@ def replay(
                 f"different, {found.skipped} interrupted or without samples"
             )
             lines += [f"  {difference}" for difference in found.differences]
-        progress("Replaying", len(folders), len(folders))
     print("\n".join(lines))
     if differences:
         raise GazebiasError(

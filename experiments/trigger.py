@@ -20,6 +20,9 @@ from gazebias.sessions.settings.trigger import TriggerSettings
 SHORT_SPAN_MS, LONG_SPAN_MS = 2, 4
 # Times that were mapped from the tracker's clock are not exact multiples of the sample period.
 CLOCK_SLACK_MS = 0.25
+# Each sample that is judged is another chance for noise to pass the tests, so chances are
+# counted in time: of a faster tracker's samples, one a millisecond is taken.
+INTERVAL_MS = 1.0
 # A saccade is recognised within this time of its start, so older samples show the eye at rest.
 TAKE_OFF_MS = 10
 NOISE_WINDOW_MS, NOISE_KEPT_MS, NOISE_SAMPLES = 200, 20, 40
@@ -49,7 +52,9 @@ class SaccadeTrigger:
         settings: TriggerSettings,
         fixation_deg: tuple[float, float],
         targets_deg: Sequence[tuple[float, float]],
+        interval_ms: float = INTERVAL_MS,
     ) -> None:
+        self._least_gap_ms = interval_ms - CLOCK_SLACK_MS
         self._settings = settings
         self._fixation = complex(*fixation_deg)
         self._targets = [complex(*target) - self._fixation for target in targets_deg]
@@ -57,6 +62,9 @@ class SaccadeTrigger:
         self._path = _Path()
         self._latest_ms = -math.inf
         self._settled_ms = math.inf
+        self._quick_step_ms = -math.inf
+        # A hair under the least speed, so that rounding hides no step.
+        self._quick_deg_ms = 0.999 * settings.min_speed_deg_s / 1000
         self._trigger: Trigger | None = None
 
     def feed(
@@ -66,20 +74,25 @@ class SaccadeTrigger:
         for now, x, y in zip(time_ms.tolist(), x_deg.tolist(), y_deg.tolist(), strict=True):
             if self._trigger:
                 break
-            if math.isfinite(x + y) and now > self._latest_ms + CLOCK_SLACK_MS:
+            if math.isfinite(x + y) and now > self._latest_ms + self._least_gap_ms:
                 self._trigger = self._take(now, complex(x, y) - self._fixation)
         return self._trigger
 
     def _take(self, now_ms: float, gaze: complex) -> Trigger | None:
-        if now_ms - self._latest_ms > BLINK_MS:
+        path, elapsed_ms = self._path, now_ms - self._latest_ms
+        if elapsed_ms > BLINK_MS:
             self._settled_ms = now_ms + max(self._settings.settle_ms, TAKE_OFF_MS + LONG_SPAN_MS)
+        if path.gaze and abs(gaze - path.gaze[-1]) >= self._quick_deg_ms * elapsed_ms:
+            self._quick_step_ms = now_ms
         self._latest_ms = now_ms
-        self._path.times_ms.append(now_ms)
-        self._path.gaze.append(gaze)
+        path.times_ms.append(now_ms)
+        path.gaze.append(gaze)
         if now_ms < self._settled_ms:
             return None
-        for span_ms in (SHORT_SPAN_MS, LONG_SPAN_MS):
-            speed = abs(self._path.velocity(span_ms))
+        # No span is fast unless one of its steps is, which spares most samples the work.
+        may_be_fast = now_ms - self._quick_step_ms < LONG_SPAN_MS
+        for span_ms in (SHORT_SPAN_MS, LONG_SPAN_MS) if may_be_fast else ():
+            speed = abs(path.velocity(span_ms))
             fast = self._settings.min_speed_deg_s <= speed < MAX_SPEED_DEG_S
             if fast and (trigger := self._in_flight(speed, span_ms)):
                 return trigger

@@ -1,5 +1,9 @@
 """What the runner needs from a source of gaze."""
 
+import base64
+import math
+import time
+import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,6 +13,16 @@ from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.records import Calibration, RecordingStart
 from gazebias.sessions.samples import Samples
 from gazebias.stimuli.scene import Scene
+
+
+def wall_clock_ms() -> float:
+    """A clock for a tracker that is used without a display."""
+    return time.perf_counter() * 1000
+
+
+def fresh_host_name() -> str:
+    """Not seeded: two studies with one seed and one ID must not share a file on the host."""
+    return "G" + base64.b32encode(uuid.uuid4().bytes).decode()[:7]
 
 
 class TrackerError(GazebiasError):
@@ -22,10 +36,12 @@ class Tracker(ABC):
     times, and `stop_recording`; then `fetch` for each host file, and `close`.
     """
 
-    # Whether it writes a file of its own, which `connect` opens and `fetch` retrieves.
+    # Whether it writes an EyeLink file of its own, which `connect` opens and `fetch` retrieves.
     has_host_file = False
     # Whether its gaze can be off, so that it is calibrated and checked against known targets.
     needs_calibration = False
+    # How long `calibrate` waits for the operator to end it.
+    setup_patience_ms = math.inf
 
     @abstractmethod
     def connect(self, host_name: str | None, session_id: str, /) -> dict[str, Any]:

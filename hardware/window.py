@@ -62,7 +62,7 @@ class Window:
         self._stimuli: dict[Look, Any] = {}
         self._spare_images: list[Any] = []
 
-        low_ms, middle_ms, high_ms = np.percentile(self.flip_intervals_ms(50)[10:], [25, 50, 75])
+        low_ms, middle_ms, high_ms = np.percentile(self._flip_intervals_ms(50)[10:], [25, 50, 75])
         self.measured_frame_ms = float(middle_ms)
         is_regular = high_ms - low_ms < MAX_FLIP_SPREAD * middle_ms
         self.is_synced = bool(is_regular and 1000 / middle_ms < FASTEST_REFRESH_HZ)
@@ -118,28 +118,31 @@ class Window:
             self._screen.height_px / 2 + (row - height_px / 2) / self.scale,
         )
 
-    def flip_intervals_ms(self, count: int) -> list[float]:
+    def _flip_intervals_ms(self, count: int) -> list[float]:
         return np.diff([self.show(BLANK) for _ in range(count + 1)]).tolist()
 
-    def problems(self) -> list[str]:
-        """How this screen differs from rig.yaml, each with its remedy. A real run allows none."""
-        screen, problems = self._screen, []
+    def size_problems(self) -> list[str]:
+        """How this screen differs from rig.yaml, with the remedy. A real run allows none."""
+        screen = self._screen
         framebuffer_px = tuple(int(size) for size in self.psychopy_window.frameBufferSize)
-        if not (screen.width_px, screen.height_px) == self.size_px == framebuffer_px:
-            problems.append(
-                f"rig.yaml says {screen.width_px} x {screen.height_px} px, but the window has "
-                f"{self.size_px[0]} x {self.size_px[1]} and its framebuffer {framebuffer_px[0]} x "
-                f"{framebuffer_px[1]}. Turn display scaling off, or correct screen.number, "
-                "width_px and height_px."
-            )
-        measured_hz = 1000 / self.measured_frame_ms
-        if abs(measured_hz / screen.refresh_hz - 1) > REFRESH_TOLERANCE:
-            problems.append(
-                f"rig.yaml says {screen.refresh_hz:g} Hz, but flips come at {measured_hz:.1f} Hz. "
-                "Turn vertical sync on in the graphics driver, set the screen's refresh rate, or "
+        if (screen.width_px, screen.height_px) == self.size_px == framebuffer_px:
+            return []
+        return [
+            f"rig.yaml says {screen.width_px} x {screen.height_px} px, but the window has "
+            f"{self.size_px[0]} x {self.size_px[1]} and its framebuffer {framebuffer_px[0]} x "
+            f"{framebuffer_px[1]}. Turn display scaling off, or correct screen.number, "
+            "width_px and height_px."
+        ]
+
+    def refresh_problems(self) -> list[str]:
+        stated_hz, measured_hz = self._screen.refresh_hz, 1000 / self.measured_frame_ms
+        if abs(measured_hz / stated_hz - 1) > REFRESH_TOLERANCE:
+            return [
+                f"rig.yaml says {stated_hz:g} Hz, but flips come at {measured_hz:.1f} Hz. Turn "
+                "vertical sync on in the graphics driver, set the screen's refresh rate, or "
                 "correct screen.refresh_hz."
-            )
-        return problems
+            ]
+        return []
 
     def describe(self) -> dict[str, Any]:
         return {

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 from pydantic import BaseModel, ConfigDict, Field
 
 from gazebias.sessions.files import FORMAT_VERSION
-from gazebias.sessions.settings.rig import Eye, Rig, TrackerKind
+from gazebias.sessions.settings.rig import Eye, Rig
 from gazebias.sessions.settings.study import Study, Task
 
 # In order of precedence: an analysis takes the first of these that it finds, and no other.
@@ -49,7 +49,7 @@ class SessionInfo(Stored):
     task: Task
     visit: int
     source: Source
-    tracker: TrackerKind
+    tracker: str
     created: datetime
     seed: int  # of this session, derived from the study's
     cell: Cell

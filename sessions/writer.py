@@ -17,6 +17,8 @@ from gazebias.sessions.running import in_use
 from gazebias.sessions.samples import Samples, write_samples
 from gazebias.sessions.session import Session, read_info, read_session
 
+# Several times what an hour of binocular 2000 Hz samples and their EDF take.
+NEEDED_DISK_BYTES = 1_000_000_000
 RESERVE_FILE = ".reserve"
 # Room for the samples of a trial that took several minutes.
 RESERVE_BYTES = 8_000_000
@@ -64,7 +66,7 @@ class SessionWriter:
             return
         try:
             # Random, because a disk that compresses would set nothing aside for zeros.
-            write_bytes(self._folder / RESERVE_FILE, os.urandom(RESERVE_BYTES))
+            write_bytes(self._folder / RESERVE_FILE, os.urandom(RESERVE_BYTES // 8) * 8)
         except OSError as error:
             self.fault = error
 

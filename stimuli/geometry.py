@@ -48,6 +48,10 @@ class Screen:
     def centre(self) -> Point:
         return Point(self.width_px / 2, self.height_px / 2)
 
+    def place(self, across: float, down: float) -> Point:
+        """A point by its shares of the screen's width and height."""
+        return Point(across * self.width_px, down * self.height_px)
+
     def whole_px(self, size_deg: float) -> int:
         return max(1, round(size_deg * self.px_per_deg))
 

@@ -4,7 +4,6 @@ from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import erf, i0e
 
 from gazebias.sessions.settings.saccade import PatchSettings
 from gazebias.stimuli.scene import Patch
@@ -42,6 +41,8 @@ def _filter(
     size_px: int, orientation: int, kappa: float, settings: PatchSettings
 ) -> NDArray[np.float64]:
     """A Rice density over spatial frequency times a von Mises density over twice the angle."""
+    from scipy.special import i0e
+
     axis = np.fft.fftfreq(size_px, d=settings.diameter_deg / size_px)
     across, down = np.meshgrid(axis, axis)
     spreads = np.hypot(across, down) / settings.frequency_spread_cycles_per_deg
@@ -54,6 +55,8 @@ def _filter(
 
 @cache
 def _annulus(size_px: int, settings: PatchSettings) -> NDArray[np.float64]:
+    from scipy.special import erf
+
     radius = radii(size_px)
     hole = settings.hole_diameter_deg / settings.diameter_deg
     return np.exp(-OUTER_DECAY * radius**2) * (1 + erf(INNER_SHARPNESS * (radius - hole)))

@@ -4,7 +4,7 @@ from gazebias.experiments.engine.gaze_steps import GazeWindow
 from gazebias.experiments.engine.pages import CAPTION_DOWN, PICTURE_DOWN
 from gazebias.experiments.engine.stage import Stage
 from gazebias.stimuli.geometry import Point
-from gazebias.stimuli.scene import Box, Disc, InterestArea, Phase, Placed, Scene, Symbol
+from gazebias.stimuli.scene import BLACK, Box, Disc, InterestArea, Phase, Placed, Scene, Symbol
 
 SIDES = ("left", "right")
 CIRCLE_PX = 32
@@ -26,7 +26,7 @@ def hold_scene(stage: Stage, choice: Scene, remind_of_side: str | None) -> Scene
     items = (*choice.items, Placed(Disc(CIRCLE_PX, CIRCLE_PX), stage.screen.centre))
     if remind_of_side:
         below_px = stage.study.bandit.box_height_px / 2
-        bar = Box(*REMINDER_PX, "#000000", min(REMINDER_PX))
+        bar = Box(*REMINDER_PX, BLACK, min(REMINDER_PX))
         items += (Placed(bar, _centres(stage)[SIDES.index(remind_of_side)].moved(0, below_px)),)
     return Scene(Phase.HOLD, items + stage.outlines(fixation_window(stage)))
 
@@ -40,13 +40,13 @@ def outcome_scene(stage: Stage, choice: Scene, rewards: tuple[int, int]) -> Scen
 def picture(stage: Stage, name: str) -> tuple[Placed, ...]:
     """An illustration for the instructions."""
     if name in ("reward_box", "no_reward_box"):
-        return (Placed(_box(stage, name == "reward_box"), stage.place(0.5, PICTURE_DOWN)),)
+        return (Placed(_box(stage, name == "reward_box"), stage.screen.place(0.5, PICTURE_DOWN)),)
     if name != "outcomes":
         return ()
     words = stage.study.instructions.bandit
     items: tuple[Placed, ...] = ()
     for reward, across, label in ((1, 0.33, words.reward_label), (0, 0.67, words.no_reward_label)):
-        box = Placed(_box(stage, reward), stage.place(across, PICTURE_DOWN))
+        box = Placed(_box(stage, reward), stage.screen.place(across, PICTURE_DOWN))
         items += (box, stage.text(label, across, CAPTION_DOWN, width=0.3))
     return items
 

@@ -23,7 +23,7 @@ from gazebias.hardware.display import Display
 from gazebias.hardware.tracker import Tracker
 from gazebias.sessions.settings.rig import Rig
 from gazebias.sessions.settings.study import Study
-from gazebias.stimuli.geometry import Point, Screen
+from gazebias.stimuli.geometry import Screen
 from gazebias.stimuli.painter import Painter
 from gazebias.stimuli.scene import Box, Look, Phase, Placed, Scene, Text
 
@@ -68,12 +68,11 @@ class Bench:
     def screen(self) -> Screen:
         return Screen.of(self.rig.screen)
 
-    def place(self, across: float, down: float) -> Point:
-        return Point(across * self.screen.width_px, down * self.screen.height_px)
-
     def text(self, words: str, down: float = 0.5) -> Placed:
-        width_px, height_px = self.place(LINE_WIDTH_SHARE, LETTER_HEIGHT_SHARE)
-        return Placed(Text(round(width_px), round(height_px), words, True), self.place(0.5, down))
+        width_px, height_px = self.screen.place(LINE_WIDTH_SHARE, LETTER_HEIGHT_SHARE)
+        return Placed(
+            Text(round(width_px), round(height_px), words, True), self.screen.place(0.5, down)
+        )
 
     def new_take(self, tracker: Tracker | None = None) -> Take:
         return self._runner().new_take(tracker)

@@ -71,7 +71,7 @@ def check_gamma(bench: Bench) -> Finding:
     starts = [stated + sign * GAMMA_START_OFF_BY for sign in (-1, 1)]
     starts = [start for start in starts if GAMMA_RANGE[0] <= start <= GAMMA_RANGE[1]]
     gamma = float(random_stream(bench.study.seed, "gamma match").choice(starts))
-    size_px, centre = round(STRIPES_SHARE * bench.screen.height_px), bench.place(0.5, 0.56)
+    size_px, centre = round(STRIPES_SHARE * bench.screen.height_px), bench.screen.place(0.5, 0.56)
     words = bench.text(
         "Lean back and blur your eyes.\nMake the inner square as bright as the stripes.\n\n"
         f"{keys.left.upper()}: darker        {keys.right.upper()}: lighter        "

@@ -12,12 +12,12 @@ from gazebias.experiments.check import look_here, photodiode
 from gazebias.experiments.check.bench import Bench
 from gazebias.experiments.check.findings import Finding, Status, graded, unchecked
 from gazebias.experiments.check.link import LINK_CHECKS, check_link
-from gazebias.experiments.engine.conductor import fresh_host_name
 from gazebias.experiments.engine.steps import Interrupted
 from gazebias.experiments.engine.validation import last_attempt
 from gazebias.hardware.recordings.read import read_recording
-from gazebias.hardware.tracker import Tracker, TrackerError
+from gazebias.hardware.tracker import Tracker, TrackerError, fresh_host_name, wall_clock_ms
 from gazebias.sessions.errors import GazebiasError
+from gazebias.sessions.progress import Progress
 from gazebias.stimuli.geometry import Point
 from gazebias.stimuli.scene import Phase, Scene
 
@@ -32,6 +32,7 @@ class GazeChecks:
     # Why nobody can look at dots, if that is so.
     no_eye: str | None
     with_photodiode: bool
+    progress: Progress
     # How a synthetic eye learns of each dot.
     on_dot: Callable[[Point], object] | None = None
 
@@ -70,19 +71,24 @@ class GazeChecks:
         if not self.tracker.needs_calibration:
             return unchecked("The mouse has no link. Use --tracker eyelink.", *LINK_CHECKS)
         if self.bench is None:
-            return check_link(self.tracker, rate_hz, wall_clock_ms, lambda _: time.sleep(0.001))
+            return check_link(
+                self.tracker, rate_hz, wall_clock_ms, lambda _: time.sleep(0.001), self.progress
+            )
         display, words = self.bench.display, self.bench.text("Measuring the tracker's link.")
         display.prepare([words.look])
         display.show(Scene(Phase.PAGE, (words,)))
-        return check_link(self.tracker, rate_hz, display.now_ms, lambda ms: display.idle(ms, True))
+        return check_link(
+            self.tracker, rate_hz, display.now_ms, lambda ms: display.idle(ms, True), self.progress
+        )
 
     def _eye(self) -> Iterator[Finding]:
-        names = ["calibration"] * self.tracker.has_host_file + [look_here.NAME]
+        calibrates = self.tracker.needs_calibration and not self.on_dot
+        names = ["calibration"] * calibrates + [look_here.NAME]
         if self.no_eye or self.bench is None:
             yield from unchecked(self.no_eye or "There is no window.", *names)
             return
         try:
-            if self.tracker.has_host_file:
+            if calibrates:
                 self._ask(self.bench, "Next, calibrate (C), validate (V) and leave (Escape).")
                 yield self._calibration(self.bench)
                 names.remove("calibration")
@@ -134,7 +140,3 @@ class GazeChecks:
         )
         if flips_ms and self.bench:
             yield photodiode.measured_delay(recording, flips_ms, self.bench.rig.screen.lag_ms)
-
-
-def wall_clock_ms() -> float:
-    return time.perf_counter() * 1000

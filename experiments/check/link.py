@@ -6,6 +6,7 @@ import numpy as np
 
 from gazebias.experiments.check.findings import Finding, Status, graded
 from gazebias.hardware.tracker import Tracker
+from gazebias.sessions.progress import Progress
 
 LINK_CHECKS = ("link rate", "link delay", "clock drift")
 RECORDING_MS = 8000
@@ -19,12 +20,16 @@ WARN_DRIFT_PPM, FAIL_DRIFT_PPM = 200, 1000
 
 
 def check_link(
-    tracker: Tracker, rate_hz: float, now_ms: Callable[[], float], idle: Callable[[float], None]
+    tracker: Tracker,
+    rate_hz: float,
+    now_ms: Callable[[], float],
+    idle: Callable[[float], None],
+    progress: Progress,
 ) -> list[Finding]:
     """`idle` lets time pass, to the given time at most."""
     first_ms = now_ms()
     first = tracker.start_recording(1).clock
-    times_ms, ages_ms = _watch(tracker, now_ms, idle)
+    times_ms, ages_ms = _watch(tracker, now_ms, idle, progress)
     tracker.stop_recording({"kind": "link_check"})
     span_ms = now_ms() - first_ms
     second = tracker.start_recording(2).clock
@@ -44,7 +49,7 @@ def check_link(
 
 
 def _watch(
-    tracker: Tracker, now_ms: Callable[[], float], idle: Callable[[float], None]
+    tracker: Tracker, now_ms: Callable[[], float], idle: Callable[[float], None], progress: Progress
 ) -> tuple[list[float], list[float]]:
     """The time of every sample, and at each poll the age of the newest."""
     times_ms: list[float] = []
@@ -54,6 +59,8 @@ def _watch(
         if len(samples := tracker.read()):
             times_ms += samples["time_ms"].tolist()
             ages_ms.append(polled_ms - times_ms[-1])
+        done_s = int(RECORDING_MS + polled_ms - end_ms) // 1000
+        progress("Seconds of the link measured", done_s, RECORDING_MS // 1000)
         idle(polled_ms + 1)
     return times_ms, ages_ms
 

@@ -25,7 +25,7 @@ Points = NDArray[np.float64]
 
 
 def check_look_here(bench: Bench, tracker: Tracker, on_dot: Callable[[Point], object]) -> Finding:
-    targets = [bench.place(*shares) for shares in TARGETS]
+    targets = [bench.screen.place(*shares) for shares in TARGETS]
     tracker.start_recording(3)
     take = bench.new_take(tracker)
     try:

@@ -3,27 +3,30 @@
 import contextlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gazebias.experiments.check import by_hand, look_here, photodiode
 from gazebias.experiments.check.bench import Bench, CheckPainter, NoAnswer
 from gazebias.experiments.check.findings import Finding, Status, unchecked
-from gazebias.experiments.check.gaze import GazeChecks, wall_clock_ms
+from gazebias.experiments.check.gaze import GazeChecks
 from gazebias.experiments.check.link import LINK_CHECKS
 from gazebias.experiments.check.screen import FRAME_CHECKS, check_geometry, check_timing
 from gazebias.experiments.check.storage import check_backup, check_disk
 from gazebias.experiments.engine.steps import Interrupted
 from gazebias.experiments.synthetic.devices import SyntheticTracker
 from gazebias.experiments.synthetic.eye import SyntheticEye
-from gazebias.hardware.eyelink.tracker import EyeLinkTracker
 from gazebias.hardware.mouse import MouseTracker
 from gazebias.hardware.open_window import open_window
 from gazebias.hardware.speaker import Speaker
+from gazebias.hardware.tracker import wall_clock_ms
+from gazebias.hardware.trackers import STAND_INS, real_tracker, require_visible
 from gazebias.hardware.virtual_display import VirtualDisplay
 from gazebias.sessions.errors import GazebiasError
+from gazebias.sessions.progress import Progress, silent
 from gazebias.sessions.seeds import random_stream
-from gazebias.sessions.settings.rig import Rig, TrackerKind
+from gazebias.sessions.settings.rig import Rig
 from gazebias.sessions.settings.study import Study
 
 if TYPE_CHECKING:
@@ -38,18 +41,15 @@ class CheckRequest:
     study_folder: Path
     study: Study
     rig: Rig
-    tracker: TrackerKind
+    tracker: str
     headless: bool = False
     with_photodiode: bool = False
+    progress: Progress = silent
 
 
 def check_rig(request: CheckRequest) -> Iterator[Finding]:
     """Each finding as it is made. Every check is named once at least, even if it could not run."""
-    if request.headless and request.tracker != "synthetic":
-        raise GazebiasError(
-            f"--headless shows nothing, so it cannot be used with the {request.tracker}. Leave it "
-            "out, or use --tracker synthetic."
-        )
+    require_visible(request.tracker, request.headless)
     yield check_disk(request.study_folder)
     yield check_backup(request.study_folder, request.rig.backup_folder)
     named = set()
@@ -85,9 +85,9 @@ def _check_devices(request: CheckRequest) -> Iterator[Finding]:
         yield from _check_gaze(request, None, None, None)
         return
     with contextlib.closing(window):
-        bench, problems = Bench(study, rig, window), window.problems()
-        yield check_geometry(study, rig, problems)
-        yield from check_timing(bench, problems, window.is_synced)
+        bench = Bench(study, rig, window)
+        yield check_geometry(study, rig, window.size_problems())
+        yield from check_timing(bench, window.refresh_problems(), window.is_synced)
         operator = Operator(bench)
         yield operator.attempt("keys", by_hand.check_keys)
         yield sound or operator.attempt("sound", by_hand.check_sound)
@@ -138,22 +138,22 @@ class Operator:
 def _check_gaze(
     request: CheckRequest, bench: Bench | None, window: "Window | None", absence: str | None
 ) -> Iterator[Finding]:
-    now_ms, flashes = bench.display.now_ms if bench else wall_clock_ms, request.with_photodiode
-    if request.tracker == "eyelink":
+    now_ms = bench.display.now_ms if bench else wall_clock_ms
+    checks = partial(
+        GazeChecks, bench=bench, with_photodiode=request.with_photodiode, progress=request.progress
+    )
+    if request.tracker not in STAND_INS:
         try:
-            eyelink = EyeLinkTracker(
-                request.rig, now_ms, window, setup_patience_ms=SETUP_PATIENCE_MS
-            )
+            tracker = real_tracker(request.tracker, request.rig, now_ms, window)
         except GazebiasError as error:
             yield Finding("tracker", Status.FAIL, str(error))
             return
-        yield from GazeChecks(eyelink, bench, absence, flashes).run()
+        tracker.setup_patience_ms = SETUP_PATIENCE_MS
+        yield from checks(tracker, no_eye=absence).run()
     elif request.tracker == "mouse" and window:
-        yield from GazeChecks(MouseTracker(now_ms, window.pointer), bench, absence, flashes).run()
+        yield from checks(MouseTracker(now_ms, window.pointer), no_eye=absence).run()
     elif request.tracker == "synthetic" and bench:
         rng = random_stream(request.study.seed, "rig check")
         eye = SyntheticEye(bench.screen, request.study.synthetic.gaze_noise_deg, rng)
         tracker = SyntheticTracker(eye, now_ms, {})
-        yield from GazeChecks(
-            tracker, bench, None, flashes, lambda dot: eye.look_at(dot, now_ms())
-        ).run()
+        yield from checks(tracker, no_eye=None, on_dot=lambda dot: eye.look_at(dot, now_ms())).run()

@@ -24,7 +24,7 @@ SLACK_FRAMES = 0.5
 def check_geometry(study: Study, rig: Rig, window_problems: Sequence[str]) -> Finding:
     screen = Screen.of(rig.screen)
     problems = [problem for task in study.tasks for problem in screen_problems(study, task, screen)]
-    problems += [problem for problem in window_problems if not _is_about_refresh(problem)]
+    problems += window_problems
     if problems:
         return Finding("geometry", Status.FAIL, " ".join(problems))
     text = (
@@ -35,7 +35,7 @@ def check_geometry(study: Study, rig: Rig, window_problems: Sequence[str]) -> Fi
 
 
 def check_timing(bench: Bench, window_problems: Sequence[str], is_synced: bool) -> list[Finding]:
-    problem = " ".join(filter(_is_about_refresh, window_problems))
+    problem = " ".join(window_problems)
     if not is_synced:
         problem = problem or "Flips come unevenly. Turn vertical sync on in the graphics driver."
         reason = "Flips do not wait for a refresh. Put the refresh rate right first."
@@ -47,16 +47,14 @@ def check_timing(bench: Bench, window_problems: Sequence[str], is_synced: bool) 
     return [refresh, _dropped_frames(bench, scene), _first_flip(bench, scene)]
 
 
-def _is_about_refresh(problem: str) -> bool:
-    return "refresh_hz" in problem
-
-
 def _patches(bench: Bench) -> Scene:
     """As much as the saccade task draws at once."""
     settings = bench.study.saccade.patch
     size_px = bench.screen.whole_px(settings.diameter_deg)
     patches = (
-        Placed(Patch(size_px, size_px, 1, settings.orientation_kappa, seed), bench.place(x, 0.5))
+        Placed(
+            Patch(size_px, size_px, 1, settings.orientation_kappa, seed), bench.screen.place(x, 0.5)
+        )
         for seed, x in enumerate((0.4, 0.5, 0.6))
     )
     return Scene(Phase.PATCHES, tuple(patches))

@@ -10,9 +10,8 @@ from gazebias.experiments.check.findings import Finding, Status, graded
 from gazebias.sessions.backup_place import backup_root, find_backup
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.files import write_bytes
+from gazebias.sessions.writer import NEEDED_DISK_BYTES
 
-# An hour of both eyes at 2000 Hz, as samples and as an EDF, stays under the first.
-LEAST_FREE_GB = 0.5
 AMPLE_FREE_GB = 5
 # A bandit choice is saved while the participant waits.
 SLOW_WRITE_MS = 50
@@ -42,17 +41,22 @@ def check_backup(study_folder: Path, backup_folder: str | None) -> Finding:
 
 def _check_folder(name: str, folder: Path, slow_ms: float) -> Finding:
     try:
-        free_gb = shutil.disk_usage(folder).free / 1e9
+        free_bytes = shutil.disk_usage(folder).free
         with TemporaryDirectory(dir=folder, prefix=".check-") as scratch:
             write_ms = median(_write_ms(Path(scratch, "trial")) for _ in range(TRIAL_WRITES))
     except OSError as error:
         text = f"{folder} cannot be written to ({error.strerror}). Check its drive and permissions."
         return Finding(name, Status.FAIL, text)
+    free_gb = free_bytes / 1e9
     found = f"{folder} has {free_gb:.1f} GB free, and a safe write takes {write_ms:.0f} ms."
     is_tight = free_gb < AMPLE_FREE_GB
     remedy = "Free some space." if is_tight else "Keep the study on a local, unsynced disk."
     return graded(
-        name, found, remedy, warns=is_tight or write_ms > slow_ms, fails=free_gb < LEAST_FREE_GB
+        name,
+        found,
+        remedy,
+        warns=is_tight or write_ms > slow_ms,
+        fails=free_bytes < NEEDED_DISK_BYTES,
     )
 
 

@@ -1,8 +1,6 @@
 """Plays a session's pages and episodes, saves each, and calls the operator when one fails."""
 
-import base64
 import math
-import uuid
 from collections.abc import Callable, Collection
 from typing import Any
 
@@ -25,7 +23,7 @@ from gazebias.experiments.engine.steps import (
 from gazebias.experiments.engine.validation import validation_problem
 from gazebias.experiments.engine.wording import filled, page_scene
 from gazebias.hardware.display import Display
-from gazebias.hardware.tracker import Tracker, TrackerError
+from gazebias.hardware.tracker import Tracker, TrackerError, fresh_host_name
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.records import Episode, Note, Pause, Record, RecordingStart, TrackerConnected
 from gazebias.sessions.writer import SessionWriter
@@ -261,8 +259,3 @@ def _page(scene: Scene, keys: Collection[str], inputs: Inputs, desk: Desk) -> St
             refuse_if_typed(press, inputs)
             return press.name
         from_ms = math.nextafter(press.time_ms, math.inf)
-
-
-def fresh_host_name() -> str:
-    """Not seeded: two studies with one seed and one ID must not share a file on the host."""
-    return "G" + base64.b32encode(uuid.uuid4().bytes).decode()[:7]

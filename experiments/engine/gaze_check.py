@@ -32,7 +32,7 @@ class GazeCheck(Script):
         yield Prepare([dot])
         targets = []
         for shares in TARGETS[:1] if self.purpose == "drift" else TARGETS:
-            point = stage.place(*shares)
+            point = stage.screen.place(*shares)
             start_ms = (yield Show(Scene(Phase.TARGET, (Placed(dot, point),)))) + SETTLING_MS
             end_ms = start_ms + MEASURING_MS
             yield from wait_until(inputs, end_ms + LINK_PATIENCE_MS)

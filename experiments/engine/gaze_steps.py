@@ -65,9 +65,10 @@ class SaccadeWatch:
         windows: Sequence[GazeWindow],
         px_per_deg: float,
         from_ms: float,
+        interval_ms: float,
     ) -> None:
         """`windows` are the fixated one, then the targets."""
-        self._settings, self._px_per_deg = settings, px_per_deg
+        self._settings, self._px_per_deg, self._interval_ms = settings, px_per_deg, interval_ms
         self._points_deg = [
             (w.centre.x_px / px_per_deg, w.centre.y_px / px_per_deg) for w in windows
         ]
@@ -89,7 +90,8 @@ class SaccadeWatch:
             self._restart(self.quiet_from_ms - self._settings.settle_ms)
 
     def _restart(self, from_ms: float) -> None:
-        self._trigger = SaccadeTrigger(self._settings, self._points_deg[0], self._points_deg[1:])
+        fixation_deg, *targets_deg = self._points_deg
+        self._trigger = SaccadeTrigger(self._settings, fixation_deg, targets_deg, self._interval_ms)
         self._from_ms, self._fed = from_ms, 0
 
 

@@ -35,10 +35,6 @@ class Stage:
     def screen(self) -> Screen:
         return Screen.of(self.info.rig.screen)
 
-    def place(self, across: float, down: float) -> Point:
-        """A point by its shares of the screen's width and height."""
-        return Point(across * self.screen.width_px, down * self.screen.height_px)
-
     def text(
         self,
         words: str,
@@ -49,9 +45,9 @@ class Stage:
         size: float = 1.0,
         for_operator: bool = False,
     ) -> Placed:
-        width_px, height_px = self.place(width, size * LETTER_HEIGHT_SHARE)
+        width_px, height_px = self.screen.place(width, size * LETTER_HEIGHT_SHARE)
         look = Text(round(width_px), round(height_px), words, for_operator)
-        return Placed(look, self.place(across, down))
+        return Placed(look, self.screen.place(across, down))
 
     def outlines(self, *windows: GazeWindow) -> tuple[Placed, ...]:
         """Rings that show where gaze must be, in a mouse run that asks for them."""

@@ -8,9 +8,11 @@ import math
 from collections.abc import Collection, Generator, Iterable
 from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
+
 from gazebias.experiments.engine.keystrokes import MAY_BE_TYPED
 from gazebias.sessions.records import KeyPress, Record
-from gazebias.sessions.samples import Samples, lost_samples
+from gazebias.sessions.samples import SAMPLE, Samples, lost_samples
 from gazebias.stimuli.scene import Look, Scene
 from gazebias.stimuli.tones import Tone
 
@@ -76,7 +78,7 @@ class Inputs:
     def add_samples(self, new: Samples) -> None:
         count = len(self.samples) + len(new)
         if count > len(self._buffer):
-            self._buffer = lost_samples(max(2 * count, INITIAL_SAMPLES))
+            self._buffer = np.empty(max(2 * count, INITIAL_SAMPLES), SAMPLE)
             self._buffer[: len(self.samples)] = self.samples
         self._buffer[len(self.samples) : count] = new
         self.samples = self._buffer[:count]

@@ -59,7 +59,7 @@ def picture(stage: Stage, name: str) -> tuple[Placed, ...]:
     size_px = EXAMPLE_MAGNIFICATION * real.width_px
     clear = Patch(size_px, size_px, 1, EXAMPLE_KAPPA, 1, EXAMPLE_CONTRAST_GAIN)
     if name == "clockwise_patch":
-        return (Placed(clear, stage.place(0.5, PICTURE_DOWN)),)
+        return (Placed(clear, stage.screen.place(0.5, PICTURE_DOWN)),)
     if name != "tilts":
         return ()
     words = stage.study.instructions.saccade
@@ -68,9 +68,11 @@ def picture(stage: Stage, name: str) -> tuple[Placed, ...]:
         (-1, 0.3, words.anticlockwise_label),
         (1, 0.7, words.clockwise_label),
     ):
-        beside = stage.place(across + 0.07, PICTURE_DOWN)
+        beside = stage.screen.place(across + 0.07, PICTURE_DOWN)
         items += (
-            Placed(replace(clear, orientation=tilt), stage.place(across - 0.04, PICTURE_DOWN)),
+            Placed(
+                replace(clear, orientation=tilt), stage.screen.place(across - 0.04, PICTURE_DOWN)
+            ),
             Placed(replace(real, orientation=tilt), beside),
             _cross(stage, beside),
             stage.text(label, across, CAPTION_DOWN, width=0.3),

@@ -15,6 +15,7 @@ from gazebias.experiments.engine.stage import Script, Stage
 from gazebias.experiments.engine.steps import Inputs, Show, Steps
 from gazebias.experiments.saccade import scenes
 from gazebias.experiments.saccade.frame import framed_trial
+from gazebias.experiments.trigger import INTERVAL_MS
 from gazebias.sessions.records import Flip
 from gazebias.sessions.samples import Samples
 from gazebias.sessions.seeds import random_stream
@@ -50,6 +51,8 @@ class SaccadeTrial(Script):
     noise_seeds: tuple[int, ...]
     # For each pair, a number below 1 that picks among the places that are open to it.
     placements: tuple[float, ...]
+    # A stored plan without it had every sample judged, up to 2000 Hz, and must replay so.
+    trigger_interval_ms: float = 0.5
 
     @classmethod
     def draw(cls, stage: Stage, trial: int, block: int, orientation_kappa: float) -> Self:
@@ -66,6 +69,7 @@ class SaccadeTrial(Script):
             orientations=tuple(category if match else -category for match in matches),
             noise_seeds=rng.integers(2**32, size=PATCHES_PER_TRIAL).tolist(),
             placements=rng.random(PAIRS_PER_TRIAL).tolist(),
+            trigger_interval_ms=INTERVAL_MS,
         )
 
     def steps(self, stage: Stage, inputs: Inputs) -> Steps[dict[str, Any]]:
@@ -85,8 +89,9 @@ class SaccadeTrial(Script):
                 self._view(stage, view.stand.after(view.directions, target), view.offered[target])
                 for target in (0, 1)
             ]
+            windows = (view.window, *view.targets)
             watch = SaccadeWatch(
-                stage.study.trigger, (view.window, *view.targets), px_per_deg, rest_ms
+                stage.study.trigger, windows, px_per_deg, rest_ms, self.trigger_interval_ms
             )
             due_ms = rest_ms + saccade.viewing_ms
             yield from keep_fixating(inputs, view.window, rest_ms, due_ms, watch)

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
+from gazebias.hardware.trackers import STAND_INS, chosen_tracker
 from gazebias.sessions.allocation import planned_sessions
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.layout import participant_folder, session_name
@@ -11,7 +13,7 @@ from gazebias.sessions.records import Source
 from gazebias.sessions.register import SOURCES, read_register
 from gazebias.sessions.session import Session, read_sessions
 from gazebias.sessions.settings.files import load_settings
-from gazebias.sessions.settings.rig import Rig, TrackerKind
+from gazebias.sessions.settings.rig import Rig
 from gazebias.sessions.settings.study import Study, Task
 
 SOURCE_OPTIONS = {
@@ -30,7 +32,7 @@ class VisitRequest:
     participant: str
     task: Task | None = None
     visit: int | None = None
-    tracker: TrackerKind | None = None
+    tracker: str | None = None
     headless: bool = False
     pilot: bool = False
     resume: bool = False
@@ -45,7 +47,7 @@ class Booking:
     task: Task
     visit: int
     source: Source
-    tracker: TrackerKind
+    tracker: str
     study: Study
     rig: Rig
     # What is stored already, when the session is resumed.
@@ -53,13 +55,14 @@ class Booking:
 
     @property
     def is_dry_run(self) -> bool:
-        return self.tracker != "eyelink"
+        return self.tracker in STAND_INS
 
 
 def book(request: VisitRequest) -> Booking:
     study, rig = load_settings(request.study_folder, request.overrides, request.seed)
-    tracker = request.tracker or ("synthetic" if request.headless else rig.tracker.kind)
-    source: Source = ("pilot" if request.pilot else "real") if tracker == "eyelink" else tracker
+    tracker = chosen_tracker(request.tracker, request.headless, rig)
+    of_real_eye = "pilot" if request.pilot else "real"
+    source = cast(Source, tracker if tracker in STAND_INS else of_real_eye)
     if request.resume:
         is_named = request.tracker or request.headless or request.pilot
         return _resumed(request, [source] if is_named else [source, *SOURCES], rig)
@@ -159,7 +162,7 @@ def _resumed(request: VisitRequest, sources: Sequence[Source], rig: Rig) -> Book
         )
     session = max(matches, key=lambda match: (not match.is_finished, match.info.created))
     info = session.info
-    if info.tracker == "eyelink" and not session.is_finished and rig.screen != info.rig.screen:
+    if info.tracker not in STAND_INS and not session.is_finished and rig.screen != info.rig.screen:
         raise GazebiasError(
             f"The screen in rig.yaml is not the one that this session began on. Put back the "
             f"values under rig.screen in {session.folder / 'session.json'}, then resume."

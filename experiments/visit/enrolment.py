@@ -20,7 +20,7 @@ from gazebias.sessions.register import editing_register, read_register
 from gazebias.sessions.seeds import derive_seed
 from gazebias.sessions.session import read_info
 from gazebias.sessions.settings.rig import ScreenSettings
-from gazebias.sessions.writer import create_session
+from gazebias.sessions.writer import NEEDED_DISK_BYTES, create_session
 from gazebias.stimuli.fit import screen_problems
 from gazebias.stimuli.geometry import Screen
 from gazebias.stimuli.symbols import own_symbol_png
@@ -34,8 +34,6 @@ LIBRARIES = (
     "scipy",
     "sr-research-pylink",
 )
-# Several times what an hour of binocular 2000 Hz samples and their EDF take.
-NEEDED_DISK_BYTES = 1_000_000_000
 
 
 def versions() -> dict[str, str]:

@@ -11,7 +11,8 @@ from gazebias.hardware.display import Display
 from gazebias.hardware.mouse import MouseTracker
 from gazebias.hardware.open_window import open_window
 from gazebias.hardware.speaker import Speaker
-from gazebias.hardware.tracker import Tracker
+from gazebias.hardware.tracker import Tracker, wall_clock_ms
+from gazebias.hardware.trackers import real_tracker, require_visible
 from gazebias.hardware.virtual_display import VirtualDisplay
 from gazebias.sessions.allocation import MAIN_SYMBOLS, PRACTICE_SYMBOLS
 from gazebias.sessions.errors import GazebiasError
@@ -33,17 +34,12 @@ class Equipment:
 
     def open_display(self) -> Display:
         booking = self.booking
-        if self.headless and booking.tracker != "synthetic":
-            raise GazebiasError(
-                f"--headless shows nothing, so it cannot be used with the {booking.tracker}. "
-                "Leave it out, or use --tracker synthetic."
-            )
+        require_visible(booking.tracker, self.headless)
         if self.headless:
             return VirtualDisplay(booking.rig.screen.refresh_hz)
-        if booking.tracker == "eyelink":
-            from gazebias.hardware.eyelink.tracker import require_eyelink
-
-            require_eyelink(booking.rig)
+        if not booking.is_dry_run:
+            # It raises for what it lacks, before a window covers the message.
+            real_tracker(booking.tracker, booking.rig, wall_clock_ms, None)
         names = MAIN_SYMBOLS + PRACTICE_SYMBOLS if booking.study.bandit.symbol_images else ()
         symbol_files = {name: symbol_path(booking.folder, name) for name in names}
         window = open_window(
@@ -53,7 +49,9 @@ class Equipment:
             speaker=self._speaker(),
             shows_cursor=booking.tracker == "mouse",
         )
-        if not booking.is_dry_run and (problems := window.problems()):
+        if not booking.is_dry_run and (
+            problems := window.size_problems() + window.refresh_problems()
+        ):
             window.close()
             raise GazebiasError("\n".join(problems))
         if window.scale != 1:
@@ -69,9 +67,7 @@ class Equipment:
         window = cast("Window", display)
         if self.booking.tracker == "mouse":
             return window, MouseTracker(window.now_ms, window.pointer)
-        from gazebias.hardware.eyelink.tracker import EyeLinkTracker
-
-        return window, EyeLinkTracker(self.booking.rig, window.now_ms, window)
+        return window, real_tracker(self.booking.tracker, self.booking.rig, window.now_ms, window)
 
     def _speaker(self) -> Speaker | None:
         if self.booking.task != "saccade" or not self.booking.rig.room.sound:

@@ -1,15 +1,15 @@
 """Fetch the tracker files that a crash, a lost link or a failed transfer left on the host."""
 
 import contextlib
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
 from gazebias.experiments.visit.housekeeping import tidy_up
-from gazebias.hardware.eyelink.tracker import EyeLinkTracker
-from gazebias.hardware.tracker import Tracker, TrackerError
+from gazebias.hardware.tracker import Tracker, TrackerError, wall_clock_ms
+from gazebias.hardware.trackers import STAND_INS, real_tracker
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.layout import session_folders
+from gazebias.sessions.progress import Progress, silent, tracked
 from gazebias.sessions.running import require_idle_eyelink
 from gazebias.sessions.session import Session, read_info, read_session
 from gazebias.sessions.settings.files import load_settings
@@ -18,21 +18,27 @@ from gazebias.sessions.writer import open_session
 
 
 def fetch_missing_files(
-    study_folder: Path, participant: str | None, task: Task | None, visit: int | None
+    study_folder: Path,
+    participant: str | None,
+    task: Task | None,
+    visit: int | None,
+    progress: Progress = silent,
 ) -> Iterator[Path]:
     """Gives each file as it is stored. What failed is raised once all have been tried."""
     _, rig = load_settings(study_folder)
     require_idle_eyelink(study_folder)
     problems: list[str] = []
-    for folder in _lacking_files(study_folder, participant, task, visit):
-        tracker = EyeLinkTracker(rig, lambda: time.perf_counter() * 1000, None)
+    folders = _lacking_files(study_folder, participant, task, visit)
+    for folder in tracked(folders, "Fetching", progress):
         with open_session(folder) as writer:
+            session = writer.session
+            tracker = real_tracker(session.info.tracker, rig, wall_clock_ms, None)
             with contextlib.closing(tracker):
                 # With no tracker to be had, the other sessions need not be tried.
-                _connect(tracker, writer.session, problems)
-                yield from _fetch(tracker, writer.session, problems)
+                _connect(tracker, session, problems)
+                yield from _fetch(tracker, session, problems)
             try:
-                tidy_up(writer.session, study_folder, rig)
+                tidy_up(session, study_folder, rig)
             except GazebiasError as error:
                 problems.append(str(error))
     if problems:
@@ -43,7 +49,7 @@ def _lacking_files(
     study_folder: Path, participant: str | None, task: Task | None, visit: int | None
 ) -> list[Path]:
     infos = {folder: read_info(folder) for folder in session_folders(study_folder)}
-    infos = {folder: info for folder, info in infos.items() if info.tracker == "eyelink"}
+    infos = {folder: info for folder, info in infos.items() if info.tracker not in STAND_INS}
     wanted = [
         folder
         for folder, info in infos.items()

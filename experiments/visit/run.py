@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Callable
 from datetime import datetime
+from pathlib import Path
 
 from gazebias.experiments.bandit import session as bandit
 from gazebias.experiments.engine.conductor import Conductor, Stopped
@@ -20,6 +21,7 @@ from gazebias.sessions.payment import pay_for
 from gazebias.sessions.records import Note, SegmentStart, Stop
 from gazebias.sessions.running import require_idle, require_idle_eyelink
 from gazebias.sessions.session import Session
+from gazebias.sessions.settings.rig import Rig
 from gazebias.sessions.writer import SessionWriter, open_session
 from gazebias.stimuli.scene import Phase, Scene
 
@@ -45,7 +47,7 @@ def run_visit(
         with open_session(booking.folder) as writer:
             while desk.notes:
                 writer.append(Note(text=desk.notes.popleft()))
-            _put_in_order(writer, request, booking)
+            _put_in_order(writer, request.study_folder, booking.rig, desk.tell)
             return writer.session
 
     # Before a window covers the screen of a participant who is in the middle of a trial.
@@ -67,7 +69,7 @@ def run_visit(
             enrolment.commit()
         writer = on_exit.enter_context(open_session(booking.folder))
         # Callbacks run last first: the devices close, then the folder is put in order.
-        on_exit.callback(_put_in_order, writer, request, booking)
+        on_exit.callback(_put_in_order, writer, request.study_folder, booking.rig, desk.tell)
         on_exit.callback(devices.close)
         display, tracker = equipment.seat(display, writer.outline)
         devices.callback(tracker.close)
@@ -77,7 +79,7 @@ def run_visit(
     return writer.session
 
 
-def _put_in_order(writer: SessionWriter, request: VisitRequest, booking: Booking) -> None:
+def _put_in_order(writer: SessionWriter, study_folder: Path, rig: Rig, tell: Tell) -> None:
     writer.settle()
     if writer.rescue:
         pay = pay_for(writer.outline)
@@ -86,7 +88,8 @@ def _put_in_order(writer: SessionWriter, request: VisitRequest, booking: Booking
             f"computer, which takes in what waits in {writer.rescue.folder}. The pay so far is "
             f"{pay.in_words(pay.total)}."
         )
-    tidy_up(writer.session, request.study_folder, booking.rig)
+    tell("Putting the session's folder in order.")
+    tidy_up(writer.session, study_folder, rig)
 
 
 def _conduct(conductor: Conductor, writer: SessionWriter) -> None:

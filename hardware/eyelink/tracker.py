@@ -1,7 +1,6 @@
 """The EyeLink as a Tracker. docs/rig.md lists what it sends."""
 
 import contextlib
-import math
 from collections.abc import Callable, Mapping
 from ipaddress import IPv4Address
 from pathlib import Path
@@ -48,17 +47,9 @@ class EyeLinkTracker(Tracker):
     has_host_file = True
     needs_calibration = True
 
-    def __init__(
-        self,
-        rig: Rig,
-        now_ms: Callable[[], float],
-        window: "Window | None",
-        *,
-        setup_patience_ms: float = math.inf,
-    ) -> None:
+    def __init__(self, rig: Rig, now_ms: Callable[[], float], window: "Window | None") -> None:
         self._address = require_eyelink(rig)
         self._rig, self._now_ms, self._window = rig, now_ms, window
-        self._setup_patience_ms = setup_patience_ms
         self._link: Link | None = None
         self._stream: Stream | None = None
         self._messages: TrialMessages | None = None
@@ -85,7 +76,7 @@ class EyeLinkTracker(Tracker):
             raise TrackerError("The EyeLink cannot be calibrated without a window.")
         link.require("setOfflineMode")
         target_px = Screen.of(self._rig.screen).whole_px(TARGET_DEG)
-        return run_setup(link, self._window, target_px, self._now_ms() + self._setup_patience_ms)
+        return run_setup(link, self._window, target_px, self._now_ms() + self.setup_patience_ms)
 
     def start_recording(self, episode_number: int, /) -> RecordingStart:
         link = _present(self._link if self._has_open_file else None, "connected to an open file")

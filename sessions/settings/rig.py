@@ -7,7 +7,6 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from gazebias.sessions.settings.base import AnyCase, PathText, Pixels, Settings
 
-TrackerKind = Literal["eyelink", "mouse", "synthetic"]
 Eye = Literal["left", "right"]
 WholeNumber = BeforeValidator(lambda text: int(text) if isinstance(text, str) else text)
 MAX_PIXEL_ASPECT_ERROR = 0.03
@@ -46,8 +45,8 @@ class ScreenSettings(Settings):
 
 
 class TrackerSettings(Settings):
-    kind: Annotated[TrackerKind, AnyCase] = "eyelink"
-    """What `gazebias run` uses when --tracker is not given."""
+    kind: Annotated[str, AnyCase] = "eyelink"
+    """What is used when --tracker is not given. `gazebias run --help` lists the names."""
     address: IPv4Address | None = None
     """The EyeLink Host PC's address, as its own network settings show it. There is no default."""
     sample_rate_hz: Annotated[Literal[250, 500, 1000, 2000], WholeNumber] = 1000

@@ -91,7 +91,10 @@ def test_one_lost_file_does_not_hold_up_the_others(stranded, tmp_path, monkeypat
     monkeypatch.setattr(fetch, "tidy_up", lambda *_: None)
     host, sessions = stranded
     del host.files[f"{sessions[0].unfetched_host_names()[0]}.EDF"]
-    assert "For participant 1" in refusal(invoke("fetch-edf", "--study", tmp_path))
+    result = invoke("fetch-edf", "--study", tmp_path)
+    assert "For participant 1" in refusal(result)
+    assert result.stdout.count("Fetched and verified") == 1
+    assert "Fetching: 1 of 2" in result.stderr
     assert lacking(sessions) == [True, False]
 
 

@@ -7,6 +7,7 @@ from gazebias.experiments.synthetic.eye import Movement
 from gazebias.experiments.visit.replay import replay_session
 from gazebias.sessions.records import Strength, TrackerConnected
 from gazebias.stimuli.scene import Patch, Phase
+from support.fake_pylink_session import play_eyelink_session
 from support.visits import durations_ms, trials_csv, visit
 
 PUBLISHED = ("saccade.training_trials=20", "saccade.blocks=2", "saccade.trials_per_block=50")
@@ -207,3 +208,15 @@ def test_the_calibration_block_finds_the_target_accuracy_and_carries_over(tmp_pa
         == {kappa}
     )
     assert not trials_csv(second).practice.any()
+
+
+def test_a_2000_hz_session_stored_without_a_trigger_interval_replays(tmp_path, monkeypatch):
+    monkeypatch.setattr("gazebias.experiments.saccade.trial.INTERVAL_MS", 0.5)
+    session = play_eyelink_session(tmp_path, "saccade", overrides=["tracker.sample_rate_hz=2000"])
+    plans = [episode.plan for episode in session.episodes("saccade")]
+    for plan in plans:
+        plan["trigger_interval_ms"] = 1
+    assert replay_session(session).differences
+    for plan in plans:
+        del plan["trigger_interval_ms"]
+    assert replay_session(session).differences == []

@@ -78,6 +78,16 @@ def test_samples_stamped_alike_at_2000_hz_are_coped_with():
     assert 0 < feed(move(TARGETS[0], time_ms=time_ms), np.floor(time_ms)).decided_ms <= 8
 
 
+def test_a_faster_tracker_gives_noise_no_more_chances():
+    time_ms = np.arange(-300, 60, 0.5)
+    answers = []
+    for seed in range(60):
+        gaze = move(0.6 * AIM, 16, time_ms) + noise(0.03, time_ms, seed)
+        answers.append(feed(gaze, time_ms))
+        assert answers[-1] == feed(gaze[::2], time_ms[::2])
+    assert 0 < answers.count(None) < len(answers)
+
+
 def test_the_end_of_the_last_saccade_neither_fires_it_nor_slows_it():
     since_ms = TIME_MS - TIME_MS[0]
     wobble = -AIM * np.exp(-since_ms / 15) * np.cos(2 * np.pi * since_ms / 25)
@@ -145,5 +155,5 @@ def test_real_saccades_change_the_display_in_flight(shared):
     ours = [sys.executable, Path(__file__).parents[2] / "benchmarks/trigger.py"]
     printed = subprocess.check_output([sys.executable, *scorer, "--", *ours])
     scores = json.loads(printed)["product"]
-    assert scores.pop("in_flight") >= 0.97
+    assert scores.pop("in_flight") >= 0.985
     assert max(scores.values()) <= 0.005

@@ -1,46 +1,66 @@
-"""What the runner relies on, from every source of gaze."""
+"""What the runner relies on, from every source of gaze, and that one file adds another."""
+
+import subprocess
+import sys
+from contextlib import contextmanager
+from importlib import import_module
 
 import numpy as np
 import pytest
 
-from gazebias.experiments.synthetic.devices import SyntheticTracker
+from gazebias.experiments.check.run import CheckRequest, check_rig
+from gazebias.experiments.synthetic.devices import SyntheticTracker, WatchedDisplay
 from gazebias.experiments.synthetic.eye import SyntheticEye
-from gazebias.hardware.eyelink.tracker import EyeLinkTracker
+from gazebias.experiments.visit import equipment
+from gazebias.experiments.visit.booking import VisitRequest
+from gazebias.experiments.visit.replay import replay_session
+from gazebias.experiments.visit.run import run_visit
+from gazebias.hardware import trackers
 from gazebias.hardware.mouse import MouseTracker
 from gazebias.hardware.virtual_display import VirtualDisplay
+from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.records import Calibration
 from gazebias.sessions.samples import SAMPLE
+from gazebias.sessions.settings.files import load_settings
 from gazebias.sessions.settings.rig import Rig, TrackerSettings
+from gazebias.sessions.settings.template import create_study
 from gazebias.stimuli.geometry import Point, Screen
 from gazebias.stimuli.scene import BLANK
-from support.fake_pylink import ADDRESS, installed
-from support.fake_pylink_host import Host
-from support.fake_pylink_session import seat_at
+from support.fake_pylink import ADDRESS
+from support.visits import SHORT, trials_csv
 
 RIG = Rig(tracker=TrackerSettings(address=ADDRESS))
 # Near the top left and the bottom right, so that a mirrored axis or another origin shows.
 CORNERS = Point(200, 100), Point(1500, 1000)
 
 
+def pointer_of(eye, now_ms):
+    (gaze,) = eye.gaze_px(np.array([now_ms]))
+    return None if np.isnan(gaze) else Point(gaze.real, gaze.imag)
+
+
 class Seat:
     """One eye, watched by one kind of tracker."""
 
-    def __init__(self, kind, host):
+    def __init__(self):
         self.display = VirtualDisplay(120)
         self.now_ms = self.display.now_ms
         self.eye = SyntheticEye(Screen.of(RIG.screen), 0.01, np.random.default_rng(1))
-        if kind == "eyelink":
-            window = seat_at(host, self.display, self.eye.gaze_px, RIG)
-            self.tracker = EyeLinkTracker(RIG, self.now_ms, window)
-        elif kind == "mouse":
-            self.tracker = MouseTracker(self.now_ms, self._pointer)
-        else:
-            self.tracker = SyntheticTracker(self.eye, self.now_ms, {})
-        self.facts = self.tracker.connect("GCONTRAC" if self.tracker.has_host_file else None, "id")
 
-    def _pointer(self):
-        (gaze,) = self.eye.gaze_px(np.array([self.now_ms()]))
-        return None if np.isnan(gaze) else Point(gaze.real, gaze.imag)
+    @contextmanager
+    def watched_by(self, name):
+        if name == "mouse":
+            yield MouseTracker(self.now_ms, lambda: pointer_of(self.eye, self.now_ms()))
+        elif name == "synthetic":
+            yield SyntheticTracker(self.eye, self.now_ms, {})
+        else:
+            device = import_module(f"support.device_{name}")
+            with device.plugged_in(self.display, self.eye.gaze_px, RIG) as window:
+                yield trackers.real_tracker(name, RIG, self.now_ms, window)
+
+    def connect(self, tracker):
+        self.tracker = tracker
+        self.facts = self.tracker.connect("GCONTRAC" if self.tracker.has_host_file else None, "id")
 
     def wait(self, duration_ms):
         self.display.idle(self.now_ms() + duration_ms, False)
@@ -54,12 +74,13 @@ class Seat:
         return np.concatenate(batches)
 
 
-@pytest.fixture(params=["eyelink", "mouse", "synthetic"])
+@pytest.fixture(params=trackers.tracker_names())
 def seat(request):
-    with installed(Host()) as host:
-        seat = Seat(request.param, host)
+    seat = Seat()
+    with seat.watched_by(request.param) as tracker:
+        seat.connect(tracker)
         yield seat
-        seat.tracker.close()
+        tracker.close()
 
 
 def test_samples_come_once_in_order_at_the_stated_rate(seat):
@@ -119,3 +140,82 @@ def test_it_closes_in_any_state_and_starts_afresh(seat, tmp_path):
     tracker.stop_recording({})
     tracker.fetch("GCONTRAC", "id", tmp_path / "a.edf")
     assert (tmp_path / "a.edf").exists() == tracker.has_host_file
+
+
+NEW_TRACKER = """
+from gazebias.hardware.mouse import MouseTracker
+from gazebias.sessions.records import Calibration
+
+
+class Acme(MouseTracker):
+    needs_calibration = True
+
+    def connect(self, host_name, session_id):
+        return {"model": "Acme", "sample_rate_hz": 1000}
+
+    def calibrate(self):
+        return [Calibration(kind="validation", succeeded=True, mean_error_deg=0.2)]
+
+
+def make_tracker(rig, now_ms, window):
+    return Acme(now_ms, lambda: window.gaze())
+"""
+
+
+@pytest.fixture
+def acme(tmp_path, monkeypatch):
+    """A folder that counts as part of hardware/trackers, with one new file."""
+    (folder := tmp_path / "trackers").mkdir()
+    (folder / "acme.py").write_text(NEW_TRACKER, encoding="utf-8")
+    monkeypatch.setattr(trackers, "__path__", [*trackers.__path__, str(folder)])
+    yield folder
+    sys.modules.pop(f"{trackers.__name__}.acme", None)
+
+
+def test_one_new_file_runs_a_real_session(acme, tmp_path):
+    class Room(equipment.Equipment):
+        def open_display(self):
+            return VirtualDisplay(120)
+
+        def seat(self, display, session):
+            player, idle = equipment.synthetic_participant(session), display.idle
+            display.idle = lambda until_ms, eager: idle(min(until_ms, display.now_ms() + 20), eager)
+            display.gaze = lambda: pointer_of(player.eye, display.now_ms())
+            return WatchedDisplay(display, player), super().seat(display, session)[1]
+
+    create_study(tmp_path)
+    request = VisitRequest(tmp_path, "1", "bandit", overrides=(*SHORT, "tracker.kind=Acme"))
+    session = run_visit(request, make_equipment=Room)
+    assert (session.info.tracker, session.info.source) == ("acme", "real")
+    assert session.all(Calibration)
+    assert trials_csv(session).left_dwell.max() > 0.1
+    assert replay_session(session).differences == []
+
+
+def test_one_new_file_is_checked(acme, tmp_path, monkeypatch):
+    def no_window(*_, **__):
+        raise GazebiasError("No window.")
+
+    monkeypatch.setattr("gazebias.experiments.check.run.open_window", no_window)
+    monkeypatch.setattr("gazebias.experiments.check.gaze.check_link", lambda *_: [])
+    request = CheckRequest(tmp_path, *load_settings(tmp_path, required=False), "acme")
+    findings = {finding.name: finding.text for finding in check_rig(request)}
+    assert findings["tracker"] == "Connected to the Acme tracker."
+    assert "calibration" in findings
+
+
+def test_one_new_file_is_offered_without_being_loaded(acme):
+    (acme / "acme.py").write_text("raise ImportError", encoding="utf-8")
+    program = (
+        "import sys; from gazebias.hardware import trackers; "
+        "trackers.__path__.append(sys.argv.pop()); from gazebias.cli.main import main; main()"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", program, "run", "--help", acme])
+    assert b"eyelink, acme, mouse, synthetic" in b" ".join(printed.split())
+
+
+def test_an_unknown_tracker_is_refused_before_anything_is_stored(tmp_path):
+    create_study(tmp_path)
+    with pytest.raises(GazebiasError, match=r"'tobii'. Allowed: .*eyelink.*mouse, synthetic"):
+        run_visit(VisitRequest(tmp_path, "1", tracker="tobii"))
+    assert not (tmp_path / "data").exists()

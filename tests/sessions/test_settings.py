@@ -10,7 +10,7 @@ from gazebias.cli import options
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.records import Source
 from gazebias.sessions.settings.files import load_settings
-from gazebias.sessions.settings.rig import Rig, TrackerKind
+from gazebias.sessions.settings.rig import Rig
 from gazebias.sessions.settings.study import Study, Task
 from gazebias.sessions.settings.template import create_study, to_yaml
 from gazebias.sessions.settings.yaml_text import parse_yaml
@@ -102,7 +102,6 @@ def test_a_file_as_people_save_it_means_the_same(folder, save):
             r"questions.0.answer is 'up'. Allowed: left, right",
         ),
         ("study", "format_version: 1", "format_version: 2", "format_version is 2. Allowed: 1"),
-        ("rig", 'kind: "eyelink"', "kind: tobii", "Allowed: eyelink, mouse, synthetic"),
         ("rig", "sample_rate_hz: 1000", "sample_rate_hz: fast", "250, 500, 1000, 2000"),
         ("rig", "address:", "address: host", "four numbers joined by dots"),
         ("rig", "width_cm: 61", "width_cm: 40", "different shapes"),
@@ -146,5 +145,4 @@ def test_a_wrong_set_is_blamed_on_set(folder, text):
 
 def test_the_command_line_offers_what_the_settings_allow():
     assert get_args(options.TaskName) == get_args(Task)
-    assert get_args(options.TrackerName) == get_args(TrackerKind)
     assert get_args(options.SourceName) == get_args(Source)

@@ -34,16 +34,20 @@ class Room(VirtualDisplay):
     scale, is_synced, size_px, color = 1, True, (1920, 1080), (186, 186, 186)
     true_gamma, lag_ms, hears, is_present = 2.2, None, True, True
     drop_every, wakes_late_ms, returns_early = 0, 0, False
+    size_complaints = refresh_complaints = ()
 
     def __init__(self):
         super().__init__(120)
         self.psychopy_window, self.host = self, Host()
-        self.key_names, self.complaints = {}, []
+        self.key_names = {}
         self.gaze_px, self.tones, self.flips = 960 + 540j, [], 0
         self._presses, self._last_flip_ms = deque(), 0.0
 
-    def problems(self):
-        return self.complaints
+    def size_problems(self):
+        return self.size_complaints
+
+    def refresh_problems(self):
+        return self.refresh_complaints
 
     def flip(self):
         pass
@@ -133,8 +137,8 @@ def test_a_sound_rig_passes(room):
         ({"drop_every": 45}, "dropped frames", "fail", "8 of 360"),
         ({"wakes_late_ms": 14}, "first flip", "fail", "8 of 8"),
         ({"returns_early": True}, "first flip", "fail", "adaptive sync"),
-        ({"complaints": ["Correct screen.refresh_hz."]}, "refresh rate", "fail", "refresh_hz"),
-        ({"complaints": ["Turn display scaling off."]}, "geometry", "fail", "scaling"),
+        ({"refresh_complaints": ["Correct refresh_hz."]}, "refresh rate", "fail", "refresh_hz"),
+        ({"size_complaints": ["Turn display scaling off."]}, "geometry", "fail", "scaling"),
         ({"true_gamma": 1.8}, "gamma", "warn", "about 1.8"),
         ({"hears": False}, "sound", "fail", "not heard"),
     ],
@@ -276,7 +280,7 @@ def test_stripes_are_half_black_and_half_white():
     assert (pixels == pixels[:, :1]).all()
 
 
-@pytest.mark.parametrize(("free_gb", "status"), [(0.1, "fail"), (2, "warn")])
+@pytest.mark.parametrize(("free_gb", "status"), [(0.9, "fail"), (2, "warn")])
 def test_a_filling_disk_is_named(tmp_path, monkeypatch, free_gb, status):
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=free_gb * 1e9))
     finding = check_disk(tmp_path)

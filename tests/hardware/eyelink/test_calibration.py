@@ -106,7 +106,8 @@ def test_a_link_lost_in_the_set_up_is_a_fault(desktop):
 
 def test_a_set_up_can_be_given_a_time_limit(desktop):
     now_ms = desktop.display.now_ms
-    tracker = EyeLinkTracker(desktop.rig, now_ms, desktop.window, setup_patience_ms=1000)
+    tracker = EyeLinkTracker(desktop.rig, now_ms, desktop.window)
+    tracker.setup_patience_ms = 1000
     tracker.connect("GTEST002", "id")
     desktop.host.setups.append([lambda: desktop.host.wait(100)] * 1000)
     began_ms = now_ms()
