@@ -18,10 +18,11 @@ from gazebias.analysis.report.blocks import Figure
 
 EYE_COLOURS = {"left": style.BLUE, "right": style.ORANGE, "unknown": style.GREEN}
 EYE_LINES = {"left": "<-", "right": ">--", "unknown": "o-"}
+# For x and y.
 TRACE_COLOURS = {
-    "left": (style.BLUE, style.SKY),
-    "right": (style.VERMILION, style.ORANGE),
-    "unknown": (style.GREEN, style.PURPLE),
+    "left": (style.BLUE, style.VERMILION),
+    "right": (style.SKY, style.ORANGE),
+    "unknown": (style.BLUE, style.VERMILION),
 }
 WIDTH_IN = 8.8
 TRACE_MS = 20_000

@@ -49,6 +49,12 @@ def saccade_analysis(trials: pd.DataFrame, study: Study, found: dict[str, Any]) 
             f"{settings.n_sensory} sensory samples, was fitted on a grid and compared with three "
             "rivals by Bayes factors."
         )
+    if found.get("group"):
+        sentences.append(
+            "The group's share came from a normal random-effects model on its arcsine root, and a "
+            "bias was claimed only if its 95% interval also lay above the most that an exact "
+            "observer would score."
+        )
     return " ".join(sentences)
 
 
