@@ -18,34 +18,33 @@ TERM_COUNT, RATE_TERM_COUNT = len(TERMS), len(RATE_TERMS)
 REWARDED, CHOSEN, LOG_TAU, STICKINESS, TRACE_RATE = map(
     TERMS.index, ("rewarded", "chosen", "log_tau", "stickiness", "trace_rate")
 )
-_VECTOR, _MATRIX = (TERM_COUNT,), (TERM_COUNT, TERM_COUNT)
 
-# `trials` and `predictors` are the addresses of a choices.Person's arrays; guide.py has the rest.
+# `trials` and `predictors` are the addresses of a choices.Person's arrays, and each `guide` is that
+# of a table in guide.Guide.
 PERSON = np.dtype(
-    [
-        *((name, np.int64) for name in ("trials", "predictors", "trial_count", "outcome_count")),
-        ("information", float, _MATRIX),
-        ("pull", float, _VECTOR),
-    ]
+    [(name, np.int64) for name in ("trials", "predictors", "guide", "trial_count", "outcome_count")]
 )
-# Vectors and matrices list the model's free terms first; `free` gives their places in TERMS.
+# Vectors list the model's free terms first; `free` gives their places in TERMS.
 STUDY = np.dtype(
     [
-        *((name, np.int64) for name in ("people", "person_count", "most_trials", "free_count")),
-        ("free", np.int64, _VECTOR),
-        ("has_trace", np.int64),
-        *((name, float) for name in ("initial_value", "scale_sd", "trace_floor")),
-        *((name, float, _VECTOR) for name in ("prior_mean", "prior_sd", "centre", "knee")),
-        ("spread", float, _MATRIX),
+        *((name, np.int64) for name in ("people", "guide", "person_count", "knot_count")),
+        *((name, np.int64) for name in ("most_trials", "free_count", "has_trace")),
+        ("free", np.int64, (TERM_COUNT,)),
+        *((name, float) for name in ("initial_value", "scale_sd")),
+        *((name, float, (TERM_COUNT,)) for name in ("prior_mean", "prior_sd")),
     ]
 )
+# A guide's knots are this far apart in the inverse sinh of the last group mean's position.
+KNOT_STEP = 0.3
 
 # Rows of a learning process's scratch array. Values have one, and choice traces another.
 RATES, ERRORS, GAPS, RATE_SLOPES, STATE, LOGITS, SLOPES, WORK_ROWS = range(8)
-# Rows of the density's scratch array, `v`. A person's term is GAIN x (MEAN + SCALE x OFFSET).
-# Each slope is a derivative of the log density; GAIN_SLOPE is along the gain's logarithm.
-GAIN, MEAN, SCALE, OFFSET, TERM = range(5)
-GAIN_SLOPE, MEAN_SLOPE, SCALE_SLOPE, OFFSET_SLOPE, TERM_SLOPE, VECTOR_ROWS = range(5, 11)
+# Rows of the density's scratch array, `v`. A person's term is MEAN + SCALE x OFFSET. Each slope is
+# a derivative of the log density.
+MEAN, SCALE, SOFTPLUS, OFFSET, TERM = range(5)
+MEAN_SLOPE, SCALE_SLOPE, OFFSET_SLOPE, TERM_SLOPE, VECTOR_ROWS = range(5, 10)
+# Layers of a guide's table at a position: its entries, and their derivatives along that position.
+ENTRY, CHANGE = range(2)
 # A product of this many numbers between 0.5 and 1 cannot underflow.
 PRODUCT_LENGTH = 1000
 
@@ -174,19 +173,37 @@ def _differentiate(trials: Any, predictors: Any, terms: Any, work: Any, slopes: 
 
 
 @_inner
-def _place_person(person: Any, count: int, position: Any, v: Any, root: Any) -> float:
+def _blend(knots: Any, place: float, table: Any) -> None:
+    """Read a guide's table between its knots, by a quadratic B-spline that levels off outside."""
+    last = len(knots) - 1
+    at = (math.asinh(place) / KNOT_STEP if abs(place) < 1e9 else 0.0) + last / 2
+    nearest = math.floor(at + 0.5)
+    past, pace = at - nearest, 1.0 / (KNOT_STEP * math.sqrt(1.0 + place * place))
+    before, middle = min(max(nearest - 1, 0), last), min(max(nearest, 0), last)
+    after = min(max(nearest + 1, 0), last)
+    for j in range(knots.shape[1]):
+        for i in range(knots.shape[2]):
+            entry = knots[middle, j, i]
+            behind = (knots[before, j, i] - entry) * (0.5 - past)
+            ahead = (knots[after, j, i] - entry) * (0.5 + past)
+            table[ENTRY, j, i] = entry + 0.5 * (behind * (0.5 - past) + ahead * (0.5 + past))
+            table[CHANGE, j, i] = pace * (ahead - behind)
+
+
+@_inner
+def _place_person(table: Any, position: Any, v: Any, root: Any) -> float:
     """Turn a person's sampled position into offsets from the group mean, in group scales.
 
     `root` gets the Cholesky factor of the offsets' precision under the guide, and below it, as row
     `count`, their whitened mean. Returns the log prior of the offsets plus the log Jacobian.
     """
-    determinant = 1.0
+    count, determinant = len(position), 1.0
     for j in range(count):
-        pull = person.pull[j]
+        pull = table[ENTRY, count, j]
         for i in range(count):
-            pull -= person.information[j, i] * v[MEAN, i]
+            pull -= table[ENTRY, j, i] * v[MEAN, i]
         for i in range(j, count + 1):
-            entry = v[SCALE, j] * (pull if i == count else person.information[j, i] * v[SCALE, i])
+            entry = v[SCALE, j] * (pull if i == count else table[ENTRY, j, i] * v[SCALE, i])
             for k in range(j):
                 entry -= root[i, k] * root[j, k]
             root[i, j] = math.sqrt(entry + 1.0) if i == j else entry / root[j, j]
@@ -202,8 +219,12 @@ def _place_person(person: Any, count: int, position: Any, v: Any, root: Any) -> 
 
 
 @_inner
-def _unplace_person(person: Any, count: int, gradient: Any, v: Any, root: Any, slope: Any) -> None:
-    """The reverse pass of _place_person. `slope` is scratch for the slopes of `root`."""
+def _unplace_person(table: Any, gradient: Any, v: Any, root: Any, slope: Any) -> float:
+    """The reverse pass of _place_person. Returns the slope that comes from the table's change.
+
+    `slope` is scratch for the slopes of `root`.
+    """
+    count, table_slope = len(gradient), 0.0
     for j in range(count):
         entry = v[OFFSET_SLOPE, j]
         for k in range(j):
@@ -219,55 +240,61 @@ def _unplace_person(person: Any, count: int, gradient: Any, v: Any, root: Any, s
             for k in range(j):
                 slope[i, k] -= entry * root[j, k]
                 slope[j, k] -= entry * root[i, k]
+            scaled = entry * v[SCALE, j]
             if i < count:
-                v[SCALE_SLOPE, i] += entry * person.information[j, i] * v[SCALE, j]
-                v[SCALE_SLOPE, j] += entry * person.information[j, i] * v[SCALE, i]
+                v[SCALE_SLOPE, i] += scaled * table[ENTRY, j, i]
+                v[SCALE_SLOPE, j] += entry * table[ENTRY, j, i] * v[SCALE, i]
+                table_slope += scaled * table[CHANGE, j, i] * v[SCALE, i]
                 continue
-            v[SCALE_SLOPE, j] += entry * person.pull[j]
+            v[SCALE_SLOPE, j] += entry * table[ENTRY, count, j]
+            table_slope += scaled * table[CHANGE, count, j]
             for k in range(count):
-                v[SCALE_SLOPE, j] -= entry * person.information[j, k] * v[MEAN, k]
-                v[MEAN_SLOPE, k] -= entry * person.information[j, k] * v[SCALE, j]
+                v[SCALE_SLOPE, j] -= entry * table[ENTRY, j, k] * v[MEAN, k]
+                v[MEAN_SLOPE, k] -= scaled * table[ENTRY, j, k]
+                table_slope -= scaled * table[CHANGE, j, k] * v[MEAN, k]
+    return table_slope
 
 
 @_inner
-def _place_group(study: Any, position: Any, v: Any) -> float:
-    """Turn the first two rows of the position into group means and scales, with their log prior."""
+def _place_group(study: Any, table: Any, position: Any, v: Any) -> float:
+    """Turn the position's first two rows into group means and scales.
+
+    Returns their log prior plus the log Jacobian.
+    """
     count, log_density = study.free_count, 0.0
     for j in range(count):
-        v[GAIN, j], v[MEAN, j] = 1.0, study.centre[j]
-        for k in range(j + 1):
-            v[MEAN, j] += study.spread[j, k] * position[0, k]
-    if study.has_trace:
-        # Stickiness and the trace rate are the last two terms. See guide.gains.
-        v[GAIN, count - 2] = 1.0 / math.sqrt(study.trace_floor + _logistic(v[MEAN, count - 1]))
-        log_density = 2.0 * math.log(v[GAIN, count - 2])
-    for j in range(count):
-        gain, raw_scale = v[GAIN, j], position[1, j]
-        softplus = 0.5 * (raw_scale + abs(raw_scale)) + math.log1p(math.exp(-abs(raw_scale)))
-        v[SCALE, j] = study.knee[j] * softplus
-        mean_z = (gain * v[MEAN, j] - study.prior_mean[j]) / study.prior_sd[j]
-        scale_z = gain * v[SCALE, j] / study.scale_sd
-        log_density += raw_scale - softplus - 0.5 * (mean_z * mean_z + scale_z * scale_z)
-        v[MEAN_SLOPE, j] = -gain * mean_z / study.prior_sd[j]
-        v[SCALE_SLOPE, j] = -gain * scale_z / study.scale_sd
-        v[GAIN_SLOPE, j] = 2.0 + v[MEAN_SLOPE, j] * v[MEAN, j] - scale_z * scale_z
+        v[MEAN, j] = table[ENTRY, count, j]
+        for k in range(j, count):
+            v[MEAN, j] += table[ENTRY, j, k] * position[0, k]
+        knee, raw_scale = table[ENTRY, count + 1, j], position[1, j]
+        v[SOFTPLUS, j] = 0.5 * (raw_scale + abs(raw_scale)) + math.log1p(math.exp(-abs(raw_scale)))
+        v[SCALE, j] = knee * v[SOFTPLUS, j]
+        mean_z = (v[MEAN, j] - study.prior_mean[j]) / study.prior_sd[j]
+        scale_z = v[SCALE, j] / study.scale_sd
+        log_density += math.log(table[ENTRY, j, j] * knee) + raw_scale - v[SOFTPLUS, j]
+        log_density -= 0.5 * (mean_z * mean_z + scale_z * scale_z)
+        v[MEAN_SLOPE, j] = -mean_z / study.prior_sd[j]
+        v[SCALE_SLOPE, j] = -scale_z / study.scale_sd
     return log_density
 
 
 @_inner
-def _unplace_group(study: Any, position: Any, gradient: Any, v: Any) -> None:
-    """The reverse pass of _place_group."""
-    count = study.free_count
-    if study.has_trace:
-        rate = _logistic(v[MEAN, count - 1])
-        change = -0.5 * rate * (1.0 - rate) / (study.trace_floor + rate)
-        v[MEAN_SLOPE, count - 1] += v[GAIN_SLOPE, count - 2] * change
+def _unplace_group(table: Any, position: Any, gradient: Any, v: Any) -> float:
+    """The reverse pass of _place_group. Returns the slope that comes from the table's change."""
+    count, table_slope = position.shape[1], 0.0
     for j in range(count):
         gradient[0, j] = 0.0
-        for i in range(j, count):
-            gradient[0, j] += study.spread[i, j] * v[MEAN_SLOPE, i]
-        steepness = 1.0 / (1.0 + math.exp(-position[1, j]))
-        gradient[1, j] = v[SCALE_SLOPE, j] * study.knee[j] * steepness + 1.0 - steepness
+        for i in range(j + 1):
+            gradient[0, j] += table[ENTRY, i, j] * v[MEAN_SLOPE, i]
+            table_slope += table[CHANGE, i, j] * position[0, j] * v[MEAN_SLOPE, i]
+        knee, steepness = table[ENTRY, count + 1, j], 1.0 / (1.0 + math.exp(-position[1, j]))
+        gradient[1, j] = v[SCALE_SLOPE, j] * knee * steepness + 1.0 - steepness
+        table_slope += (
+            table[CHANGE, j, j] / table[ENTRY, j, j]
+            + table[CHANGE, count, j] * v[MEAN_SLOPE, j]
+            + table[CHANGE, count + 1, j] * (v[SCALE_SLOPE, j] * v[SOFTPLUS, j] + 1.0 / knee)
+        )
+    return table_slope
 
 
 def _log_density(_size: int, position_at: Any, gradient_at: Any, result: Any, study_at: Any) -> int:
@@ -279,30 +306,35 @@ def _log_density(_size: int, position_at: Any, gradient_at: Any, result: Any, st
     gradient = carray(gradient_at, position.shape)
     # Chains run in threads, so scratch space cannot be shared between calls.
     work = np.empty((1 + study.has_trace, WORK_ROWS, 2 * study.most_trials))
+    group_shape, shape = (study.knot_count, count + 2, count), (study.knot_count, count + 1, count)
+    group_table, table = np.empty((2, count + 2, count)), np.empty((2, count + 1, count))
     small = np.empty((3, VECTOR_ROWS, TERM_COUNT))
     v, root = small[0], small[1]
     for term in range(TERM_COUNT):
         v[TERM, term] = 0.0
-    total = _place_group(study, position, v)
+    place, place_slope = position[0, count - 1], 0.0
+    _blend(carray(_pointer(study.guide), group_shape, np.float64), place, group_table)
+    total = _place_group(study, group_table, position, v)
     for row in range(2, len(position)):
         person = people[row - 2]
         trials = carray(_pointer(person.trials), (person.trial_count, 4), np.uint32)
-        shape = (RATE_TERM_COUNT, person.outcome_count)
-        predictors = carray(_pointer(person.predictors), shape, np.float64)
-        total += _place_person(person, count, position[row], v, root)
+        outcomes = (RATE_TERM_COUNT, person.outcome_count)
+        predictors = carray(_pointer(person.predictors), outcomes, np.float64)
+        _blend(carray(_pointer(person.guide), shape, np.float64), place, table)
+        total += _place_person(table, position[row], v, root)
         for j in range(count):
-            v[TERM, study.free[j]] = v[GAIN, j] * (v[MEAN, j] + v[SCALE, j] * v[OFFSET, j])
+            v[TERM, study.free[j]] = v[MEAN, j] + v[SCALE, j] * v[OFFSET, j]
         _predict(trials, predictors, v[TERM], study.initial_value, work)
         total += _score(work[0, LOGITS], work[0, SLOPES], len(trials))
         _differentiate(trials, predictors, v[TERM], work, v[TERM_SLOPE])
         for j in range(count):
-            slope = v[GAIN, j] * v[TERM_SLOPE, study.free[j]]
-            v[GAIN_SLOPE, j] += v[TERM_SLOPE, study.free[j]] * v[TERM, study.free[j]]
+            slope = v[TERM_SLOPE, study.free[j]]
             v[MEAN_SLOPE, j] += slope
             v[SCALE_SLOPE, j] += slope * v[OFFSET, j]
             v[OFFSET_SLOPE, j] = slope * v[SCALE, j] - v[OFFSET, j]
-        _unplace_person(person, count, gradient[row], v, root, small[2])
-    _unplace_group(study, position, gradient, v)
+        place_slope += _unplace_person(table, gradient[row], v, root, small[2])
+    place_slope += _unplace_group(group_table, position, gradient, v)
+    gradient[0, count - 1] += place_slope
     result[0] = total
     # A positive code makes the sampler reject the point as a divergence.
     return 0 if math.isfinite(total) else 1
@@ -312,16 +344,21 @@ def _expand(_size: int, _out_size: int, position_at: Any, out_at: Any, study_at:
     """nutpie's callback that turns a position into group means, scales and each person's terms."""
     study = carray(study_at, 1)[0]
     people = carray(_pointer(study.people), study.person_count, PERSON)
-    position = carray(position_at, (len(people) + 2, study.free_count))
+    count = study.free_count
+    position = carray(position_at, (len(people) + 2, count))
     out = carray(out_at, position.shape)
+    group_shape, shape = (study.knot_count, count + 2, count), (study.knot_count, count + 1, count)
+    group_table, table = np.empty((2, count + 2, count)), np.empty((2, count + 1, count))
     small = np.empty((2, VECTOR_ROWS, TERM_COUNT))
-    v = small[0]
-    _place_group(study, position, v)
+    v, place = small[0], position[0, count - 1]
+    _blend(carray(_pointer(study.guide), group_shape, np.float64), place, group_table)
+    _place_group(study, group_table, position, v)
     for row in range(2, len(position)):
-        _place_person(people[row - 2], study.free_count, position[row], v, small[1])
-        for j in range(study.free_count):
-            out[0, j], out[1, j] = v[GAIN, j] * v[MEAN, j], v[GAIN, j] * v[SCALE, j]
-            out[row, j] = v[GAIN, j] * (v[MEAN, j] + v[SCALE, j] * v[OFFSET, j])
+        _blend(carray(_pointer(people[row - 2].guide), shape, np.float64), place, table)
+        _place_person(table, position[row], v, small[1])
+        for j in range(count):
+            out[0, j], out[1, j] = v[MEAN, j], v[SCALE, j]
+            out[row, j] = v[MEAN, j] + v[SCALE, j] * v[OFFSET, j]
     return 0
 
 

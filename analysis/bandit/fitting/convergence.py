@@ -14,11 +14,18 @@ from gazebias.sessions.settings.bandit_analysis import BanditAnalysisSettings
 # The pilot only has to come near the posterior. Its draws shape the guide and are then dropped.
 PILOT = Plan(chains=2, tune=60, draws=30, target_accept=0.8, maxdepth=5)
 CHAINS = 4
-TUNE = 120
+TUNE = 80
 # Draws a chain. A round's draws of every person are held at once, so a round is kept short.
 FIRST_ROUND = 400
 LONGEST_ROUND = 1200
+# Each divergent round moves one along.
 TARGET_ACCEPTS = (0.8, 0.95, 0.99)
+# In a large group, small errors that add up over people hold the step size down long before any
+# step diverges, and 0.65 is then the most efficient. Its posterior is so near a normal that the
+# first round also tries short paths: 7 steps, or 15 for the slower terms of a trace.
+LARGE_GROUP = 12
+LARGE_GROUP_TARGET_ACCEPTS = (0.65, 0.85, 0.95, 0.99)
+SHORT_DEPTH = 3
 # Give up after this many draws a chain for each effective draw that is asked for.
 PATIENCE = 25
 # Chains that disagree this much are replaced, because more draws would only dilute the sign.
@@ -33,16 +40,20 @@ def converge(
     priors = settings.priors
     posterior = Posterior(choices, model, priors, first_guide(choices, model, priors))
     run = sample(posterior, PILOT, next(seeds))
+    is_large = len(choices.people) >= LARGE_GROUP
+    accepts = LARGE_GROUP_TARGET_ACCEPTS if is_large else TARGET_ACCEPTS
     caution, spent, draws, continues = 0, 0, FIRST_ROUND, False
     while True:
         guide = guide_from(pooled(run.thinned), choices, model, priors)
-        plan = Plan(CHAINS, TUNE * (1 + caution), draws, TARGET_ACCEPTS[caution])
+        plan = Plan(CHAINS, TUNE * (1 + caution), draws, accepts[caution])
+        if is_large and not spent:
+            plan = plan._replace(maxdepth=SHORT_DEPTH + model.has_trace)
         latest = sample(Posterior(choices, model, priors, guide), plan, next(seeds))
         run = run.followed_by(latest) if continues else latest
         diagnostics, spent = diagnose(run), spent + draws
         # One divergence is enough to give up the boldest steps.
         diverged = diagnostics.often_diverged if caution else run.divergences > 0
-        retunes = diverged and caution + 1 < len(TARGET_ACCEPTS)
+        retunes = diverged and caution + 1 < len(accepts)
         if spent >= PATIENCE * settings.min_ess or not (retunes or diagnostics.problems(settings)):
             return run, diagnostics
         caution += retunes

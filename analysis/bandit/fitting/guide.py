@@ -4,6 +4,10 @@ Each person's log likelihood is roughly `pull @ terms - terms @ information @ te
 group's means and scales, that makes their terms roughly normal, and the sampler moves in the
 standard units of that normal. This is a change of variables with its Jacobian: a poor guide slows
 sampling but cannot alter the posterior. With no information it is the usual non-centred form.
+
+What stickiness can explain depends on the trace's rate, which the data leave open when nobody
+perseverates. So a model with a trace has a guide at each of several knots along the group's trace
+rate, and the density blends them.
 """
 
 from typing import NamedTuple
@@ -14,28 +18,40 @@ from scipy.special import expit
 
 from gazebias.analysis.bandit.fitting.choices import Choices, Person
 from gazebias.analysis.bandit.fitting.likelihood import replay
+from gazebias.analysis.bandit.kernels import KNOT_STEP
 from gazebias.analysis.bandit.models import Model
 from gazebias.sessions.settings.bandit_analysis import BanditPriors
 
 Floats = NDArray[np.float64]
 
 GUIDE_DRAWS = 40
+DRAWS_AT_A_KNOT = 14
+KNOT_PLACES = np.sinh(KNOT_STEP * np.arange(-8, 9))
 NUDGE = 1e-5
 KNEE_SHARE = 0.7
+# Places among the free terms of a model with a trace.
+STICKINESS, TRACE_RATE = -2, -1
 
 
 class Guide(NamedTuple):
-    """Group means are `centre + spread @ position`, and scales `knee * softplus(position)`.
+    """`group` is (knot, row, term): the rows of an upper triangular spread, a centre and a knee.
 
-    Unlike a log scale, that leaves no long tail when people may not differ at all.
+    Group means are `centre + spread @ position`, and scales `knee * softplus(position)`. Unlike a
+    log scale, that leaves no long tail when people may not differ at all. `people` is (person,
+    knot, row, term): the rows of the information, and the pull. Chains start near `scale_position`.
     """
 
-    information: Floats
+    group: Floats
+    people: Floats
+    scale_position: Floats
+
+
+class Quadratic(NamedTuple):
+    """The log posterior of the group means near some draws, and each person's log likelihood."""
+
+    precision: Floats
     pull: Floats
-    centre: Floats
-    spread: Floats
-    knee: Floats
-    typical_scale: Floats
+    people: Floats
 
 
 def prior_of_means(model: Model, priors: BanditPriors) -> tuple[Floats, Floats]:
@@ -49,47 +65,37 @@ def prior_of_means(model: Model, priors: BanditPriors) -> tuple[Floats, Floats]:
 def first_guide(choices: Choices, model: Model, priors: BanditPriors) -> Guide:
     """Non-centred coordinates around the priors."""
     mean, sd = prior_of_means(model, priors)
-    pull = np.zeros((len(choices.people), len(mean)))
-    information = np.zeros((*pull.shape, len(mean)))
-    scale = np.full(len(mean), priors.scale_sd / 2)
-    return Guide(information, pull, mean, np.diag(sd / 4), scale / 2, scale)
+    count = len(mean)
+    group = np.vstack([np.diag(sd / 4), mean, np.full(count, priors.scale_sd / 4)])
+    people = np.zeros((len(choices.people), 1, count + 1, count))
+    return Guide(group[None], people, np.full(count, 2.0))
 
 
 def guide_from(draws: Floats, choices: Choices, model: Model, priors: BanditPriors) -> Guide:
     """Learn from earlier draws, shaped (draw, means and scales and people, term)."""
-    gain = gains(draws[:, 0], choices, model)
-    few, few_gains = evenly_spaced(draws, GUIDE_DRAWS), evenly_spaced(gain, GUIDE_DRAWS)
-    quadratics = [
-        _quadratic(person, model, few[:, row], few_gains, choices.initial_value)
-        for row, person in enumerate(choices.people.values(), start=2)
-    ]
-    information, pull = map(np.array, zip(*quadratics, strict=True))
-    scales = draws[:, 1] / gain
-    scale = scales.mean(axis=0)
-    # What each person says about the group means once their own offsets are integrated out.
-    shrink = np.linalg.inv(np.eye(len(scale)) + information * scale**2)
-    prior_mean, prior_sd = prior_of_means(model, priors) / gain.mean(axis=0)
-    covariance = np.linalg.inv(np.diag(prior_sd**-2) + (shrink @ information).sum(axis=0))
-    centre = covariance @ (prior_mean / prior_sd**2 + np.einsum("pij,pj->i", shrink, pull))
-    knee = KNEE_SHARE * scales.std(axis=0) + 0.01 * priors.scale_sd
-    return Guide(information, pull, centre, np.linalg.cholesky(covariance), knee, scale)
+    overall = _quadratic(evenly_spaced(draws, GUIDE_DRAWS), choices, model, priors)
+    spread = _spread(overall.precision)
+    if not model.has_trace:
+        knee = _knee(draws, priors)
+        group = np.vstack([spread, np.linalg.solve(overall.precision, overall.pull), knee])
+        return Guide(group[None], overall.people[:, None], draws[:, 1].mean(axis=0) / knee)
 
-
-def gains(means: Floats, choices: Choices, model: Model) -> Floats:
-    """The unit in which the guide measures each term, given draws of the group means.
-
-    A trace's variance grows with its rate, so a slow trace leaves stickiness far less certain. In
-    fixed units that makes a funnel whenever people do not perseverate.
-    """
-    gain = np.ones_like(means)
-    if model.has_trace:
-        gain[:, -2] = (trace_floor(choices) + expit(means[:, -1])) ** -0.5
-    return gain
-
-
-def trace_floor(choices: Choices) -> float:
-    """Roughly the trace rate below which the prior says more of stickiness than the data do."""
-    return 1 / len(choices.people)
+    rates = draws[:, 0, TRACE_RATE]
+    middle, width = rates.mean(), max(rates.std(), spread[TRACE_RATE, TRACE_RATE])
+    group_tables, people_tables = [], []
+    for rate in middle + width * KNOT_PLACES:
+        moved = _moved_to(rate, draws)
+        near = _quadratic(evenly_spaced(moved, DRAWS_AT_A_KNOT), choices, model, priors)
+        # The other means, given this trace rate.
+        precision, pull = near.precision[:-1, :-1], near.pull[:-1] - near.precision[:-1, -1] * rate
+        spread = np.pad(_spread(precision), (0, 1))
+        spread[TRACE_RATE, TRACE_RATE] = width
+        centre = [*np.linalg.solve(precision, pull), middle]
+        group_tables.append(np.vstack([spread, centre, _knee(moved, priors)]))
+        people_tables.append(near.people)
+    typical = _moved_to(middle, draws)
+    scale_position = typical[:, 1].mean(axis=0) / _knee(typical, priors)
+    return Guide(np.array(group_tables), np.stack(people_tables, axis=1), scale_position)
 
 
 def evenly_spaced(draws: Floats, count: int, axis: int = 0) -> Floats:
@@ -98,16 +104,54 @@ def evenly_spaced(draws: Floats, count: int, axis: int = 0) -> Floats:
     return draws.take(np.linspace(0, length - 1, min(count, length), dtype=int), axis)
 
 
-def _quadratic(
-    person: Person, model: Model, draws: Floats, gain: Floats, initial_value: float
-) -> tuple[Floats, Floats]:
+def _spread(precision: Floats) -> Floats:
+    return np.triu(np.linalg.inv(np.linalg.cholesky(precision)).T)
+
+
+def _knee(draws: Floats, priors: BanditPriors) -> Floats:
+    return KNEE_SHARE * draws[:, 1].std(axis=0) + 0.01 * priors.scale_sd
+
+
+def _moved_to(rate: float, draws: Floats) -> Floats:
+    """The draws as they might be if the group's trace rate were `rate`.
+
+    A trace's variance grows with its rate, so stickiness shrinks to keep its sway on a choice.
+    Below the floor, the prior limits stickiness more than the data do.
+    """
+    own_rates, floor = draws[:, :1, TRACE_RATE], (draws.shape[1] - 2) ** -0.5 / 2
+    moved = draws.copy()
+    moved[..., STICKINESS] *= np.sqrt((floor + expit(own_rates)) / (floor + expit(rate)))
+    moved[..., TRACE_RATE] += rate - own_rates
+    moved[:, 1, TRACE_RATE] = draws[:, 1, TRACE_RATE]
+    return moved
+
+
+def _quadratic(draws: Floats, choices: Choices, model: Model, priors: BanditPriors) -> Quadratic:
+    people = np.array(
+        [
+            _person_table(person, model, draws[:, row], choices.initial_value)
+            for row, person in enumerate(choices.people.values(), start=2)
+        ]
+    )
+    information, pull, scale = people[:, :-1], people[:, -1], draws[:, 1].mean(axis=0)
+    # What each person says about the group means once their own offsets are integrated out.
+    shrink = np.linalg.inv(np.eye(len(scale)) + information * scale**2)
+    prior_mean, prior_sd = prior_of_means(model, priors)
+    return Quadratic(
+        np.diag(prior_sd**-2) + (shrink @ information).sum(axis=0),
+        prior_mean / prior_sd**2 + np.einsum("pij,pj->i", shrink, pull),
+        people,
+    )
+
+
+def _person_table(person: Person, model: Model, draws: Floats, initial_value: float) -> Floats:
     """The Fisher information averaged over the draws, and the pull that gives their mean slope."""
     count = draws.shape[1]
-    nudged = draws[:, None] + NUDGE * gain[:, None] * np.eye(count + 1, count, k=-1)
+    nudged = draws[:, None] + NUDGE * np.eye(count + 1, count, k=-1)
     logits = replay(person, model, nudged.reshape(-1, count), initial_value).logits
     logits = logits.reshape(len(draws), count + 1, -1)
     jacobian = (logits[:, 1:] - logits[:, :1]) / NUDGE
     p_other = expit(-logits[:, :1])
     information = np.mean((jacobian * (p_other * (1 - p_other))) @ jacobian.mT, axis=0)
     slope = (jacobian * p_other).sum(axis=2).mean(axis=0)
-    return information, slope + information @ (draws / gain).mean(axis=0)
+    return np.vstack([information, slope + information @ draws.mean(axis=0)])

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from gazebias.analysis.bandit import kernels
 from gazebias.analysis.bandit.fitting.choices import Choices
-from gazebias.analysis.bandit.fitting.guide import Guide, evenly_spaced, prior_of_means, trace_floor
+from gazebias.analysis.bandit.fitting.guide import Guide, evenly_spaced, prior_of_means
 from gazebias.analysis.bandit.fitting.likelihood import term_places
 from gazebias.analysis.bandit.models import Model
 from gazebias.sessions.settings.bandit_analysis import BanditPriors
@@ -78,8 +78,7 @@ class Posterior:
             predictors=[person.predictors.ctypes.data for person in self._people],
             trial_count=[len(person.trials) for person in self._people],
             outcome_count=[person.predictors.shape[1] for person in self._people],
-            information=guide.information,
-            pull=guide.pull,
+            guide=[tables.ctypes.data for tables in guide.people],
         )
         prior_mean, prior_sd = prior_of_means(model, priors)
         study = {
@@ -91,18 +90,16 @@ class Posterior:
             "has_trace": model.has_trace,
             "initial_value": choices.initial_value,
             "scale_sd": priors.scale_sd,
-            "trace_floor": trace_floor(choices),
             "prior_mean": prior_mean,
             "prior_sd": prior_sd,
-            "centre": guide.centre,
-            "knee": guide.knee,
-            "spread": guide.spread,
+            "guide": guide.group.ctypes.data,
+            "knot_count": len(guide.group),
         }
         self.study = _records(kernels.STUDY, 1, **{key: [value] for key, value in study.items()})
 
     def starting_point(self, seed: int) -> NDArray[np.float64]:
         position = np.random.default_rng(seed).uniform(-2, 2, self.shape)
-        position[1] += self.guide.typical_scale / self.guide.knee
+        position[1] += self.guide.scale_position
         return position.ravel()
 
 
@@ -152,7 +149,7 @@ def _nutpie_model(posterior: Posterior) -> Any:
 
 
 def _records(layout: np.dtype, count: int, **fields: Any) -> NDArray[np.void]:
-    """Records whose vectors and matrices are filled from their first corner."""
+    """Records whose vectors are filled from their start."""
     records = np.zeros(count, layout)
     for name, values in fields.items():
         records[name][tuple(map(slice, np.shape(values)))] = values

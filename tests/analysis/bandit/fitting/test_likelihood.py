@@ -11,7 +11,7 @@ from scipy.stats import norm
 
 from gazebias.analysis.bandit import kernels
 from gazebias.analysis.bandit.fitting.choices import arrange
-from gazebias.analysis.bandit.fitting.guide import Guide, first_guide, prior_of_means
+from gazebias.analysis.bandit.fitting.guide import Guide, first_guide, guide_from, prior_of_means
 from gazebias.analysis.bandit.fitting.likelihood import replay
 from gazebias.analysis.bandit.fitting.sampler import Posterior
 from gazebias.analysis.bandit.learner import Learner
@@ -61,10 +61,15 @@ def learner_chances(rows, terms, initial_value):
 
 
 def random_guide(rng, people, terms):
-    root = rng.normal(size=(people, terms, terms))
-    spread = np.tril(rng.normal(0, 0.1, (terms, terms))) + 0.4 * np.eye(terms)
-    centre, knee = rng.normal(0, 0.5, terms), rng.uniform(0.1, 0.4, terms)
-    return Guide(root @ root.mT, rng.normal(size=(people, terms)), centre, spread, knee, knee)
+    knots = rng.choice([1, 5, 12])
+    root = rng.normal(size=(people, knots, terms, terms))
+    spread = np.triu(rng.uniform(-0.1, 0.1, (knots, terms, terms))) + 0.4 * np.eye(terms)
+    centre, knee = rng.normal(0, 0.5, (knots, 1, terms)), rng.uniform(0.1, 0.4, (knots, 1, terms))
+    # The last mean says where the knots are read, so it is the same at all of them.
+    spread[:, -1, -1], centre[:, 0, -1] = 0.4, 0.2
+    pull = rng.normal(size=(people, knots, 1, terms))
+    group = np.concatenate([spread, centre, knee], axis=1)
+    return Guide(group, np.concatenate([root @ root.mT, pull], axis=2), knee[0, 0])
 
 
 def call(callback, posterior, sizes, *arrays):
@@ -118,7 +123,8 @@ def test_a_case_worked_by_hand():
 def test_a_gradient_worked_by_hand():
     rows = [("A", "B", "left", 1, 0, 0, 0)] * 2
     choices, model = arrange(table(rows), 0, with_gaze=False), MODELS["m1"]
-    guide = first_guide(choices, model, PRIORS)._replace(centre=np.zeros(2), knee=np.ones(2))
+    guide = first_guide(choices, model, PRIORS)
+    guide.group[0, -2:] = [[0], [1]]
     _, gradient, _ = density(Posterior(choices, model, PRIORS, guide), np.zeros(6))
     # The second logit is tau x rate = 1/2. Its slopes are 1/4 and 1/2, and each scale is log 2.
     np.testing.assert_allclose(gradient[4:], expit(-0.5) * np.array([0.25, 0.5]) * log(2))
@@ -176,3 +182,16 @@ def test_lost_gaze_becomes_the_persons_mean_for_that_outcome_or_else_the_groups(
     trials = pd.concat([table([*seen, lost], "a"), table([other], "b"), table([lost], "c")])
     filled = arrange(trials, 0, with_gaze=True).table[["left_dwell", "right_dwell"]].to_numpy()
     np.testing.assert_allclose(filled[[2, 4]], [[0.2, 0.3], [0.15, 0.5]])
+
+
+def test_a_learned_guide_moves_the_trace_rate_by_its_own_position_alone():
+    """The Jacobian is triangular only if that holds at every knot."""
+    model = MODELS["m5p"]
+    choices, posterior, _ = random_posterior(2, model)
+    positions = np.random.default_rng(2).normal(size=(30, np.prod(posterior.shape)))
+    draws = np.array([expanded(posterior, at).reshape(posterior.shape) for at in positions])
+    learned = Posterior(choices, model, PRIORS, guide_from(draws, choices, model, PRIORS))
+    last = len(model.terms) - 1
+    rates = np.array([expanded(learned, 3 * at)[last] for at in positions])
+    assert len(learned.guide.group) > 1
+    assert np.corrcoef(rates, positions[:, last])[0, 1] == pytest.approx(1, abs=1e-12)
