@@ -22,7 +22,10 @@ REWARDED, CHOSEN, LOG_TAU, STICKINESS, TRACE_RATE = map(
 # `trials` and `predictors` are the addresses of a choices.Person's arrays, and each `guide` is that
 # of a table in guide.Guide.
 PERSON = np.dtype(
-    [(name, np.int64) for name in ("trials", "predictors", "guide", "trial_count", "outcome_count")]
+    [
+        *((name, np.int64) for name in ("trials", "predictors", "guide")),
+        *((name, np.int64) for name in ("trial_count", "outcome_count", "symbol_count")),
+    ]
 )
 # Vectors list the model's free terms first; `free` gives their places in TERMS.
 STUDY = np.dtype(
@@ -41,8 +44,8 @@ KNOT_STEP = 0.3
 RATES, ERRORS, GAPS, RATE_SLOPES, STATE, LOGITS, SLOPES, WORK_ROWS = range(8)
 # Rows of the density's scratch array, `v`. A person's term is MEAN + SCALE x OFFSET. Each slope is
 # a derivative of the log density.
-MEAN, SCALE, SOFTPLUS, OFFSET, TERM = range(5)
-MEAN_SLOPE, SCALE_SLOPE, OFFSET_SLOPE, TERM_SLOPE, VECTOR_ROWS = range(5, 10)
+MEAN, SCALE, SOFTPLUS, PULL, OFFSET, TERM = range(6)
+MEAN_SLOPE, SCALE_SLOPE, OFFSET_SLOPE, TERM_SLOPE, VECTOR_ROWS = range(6, 11)
 # Layers of a guide's table at a position: its entries, and their derivatives along that position.
 ENTRY, CHANGE = range(2)
 # A product of this many numbers between 0.5 and 1 cannot underflow.
@@ -85,25 +88,31 @@ def _logistic(logit: float) -> float:
 
 
 @_inner
-def _learn(trials: Any, targets: Any, start: float, work: Any) -> None:
+def _learn(trials: Any, symbol_count: int, targets: Any, start: float, work: Any) -> None:
     """The delta rule. Leaves each prediction error, and chosen minus unchosen before each trial."""
-    for symbol in range(work.shape[1]):
+    for symbol in range(symbol_count):
         work[STATE, symbol] = start
     for t in range(len(trials)):
         a, a_outcome, b, b_outcome = trials[t, 0], trials[t, 1], trials[t, 2], trials[t, 3]
         a_value, b_value = work[STATE, a], work[STATE, b]
-        a_error, b_error = targets[a_outcome] - a_value, targets[b_outcome] - b_value
-        work[STATE, a] = a_value + work[RATES, a_outcome] * a_error
-        work[STATE, b] = b_value + work[RATES, b_outcome] * b_error
-        work[ERRORS, 2 * t], work[ERRORS, 2 * t + 1] = a_error, b_error
+        a_target, b_target = targets[a_outcome], targets[b_outcome]
+        a_rate, b_rate = work[RATES, a_outcome], work[RATES, b_outcome]
+        # Written so that the next value waits for one operation on this one, not two.
+        work[STATE, a] = (1.0 - a_rate) * a_value + a_rate * a_target
+        work[STATE, b] = (1.0 - b_rate) * b_value + b_rate * b_target
+        work[ERRORS, 2 * t], work[ERRORS, 2 * t + 1] = a_target - a_value, b_target - b_value
         work[GAPS, t] = a_value - b_value
 
 
 @_inner
-def _unlearn(trials: Any, gap_slopes: Any, work: Any) -> float:
+def _unlearn(
+    trials: Any, symbol_count: int, outcome_count: int, gap_slopes: Any, work: Any
+) -> float:
     """The reverse pass of _learn. Leaves each rate's slope; returns that of the gaps' weight."""
-    for index in range(work.shape[1]):
-        work[STATE, index] = work[RATE_SLOPES, index] = 0.0
+    for symbol in range(symbol_count):
+        work[STATE, symbol] = 0.0
+    for outcome in range(outcome_count):
+        work[RATE_SLOPES, outcome] = 0.0
     weight_slope = 0.0
     for t in range(len(trials) - 1, -1, -1):
         a, a_outcome, b, b_outcome = trials[t, 0], trials[t, 1], trials[t, 2], trials[t, 3]
@@ -117,14 +126,15 @@ def _unlearn(trials: Any, gap_slopes: Any, work: Any) -> float:
 
 
 @_inner
-def _predict(trials: Any, predictors: Any, terms: Any, start: float, work: Any) -> None:
+def _predict(person: Any, terms: Any, start: float, work: Any) -> None:
     """Leave the logit of each choice made. `work` holds a second array if there is a trace."""
+    trials, predictors, symbol_count = person
     for outcome in range(predictors.shape[1]):
         logit = 0.0
         for term in range(RATE_TERM_COUNT):
             logit += terms[term] * predictors[term, outcome]
         work[0, RATES, outcome] = _logistic(logit)
-    _learn(trials, predictors[REWARDED], start, work[0])
+    _learn(trials, symbol_count, predictors[REWARDED], start, work[0])
     tau = math.exp(terms[LOG_TAU])
     for t in range(len(trials)):
         work[0, LOGITS, t] = tau * work[0, GAPS, t]
@@ -132,7 +142,7 @@ def _predict(trials: Any, predictors: Any, terms: Any, start: float, work: Any) 
         trace_rate, stickiness = _logistic(terms[TRACE_RATE]), terms[STICKINESS]
         for outcome in range(predictors.shape[1]):
             work[1, RATES, outcome] = trace_rate
-        _learn(trials, predictors[CHOSEN], 0.0, work[1])
+        _learn(trials, symbol_count, predictors[CHOSEN], 0.0, work[1])
         for t in range(len(trials)):
             work[0, LOGITS, t] += stickiness * work[1, GAPS, t]
 
@@ -154,20 +164,21 @@ def _score(logits: Any, slopes: Any, count: int) -> float:
 
 
 @_inner
-def _differentiate(trials: Any, predictors: Any, terms: Any, work: Any, slopes: Any) -> None:
+def _differentiate(person: Any, terms: Any, work: Any, slopes: Any) -> None:
     """The reverse pass of _predict, from the slope of each logit to that of each term."""
-    tau = math.exp(terms[LOG_TAU])
-    slopes[LOG_TAU] = tau * _unlearn(trials, work[0, SLOPES], work[0])
+    trials, predictors, symbol_count = person
+    tau, outcome_count = math.exp(terms[LOG_TAU]), predictors.shape[1]
+    slopes[LOG_TAU] = tau * _unlearn(trials, symbol_count, outcome_count, work[0, SLOPES], work[0])
     for term in range(RATE_TERM_COUNT):
         total = 0.0
-        for outcome in range(predictors.shape[1]):
+        for outcome in range(outcome_count):
             rate = work[0, RATES, outcome]
             total += work[0, RATE_SLOPES, outcome] * rate * (1 - rate) * predictors[term, outcome]
         slopes[term] = tau * total
     if len(work) == 2:
-        slopes[STICKINESS] = _unlearn(trials, work[0, SLOPES], work[1])
+        slopes[STICKINESS] = _unlearn(trials, symbol_count, outcome_count, work[0, SLOPES], work[1])
         total, rate = 0.0, work[1, RATES, 0]
-        for outcome in range(predictors.shape[1]):
+        for outcome in range(outcome_count):
             total += work[1, RATE_SLOPES, outcome]
         slopes[TRACE_RATE] = terms[STICKINESS] * total * rate * (1 - rate)
 
@@ -194,26 +205,28 @@ def _blend(knots: Any, place: float, table: Any) -> None:
 def _place_person(table: Any, position: Any, v: Any, root: Any) -> float:
     """Turn a person's sampled position into offsets from the group mean, in group scales.
 
-    `root` gets the Cholesky factor of the offsets' precision under the guide, and below it, as row
-    `count`, their whitened mean. Returns the log prior of the offsets plus the log Jacobian.
+    `root` gets the Cholesky factor of the offsets' precision under the guide, with its diagonal
+    inverted, and below it, as row `count`, their whitened mean. Returns the log prior of the
+    offsets plus the log Jacobian.
     """
     count, determinant = len(position), 1.0
     for j in range(count):
         pull = table[ENTRY, count, j]
         for i in range(count):
             pull -= table[ENTRY, j, i] * v[MEAN, i]
+        v[PULL, j] = pull
         for i in range(j, count + 1):
             entry = v[SCALE, j] * (pull if i == count else table[ENTRY, j, i] * v[SCALE, i])
             for k in range(j):
                 entry -= root[i, k] * root[j, k]
-            root[i, j] = math.sqrt(entry + 1.0) if i == j else entry / root[j, j]
+            root[i, j] = 1.0 / math.sqrt(entry + 1.0) if i == j else entry * root[j, j]
         determinant *= root[j, j]
-    log_density = -math.log(determinant)
+    log_density = math.log(determinant)
     for j in range(count - 1, -1, -1):
         entry = root[count, j] + position[j]
         for i in range(j + 1, count):
             entry -= root[i, j] * v[OFFSET, i]
-        v[OFFSET, j] = entry / root[j, j]
+        v[OFFSET, j] = entry * root[j, j]
         log_density -= 0.5 * v[OFFSET, j] * v[OFFSET, j]
     return log_density
 
@@ -222,36 +235,33 @@ def _place_person(table: Any, position: Any, v: Any, root: Any) -> float:
 def _unplace_person(table: Any, gradient: Any, v: Any, root: Any, slope: Any) -> float:
     """The reverse pass of _place_person. Returns the slope that comes from the table's change.
 
-    `slope` is scratch for the slopes of `root`.
+    `slope` is scratch for the slopes of what `root` factorises.
     """
     count, table_slope = len(gradient), 0.0
     for j in range(count):
         entry = v[OFFSET_SLOPE, j]
         for k in range(j):
             entry -= root[j, k] * gradient[k]
-        gradient[j] = slope[count, j] = entry / root[j, j]
-        for i in range(j, count):
-            slope[i, j] = -v[OFFSET, i] * gradient[j]
-        slope[j, j] -= 1.0 / root[j, j]
+        gradient[j] = entry * root[j, j]
     for j in range(count - 1, -1, -1):
-        for i in range(count, j - 1, -1):
-            entry = (0.5 if i == j else 1.0) * slope[i, j] / root[j, j]
-            slope[j, j] -= entry * root[i, j]
-            for k in range(j):
-                slope[i, k] -= entry * root[j, k]
-                slope[j, k] -= entry * root[i, k]
-            scaled = entry * v[SCALE, j]
-            if i < count:
-                v[SCALE_SLOPE, i] += scaled * table[ENTRY, j, i]
-                v[SCALE_SLOPE, j] += entry * table[ENTRY, j, i] * v[SCALE, i]
-                table_slope += scaled * table[CHANGE, j, i] * v[SCALE, i]
-                continue
-            v[SCALE_SLOPE, j] += entry * table[ENTRY, count, j]
-            table_slope += scaled * table[CHANGE, count, j]
-            for k in range(count):
-                v[SCALE_SLOPE, j] -= entry * table[ENTRY, j, k] * v[MEAN, k]
-                v[MEAN_SLOPE, k] -= scaled * table[ENTRY, j, k]
-                table_slope -= scaled * table[CHANGE, j, k] * v[MEAN, k]
+        own_slope = -v[OFFSET, j] * gradient[j] - root[j, j]
+        for i in range(count, j, -1):
+            entry = gradient[j] if i == count else -v[OFFSET, i] * gradient[j]
+            for k in range(j + 1, count + (i < count)):
+                entry -= slope[i, k] * root[k, j]
+            slope[i, j] = slope[j, i] = entry = entry * root[j, j]
+            own_slope -= entry * root[i, j]
+        slope[j, j] = own_slope * root[j, j]
+    for j in range(count):
+        pulled = slope[count, j] * v[SCALE, j]
+        scale_slope, change = slope[count, j] * v[PULL, j], pulled * table[CHANGE, count, j]
+        for i in range(count):
+            scaled = slope[j, i] * v[SCALE, i]
+            scale_slope += scaled * table[ENTRY, j, i]
+            change += table[CHANGE, j, i] * (0.5 * scaled * v[SCALE, j] - pulled * v[MEAN, i])
+            v[MEAN_SLOPE, i] -= pulled * table[ENTRY, j, i]
+        v[SCALE_SLOPE, j] += scale_slope
+        table_slope += change
     return table_slope
 
 
@@ -308,7 +318,7 @@ def _log_density(_size: int, position_at: Any, gradient_at: Any, result: Any, st
     work = np.empty((1 + study.has_trace, WORK_ROWS, 2 * study.most_trials))
     group_shape, shape = (study.knot_count, count + 2, count), (study.knot_count, count + 1, count)
     group_table, table = np.empty((2, count + 2, count)), np.empty((2, count + 1, count))
-    small = np.empty((3, VECTOR_ROWS, TERM_COUNT))
+    small = np.empty((3, VECTOR_ROWS, TERM_COUNT + 1))
     v, root = small[0], small[1]
     for term in range(TERM_COUNT):
         v[TERM, term] = 0.0
@@ -324,9 +334,9 @@ def _log_density(_size: int, position_at: Any, gradient_at: Any, result: Any, st
         total += _place_person(table, position[row], v, root)
         for j in range(count):
             v[TERM, study.free[j]] = v[MEAN, j] + v[SCALE, j] * v[OFFSET, j]
-        _predict(trials, predictors, v[TERM], study.initial_value, work)
+        _predict((trials, predictors, person.symbol_count), v[TERM], study.initial_value, work)
         total += _score(work[0, LOGITS], work[0, SLOPES], len(trials))
-        _differentiate(trials, predictors, v[TERM], work, v[TERM_SLOPE])
+        _differentiate((trials, predictors, person.symbol_count), v[TERM], work, v[TERM_SLOPE])
         for j in range(count):
             slope = v[TERM_SLOPE, study.free[j]]
             v[MEAN_SLOPE, j] += slope
@@ -375,13 +385,11 @@ def callbacks() -> tuple[Any, Any]:
 
 
 @njit(cache=True, no_cfunc_wrapper=True, **_OPTIONS)
-def replay(
-    trials: Any, predictors: Any, terms: Any, start: float, work: Any, logits: Any, errors: Any
-) -> None:
+def replay(person: Any, terms: Any, start: float, work: Any, logits: Any, errors: Any) -> None:
     """For each row of `terms`, fill a row of `logits` and add the prediction errors to `errors`."""
     for draw in range(len(terms)):
-        _predict(trials, predictors, terms[draw], start, work)
-        for t in range(len(trials)):
+        _predict(person, terms[draw], start, work)
+        for t in range(len(errors)):
             logits[draw, t] = work[0, LOGITS, t]
             errors[t, 0] += work[0, ERRORS, 2 * t]
             errors[t, 1] += work[0, ERRORS, 2 * t + 1]

@@ -35,7 +35,9 @@ def _compile() -> None:
 
     kernels.callbacks()
     empty = np.empty((0, 0))
-    kernels.replay(empty.astype(np.uint32), empty, empty, 0.0, np.empty((0, 0, 0)), empty, empty)
+    kernels.replay(
+        (empty.astype(np.uint32), empty, 0), empty, 0.0, np.empty((0, 0, 0)), empty, empty
+    )
 
 
 if __name__ == "__main__":

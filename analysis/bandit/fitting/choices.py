@@ -23,6 +23,7 @@ class Person(NamedTuple):
 
     trials: NDArray[np.uint32]
     predictors: NDArray[np.float64]
+    symbol_count: int
 
     @property
     def symbols(self) -> NDArray[np.uint32]:
@@ -104,4 +105,6 @@ def _person(rows: pd.DataFrame) -> Person:
     columns = np.broadcast_arrays(*rate_predictors(chosen, rewards.astype(float), dwells))
     predictors, outcomes = np.unique(np.array(columns), axis=1, return_inverse=True)
     indices = np.column_stack([symbols.ravel(), outcomes.ravel()]).reshape(-1, 4)
-    return Person(indices.astype(np.uint32), np.ascontiguousarray(predictors))
+    return Person(
+        indices.astype(np.uint32), np.ascontiguousarray(predictors), int(symbols.max()) + 1
+    )

@@ -35,5 +35,6 @@ def replay(
     count = len(person.trials)
     work = np.empty((1 + model.has_trace, kernels.WORK_ROWS, 2 * count))
     logits, errors = np.empty((len(draws), count)), np.zeros((count, 2))
-    kernels.replay(*person, all_terms(model, draws), float(initial_value), work, logits, errors)
+    terms = all_terms(model, draws)
+    kernels.replay(tuple(person), terms, float(initial_value), work, logits, errors)
     return Replay(logits, errors / len(draws))

@@ -78,6 +78,7 @@ class Posterior:
             predictors=[person.predictors.ctypes.data for person in self._people],
             trial_count=[len(person.trials) for person in self._people],
             outcome_count=[person.predictors.shape[1] for person in self._people],
+            symbol_count=[person.symbol_count for person in self._people],
             guide=[tables.ctypes.data for tables in guide.people],
         )
         prior_mean, prior_sd = prior_of_means(model, priors)

@@ -29,7 +29,7 @@ with precompile.compiling_ahead():
     from gazebias.analysis.bandit.fitting.likelihood import replay
     from gazebias.analysis.bandit.models import MODELS
     precompile.wait_for_kernels()
-person = Person(np.array([[0, 0, 1, 1]] * 2, np.uint32), np.ones((5, 2)))
+person = Person(np.array([[0, 0, 1, 1]] * 2, np.uint32), np.ones((5, 2)), 2)
 replay(person, MODELS["m1"], np.zeros((2, 2)), 0)
 print(*(each.cache_hits for each in kernels.callbacks()), len(kernels.replay.stats.cache_hits))
 """
