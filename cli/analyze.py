@@ -41,7 +41,7 @@ def analyze(
 ) -> None:
     """Fit the models, test for the biases, and write a report."""
     collect_garbage_seldom()
-    with compiling_ahead():
+    with compiling_ahead(), progress_bars() as progress:
         from gazebias.analysis.study.analyze import analyze as analyze_paths
         from gazebias.analysis.study.dataset import Selection
         from gazebias.sessions.settings.files import enclosing_study, load_settings
@@ -50,10 +50,9 @@ def analyze(
         settings, _ = load_settings(folder, overrides, seed, required=study is not None)
         selection = Selection(source, protocol or (), _column_names(column or []), encoding)
         names = None if models is None else [name.strip().lower() for name in models.split(",")]
-        with progress_bars() as progress:
-            report = analyze_paths(
-                paths, out, settings, selection=selection, models=names, progress=progress
-            )
+        report = analyze_paths(
+            paths, out, settings, selection=selection, models=names, progress=progress
+        )
     print(f"Open {report}")
 
 

@@ -7,7 +7,7 @@ import typer
 
 from gazebias.cli.console import progress_bars, say
 from gazebias.cli.interpreter import collect_garbage_seldom, switch_threads_often
-from gazebias.cli.options import HERE, Out, Overrides, StudyFolder
+from gazebias.cli.options import HERE, Out, Overrides, StudyFolder, settings_or_defaults
 
 
 def gaze(
@@ -27,11 +27,10 @@ def gaze(
     """Turn any EyeLink recording into tables and a quality report."""
     collect_garbage_seldom()
     switch_threads_often()
-    from gazebias.analysis.recording.export import export_recording
-    from gazebias.sessions.settings.files import load_settings
-
-    settings, _ = load_settings(study, overrides, None, required=False)
+    settings, _ = settings_or_defaults(study, overrides, None)
     with progress_bars() as progress:
+        from gazebias.analysis.recording.export import export_recording
+
         page, recording = export_recording(file, out, settings.gaze, px_per_deg, progress)
     for note in recording.notes:
         say(f"Note: {note}")

@@ -1,12 +1,16 @@
 """The command that maps the active-sensing observer."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from gazebias.cli.console import progress_bars
-from gazebias.cli.options import HERE, Out, Overrides, Seed, StudyFolder
+from gazebias.cli.options import HERE, Out, Overrides, Seed, StudyFolder, settings_or_defaults
+from gazebias.cli.simulation_report import report_on
 from gazebias.sessions.errors import GazebiasError
+from gazebias.sessions.progress import Progress
+
+if TYPE_CHECKING:
+    from gazebias.analysis.report.blocks import Section
 
 # About a hundred times the default map.
 MAX_SIMULATED_TRIALS = 5_000_000_000
@@ -36,16 +40,14 @@ def observer(
             f"A map of {size} x {size} cells at {trials:,} trials each is over the limit of "
             f"{MAX_SIMULATED_TRIALS:,} trials. Lower --size or --trials."
         )
+    settings, _ = settings_or_defaults(study, overrides, seed)
 
-    with progress_bars() as progress:
-        from gazebias.analysis.report.write import write_report
+    def simulate(progress: Progress) -> "Section":
         from gazebias.analysis.saccade.map.grid import Simulation
         from gazebias.analysis.saccade.map.section import observer_section
-        from gazebias.sessions.settings.files import load_settings
 
-        settings, _ = load_settings(study, overrides, seed, required=study != HERE)
         chance = settings.saccade.match_probability
         simulation = Simulation(trials, settings.seed, chance, sigma_fovea)
-        section = observer_section(size, n_sensory, simulation, progress=progress)
-        page = write_report(out, "The saccade task's observer", [section], progress=progress)
-    print(*section.headlines, f"Report: {page}", sep="\n")
+        return observer_section(size, n_sensory, simulation, progress=progress)
+
+    report_on(simulate, out, "The saccade task's observer")

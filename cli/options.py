@@ -1,11 +1,15 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from gazebias.hardware.trackers import tracker_names
+
+if TYPE_CHECKING:
+    from gazebias.sessions.settings.rig import Rig
+    from gazebias.sessions.settings.study import Study
 
 HERE = Path()
 
@@ -34,3 +38,12 @@ Headless = Annotated[
 # These repeat the settings' own types, which would cost `--help` the import of pydantic.
 TaskName = Literal["bandit", "saccade"]
 SourceName = Literal["real", "pilot", "mouse", "synthetic"]
+
+
+def settings_or_defaults(
+    study: Path, overrides: list[str] | None, seed: int | None
+) -> "tuple[Study, Rig]":
+    """The current folder need not be a study, but one that was named must be."""
+    from gazebias.sessions.settings.files import load_settings
+
+    return load_settings(study, overrides, seed, required=study != HERE)

@@ -9,7 +9,16 @@ from typing import Annotated
 import typer
 
 from gazebias.cli.console import MAX_SILENCE_S, progress_bars, say
-from gazebias.cli.options import HERE, Headless, Overrides, Seed, StudyFolder, TaskName, TrackerName
+from gazebias.cli.options import (
+    HERE,
+    Headless,
+    Overrides,
+    Seed,
+    StudyFolder,
+    TaskName,
+    TrackerName,
+    settings_or_defaults,
+)
 from gazebias.hardware.trackers import chosen_tracker
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.progress import Progress
@@ -32,9 +41,9 @@ def check(
     from gazebias.analysis.bandit.precompile import compiling_ahead, wait_for_kernels
     from gazebias.experiments.check.findings import Status
     from gazebias.experiments.check.run import CheckRequest, check_rig
-    from gazebias.sessions.settings.files import RIG_FILE, load_settings
+    from gazebias.sessions.settings.files import RIG_FILE
 
-    settings, rig = load_settings(study, overrides, seed, required=study != HERE)
+    settings, rig = settings_or_defaults(study, overrides, seed)
     if not (study / RIG_FILE).is_file():
         say(f"There is no {RIG_FILE} here, so the defaults are checked. Name a study with --study.")
     kind = chosen_tracker(tracker, headless, rig)

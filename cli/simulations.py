@@ -1,19 +1,19 @@
 """gazebias agents, recover and power"""
 
-from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
-from types import ModuleType
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from gazebias.cli.console import progress_bars
-from gazebias.cli.options import HERE, Out, Overrides, Seed, StudyFolder
+from gazebias.cli.options import HERE, Out, Overrides, Seed, StudyFolder, settings_or_defaults
+from gazebias.cli.simulation_report import report_on
 from gazebias.sessions.errors import GazebiasError
+from gazebias.sessions.progress import Progress
 
 if TYPE_CHECKING:
     from gazebias.analysis.report.blocks import Section
+    from gazebias.sessions.settings.study import Study
 
 MAX_PARTICIPANTS = 1000
 PACKAGES = {"bandit": "bandit.planning", "saccade": "saccade"}
@@ -45,18 +45,23 @@ def agents(
     overrides: Overrides = None,
 ) -> None:
     """Simulate what biased and unbiased learners earn in the bandit task."""
-    from gazebias.analysis.bandit.agents.section import agents_section
-    from gazebias.analysis.bandit.agents.strategies import PAPER, fitted_population
-    from gazebias.sessions.settings.files import load_settings
-
-    settings, _ = load_settings(study, overrides, seed, required=False)
+    settings, _ = settings_or_defaults(study, overrides, seed)
     if fitted and out.resolve() == (fitted if fitted.is_dir() else fitted.parent).resolve():
         raise GazebiasError(
             f"{out} holds the analysis, whose report would be replaced. Give --out another folder."
         )
-    population = fitted_population(fitted) if fitted else PAPER
-    given = (population, settings.bandit, settings.seed, experiments)
-    _report(out, "Agents in the bandit task", agents_section, *given, workers=workers)
+
+    def simulate(progress: Progress) -> "Section":
+        from gazebias.analysis.bandit.agents.section import agents_section
+        from gazebias.analysis.bandit.agents.strategies import PAPER, fitted_population
+
+        population = fitted_population(fitted) if fitted else PAPER
+        task = settings.bandit
+        return agents_section(
+            population, task, settings.seed, experiments, workers=workers, progress=progress
+        )
+
+    report_on(simulate, out, "Agents in the bandit task")
 
 
 def recover(
@@ -79,18 +84,10 @@ def recover(
     """Check that the analysis recovers known parameters and models. Run it again to continue."""
     if models is not None and task != "bandit":
         raise GazebiasError("--models names bandit models. Leave it out for the saccade task.")
-    given = _study(task, study, overrides, seed)
-    _report(
-        out,
-        "Recovery study",
-        _module(task, "recovery").recovery_section,
-        *given,
-        out,
-        participants=participants,
-        replicates=replicates,
-        models=None if models is None else [name.strip() for name in models.split(",")],
-        workers=workers,
-    )
+    settings, _ = settings_or_defaults(study, overrides, seed)
+    names = None if models is None else [name.strip().lower() for name in models.split(",")]
+    options = {"participants": participants, "replicates": replicates, "models": names}
+    _run_study("recovery", task, settings, out, workers=workers, **options)
 
 
 def power(
@@ -107,22 +104,21 @@ def power(
 ) -> None:
     """Estimate power against the number of participants. Run it again to continue."""
     sizes = None if participants is None else _sizes(participants)
-    given = _study(task, study, overrides, seed)
-    options = {"sizes": sizes, "replicates": replicates, "workers": workers}
-    _report(out, "Power study", _module(task, "power").power_section, *given, out, **options)
+    settings, _ = settings_or_defaults(study, overrides, seed)
+    _run_study("power", task, settings, out, sizes=sizes, replicates=replicates, workers=workers)
 
 
-def _module(task: str, name: str) -> ModuleType:
-    """Only the task that was asked for is imported."""
-    return import_module(f"gazebias.analysis.{PACKAGES[task]}.{name}")
+def _run_study(kind: str, task: str, study: "Study", out: Path, **options: Any) -> None:
+    """Only the task that was asked for is imported. An option that is None keeps its default."""
 
+    def simulate(progress: Progress) -> "Section":
+        module = import_module(f"gazebias.analysis.{PACKAGES[task]}.{kind}")
+        groups = (getattr(group, task) for group in (study.synthetic, study, study.analysis))
+        chosen = {name: value for name, value in options.items() if value is not None}
+        make = getattr(module, f"{kind}_section")
+        return make(*groups, study.seed, out, **chosen, progress=progress)
 
-def _study(task: str, folder: Path, overrides: list[str] | None, seed: int | None) -> tuple:
-    """A task's synthetic cohort, protocol and analysis settings, and the seed."""
-    from gazebias.sessions.settings.files import load_settings
-
-    study, _ = load_settings(folder, overrides, seed, required=False)
-    return *(getattr(group, task) for group in (study.synthetic, study, study.analysis)), study.seed
+    report_on(simulate, out, f"{kind.capitalize()} study")
 
 
 def _sizes(text: str) -> list[int]:
@@ -137,18 +133,3 @@ def _sizes(text: str) -> list[int]:
     if sizes[0] < 1 or sizes[-1] > MAX_PARTICIPANTS:
         raise mistake
     return sizes
-
-
-def _report(
-    out: Path, title: str, make: Callable[..., "Section"], *given: Any, **options: Any
-) -> None:
-    """An option that is None keeps the default of `make`."""
-    from gazebias.analysis.report.write import write_report
-
-    # A folder that cannot be made should fail now, not after the simulation.
-    out.mkdir(parents=True, exist_ok=True)
-    chosen = {name: value for name, value in options.items() if value is not None}
-    with progress_bars() as progress:
-        section = make(*given, **chosen, progress=progress)
-        page = write_report(out, title, [section], progress=progress)
-    print(*section.headlines, f"Report: {page}", sep="\n")

@@ -65,6 +65,8 @@ def test_the_saccade_task_gets_its_own_study(run):
         ("power bandit --participants 5,100000", "from 1 to 1000"),
         ("recover bandit --models m1,m9", "no model named 'm9'"),
         ("recover saccade --models m1", "Leave it out"),
+        ("agents --study nowhere", "study.yaml"),
+        ("power bandit --study nowhere", "study.yaml"),
         ("agents --fitted nowhere", "Cannot read"),
         ("agents --fitted out/results.json", "would be replaced"),
     ],
@@ -72,3 +74,12 @@ def test_the_saccade_task_gets_its_own_study(run):
 def test_a_mistake_names_its_remedy(run, line, message):
     with pytest.raises(GazebiasError, match=message):
         run(line)
+
+
+@pytest.mark.parametrize("line", ["agents", "power saccade", "recover bandit"])
+def test_another_programs_report_is_not_replaced(run, tmp_path, line):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out" / "report.html").write_text("My thesis", encoding="utf-8")
+    with pytest.raises(GazebiasError, match="would be lost"):
+        run(line)
+    assert [path.name for path in (tmp_path / "out").iterdir()] == ["report.html"]
