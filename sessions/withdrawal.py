@@ -18,8 +18,9 @@ from gazebias.sessions.register import (
     read_register,
     register_path,
 )
+from gazebias.sessions.rescue import Rescue
 from gazebias.sessions.running import is_running
-from gazebias.sessions.session import read_session
+from gazebias.sessions.session import read_info, read_session
 from gazebias.sessions.writer import locked
 
 
@@ -115,8 +116,16 @@ def _remove_data(home: Path, source: Source, participant: str) -> None:
         for session in sessions:
             locks.enter_context(locked(session))
         for session in sessions:
+            _remove_rescues(session)
             (session / INFO_FILE).unlink()
     shutil.rmtree(folder)
+
+
+def _remove_rescues(session: Path) -> None:
+    """Trials that still wait in this user's folder, from when the study's disk failed."""
+    with contextlib.suppress(GazebiasError):
+        for rescue in Rescue.all_of(read_info(session).id):
+            shutil.rmtree(rescue.folder)
 
 
 def _remove_unfinished_registers(home: Path, source: Source) -> None:

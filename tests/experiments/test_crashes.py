@@ -26,6 +26,7 @@ from gazebias.sessions.records import Choice, Episode, Pause
 from gazebias.sessions.session import read_session
 from gazebias.sessions.settings.template import create_study
 from gazebias.sessions.trial_rows import trial_table
+from gazebias.sessions.withdrawal import plan_withdrawal, withdraw
 from gazebias.stimuli.scene import Phase
 from support.visits import SHORT, trials_csv, visit
 from support.xvfb import GAZEBIAS
@@ -274,6 +275,16 @@ def test_a_session_goes_on_when_its_disk_is_back(tmp_path, home, unplug):
     assert all(len(session.samples(episode)) for episode in session.all(Episode))
     assert_whole(session, visit(tmp_path / "unbroken", "saccade"))
     assert not list(home.iterdir())
+
+
+def test_a_withdrawal_removes_what_was_rescued(tmp_path, home, unplug):
+    with pytest.raises(GazebiasError):
+        stop_after_trouble(tmp_path, "saccade", unplug)
+    unplug(False)
+    assert list(home.rglob("*.parquet"))
+    (person,) = tmp_path.rglob("sub-*")
+    withdraw(plan_withdrawal(tmp_path, None, person.name.removeprefix("sub-")))
+    assert not [path for path in home.rglob("*") if path.is_file()]
 
 
 def test_a_rescue_is_left_alone_if_the_session_went_on_without_it(tmp_path, home, unplug):
