@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gazebias.analysis.gaze.sampling import Floats
+from gazebias.sessions.files import write_pieces
 
 CHUNK_ROWS = 65_536
 COMMA, NOTHING = pa.scalar(","), pa.scalar("")
@@ -16,14 +17,7 @@ COMMA, NOTHING = pa.scalar(","), pa.scalar("")
 
 def write_samples_csv(path: Path, samples: pd.DataFrame) -> None:
     """The table holds only numbers, so no cell can be taken for a formula. NaN is left empty."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    unfinished = path.with_name(f".{path.name}.tmp")
-    try:
-        with unfinished.open("wb") as file:
-            file.writelines(_pieces(samples))
-        unfinished.replace(path)
-    finally:
-        unfinished.unlink(missing_ok=True)
+    write_pieces(path, _pieces(samples))
 
 
 def _pieces(samples: pd.DataFrame) -> Iterator[bytes]:

@@ -27,7 +27,6 @@ DRAWING = "Drawing the saccade figures"
 def saccade_section(
     trials: pd.DataFrame,
     settings: SaccadeAnalysisSettings,
-    seed: int,  # noqa: ARG001 - every section takes one, and this one draws nothing at random
     *,
     match_probability: float = 0.7,
     progress: Progress = silent,

@@ -104,7 +104,6 @@ def _saccade(data: Dataset, study: Study, progress: Progress) -> Section:
     return saccade_section(
         data.trials["saccade"],
         study.analysis.saccade,
-        study.seed,
         match_probability=_as_collected(data, "saccade", "match_probability", study),
         progress=progress,
     )

@@ -38,7 +38,7 @@ def fetch_missing_files(
                 _connect(tracker, session, problems)
                 yield from _fetch(tracker, session, problems)
             try:
-                tidy_up(session, study_folder, rig)
+                tidy_up(session, study_folder, rig, progress)
             except GazebiasError as error:
                 problems.append(str(error))
     if problems:

@@ -20,11 +20,12 @@ from gazebias.sessions.checksums import (
 )
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.payment import pay_for, write_payment
+from gazebias.sessions.progress import Progress, silent
 from gazebias.sessions.session import Session
 from gazebias.sessions.settings.rig import Rig
 
 
-def tidy_up(session: Session, study_folder: Path, rig: Rig) -> None:
+def tidy_up(session: Session, study_folder: Path, rig: Rig, progress: Progress = silent) -> None:
     """The caller holds the session's lock. Every step is tried before any failure is raised."""
     ending = sys.exception()
     problems: list[str] = []
@@ -35,13 +36,17 @@ def tidy_up(session: Session, study_folder: Path, rig: Rig) -> None:
         write_derived_tables(session, survey())
     with _step("The quality page was not written", problems):
         write_quality_page(session, survey())
-    _safeguard(session.folder, study_folder, rig.backup_folder, problems)
+    _safeguard(session.folder, study_folder, rig.backup_folder, problems, progress)
     if problems:
         raise GazebiasError(_in_words(session, problems, ending))
 
 
 def _safeguard(
-    folder: Path, study_folder: Path, backup_folder: str | None, problems: list[str]
+    folder: Path,
+    study_folder: Path,
+    backup_folder: str | None,
+    problems: list[str],
+    progress: Progress,
 ) -> None:
     target = taken = None
     if backup_folder:
@@ -62,7 +67,7 @@ def _safeguard(
         backup.back_up_session(folder, target, taken)
         # Only after a copy that worked, so that a failing drive is not tried many times.
         with _step("Earlier sessions were not backed up", problems):
-            backup.catch_up(study_folder, target)
+            backup.catch_up(study_folder, target, progress)
 
 
 @contextmanager

@@ -89,7 +89,9 @@ def _put_in_order(writer: SessionWriter, study_folder: Path, rig: Rig, tell: Tel
             f"{pay.in_words(pay.total)}."
         )
     tell("Putting the session's folder in order.")
-    tidy_up(writer.session, study_folder, rig)
+    tidy_up(
+        writer.session, study_folder, rig, lambda what, done, of: tell(f"{what}: {done} of {of}")
+    )
 
 
 def _conduct(conductor: Conductor, writer: SessionWriter) -> None:

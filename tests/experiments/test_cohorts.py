@@ -40,7 +40,7 @@ def test_the_saccade_bias_is_that_of_the_trial_level_simulation(tmp_path):
     direct = simulate_trials(study.synthetic.saccade, 4, 1500, 0.7, random_stream(1, "direct"))
     through_task, expected = (
         pd.DataFrame(
-            saccade_section(table, study.analysis.saccade, 1).results["saccade"]["participants"]
+            saccade_section(table, study.analysis.saccade).results["saccade"]["participants"]
         ).T
         for table in (trials, direct)
     )

@@ -58,8 +58,10 @@ def _tracker(reviews: Sequence[Review]) -> str:
     host = in_words((each.get("host_software") for each in facts), "version")
     eye = in_words((eye for review in reviews for eye in review.eyes), "left or right")
     rate = in_words(review.quality.summary["set_rate_hz"] for review in reviews)
+    is_eyelink = all(review.info.tracker == "eyelink" for review in reviews)
+    maker = "SR Research" if is_eyelink else blank("maker")
     return (
-        f"The {eye} eye was followed at {rate} Hz by an {model} (SR Research; host software "
+        f"The {eye} eye was followed at {rate} Hz by an {model} ({maker}; host software "
         f"{host}; {blank('mount and pupil tracking mode')}), with the link's filter at level "
         f"{tracker('link_filter_level')}. The calibration was set to "
         f"{tracker('calibration_points')} points."

@@ -23,7 +23,7 @@ SHORT_TASK = SaccadeSettings(visits=1, blocks=5)
 
 
 def section_of(trials, **settings):
-    return saccade_section(check_trials(trials), SaccadeAnalysisSettings(**settings), 0)
+    return saccade_section(check_trials(trials), SaccadeAnalysisSettings(**settings))
 
 
 def cautions(section):

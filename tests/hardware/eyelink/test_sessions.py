@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from gazebias.analysis.gaze.file_trials import find_trials
+from gazebias.analysis.recording.trials import find_trials
 from gazebias.experiments.engine.desk import Desk, Request
 from gazebias.experiments.visit import run
 from gazebias.experiments.visit.replay import replay_session
