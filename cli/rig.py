@@ -38,7 +38,7 @@ def check(
     overrides: Overrides = None,
 ) -> None:
     """Test the screen, keys, sound, disk and tracker."""
-    from gazebias.analysis.bandit.precompile import compiling_ahead, wait_for_kernels
+    from gazebias.analysis.bandit.precompile import compiling_ahead, load_kernels
     from gazebias.experiments.check.findings import Status
     from gazebias.experiments.check.run import CheckRequest, check_rig
     from gazebias.sessions.settings.files import RIG_FILE
@@ -62,7 +62,7 @@ def check(
     # Done after the timing tests, so that the first participant's report need not wait for it.
     with progress_bars() as progress, compiling_ahead():
         progress("Preparing the analysis", 0, 1)
-        wait_for_kernels()
+        load_kernels()
         progress("Preparing the analysis", 1, 1)
 
 

@@ -372,16 +372,20 @@ def _expand(_size: int, _out_size: int, position_at: Any, out_at: Any, study_at:
     return 0
 
 
+_SIZE, _DOUBLES, _STUDY = types.uint64, *map(types.CPointer, (types.float64, from_dtype(STUDY)))
+
+
 @functools.cache
-def callbacks() -> tuple[Any, Any]:
-    """The C entry points of _log_density and _expand, compiled or loaded when first needed."""
-    size, doubles = types.uint64, types.CPointer(types.float64)
-    study = types.CPointer(from_dtype(STUDY))
-    compiled = functools.partial(cfunc, cache=True, **_OPTIONS)
-    return (
-        compiled(types.int64(size, doubles, doubles, doubles, study))(_log_density),
-        compiled(types.int64(size, size, doubles, doubles, study))(_expand),
-    )
+def density_callback() -> Any:
+    """A C entry point, compiled or loaded when first needed."""
+    signature = types.int64(_SIZE, _DOUBLES, _DOUBLES, _DOUBLES, _STUDY)
+    return cfunc(signature, cache=True, **_OPTIONS)(_log_density)
+
+
+@functools.cache
+def expand_callback() -> Any:
+    signature = types.int64(_SIZE, _SIZE, _DOUBLES, _DOUBLES, _STUDY)
+    return cfunc(signature, cache=True, **_OPTIONS)(_expand)
 
 
 @njit(cache=True, no_cfunc_wrapper=True, **_OPTIONS)

@@ -1,4 +1,4 @@
-"""Fill the kernels' cache from a second process, while the first imports libraries and reads data.
+"""Compile the density in a second process, while the first imports libraries and reads data.
 
 It only saves time: whatever the second process does not compile is compiled at first use.
 """
@@ -23,22 +23,22 @@ def compiling_ahead() -> Iterator[None]:
             _running.pop().kill()
 
 
-def wait_for_kernels() -> None:
-    for process in _running:
-        process.wait()
-
-
-def _compile() -> None:
+def load_kernels() -> None:
+    """Compile or load them all: the small ones first, while the second process may be at work."""
     import numpy as np
 
     from gazebias.analysis.bandit import kernels
 
-    kernels.callbacks()
     empty = np.empty((0, 0))
-    kernels.replay(
-        (empty.astype(np.uint32), empty, 0), empty, 0.0, np.empty((0, 0, 0)), empty, empty
-    )
+    person, work = (empty.astype(np.uint32), empty, 0), np.empty((0, 0, 0))
+    kernels.replay(person, empty, 0.0, work, empty, empty)
+    kernels.expand_callback()
+    for process in _running:
+        process.wait()
+    kernels.density_callback()
 
 
 if __name__ == "__main__":
-    _compile()
+    from gazebias.analysis.bandit.kernels import density_callback
+
+    density_callback()

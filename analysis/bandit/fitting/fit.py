@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gazebias.analysis.bandit import kernels
 from gazebias.analysis.bandit.fitting.choices import Choices, Person, arrange, has_gaze
 from gazebias.analysis.bandit.fitting.convergence import converge
 from gazebias.analysis.bandit.fitting.diagnostics import Diagnostics
@@ -18,7 +17,7 @@ from gazebias.analysis.bandit.fitting.likelihood import replay
 from gazebias.analysis.bandit.fitting.loo import Loo, leave_one_out, standard_error_of_sum
 from gazebias.analysis.bandit.fitting.sampler import pooled
 from gazebias.analysis.bandit.models import MODELS, find_model
-from gazebias.analysis.bandit.precompile import wait_for_kernels
+from gazebias.analysis.bandit.precompile import load_kernels
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.settings.bandit_analysis import BanditAnalysisSettings
 
@@ -88,8 +87,7 @@ def fit_model(trials: pd.DataFrame, model: str, settings: BanditAnalysisSettings
         )
     choices = arrange(trials, settings.initial_value, with_gaze=row.needs_gaze)
     # Compiling happens once for an installation, so it is not counted as sampling.
-    wait_for_kernels()
-    kernels.callbacks()
+    load_kernels()
     start = time.perf_counter()
     run, diagnostics = converge(choices, row, settings, seed)
     sampling_s = time.perf_counter() - start

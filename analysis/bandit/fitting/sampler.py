@@ -131,11 +131,10 @@ def _column(chain: Any, name: str, plan: Plan) -> Any:
 def _nutpie_model(posterior: Posterior) -> Any:
     """nutpie's class for C callbacks is named after PyMC, but needs nothing from it."""
     size = posterior.shape[0] * posterior.shape[1]
-    log_density, expand = kernels.callbacks()
     return CompiledPyMCModel(
         dims={},
-        compiled_logp_func=log_density,
-        compiled_expand_func=expand,
+        compiled_logp_func=kernels.density_callback(),
+        compiled_expand_func=kernels.expand_callback(),
         initial_point_func=posterior.starting_point,
         shared_data={},
         user_data=posterior.study,

@@ -81,13 +81,13 @@ def call(callback, posterior, sizes, *arrays):
 
 def density(posterior, position):
     gradient, result = np.empty_like(position), np.empty(1)
-    code = call(kernels.callbacks()[0], posterior, [position.size], position, gradient, result)
+    code = call(kernels.density_callback(), posterior, [position.size], position, gradient, result)
     return result[0], gradient, code
 
 
 def expanded(posterior, position):
     out = np.empty_like(position)
-    call(kernels.callbacks()[1], posterior, [position.size] * 2, position, out)
+    call(kernels.expand_callback(), posterior, [position.size] * 2, position, out)
     return out
 
 
