@@ -1,8 +1,9 @@
-"""Compile the density in a second process, while the first imports libraries and reads data.
+"""Compile kernels in a second process, while the first imports libraries and reads data.
 
 It only saves time: whatever the second process does not compile is compiled at first use.
 """
 
+import gc
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -24,21 +25,24 @@ def compiling_ahead() -> Iterator[None]:
 
 
 def load_kernels() -> None:
-    """Compile or load them all: the small ones first, while the second process may be at work."""
-    import numpy as np
+    """Compile or load them all, starting with the one that the second process leaves out."""
+    from gazebias.analysis.bandit.kernels.density import expand_callback
 
-    from gazebias.analysis.bandit import kernels
-
-    empty = np.empty((0, 0))
-    person, work = (empty.astype(np.uint32), empty, 0), np.empty((0, 0, 0))
-    kernels.replay(person, empty, 0.0, work, empty, empty)
-    kernels.expand_callback()
+    expand_callback()
     for process in _running:
         process.wait()
-    kernels.density_callback()
+    _load_likelihood()
+
+
+def _load_likelihood() -> None:
+    import numpy as np
+
+    from gazebias.analysis.bandit.kernels import density, likelihood
+
+    density.density_callback()
+    likelihood.replay((0, 0, 0), np.empty((0, 0)), 0.0, np.empty((0, 0)), np.empty(0))
 
 
 if __name__ == "__main__":
-    from gazebias.analysis.bandit.kernels import density_callback
-
-    density_callback()
+    gc.disable()
+    _load_likelihood()

@@ -1,6 +1,5 @@
 """The compiled loop in which all agents play the same experiments."""
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,11 +7,11 @@ from numba import njit
 from numpy.typing import NDArray
 
 from gazebias.analysis.bandit.agents.strategies import STRATEGIES
+from gazebias.analysis.bandit.kernels.lanes import aligned_zeros
 from gazebias.sessions.bandit_schedule import walk_rates
 
 # Agents are padded to a multiple of this, so that the vectorised loop leaves no slow remainder.
-LANES = 32
-CACHE_LINE_BYTES = 64
+AGENT_MULTIPLE = 32
 # The first agents' rewards are kept trial by trial.
 TRACED = len(STRATEGIES)
 
@@ -38,19 +37,11 @@ class Agents(NamedTuple):
     initial_value: float
 
 
-def aligned_zeros(*shape: int) -> NDArray[np.float32]:
-    """An array that starts at a cache line, so that no vector of it straddles two."""
-    size = 4 * math.prod(shape)
-    memory = np.zeros(size + CACHE_LINE_BYTES, np.uint8)
-    start = -memory.ctypes.data % CACHE_LINE_BYTES
-    return memory[start : start + size].view(np.float32).reshape(shape)
-
-
 def play(experiments: Experiments, agents: Agents) -> tuple[NDArray[np.float32], NDArray[np.int8]]:
     """Late rewards as (experiment, agent), and all rewards as (traced agent, experiment, trial)."""
     count, agent_count = len(experiments.arms), agents.rates.shape[2]
-    values = aligned_zeros(int(experiments.arms.max()) + 1, agent_count)
-    late_rewards = aligned_zeros(count, agent_count)
+    values = aligned_zeros(int(experiments.arms.max()) + 1, agent_count, dtype=np.float32)
+    late_rewards = aligned_zeros(count, agent_count, dtype=np.float32)
     trial_rewards = np.empty((TRACED, *experiments.thresholds.shape), np.int8)
     _play(experiments, agents, values, late_rewards, trial_rewards)
     return late_rewards, trial_rewards

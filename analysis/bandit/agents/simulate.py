@@ -20,6 +20,7 @@ from gazebias.analysis.bandit.agents.strategies import (
     grid_rates,
     strategy_rates,
 )
+from gazebias.analysis.bandit.kernels.lanes import aligned_zeros
 from gazebias.analysis.bandit.models import CELLS
 from gazebias.sessions.bandit_schedule import Schedules, main_schedules
 from gazebias.sessions.progress import Progress, silent
@@ -119,7 +120,8 @@ def late_trials(task: BanditSettings) -> int:
 
 def arrange_agents(rates: NDArray[np.float64], initial_value: float) -> kernel.Agents:
     """`rates` has the CELLS as columns, and a row for each agent, the STRATEGIES first."""
-    arranged = kernel.aligned_zeros(2, 2, -(-len(rates) // kernel.LANES) * kernel.LANES)
+    padded = len(rates) + -len(rates) % kernel.AGENT_MULTIPLE
+    arranged = aligned_zeros(2, 2, padded, dtype=np.float32)
     for column, (chosen, rewarded) in zip(rates.T, CELLS.values(), strict=True):
         arranged[int(rewarded), int(chosen), : len(rates)] = column
     return kernel.Agents(arranged, float(initial_value))

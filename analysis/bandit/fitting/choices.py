@@ -1,40 +1,37 @@
 """A trial table arranged as the likelihood reads it: answered trials, the chosen side first."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gazebias.analysis.bandit.learner import rate_predictors
-from gazebias.analysis.bandit.models import RATE_TERMS
 from gazebias.sessions.errors import GazebiasError
 
 DWELLS = ["left_dwell", "right_dwell"]
 
 
-class Person(NamedTuple):
-    """One person's choices. Outcomes that share a learning rate are listed once.
+@dataclass(frozen=True)
+class Person:
+    """One person's answered trials, as (trial, chosen first). Symbols are numbered from 0."""
 
-    `trials` has a row for each trial: the chosen symbol, its outcome, the unchosen symbol and its
-    outcome, as indices. `predictors` has a row for each rate term and a column for each outcome.
-    """
+    symbols: NDArray[np.intp]
+    rewards: NDArray[np.float64]
+    dwells: NDArray[np.float64]
 
-    trials: NDArray[np.uint32]
-    predictors: NDArray[np.float64]
-    symbol_count: int
+    @cached_property
+    def by_symbol(self) -> NDArray[np.intp]:
+        """The flat places of the first symbol's showings, then of the second's, and so on."""
+        return np.argsort(self.symbols, axis=None, kind="stable")
 
-    @property
-    def symbols(self) -> NDArray[np.uint32]:
-        return self.trials[:, 0::2]
-
-    @property
-    def outcomes(self) -> NDArray[np.uint32]:
-        return self.trials[:, 1::2]
-
-    def predictor(self, term: str) -> NDArray[np.float64]:
-        return self.predictors[RATE_TERMS.index(term)]
+    @cached_property
+    def showings(self) -> NDArray[np.float64]:
+        """In that order: whether rewarded, whether chosen, dwell, and whether it is the first."""
+        order = self.by_symbol
+        is_first = np.diff(self.symbols.take(order), prepend=-1) > 0
+        columns = self.rewards.take(order), order % 2 == 0, self.dwells.take(order), is_first
+        return np.column_stack(columns)
 
 
 @dataclass(frozen=True)
@@ -101,10 +98,5 @@ def _person(rows: pd.DataFrame) -> Person:
     # The same name in another visit is a new symbol.
     in_visit = np.column_stack([rows["visit"].to_numpy().repeat(2), pd.factorize(names)[0]])
     _, symbols = np.unique(in_visit, axis=0, return_inverse=True)
-    chosen = np.tile([True, False], len(rows))
-    columns = np.broadcast_arrays(*rate_predictors(chosen, rewards.astype(float), dwells))
-    predictors, outcomes = np.unique(np.array(columns), axis=1, return_inverse=True)
-    indices = np.column_stack([symbols.ravel(), outcomes.ravel()]).reshape(-1, 4)
-    return Person(
-        indices.astype(np.uint32), np.ascontiguousarray(predictors), int(symbols.max()) + 1
-    )
+    columns = symbols, rewards.astype(float), dwells.astype(float)
+    return Person(*(column.reshape(-1, 2) for column in columns))

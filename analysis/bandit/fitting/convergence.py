@@ -21,11 +21,11 @@ LONGEST_ROUND = 1200
 # Each divergent round moves one along.
 TARGET_ACCEPTS = (0.8, 0.95, 0.99)
 # In a large group, small errors that add up over people hold the step size down long before any
-# step diverges, and 0.65 is then the most efficient. Its posterior is so near a normal that the
-# first round also tries short paths: 7 steps, or 15 for the slower terms of a trace.
+# step diverges, and 0.65 is then the most efficient. Its posterior is so near a normal that 15
+# steps cross it, so the first round spends no more on a path, even while it tunes.
 LARGE_GROUP = 12
 LARGE_GROUP_TARGET_ACCEPTS = (0.65, 0.85, 0.95, 0.99)
-SHORT_DEPTH = 3
+SHORT_DEPTH = 4
 # Give up after this many draws a chain for each effective draw that is asked for.
 PATIENCE = 25
 # Chains that disagree this much are replaced, because more draws would only dilute the sign.
@@ -47,7 +47,7 @@ def converge(
         guide = guide_from(pooled(run.thinned), choices, model, priors)
         plan = Plan(CHAINS, TUNE * (1 + caution), draws, accepts[caution])
         if is_large and not spent:
-            plan = plan._replace(maxdepth=SHORT_DEPTH + model.has_trace)
+            plan = plan._replace(maxdepth=SHORT_DEPTH)
         latest = sample(Posterior(choices, model, priors, guide), plan, next(seeds))
         run = run.followed_by(latest) if continues else latest
         diagnostics, spent = diagnose(run), spent + draws

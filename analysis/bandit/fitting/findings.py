@@ -1,6 +1,7 @@
 """Everything that the report says about the learning models."""
 
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -17,7 +18,7 @@ from gazebias.analysis.bandit.fitting.verdict import Verdict, judge
 from gazebias.analysis.bandit.models import CELLS, find_models, paper_model, verdict_model
 from gazebias.analysis.report.blocks import Block, Heading, Paragraph, Table
 from gazebias.analysis.resampling import bootstrap_mean
-from gazebias.sessions.progress import Progress, silent
+from gazebias.sessions.progress import Progress, silent, tracked
 from gazebias.sessions.seeds import random_stream
 from gazebias.sessions.settings.bandit_analysis import BanditAnalysisSettings
 
@@ -54,19 +55,19 @@ def model_findings(
         headline = "Undecided: there are no choices to which a model could be fitted."
         return ModelFindings("undecided", [headline], [], {"verdict": "undecided", "models": {}})
     names = [model.name for model in wanted if gaze or not model.needs_gaze]
-    fits, model_results = {}, {}
-    for done, name in enumerate(names):
-        progress("Fitting learning models", done, len(names))
-        fits[name] = fit_model(trials, name, settings, seed)
-        model_results[name] = _model_results(fits[name])
-        progress("Fitting learning models", done + 1, len(names))
+    fits, pending = {}, {}
+    # The sampler needs no interpreter, which meanwhile works out the last model's LOO.
+    with ThreadPoolExecutor(1) as background:
+        for name in tracked(names, "Fitting learning models", progress):
+            fits[name] = fit_model(trials, name, settings, seed)
+            pending[name] = background.submit(_model_results, fits[name])
 
     findings = ModelFindings(*judge(fits, gaze))
     findings.results = {
         "verdict": findings.verdict,
         "verdict_model": verdict_model(gaze),
         "verdict_reason": findings.headlines[0],
-        "models": model_results,
+        "models": {name: results.result() for name, results in pending.items()},
         "filled_gaze_trials": lost_gaze_count(trials) if gaze else 0,
     }
     findings.blocks += [Paragraph(note, is_caution=True) for note in data_notes(trials, wanted)]

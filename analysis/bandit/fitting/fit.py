@@ -13,7 +13,7 @@ from gazebias.analysis.bandit.fitting.choices import Choices, Person, arrange, h
 from gazebias.analysis.bandit.fitting.convergence import converge
 from gazebias.analysis.bandit.fitting.diagnostics import Diagnostics
 from gazebias.analysis.bandit.fitting.guide import evenly_spaced
-from gazebias.analysis.bandit.fitting.likelihood import replay
+from gazebias.analysis.bandit.fitting.likelihood import choice_logits
 from gazebias.analysis.bandit.fitting.loo import Loo, leave_one_out, standard_error_of_sum
 from gazebias.analysis.bandit.fitting.sampler import pooled
 from gazebias.analysis.bandit.models import MODELS, find_model
@@ -71,7 +71,7 @@ class Fit:
     def _loo(self) -> Loo:
         model, initial_value = MODELS[self.model], self.choices.initial_value
         parts = [
-            leave_one_out(replay(person, model, draws, initial_value).logits)
+            leave_one_out(choice_logits(person, model, draws, initial_value))
             for person, draws in self.each_person()
         ]
         return Loo(*map(np.concatenate, zip(*parts, strict=True)))

@@ -17,8 +17,8 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from gazebias.analysis.bandit.fitting.choices import Choices, Person
-from gazebias.analysis.bandit.fitting.likelihood import replay
-from gazebias.analysis.bandit.kernels import KNOT_STEP
+from gazebias.analysis.bandit.fitting.likelihood import choice_logits
+from gazebias.analysis.bandit.kernels.coordinates import KNOT_STEP
 from gazebias.analysis.bandit.models import Model
 from gazebias.sessions.settings.bandit_analysis import BanditPriors
 
@@ -148,7 +148,7 @@ def _person_table(person: Person, model: Model, draws: Floats, initial_value: fl
     """The Fisher information averaged over the draws, and the pull that gives their mean slope."""
     count = draws.shape[1]
     nudged = draws[:, None] + NUDGE * np.eye(count + 1, count, k=-1)
-    logits = replay(person, model, nudged.reshape(-1, count), initial_value).logits
+    logits = choice_logits(person, model, nudged.reshape(-1, count), initial_value)
     logits = logits.reshape(len(draws), count + 1, -1)
     jacobian = (logits[:, 1:] - logits[:, :1]) / NUDGE
     p_other = expit(-logits[:, :1])

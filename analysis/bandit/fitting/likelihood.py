@@ -1,20 +1,13 @@
 """What a model with given terms makes of one person's trials."""
 
-from typing import NamedTuple
-
 import numpy as np
 from numpy.typing import NDArray
 
-from gazebias.analysis.bandit import kernels
+from gazebias.analysis.bandit.fitting.batches import batch_of
 from gazebias.analysis.bandit.fitting.choices import Person
+from gazebias.analysis.bandit.kernels.lanes import LANES
+from gazebias.analysis.bandit.kernels.likelihood import replay
 from gazebias.analysis.bandit.models import TERMS, Model
-
-
-class Replay(NamedTuple):
-    """The logit of each choice made (draw, trial); mean prediction errors (trial, chosen first)."""
-
-    logits: NDArray[np.float64]
-    prediction_errors: NDArray[np.float64]
 
 
 def term_places(model: Model) -> list[int]:
@@ -28,13 +21,29 @@ def all_terms(model: Model, draws: NDArray[np.float64]) -> NDArray[np.float64]:
     return terms
 
 
-def replay(
+def choice_logits(
     person: Person, model: Model, draws: NDArray[np.float64], initial_value: float
-) -> Replay:
-    """`draws` has a row for each set of the person's free terms."""
-    count = len(person.trials)
-    work = np.empty((1 + model.has_trace, kernels.WORK_ROWS, 2 * count))
-    logits, errors = np.empty((len(draws), count)), np.zeros((count, 2))
-    terms = all_terms(model, draws)
-    kernels.replay(tuple(person), terms, float(initial_value), work, logits, errors)
-    return Replay(logits, errors / len(draws))
+) -> NDArray[np.float64]:
+    """The logit of each choice made, as (draw, trial). A draw is a row of free terms."""
+    return _replay(person, model, draws, initial_value, np.zeros(0))
+
+
+def prediction_errors(
+    person: Person, model: Model, draws: NDArray[np.float64], initial_value: float
+) -> NDArray[np.float64]:
+    """Their mean over the draws, as (trial, chosen first)."""
+    totals = np.zeros(person.symbols.size)
+    _replay(person, model, draws, initial_value, totals)
+    return person.rewards - totals[np.argsort(person.by_symbol)].reshape(-1, 2) / len(draws)
+
+
+def _replay(
+    person: Person,
+    model: Model,
+    draws: NDArray[np.float64],
+    start: float,
+    values: NDArray[np.float64],
+) -> NDArray[np.float64]:
+    batch, logits = batch_of([person] * LANES), np.empty((len(draws), len(person.symbols)))
+    replay(batch.record, all_terms(model, draws), float(start), logits, values)
+    return logits

@@ -64,17 +64,16 @@ def _play(
 ) -> NDArray[np.bool_]:
     """Whether each learner took the symbol that the person took, as (trial, learner)."""
     learners = Learner(dict(zip(TERMS, terms.T.copy(), strict=True)), initial_value)
-    rewards, dwells = (person.predictor(term)[person.outcomes] for term in ("rewarded", "fixation"))
-    agrees = np.empty((len(person.trials), len(terms)), bool)
+    agrees = np.empty((len(person.symbols), len(terms)), bool)
     for trial, (taken, other) in enumerate(person.symbols.tolist()):
         agrees[trial] = rng.random(len(terms)) < learners.p_left(taken, other)
-        learners.learn(taken, other, agrees[trial], rewards[trial], dwells[trial])
+        learners.learn(taken, other, agrees[trial], person.rewards[trial], person.dwells[trial])
     return agrees
 
 
 def _shares(person: Person, part: NDArray[np.int64], agrees: NDArray[np.bool_]) -> NDArray:
     """Each of LEVELS for each column of choices."""
-    rewarded = person.predictor("rewarded")[person.outcomes].ravel()
+    rewarded = person.rewards.ravel()
     chosen = np.stack([agrees, ~agrees], axis=1).reshape(len(rewarded), -1)
     showings = pd.DataFrame({"rewarded": rewarded}).reset_index().groupby(person.symbols.ravel())
     following = showings["index"].shift(-1, fill_value=-1).to_numpy()

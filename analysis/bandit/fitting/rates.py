@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import expit
 
 from gazebias.analysis.bandit.fitting.choices import (
     Person,
@@ -12,7 +11,8 @@ from gazebias.analysis.bandit.fitting.choices import (
     swap_if_right_chosen,
 )
 from gazebias.analysis.bandit.fitting.fit import Fit, summarise
-from gazebias.analysis.bandit.fitting.likelihood import all_terms, replay
+from gazebias.analysis.bandit.fitting.likelihood import all_terms, prediction_errors
+from gazebias.analysis.bandit.learner import logistic, rate_predictors
 from gazebias.analysis.bandit.models import CELLS, MODELS, RATE_TERMS
 
 
@@ -20,9 +20,10 @@ def trialwise_table(fit: Fit) -> pd.DataFrame:
     """A row for each answered trial and side. `value` is the one held before the outcome."""
     table, errors, rates = fit.choices.table, [], []
     for person, draws in fit.each_person():
-        replayed = replay(person, MODELS[fit.model], draws, fit.choices.initial_value)
-        errors.append(replayed.prediction_errors)
-        rates.append(_outcome_rates(fit, person, draws).mean(axis=0)[person.outcomes])
+        errors.append(
+            prediction_errors(person, MODELS[fit.model], draws, fit.choices.initial_value)
+        )
+        rates.append(_outcome_rates(fit, person, draws).mean(axis=0).reshape(-1, 2))
     error, rate = (swap_if_right_chosen(np.vstack(part), table).ravel() for part in (errors, rates))
     reward = by_side(table, "_reward").ravel().astype(float)
     keys = table.loc[table.index.repeat(2), ["participant", "visit", "trial"]]
@@ -49,14 +50,12 @@ def person_rates(fit: Fit) -> pd.DataFrame:
 
 
 def _person_row(fit: Fit, person: Person, draws: NDArray[np.float64]) -> dict[str, float]:
-    chosen, rewarded = person.predictor("chosen"), person.predictor("rewarded")
+    chosen, rewarded = _chosen(person), person.rewards.ravel()
     kinds = {cell: (chosen == c) & (rewarded == r) for cell, (c, r) in CELLS.items()}
     kinds |= {"confirmatory": chosen == rewarded, "disconfirmatory": chosen != rewarded}
-    rates, counts = _outcome_rates(fit, person, draws), np.bincount(person.outcomes.ravel())
+    rates = _outcome_rates(fit, person, draws)
     with np.errstate(invalid="ignore"):
-        means = {
-            kind: rates[:, its] @ counts[its] / counts[its].sum() for kind, its in kinds.items()
-        }
+        means = {kind: rates @ its / its.sum() for kind, its in kinds.items()}
     gap = summarise(means["confirmatory"] - means["disconfirmatory"])
     return {
         **{kind: mean.mean() for kind, mean in means.items()},
@@ -67,5 +66,11 @@ def _person_row(fit: Fit, person: Person, draws: NDArray[np.float64]) -> dict[st
 
 
 def _outcome_rates(fit: Fit, person: Person, draws: NDArray[np.float64]) -> NDArray[np.float64]:
-    """As (draw, outcome)."""
-    return expit(all_terms(MODELS[fit.model], draws)[:, : len(RATE_TERMS)] @ person.predictors)
+    """As (draw, outcome), with each trial's chosen outcome and then the other."""
+    columns = rate_predictors(_chosen(person), person.rewards.ravel(), person.dwells.ravel())
+    terms = all_terms(MODELS[fit.model], draws)[:, : len(RATE_TERMS)]
+    return logistic(terms @ np.array(np.broadcast_arrays(*columns)))
+
+
+def _chosen(person: Person) -> NDArray[np.bool_]:
+    return np.tile([True, False], len(person.symbols))

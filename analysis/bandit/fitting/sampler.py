@@ -7,10 +7,12 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from gazebias.analysis.bandit import kernels
+from gazebias.analysis.bandit.fitting.batches import batch_of, in_lanes
 from gazebias.analysis.bandit.fitting.choices import Choices
 from gazebias.analysis.bandit.fitting.guide import Guide, evenly_spaced, prior_of_means
 from gazebias.analysis.bandit.fitting.likelihood import term_places
+from gazebias.analysis.bandit.kernels import density
+from gazebias.analysis.bandit.kernels.lanes import LANES
 from gazebias.analysis.bandit.models import Model
 from gazebias.sessions.settings.bandit_analysis import BanditPriors
 
@@ -70,25 +72,19 @@ class Posterior:
     def __init__(self, choices: Choices, model: Model, priors: BanditPriors, guide: Guide) -> None:
         self.guide = guide
         self.shape = (len(choices.people) + 2, len(model.terms))
-        self._people = list(choices.people.values())
-        self._records = _records(
-            kernels.PERSON,
-            len(self._people),
-            trials=[person.trials.ctypes.data for person in self._people],
-            predictors=[person.predictors.ctypes.data for person in self._people],
-            trial_count=[len(person.trials) for person in self._people],
-            outcome_count=[person.predictors.shape[1] for person in self._people],
-            symbol_count=[person.symbol_count for person in self._people],
-            guide=[tables.ctypes.data for tables in guide.people],
-        )
+        people = list(choices.people.values())
+        self._batches = [batch_of(people[at : at + LANES]) for at in range(0, len(people), LANES)]
+        self._tables = in_lanes(guide.people)
+        pairs = zip(self._batches, self._tables, strict=True)
+        records = [(*batch.record, tables.ctypes.data) for batch, tables in pairs]
+        self._records = np.array(records, density.BATCH)
         prior_mean, prior_sd = prior_of_means(model, priors)
         study = {
-            "people": self._records.ctypes.data,
-            "person_count": len(self._people),
+            "batches": self._records.ctypes.data,
+            "person_count": len(people),
             "most_trials": self._records["trial_count"].max(),
             "free_count": len(model.terms),
             "free": term_places(model),
-            "has_trace": model.has_trace,
             "initial_value": choices.initial_value,
             "scale_sd": priors.scale_sd,
             "prior_mean": prior_mean,
@@ -96,7 +92,10 @@ class Posterior:
             "guide": guide.group.ctypes.data,
             "knot_count": len(guide.group),
         }
-        self.study = _records(kernels.STUDY, 1, **{key: [value] for key, value in study.items()})
+        self.study = np.zeros(1, density.STUDY)
+        for name, value in study.items():
+            # A vector is filled from its start.
+            self.study[name][(0, *map(slice, np.shape(value)))] = value
 
     def starting_point(self, seed: int) -> NDArray[np.float64]:
         position = np.random.default_rng(seed).uniform(-2, 2, self.shape)
@@ -133,8 +132,8 @@ def _nutpie_model(posterior: Posterior) -> Any:
     size = posterior.shape[0] * posterior.shape[1]
     return CompiledPyMCModel(
         dims={},
-        compiled_logp_func=kernels.density_callback(),
-        compiled_expand_func=kernels.expand_callback(),
+        compiled_logp_func=density.density_callback(),
+        compiled_expand_func=density.expand_callback(),
         initial_point_func=posterior.starting_point,
         shared_data={},
         user_data=posterior.study,
@@ -146,11 +145,3 @@ def _nutpie_model(posterior: Posterior) -> Any:
         _shapes={"terms": (size,)},
         _coords={},
     )
-
-
-def _records(layout: np.dtype, count: int, **fields: Any) -> NDArray[np.void]:
-    """Records whose vectors are filled from their start."""
-    records = np.zeros(count, layout)
-    for name, values in fields.items():
-        records[name][tuple(map(slice, np.shape(values)))] = values
-    return records

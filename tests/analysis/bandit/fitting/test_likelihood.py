@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 from scipy.special import expit, log_expit
 from scipy.stats import norm
 
-from gazebias.analysis.bandit import kernels
 from gazebias.analysis.bandit.fitting.choices import arrange
 from gazebias.analysis.bandit.fitting.guide import Guide, first_guide, guide_from, prior_of_means
-from gazebias.analysis.bandit.fitting.likelihood import replay
+from gazebias.analysis.bandit.fitting.likelihood import choice_logits, prediction_errors
 from gazebias.analysis.bandit.fitting.sampler import Posterior
+from gazebias.analysis.bandit.kernels.density import density_callback, expand_callback
 from gazebias.analysis.bandit.learner import Learner
 from gazebias.analysis.bandit.models import MODELS
 from gazebias.sessions.settings.bandit_analysis import BanditPriors
@@ -29,10 +29,10 @@ def table(rows, participant="a", visit=1):
     return frame.assign(participant=participant, visit=visit, trial=range(len(frame)))
 
 
-def ragged_trials(rng, most_trials=25):
-    """Two people with their own numbers of symbols, visits and trials, some of them missed."""
+def ragged_trials(rng, most_trials=25, participants="ab"):
+    """People with their own numbers of symbols, visits and trials, some of them missed."""
     visits = []
-    for participant in "ab":
+    for participant in participants:
         symbols = [f"s{index}" for index in range(rng.integers(2, 12))]
         for visit in range(1, rng.integers(2, 4)):
             rows = [
@@ -81,13 +81,13 @@ def call(callback, posterior, sizes, *arrays):
 
 def density(posterior, position):
     gradient, result = np.empty_like(position), np.empty(1)
-    code = call(kernels.density_callback(), posterior, [position.size], position, gradient, result)
+    code = call(density_callback(), posterior, [position.size], position, gradient, result)
     return result[0], gradient, code
 
 
 def expanded(posterior, position):
     out = np.empty_like(position)
-    call(kernels.expand_callback(), posterior, [position.size] * 2, position, out)
+    call(expand_callback(), posterior, [position.size] * 2, position, out)
     return out
 
 
@@ -98,10 +98,13 @@ def differences(function, position, step=1e-5):
     )
 
 
-def random_posterior(seed, model, most_trials=25):
+def random_posterior(seed, model, most_trials=25, participants="ab"):
     rng = np.random.default_rng(seed)
-    choices = arrange(ragged_trials(rng, most_trials), 0.3, with_gaze=model.needs_gaze)
-    posterior = Posterior(choices, model, PRIORS, random_guide(rng, 2, len(model.terms)))
+    choices = arrange(
+        ragged_trials(rng, most_trials, participants), 0.3, with_gaze=model.needs_gaze
+    )
+    guide = random_guide(rng, len(participants), len(model.terms))
+    posterior = Posterior(choices, model, PRIORS, guide)
     return choices, posterior, rng.normal(size=posterior.shape).ravel()
 
 
@@ -114,7 +117,8 @@ def test_a_case_worked_by_hand():
     # Rates: 1/2, or 1/4 if rewarded and unchosen, or 3/4 after the look on trial 1.
     terms = [0, -log(3), 0, log(3), 2 * log(3), log(2), 1, 0]
     person = arrange(table(rows), 0, with_gaze=True).people["a"]
-    logits, errors = replay(person, MODELS["m6p"], np.array([terms]), 0)
+    given = person, MODELS["m6p"], np.array([terms]), 0
+    logits, errors = choice_logits(*given), prediction_errors(*given)
     # On trial 3, B is worth 1/4 with trace 0, and A is worth 3/4 with trace 1/2.
     np.testing.assert_allclose(logits[0], [0, 0, 2 * (0.25 - 0.75) + (0 - 0.5)], atol=1e-14)
     np.testing.assert_allclose(errors, [[1, 0], [0, 1], [-0.25, -0.75]], atol=1e-14)
@@ -137,13 +141,18 @@ def test_the_kernel_agrees_with_the_learner(seed, model, initial_value):
     person = arrange(trials, initial_value, with_gaze=model.needs_gaze).people["b"]
     named = dict(zip(model.terms, terms, strict=True))
     expected = learner_chances(trials[trials["participant"] == "b"], named, initial_value)
-    logits = replay(person, model, terms[None], initial_value).logits[0]
-    np.testing.assert_allclose(expit(logits), expected, atol=1e-11)
+    # Draws go through the kernel four at a time.
+    draws = np.insert(rng.normal(size=(6, len(terms))), place := seed % 7, terms, axis=0)
+    logits = choice_logits(person, model, draws, initial_value)
+    errors = prediction_errors(person, model, draws, initial_value)
+    np.testing.assert_allclose(expit(logits[place]), expected, atol=1e-11)
+    singly = [prediction_errors(person, model, draw[None], initial_value) for draw in draws]
+    np.testing.assert_allclose(errors, np.mean(singly, axis=0), atol=1e-12)
 
 
-@given(SEEDS, ANY_MODEL)
-def test_the_gradient_matches_finite_differences(seed, model):
-    _, posterior, position = random_posterior(seed, model)
+@given(SEEDS, ANY_MODEL, st.sampled_from(["a", "abcd", "abcdef"]))
+def test_the_gradient_matches_finite_differences(seed, model, participants):
+    _, posterior, position = random_posterior(seed, model, participants=participants)
     expected = differences(lambda point: density(posterior, point)[0], position)
     np.testing.assert_allclose(density(posterior, position)[1], expected, rtol=1e-5, atol=1e-6)
 
@@ -152,7 +161,7 @@ def test_the_gradient_matches_finite_differences(seed, model):
 def test_any_guide_leaves_the_stated_posterior(name, most_trials):
     """The density is likelihood x priors x Jacobian, up to a constant."""
     model = MODELS[name]
-    choices, posterior, start = random_posterior(1, model, most_trials)
+    choices, posterior, start = random_posterior(1, model, most_trials, "abcde")
 
     def excess(position):
         means, scales, *people = expanded(posterior, position).reshape(posterior.shape)
@@ -163,7 +172,7 @@ def test_any_guide_leaves_the_stated_posterior(name, most_trials):
             + norm.logpdf(people, means, scales).sum()
         )
         for person, terms in zip(choices.people.values(), people, strict=True):
-            stated += log_expit(replay(person, model, terms[None], 0.3).logits).sum()
+            stated += log_expit(choice_logits(person, model, terms[None], 0.3)).sum()
         return density(posterior, position)[0] - stated - np.linalg.slogdet(jacobian)[1]
 
     assert excess(start) == pytest.approx(excess(-1.5 * start), abs=1e-5)

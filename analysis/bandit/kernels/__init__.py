@@ -1,0 +1,1 @@
+"""The compiled likelihood and posterior density, with hand-derived gradients."""

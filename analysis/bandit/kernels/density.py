@@ -1,0 +1,150 @@
+"""The posterior density as C callbacks, which nutpie calls with no Python in between.
+
+A position has a row for the group means, one for the scales, and one for each person.
+"""
+
+import functools
+import math
+from typing import Any
+
+import numpy as np
+from numba import carray, cfunc, from_dtype, njit, types
+
+from gazebias.analysis.bandit.kernels import coordinates
+from gazebias.analysis.bandit.kernels.compiling import OPTIONS, named_by_sources
+from gazebias.analysis.bandit.kernels.coordinates import (
+    GRADIENT,
+    MEAN,
+    MEAN_SLOPE,
+    OFFSET,
+    SCALE,
+    SCALE_SLOPE,
+    TERM,
+    TERM_SLOPE,
+)
+from gazebias.analysis.bandit.kernels.lanes import (
+    LANES,
+    Lanes,
+    lane_sum,
+    lanes_from,
+    lanes_into,
+    pointer,
+)
+from gazebias.analysis.bandit.kernels.likelihood import (
+    TERM_COUNT,
+    WORK_ROWS,
+    learn,
+    open_batch,
+    score,
+    unlearn,
+)
+
+# `showings`, `links`, `batches` and each `guide` are addresses; guide.Guide describes the last.
+BATCH = np.dtype([(name, np.int64) for name in ("showings", "links", "trial_count", "guide")])
+# Vectors list the model's free terms first; `free` gives their places in TERMS.
+STUDY = np.dtype(
+    [
+        *((name, np.int64) for name in ("batches", "guide", "person_count", "knot_count")),
+        *((name, np.int64) for name in ("most_trials", "free_count")),
+        ("free", np.int64, (TERM_COUNT,)),
+        *((name, float) for name in ("initial_value", "scale_sd")),
+        *((name, float, (TERM_COUNT,)) for name in ("prior_mean", "prior_sd")),
+    ]
+)
+_BATCH_TYPE = from_dtype(BATCH)
+_SIZE, _DOUBLES, _STUDY = types.uint64, *map(types.CPointer, (types.float64, from_dtype(STUDY)))
+
+
+@njit(inline="always")
+def _read_group(study: Any, position: Any) -> tuple[Any, Any, float]:
+    """The group's table and scratch array, and its share of the log density."""
+    count = study.free_count
+    table, g = np.empty((2, count + 2, count)), np.empty((coordinates.GROUP_ROWS, count))
+    knots = carray(pointer(study.guide, types.float64), (study.knot_count, count + 2, count))
+    coordinates.blend(knots, position[0, count - 1], table)
+    return table, g, coordinates.place_group(study, table, position, g)
+
+
+@njit(inline="always")
+def _people_scratch(study: Any) -> tuple[Any, Any]:
+    """For a batch's table, `v` and two matrices. Chains run in threads, so none is shared."""
+    table = np.empty((2, study.free_count + 1, study.free_count), Lanes)
+    return table, np.empty((3, TERM_COUNT + 1, TERM_COUNT + 1), Lanes)
+
+
+@njit(inline="always")
+def _read_batch(study: Any, position: Any, row: int, table: Any, g: Any, scratch: Any) -> Any:
+    """Leave the terms of the batch that starts at `row`. Returns it and its log prior."""
+    batch = carray(pointer(study.batches, _BATCH_TYPE), study.person_count)[(row - 2) // LANES]
+    count, v = study.free_count, scratch[0]
+    knots = carray(pointer(batch.guide, Lanes), (study.knot_count, count + 1, count))
+    coordinates.blend(knots, position[0, count - 1], table)
+    for j in range(count):
+        v[OFFSET, j] = lanes_from(position, row, j)
+    log_density = coordinates.place_person(table, g, v, scratch[1])
+    for j in range(count):
+        v[TERM, study.free[j]] = g[MEAN, j] + g[SCALE, j] * v[OFFSET, j]
+    return batch, log_density
+
+
+@named_by_sources
+def _log_density(_size: int, position_at: Any, gradient_at: Any, result: Any, study_at: Any) -> int:
+    study = carray(study_at, 1)[0]
+    position = carray(position_at, (study.person_count + 2, study.free_count))
+    gradient, count = carray(gradient_at, position.shape), study.free_count
+    group_table, g, group_total = _read_group(study, position)
+    table, scratch = _people_scratch(study)
+    v, work = scratch[0], np.empty((WORK_ROWS, 2 * study.most_trials), Lanes)
+    for j in range(TERM_COUNT):
+        v[TERM, j] = v[MEAN_SLOPE, j] = v[SCALE_SLOPE, j] = 0.0
+    total = table_slope = 0.0
+    for row in range(2, len(position), LANES):
+        batch, log_prior = _read_batch(study, position, row, table, g, scratch)
+        showings, links = open_batch(batch.showings, batch.links, batch.trial_count)
+        learn(showings, v[TERM], study.initial_value, work)
+        total += log_prior + score(links, work)
+        unlearn(showings, links, v[TERM], work, v[TERM_SLOPE])
+        for j in range(count):
+            slope = v[TERM_SLOPE, study.free[j]]
+            v[MEAN_SLOPE, j] += slope
+            v[SCALE_SLOPE, j] += slope * v[OFFSET, j]
+            v[GRADIENT, j] = slope * g[SCALE, j] - v[OFFSET, j]
+        table_slope += coordinates.unplace_person(table, g, v, scratch[1], scratch[2])
+        for j in range(count):
+            lanes_into(gradient, row, j, v[GRADIENT, j])
+    for j in range(count):
+        g[MEAN_SLOPE, j] += lane_sum(v[MEAN_SLOPE, j])
+        g[SCALE_SLOPE, j] += lane_sum(v[SCALE_SLOPE, j])
+    group_table_slope = coordinates.unplace_group(group_table, position, gradient, g)
+    gradient[0, count - 1] += group_table_slope + lane_sum(table_slope)
+    result[0] = group_total + lane_sum(total)
+    # A positive code makes the sampler reject the point as a divergence.
+    return 0 if math.isfinite(result[0]) else 1
+
+
+@named_by_sources
+def _expand(_size: int, _out_size: int, position_at: Any, out_at: Any, study_at: Any) -> int:
+    """Turn a position into group means, scales and each person's terms."""
+    study = carray(study_at, 1)[0]
+    position = carray(position_at, (study.person_count + 2, study.free_count))
+    out, g = carray(out_at, position.shape), _read_group(study, position)[1]
+    table, scratch = _people_scratch(study)
+    for row in range(2, len(position), LANES):
+        _read_batch(study, position, row, table, g, scratch)
+        for j in range(study.free_count):
+            out[0, j], out[1, j] = g[MEAN, j], g[SCALE, j]
+            lanes_into(out, row, j, scratch[0, TERM, study.free[j]])
+    return 0
+
+
+@functools.cache
+def density_callback() -> Any:
+    """A C entry point, compiled or loaded when first needed."""
+    signature = types.int64(_SIZE, _DOUBLES, _DOUBLES, _DOUBLES, _STUDY)
+    return cfunc(signature, cache=True, **OPTIONS)(_log_density)
+
+
+@functools.cache
+def expand_callback() -> Any:
+    signature = types.int64(_SIZE, _SIZE, _DOUBLES, _DOUBLES, _STUDY)
+    return cfunc(signature, cache=True, **OPTIONS)(_expand)
