@@ -92,11 +92,9 @@ def _filled_dwells(table: pd.DataFrame) -> NDArray[np.float64]:
 
 def _person(rows: pd.DataFrame) -> Person:
     names, rewards, dwells = (
-        swap_if_right_chosen(by_side(rows, suffix), rows).ravel()
-        for suffix in ("", "_reward", "_dwell")
+        swap_if_right_chosen(by_side(rows, suffix), rows) for suffix in ("", "_reward", "_dwell")
     )
     # The same name in another visit is a new symbol.
-    in_visit = np.column_stack([rows["visit"].to_numpy().repeat(2), pd.factorize(names)[0]])
+    in_visit = np.column_stack([rows["visit"].to_numpy().repeat(2), pd.factorize(names.ravel())[0]])
     _, symbols = np.unique(in_visit, axis=0, return_inverse=True)
-    columns = symbols, rewards.astype(float), dwells.astype(float)
-    return Person(*(column.reshape(-1, 2) for column in columns))
+    return Person(symbols.reshape(-1, 2), rewards.astype(float), dwells.astype(float))

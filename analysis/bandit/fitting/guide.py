@@ -75,27 +75,11 @@ def guide_from(draws: Floats, choices: Choices, model: Model, priors: BanditPrio
     """Learn from earlier draws, shaped (draw, means and scales and people, term)."""
     overall = _quadratic(evenly_spaced(draws, GUIDE_DRAWS), choices, model, priors)
     spread = _spread(overall.precision)
-    if not model.has_trace:
-        knee = _knee(draws, priors)
-        group = np.vstack([spread, np.linalg.solve(overall.precision, overall.pull), knee])
-        return Guide(group[None], overall.people[:, None], draws[:, 1].mean(axis=0) / knee)
-
-    rates = draws[:, 0, TRACE_RATE]
-    middle, width = rates.mean(), max(rates.std(), spread[TRACE_RATE, TRACE_RATE])
-    group_tables, people_tables = [], []
-    for rate in middle + width * KNOT_PLACES:
-        moved = _moved_to(rate, draws)
-        near = _quadratic(evenly_spaced(moved, DRAWS_AT_A_KNOT), choices, model, priors)
-        # The other means, given this trace rate.
-        precision, pull = near.precision[:-1, :-1], near.pull[:-1] - near.precision[:-1, -1] * rate
-        spread = np.pad(_spread(precision), (0, 1))
-        spread[TRACE_RATE, TRACE_RATE] = width
-        centre = [*np.linalg.solve(precision, pull), middle]
-        group_tables.append(np.vstack([spread, centre, _knee(moved, priors)]))
-        people_tables.append(near.people)
-    typical = _moved_to(middle, draws)
-    scale_position = typical[:, 1].mean(axis=0) / _knee(typical, priors)
-    return Guide(np.array(group_tables), np.stack(people_tables, axis=1), scale_position)
+    if model.has_trace:
+        return _guide_with_knots(draws, spread[TRACE_RATE, TRACE_RATE], choices, model, priors)
+    knee, scale_position = _knee(draws[:, 1], priors)
+    group = np.vstack([spread, np.linalg.solve(overall.precision, overall.pull), knee])
+    return Guide(group[None], overall.people[:, None], scale_position)
 
 
 def evenly_spaced(draws: Floats, count: int, axis: int = 0) -> Floats:
@@ -104,12 +88,44 @@ def evenly_spaced(draws: Floats, count: int, axis: int = 0) -> Floats:
     return draws.take(np.linspace(0, length - 1, min(count, length), dtype=int), axis)
 
 
+def _guide_with_knots(
+    draws: Floats, least_width: float, choices: Choices, model: Model, priors: BanditPriors
+) -> Guide:
+    rates = draws[:, 0, TRACE_RATE]
+    middle, width = rates.mean(), max(rates.std(), least_width)
+    knots, few = middle + width * KNOT_PLACES, evenly_spaced(draws, DRAWS_AT_A_KNOT)
+    quadratics = [_quadratic(_moved_to(knot, few), choices, model, priors) for knot in knots]
+
+    # N people, whose information on stickiness adds up to I, fix the square of its scale to within
+    # about sqrt(2 N) / I.
+    information = np.array([near.precision[STICKINESS, STICKINESS] for near in quadratics])
+    units = np.ones((len(knots), len(model.terms)))
+    units[:, STICKINESS] = (
+        priors.scale_sd**-2 + information / np.sqrt(2 * len(choices.people))
+    ) ** -0.5
+    scales = draws[:, 1].copy()
+    scales[:, STICKINESS] /= np.interp(rates, knots, units[:, STICKINESS])
+    knee, scale_position = _knee(scales, priors)
+
+    tables = []
+    for knot, near, unit in zip(knots, quadratics, units, strict=True):
+        # The other means, given this trace rate.
+        precision, pull = near.precision[:-1, :-1], near.pull[:-1] - near.precision[:-1, -1] * knot
+        spread = np.pad(_spread(precision), (0, 1))
+        spread[TRACE_RATE, TRACE_RATE] = width
+        tables.append(np.vstack([spread, [*np.linalg.solve(precision, pull), middle], knee * unit]))
+    people = np.stack([near.people for near in quadratics], axis=1)
+    return Guide(np.array(tables), people, scale_position)
+
+
 def _spread(precision: Floats) -> Floats:
     return np.triu(np.linalg.inv(np.linalg.cholesky(precision)).T)
 
 
-def _knee(draws: Floats, priors: BanditPriors) -> Floats:
-    return KNEE_SHARE * draws[:, 1].std(axis=0) + 0.01 * priors.scale_sd
+def _knee(scales: Floats, priors: BanditPriors) -> tuple[Floats, Floats]:
+    """With the position of the mean scale."""
+    knee = KNEE_SHARE * scales.std(axis=0) + 0.01 * priors.scale_sd
+    return knee, scales.mean(axis=0) / knee
 
 
 def _moved_to(rate: float, draws: Floats) -> Floats:

@@ -79,7 +79,7 @@ class Posterior:
         records = [(*batch.record, tables.ctypes.data) for batch, tables in pairs]
         self._records = np.array(records, density.BATCH)
         prior_mean, prior_sd = prior_of_means(model, priors)
-        study = {
+        study: dict[str, Any] = {
             "batches": self._records.ctypes.data,
             "person_count": len(people),
             "most_trials": self._records["trial_count"].max(),
@@ -95,7 +95,7 @@ class Posterior:
         self.study = np.zeros(1, density.STUDY)
         for name, value in study.items():
             # A vector is filled from its start.
-            self.study[name][(0, *map(slice, np.shape(value)))] = value
+            self.study[name].reshape(-1)[: np.size(value)] = value
 
     def starting_point(self, seed: int) -> NDArray[np.float64]:
         position = np.random.default_rng(seed).uniform(-2, 2, self.shape)

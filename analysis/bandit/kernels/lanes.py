@@ -92,8 +92,9 @@ def _llvm(name: str) -> Callable[..., Any]:
 for _name, _instruction in {"add": "add", "sub": "sub", "mul": "mul", "truediv": "div"}.items():
     for _operator in (_name, f"i{_name}"):
         _define(getattr(operator, _operator), 2, getattr(ir.IRBuilder, f"f{_instruction}"))
-for _function, _name in {abs: "fabs", math.sqrt: "sqrt", math.exp: "exp", math.log: "log"}.items():
-    _define(_function, 1, _llvm(_name))
+for _name in ("sqrt", "exp", "log"):
+    _define(getattr(math, _name), 1, _llvm(_name))
+_define(abs, 1, _llvm("fabs"))
 
 
 @intrinsic
