@@ -1,6 +1,6 @@
 """Speed of the bandit models beside NumPyro. Takes about 12 minutes; Linux or macOS.
 
-Every case runs in a new process, ours with an empty numba cache unless it says otherwise. At 29
+Every case runs in a new process, ours with an empty numba cache. At 29
 participants both sides' times include compiling and warm-up. At 290 a full NumPyro run would take
 half an hour, so it runs briefly and gets two allowances: its warm-up is not timed, and its ESS per
 draw is taken to be at least that of its full run at 29.
@@ -17,10 +17,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 from unittest import mock
 
+from rows import Row, beside, judged
+
 if TYPE_CHECKING:
     import pandas as pd
 
-Row = dict[str, object]
 Result = dict[str, Any]
 
 
@@ -41,8 +42,6 @@ def measure(seed: int, small: PeerRun = FULL_RUN, large: PeerRun = BRIEF_RUN) ->
         ours = [_alone(folder / f"{run.people}", _ours, run.people, seed) for run in (small, large)]
         theirs = [_alone(folder, _theirs, run, seed) for run in (small, large)]
         whole = _alone(folder / "report", _report, small.people, seed)
-        single = _alone(folder / "report", _report, 1, seed)
-        first_single = _alone(folder / "first report", _report, 1, seed)
     theirs[1]["min_ess"] = max(
         theirs[1]["min_ess"], theirs[0]["min_ess"] * large.draws / small.draws
     )
@@ -51,26 +50,18 @@ def measure(seed: int, small: PeerRun = FULL_RUN, large: PeerRun = BRIEF_RUN) ->
         rows += _model_6_rows(f"{run.people} x 240", our, their)
     growth = (ours[1]["fit_and_loo_s"] / large.people) / (ours[0]["fit_and_loo_s"] / small.people)
     case, peer_s = f"{small.people} x 240, nine models, LOO and report", theirs[0]["seconds"]
-    whole_s, single_s = whole["process_s"], single["process_s"]
+    whole_s = whole["process_s"]
     return [
         *rows,
-        _row(
-            f"{large.people} against {small.people}",
-            "Model 6 and LOO: ratio of seconds per participant",
-            growth,
-            "<= 1.5",
-            growth <= 1.5,
-        ),
-        _row(case, "seconds", whole_s, "< NumPyro's for Model 6", whole_s < peer_s)
-        | {"peer": "NumPyro", "theirs": peer_s, "ratio": peer_s / whole_s},
-        _row(case, "lowest bulk ESS", whole["min_ess"], ">= 400", whole["min_ess"] >= 400),
-        _row(case, "peak memory (GB)", whole["peak_gb"], "< 2", whole["peak_gb"] < 2),
-        _row("1 x 240, whole report, kernels cached", "seconds", single_s, "< 10", single_s < 10),
         {
-            "case": "1 x 240, whole report, first run after installing",
-            "measure": "seconds",
-            "ours": first_single["process_s"],
+            "case": f"{large.people} against {small.people}",
+            "measure": "Model 6 and LOO: ratio of seconds per participant",
+            "ours": growth,
         },
+        judged(case, "seconds", whole_s, "< NumPyro's for Model 6", whole_s < peer_s)
+        | beside("NumPyro", peer_s, peer_s / whole_s),
+        judged(case, "lowest bulk ESS", whole["min_ess"], ">= 400", whole["min_ess"] >= 400),
+        judged(case, "peak memory (GB)", whole["peak_gb"], "< 2", whole["peak_gb"] < 2),
     ]
 
 
@@ -79,19 +70,15 @@ def _model_6_rows(case: str, ours: Result, theirs: Result) -> list[Row]:
     ratio = our_rate / their_rate
     gap = float((abs(ours["mean"] - theirs["mean"]) / ours["sd"]).max())
     return [
-        _row(case, "lowest bulk ESS per second", our_rate, "ratio >= 10", ratio >= 10)
-        | {"peer": "NumPyro", "theirs": their_rate, "ratio": ratio},
+        judged(case, "lowest bulk ESS per second", our_rate, "ratio >= 10", ratio >= 10)
+        | beside("NumPyro", their_rate, ratio),
         {
             "case": case,
             "measure": "lowest bulk ESS per second of sampling, without compiling the density",
             "ours": ours["min_ess"] / ours["sampling_s"],
         },
-        _row(case, "largest gap to NumPyro's group means (SD)", gap, "< 0.5", gap < 0.5),
+        judged(case, "largest gap to NumPyro's group means (SD)", gap, "< 0.5", gap < 0.5),
     ]
-
-
-def _row(case: str, what: str, ours: float, target: str, met: bool) -> Row:
-    return {"case": case, "measure": what, "ours": ours, "target": target, "met": met}
 
 
 def _alone(numba_cache: Path, job: Callable[..., Result], *arguments: object) -> Result:

@@ -6,6 +6,7 @@ size. At the two smaller sizes its functions are also timed in a Python that has
 
 import contextlib
 import io
+import math
 import os
 import subprocess
 import sys
@@ -16,6 +17,7 @@ from tempfile import TemporaryDirectory
 from unittest import mock
 
 import recordings
+from rows import Row, judged
 
 from gazebias.analysis.bandit.learner import simulate_cohort as bandit_cohort
 from gazebias.analysis.saccade.simulate import simulate_cohort as saccade_cohort
@@ -25,18 +27,18 @@ from gazebias.sessions.seeds import random_stream
 from gazebias.sessions.settings.study import Study
 from gazebias.sessions.settings.template import create_study
 
-Row = dict[str, object]
 SCALES = {"small": 0.1, "paper": 1, "ten times": 10}
+ONE_REPORT = "analyze a bandit session"
 LIMITS_S = {
     "--help": 0.3,
     "demo": 120,
     "run bandit": 10,
-    "analyze a bandit session": 10,
+    ONE_REPORT: 10,
     "analyze a saccade table": 30,
 }
 
 
-def jobs(scale: float) -> Iterator[tuple[str, str]]:
+def jobs(scale: float, seed: int) -> Iterator[tuple[str, str]]:
     """Each job's name and arguments, in the order in which they must run."""
     trials, repeats = round(240 * scale), round(100_000 * scale)
     run = "--participant 1 --headless"
@@ -45,24 +47,23 @@ def jobs(scale: float) -> Iterator[tuple[str, str]]:
     yield "replay", "replay"
     yield "status --verify", "status --verify"
     yield "export bids", "export bids --out bids"
-    yield "analyze a bandit session", "analyze data/synthetic/sub-1/bandit-1 --out one"
-    yield "analyze a bandit table, m1 and m6", "analyze ../bandit.csv --models m1,m6 --out bandit"
+    yield ONE_REPORT, "analyze data/synthetic/sub-1/bandit-1 --out one"
+    yield "analyze a bandit table, m6", "analyze ../bandit.csv --models m6 --out m6"
+    yield "analyze a bandit table, nine models", "analyze ../bandit.csv --out bandit"
     yield "analyze a saccade table", "analyze ../saccade.csv --out saccade"
     yield "gaze", "gaze ../gaze.asc --out gaze"
     yield "agents", f"agents --out agents --experiments {repeats}"
     yield "observer", f"observer --out observer --trials {repeats}"
+    yield "init", f"init cohort --seed {seed} --set bandit.main_trials=48"
+    yield "simulate", f"simulate bandit --study cohort --participants {round(29 * scale)}"
+    yield "analyze a study, m1", "analyze cohort --models m1 --out study"
+    for task, people, models in (("bandit", 29, "--models m1,m5"), ("saccade", 10, "")):
+        size = f"--participants {round(people * min(scale, 1))} --replicates {math.ceil(2 * scale)}"
+        yield f"recover {task}", f"recover {task} --out recover-{task} {size} {models}"
+        yield f"power {task}", f"power {task} --out power-{task} {size}"
     if scale < 1:
         yield "--help", "--help"
-        yield "init", "init new"
         yield "check", "check --headless"
-        yield "simulate", "simulate bandit --participants 3"
-        for task in ("bandit", "saccade"):
-            models = "--models m1,m5" if task == "bandit" else ""
-            yield (
-                f"recover {task}",
-                f"recover {task} --out r-{task} --participants 3 --replicates 1 {models}",
-            )
-            yield f"power {task}", f"power {task} --out p-{task} --participants 3 --replicates 2"
 
 
 def write_inputs(folder: Path, scale: float, seed: int) -> None:
@@ -129,26 +130,22 @@ def measure(seed: int) -> Iterator[Row]:
             for way in ways.get(size, ("warm",)):
                 folder = Path(scratch, size, way)
                 create_study(folder, Study(seed=seed))
-                for name, arguments in jobs(scale):
+                for name, arguments in jobs(scale, seed):
                     if way in ("cold", "warm"):
                         warm[name, size] = in_new_process(arguments, folder, cache)
                         yield _row(name, size, way, *warm[name, size])
-                    elif name in dict(jobs(1)):
+                    elif name in dict(jobs(1, seed)):
                         seconds = in_this_process(arguments, folder)
                         if way != "loading":
                             yield _row(name, size, way, seconds)
-    for name, _ in jobs(1):
-        growth = max(
-            a / b for a, b in zip(warm[name, "ten times"], warm[name, "paper"], strict=True)
-        )
+        folder, arguments = Path(scratch, "paper", "warm"), dict(jobs(1, seed))[ONE_REPORT]
+        first = in_new_process(arguments, folder, Path(scratch, "first report's kernels"))
+        yield _row(ONE_REPORT, "paper", "cold", *first)
+    for name, _ in jobs(1, seed):
+        pairs = zip(warm[name, "ten times"], warm[name, "paper"], strict=True)
+        growth = max(large / usual for large, usual in pairs)
         what = "growth of time or memory with ten times the data"
-        yield {
-            "case": name,
-            "measure": what,
-            "ours": growth,
-            "target": "<= 10",
-            "met": growth <= 10,
-        }
+        yield judged(name, what, growth, "<= 10", growth <= 10)
 
 
 def _row(name: str, size: str, way: str, seconds: float, peak_mb: float | None = None) -> Row:

@@ -14,11 +14,12 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
+from rows import COLUMNS, Row
+
 TOPICS = ("commands", "bandit_fit", "agents", "observer", "recordings", "trigger_scores", "runner")
-COLUMNS = ("case", "measure", "ours", "peak_mb", "peer", "theirs", "ratio", "target", "met")
 
 
-def print_table(title: str, rows: Iterable[dict[str, object]]) -> int:
+def print_table(title: str, rows: Iterable[Row]) -> int:
     """Returns how many targets were missed."""
     print(f"\n## {title}\n\n| {' | '.join(COLUMNS)} |\n|{'---|' * len(COLUMNS)}")
     missed = 0
