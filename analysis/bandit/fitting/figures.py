@@ -43,7 +43,9 @@ def values_figure(fit: Fit, trialwise: pd.DataFrame) -> Figure:
     symbols = dict(list(rows.groupby("symbol")))
     for panel, column in zip(axes, columns, strict=True):
         lines = [panel.plot(its["trial"], its[column], ".-", ms=2)[0] for its in symbols.values()]
-        panel.set(xlabel="Trial", ylabel=labels[column], ylim=(-0.03, 1.03))
+        panel.set(
+            xlabel="Trial, as numbered in the table", ylabel=labels[column], ylim=(-0.03, 1.03)
+        )
     names = [style.literal(f"Symbol {symbol}") for symbol in symbols]
     figure.legend(lines, names, ncols=4, **LEGEND)
     return Figure(

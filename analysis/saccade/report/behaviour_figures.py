@@ -1,5 +1,6 @@
 """The paper's Figures 2A to 2C, and the bias taken apart."""
 
+import textwrap
 from dataclasses import asdict
 
 import numpy as np
@@ -143,7 +144,7 @@ def pulls_figure(people: list[Person], group: Group | None) -> Figure:
         points_with_bars(panel, places, pooled, "estimate", label=GROUP_LABEL)
         rows = pd.concat([rows, pooled[["pull", "estimate", "low", "high"]]])
     reference_line(panel, 0, "no pull")
-    panel.set_xticks(range(len(names)), [PULLS[name] for name in names])
+    panel.set_xticks(range(len(names)), [textwrap.fill(PULLS[name], 18) for name in names])
     panel.set(xlabel="What draws the eye", ylabel="Pull (log odds)", xlim=(-0.6, len(names) - 0.5))
     legend_above(drawing)
     how = (

@@ -8,12 +8,13 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.colors import Colormap
-from matplotlib.ticker import LogLocator, NullLocator
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from gazebias.analysis.report.style import BLACK, COLOUR_MAP, GREY, literal
 
 CONFIRMATORY = "Confirmatory saccades (share)"
 MEASURES = {"accuracy": "Correct answers (share)", "confirmatory": CONFIRMATORY}
+SAMPLES_LABEL = "Cognitive / sensory samples"
 SIGMA_LABEL = "Peripheral noise (SD; patches are \N{PLUS-MINUS SIGN}1)"
 MAX_NAMED_PEOPLE = 40
 MAX_NAME_LENGTH = 14
@@ -65,12 +66,12 @@ def draw_map(
     sigmas, ratios, values = as_sheet(grid, measure)
     filled = panel.contourf(sigmas, ratios, values, levels=16, cmap=colours)
     filled.set_edgecolor("face")
-    panel.figure.colorbar(filled, ax=panel, label=MEASURES[measure])
+    panel.figure.colorbar(filled, ax=panel, label=MEASURES[measure], ticks=MaxNLocator(5))
     map_axes(panel)
 
 
 def map_axes(panel: Axes) -> None:
-    panel.set(xscale="log", yscale="log", xlabel=SIGMA_LABEL, ylabel="n_cognitive / n_sensory")
+    panel.set(xscale="log", yscale="log", xlabel=SIGMA_LABEL, ylabel=SAMPLES_LABEL)
     for axis in (panel.xaxis, panel.yaxis):
         plain_log_ticks(axis)
 

@@ -26,6 +26,7 @@ from gazebias.analysis.saccade.report import tables
 from gazebias.analysis.saccade.report.drawing import (
     CONFIRMATORY,
     MEASURES,
+    SAMPLES_LABEL,
     SIGMA_LABEL,
     as_sheet,
     draw_map,
@@ -66,7 +67,7 @@ def examples_figure(examples: pd.DataFrame, fits: list[FitSummary]) -> Figure:
     labels = [f"{row.n_cognitive} / {row.n_sensory}" for row in examples.itertuples()]
     panel.set_xticks(range(len(examples) + 1), [*labels, "people"])
     panel.use_sticky_edges = False
-    panel.set(xlabel="n_cognitive / n_sensory", ylabel=CONFIRMATORY)
+    panel.set(xlabel=SAMPLES_LABEL, ylabel=CONFIRMATORY)
     legend_above(drawing)
     how = (
         "Compare the people with three observers who differ only in their samples and have the "
@@ -119,7 +120,7 @@ def contours_figure(surfaces: dict[str, pd.DataFrame], fits: list[FitSummary]) -
         panel.remove()
     axes[0].fill([], [], color=BLUE, label="posterior (darker is likelier)")
     drawing.supxlabel(SIGMA_LABEL, fontsize="medium")
-    drawing.supylabel("n_cognitive / n_sensory", fontsize="medium")
+    drawing.supylabel(SAMPLES_LABEL, fontsize="medium")
     legend_above(drawing, 3)
     how = (
         "Solid lines are a person's iso-contours at their own lapse, dashed ones their 68% "
@@ -132,7 +133,7 @@ def contours_figure(surfaces: dict[str, pd.DataFrame], fits: list[FitSummary]) -
 
 def parameters_figure(fits: list[FitSummary]) -> Figure:
     rows = tables.parameters_table(fits)
-    labels = ["Peripheral noise (SD)", "n_cognitive (samples)", "Lapse (share)"]
+    labels = ["Peripheral noise (SD)", "Cognitive samples", "Lapse (share)"]
     drawing, axes = panels(len(labels), width_in=8.8)
     drawing.set_figheight(5.6)
     for panel, label, (_, own) in zip(
