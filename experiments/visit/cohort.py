@@ -57,6 +57,7 @@ def simulate_cohort(
                 task,
                 visit,
                 headless=True,
+                accept_protocol_change=True,
                 overrides=overrides,
                 seed=seed,
             )

@@ -78,7 +78,9 @@ class Enrolment:
             )
         register = read_register(request.study_folder, booking.source)
         person = register.person_or_newcomer(request.participant, booking.source, booking.study)
-        self._check_protocol(self._info(person.cell), tell)
+        # It reads every earlier session, which each member of a simulated cohort is spared.
+        if not (booking.is_dry_run and request.accept_protocol_change):
+            self._check_protocol(self._info(person.cell), tell)
 
     def commit(self) -> None:
         request, booking = self._request, self._booking
