@@ -4,10 +4,12 @@ A symbol's value depends only on its own showings. In that order, learning is on
 that is the same in every lane, however the symbols were paired.
 """
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from gazebias.analysis.bandit.fitting.choices import Person
@@ -33,18 +35,39 @@ class Batch(NamedTuple):
 
 
 def batch_of(people: Sequence[Person]) -> Batch:
-    """Of at most LANES people."""
-    length = max(person.symbols.size for person in people)
-    showings, rows = (
-        aligned_zeros(length, SHOWING_COLUMNS, LANES),
-        np.zeros((2, length, LANES), np.uint32),
-    )
-    rows[1] = length // 2
+    """Of at most LANES people, each in a lane."""
+    batch = _empty(max(person.symbols.size for person in people))
     for lane, person in enumerate(people):
-        order, count = person.by_symbol, person.symbols.size
-        showings[:count, :, lane] = person.showings
-        rows[0, order, lane], rows[1, :count, lane] = np.arange(count), order // 2
-    return Batch(showings, LANES * rows + np.arange(LANES, dtype=np.uint32))
+        places = LANES * np.arange(person.symbols.size) + lane
+        _fill(batch, person, places, places[: len(person.symbols)])
+    return batch
+
+
+def spread_over_lanes(person: Person) -> Batch:
+    """One person alone, whose symbols and trials take the lanes in turn."""
+    lanes = person.symbols.take(person.by_symbol) % LANES
+    rows = pd.Series(lanes).groupby(lanes).cumcount().to_numpy()
+    batch = _empty(2 * math.ceil(max((rows.max() + 1) / 2, len(person.symbols) / LANES)))
+    _fill(batch, person, LANES * rows + lanes, np.arange(len(person.symbols)))
+    return batch
+
+
+def _empty(length: int) -> Batch:
+    links = np.zeros((2, length, LANES), np.uint32)
+    links[1] = LANES * (length // 2)
+    return Batch(aligned_zeros(length, SHOWING_COLUMNS, LANES), links)
+
+
+def _fill(
+    batch: Batch, person: Person, showing_places: NDArray[np.intp], trial_places: NDArray[np.intp]
+) -> None:
+    """A place is LANES x row + lane. Showings come in the order of Person.by_symbol."""
+    rows, lanes = np.divmod(showing_places, LANES)
+    trials, sides = np.divmod(person.by_symbol, 2)
+    trial_rows, trial_lanes = np.divmod(trial_places[trials], LANES)
+    batch.showings[rows, :, lanes] = person.showings
+    batch.links[0, 2 * trial_rows + sides, trial_lanes] = showing_places
+    batch.links[1, rows, lanes] = trial_places[trials]
 
 
 def in_lanes(rows: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -63,9 +63,10 @@ def converge(
 
 
 def _growth(diagnostics: Diagnostics, settings: BanditAnalysisSettings) -> float:
-    """Further draws as a share of those in hand. R-hat's excess over 1 falls as ESS rises."""
-    shortfall = max(
-        settings.min_ess / min(diagnostics.min_ess, diagnostics.min_tail_ess),
-        (diagnostics.max_rhat - 1) / (settings.max_rhat - 1),
-    )
-    return max(0.5, 1.3 * shortfall - 1)
+    """Further draws as a share of those in hand.
+
+    R-hat is too noisy to plan by. Its excess over 1 is about CHAINS / ESS, so the aim is an ESS
+    that leaves it some room.
+    """
+    aim = max(1.3 * settings.min_ess, 1.5 * CHAINS / (settings.max_rhat - 1))
+    return max(0.5, aim / min(diagnostics.min_ess, diagnostics.min_tail_ess) - 1)

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from gazebias.analysis.bandit.fitting.batches import batch_of, in_lanes
+from gazebias.analysis.bandit.fitting.batches import batch_of, in_lanes, spread_over_lanes
 from gazebias.analysis.bandit.fitting.choices import Choices
 from gazebias.analysis.bandit.fitting.guide import Guide, evenly_spaced, prior_of_means
 from gazebias.analysis.bandit.fitting.likelihood import term_places
@@ -73,7 +73,10 @@ class Posterior:
         self.guide = guide
         self.shape = (len(choices.people) + 2, len(model.terms))
         people = list(choices.people.values())
-        self._batches = [batch_of(people[at : at + LANES]) for at in range(0, len(people), LANES)]
+        groups = (people[first : first + LANES] for first in range(0, len(people), LANES))
+        self._batches = (
+            [spread_over_lanes(*people)] if len(people) == 1 else [*map(batch_of, groups)]
+        )
         self._tables = in_lanes(guide.people)
         pairs = zip(self._batches, self._tables, strict=True)
         records = [(*batch.record, tables.ctypes.data) for batch, tables in pairs]

@@ -11,8 +11,8 @@ from gazebias.analysis.bandit.kernels.compiling import inner
 # A guide's knots are this far apart in the inverse sinh of the last group mean's position.
 KNOT_STEP = 0.3
 
-# Rows of the group's scratch array, `g`, and of a person's, `v`. A term is MEAN + SCALE x OFFSET,
-# and a slope is a derivative of the log density.
+# Rows of the scratch arrays `group` and `person`. A term is MEAN + SCALE x OFFSET, and a slope is a
+# derivative of the log density.
 MEAN_SLOPE, SCALE_SLOPE, MEAN, SCALE, SOFTPLUS, GROUP_ROWS = range(6)
 PULL, OFFSET, TERM, GRADIENT, TERM_SLOPE = range(2, 7)
 # Layers of a guide's table at a position: its entries, and their derivatives along that position.
@@ -38,7 +38,7 @@ def blend(knots: Any, place: float, table: Any) -> None:
 
 
 @inner
-def place_person(table: Any, g: Any, v: Any, root: Any) -> Any:
+def place_person(table: Any, group: Any, person: Any, root: Any) -> Any:
     """Turn the sampled position in OFFSET into offsets from the group mean, in group scales.
 
     `root` gets the Cholesky factor of the offsets' precision under the guide, with its diagonal
@@ -49,95 +49,100 @@ def place_person(table: Any, g: Any, v: Any, root: Any) -> Any:
     for j in range(count):
         pull = table[ENTRY, count, j]
         for i in range(count):
-            pull -= table[ENTRY, j, i] * g[MEAN, i]
-        v[PULL, j] = pull
+            pull -= table[ENTRY, j, i] * group[MEAN, i]
+        person[PULL, j] = pull
         for i in range(j, count + 1):
-            entry = g[SCALE, j] * (pull if i == count else table[ENTRY, j, i] * g[SCALE, i])
+            entry = group[SCALE, j] * (pull if i == count else table[ENTRY, j, i] * group[SCALE, i])
             for k in range(j):
                 entry -= root[i, k] * root[j, k]
             root[i, j] = 1.0 / math.sqrt(entry + 1.0) if i == j else entry * root[j, j]
         determinant *= root[j, j]
     log_density = math.log(determinant)
     for j in range(count - 1, -1, -1):
-        entry = root[count, j] + v[OFFSET, j]
+        entry = root[count, j] + person[OFFSET, j]
         for i in range(j + 1, count):
-            entry -= root[i, j] * v[OFFSET, i]
-        v[OFFSET, j] = entry * root[j, j]
-        log_density -= 0.5 * v[OFFSET, j] * v[OFFSET, j]
+            entry -= root[i, j] * person[OFFSET, i]
+        person[OFFSET, j] = entry * root[j, j]
+        log_density -= 0.5 * person[OFFSET, j] * person[OFFSET, j]
     return log_density
 
 
 @inner
-def unplace_person(table: Any, g: Any, v: Any, root: Any, slope: Any) -> Any:
+def unplace_person(table: Any, group: Any, person: Any, root: Any, slope: Any) -> Any:
     """The reverse pass of place_person, which turns the offsets' GRADIENT into the position's.
 
     Returns the slope that comes from the table's change. `slope` is scratch.
     """
-    count, gradient, table_slope = table.shape[2], v[GRADIENT], 0.0
+    count, gradient, table_slope = table.shape[2], person[GRADIENT], 0.0
     for j in range(count):
-        entry = v[GRADIENT, j]
+        entry = person[GRADIENT, j]
         for k in range(j):
             entry -= root[j, k] * gradient[k]
         gradient[j] = entry * root[j, j]
     for j in range(count - 1, -1, -1):
-        own_slope = 0.0 - v[OFFSET, j] * gradient[j] - root[j, j]
+        own_slope = 0.0 - person[OFFSET, j] * gradient[j] - root[j, j]
         for i in range(count, j, -1):
-            entry = gradient[j] if i == count else 0.0 - v[OFFSET, i] * gradient[j]
+            entry = gradient[j] if i == count else 0.0 - person[OFFSET, i] * gradient[j]
             for k in range(j + 1, count + (i < count)):
                 entry -= slope[i, k] * root[k, j]
             slope[i, j] = slope[j, i] = entry = entry * root[j, j]
             own_slope -= entry * root[i, j]
         slope[j, j] = own_slope * root[j, j]
     for j in range(count):
-        pulled = slope[count, j] * g[SCALE, j]
-        scale_slope, change = slope[count, j] * v[PULL, j], pulled * table[CHANGE, count, j]
+        pulled = slope[count, j] * group[SCALE, j]
+        scale_slope, change = slope[count, j] * person[PULL, j], pulled * table[CHANGE, count, j]
         for i in range(count):
-            scaled = slope[j, i] * g[SCALE, i]
+            scaled = slope[j, i] * group[SCALE, i]
             scale_slope += scaled * table[ENTRY, j, i]
-            change += table[CHANGE, j, i] * (0.5 * scaled * g[SCALE, j] - pulled * g[MEAN, i])
-            v[MEAN_SLOPE, i] -= pulled * table[ENTRY, j, i]
-        v[SCALE_SLOPE, j] += scale_slope
+            change += table[CHANGE, j, i] * (
+                0.5 * scaled * group[SCALE, j] - pulled * group[MEAN, i]
+            )
+            person[MEAN_SLOPE, i] -= pulled * table[ENTRY, j, i]
+        person[SCALE_SLOPE, j] += scale_slope
         table_slope += change
     return table_slope
 
 
 @inner
-def place_group(study: Any, table: Any, position: Any, g: Any) -> float:
+def place_group(study: Any, table: Any, position: Any, group: Any) -> float:
     """Turn the position's first two rows into group means and scales.
 
     Returns their log prior plus the log Jacobian.
     """
     count, log_density = study.free_count, 0.0
     for j in range(count):
-        g[MEAN, j] = table[ENTRY, count, j]
+        group[MEAN, j] = table[ENTRY, count, j]
         for k in range(j, count):
-            g[MEAN, j] += table[ENTRY, j, k] * position[0, k]
+            group[MEAN, j] += table[ENTRY, j, k] * position[0, k]
         knee, raw_scale = table[ENTRY, count + 1, j], position[1, j]
-        g[SOFTPLUS, j] = 0.5 * (raw_scale + abs(raw_scale)) + math.log1p(math.exp(-abs(raw_scale)))
-        g[SCALE, j] = knee * g[SOFTPLUS, j]
-        mean_z = (g[MEAN, j] - study.prior_mean[j]) / study.prior_sd[j]
-        scale_z = g[SCALE, j] / study.scale_sd
-        log_density += math.log(table[ENTRY, j, j] * knee) + raw_scale - g[SOFTPLUS, j]
+        group[SOFTPLUS, j] = 0.5 * (raw_scale + abs(raw_scale)) + math.log1p(
+            math.exp(-abs(raw_scale))
+        )
+        group[SCALE, j] = knee * group[SOFTPLUS, j]
+        mean_z = (group[MEAN, j] - study.prior_mean[j]) / study.prior_sd[j]
+        scale_z = group[SCALE, j] / study.scale_sd
+        log_density += math.log(table[ENTRY, j, j] * knee) + raw_scale - group[SOFTPLUS, j]
         log_density -= 0.5 * (mean_z * mean_z + scale_z * scale_z)
-        g[MEAN_SLOPE, j] = -mean_z / study.prior_sd[j]
-        g[SCALE_SLOPE, j] = -scale_z / study.scale_sd
+        group[MEAN_SLOPE, j] = -mean_z / study.prior_sd[j]
+        group[SCALE_SLOPE, j] = -scale_z / study.scale_sd
     return log_density
 
 
 @inner
-def unplace_group(table: Any, position: Any, gradient: Any, g: Any) -> float:
+def unplace_group(table: Any, position: Any, gradient: Any, group: Any) -> float:
     """The reverse pass of place_group. Returns the slope that comes from the table's change."""
     count, table_slope = position.shape[1], 0.0
     for j in range(count):
         gradient[0, j] = 0.0
         for i in range(j + 1):
-            gradient[0, j] += table[ENTRY, i, j] * g[MEAN_SLOPE, i]
-            table_slope += table[CHANGE, i, j] * position[0, j] * g[MEAN_SLOPE, i]
+            gradient[0, j] += table[ENTRY, i, j] * group[MEAN_SLOPE, i]
+            table_slope += table[CHANGE, i, j] * position[0, j] * group[MEAN_SLOPE, i]
         knee, steepness = table[ENTRY, count + 1, j], 1.0 / (1.0 + math.exp(-position[1, j]))
-        gradient[1, j] = g[SCALE_SLOPE, j] * knee * steepness + 1.0 - steepness
+        gradient[1, j] = group[SCALE_SLOPE, j] * knee * steepness + 1.0 - steepness
         table_slope += (
             table[CHANGE, j, j] / table[ENTRY, j, j]
-            + table[CHANGE, count, j] * g[MEAN_SLOPE, j]
-            + table[CHANGE, count + 1, j] * (g[SCALE_SLOPE, j] * g[SOFTPLUS, j] + 1.0 / knee)
+            + table[CHANGE, count, j] * group[MEAN_SLOPE, j]
+            + table[CHANGE, count + 1, j]
+            * (group[SCALE_SLOPE, j] * group[SOFTPLUS, j] + 1.0 / knee)
         )
     return table_slope

@@ -25,10 +25,12 @@ from gazebias.analysis.bandit.kernels.coordinates import (
 from gazebias.analysis.bandit.kernels.lanes import (
     LANES,
     Lanes,
+    lane_of,
     lane_sum,
     lanes_from,
     lanes_into,
     pointer,
+    with_lane,
 )
 from gazebias.analysis.bandit.kernels.likelihood import (
     TERM_COUNT,
@@ -59,31 +61,31 @@ _SIZE, _DOUBLES, _STUDY = types.uint64, *map(types.CPointer, (types.float64, fro
 def _read_group(study: Any, position: Any) -> tuple[Any, Any, float]:
     """The group's table and scratch array, and its share of the log density."""
     count = study.free_count
-    table, g = np.empty((2, count + 2, count)), np.empty((coordinates.GROUP_ROWS, count))
+    table, group = np.empty((2, count + 2, count)), np.empty((coordinates.GROUP_ROWS, count))
     knots = carray(pointer(study.guide, types.float64), (study.knot_count, count + 2, count))
     coordinates.blend(knots, position[0, count - 1], table)
-    return table, g, coordinates.place_group(study, table, position, g)
+    return table, group, coordinates.place_group(study, table, position, group)
 
 
 @njit(inline="always")
 def _people_scratch(study: Any) -> tuple[Any, Any]:
-    """For a batch's table, `v` and two matrices. Chains run in threads, so none is shared."""
+    """A batch's table, `person` and two matrices. Chains run in threads, so none is shared."""
     table = np.empty((2, study.free_count + 1, study.free_count), Lanes)
     return table, np.empty((3, TERM_COUNT + 1, TERM_COUNT + 1), Lanes)
 
 
 @njit(inline="always")
-def _read_batch(study: Any, position: Any, row: int, table: Any, g: Any, scratch: Any) -> Any:
+def _read_batch(study: Any, position: Any, row: int, table: Any, group: Any, scratch: Any) -> Any:
     """Leave the terms of the batch that starts at `row`. Returns it and its log prior."""
     batch = carray(pointer(study.batches, _BATCH_TYPE), study.person_count)[(row - 2) // LANES]
-    count, v = study.free_count, scratch[0]
+    count, person = study.free_count, scratch[0]
     knots = carray(pointer(batch.guide, Lanes), (study.knot_count, count + 1, count))
     coordinates.blend(knots, position[0, count - 1], table)
     for j in range(count):
-        v[OFFSET, j] = lanes_from(position, row, j)
-    log_density = coordinates.place_person(table, g, v, scratch[1])
+        person[OFFSET, j] = lanes_from(position, row, j)
+    log_density = coordinates.place_person(table, group, person, scratch[1])
     for j in range(count):
-        v[TERM, study.free[j]] = g[MEAN, j] + g[SCALE, j] * v[OFFSET, j]
+        person[TERM, study.free[j]] = group[MEAN, j] + group[SCALE, j] * person[OFFSET, j]
     return batch, log_density
 
 
@@ -92,30 +94,36 @@ def _log_density(_size: int, position_at: Any, gradient_at: Any, result: Any, st
     study = carray(study_at, 1)[0]
     position = carray(position_at, (study.person_count + 2, study.free_count))
     gradient, count = carray(gradient_at, position.shape), study.free_count
-    group_table, g, group_total = _read_group(study, position)
+    group_table, group, group_total = _read_group(study, position)
     table, scratch = _people_scratch(study)
-    v, work = scratch[0], np.empty((WORK_ROWS, 2 * study.most_trials), Lanes)
+    person, work = scratch[0], np.empty((WORK_ROWS, 2 * study.most_trials), Lanes)
     for j in range(TERM_COUNT):
-        v[TERM, j] = v[MEAN_SLOPE, j] = v[SCALE_SLOPE, j] = 0.0
+        person[TERM, j] = person[MEAN_SLOPE, j] = person[SCALE_SLOPE, j] = 0.0
     total = table_slope = 0.0
+    # A person who is fitted alone has their trials spread over all the lanes.
+    is_spread = study.person_count == 1
     for row in range(2, len(position), LANES):
-        batch, log_prior = _read_batch(study, position, row, table, g, scratch)
+        batch, log_prior = _read_batch(study, position, row, table, group, scratch)
         showings, links = open_batch(batch.showings, batch.links, batch.trial_count)
-        learn(showings, v[TERM], study.initial_value, work)
+        for j in range(TERM_COUNT if is_spread else 0):
+            person[TERM, j] = lane_of(person[TERM, j], 0)
+        learn(showings, person[TERM], study.initial_value, work)
         total += log_prior + score(links, work)
-        unlearn(showings, links, v[TERM], work, v[TERM_SLOPE])
+        unlearn(showings, links, person[TERM], work, person[TERM_SLOPE])
         for j in range(count):
-            slope = v[TERM_SLOPE, study.free[j]]
-            v[MEAN_SLOPE, j] += slope
-            v[SCALE_SLOPE, j] += slope * v[OFFSET, j]
-            v[GRADIENT, j] = slope * g[SCALE, j] - v[OFFSET, j]
-        table_slope += coordinates.unplace_person(table, g, v, scratch[1], scratch[2])
+            slope = person[TERM_SLOPE, study.free[j]]
+            if is_spread:
+                slope = with_lane(0.0, 0, lane_sum(slope))
+            person[MEAN_SLOPE, j] += slope
+            person[SCALE_SLOPE, j] += slope * person[OFFSET, j]
+            person[GRADIENT, j] = slope * group[SCALE, j] - person[OFFSET, j]
+        table_slope += coordinates.unplace_person(table, group, person, scratch[1], scratch[2])
         for j in range(count):
-            lanes_into(gradient, row, j, v[GRADIENT, j])
+            lanes_into(gradient, row, j, person[GRADIENT, j])
     for j in range(count):
-        g[MEAN_SLOPE, j] += lane_sum(v[MEAN_SLOPE, j])
-        g[SCALE_SLOPE, j] += lane_sum(v[SCALE_SLOPE, j])
-    group_table_slope = coordinates.unplace_group(group_table, position, gradient, g)
+        group[MEAN_SLOPE, j] += lane_sum(person[MEAN_SLOPE, j])
+        group[SCALE_SLOPE, j] += lane_sum(person[SCALE_SLOPE, j])
+    group_table_slope = coordinates.unplace_group(group_table, position, gradient, group)
     gradient[0, count - 1] += group_table_slope + lane_sum(table_slope)
     result[0] = group_total + lane_sum(total)
     # A positive code makes the sampler reject the point as a divergence.
@@ -127,12 +135,12 @@ def _expand(_size: int, _out_size: int, position_at: Any, out_at: Any, study_at:
     """Turn a position into group means, scales and each person's terms."""
     study = carray(study_at, 1)[0]
     position = carray(position_at, (study.person_count + 2, study.free_count))
-    out, g = carray(out_at, position.shape), _read_group(study, position)[1]
+    out, group = carray(out_at, position.shape), _read_group(study, position)[1]
     table, scratch = _people_scratch(study)
     for row in range(2, len(position), LANES):
-        _read_batch(study, position, row, table, g, scratch)
+        _read_batch(study, position, row, table, group, scratch)
         for j in range(study.free_count):
-            out[0, j], out[1, j] = g[MEAN, j], g[SCALE, j]
+            out[0, j], out[1, j] = group[MEAN, j], group[SCALE, j]
             lanes_into(out, row, j, scratch[0, TERM, study.free[j]])
     return 0
 

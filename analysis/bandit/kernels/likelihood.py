@@ -65,10 +65,8 @@ def _logistic(logit: Any) -> Any:
 @njit(inline="always")
 def _set_rates(showings: Any, terms: Any, rates: Any) -> None:
     skipped_unpaid = terms[INTERCEPT]
-    skipped_paid, taken_unpaid = (
-        skipped_unpaid + terms[BY_REWARD],
-        skipped_unpaid + terms[BY_CHOICE],
-    )
+    skipped_paid = skipped_unpaid + terms[BY_REWARD]
+    taken_unpaid = skipped_unpaid + terms[BY_CHOICE]
     taken_paid = skipped_paid + terms[BY_CHOICE] + terms[BY_BOTH]
     # Unless dwell counts, there are only four rates, and the logistic is a third of all the work.
     dwell_counts = lane_sum(abs(terms[BY_DWELL])) != 0.0
@@ -88,7 +86,7 @@ def learn(showings: Any, terms: Any, start: float, work: Any) -> None:
     """The delta rule, for values and choice traces. Leaves what was held before each showing."""
     tau, stickiness = math.exp(terms[LOG_TAU]), terms[STICKINESS]
     trace_rate = _logistic(terms[TRACE_RATE])
-    value = trace = terms[INTERCEPT]
+    value = trace = 0.0
     _set_rates(showings, terms, work[RATES])
     for k in range(len(showings)):
         work[VALUES, k] = value = if_above(showings[k, IS_FIRST], 0.0, start, value)

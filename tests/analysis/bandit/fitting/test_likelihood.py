@@ -157,11 +157,12 @@ def test_the_gradient_matches_finite_differences(seed, model, participants):
     np.testing.assert_allclose(density(posterior, position)[1], expected, rtol=1e-5, atol=1e-6)
 
 
+@pytest.mark.parametrize("participants", ["a", "abcde"])
 @pytest.mark.parametrize(("name", "most_trials"), [("m1", 9000), ("m6", 25), ("m6p", 25)])
-def test_any_guide_leaves_the_stated_posterior(name, most_trials):
+def test_any_guide_leaves_the_stated_posterior(name, most_trials, participants):
     """The density is likelihood x priors x Jacobian, up to a constant."""
     model = MODELS[name]
-    choices, posterior, start = random_posterior(1, model, most_trials, "abcde")
+    choices, posterior, start = random_posterior(1, model, most_trials, participants)
 
     def excess(position):
         means, scales, *people = expanded(posterior, position).reshape(posterior.shape)
