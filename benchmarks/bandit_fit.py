@@ -53,11 +53,13 @@ def measure(seed: int, small: PeerRun = FULL_RUN, large: PeerRun = BRIEF_RUN) ->
     whole_s = whole["process_s"]
     return [
         *rows,
-        {
-            "case": f"{large.people} against {small.people}",
-            "measure": "Model 6 and LOO: ratio of seconds per participant",
-            "ours": growth,
-        },
+        judged(
+            f"{large.people} against {small.people}",
+            "Model 6 and LOO: ratio of seconds per participant",
+            growth,
+            "<= 1.5",
+            growth <= 1.5,
+        ),
         judged(case, "seconds", whole_s, "< NumPyro's for Model 6", whole_s < peer_s)
         | beside("NumPyro", peer_s, peer_s / whole_s),
         judged(case, "lowest bulk ESS", whole["min_ess"], ">= 400", whole["min_ess"] >= 400),

@@ -10,7 +10,7 @@ FROM_A_COPY = """
 from gazebias.analysis.bandit import kernels
 kernels.__path__[:] = ["moved"]
 from gazebias.analysis.bandit.kernels import density
-print(density.expand_callback().cache_hits)
+print(density.density_callback().cache_hits, density.expand_callback().cache_hits)
 """
 
 
@@ -23,12 +23,12 @@ def test_kernels_are_cached_from_a_read_only_folder_until_any_of_their_files_cha
 
     def cache_hits():
         command = [sys.executable, "-c", FROM_A_COPY]
-        return int(subprocess.check_output(command, cwd=tmp_path, env=environment))
+        return subprocess.check_output(command, cwd=tmp_path, env=environment, text=True).split()
 
-    assert [cache_hits(), cache_hits()] == [0, 1]
+    assert [cache_hits(), cache_hits()] == [["0", "0"], ["1", "1"]]
     with (copy / "coordinates.py").open("a", encoding="utf-8") as source:
         source.write("# An upgrade\n")
-    assert cache_hits() == 0
+    assert cache_hits() == ["0", "0"]
 
 
 FIT = """
