@@ -14,6 +14,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from rows import Row
 
 from gazebias.analysis.gaze.events import detect_events
 from gazebias.analysis.gaze.sampling import Flags, Floats
@@ -21,8 +22,6 @@ from gazebias.analysis.recording.tracks import find_tracks
 from gazebias.hardware.recordings.read import read_recording
 from gazebias.sessions.seeds import random_stream
 from gazebias.sessions.settings.gaze import GazeSettings
-
-Row = dict[str, object]
 
 TRIALS, TRIAL_MS, FIXATION_MS, SACCADE_MS = 600, 6000, 270, 30
 MATCH_MS = 10

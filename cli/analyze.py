@@ -8,7 +8,7 @@ import typer
 from gazebias.analysis.bandit.precompile import compiling_ahead
 from gazebias.cli.console import progress_bars
 from gazebias.cli.interpreter import collect_garbage_seldom
-from gazebias.cli.options import Out, Overrides, Seed, SourceName
+from gazebias.cli.options import Out, Overrides, Seed, SourceName, model_names
 from gazebias.sessions.errors import GazebiasError
 
 
@@ -49,7 +49,7 @@ def analyze(
         folder = study or enclosing_study(paths[0]) or Path()
         settings, _ = load_settings(folder, overrides, seed, required=study is not None)
         selection = Selection(source, protocol or (), _column_names(column or []), encoding)
-        names = None if models is None else [name.strip().lower() for name in models.split(",")]
+        names = model_names(models)
         report = analyze_paths(
             paths, out, settings, selection=selection, models=names, progress=progress
         )

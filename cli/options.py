@@ -47,3 +47,7 @@ def settings_or_defaults(
     from gazebias.sessions.settings.files import load_settings
 
     return load_settings(study, overrides, seed, required=study != HERE)
+
+
+def model_names(models: str | None) -> list[str] | None:
+    return None if models is None else [name.strip().lower() for name in models.split(",")]

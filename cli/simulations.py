@@ -6,7 +6,15 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from gazebias.cli.options import HERE, Out, Overrides, Seed, StudyFolder, settings_or_defaults
+from gazebias.cli.options import (
+    HERE,
+    Out,
+    Overrides,
+    Seed,
+    StudyFolder,
+    model_names,
+    settings_or_defaults,
+)
 from gazebias.cli.simulation_report import report_on
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.progress import Progress
@@ -85,7 +93,7 @@ def recover(
     if models is not None and task != "bandit":
         raise GazebiasError("--models names bandit models. Leave it out for the saccade task.")
     settings, _ = settings_or_defaults(study, overrides, seed)
-    names = None if models is None else [name.strip().lower() for name in models.split(",")]
+    names = model_names(models)
     options = {"participants": participants, "replicates": replicates, "models": names}
     _run_study("recovery", task, settings, out, workers=workers, **options)
 
