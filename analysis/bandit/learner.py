@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from scipy.special import expit
 
 from gazebias.analysis.bandit.models import RATE_TERMS, TERMS, find_model
 from gazebias.sessions.bandit_schedule import Schedules, main_schedules
@@ -38,10 +39,6 @@ def rate_predictors(chosen: Number, rewarded: Number, dwell: Number) -> tuple[Nu
     return 1.0, rewarded, chosen, rewarded * chosen, dwell
 
 
-def logistic(logit: Number) -> Number:
-    return 0.5 + 0.5 * np.tanh(logit / 2)
-
-
 class Learner:
     """One person's values and choice traces. A term that is not given is 0."""
 
@@ -49,18 +46,18 @@ class Learner:
         self._rate_terms = [terms.get(term, 0.0) for term in RATE_TERMS]
         self._tau = np.exp(terms.get("log_tau", 0.0))
         self._stickiness = terms.get("stickiness", 0.0)
-        self._trace_rate = logistic(terms.get("trace_rate", 0.0))
+        self._trace_rate = expit(terms.get("trace_rate", 0.0))
         self.values: dict[str, Number] = defaultdict(lambda: initial_value)
         self.traces: dict[str, Number] = defaultdict(float)
 
     def p_left(self, left: str, right: str) -> Number:
         value_gap = self.values[left] - self.values[right]
         trace_gap = self.traces[left] - self.traces[right]
-        return logistic(self._tau * value_gap + self._stickiness * trace_gap)
+        return expit(self._tau * value_gap + self._stickiness * trace_gap)
 
     def learning_rate(self, chosen: Number, rewarded: float, dwell: float) -> Number:
         predictors = rate_predictors(chosen, rewarded, dwell)
-        return logistic(sum(map(operator.mul, self._rate_terms, predictors)))
+        return expit(sum(map(operator.mul, self._rate_terms, predictors)))
 
     def learn(
         self,

@@ -40,8 +40,8 @@ class Agents(NamedTuple):
 def play(experiments: Experiments, agents: Agents) -> tuple[NDArray[np.float32], NDArray[np.int8]]:
     """Late rewards as (experiment, agent), and all rewards as (traced agent, experiment, trial)."""
     count, agent_count = len(experiments.arms), agents.rates.shape[2]
-    values = aligned_zeros(int(experiments.arms.max()) + 1, agent_count, dtype=np.float32)
-    late_rewards = aligned_zeros(count, agent_count, dtype=np.float32)
+    values = aligned_zeros(int(experiments.arms.max()) + 1, agent_count)
+    late_rewards = aligned_zeros(count, agent_count)
     trial_rewards = np.empty((TRACED, *experiments.thresholds.shape), np.int8)
     _play(experiments, agents, values, late_rewards, trial_rewards)
     return late_rewards, trial_rewards

@@ -121,7 +121,7 @@ def late_trials(task: BanditSettings) -> int:
 def arrange_agents(rates: NDArray[np.float64], initial_value: float) -> kernel.Agents:
     """`rates` has the CELLS as columns, and a row for each agent, the STRATEGIES first."""
     padded = len(rates) + -len(rates) % kernel.AGENT_MULTIPLE
-    arranged = aligned_zeros(2, 2, padded, dtype=np.float32)
+    arranged = aligned_zeros(2, 2, padded)
     for column, (chosen, rewarded) in zip(rates.T, CELLS.values(), strict=True):
         arranged[int(rewarded), int(chosen), : len(rates)] = column
     return kernel.Agents(arranged, float(initial_value))

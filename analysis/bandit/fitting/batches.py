@@ -25,7 +25,7 @@ class Batch(NamedTuple):
     lane has run out, a trial sets a showing against itself and a showing links to a spare trial.
     """
 
-    showings: NDArray[np.float64]
+    showings: NDArray[np.float32]
     links: NDArray[np.uint32]
 
     @property
@@ -52,6 +52,14 @@ def spread_over_lanes(person: Person) -> Batch:
     return batch
 
 
+def in_every_lane(person: Person) -> Batch:
+    """One person as many times as there are lanes, to try several sets of terms at once."""
+    batch = batch_of([person])
+    batch.showings[:] = batch.showings[..., :1].copy()
+    batch.links[:] = batch.links[..., :1] + np.arange(LANES)
+    return batch
+
+
 def _empty(length: int) -> Batch:
     links = np.zeros((2, length, LANES), np.uint32)
     links[1] = LANES * (length // 2)
@@ -70,7 +78,7 @@ def _fill(
     batch.links[1, rows, lanes] = trial_places[trials]
 
 
-def in_lanes(rows: NDArray[np.float64]) -> NDArray[np.float64]:
+def in_lanes(rows: NDArray[np.float64]) -> NDArray[np.float32]:
     """(row, ...) as (batch, ..., lane), with zeros after the last row."""
     batches = aligned_zeros(-(-len(rows) // LANES), *rows.shape[1:], LANES)
     for lane in range(LANES):

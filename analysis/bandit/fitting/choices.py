@@ -59,8 +59,7 @@ def arrange(trials: pd.DataFrame, initial_value: float, *, with_gaze: bool) -> C
     if table.empty:
         raise GazebiasError("No trial has a choice, so no model can be fitted. Check the table.")
     table[DWELLS] = _filled_dwells(table) if with_gaze else 0.0
-    people = {str(name): _person(rows) for name, rows in table.groupby("participant", sort=False)}
-    return Choices(table, people, initial_value)
+    return Choices(table, _people(table), initial_value)
 
 
 def by_side(table: pd.DataFrame, suffix: str = "") -> NDArray:
@@ -90,11 +89,18 @@ def _filled_dwells(table: pd.DataFrame) -> NDArray[np.float64]:
     return filled.to_numpy().reshape(-1, 2)
 
 
-def _person(rows: pd.DataFrame) -> Person:
+def _people(table: pd.DataFrame) -> dict[str, Person]:
     names, rewards, dwells = (
-        swap_if_right_chosen(by_side(rows, suffix), rows) for suffix in ("", "_reward", "_dwell")
+        swap_if_right_chosen(by_side(table, suffix), table) for suffix in ("", "_reward", "_dwell")
     )
     # The same name in another visit is a new symbol.
-    in_visit = np.column_stack([rows["visit"].to_numpy().repeat(2), pd.factorize(names.ravel())[0]])
-    _, symbols = np.unique(in_visit, axis=0, return_inverse=True)
-    return Person(symbols.reshape(-1, 2), rewards.astype(float), dwells.astype(float))
+    showings = pd.DataFrame({"visit": table["visit"].to_numpy().repeat(2), "name": names.ravel()})
+    codes = showings.groupby(["visit", "name"], sort=False).ngroup().to_numpy().reshape(-1, 2)
+    return {
+        str(name): Person(
+            pd.factorize(codes[rows.index].ravel())[0].reshape(-1, 2),
+            rewards[rows.index].astype(float),
+            dwells[rows.index].astype(float),
+        )
+        for name, rows in table["trial"].groupby(table["participant"], sort=False)
+    }

@@ -27,7 +27,8 @@ Floats = NDArray[np.float64]
 GUIDE_DRAWS = 40
 DRAWS_AT_A_KNOT = 14
 KNOT_PLACES = np.sinh(KNOT_STEP * np.arange(-8, 9))
-NUDGE = 1e-5
+# Large enough to stand out from single precision's rounding.
+NUDGE = 4e-3
 KNEE_SHARE = 0.7
 # Places among the free terms of a model with a trace.
 STICKINESS, TRACE_RATE = -2, -1
@@ -73,7 +74,7 @@ def first_guide(choices: Choices, model: Model, priors: BanditPriors) -> Guide:
 
 def guide_from(draws: Floats, choices: Choices, model: Model, priors: BanditPriors) -> Guide:
     """Learn from earlier draws, shaped (draw, means and scales and people, term)."""
-    overall = _quadratic(evenly_spaced(draws, GUIDE_DRAWS), choices, model, priors)
+    (overall,) = _quadratics(evenly_spaced(draws, GUIDE_DRAWS)[None], choices, model, priors)
     spread = _spread(overall.precision)
     if model.has_trace:
         return _guide_with_knots(draws, spread[TRACE_RATE, TRACE_RATE], choices, model, priors)
@@ -94,7 +95,8 @@ def _guide_with_knots(
     rates = draws[:, 0, TRACE_RATE]
     middle, width = rates.mean(), max(rates.std(), least_width)
     knots, few = middle + width * KNOT_PLACES, evenly_spaced(draws, DRAWS_AT_A_KNOT)
-    quadratics = [_quadratic(_moved_to(knot, few), choices, model, priors) for knot in knots]
+    moved = np.array([_moved_to(knot, few) for knot in knots])
+    quadratics = _quadratics(moved, choices, model, priors)
 
     # N people, whose information on stickiness adds up to I, fix the square of its scale to within
     # about sqrt(2 N) / I.
@@ -142,14 +144,20 @@ def _moved_to(rate: float, draws: Floats) -> Floats:
     return moved
 
 
-def _quadratic(draws: Floats, choices: Choices, model: Model, priors: BanditPriors) -> Quadratic:
-    people = np.array(
-        [
-            _person_table(person, model, draws[:, row], choices.initial_value)
-            for row, person in enumerate(choices.people.values(), start=2)
-        ]
-    )
-    information, pull, scale = people[:, :-1], people[:, -1], draws[:, 1].mean(axis=0)
+def _quadratics(
+    draws: Floats, choices: Choices, model: Model, priors: BanditPriors
+) -> list[Quadratic]:
+    """One for each knot, from draws shaped (knot, draw, row, term)."""
+    people = [
+        _person_tables(person, model, draws[:, :, row], choices.initial_value)
+        for row, person in enumerate(choices.people.values(), start=2)
+    ]
+    knots = zip(np.stack(people, axis=1), draws[:, :, 1].mean(axis=1), strict=True)
+    return [_quadratic(tables, scale, model, priors) for tables, scale in knots]
+
+
+def _quadratic(people: Floats, scale: Floats, model: Model, priors: BanditPriors) -> Quadratic:
+    information, pull = people[:, :-1], people[:, -1]
     # What each person says about the group means once their own offsets are integrated out.
     shrink = np.linalg.inv(np.eye(len(scale)) + information * scale**2)
     prior_mean, prior_sd = prior_of_means(model, priors)
@@ -160,14 +168,14 @@ def _quadratic(draws: Floats, choices: Choices, model: Model, priors: BanditPrio
     )
 
 
-def _person_table(person: Person, model: Model, draws: Floats, initial_value: float) -> Floats:
-    """The Fisher information averaged over the draws, and the pull that gives their mean slope."""
-    count = draws.shape[1]
-    nudged = draws[:, None] + NUDGE * np.eye(count + 1, count, k=-1)
-    logits = choice_logits(person, model, nudged.reshape(-1, count), initial_value)
-    logits = logits.reshape(len(draws), count + 1, -1)
-    jacobian = (logits[:, 1:] - logits[:, :1]) / NUDGE
-    p_other = expit(-logits[:, :1])
-    information = np.mean((jacobian * (p_other * (1 - p_other))) @ jacobian.mT, axis=0)
-    slope = (jacobian * p_other).sum(axis=2).mean(axis=0)
-    return np.vstack([information, slope + information @ draws.mean(axis=0)])
+def _person_tables(person: Person, model: Model, draws: Floats, initial_value: float) -> Floats:
+    """At each knot, the draws' mean Fisher information and the pull that gives their mean slope."""
+    knot_count, draw_count, term_count = draws.shape
+    nudged = draws[:, None] + NUDGE * np.eye(term_count + 1, term_count, k=-1)[:, None]
+    logits = choice_logits(person, model, nudged.reshape(-1, term_count), initial_value)
+    logits = logits.reshape(knot_count, term_count + 1, -1)
+    changes, p_other = logits[:, 1:] - logits[:, :1], expit(-logits[:, :1])
+    slope = (p_other @ changes.mT) / (NUDGE * draw_count)
+    changes *= np.sqrt(p_other * (1 - p_other))
+    information = (changes @ changes.mT) / (NUDGE**2 * draw_count)
+    return np.hstack([information, slope + draws.mean(axis=1, keepdims=True) @ information])

@@ -3,9 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from gazebias.analysis.bandit.fitting.batches import batch_of
+from gazebias.analysis.bandit.fitting.batches import in_every_lane
 from gazebias.analysis.bandit.fitting.choices import Person
-from gazebias.analysis.bandit.kernels.lanes import LANES
 from gazebias.analysis.bandit.kernels.likelihood import replay
 from gazebias.analysis.bandit.models import TERMS, Model
 
@@ -44,6 +43,6 @@ def _replay(
     start: float,
     values: NDArray[np.float64],
 ) -> NDArray[np.float64]:
-    batch, logits = batch_of([person] * LANES), np.empty((len(draws), len(person.symbols)))
+    batch, logits = in_every_lane(person), np.empty((len(draws), len(person.symbols)))
     replay(batch.record, all_terms(model, draws), float(start), logits, values)
     return logits

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.special import expit
 
 from gazebias.analysis.bandit.fitting.choices import (
     Person,
@@ -12,8 +13,10 @@ from gazebias.analysis.bandit.fitting.choices import (
 )
 from gazebias.analysis.bandit.fitting.fit import Fit, summarise
 from gazebias.analysis.bandit.fitting.likelihood import all_terms, prediction_errors
-from gazebias.analysis.bandit.learner import logistic, rate_predictors
+from gazebias.analysis.bandit.learner import rate_predictors
 from gazebias.analysis.bandit.models import CELLS, MODELS, RATE_TERMS
+
+VALUE_DECIMALS = 6
 
 
 def trialwise_table(fit: Fit) -> pd.DataFrame:
@@ -32,9 +35,9 @@ def trialwise_table(fit: Fit) -> pd.DataFrame:
         symbol=by_side(table).ravel(),
         chosen=chosen_sides(table).ravel().astype(int),
         rewarded=reward.astype(int),
-        # Rounding removes the subtraction's noise around 0.
-        value=np.round(reward - error, 12) + 0.0,
-        prediction_error=error,
+        # Further digits are rounding noise. Adding 0 removes the sign of -0.
+        value=np.round(reward - error, VALUE_DECIMALS) + 0.0,
+        prediction_error=np.round(error, VALUE_DECIMALS) + 0.0,
         learning_rate=rate,
     )
 
@@ -69,7 +72,7 @@ def _outcome_rates(fit: Fit, person: Person, draws: NDArray[np.float64]) -> NDAr
     """As (draw, outcome), with each trial's chosen outcome and then the other."""
     columns = rate_predictors(_chosen(person), person.rewards.ravel(), person.dwells.ravel())
     terms = all_terms(MODELS[fit.model], draws)[:, : len(RATE_TERMS)]
-    return logistic(terms @ np.array(np.broadcast_arrays(*columns)))
+    return expit(terms @ np.array(np.broadcast_arrays(*columns)))
 
 
 def _chosen(person: Person) -> NDArray[np.bool_]:

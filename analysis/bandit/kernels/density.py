@@ -108,7 +108,7 @@ def _log_density(_size: int, position_at: Any, gradient_at: Any, result: Any, st
         for j in range(TERM_COUNT if is_spread else 0):
             person[TERM, j] = lane_of(person[TERM, j], 0)
         learn(showings, person[TERM], study.initial_value, work)
-        total += log_prior + score(links, work)
+        total += lane_sum(log_prior) + score(links, work)
         unlearn(showings, links, person[TERM], work, person[TERM_SLOPE])
         for j in range(count):
             slope = person[TERM_SLOPE, study.free[j]]
@@ -125,7 +125,7 @@ def _log_density(_size: int, position_at: Any, gradient_at: Any, result: Any, st
         group[SCALE_SLOPE, j] += lane_sum(person[SCALE_SLOPE, j])
     group_table_slope = coordinates.unplace_group(group_table, position, gradient, group)
     gradient[0, count - 1] += group_table_slope + lane_sum(table_slope)
-    result[0] = group_total + lane_sum(total)
+    result[0] = group_total + total
     # A positive code makes the sampler reject the point as a divergence.
     return 0 if math.isfinite(result[0]) else 1
 

@@ -1,7 +1,8 @@
-"""A numba type that holds four people's numbers, so that one instruction computes for them all.
+"""A numba type that holds eight people's numbers, so that one instruction computes for them all.
 
-Arithmetic on it reads like arithmetic on floats, and a float joins in as four equal lanes. LLVM
-picks the instructions that the processor has.
+Arithmetic on it reads like arithmetic on floats, and a float joins in as eight equal lanes. LLVM
+picks the instructions that the processor has. A lane is single precision and is read out as a
+double, so a sum that grows with the data belongs outside the lanes.
 """
 
 import math
@@ -22,21 +23,22 @@ from numba.extending import (
     register_model,
     type_callable,
 )
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
 from gazebias.analysis.bandit.kernels.compiling import inner
 
-LANES = 4
+LANES = 8
 CACHE_LINE_BYTES = 64
-_VECTOR, _INDEX = ir.VectorType(ir.DoubleType(), LANES), ir.IntType(32)
+_LANE, _INDEX = ir.FloatType(), ir.IntType(32)
+_VECTOR = ir.VectorType(_LANE, LANES)
 
 
-def aligned_zeros(*shape: int, dtype: DTypeLike = np.float64) -> NDArray:
+def aligned_zeros(*shape: int) -> NDArray[np.float32]:
     """An array that starts at a cache line, as vector instructions need."""
-    size = np.dtype(dtype).itemsize * math.prod(shape)
+    size = np.dtype(np.float32).itemsize * math.prod(shape)
     memory = np.zeros(size + CACHE_LINE_BYTES, np.uint8)
     start = -memory.ctypes.data % CACHE_LINE_BYTES
-    return memory[start : start + size].view(dtype).reshape(shape)
+    return memory[start : start + size].view(np.float32).reshape(shape)
 
 
 class LanesType(types.Type):
@@ -62,7 +64,8 @@ def _packed(builder: Any, values: list[Any]) -> Any:
 
 @lower_cast(types.float64, LanesType)
 def _broadcast(_context: Any, builder: Any, _from: Any, _to: Any, value: Any) -> Any:
-    return _packed(builder, [value] * LANES)
+    first = _packed(builder, [builder.fptrunc(value, _LANE)])
+    return builder.shuffle_vector(first, first, ir.VectorType(_INDEX, LANES)(None))
 
 
 def _define(function: Callable, count: int, emit: Callable[..., Any]) -> None:
@@ -81,7 +84,7 @@ def _define(function: Callable, count: int, emit: Callable[..., Any]) -> None:
 
 def _llvm(name: str) -> Callable[..., Any]:
     def emit(builder: Any, value: Any) -> Any:
-        kind, full_name = ir.FunctionType(_VECTOR, [_VECTOR]), f"llvm.{name}.v{LANES}f64"
+        kind, full_name = ir.FunctionType(_VECTOR, [_VECTOR]), f"llvm.{name}.v{LANES}f32"
         return builder.call(
             cgutils.get_or_insert_function(builder.module, kind, full_name), [value]
         )
@@ -110,7 +113,7 @@ def if_above(_context: Any, _value: Any, _limit: Any, _then: Any, _otherwise: An
 @intrinsic
 def lane_of(_context: Any, _lanes: Any, _lane: Any) -> Any:
     def emit(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
-        return builder.extract_element(*values)
+        return builder.fpext(builder.extract_element(*values), ir.DoubleType())
 
     return types.float64(Lanes, types.intp), emit
 
@@ -118,7 +121,7 @@ def lane_of(_context: Any, _lanes: Any, _lane: Any) -> Any:
 @intrinsic
 def with_lane(_context: Any, _lanes: Any, _lane: Any, _value: Any) -> Any:
     def emit(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
-        return builder.insert_element(values[0], values[2], values[1])
+        return builder.insert_element(values[0], builder.fptrunc(values[2], _LANE), values[1])
 
     return Lanes(Lanes, types.intp, types.float64), emit
 
@@ -135,7 +138,7 @@ def gather(_context: Any, source: Any, places: Any, _row: Any) -> Any:
             context.make_array(kind)(context, builder, value).data
             for kind, value in zip((source, places), values, strict=False)
         )
-        floats = builder.bitcast(floats, ir.DoubleType().as_pointer())
+        floats = builder.bitcast(floats, _LANE.as_pointer())
         row = builder.gep(rows, [builder.mul(values[2], cgutils.intp_t(LANES))])
         indices = (builder.load(builder.gep(row, [_INDEX(lane)])) for lane in range(LANES))
         found = (builder.gep(floats, [builder.zext(index, cgutils.intp_t)]) for index in indices)

@@ -28,7 +28,7 @@ REWARDED, CHOSEN, DWELL, IS_FIRST, SHOWING_COLUMNS = range(5)
 # is a derivative of the log likelihood; SLOPES are along each trial's logit.
 RATES, VALUES, TRACES, WORTH, SLOPES, WORK_ROWS = range(6)
 # A product of this many numbers between 0.5 and 1 cannot underflow.
-PRODUCT_LENGTH = 1000
+PRODUCT_LENGTH = 120
 
 
 @njit(inline="always")
@@ -41,16 +41,15 @@ def open_batch(showings_at: int, links_at: int, trial_count: int) -> tuple[Any, 
 
 @inner
 def _shares(logit: Any) -> tuple[Any, Any]:
-    """The logistic of |logit| and of -|logit|, to 1e-15, without a call to exp for each lane.
+    """The logistic of |logit| and of -|logit|, to 2e-7, without a call to exp for each lane.
 
-    exp(-|logit|) is the 16th power of a Pade approximant.
+    exp(-|logit|) is the eighth power of a Pade approximant.
     """
-    y = if_above(abs(logit), 40.0, 40.0, abs(logit)) * (1 / 16)
+    y = if_above(abs(logit), 40.0, 40.0, abs(logit)) * (1 / 8)
     square = y * y
-    even = 1.0 + square * (1 / 9 + square * (1 / 1008))
-    odd = y * (1 / 2 + square * (1 / 72 + square * (1 / 30240)))
+    even, odd = 1.0 + square * (1 / 10), y * (1 / 2 + square * (1 / 120))
     large, small = even + odd, even - odd
-    for _ in range(4):
+    for _ in range(3):
         large, small = large * large, small * small
     inverse_total = 1.0 / (large + small)
     return large * inverse_total, small * inverse_total
@@ -92,9 +91,8 @@ def learn(showings: Any, terms: Any, start: float, work: Any) -> None:
         work[VALUES, k] = value = if_above(showings[k, IS_FIRST], 0.0, start, value)
         work[TRACES, k] = trace = if_above(showings[k, IS_FIRST], 0.0, 0.0, trace)
         work[WORTH, k] = tau * value + stickiness * trace
-        rate = work[RATES, k]
-        value = (1.0 - rate) * value + rate * showings[k, REWARDED]
-        trace = (1.0 - trace_rate) * trace + trace_rate * showings[k, CHOSEN]
+        value += work[RATES, k] * (showings[k, REWARDED] - value)
+        trace += trace_rate * (showings[k, CHOSEN] - trace)
 
 
 @inner
@@ -104,8 +102,8 @@ def _logit(work: Any, links: Any, trial: int) -> Any:
 
 
 @inner
-def score(links: Any, work: Any) -> Any:
-    """The log likelihood of the choices made, plus a constant. Leaves the SLOPES."""
+def score(links: Any, work: Any) -> float:
+    """The log likelihood of everyone's choices, plus a constant. Leaves the SLOPES."""
     count, total = links.shape[1] // 2, 0.0
     for first in range(0, count, PRODUCT_LENGTH):
         product, against = 1.0, 0.0
@@ -115,7 +113,7 @@ def score(links: Any, work: Any) -> Any:
             product *= large
             against += logit - abs(logit)
             work[SLOPES, t] = if_above(logit, 0.0, small, large)
-        total += math.log(product) + 0.5 * against
+        total += lane_sum(math.log(product) + 0.5 * against)
     work[SLOPES, count] = 0.0
     return total
 

@@ -91,7 +91,7 @@ def test_trialwise_values_follow_the_delta_rule():
     first, second = (rows.groupby("symbol").nth(n).set_index("symbol").sort_index() for n in (0, 1))
     np.testing.assert_allclose(first["prediction_error"], first["rewarded"] - 0.5)
     learned = 0.5 + first["learning_rate"] * first["prediction_error"]
-    np.testing.assert_allclose(second["value"], learned)
+    np.testing.assert_allclose(second["value"], learned, atol=1e-6)
 
 
 @pytest.mark.parametrize("count", [1, 3])

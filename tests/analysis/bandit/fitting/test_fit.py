@@ -8,8 +8,10 @@ from gazebias.analysis.bandit.fitting import convergence, fit_model
 from gazebias.analysis.bandit.fitting.diagnostics import diagnose
 from gazebias.analysis.bandit.fitting.loo import leave_one_out
 from gazebias.analysis.bandit.fitting.sampler import THINNED_LENGTH, Run
+from gazebias.analysis.bandit.learner import simulate_cohort
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.settings.bandit_analysis import BanditAnalysisSettings
+from gazebias.sessions.settings.bandit import BanditSettings
+from gazebias.sessions.settings.bandit_analysis import BanditAnalysisSettings, BanditCohort
 from support.bandit_cohorts import cohort_trials
 
 SETTINGS = BanditAnalysisSettings()
@@ -71,6 +73,31 @@ def test_chains_that_disagree_are_replaced(plans):
     fit = fit_model(cohort_trials(2, trials=36), "m1", SETTINGS, 1)
     assert fit.is_reliable
     assert fit.diagnostics.draws == sum(plan.chains * plan.draws for plan in plans[2:])
+
+
+@pytest.mark.parametrize(("repeats", "keeps_short_paths"), [(5, True), (50, False)])
+def test_only_sluggish_chains_get_longer_paths(plans, repeats, keeps_short_paths):
+    def stick(run):
+        """Each chain repeats some of the first chain's draws, in an order of its own."""
+        few = run.group[0, : run.length // repeats]
+        chains = [np.roll(few, 3 * chain, axis=0).repeat(repeats, axis=0) for chain in range(4)]
+        return run._replace(group=np.array(chains))
+
+    plans.spoil = stick
+    fit = fit_model(cohort_trials(convergence.LARGE_GROUP, trials=36), "m1", SETTINGS, 1)
+    assert fit.is_reliable
+    assert plans[1].maxdepth == convergence.SHORT_DEPTH
+    assert (plans[2].maxdepth == convergence.SHORT_DEPTH) == keeps_short_paths
+
+
+def test_a_large_group_gives_back_its_means():
+    """Its target acceptance rate is the lowest."""
+    cohort, size = BanditCohort(), max(convergence.TARGET_ACCEPTS)
+    trials, truth = simulate_cohort(cohort, BanditSettings(), size, np.random.default_rng(2), "m5")
+    fit = fit_model(trials, "m5", SETTINGS, 1)
+    errors = fit.group["mean"] - truth[fit.group.index].mean()
+    assert fit.is_reliable
+    assert (errors.abs() < 3 * fit.group["sd"]).all()
 
 
 def test_each_kind_of_poor_run_is_named():

@@ -6,17 +6,18 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.special import expit, log_expit
-from scipy.stats import norm
+from scipy.special import expit
 
 from gazebias.analysis.bandit.fitting.choices import arrange
-from gazebias.analysis.bandit.fitting.guide import Guide, first_guide, guide_from, prior_of_means
+from gazebias.analysis.bandit.fitting.guide import Guide, first_guide, guide_from
 from gazebias.analysis.bandit.fitting.likelihood import choice_logits, prediction_errors
-from gazebias.analysis.bandit.fitting.sampler import Posterior
+from gazebias.analysis.bandit.fitting.sampler import Plan, Posterior, pooled, sample
 from gazebias.analysis.bandit.kernels.density import density_callback, expand_callback
-from gazebias.analysis.bandit.learner import Learner
+from gazebias.analysis.bandit.learner import Learner, simulate_cohort
 from gazebias.analysis.bandit.models import MODELS
-from gazebias.sessions.settings.bandit_analysis import BanditPriors
+from gazebias.sessions.settings.bandit import BanditSettings
+from gazebias.sessions.settings.bandit_analysis import BanditCohort, BanditPriors
+from support.stated_posterior import log_density_at, terms_at
 
 PRIORS = BanditPriors(scale_sd=0.8)
 COLUMNS = ["left", "right", "choice", "left_reward", "right_reward", "left_dwell", "right_dwell"]
@@ -91,11 +92,11 @@ def expanded(posterior, position):
     return out
 
 
-def differences(function, position, step=1e-5):
+def differences(function, position, shape, step=1e-5):
+    """Of a function that takes many points at once."""
     nudges = step * np.eye(position.size)
-    return np.array(
-        [(function(position + n) - function(position - n)) / (2 * step) for n in nudges]
-    )
+    ahead, behind = (function((position + way * nudges).reshape(-1, *shape)) for way in (1, -1))
+    return (ahead - behind) / (2 * step)
 
 
 def random_posterior(seed, model, most_trials=25, participants="ab"):
@@ -120,8 +121,8 @@ def test_a_case_worked_by_hand():
     given = person, MODELS["m6p"], np.array([terms]), 0
     logits, errors = choice_logits(*given), prediction_errors(*given)
     # On trial 3, B is worth 1/4 with trace 0, and A is worth 3/4 with trace 1/2.
-    np.testing.assert_allclose(logits[0], [0, 0, 2 * (0.25 - 0.75) + (0 - 0.5)], atol=1e-14)
-    np.testing.assert_allclose(errors, [[1, 0], [0, 1], [-0.25, -0.75]], atol=1e-14)
+    np.testing.assert_allclose(logits[0], [0, 0, 2 * (0.25 - 0.75) + (0 - 0.5)], atol=1e-6)
+    np.testing.assert_allclose(errors, [[1, 0], [0, 1], [-0.25, -0.75]], atol=1e-6)
 
 
 def test_a_gradient_worked_by_hand():
@@ -131,7 +132,9 @@ def test_a_gradient_worked_by_hand():
     guide.group[0, -2:] = [[0], [1]]
     _, gradient, _ = density(Posterior(choices, model, PRIORS, guide), np.zeros(6))
     # The second logit is tau x rate = 1/2. Its slopes are 1/4 and 1/2, and each scale is log 2.
-    np.testing.assert_allclose(gradient[4:], expit(-0.5) * np.array([0.25, 0.5]) * log(2))
+    np.testing.assert_allclose(
+        gradient[4:], expit(-0.5) * np.array([0.25, 0.5]) * log(2), rtol=1e-6
+    )
 
 
 @given(SEEDS, ANY_MODEL, st.sampled_from([0, 0.5]))
@@ -141,42 +144,57 @@ def test_the_kernel_agrees_with_the_learner(seed, model, initial_value):
     person = arrange(trials, initial_value, with_gaze=model.needs_gaze).people["b"]
     named = dict(zip(model.terms, terms, strict=True))
     expected = learner_chances(trials[trials["participant"] == "b"], named, initial_value)
-    # Draws go through the kernel four at a time.
-    draws = np.insert(rng.normal(size=(6, len(terms))), place := seed % 7, terms, axis=0)
+    # Draws go through the kernel eight at a time.
+    draws = np.insert(rng.normal(size=(10, len(terms))), place := seed % 11, terms, axis=0)
     logits = choice_logits(person, model, draws, initial_value)
     errors = prediction_errors(person, model, draws, initial_value)
-    np.testing.assert_allclose(expit(logits[place]), expected, atol=1e-11)
+    np.testing.assert_allclose(expit(logits[place]), expected, atol=2e-5)
     singly = [prediction_errors(person, model, draw[None], initial_value) for draw in draws]
     np.testing.assert_allclose(errors, np.mean(singly, axis=0), atol=1e-12)
 
 
-@given(SEEDS, ANY_MODEL, st.sampled_from(["a", "abcd", "abcdef"]))
+@given(SEEDS, ANY_MODEL, st.sampled_from(["a", "abcdefgh", "abcdefghij"]))
 def test_the_gradient_matches_finite_differences(seed, model, participants):
-    _, posterior, position = random_posterior(seed, model, participants=participants)
-    expected = differences(lambda point: density(posterior, point)[0], position)
-    np.testing.assert_allclose(density(posterior, position)[1], expected, rtol=1e-5, atol=1e-6)
+    choices, posterior, position = random_posterior(seed, model, participants=participants)
+    given = posterior.guide, choices, model, PRIORS
+    expected = differences(lambda points: log_density_at(points, *given), position, posterior.shape)
+    np.testing.assert_allclose(density(posterior, position)[1], expected, rtol=2e-5, atol=1e-4)
 
 
-@pytest.mark.parametrize("participants", ["a", "abcde"])
-@pytest.mark.parametrize(("name", "most_trials"), [("m1", 9000), ("m6", 25), ("m6p", 25)])
+@pytest.mark.parametrize("participants", ["a", "abcdefghi"])
+@pytest.mark.parametrize(("name", "most_trials"), [("m1", 1500), ("m6", 25), ("m6p", 25)])
 def test_any_guide_leaves_the_stated_posterior(name, most_trials, participants):
     """The density is likelihood x priors x Jacobian, up to a constant."""
     model = MODELS[name]
     choices, posterior, start = random_posterior(1, model, most_trials, participants)
+    guide, shape = posterior.guide, posterior.shape
 
     def excess(position):
-        means, scales, *people = expanded(posterior, position).reshape(posterior.shape)
-        jacobian = differences(lambda point: expanded(posterior, point), position)
-        stated = (
-            norm.logpdf(means, *prior_of_means(model, PRIORS)).sum()
-            + norm.logpdf(scales, 0, PRIORS.scale_sd).sum()
-            + norm.logpdf(people, means, scales).sum()
-        )
-        for person, terms in zip(choices.people.values(), people, strict=True):
-            stated += log_expit(choice_logits(person, model, terms[None], 0.3)).sum()
-        return density(posterior, position)[0] - stated - np.linalg.slogdet(jacobian)[1]
+        point = position.reshape(1, *shape)
+        terms, log_jacobian = terms_at(point, guide)
+        jacobian = differences(lambda points: terms_at(points, guide)[0], position, shape)
+        numeric = np.linalg.slogdet(jacobian.reshape(position.size, -1))[1]
+        np.testing.assert_allclose(log_jacobian, numeric, atol=1e-5)
+        np.testing.assert_allclose(expanded(posterior, position), terms.ravel(), atol=2e-6)
+        stated = log_density_at(point, guide, choices, model, PRIORS).item()
+        return density(posterior, position)[0] - stated
 
-    assert excess(start) == pytest.approx(excess(-1.5 * start), abs=1e-5)
+    assert excess(start) == pytest.approx(excess(-1.5 * start), abs=1e-3)
+
+
+@pytest.mark.parametrize(("people", "trials", "initial_value"), [(100, 240, 0), (3, 4800, 0.5)])
+def test_rounding_leaves_the_posterior_as_it_is(people, trials, initial_value):
+    """A log density that is off by 0.0003 gives a draw 0.03% too much weight."""
+    rng, model = np.random.default_rng(4), MODELS["m6p"]
+    cohort, _ = simulate_cohort(BanditCohort(), BanditSettings(main_trials=trials), people, rng)
+    choices = arrange(cohort, initial_value, with_gaze=True)
+    first = Posterior(choices, model, PRIORS, first_guide(choices, model, PRIORS))
+    pilot = sample(first, Plan(2, 60, 30, 0.8, 5), seed=1)
+    guide = guide_from(pooled(pilot.thinned), choices, model, PRIORS)
+    posterior = Posterior(choices, model, PRIORS, guide)
+    points = np.array([posterior.starting_point(seed) for seed in range(40)])
+    stated = log_density_at(points.reshape(-1, *posterior.shape), guide, choices, model, PRIORS)
+    assert np.std([density(posterior, point)[0] for point in points] - stated) < 0.0003
 
 
 def test_an_impossible_point_is_a_divergence():
