@@ -50,4 +50,4 @@ def observer(
         simulation = Simulation(trials, settings.seed, chance, sigma_fovea)
         return observer_section(size, n_sensory, simulation, progress=progress)
 
-    report_on(simulate, out, "The saccade task's observer")
+    report_on(simulate, "observer", out, "The saccade task's observer")

@@ -12,14 +12,16 @@ if TYPE_CHECKING:
     from gazebias.analysis.report.blocks import Section
 
 
-def report_on(simulate: Callable[[Progress], "Section"], out: Path, title: str) -> None:
+def report_on(
+    simulate: Callable[[Progress], "Section"], command: str, out: Path, title: str
+) -> None:
     """`simulate` does its own imports, so that progress shows while they load."""
     collect_garbage_seldom()
     with progress_bars() as progress:
         from gazebias.analysis.report.out_folder import OutFolder
         from gazebias.analysis.report.write import write_report
 
-        folder = OutFolder(out, "simulation")
+        folder = OutFolder(out, command)
         folder.check([])
         section = simulate(progress)
         with folder.replacing([section]):

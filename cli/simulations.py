@@ -69,7 +69,7 @@ def agents(
             population, task, settings.seed, experiments, workers=workers, progress=progress
         )
 
-    report_on(simulate, out, "Agents in the bandit task")
+    report_on(simulate, "agents", out, "Agents in the bandit task")
 
 
 def recover(
@@ -126,7 +126,7 @@ def _run_study(kind: str, task: str, study: "Study", out: Path, **options: Any) 
         make = getattr(module, f"{kind}_section")
         return make(*groups, study.seed, out, **chosen, progress=progress)
 
-    report_on(simulate, out, f"{kind.capitalize()} study")
+    report_on(simulate, f"{task}-{kind}", out, f"{kind.capitalize()} study")
 
 
 def _sizes(text: str) -> list[int]:

@@ -14,6 +14,7 @@ from gazebias.sessions.layout import INFO_FILE, JOURNAL_FILE
 
 MAIN_FILES = ("report.html", "results.json")
 SUBFOLDERS = ("tables", "figures")
+LIST_FILE = ".{}-files.json"
 REMEDY = "Give another folder with --out."
 
 
@@ -34,7 +35,14 @@ class OutFolder:
             if any(path.resolve().is_relative_to(place) for place in ours):
                 raise GazebiasError(f"The analysis could write over its input, {path}. {REMEDY}")
         with self._explaining_failure():
-            _try_writing(out, self._earlier_files())
+            earlier = self._listed_in(self._list)
+            _try_writing(out, earlier)
+            lists = out.glob(LIST_FILE.format("*"))
+            is_anothers = any(self._listed_in(each) - earlier for each in lists)
+        if is_anothers:
+            raise GazebiasError(
+                f"{out} holds the report of another gazebias command, which would be lost. {REMEDY}"
+            )
 
     @contextmanager
     def replacing(self, sections: Sequence[Section], *more: str) -> Iterator[None]:
@@ -43,7 +51,7 @@ class OutFolder:
         new = {f"tables/{b.name}.csv" for b in blocks if isinstance(b, Table | Figure)} | {*more}
         new |= {f"figures/{b.name}.svg" for b in blocks if isinstance(b, Figure)}
         with self._explaining_failure():
-            earlier = self._earlier_files()
+            earlier = self._listed_in(self._list)
             if not (self.path / "results.json").exists():
                 self._refuse_strangers(new - earlier)
             self._write_list(earlier | new)
@@ -54,12 +62,12 @@ class OutFolder:
 
     @property
     def _list(self) -> Path:
-        return self.path / f".{self.command}-files.json"
+        return self.path / LIST_FILE.format(self.command)
 
-    def _earlier_files(self) -> set[str]:
+    def _listed_in(self, file_list: Path) -> set[str]:
         """Those on the list that are there. A list that cannot be understood names nothing."""
         try:
-            listed = set(json.loads(self._list.read_bytes())["files"])
+            listed = set(json.loads(file_list.read_bytes())["files"])
         except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError):
             return set()
         paths = (path for name in SUBFOLDERS for path in (self.path / name).glob("*"))

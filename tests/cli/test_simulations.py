@@ -5,6 +5,7 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
+from gazebias.analysis.study.analyze import analyze
 from gazebias.cli import simulations
 from gazebias.sessions.errors import GazebiasError
 
@@ -83,3 +84,24 @@ def test_another_programs_report_is_not_replaced(run, tmp_path, line):
     with pytest.raises(GazebiasError, match="would be lost"):
         run(line)
     assert [path.name for path in (tmp_path / "out").iterdir()] == ["report.html"]
+
+
+def test_a_folder_is_reused_only_by_the_command_that_wrote_it(run, tmp_path):
+    recover = f"recover bandit --participants 1 --replicates 1 --models m1 {SMALL}"
+    for _ in range(2):
+        run(recover)
+    files = [path for path in (tmp_path / "out").rglob("*") if path.is_file()]
+    before = [path.read_bytes() for path in files]
+    for line in ("recover saccade", "power bandit", "agents"):
+        with pytest.raises(GazebiasError, match="report of another gazebias command"):
+            run(line)
+    with pytest.raises(GazebiasError, match="report of another gazebias command"):
+        analyze([tmp_path / "trials.csv"], tmp_path / "out")
+    assert [path.read_bytes() for path in files] == before
+
+    for path in files:
+        if not path.name.startswith("."):
+            path.unlink()
+    assert "agents" in run(f"agents --experiments 100 {SMALL}")[0]
+    with pytest.raises(GazebiasError, match="report of another gazebias command"):
+        run(recover)
