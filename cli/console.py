@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from gazebias.sessions.progress import Progress
+from gazebias.sessions.progress import Progress, in_words
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -73,7 +73,7 @@ def _log_lines() -> Iterator[Progress]:
 
     def report(label: str, done: int, total: int) -> None:
         nonlocal latest
-        latest, quarter = f"{label}: {done} of {total}", 4 * done // max(total, 1)
+        latest, quarter = in_words(label, done, total), 4 * done // max(total, 1)
         if quarters.get(label) != quarter:
             say_latest()
         quarters[label] = quarter

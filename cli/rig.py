@@ -21,7 +21,7 @@ from gazebias.cli.options import (
 )
 from gazebias.hardware.trackers import chosen_tracker
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.progress import Progress
+from gazebias.sessions.progress import Progress, in_words
 
 LINE_WIDTH = 100
 STATUS_WIDTH, NAME_WIDTH = 17, 16
@@ -73,7 +73,7 @@ def _occasional_lines() -> Progress:
     def report(label: str, done: int, total: int) -> None:
         nonlocal said_at
         if time.monotonic() - said_at >= MAX_SILENCE_S:
-            say(f"{label}: {done} of {total}")
+            say(in_words(label, done, total))
             said_at = time.monotonic()
 
     return report

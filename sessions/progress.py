@@ -12,6 +12,10 @@ def silent(label: str, done: int, total: int) -> None:
     """Show no progress."""
 
 
+def in_words(label: str, done: int, total: int) -> str:
+    return f"{label}: {done} of {total}"
+
+
 def tracked(items: Collection[Item], label: str, progress: Progress) -> Iterator[Item]:
     """Each item, with a report before the first and after every one. No items, no report."""
     if items:

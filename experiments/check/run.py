@@ -87,7 +87,9 @@ def _check_devices(request: CheckRequest) -> Iterator[Finding]:
     with contextlib.closing(window):
         bench = Bench(study, rig, window)
         yield check_geometry(study, rig, window.size_problems())
-        yield from check_timing(bench, window.refresh_problems(), window.is_synced)
+        yield from check_timing(
+            bench, window.refresh_problems(), window.is_synced, request.progress
+        )
         operator = Operator(bench)
         yield operator.attempt("keys", by_hand.check_keys)
         yield sound or operator.attempt("sound", by_hand.check_sound)

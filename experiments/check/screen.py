@@ -6,6 +6,7 @@ import numpy as np
 
 from gazebias.experiments.check.bench import Bench
 from gazebias.experiments.check.findings import Finding, Status, graded, unchecked
+from gazebias.sessions.progress import Progress, silent, tracked
 from gazebias.sessions.settings.rig import Rig
 from gazebias.sessions.settings.study import Study
 from gazebias.stimuli.fit import screen_problems
@@ -13,7 +14,9 @@ from gazebias.stimuli.geometry import Screen
 from gazebias.stimuli.scene import Patch, Phase, Placed, Scene
 
 FRAME_CHECKS = ("dropped frames", "first flip")
-FLIPS = 360
+# Progress is reported between bursts, because printing could cost a frame.
+BURSTS, FLIPS_IN_A_BURST = 4, 90
+FLIPS = BURSTS * FLIPS_IN_A_BURST
 MAX_DROPPED_SHARE = 0.01
 STILL_MS = 500
 RESTS = 8
@@ -34,7 +37,9 @@ def check_geometry(study: Study, rig: Rig, window_problems: Sequence[str]) -> Fi
     return Finding("geometry", Status.PASS, text)
 
 
-def check_timing(bench: Bench, window_problems: Sequence[str], is_synced: bool) -> list[Finding]:
+def check_timing(
+    bench: Bench, window_problems: Sequence[str], is_synced: bool, progress: Progress = silent
+) -> list[Finding]:
     problem = " ".join(window_problems)
     if not is_synced:
         problem = problem or "Flips come unevenly. Turn vertical sync on in the graphics driver."
@@ -44,7 +49,7 @@ def check_timing(bench: Bench, window_problems: Sequence[str], is_synced: bool) 
     refresh = Finding("refresh rate", Status.FAIL if problem else Status.PASS, problem or found)
     scene = _patches(bench)
     bench.display.prepare([item.look for item in scene.items])
-    return [refresh, _dropped_frames(bench, scene), _first_flip(bench, scene)]
+    return [refresh, _dropped_frames(bench, scene, progress), _first_flip(bench, scene, progress)]
 
 
 def _patches(bench: Bench) -> Scene:
@@ -60,12 +65,14 @@ def _patches(bench: Bench) -> Scene:
     return Scene(Phase.PATCHES, tuple(patches))
 
 
-def _dropped_frames(bench: Bench, scene: Scene) -> Finding:
-    display, flips_ms = bench.display, []
-    for _ in range(FLIPS + 1):
-        flips_ms.append(display.show(scene))
-        display.idle(display.now_ms(), True)
-    late = int((np.diff(flips_ms) > (1 + SLACK_FRAMES) * display.frame_ms).sum())
+def _dropped_frames(bench: Bench, scene: Scene, progress: Progress) -> Finding:
+    display, late = bench.display, 0
+    for _ in tracked(range(BURSTS), "Counting dropped frames", progress):
+        flips_ms = []
+        for _ in range(FLIPS_IN_A_BURST + 1):
+            flips_ms.append(display.show(scene))
+            display.idle(display.now_ms(), True)
+        late += int((np.diff(flips_ms) > (1 + SLACK_FRAMES) * display.frame_ms).sum())
     return graded(
         "dropped frames",
         f"{late} of {FLIPS} flips missed their refresh.",
@@ -75,13 +82,13 @@ def _dropped_frames(bench: Bench, scene: Scene) -> Finding:
     )
 
 
-def _first_flip(bench: Bench, scene: Scene) -> Finding:
+def _first_flip(bench: Bench, scene: Scene, progress: Progress) -> Finding:
     """The tasks flip only when the scene changes, and a resting graphics card may be slow to wake.
 
     Or it returns at once, with a time that is not a refresh's: then the next flip is out of step.
     """
     display, wrong = bench.display, 0
-    for rest in range(RESTS):
+    for rest in tracked(range(RESTS), "Timing flips after a rest", progress):
         # Each rest ends at another point of the refresh cycle.
         end_ms = display.now_ms() + STILL_MS + rest / RESTS * display.frame_ms
         while display.now_ms() < end_ms:

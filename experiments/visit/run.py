@@ -18,6 +18,7 @@ from gazebias.experiments.visit.housekeeping import tidy_up
 from gazebias.hardware.tracker import TrackerError
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.payment import pay_for
+from gazebias.sessions.progress import in_words
 from gazebias.sessions.records import Note, SegmentStart, Stop
 from gazebias.sessions.running import require_idle, require_idle_eyelink
 from gazebias.sessions.session import Session
@@ -89,9 +90,7 @@ def _put_in_order(writer: SessionWriter, study_folder: Path, rig: Rig, tell: Tel
             f"{pay.in_words(pay.total)}."
         )
     tell("Putting the session's folder in order.")
-    tidy_up(
-        writer.session, study_folder, rig, lambda what, done, of: tell(f"{what}: {done} of {of}")
-    )
+    tidy_up(writer.session, study_folder, rig, lambda *count: tell(in_words(*count)))
 
 
 def _conduct(conductor: Conductor, writer: SessionWriter) -> None:

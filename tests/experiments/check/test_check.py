@@ -130,6 +130,14 @@ def test_a_sound_rig_passes(room):
     assert room.host.file is None
 
 
+def test_the_screen_tests_report_progress_every_two_seconds(room):
+    reports = []
+    room.check(progress=lambda label, *_: reports.append((label, room.now_ms())))
+    times_ms = [ms for label, ms in reports if "frames" in label or "flips" in label]
+    assert times_ms[-1] - times_ms[0] > 6000
+    assert np.diff(times_ms).max() < 2000
+
+
 @pytest.mark.parametrize(
     ("spoil", "name", "status", "words"),
     [
