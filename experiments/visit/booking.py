@@ -39,6 +39,8 @@ class VisitRequest:
     accept_protocol_change: bool = False
     overrides: Sequence[str] = ()
     seed: int | None = None
+    # That reads every earlier session, so a simulated cohort does without.
+    compares_protocols: bool = True
 
 
 @dataclass(frozen=True)

@@ -57,7 +57,7 @@ def simulate_cohort(
                 task,
                 visit,
                 headless=True,
-                accept_protocol_change=True,
+                compares_protocols=False,
                 overrides=overrides,
                 seed=seed,
             )

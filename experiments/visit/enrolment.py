@@ -78,8 +78,7 @@ class Enrolment:
             )
         register = read_register(request.study_folder, booking.source)
         person = register.person_or_newcomer(request.participant, booking.source, booking.study)
-        # It reads every earlier session, which each member of a simulated cohort is spared.
-        if not (booking.is_dry_run and request.accept_protocol_change):
+        if request.compares_protocols:
             self._check_protocol(self._info(person.cell), tell)
 
     def commit(self) -> None:

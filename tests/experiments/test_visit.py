@@ -9,8 +9,9 @@ import pytest
 
 from gazebias.experiments.engine.desk import Desk, Request
 from gazebias.experiments.engine.validation import validation_problem
-from gazebias.experiments.visit.booking import VisitRequest
+from gazebias.experiments.visit.booking import VisitRequest, book
 from gazebias.experiments.visit.cohort import simulate_cohort
+from gazebias.experiments.visit.enrolment import Enrolment
 from gazebias.experiments.visit.replay import replay_session
 from gazebias.experiments.visit.run import run_visit
 from gazebias.sessions.errors import GazebiasError
@@ -203,6 +204,28 @@ def test_a_changed_protocol_is_named_and_changes_only_its_own_tasks_hash(tmp_pat
     )
     assert protocol_hash(first.info) == protocol_hash(same.info) != protocol_hash(changed.info)
     assert "bandit.feedback_ms: the default against 2000" in told[0]
+
+
+@pytest.mark.parametrize("tracker", ["eyelink", "synthetic"])
+def test_a_changed_protocol_must_be_accepted_for_a_real_session_and_is_still_named(
+    tmp_path, tracker
+):
+    def enrol(participant, *overrides, **options):
+        request = VisitRequest(
+            tmp_path, participant, "bandit", tracker=tracker, overrides=overrides, **options
+        )
+        Enrolment(request, book(request), told.append).commit()
+
+    told = []
+    create_study(tmp_path)
+    enrol("1")
+    if tracker == "eyelink":
+        with pytest.raises(GazebiasError, match="add --accept-protocol-change"):
+            enrol("2", "bandit.feedback_ms=2000")
+    for participant in "23":
+        enrol(participant, "bandit.feedback_ms=2000", accept_protocol_change=True)
+    assert len(told) == 1
+    assert "changed since participant 1" in told[0]
 
 
 @pytest.mark.parametrize("task", ["bandit", "saccade"])
