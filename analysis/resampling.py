@@ -1,12 +1,15 @@
 """Means with standard errors bootstrapped by participant."""
 
 from collections.abc import Sequence
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+# A 95% interval reaches this many standard errors each way.
+Z_95 = NormalDist().inv_cdf(0.975)
 # Resamples are made in batches of about this many weights, which bounds memory.
 WEIGHTS_PER_BATCH = 2_000_000
 

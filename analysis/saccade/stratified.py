@@ -7,7 +7,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import special
 
-Z_95 = float(special.ndtri(0.975))
+from gazebias.analysis.resampling import Z_95
+
 # Less information than this is rounding error.
 NO_INFORMATION = 1e-9
 

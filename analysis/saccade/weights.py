@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from gazebias.analysis.resampling import Z_95
 from gazebias.analysis.saccade.columns import FOVEATED, PATCHES, SKIPPED, values_of
 from gazebias.analysis.saccade.logistic import LogisticFit, fit_logistic
-from gazebias.analysis.saccade.stratified import Z_95
 
 TERMS = ["bias", *PATCHES]
 

@@ -12,9 +12,9 @@ from gazebias.analysis.bandit.agents.strategies import GRIDS, STRATEGIES
 from gazebias.analysis.bandit.models import CELLS
 from gazebias.analysis.report.blocks import Figure
 from gazebias.analysis.report.style import BLACK, BLUE, COLOUR_MAP, ORANGE, VERMILION, panels
+from gazebias.analysis.resampling import Z_95
 
 COLOURS = dict(zip(STRATEGIES, (VERMILION, ORANGE, BLUE), strict=True))
-Z_95 = 1.96
 # Agents that learn nothing earn far less, and would squeeze all others into one colour.
 LOWEST_COLOURED_QUANTILE = 0.2
 

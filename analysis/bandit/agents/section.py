@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from gazebias.analysis.bandit.agents.figures import Z_95, grid_figures, strategy_figure
+from gazebias.analysis.bandit.agents.figures import grid_figures, strategy_figure
 from gazebias.analysis.bandit.agents.simulate import (
     EARLY_TRIALS,
     EXPERIMENTS,
@@ -12,6 +12,7 @@ from gazebias.analysis.bandit.agents.simulate import (
 from gazebias.analysis.bandit.agents.strategies import GRIDS, Population
 from gazebias.analysis.bandit.models import CELLS
 from gazebias.analysis.report.blocks import Block, Heading, Paragraph, Section, Table
+from gazebias.analysis.resampling import Z_95
 from gazebias.sessions.progress import Progress, silent
 from gazebias.sessions.settings.bandit import BanditSettings
 
