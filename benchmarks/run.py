@@ -16,7 +16,16 @@ from pathlib import Path
 
 from rows import COLUMNS, Row
 
-TOPICS = ("commands", "bandit_fit", "agents", "observer", "recordings", "trigger_scores", "runner")
+TOPICS = (
+    "commands",
+    "bandit_growth",
+    "bandit_fit",
+    "agents",
+    "observer",
+    "recordings",
+    "trigger_scores",
+    "runner",
+)
 
 
 def print_table(title: str, rows: Iterable[Row]) -> int:
