@@ -63,8 +63,9 @@ def converge(
         if not continues or diagnostics.min_ess < SLUGGISH * diagnostics.draws:
             posterior = guided_by(run)
             plan = Plan(CHAINS, TUNE * (1 + caution), plan.draws, accepts[caution])
-        if not retunes:
-            plan = plan._replace(draws=_further_draws(run.length, diagnostics, settings))
+        afresh = run.length if retunes else 2 * run.length
+        draws = _further_draws(run.length, diagnostics, settings) if continues else afresh
+        plan = plan._replace(draws=min(draws, LONGEST_ROUND))
 
 
 def _further_draws(in_hand: int, diagnostics: Diagnostics, settings: BanditAnalysisSettings) -> int:
@@ -75,4 +76,4 @@ def _further_draws(in_hand: int, diagnostics: Diagnostics, settings: BanditAnaly
     """
     aim = max(1.3 * settings.min_ess, 1.5 * CHAINS / (settings.max_rhat - 1))
     growth = max(1 / 3, aim / min(diagnostics.min_ess, diagnostics.min_tail_ess) - 1)
-    return min(math.ceil(min(growth, 1) * in_hand), LONGEST_ROUND)
+    return math.ceil(min(growth, 1) * in_hand)

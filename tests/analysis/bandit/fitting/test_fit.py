@@ -73,6 +73,20 @@ def test_chains_that_disagree_are_replaced(plans):
     fit = fit_model(cohort_trials(2, trials=36), "m1", SETTINGS, 1)
     assert fit.is_reliable
     assert fit.diagnostics.draws == sum(plan.chains * plan.draws for plan in plans[2:])
+    assert plans[2].draws > plans[1].draws
+
+
+def test_a_late_divergence_brings_a_fresh_run_as_long_as_all_before(monkeypatch):
+    sample, plans = convergence.sample, []
+
+    def diverge_in_second_round(posterior, plan, seed):
+        plans.append(plan)
+        return sample(posterior, plan, seed)._replace(divergences=int(len(plans) == 3))
+
+    monkeypatch.setattr(convergence, "sample", diverge_in_second_round)
+    fit_model(cohort_trials(2, trials=36), "m1", BanditAnalysisSettings(min_ess=2500), 1)
+    assert plans[3].target_accept > plans[2].target_accept
+    assert plans[3].draws == plans[1].draws + plans[2].draws
 
 
 @pytest.mark.parametrize(("repeats", "keeps_short_paths"), [(5, True), (50, False)])
