@@ -27,6 +27,8 @@ LARGE_GROUP, SHORT_DEPTH = 12, 4
 SLUGGISH = 0.03
 # Give up after this many draws a chain for each effective draw that is asked for.
 PATIENCE = 25
+# At the smallest steps, further draws may show a few divergences to be rare, but not more than this.
+HOPELESS_DIVERGENCES = 6
 # Chains that disagree this much are replaced, because more draws would only dilute the sign.
 HOPELESS_RHAT = 1.2
 
@@ -56,7 +58,10 @@ def converge(
         # One divergence is enough to give up the boldest steps.
         diverged = diagnostics.often_diverged if caution else run.divergences > 0
         retunes = diverged and caution + 1 < len(accepts)
-        if spent >= PATIENCE * settings.min_ess or not (retunes or diagnostics.problems(settings)):
+        gives_up = spent >= PATIENCE * settings.min_ess or (
+            diverged and not retunes and run.divergences > HOPELESS_DIVERGENCES
+        )
+        if gives_up or not (retunes or diagnostics.problems(settings)):
             return run, diagnostics
         caution += retunes
         continues = not retunes and diagnostics.max_rhat < HOPELESS_RHAT

@@ -76,6 +76,19 @@ def test_chains_that_disagree_are_replaced(plans):
     assert plans[2].draws > plans[1].draws
 
 
+def test_a_fit_that_keeps_diverging_is_given_up_at_once(monkeypatch):
+    sample, plans = convergence.sample, []
+
+    def diverge(posterior, plan, seed):
+        plans.append(plan)
+        return sample(posterior, plan, seed)._replace(divergences=10)
+
+    monkeypatch.setattr(convergence, "sample", diverge)
+    fit = fit_model(cohort_trials(2, trials=36), "m1", SETTINGS, 1)
+    assert "10 divergences" in fit.problems
+    assert [plan.target_accept for plan in plans[1:]] == [0.8, 0.95, 0.99]
+
+
 def test_a_late_divergence_brings_a_fresh_run_as_long_as_all_before(monkeypatch):
     sample, plans = convergence.sample, []
 
