@@ -27,7 +27,7 @@ LARGE_GROUP, SHORT_DEPTH = 12, 4
 SLUGGISH = 0.03
 # Give up after this many draws a chain for each effective draw that is asked for.
 PATIENCE = 25
-# At the smallest steps, further draws may show a few divergences to be rare, but not more than this.
+# At the smallest steps, further draws may yet show up to this many divergences to be rare.
 HOPELESS_DIVERGENCES = 6
 # Chains that disagree this much are replaced, because more draws would only dilute the sign.
 HOPELESS_RHAT = 1.2
