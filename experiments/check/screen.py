@@ -6,7 +6,7 @@ import numpy as np
 
 from gazebias.experiments.check.bench import Bench
 from gazebias.experiments.check.findings import Finding, Status, graded, unchecked
-from gazebias.sessions.progress import Progress, silent, tracked
+from gazebias.sessions.progress import Progress, tracked
 from gazebias.sessions.settings.rig import Rig
 from gazebias.sessions.settings.study import Study
 from gazebias.stimuli.fit import screen_problems
@@ -38,7 +38,7 @@ def check_geometry(study: Study, rig: Rig, window_problems: Sequence[str]) -> Fi
 
 
 def check_timing(
-    bench: Bench, window_problems: Sequence[str], is_synced: bool, progress: Progress = silent
+    bench: Bench, window_problems: Sequence[str], is_synced: bool, progress: Progress
 ) -> list[Finding]:
     problem = " ".join(window_problems)
     if not is_synced:

@@ -19,16 +19,17 @@ SETTINGS = BanditAnalysisSettings()
 
 @pytest.fixture
 def plans(monkeypatch):
-    """The plan of every run. `spoil` may replace the first run after the pilot."""
+    """The plan of every run. `spoil` may replace the runs of `spoiled_rounds`; the pilot is 0."""
     sample = convergence.sample
 
     class Plans(list):
         spoil = staticmethod(lambda run: run)
+        spoiled_rounds = (1,)
 
     def spy(posterior, plan, seed):
         seen.append(plan)
         run = sample(posterior, plan, seed)
-        return seen.spoil(run) if len(seen) == 2 else run
+        return seen.spoil(run) if len(seen) - 1 in seen.spoiled_rounds else run
 
     seen = Plans()
     monkeypatch.setattr(convergence, "sample", spy)
@@ -76,27 +77,16 @@ def test_chains_that_disagree_are_replaced(plans):
     assert plans[2].draws > plans[1].draws
 
 
-def test_a_fit_that_keeps_diverging_is_given_up_at_once(monkeypatch):
-    sample, plans = convergence.sample, []
-
-    def diverge(posterior, plan, seed):
-        plans.append(plan)
-        return sample(posterior, plan, seed)._replace(divergences=10)
-
-    monkeypatch.setattr(convergence, "sample", diverge)
+def test_a_fit_that_keeps_diverging_is_given_up_at_once(plans):
+    plans.spoil, plans.spoiled_rounds = lambda run: run._replace(divergences=10), range(100)
     fit = fit_model(cohort_trials(2, trials=36), "m1", SETTINGS, 1)
     assert "10 divergences" in fit.problems
     assert [plan.target_accept for plan in plans[1:]] == [0.8, 0.95, 0.99]
 
 
-def test_a_late_divergence_brings_a_fresh_run_as_long_as_all_before(monkeypatch):
-    sample, plans = convergence.sample, []
-
-    def diverge_in_second_round(posterior, plan, seed):
-        plans.append(plan)
-        return sample(posterior, plan, seed)._replace(divergences=int(len(plans) == 3))
-
-    monkeypatch.setattr(convergence, "sample", diverge_in_second_round)
+def test_a_late_divergence_brings_a_fresh_run_as_long_as_all_before(plans):
+    plans.spoil = lambda run: run._replace(divergences=int(len(plans) == 3))
+    plans.spoiled_rounds = (1, 2)
     fit_model(cohort_trials(2, trials=36), "m1", BanditAnalysisSettings(min_ess=2500), 1)
     assert plans[3].target_accept > plans[2].target_accept
     assert plans[3].draws == plans[1].draws + plans[2].draws

@@ -13,10 +13,10 @@ from gazebias.analysis.bandit.fitting.guide import Guide, first_guide, guide_fro
 from gazebias.analysis.bandit.fitting.likelihood import choice_logits, prediction_errors
 from gazebias.analysis.bandit.fitting.sampler import Plan, Posterior, pooled, sample
 from gazebias.analysis.bandit.kernels.density import density_callback, expand_callback
-from gazebias.analysis.bandit.learner import Learner, simulate_cohort
+from gazebias.analysis.bandit.learner import Learner
 from gazebias.analysis.bandit.models import MODELS
-from gazebias.sessions.settings.bandit import BanditSettings
-from gazebias.sessions.settings.bandit_analysis import BanditCohort, BanditPriors
+from gazebias.sessions.settings.bandit_analysis import BanditPriors
+from support.bandit_cohorts import cohort_trials
 from support.stated_posterior import log_density_at, terms_at
 
 PRIORS = BanditPriors(scale_sd=0.8)
@@ -162,7 +162,7 @@ def test_the_gradient_matches_finite_differences(seed, model, participants):
 
 
 @pytest.mark.parametrize("participants", ["a", "abcdefghi"])
-@pytest.mark.parametrize(("name", "most_trials"), [("m1", 1500), ("m6", 25), ("m6p", 25)])
+@pytest.mark.parametrize(("name", "most_trials"), [("m1", 9000), ("m6", 25), ("m6p", 25)])
 def test_any_guide_leaves_the_stated_posterior(name, most_trials, participants):
     """The density is likelihood x priors x Jacobian, up to a constant."""
     model = MODELS[name]
@@ -185,9 +185,8 @@ def test_any_guide_leaves_the_stated_posterior(name, most_trials, participants):
 @pytest.mark.parametrize(("people", "trials", "initial_value"), [(100, 240, 0), (3, 4800, 0.5)])
 def test_rounding_leaves_the_posterior_as_it_is(people, trials, initial_value):
     """A log density that is off by 0.0003 gives a draw 0.03% too much weight."""
-    rng, model = np.random.default_rng(4), MODELS["m6p"]
-    cohort, _ = simulate_cohort(BanditCohort(), BanditSettings(main_trials=trials), people, rng)
-    choices = arrange(cohort, initial_value, with_gaze=True)
+    model = MODELS["m6p"]
+    choices = arrange(cohort_trials(people, trials, seed=4), initial_value, with_gaze=True)
     first = Posterior(choices, model, PRIORS, first_guide(choices, model, PRIORS))
     pilot = sample(first, Plan(2, 60, 30, 0.8, 5), seed=1)
     guide = guide_from(pooled(pilot.thinned), choices, model, PRIORS)
