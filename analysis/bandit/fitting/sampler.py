@@ -92,8 +92,10 @@ class Posterior:
             "scale_sd": priors.scale_sd,
             "prior_mean": prior_mean,
             "prior_sd": prior_sd,
-            "guide": guide.group.ctypes.data,
-            "knot_count": len(guide.group),
+            "group_guide": guide.group.ctypes.data,
+            "group_knot_count": len(guide.group),
+            "stickiness_guide": guide.stickiness.ctypes.data,
+            "person_knot_count": guide.stickiness.shape[1],
         }
         self.study = np.zeros(1, density.STUDY)
         for name, value in study.items():

@@ -7,60 +7,38 @@ import math
 from typing import Any
 
 from gazebias.analysis.bandit.kernels.compiling import inner
-
-# A guide's knots are this far apart in the inverse sinh of the last group mean's position.
-KNOT_STEP = 0.3
+from gazebias.analysis.bandit.kernels.knots import CHANGE, ENTRY
 
 # Rows of the scratch arrays `group` and `person`. A term is MEAN + SCALE x OFFSET, and a slope is a
 # derivative of the log density.
 MEAN_SLOPE, SCALE_SLOPE, MEAN, SCALE, SOFTPLUS, GROUP_ROWS = range(6)
 PULL, OFFSET, TERM, GRADIENT, TERM_SLOPE = range(2, 7)
-# Layers of a guide's table at a position: its entries, and their derivatives along that position.
-ENTRY, CHANGE = range(2)
 
 
 @inner
-def blend(knots: Any, place: float, table: Any) -> None:
-    """Read a guide's table between its knots, by a quadratic B-spline that levels off outside."""
-    last = len(knots) - 1
-    at = (math.asinh(place) / KNOT_STEP if abs(place) < 1e9 else 0.0) + last / 2
-    nearest = math.floor(at + 0.5)
-    past, pace = at - nearest, 1.0 / (KNOT_STEP * math.sqrt(1.0 + place * place))
-    before, middle = min(max(nearest - 1, 0), last), min(max(nearest, 0), last)
-    after = min(max(nearest + 1, 0), last)
-    for j in range(knots.shape[1]):
-        for i in range(knots.shape[2]):
-            entry = knots[middle, j, i]
-            behind = (knots[before, j, i] - entry) * (0.5 - past)
-            ahead = (knots[after, j, i] - entry) * (0.5 + past)
-            table[ENTRY, j, i] = entry + 0.5 * (behind * (0.5 - past) + ahead * (0.5 + past))
-            table[CHANGE, j, i] = pace * (ahead - behind)
-
-
-@inner
-def place_person(table: Any, group: Any, person: Any, root: Any) -> Any:
+def place_person(table: Any, group: Any, person: Any, root: Any, first: int, end: int) -> Any:
     """Turn the sampled position in OFFSET into offsets from the group mean, in group scales.
 
-    `root` gets the Cholesky factor of the offsets' precision under the guide, with its diagonal
-    inverted, and below it, as row `count`, their whitened mean. Returns the log prior of the
-    offsets plus the log Jacobian.
+    This places the terms from `first` to before `end`, whose pull is row `end` of the table. `root`
+    gets the Cholesky factor of the offsets' precision under the guide, with its diagonal inverted,
+    and in row `end` their whitened mean. Returns the offsets' log prior plus the log Jacobian.
     """
-    count, determinant = table.shape[2], 1.0
-    for j in range(count):
-        pull = table[ENTRY, count, j]
-        for i in range(count):
+    determinant = 1.0
+    for j in range(first, end):
+        pull = table[ENTRY, end, j]
+        for i in range(first, end):
             pull -= table[ENTRY, j, i] * group[MEAN, i]
         person[PULL, j] = pull
-        for i in range(j, count + 1):
-            entry = group[SCALE, j] * (pull if i == count else table[ENTRY, j, i] * group[SCALE, i])
-            for k in range(j):
+        for i in range(j, end + 1):
+            entry = group[SCALE, j] * (pull if i == end else table[ENTRY, j, i] * group[SCALE, i])
+            for k in range(first, j):
                 entry -= root[i, k] * root[j, k]
             root[i, j] = 1.0 / math.sqrt(entry + 1.0) if i == j else entry * root[j, j]
         determinant *= root[j, j]
     log_density = math.log(determinant)
-    for j in range(count - 1, -1, -1):
-        entry = root[count, j] + person[OFFSET, j]
-        for i in range(j + 1, count):
+    for j in range(end - 1, first - 1, -1):
+        entry = root[end, j] + person[OFFSET, j]
+        for i in range(j + 1, end):
             entry -= root[i, j] * person[OFFSET, i]
         person[OFFSET, j] = entry * root[j, j]
         log_density -= 0.5 * person[OFFSET, j] * person[OFFSET, j]
@@ -68,30 +46,32 @@ def place_person(table: Any, group: Any, person: Any, root: Any) -> Any:
 
 
 @inner
-def unplace_person(table: Any, group: Any, person: Any, root: Any, slope: Any) -> Any:
+def unplace_person(
+    table: Any, group: Any, person: Any, root: Any, slope: Any, first: int, end: int
+) -> Any:
     """The reverse pass of place_person, which turns the offsets' GRADIENT into the position's.
 
     Returns the slope that comes from the table's change. `slope` is scratch.
     """
-    count, gradient, table_slope = table.shape[2], person[GRADIENT], 0.0
-    for j in range(count):
+    gradient, table_slope = person[GRADIENT], 0.0
+    for j in range(first, end):
         entry = person[GRADIENT, j]
-        for k in range(j):
+        for k in range(first, j):
             entry -= root[j, k] * gradient[k]
         gradient[j] = entry * root[j, j]
-    for j in range(count - 1, -1, -1):
+    for j in range(end - 1, first - 1, -1):
         own_slope = 0.0 - person[OFFSET, j] * gradient[j] - root[j, j]
-        for i in range(count, j, -1):
-            entry = gradient[j] if i == count else 0.0 - person[OFFSET, i] * gradient[j]
-            for k in range(j + 1, count + (i < count)):
+        for i in range(end, j, -1):
+            entry = gradient[j] if i == end else 0.0 - person[OFFSET, i] * gradient[j]
+            for k in range(j + 1, end + (i < end)):
                 entry -= slope[i, k] * root[k, j]
             slope[i, j] = slope[j, i] = entry = entry * root[j, j]
             own_slope -= entry * root[i, j]
         slope[j, j] = own_slope * root[j, j]
-    for j in range(count):
-        pulled = slope[count, j] * group[SCALE, j]
-        scale_slope, change = slope[count, j] * person[PULL, j], pulled * table[CHANGE, count, j]
-        for i in range(count):
+    for j in range(first, end):
+        pulled = slope[end, j] * group[SCALE, j]
+        scale_slope, change = slope[end, j] * person[PULL, j], pulled * table[CHANGE, end, j]
+        for i in range(first, end):
             scaled = slope[j, i] * group[SCALE, i]
             scale_slope += scaled * table[ENTRY, j, i]
             change += table[CHANGE, j, i] * (

@@ -11,8 +11,10 @@ from scipy.special import expit
 from gazebias.analysis.bandit.fitting.choices import arrange
 from gazebias.analysis.bandit.fitting.guide import Guide, first_guide, guide_from
 from gazebias.analysis.bandit.fitting.likelihood import choice_logits, prediction_errors
+from gazebias.analysis.bandit.fitting.quadratics import Quadratic
 from gazebias.analysis.bandit.fitting.sampler import Plan, Posterior, pooled, sample
 from gazebias.analysis.bandit.kernels.density import density_callback, expand_callback
+from gazebias.analysis.bandit.kernels.knots import PERSON_KNOTS
 from gazebias.analysis.bandit.learner import Learner
 from gazebias.analysis.bandit.models import MODELS
 from gazebias.sessions.settings.bandit_analysis import BanditPriors
@@ -61,16 +63,23 @@ def learner_chances(rows, terms, initial_value):
     return np.array(chances)
 
 
-def random_guide(rng, people, terms):
-    knots = rng.choice([1, 5, 12])
-    root = rng.normal(size=(people, knots, terms, terms))
+def random_guide(rng, people, model):
+    knots, terms = rng.choice([1, 5, 12]), len(model.terms)
     spread = np.triu(rng.uniform(-0.1, 0.1, (knots, terms, terms))) + 0.4 * np.eye(terms)
     centre, knee = rng.normal(0, 0.5, (knots, 1, terms)), rng.uniform(0.1, 0.4, (knots, 1, terms))
     # The last mean says where the knots are read, so it is the same at all of them.
     spread[:, -1, -1], centre[:, 0, -1] = 0.4, 0.2
-    pull = rng.normal(size=(people, knots, 1, terms))
     group = np.concatenate([spread, centre, knee], axis=1)
-    return Guide(group, np.concatenate([root @ root.mT, pull], axis=2), knee[0, 0])
+    root = rng.normal(size=(people, terms, terms))
+    rows = Quadratic(root @ root.mT, rng.normal(size=(people, terms))).rows
+    if not model.has_trace:
+        return Guide(group, knee[0, 0], rows, rows[:, :0])
+    # The knots may end before a person's rate is reached.
+    roots = root[:, None, :-1].repeat(rng.choice([30, 38, len(PERSON_KNOTS)]), axis=1)
+    roots[:, :, -1] += rng.normal(0, 0.3, roots[:, :, -1].shape)
+    given = Quadratic(roots @ roots.mT, rng.normal(size=roots.shape[:-1])).rows
+    rows[:, :-1, :-1] = given[:, 0]
+    return Guide(group, knee[0, 0], rows, given[..., -1].copy())
 
 
 def call(callback, posterior, sizes, *arrays):
@@ -104,7 +113,7 @@ def random_posterior(seed, model, most_trials=25, participants="ab"):
     choices = arrange(
         ragged_trials(rng, most_trials, participants), 0.3, with_gaze=model.needs_gaze
     )
-    guide = random_guide(rng, len(participants), len(model.terms))
+    guide = random_guide(rng, len(participants), model)
     posterior = Posterior(choices, model, PRIORS, guide)
     return choices, posterior, rng.normal(size=posterior.shape).ravel()
 
