@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gazebias.analysis.bandit.fitting import convergence, fit_model, model_findings
+from gazebias.analysis.bandit.fitting import convergence, fit_model, model_findings, rounds
 from gazebias.analysis.bandit.fitting.rates import trialwise_table
 from gazebias.analysis.bandit.learner import simulate_cohort
 from gazebias.analysis.bandit.models import CELLS
@@ -60,7 +60,7 @@ def test_learning_more_from_disconfirming_outcomes_is_the_reverse():
 def test_a_poor_fit_is_never_a_finding(monkeypatch, tmp_path):
     sample = convergence.sample
     monkeypatch.setattr(convergence, "sample", lambda *a: sample(*a)._replace(divergences=99))
-    monkeypatch.setattr(convergence, "PATIENCE", 1)
+    monkeypatch.setattr(rounds, "PATIENCE", 1)
     findings = model_findings(cohort_trials(4), SETTINGS, 1, ["m6", "m6p"])
     results = written(findings, tmp_path)
     assert findings.verdict == "undecided"

@@ -7,6 +7,7 @@ from scipy.special import log_expit
 from gazebias.analysis.bandit.fitting import convergence, fit_model
 from gazebias.analysis.bandit.fitting.diagnostics import diagnose
 from gazebias.analysis.bandit.fitting.loo import leave_one_out
+from gazebias.analysis.bandit.fitting.rounds import STARTS
 from gazebias.analysis.bandit.fitting.sampler import THINNED_LENGTH, Run
 from gazebias.analysis.bandit.learner import simulate_cohort
 from gazebias.sessions.errors import GazebiasError
@@ -100,16 +101,16 @@ def test_only_sluggish_chains_get_longer_paths(plans, repeats, keeps_short_paths
         chains = [np.roll(few, 3 * chain, axis=0).repeat(repeats, axis=0) for chain in range(4)]
         return run._replace(group=np.array(chains))
 
-    plans.spoil = stick
-    fit = fit_model(cohort_trials(convergence.LARGE_GROUP, trials=36), "m1", SETTINGS, 1)
+    plans.spoil, short = stick, STARTS[1]
+    fit = fit_model(cohort_trials(short.least_people, trials=36), "m1", SETTINGS, 1)
     assert fit.is_reliable
-    assert plans[1].maxdepth == convergence.SHORT_DEPTH
-    assert (plans[2].maxdepth == convergence.SHORT_DEPTH) == keeps_short_paths
+    assert plans[1].maxdepth == short.maxdepth
+    assert (plans[2].maxdepth == short.maxdepth) == keeps_short_paths
 
 
 def test_a_large_group_gives_back_its_means():
     """Its target acceptance rate is the lowest."""
-    cohort, size = BanditCohort(), max(convergence.TARGET_ACCEPTS)
+    cohort, size = BanditCohort(), STARTS[-1].least_people
     trials, truth = simulate_cohort(cohort, BanditSettings(), size, np.random.default_rng(2), "m5")
     fit = fit_model(trials, "m5", SETTINGS, 1)
     errors = fit.group["mean"] - truth[fit.group.index].mean()
