@@ -13,7 +13,7 @@ from gazebias.analysis.bandit.fitting.fit import Fit, fit_model
 from gazebias.analysis.bandit.fitting.loo import MAX_PARETO_K
 from gazebias.analysis.bandit.fitting.notes import data_notes, lost_gaze_count
 from gazebias.analysis.bandit.fitting.predictive import predictive_checks
-from gazebias.analysis.bandit.fitting.rates import person_rates, trialwise_table
+from gazebias.analysis.bandit.fitting.rates import learning_rates
 from gazebias.analysis.bandit.fitting.verdict import Verdict, judge
 from gazebias.analysis.bandit.models import CELLS, find_models, paper_model, verdict_model
 from gazebias.analysis.report.blocks import Block, Heading, Paragraph, Table
@@ -153,10 +153,10 @@ def _add_terms(findings: ModelFindings, fits: Mapping[str, Fit], gaze: bool) -> 
 
 
 def _add_rates(findings: ModelFindings, fit: Fit, bootstrap_draws: int, seed: int) -> None:
-    people, kinds = person_rates(fit), pd.Index([*CELLS, *KINDS], name="outcome")
+    people, findings.trialwise = learning_rates(fit)
+    kinds = pd.Index([*CELLS, *KINDS], name="outcome")
     estimate = bootstrap_mean(people[kinds], bootstrap_draws, random_stream(seed, "learning rates"))
     group = pd.DataFrame(estimate._asdict(), index=kinds)
-    findings.trialwise = trialwise_table(fit)
     findings.cell_rates = people[["participant", *CELLS]]
     findings.results |= {
         "learning_rates_model": fit.model,

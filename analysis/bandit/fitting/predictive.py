@@ -75,7 +75,8 @@ def _shares(person: Person, part: NDArray[np.int64], agrees: NDArray[np.bool_]) 
     """Each of LEVELS for each column of choices."""
     rewarded = person.rewards.ravel()
     chosen = np.stack([agrees, ~agrees], axis=1).reshape(len(rewarded), -1)
-    showings = pd.DataFrame({"rewarded": rewarded}).reset_index().groupby(person.symbols.ravel())
+    table = pd.DataFrame({"symbol": person.symbols.ravel(), "rewarded": rewarded})
+    showings = table.reset_index().groupby("symbol")
     following = showings["index"].shift(-1, fill_value=-1).to_numpy()
     returns = following >= 0
     rows = [

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from gazebias.analysis.bandit.fitting import convergence, fit_model, model_findings, rounds
-from gazebias.analysis.bandit.fitting.rates import trialwise_table
+from gazebias.analysis.bandit.fitting.rates import learning_rates
 from gazebias.analysis.bandit.learner import simulate_cohort
 from gazebias.analysis.bandit.models import CELLS
 from gazebias.analysis.report.blocks import Paragraph, Section
@@ -87,7 +87,7 @@ def test_gaps_in_the_data_are_counted_and_named():
 
 def test_trialwise_values_follow_the_delta_rule():
     settings = SETTINGS.model_copy(update={"initial_value": 0.5})
-    rows = trialwise_table(fit_model(cohort_trials(1, trials=24), "m6", settings, 1))
+    rows = learning_rates(fit_model(cohort_trials(1, trials=24), "m6", settings, 1)).trialwise
     first, second = (rows.groupby("symbol").nth(n).set_index("symbol").sort_index() for n in (0, 1))
     np.testing.assert_allclose(first["prediction_error"], first["rewarded"] - 0.5)
     learned = 0.5 + first["learning_rate"] * first["prediction_error"]
