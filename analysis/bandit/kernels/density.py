@@ -136,7 +136,7 @@ def _log_density(_size: int, position_at: Any, gradient_at: Any, result: Any, st
         total += lane_sum(log_prior) + score(links, work)
         unlearn(showings, links, person[TERM], work, person[TERM_SLOPE])
         # The other terms' table moves with the trace rate, which gets that slope too.
-        first, table_slope = 0, 0.0
+        first, table_slope = np.intp(0), 0.0  # A literal 0 would compile the callee twice.
         while first < count:
             end = count - (first == 0 and study.person_knot_count > 0)
             for j in range(first, end):
