@@ -79,20 +79,20 @@ def _read_group(study: Any, position: Any) -> tuple[Any, Any, float]:
 
 @njit(inline="always")
 def _people_scratch(study: Any) -> tuple[Any, Any, Any]:
-    """A batch's table; `person` and two matrices; and one person's row of the table.
+    """A batch's table; `person` and two matrices; and each person's row of the table.
 
     Chains run in threads, so none is shared.
     """
     table = np.empty((LAYERS, study.free_count + 1, study.free_count), Lanes)
     scratch = np.empty((3, TERM_COUNT + 1, TERM_COUNT + 1), Lanes)
-    return table, scratch, np.empty((LAYERS, 1, study.free_count))
+    return table, scratch, np.empty((LANES, LAYERS, 1, study.free_count))
 
 
 @njit(inline="always")
 def _read_batch(study: Any, position: Any, row: int, group: Any, scratches: Any) -> Any:
     """Leave the terms of the batch that starts at `row`. Returns it and its log prior."""
     batch = carray(pointer(study.batches, _BATCH_TYPE), study.person_count)[(row - 2) // LANES]
-    table, scratch, table_row = scratches
+    table, scratch, table_rows = scratches
     count, person, log_density = study.free_count, scratch[0], 0.0
     guide = carray(pointer(batch.guide, Lanes), (count + 1, count))
     for j in range(count):
@@ -109,7 +109,7 @@ def _read_batch(study: Any, position: Any, row: int, group: Any, scratches: Any)
         if first > 0:
             shape = study.person_count, study.person_knot_count, 1, count
             knots = carray(pointer(study.stickiness_guide, types.float64), shape)
-            read_stickiness(knots[row - 2 :], person[TERM, TRACE_RATE], table, table_row)
+            read_stickiness(knots[row - 2 :], person[TERM, TRACE_RATE], table, table_rows)
         end = first
     return batch, log_density
 

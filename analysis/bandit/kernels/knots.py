@@ -44,18 +44,22 @@ def read_group_table(knots: Any, place: float, table: Any) -> None:
 
 
 @inner
-def read_stickiness(knots: Any, trace_rates: Any, table: Any, row: Any) -> None:
+def read_stickiness(knots: Any, trace_rates: Any, table: Any, rows: Any) -> None:
     """Fill in stickiness's row and column of a batch's table, at each person's own trace rate.
 
-    `knots` starts at the batch's first person. `row` is scratch.
+    `knots` starts at the batch's first person. `rows` is scratch, with a table for each lane.
     """
-    stickiness = table.shape[2] - 2
-    for lane in range(min(LANES, len(knots))):
+    stickiness, people = table.shape[2] - 2, min(LANES, len(knots))
+    for lane in range(people):
         at = (lane_of(trace_rates, lane) - FIRST_PERSON_KNOT) / PERSON_KNOT_STEP
-        _blend(knots[lane], at, 1.0 / PERSON_KNOT_STEP, row)
-        for layer in range(LAYERS):
-            for j in range(table.shape[2]):
-                entries = with_lane(table[layer, j, stickiness], lane, row[layer, 0, j])
-                table[layer, j, stickiness] = entries
-                if j < stickiness:
-                    table[layer, stickiness, j] = entries
+        _blend(knots[lane], at, 1.0 / PERSON_KNOT_STEP, rows[lane])
+    for layer in range(LAYERS):
+        for j in range(table.shape[2]):
+            entries = 0.0
+            for lane in range(LANES):
+                entries = with_lane(
+                    entries, lane, rows[lane, layer, 0, j] if lane < people else 0.0
+                )
+            table[layer, j, stickiness] = entries
+            if j < stickiness:
+                table[layer, stickiness, j] = entries

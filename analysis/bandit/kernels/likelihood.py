@@ -41,24 +41,23 @@ def open_batch(showings_at: int, links_at: int, trial_count: int) -> tuple[Any, 
 
 @inner
 def _shares(logit: Any) -> tuple[Any, Any]:
-    """The logistic of |logit| and of -|logit|, to 2e-7, without a call to exp for each lane.
+    """The logistic of a logit and of its negative, to 2e-7, without a call to exp for each lane.
 
-    exp(-|logit|) is the eighth power of a Pade approximant.
+    exp(logit) is the eighth power of a Pade approximant.
     """
-    y = if_above(abs(logit), 40.0, 40.0, abs(logit)) * (1 / 8)
-    square = y * y
-    even, odd = 1.0 + square * (1 / 10), y * (1 / 2 + square * (1 / 120))
-    large, small = even + odd, even - odd
+    logit = if_above(logit, 40.0, 40.0, logit)
+    logit = if_above(-40.0, logit, -40.0, logit)
+    square = logit * logit
+    even, odd = 1.0 + square * (1 / 640), logit * (1 / 16 + square * (1 / 61440))
+    own, other = even + odd, even - odd
     for _ in range(3):
-        large, small = large * large, small * small
-    inverse_total = 1.0 / (large + small)
-    return large * inverse_total, small * inverse_total
+        own, other = own * own, other * other
+    return own / (own + other), other / (own + other)
 
 
 @inner
 def _logistic(logit: Any) -> Any:
-    large, small = _shares(logit)
-    return if_above(logit, 0.0, large, small)
+    return _shares(logit)[0]
 
 
 @njit(inline="always")
@@ -109,7 +108,7 @@ def score(links: Any, work: Any) -> float:
         product, against = 1.0, 0.0
         for t in range(first, min(first + PRODUCT_LENGTH, count)):
             logit = _logit(work, links, t)
-            large, small = _shares(logit)
+            large, small = _shares(abs(logit))
             product *= large
             against += logit - abs(logit)
             work[SLOPES, t] = if_above(logit, 0.0, small, large)
