@@ -12,12 +12,14 @@ from gazebias.analysis.bandit.fitting.choices import arrange
 from gazebias.analysis.bandit.fitting.guide import Guide, first_guide, guide_from
 from gazebias.analysis.bandit.fitting.likelihood import choice_logits, prediction_errors
 from gazebias.analysis.bandit.fitting.quadratics import Quadratic
-from gazebias.analysis.bandit.fitting.sampler import Plan, Posterior, pooled, sample
+from gazebias.analysis.bandit.fitting.rounds import PILOT
+from gazebias.analysis.bandit.fitting.sampler import Posterior, pooled, sample
 from gazebias.analysis.bandit.kernels.density import density_callback, expand_callback
 from gazebias.analysis.bandit.kernels.knots import PERSON_KNOTS
-from gazebias.analysis.bandit.learner import Learner
+from gazebias.analysis.bandit.learner import Learner, simulate_cohort
 from gazebias.analysis.bandit.models import MODELS
-from gazebias.sessions.settings.bandit_analysis import BanditPriors
+from gazebias.sessions.settings.bandit import BanditSettings
+from gazebias.sessions.settings.bandit_analysis import BanditCohort, BanditPriors
 from support.bandit_cohorts import cohort_trials
 from support.stated_posterior import log_density_at, terms_at
 
@@ -118,6 +120,11 @@ def random_posterior(seed, model, most_trials=25, participants="ab"):
     return choices, posterior, rng.normal(size=posterior.shape).ravel()
 
 
+def guide_after_pilot(choices, model):
+    first = Posterior(choices, model, PRIORS, first_guide(choices, model, PRIORS))
+    return guide_from(pooled(sample(first, PILOT, seed=1).thinned), choices, model, PRIORS)
+
+
 def test_a_case_worked_by_hand():
     rows = [
         ("A", "B", "left", 1, 0, 0.5, 0),
@@ -196,9 +203,7 @@ def test_rounding_leaves_the_posterior_as_it_is(people, trials, initial_value):
     """A log density that is off by 0.0003 gives a draw 0.03% too much weight."""
     model = MODELS["m6p"]
     choices = arrange(cohort_trials(people, trials, seed=4), initial_value, with_gaze=True)
-    first = Posterior(choices, model, PRIORS, first_guide(choices, model, PRIORS))
-    pilot = sample(first, Plan(2, 60, 30, 0.8, 5), seed=1)
-    guide = guide_from(pooled(pilot.thinned), choices, model, PRIORS)
+    guide = guide_after_pilot(choices, model)
     posterior = Posterior(choices, model, PRIORS, guide)
     points = np.array([posterior.starting_point(seed) for seed in range(40)])
     stated = log_density_at(points.reshape(-1, *posterior.shape), guide, choices, model, PRIORS)
@@ -231,3 +236,24 @@ def test_a_learned_guide_moves_the_trace_rate_by_its_own_position_alone():
     rates = np.array([expanded(learned, 3 * at)[last] for at in positions])
     assert len(learned.guide.group) > 1
     assert np.corrcoef(rates, positions[:, last])[0, 1] == pytest.approx(1, abs=1e-12)
+
+
+def test_a_learned_guide_follows_each_persons_own_trace_rate():
+    """A poor guide gives the same posterior, so only its distance from a normal shows a fault."""
+    cohort = BanditCohort(mean={"stickiness": 1}, scale={"stickiness": 0.5, "trace_rate": 2})
+    model, rng = MODELS["m5p"], np.random.default_rng(3)
+    trials, _ = simulate_cohort(cohort, BanditSettings(), 30, rng, model.name)
+    choices = arrange(trials, 0, with_gaze=False)
+    guide = guide_after_pilot(choices, model)
+    positions = rng.normal(size=(20, 32, len(model.terms)))
+    positions[:, 0], positions[:, 1] = 0, guide.scale_position
+
+    def misfit(guide):
+        """A standard normal's gradient is minus the position."""
+        posterior = Posterior(choices, model, PRIORS, guide)
+        gradients = [density(posterior, at.ravel())[1].reshape(at.shape) for at in positions]
+        return np.std((gradients + positions)[:, 2:, :-1])
+
+    at_groups_rate = np.searchsorted(PERSON_KNOTS, guide.group[0, -2, -1])
+    alike = guide._replace(stickiness=guide.stickiness[:, [at_groups_rate]].copy())
+    assert misfit(guide) < min(0.25, 0.9 * misfit(alike))
