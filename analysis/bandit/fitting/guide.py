@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.special import softmax
+from threadpoolctl import ThreadpoolController
 
 from gazebias.analysis.bandit.fitting.choices import Choices
 from gazebias.analysis.bandit.fitting.quadratics import (
@@ -66,6 +67,8 @@ def first_guide(choices: Choices, model: Model, priors: BanditPriors) -> Guide:
     return Guide(group[None], np.full(count, 2.0), people, stickiness=people[:, :0])
 
 
+# BLAS rounds a long sum differently for each number of threads, and a last digit changes the draws.
+@ThreadpoolController().wrap(limits=1)
 def guide_from(draws: Floats, choices: Choices, model: Model, priors: BanditPriors) -> Guide:
     """Learn from earlier draws, shaped (draw, means and scales and people, term)."""
     few = evenly_spaced(draws, GUIDE_DRAWS)
@@ -74,7 +77,8 @@ def guide_from(draws: Floats, choices: Choices, model: Model, priors: BanditPrio
         for row, person in enumerate(choices.people.values(), start=2)
     ]
     people, *given_rate = map(Quadratic.stacked, zip(*each_person, strict=True))
-    everyone = people.about_means(draws[:, 1].mean(axis=0)).summed(np.ones(len(each_person)))
+    information, pull = people.about_means(draws[:, 1].mean(axis=0))
+    everyone = Quadratic(information.sum(axis=0), pull.sum(axis=0))
     means = _spread_and_centre(everyone, model, priors)
     if given_rate:
         rates = draws[:, 0, TRACE_RATE]
@@ -105,7 +109,7 @@ def _trace_guide(
 
     # N people, whose information on stickiness adds up to I, fix the square of its scale to within
     # about sqrt(2 N) / I.
-    alike = given_rate.about_means(np.append(scale[:STICKINESS], 0)).summed(weights, axes=2)
+    alike = given_rate.about_means(np.append(scale[:STICKINESS], 0)).weighted(weights)
     sharpness = alike.information[:, -1, -1] / np.sqrt(2 * len(people.pull))
     units = np.ones((len(knots), len(scale)))
     units[:, STICKINESS] = (priors.scale_sd**-2 + sharpness) ** -0.5
@@ -113,18 +117,16 @@ def _trace_guide(
     knee, scale_position = _knee(scales, priors)
 
     by_rate = (scales.mean(axis=0) * _interpolated(PERSON_KNOTS, knots, units))[:, :TRACE_RATE]
-    others = _spread_and_centre(given_rate.about_means(by_rate).summed(weights, 2), model, priors)
+    others = _spread_and_centre(given_rate.about_means(by_rate).weighted(weights), model, priors)
     group = np.zeros((len(knots), len(scale) + 2, len(scale)))
-    group[:, :-3, :-1], group[:, -2, :-1], group[:, -1] = (
-        others[:, :-1],
-        others[:, -1],
-        knee * units,
-    )
-    group[:, -3:-1, TRACE_RATE] = width, mean[TRACE_RATE]
+    spread, centre = group[:, :-2], group[:, -2]
+    spread[:, :-1, :-1], centre[:, :-1] = others[:, :-1], others[:, -1]
+    spread[:, -1, -1], centre[:, -1] = width, mean[TRACE_RATE]
+    group[:, -1] = knee * units
 
     tables, given_rows = np.zeros_like(people.rows), given_rate.rows
     tables[:, :-1, :-1], tables[:, -2:, -1:] = given_rows[:, 0], own_rate.rows
-    return Guide(group, scale_position, tables, given_rows[..., -1].copy())
+    return Guide(group, scale_position, tables, given_rows[..., -1])
 
 
 def _own_rate(people: Quadratic, mean: Floats, scale: Floats) -> Quadratic:

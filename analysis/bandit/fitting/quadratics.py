@@ -44,9 +44,9 @@ class Quadratic(NamedTuple):
         columns = np.linalg.solve(blur, self.rows.mT)
         return Quadratic._make((columns[..., :-1], columns[..., -1]))
 
-    def summed(self, weights: Floats, axes: int = 1) -> "Quadratic":
-        """Over the first `axes`, which are the last of `weights`."""
-        return Quadratic._make(np.tensordot(weights, part, axes) for part in self)
+    def weighted(self, weights: Floats) -> "Quadratic":
+        """Sums over (person, knot), one for each of the `weights`."""
+        return Quadratic._make(np.tensordot(weights, part) for part in self)
 
 
 def near_draws(

@@ -70,7 +70,7 @@ class Posterior:
     """The records that the kernels read. They hold addresses, so this keeps their owners alive."""
 
     def __init__(self, choices: Choices, model: Model, priors: BanditPriors, guide: Guide) -> None:
-        self.guide = guide
+        self.guide = guide = Guide._make(map(np.ascontiguousarray, guide))
         self.shape = (len(choices.people) + 2, len(model.terms))
         people = list(choices.people.values())
         groups = (people[first : first + LANES] for first in range(0, len(people), LANES))

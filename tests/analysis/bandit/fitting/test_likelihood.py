@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit
+from threadpoolctl import threadpool_limits
 
 from gazebias.analysis.bandit.fitting.choices import arrange
 from gazebias.analysis.bandit.fitting.guide import Guide, first_guide, guide_from
@@ -81,7 +82,7 @@ def random_guide(rng, people, model):
     roots[:, :, -1] += rng.normal(0, 0.3, roots[:, :, -1].shape)
     given = Quadratic(roots @ roots.mT, rng.normal(size=roots.shape[:-1])).rows
     rows[:, :-1, :-1] = given[:, 0]
-    return Guide(group, knee[0, 0], rows, given[..., -1].copy())
+    return Guide(group, knee[0, 0], rows, given[..., -1])
 
 
 def call(callback, posterior, sizes, *arrays):
@@ -255,5 +256,19 @@ def test_a_learned_guide_follows_each_persons_own_trace_rate():
         return np.std((gradients + positions)[:, 2:, :-1])
 
     at_groups_rate = np.searchsorted(PERSON_KNOTS, guide.group[0, -2, -1])
-    alike = guide._replace(stickiness=guide.stickiness[:, [at_groups_rate]].copy())
+    alike = guide._replace(stickiness=guide.stickiness[:, [at_groups_rate]])
     assert misfit(guide) < min(0.25, 0.9 * misfit(alike))
+
+
+@pytest.mark.parametrize(("people", "trials"), [(60, 240), (2, 2400)])
+def test_a_guide_has_the_same_last_digit_on_any_number_of_cores(people, trials):
+    """Chains that start a rounding error apart soon have nothing in common."""
+    model, choices = MODELS["m6p"], arrange(cohort_trials(people, trials), 0, with_gaze=True)
+    draws = np.random.default_rng(0).random((60, people + 2, len(model.terms)))
+
+    def guide_on(cores):
+        with threadpool_limits(cores):
+            return guide_from(draws, choices, model, PRIORS)
+
+    for cores in (2, 4):
+        np.testing.assert_equal(guide_on(cores), guide_on(1))
