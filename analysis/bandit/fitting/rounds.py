@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from gazebias.analysis.bandit.fitting.diagnostics import Diagnostics
-from gazebias.analysis.bandit.fitting.sampler import Plan
+from gazebias.analysis.bandit.fitting.sampler import FULL_DEPTH, Plan
 from gazebias.sessions.settings.bandit_analysis import BanditAnalysisSettings
 
 # The pilot only has to come near the posterior. Its draws shape the guide and are then dropped.
@@ -28,16 +28,16 @@ class Start(NamedTuple):
     """How a group of at least this size starts. Each divergent round takes the next target."""
 
     least_people: int
-    maxdepth: int
     target_accepts: tuple[float, ...]
+    maxdepth: int
 
 
 # In a larger group the posterior is so near a normal that 15 steps cross it. Small errors that add
 # up over people hold the step size down long before any step diverges, so less acceptance is asked.
 STARTS = (
-    Start(1, 10, (0.8, 0.95, 0.99)),
-    Start(12, 4, (0.65, 0.85, 0.95, 0.99)),
-    Start(100, 4, (0.5, 0.8, 0.95, 0.99)),
+    Start(1, (0.8, 0.95, 0.99), FULL_DEPTH),
+    Start(12, (0.65, 0.85, 0.95, 0.99), maxdepth=4),
+    Start(100, (0.5, 0.8, 0.95, 0.99), maxdepth=4),
 )
 
 
@@ -52,7 +52,7 @@ class Round(NamedTuple):
 
 
 def first_round(people: int) -> Round:
-    _, maxdepth, accepts = max(start for start in STARTS if start.least_people <= people)
+    _, accepts, maxdepth = max(start for start in STARTS if start.least_people <= people)
     return Round(Plan(CHAINS, TUNE, FIRST_ROUND, accepts[0], maxdepth), accepts)
 
 
@@ -77,10 +77,10 @@ def next_round(last: Round, found: Diagnostics, settings: BanditAnalysisSettings
         return None
     if not found.max_rhat < HOPELESS_RHAT:
         return reguided(2 * in_hand, caution)
-    further = min(_further_draws(in_hand, found, settings), LONGEST_ROUND)
+    further = _further_draws(in_hand, found, settings)
     if found.min_ess < SLUGGISH * found.draws:
         return reguided(further, caution, adds_to_run=True)
-    plan = last.plan._replace(draws=further)
+    plan = last.plan._replace(draws=min(further, LONGEST_ROUND))
     return Round(plan, accepts, spent, adds_to_run=True, learns_guide=False)
 
 

@@ -24,6 +24,7 @@ with warnings.catch_warnings():
 
 
 THINNED_LENGTH = 500
+FULL_DEPTH = 10
 
 
 class Plan(NamedTuple):
@@ -33,7 +34,7 @@ class Plan(NamedTuple):
     tune: int
     draws: int
     target_accept: float
-    maxdepth: int = 10
+    maxdepth: int = FULL_DEPTH
 
 
 class Run(NamedTuple):

@@ -89,6 +89,17 @@ def _people_scratch(study: Any) -> tuple[Any, Any, Any]:
 
 
 @njit(inline="always")
+def _term_blocks(study: Any) -> tuple[tuple[Any, Any], tuple[Any, Any]]:
+    """As (first, end): the trace rate, and the terms that are placed given it.
+
+    Without knots the first block is empty.
+    """
+    split = study.free_count - (study.person_knot_count > 0)
+    # A literal 0 would compile whatever gets it a second time.
+    return (split, study.free_count), (np.intp(0), split)
+
+
+@njit(inline="always")
 def _read_batch(study: Any, position: Any, row: int, group: Any, scratches: Any) -> Any:
     """Leave the terms of the batch that starts at `row`. Returns it and its log prior."""
     batch = carray(pointer(study.batches, _BATCH_TYPE), study.person_count)[(row - 2) // LANES]
@@ -99,18 +110,14 @@ def _read_batch(study: Any, position: Any, row: int, group: Any, scratches: Any)
         person[OFFSET, j] = lanes_from(position, row, j)
         for i in range(count + 1):
             table[ENTRY, i, j], table[CHANGE, i, j] = guide[i, j], 0.0
-    # With knots, the trace rate is placed alone, and then the other terms given it.
-    end = count
-    while end > 0:
-        first = (count - 1) * (end == count and study.person_knot_count > 0)
+    for first, end in _term_blocks(study):
         log_density += coordinates.place_person(table, group, person, scratch[1], first, end)
         for j in range(first, end):
             person[TERM, study.free[j]] = group[MEAN, j] + group[SCALE, j] * person[OFFSET, j]
-        if first > 0:
+        if 0 < first < end:
             shape = study.person_count, study.person_knot_count, 1, count
             knots = carray(pointer(study.stickiness_guide, types.float64), shape)
             read_stickiness(knots[row - 2 :], person[TERM, TRACE_RATE], table, table_rows)
-        end = first
     return batch, log_density
 
 
@@ -136,9 +143,8 @@ def _log_density(_size: int, position_at: Any, gradient_at: Any, result: Any, st
         total += lane_sum(log_prior) + score(links, work)
         unlearn(showings, links, person[TERM], work, person[TERM_SLOPE])
         # The other terms' table moves with the trace rate, which gets that slope too.
-        first, table_slope = np.intp(0), 0.0  # A literal 0 would compile the callee twice.
-        while first < count:
-            end = count - (first == 0 and study.person_knot_count > 0)
+        table_slope = 0.0
+        for first, end in _term_blocks(study)[::-1]:
             for j in range(first, end):
                 slope = person[TERM_SLOPE, study.free[j]]
                 slope = table_slope + (with_lane(0.0, 0, lane_sum(slope)) if is_spread else slope)
@@ -148,7 +154,6 @@ def _log_density(_size: int, position_at: Any, gradient_at: Any, result: Any, st
             table_slope = coordinates.unplace_person(
                 table, group, person, scratch[1], scratch[2], first, end
             )
-            first = end
         for j in range(count):
             lanes_into(gradient, row, j, person[GRADIENT, j])
     for j in range(count):

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from gazebias.analysis.bandit.kernels.compiling import inner
-from gazebias.analysis.bandit.kernels.lanes import LANES, lane_of, with_lane
+from gazebias.analysis.bandit.kernels.lanes import LANES, lane_of, lanes_from
 
 ENTRY, CHANGE, LAYERS = range(3)
 # The group's knots are this far apart in the inverse sinh of the last group mean's position.
@@ -55,11 +55,6 @@ def read_stickiness(knots: Any, trace_rates: Any, table: Any, rows: Any) -> None
         _blend(knots[lane], at, 1.0 / PERSON_KNOT_STEP, rows[lane])
     for layer in range(LAYERS):
         for j in range(table.shape[2]):
-            entries = 0.0
-            for lane in range(LANES):
-                entries = with_lane(
-                    entries, lane, rows[lane, layer, 0, j] if lane < people else 0.0
-                )
-            table[layer, j, stickiness] = entries
+            table[layer, j, stickiness] = entries = lanes_from(rows[:people, layer, 0], 0, j)
             if j < stickiness:
                 table[layer, stickiness, j] = entries

@@ -178,6 +178,15 @@ def test_the_gradient_matches_finite_differences(seed, model, participants):
     np.testing.assert_allclose(density(posterior, position)[1], expected, rtol=2e-5, atol=1e-4)
 
 
+def test_the_pilots_gradient_is_right_with_a_trace_and_no_knots():
+    model = MODELS["m6p"]
+    choices, _, position = random_posterior(1, model)
+    posterior = Posterior(choices, model, PRIORS, first_guide(choices, model, PRIORS))
+    given = posterior.guide, choices, model, PRIORS
+    expected = differences(lambda points: log_density_at(points, *given), position, posterior.shape)
+    np.testing.assert_allclose(density(posterior, position)[1], expected, rtol=2e-5, atol=1e-4)
+
+
 @pytest.mark.parametrize("participants", ["a", "abcdefghi"])
 @pytest.mark.parametrize(("name", "most_trials"), [("m1", 9000), ("m6", 25), ("m6p", 25)])
 def test_any_guide_leaves_the_stated_posterior(name, most_trials, participants):
