@@ -10,9 +10,9 @@ from typing import Any
 import joblib
 from pydantic import BaseModel
 
-from gazebias.sessions.files import plain, write_json
 from gazebias.sessions.progress import Progress, silent
 from gazebias.sessions.seeds import derive_seed
+from gazebias.sessions.storage.files import plain, write_json
 
 JOBS_FOLDER = "jobs"
 

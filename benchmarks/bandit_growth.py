@@ -12,10 +12,10 @@ from commands import in_new_process
 from rows import Row, judged
 
 from gazebias.analysis.bandit.learner import simulate_cohort
-from gazebias.sessions.files import write_csv
 from gazebias.sessions.seeds import random_stream
 from gazebias.sessions.settings.bandit import BanditSettings
 from gazebias.sessions.settings.bandit_analysis import BanditCohort
+from gazebias.sessions.storage.files import write_csv
 
 PAIRS = 5
 USUAL_SIZE = 29

@@ -22,10 +22,10 @@ from rows import Row, judged
 from gazebias.analysis.bandit.learner import simulate_cohort as bandit_cohort
 from gazebias.analysis.saccade.simulate import simulate_cohort as saccade_cohort
 from gazebias.cli.main import app
-from gazebias.sessions.files import write_csv
 from gazebias.sessions.seeds import random_stream
 from gazebias.sessions.settings.study import Study
 from gazebias.sessions.settings.template import create_study
+from gazebias.sessions.storage.files import write_csv
 
 SCALES = {"small": 0.1, "paper": 1, "ten times": 10}
 ONE_REPORT = "analyze a bandit session"

@@ -22,9 +22,9 @@ from gazebias.analysis.saccade.sensing import (
     sensory_term,
 )
 from gazebias.analysis.saccade.simulate import simulate_cohort
-from gazebias.sessions.files import write_csv
 from gazebias.sessions.seeds import random_stream
 from gazebias.sessions.settings.saccade_analysis import SaccadeCohort
+from gazebias.sessions.storage.files import write_csv
 
 SIZE = 21
 TRIALS = 100_000

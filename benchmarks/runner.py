@@ -25,9 +25,9 @@ from gazebias.experiments.synthetic.eye import Movement, SyntheticEye
 from gazebias.experiments.visit.booking import VisitRequest
 from gazebias.experiments.visit.run import run_visit
 from gazebias.hardware.virtual_display import VirtualDisplay
-from gazebias.sessions.samples import Samples
 from gazebias.sessions.session import Session
 from gazebias.sessions.settings.template import create_study
+from gazebias.sessions.storage.samples import Samples
 from gazebias.stimuli.geometry import Point
 
 FRAME_MS = 1000 / 120

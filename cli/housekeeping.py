@@ -25,8 +25,8 @@ def status(
 ) -> None:
     """Show who is done, partial, excluded, paid and backed up."""
     from gazebias.cli.status_text import status_lines
-    from gazebias.sessions.audit import audit_study
-    from gazebias.sessions.ledger import write_ledger
+    from gazebias.sessions.cohort.audit import audit_study
+    from gazebias.sessions.cohort.ledger import write_ledger
 
     with progress_bars() as progress:
         audit = audit_study(study, verify, progress)
@@ -53,7 +53,7 @@ def pay(
     study: StudyFolder = HERE,
 ) -> None:
     """Record that a participant was paid what they are owed."""
-    from gazebias.sessions.people import record_payment, source_of
+    from gazebias.sessions.cohort.people import record_payment, source_of
 
     backup_folder = _backup_folder(study)
     found = source_of(study, participant, source)
@@ -76,7 +76,7 @@ def exclude(
     study: StudyFolder = HERE,
 ) -> None:
     """Leave a participant out of analyses, and free their place."""
-    from gazebias.sessions import people
+    from gazebias.sessions.cohort import people
 
     if undo == (reason is not None):
         raise GazebiasError("Give either --reason TEXT to exclude, or --undo to take it back.")
@@ -102,7 +102,7 @@ def withdraw(
     study: StudyFolder = HERE,
 ) -> None:
     """Delete a participant's data from the study and its backup."""
-    from gazebias.sessions import withdrawal
+    from gazebias.sessions.cohort import withdrawal
 
     plan = withdrawal.plan_withdrawal(study, _backup_folder(study), participant, source)
     print(f"This deletes {plan.source} participant {participant} for good, with their payments:")
@@ -139,7 +139,7 @@ def _backup_folder(study: Path) -> str | None:
 
 
 def _refresh_backups(study: Path, backup_folder: str | None) -> None:
-    from gazebias.sessions.backup import refresh_backups
+    from gazebias.sessions.cohort.backup import refresh_backups
 
     for problem in refresh_backups(study, backup_folder):
         say(problem)

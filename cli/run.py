@@ -48,7 +48,7 @@ def run(
     from gazebias.cli.terminal import operator_desk
     from gazebias.experiments.visit.booking import VisitRequest
     from gazebias.experiments.visit.run import run_visit
-    from gazebias.sessions.payment import pay_for
+    from gazebias.sessions.cohort.payment import pay_for
 
     request = VisitRequest(
         study_folder=study,
@@ -93,8 +93,8 @@ def replay(
 ) -> None:
     """Confirm that recorded gaze and keys give the same decisions."""
     from gazebias.experiments.visit.replay import replay_session
-    from gazebias.sessions.layout import session_folders
     from gazebias.sessions.session import read_info, read_session
+    from gazebias.sessions.storage.layout import session_folders
 
     folders = session_folders(path or study)
     folders = [f for f in folders if participant in (None, read_info(f).participant)]

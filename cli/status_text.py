@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from gazebias.sessions.audit import Audit
-from gazebias.sessions.ledger import Cohort, Entry, Member
-from gazebias.sessions.register import ALLOCATED_SOURCES, Person
+from gazebias.sessions.cohort.audit import Audit
+from gazebias.sessions.cohort.ledger import Cohort, Entry, Member
+from gazebias.sessions.cohort.register import ALLOCATED_SOURCES, Person
 from gazebias.sessions.settings.study import Study
 
 HEADER = ("ID", "place", "conditions", "session", "state", "valid", "earned", "paid", "backup")

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any, Protocol
 
-from gazebias.sessions.records import KeyPress
+from gazebias.sessions.storage.records import KeyPress
 from gazebias.stimuli.scene import Look, Scene
 from gazebias.stimuli.tones import Tone
 

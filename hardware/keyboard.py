@@ -4,7 +4,7 @@ from collections import deque
 
 from psychopy.hardware.keyboard import KeyboardDevice
 
-from gazebias.sessions.records import KeyPress
+from gazebias.sessions.storage.records import KeyPress
 
 
 class Keyboard:

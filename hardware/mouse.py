@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from gazebias.hardware.tracker import Tracker
-from gazebias.sessions.records import RecordingStart
-from gazebias.sessions.samples import Samples, lost_samples
+from gazebias.sessions.storage.records import RecordingStart
+from gazebias.sessions.storage.samples import Samples, lost_samples
 from gazebias.stimuli.geometry import Point
 
 NOWHERE = Point(math.nan, math.nan)

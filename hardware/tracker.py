@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.records import Calibration, RecordingStart
-from gazebias.sessions.samples import Samples
+from gazebias.sessions.storage.records import Calibration, RecordingStart
+from gazebias.sessions.storage.samples import Samples
 from gazebias.stimuli.scene import Scene
 
 

@@ -17,9 +17,9 @@ from gazebias.hardware.keyboard import Keyboard
 from gazebias.hardware.pointer import Pointer
 from gazebias.hardware.speaker import Speaker
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.records import KeyPress
 from gazebias.sessions.settings.instructions import Instructions
 from gazebias.sessions.settings.rig import ScreenSettings
+from gazebias.sessions.storage.records import KeyPress
 from gazebias.stimuli.geometry import Point
 from gazebias.stimuli.painter import Painter
 from gazebias.stimuli.scene import BLANK, Look, Patch, Placed, Scene, Text

@@ -8,11 +8,11 @@ from typing import TypeVar
 from pyarrow import ArrowException
 
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.journal import read_journal
-from gazebias.sessions.layout import INFO_FILE, JOURNAL_FILE, session_folders, session_name
-from gazebias.sessions.records import Episode, Record, SessionInfo, Stop, TrackerConnected
-from gazebias.sessions.samples import Samples, lost_samples, read_samples
-from gazebias.sessions.stored import load
+from gazebias.sessions.storage.journal import read_journal
+from gazebias.sessions.storage.layout import INFO_FILE, JOURNAL_FILE, session_folders, session_name
+from gazebias.sessions.storage.records import Episode, Record, SessionInfo, Stop, TrackerConnected
+from gazebias.sessions.storage.samples import Samples, lost_samples, read_samples
+from gazebias.sessions.storage.stored import load
 
 Kind = TypeVar("Kind", bound=Record)
 

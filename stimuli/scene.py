@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
-from gazebias.sessions.records import Drawn
+from gazebias.sessions.storage.records import Drawn
 from gazebias.stimuli.geometry import Point, Rectangle
 
 WHITE = "#ffffff"

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import expit
 
 from gazebias.analysis.bandit.models import RATE_TERMS, TERMS, find_model
-from gazebias.sessions.bandit_schedule import Schedules, main_schedules
+from gazebias.sessions.design.bandit_schedule import Schedules, main_schedules
 from gazebias.sessions.settings.bandit import BanditSettings
 from gazebias.sessions.settings.bandit_analysis import BanditCohort
 

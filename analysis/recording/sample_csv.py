@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gazebias.analysis.gaze.sampling import Floats
-from gazebias.sessions.files import write_pieces
+from gazebias.sessions.storage.files import write_pieces
 
 CHUNK_ROWS = 65_536
 COMMA, NOTHING = pa.scalar(","), pa.scalar("")

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from gazebias.analysis.report.blocks import Figure, Section, Table
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.files import FORMAT_VERSION, write_json
-from gazebias.sessions.layout import INFO_FILE, JOURNAL_FILE
+from gazebias.sessions.storage.files import FORMAT_VERSION, write_json
+from gazebias.sessions.storage.layout import INFO_FILE, JOURNAL_FILE
 
 MAIN_FILES = ("report.html", "results.json")
 SUBFOLDERS = ("tables", "figures")

@@ -12,8 +12,14 @@ from matplotlib.backends.backend_svg import FigureCanvasSVG
 
 from gazebias.analysis.report.blocks import Figure, Section, Table
 from gazebias.analysis.report.pages import render
-from gazebias.sessions.files import FORMAT_VERSION, write_bytes, write_csv, write_json, write_text
 from gazebias.sessions.progress import Progress, silent
+from gazebias.sessions.storage.files import (
+    FORMAT_VERSION,
+    write_bytes,
+    write_csv,
+    write_json,
+    write_text,
+)
 
 MAX_SHOWN_ROWS = 500
 

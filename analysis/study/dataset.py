@@ -9,15 +9,15 @@ from typing import NamedTuple
 import pandas as pd
 
 from gazebias.analysis.study.sources import choose_source
+from gazebias.sessions.cohort.register import SOURCES, read_register
+from gazebias.sessions.design.protocol import protocol_differences, protocol_hash
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.layout import INFO_FILE, session_folders
 from gazebias.sessions.progress import Progress, silent
-from gazebias.sessions.protocol import protocol_differences, protocol_hash
-from gazebias.sessions.records import SessionInfo, Source
-from gazebias.sessions.register import SOURCES, read_register
 from gazebias.sessions.session import read_info, read_session
+from gazebias.sessions.storage.layout import INFO_FILE, session_folders
+from gazebias.sessions.storage.records import SessionInfo, Source
 from gazebias.sessions.tables import check_trials, pool_trials, read_trials, task_of
-from gazebias.sessions.trial_rows import trial_table
+from gazebias.sessions.trials.rows import trial_table
 
 MARKS = ["source", "protocol", "excluded"]
 

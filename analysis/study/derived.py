@@ -6,10 +6,10 @@ import pandas as pd
 from gazebias.analysis.gaze.events import Events
 from gazebias.analysis.study.feedback_gaze import in_pixels
 from gazebias.analysis.study.survey import GazeSurvey, survey_gaze
-from gazebias.sessions.files import FORMAT_VERSION, write_csv
-from gazebias.sessions.records import Episode
 from gazebias.sessions.session import Session
-from gazebias.sessions.trial_rows import trial_table
+from gazebias.sessions.storage.files import FORMAT_VERSION, write_csv
+from gazebias.sessions.storage.records import Episode
+from gazebias.sessions.trials.rows import trial_table
 from gazebias.stimuli.geometry import Screen
 
 

@@ -10,13 +10,13 @@ from gazebias.analysis.study.feedback_gaze import events_of, in_pixels
 from gazebias.analysis.study.sources import choose_source
 from gazebias.sessions.bids.root import Credits
 from gazebias.sessions.bids.write import write_bids
+from gazebias.sessions.cohort.register import SOURCES
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.layout import session_folders, source_folder
 from gazebias.sessions.progress import Progress, silent
-from gazebias.sessions.records import SessionInfo, Source
-from gazebias.sessions.register import SOURCES
-from gazebias.sessions.samples import Samples
 from gazebias.sessions.settings.files import load_settings
+from gazebias.sessions.storage.layout import session_folders, source_folder
+from gazebias.sessions.storage.records import SessionInfo, Source
+from gazebias.sessions.storage.samples import Samples
 from gazebias.stimuli.geometry import Screen
 
 

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from gazebias.analysis.gaze.dwell import dwell_share, fixations_inside, lost_share
 from gazebias.analysis.gaze.events import Events, detect_events
-from gazebias.sessions.records import Flip
-from gazebias.sessions.samples import Samples
 from gazebias.sessions.settings.gaze import GazeSettings
+from gazebias.sessions.storage.records import Flip
+from gazebias.sessions.storage.samples import Samples
 from gazebias.stimuli.geometry import Screen
 
 

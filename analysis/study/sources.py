@@ -2,9 +2,9 @@
 
 from collections.abc import Collection
 
+from gazebias.sessions.cohort.register import SOURCES
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.records import Source
-from gazebias.sessions.register import SOURCES
+from gazebias.sessions.storage.records import Source
 
 
 def choose_source(present: Collection[Source], wanted: Source | None) -> tuple[Source, list[str]]:

@@ -20,9 +20,9 @@ from gazebias.analysis.gaze.quality import (
 from gazebias.analysis.gaze.sampling import Floats, Period
 from gazebias.analysis.study.feedback_gaze import events_of
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.records import Episode, TrackerConnected
-from gazebias.sessions.samples import Samples
 from gazebias.sessions.session import Session
+from gazebias.sessions.storage.records import Episode, TrackerConnected
+from gazebias.sessions.storage.samples import Samples
 from gazebias.stimuli.geometry import Screen
 
 Item = TypeVar("Item")

@@ -11,9 +11,9 @@ from gazebias.analysis.study.feedback_gaze import feedback_gaze
 from gazebias.analysis.study.survey import IN_TRANSIT_MS
 from gazebias.hardware.recordings.read import read_recording
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.records import Episode
-from gazebias.sessions.samples import Samples, lost_samples
 from gazebias.sessions.session import Session
+from gazebias.sessions.storage.records import Episode
+from gazebias.sessions.storage.samples import Samples, lost_samples
 from gazebias.stimuli.geometry import Screen
 
 MATCHES, MISMATCH, UNREADABLE, NOT_FETCHED = "matches", "mismatch", "unreadable", "not fetched"

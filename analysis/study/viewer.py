@@ -9,9 +9,9 @@ import numpy as np
 from gazebias.analysis.gaze.sampling import sampling_of
 from gazebias.analysis.study.survey import evenly_spread
 from gazebias.analysis.study.tracker_files import SamplesByEpisode
-from gazebias.sessions.records import Drawn, Episode
-from gazebias.sessions.samples import Samples
 from gazebias.sessions.session import Session
+from gazebias.sessions.storage.records import Drawn, Episode
+from gazebias.sessions.storage.samples import Samples
 from gazebias.stimuli.geometry import Screen
 
 MAX_TRIALS = 2000

@@ -1,10 +1,14 @@
 """A session's whole schedule, drawn before its first trial."""
 
-from gazebias.sessions.allocation import PRACTICE_SYMBOLS
-from gazebias.sessions.bandit_schedule import main_schedules, practice_schedule, trials_per_block
-from gazebias.sessions.records import BanditPlan, Cell
+from gazebias.sessions.design.allocation import PRACTICE_SYMBOLS
+from gazebias.sessions.design.bandit_schedule import (
+    main_schedules,
+    practice_schedule,
+    trials_per_block,
+)
 from gazebias.sessions.seeds import random_stream
 from gazebias.sessions.settings.bandit import BanditSettings
+from gazebias.sessions.storage.records import BanditPlan, Cell
 
 
 def draw_schedule(settings: BanditSettings, cell: Cell, seed: int) -> tuple[BanditPlan, ...]:

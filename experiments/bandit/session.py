@@ -7,9 +7,9 @@ from gazebias.experiments.engine.desk import Request
 from gazebias.experiments.engine.gaze_check import check_gaze
 from gazebias.experiments.engine.pace import Pace
 from gazebias.experiments.engine.pages import instruct, show_page
-from gazebias.sessions.payment import pay_for
-from gazebias.sessions.records import BanditPlan, Choice, Episode, OutcomesWithheld
+from gazebias.sessions.cohort.payment import pay_for
 from gazebias.sessions.session import Session
+from gazebias.sessions.storage.records import BanditPlan, Choice, Episode, OutcomesWithheld
 
 
 def trials_to_come(session: Session) -> list[BanditPlan]:

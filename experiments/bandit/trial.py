@@ -19,8 +19,8 @@ from gazebias.experiments.engine.steps import (
     show_at,
     wait_until,
 )
-from gazebias.sessions.records import BanditPlan, Choice, Flip, Side
-from gazebias.sessions.samples import Samples
+from gazebias.sessions.storage.records import BanditPlan, Choice, Flip, Side
+from gazebias.sessions.storage.samples import Samples
 from gazebias.stimuli.scene import BLANK, Phase
 
 

@@ -7,10 +7,10 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 from gazebias.experiments.check.findings import Finding, Status, graded
-from gazebias.sessions.backup_place import backup_root, find_backup
+from gazebias.sessions.cohort.backup_place import backup_root, find_backup
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.files import write_bytes
-from gazebias.sessions.writer import NEEDED_DISK_BYTES
+from gazebias.sessions.storage.files import write_bytes
+from gazebias.sessions.storage.writer import NEEDED_DISK_BYTES
 
 AMPLE_FREE_GB = 5
 # A bandit choice is saved while the participant waits.

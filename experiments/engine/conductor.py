@@ -25,8 +25,15 @@ from gazebias.experiments.engine.wording import filled, page_scene
 from gazebias.hardware.display import Display
 from gazebias.hardware.tracker import Tracker, TrackerError, fresh_host_name
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.records import Episode, Note, Pause, Record, RecordingStart, TrackerConnected
-from gazebias.sessions.writer import SessionWriter
+from gazebias.sessions.storage.records import (
+    Episode,
+    Note,
+    Pause,
+    Record,
+    RecordingStart,
+    TrackerConnected,
+)
+from gazebias.sessions.storage.writer import SessionWriter
 from gazebias.stimuli.scene import Scene
 
 # With nobody at the desk, a fault that never clears must end the run.

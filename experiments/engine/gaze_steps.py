@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from gazebias.experiments.engine.steps import Inputs, NoFixation, Steps, Wait
 from gazebias.experiments.trigger import SaccadeTrigger, Trigger
-from gazebias.sessions.samples import Samples
 from gazebias.sessions.settings.trigger import TriggerSettings
+from gazebias.sessions.storage.samples import Samples
 from gazebias.stimuli.geometry import Point
 
 # Gaze may be lost or outside its window this long, as in a dropout or the wobble after a landing.

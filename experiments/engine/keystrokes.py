@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterable
 
-from gazebias.sessions.records import KeyPress
+from gazebias.sessions.storage.records import KeyPress
 
 TYPING_GAP_MS = 700
 NEVER_TYPED = ("left", "right", "up", "down", "escape")

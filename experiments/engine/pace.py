@@ -5,7 +5,7 @@ from statistics import median
 
 from gazebias.experiments.engine.conductor import Conductor
 from gazebias.experiments.engine.desk import Status
-from gazebias.sessions.records import Episode
+from gazebias.sessions.storage.records import Episode
 
 RECENT_TRIALS = 10
 

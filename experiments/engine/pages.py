@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from gazebias.experiments.engine.conductor import Conductor
 from gazebias.experiments.engine.stage import Stage
 from gazebias.experiments.engine.wording import filled, page_scene
-from gazebias.sessions.records import Comprehension
 from gazebias.sessions.settings.instructions import Page, Question
+from gazebias.sessions.storage.records import Comprehension
 from gazebias.stimuli.scene import Phase, Placed, Scene
 
 # Gives the items of a named picture, centred at PICTURE_DOWN.

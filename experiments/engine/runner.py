@@ -21,7 +21,7 @@ from gazebias.experiments.engine.steps import (
 from gazebias.hardware.display import Display
 from gazebias.hardware.tracker import Tracker, TrackerError
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.records import Flip, Record
+from gazebias.sessions.storage.records import Flip, Record
 from gazebias.stimuli.scene import Scene
 
 PAUSE_KEY = "escape"

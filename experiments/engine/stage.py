@@ -9,9 +9,9 @@ import numpy as np
 
 from gazebias.experiments.engine.gaze_steps import GazeWindow
 from gazebias.experiments.engine.steps import Inputs, Steps
-from gazebias.sessions.records import Flip, SessionInfo, Stored
-from gazebias.sessions.samples import Samples
 from gazebias.sessions.settings.study import Study
+from gazebias.sessions.storage.records import Flip, SessionInfo, Stored
+from gazebias.sessions.storage.samples import Samples
 from gazebias.stimuli.geometry import Point, Screen
 from gazebias.stimuli.scene import Placed, Ring, Text
 

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from gazebias.experiments.engine.keystrokes import MAY_BE_TYPED
-from gazebias.sessions.records import KeyPress, Record
-from gazebias.sessions.samples import SAMPLE, Samples, lost_samples
+from gazebias.sessions.storage.records import KeyPress, Record
+from gazebias.sessions.storage.samples import SAMPLE, Samples, lost_samples
 from gazebias.stimuli.scene import Look, Scene
 from gazebias.stimuli.tones import Tone
 

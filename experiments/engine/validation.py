@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from gazebias.sessions.records import Calibration, SessionInfo
 from gazebias.sessions.settings.rig import TrackerSettings
+from gazebias.sessions.storage.records import Calibration, SessionInfo
 
 REDO = "Press C to calibrate again, or Enter to accept it."
 

@@ -9,8 +9,8 @@ from gazebias.experiments.engine.pages import instruct, show_page
 from gazebias.experiments.saccade.scenes import picture
 from gazebias.experiments.saccade.strength import calibrate_strength
 from gazebias.experiments.saccade.trial import SaccadeTrial
-from gazebias.sessions.records import Episode, Strength
 from gazebias.sessions.session import Session, read_sessions
+from gazebias.sessions.storage.records import Episode, Strength
 
 TRAINING_BLOCK = 0
 

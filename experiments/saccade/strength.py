@@ -12,8 +12,8 @@ from gazebias.experiments.engine.stage import Script, Stage
 from gazebias.experiments.engine.steps import Inputs, Show, Steps
 from gazebias.experiments.saccade import scenes
 from gazebias.experiments.saccade.frame import framed_trial
-from gazebias.sessions.records import Episode, Strength
 from gazebias.sessions.seeds import random_stream
+from gazebias.sessions.storage.records import Episode, Strength
 from gazebias.stimuli.lattice import STEPS
 from gazebias.stimuli.scene import Phase, Placed, Scene
 

@@ -16,10 +16,10 @@ from gazebias.experiments.engine.steps import Inputs, Show, Steps
 from gazebias.experiments.saccade import scenes
 from gazebias.experiments.saccade.frame import framed_trial
 from gazebias.experiments.trigger import INTERVAL_MS
-from gazebias.sessions.records import Flip
-from gazebias.sessions.samples import Samples
 from gazebias.sessions.seeds import random_stream
-from gazebias.sessions.trial_rows import SACCADE_NUMBERS
+from gazebias.sessions.storage.records import Flip
+from gazebias.sessions.storage.samples import Samples
+from gazebias.sessions.trials.rows import SACCADE_NUMBERS
 from gazebias.stimuli.lattice import DIRECTION_STEP_DEG, PAIRS_PER_TRIAL, Pair, Stand
 from gazebias.stimuli.scene import Patch, Phase, Placed, Scene
 

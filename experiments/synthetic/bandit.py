@@ -2,8 +2,8 @@
 
 from gazebias.analysis.bandit.learner import Learner, draw_dwells, draw_terms
 from gazebias.experiments.synthetic.participant import LATENCY_MS, SyntheticParticipant
-from gazebias.sessions.records import Choice
 from gazebias.sessions.session import Session
+from gazebias.sessions.storage.records import Choice
 from gazebias.stimuli.scene import Box, Phase, Scene, Symbol
 
 DECIDING_MS = 800

@@ -10,8 +10,8 @@ from gazebias.experiments.synthetic.eye import PUPIL_AREA, SyntheticEye
 from gazebias.experiments.synthetic.participant import SyntheticParticipant
 from gazebias.hardware.display import Display
 from gazebias.hardware.tracker import Tracker
-from gazebias.sessions.records import Calibration, KeyPress, RecordingStart
-from gazebias.sessions.samples import Samples, lost_samples
+from gazebias.sessions.storage.records import Calibration, KeyPress, RecordingStart
+from gazebias.sessions.storage.samples import Samples, lost_samples
 from gazebias.stimuli.scene import Look, Scene
 from gazebias.stimuli.tones import Tone
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from gazebias.experiments.engine.menu import GO_ON_KEY
 from gazebias.experiments.synthetic.eye import SyntheticEye
-from gazebias.sessions.records import KeyPress, SegmentStart
 from gazebias.sessions.seeds import random_stream
 from gazebias.sessions.session import Session
+from gazebias.sessions.storage.records import KeyPress, SegmentStart
 from gazebias.stimuli.geometry import Point, Screen
 from gazebias.stimuli.scene import Phase, Scene
 

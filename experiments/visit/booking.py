@@ -6,15 +6,15 @@ from pathlib import Path
 from typing import cast
 
 from gazebias.hardware.trackers import STAND_INS, chosen_tracker
-from gazebias.sessions.allocation import planned_sessions
+from gazebias.sessions.cohort.register import SOURCES, read_register
+from gazebias.sessions.design.allocation import planned_sessions
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.layout import participant_folder, session_name
-from gazebias.sessions.records import Source
-from gazebias.sessions.register import SOURCES, read_register
 from gazebias.sessions.session import Session, read_sessions
 from gazebias.sessions.settings.files import load_settings
 from gazebias.sessions.settings.rig import Rig
 from gazebias.sessions.settings.study import Study, Task
+from gazebias.sessions.storage.layout import participant_folder, session_name
+from gazebias.sessions.storage.records import Source
 
 SOURCE_OPTIONS = {
     "real": "",

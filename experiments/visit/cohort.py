@@ -8,13 +8,13 @@ from joblib import Parallel, cpu_count, delayed
 
 from gazebias.experiments.visit.booking import VisitRequest
 from gazebias.experiments.visit.run import run_visit
-from gazebias.sessions.allocation import cell_for_place, planned_sessions
+from gazebias.sessions.cohort.register import editing_register
+from gazebias.sessions.design.allocation import cell_for_place, planned_sessions
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.layout import participant_folder, session_folders, session_name
 from gazebias.sessions.progress import Progress, silent
-from gazebias.sessions.register import editing_register
 from gazebias.sessions.settings.files import load_settings
 from gazebias.sessions.settings.study import Task
+from gazebias.sessions.storage.layout import participant_folder, session_folders, session_name
 
 
 def simulate_cohort(

@@ -11,16 +11,16 @@ from importlib.metadata import distributions
 from gazebias.experiments.bandit.schedule import draw_schedule
 from gazebias.experiments.engine.desk import Tell
 from gazebias.experiments.visit.booking import Booking, VisitRequest
-from gazebias.sessions.allocation import MAIN_SYMBOLS, PRACTICE_SYMBOLS
+from gazebias.sessions.cohort.register import editing_register, read_register
+from gazebias.sessions.design.allocation import MAIN_SYMBOLS, PRACTICE_SYMBOLS
+from gazebias.sessions.design.protocol import protocol_differences
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.layout import session_folders, source_folder
-from gazebias.sessions.protocol import protocol_differences
-from gazebias.sessions.records import Cell, SessionInfo
-from gazebias.sessions.register import editing_register, read_register
 from gazebias.sessions.seeds import derive_seed
 from gazebias.sessions.session import read_info
 from gazebias.sessions.settings.rig import ScreenSettings
-from gazebias.sessions.writer import NEEDED_DISK_BYTES, create_session
+from gazebias.sessions.storage.layout import session_folders, source_folder
+from gazebias.sessions.storage.records import Cell, SessionInfo
+from gazebias.sessions.storage.writer import NEEDED_DISK_BYTES, create_session
 from gazebias.stimuli.fit import screen_problems
 from gazebias.stimuli.geometry import Screen
 from gazebias.stimuli.symbols import own_symbol_png

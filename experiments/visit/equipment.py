@@ -14,10 +14,10 @@ from gazebias.hardware.speaker import Speaker
 from gazebias.hardware.tracker import Tracker, wall_clock_ms
 from gazebias.hardware.trackers import real_tracker, require_visible
 from gazebias.hardware.virtual_display import VirtualDisplay
-from gazebias.sessions.allocation import MAIN_SYMBOLS, PRACTICE_SYMBOLS
+from gazebias.sessions.design.allocation import MAIN_SYMBOLS, PRACTICE_SYMBOLS
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.layout import symbol_path
 from gazebias.sessions.session import Session
+from gazebias.sessions.storage.layout import symbol_path
 from gazebias.stimuli.painter import Painter
 
 if TYPE_CHECKING:

@@ -8,13 +8,13 @@ from gazebias.experiments.visit.housekeeping import tidy_up
 from gazebias.hardware.tracker import Tracker, TrackerError, wall_clock_ms
 from gazebias.hardware.trackers import STAND_INS, real_tracker
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.layout import session_folders
 from gazebias.sessions.progress import Progress, silent, tracked
-from gazebias.sessions.running import require_idle_eyelink
 from gazebias.sessions.session import Session, read_info, read_session
 from gazebias.sessions.settings.files import load_settings
 from gazebias.sessions.settings.study import Task
-from gazebias.sessions.writer import open_session
+from gazebias.sessions.storage.layout import session_folders
+from gazebias.sessions.storage.running import require_idle_eyelink
+from gazebias.sessions.storage.writer import open_session
 
 
 def fetch_missing_files(

@@ -10,19 +10,19 @@ from gazebias.analysis.study.derived import write_derived_tables
 from gazebias.analysis.study.quality.page import write_quality_page
 from gazebias.analysis.study.survey import survey_gaze
 from gazebias.experiments.visit.booking import resume_command
-from gazebias.sessions import backup
-from gazebias.sessions.backup_place import open_backup
-from gazebias.sessions.checksums import (
+from gazebias.sessions.cohort import backup
+from gazebias.sessions.cohort.backup_place import open_backup
+from gazebias.sessions.cohort.payment import pay_for, write_payment
+from gazebias.sessions.errors import GazebiasError
+from gazebias.sessions.progress import Progress, silent
+from gazebias.sessions.session import Session
+from gazebias.sessions.settings.rig import Rig
+from gazebias.sessions.storage.checksums import (
     damage_in_words,
     restoring_in_words,
     take_checksums,
     write_checksums,
 )
-from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.payment import pay_for, write_payment
-from gazebias.sessions.progress import Progress, silent
-from gazebias.sessions.session import Session
-from gazebias.sessions.settings.rig import Rig
 
 
 def tidy_up(session: Session, study_folder: Path, rig: Rig, progress: Progress = silent) -> None:

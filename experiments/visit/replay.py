@@ -9,10 +9,10 @@ from gazebias.experiments.engine.stage import Script, Stage
 from gazebias.experiments.engine.steps import Inputs, Interrupted, Save, Show, Wait
 from gazebias.experiments.saccade.strength import StrengthTrial
 from gazebias.experiments.saccade.trial import SaccadeTrial
-from gazebias.sessions.files import plain
-from gazebias.sessions.records import Choice, Episode, SegmentStart
-from gazebias.sessions.samples import Samples
 from gazebias.sessions.session import Session
+from gazebias.sessions.storage.files import plain
+from gazebias.sessions.storage.records import Choice, Episode, SegmentStart
+from gazebias.sessions.storage.samples import Samples
 
 SCRIPTS: dict[str, type[Script]] = {
     script.kind: script for script in (BanditTrial, SaccadeTrial, StrengthTrial, GazeCheck)

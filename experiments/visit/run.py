@@ -16,14 +16,14 @@ from gazebias.experiments.visit.enrolment import Enrolment, fit_to_screen, versi
 from gazebias.experiments.visit.equipment import Equipment
 from gazebias.experiments.visit.housekeeping import tidy_up
 from gazebias.hardware.tracker import TrackerError
+from gazebias.sessions.cohort.payment import pay_for
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.payment import pay_for
 from gazebias.sessions.progress import in_words
-from gazebias.sessions.records import Note, SegmentStart, Stop
-from gazebias.sessions.running import require_idle, require_idle_eyelink
 from gazebias.sessions.session import Session
 from gazebias.sessions.settings.rig import Rig
-from gazebias.sessions.writer import SessionWriter, open_session
+from gazebias.sessions.storage.records import Note, SegmentStart, Stop
+from gazebias.sessions.storage.running import require_idle, require_idle_eyelink
+from gazebias.sessions.storage.writer import SessionWriter, open_session
 from gazebias.stimuli.scene import Phase, Scene
 
 # Each offers has_trials_left(session), run_trials(conductor) and farewell(conductor).

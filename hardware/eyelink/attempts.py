@@ -8,8 +8,8 @@ from typing import Literal, cast
 
 from gazebias.hardware.eyelink.link import Link
 from gazebias.hardware.recordings.messages import CALIBRATION
-from gazebias.sessions.records import Calibration
 from gazebias.sessions.settings.rig import Eye
+from gazebias.sessions.storage.records import Calibration
 
 Kind = Literal["calibration", "validation"]
 # A poor result is still a result: the task's own limits judge its errors.

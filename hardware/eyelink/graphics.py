@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from gazebias.hardware.eyelink.attempts import Attempts
 from gazebias.hardware.eyelink.link import CALLBACKS, Link
 from gazebias.hardware.tracker import TrackerError
-from gazebias.sessions.records import Calibration
+from gazebias.sessions.storage.records import Calibration
 
 if TYPE_CHECKING:
     from gazebias.hardware.window import Window

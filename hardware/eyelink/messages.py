@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TypeVar
 
 from gazebias.hardware.eyelink.link import Link
-from gazebias.sessions.files import plain
+from gazebias.sessions.storage.files import plain
 from gazebias.stimuli.geometry import Rectangle
 from gazebias.stimuli.scene import InterestArea, Scene
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from gazebias.hardware.eyelink.link import CHECK_CABLE, Link
 from gazebias.hardware.tracker import TrackerError
-from gazebias.sessions.records import ClockSync, RecordingStart
-from gazebias.sessions.samples import SAMPLE, Samples
 from gazebias.sessions.settings.rig import Eye, TrackerSettings
+from gazebias.sessions.storage.records import ClockSync, RecordingStart
+from gazebias.sessions.storage.samples import SAMPLE, Samples
 
 # The first samples of a recording are unreliable, so they only show that all is well.
 RUN_IN_MS = 100

@@ -14,9 +14,9 @@ from gazebias.hardware.eyelink.stream import Stream
 from gazebias.hardware.eyelink.transfer import fetch_file
 from gazebias.hardware.tracker import Tracker, TrackerError
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.records import Calibration, RecordingStart
-from gazebias.sessions.samples import Samples
 from gazebias.sessions.settings.rig import Rig
+from gazebias.sessions.storage.records import Calibration, RecordingStart
+from gazebias.sessions.storage.samples import Samples
 from gazebias.stimuli.geometry import Screen
 from gazebias.stimuli.scene import Scene
 

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 from gazebias.hardware.eyelink.link import CHECK_CABLE, Link
 from gazebias.hardware.eyelink.messages import IDENTITY, identity
 from gazebias.hardware.tracker import TrackerError
-from gazebias.sessions.files import write_bytes
+from gazebias.sessions.storage.files import write_bytes
 
 # The destination names the file itself. pylink's documentation disagrees on the default.
 TO_NAMED_FILE = 6

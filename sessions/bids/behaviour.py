@@ -8,11 +8,11 @@ import pandas as pd
 
 from gazebias.sessions.bids.runs import Run
 from gazebias.sessions.bids.tsv import dictionary, write_tsv
-from gazebias.sessions.files import write_json
-from gazebias.sessions.records import Drawn, Episode, SessionInfo
 from gazebias.sessions.session import Session
-from gazebias.sessions.trial_columns import Column
-from gazebias.sessions.trial_rows import columns_of, trial_table
+from gazebias.sessions.storage.files import write_json
+from gazebias.sessions.storage.records import Drawn, Episode, SessionInfo
+from gazebias.sessions.trials.columns import Column
+from gazebias.sessions.trials.rows import columns_of, trial_table
 
 TASK_DESCRIPTIONS = {
     "bandit": "A two-armed bandit with complete feedback (Tarantola et al., 2021). After each "

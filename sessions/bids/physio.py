@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 
 from gazebias.sessions.bids.runs import Run, eye_prefixes
 from gazebias.sessions.bids.tsv import MISSING, as_tsv, compressed, dictionary
-from gazebias.sessions.files import write_json
-from gazebias.sessions.records import Calibration, SessionInfo
-from gazebias.sessions.samples import Samples
-from gazebias.sessions.trial_columns import Column
+from gazebias.sessions.storage.files import write_json
+from gazebias.sessions.storage.records import Calibration, SessionInfo
+from gazebias.sessions.storage.samples import Samples
+from gazebias.sessions.trials.columns import Column
 
 # Given one eye's samples: kind, start_ms, end_ms and POSITIONS, with an entry for each event.
 FindEvents = Callable[[SessionInfo, Samples], Mapping[str, NDArray[Any]]]

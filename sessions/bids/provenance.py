@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from gazebias.sessions.bids.runs import Run
-from gazebias.sessions.files import write_bytes, write_json
-from gazebias.sessions.protocol import protocol_hash
-from gazebias.sessions.records import Calibration, Comprehension
+from gazebias.sessions.design.protocol import protocol_hash
 from gazebias.sessions.session import Session
+from gazebias.sessions.storage.files import write_bytes, write_json
+from gazebias.sessions.storage.records import Calibration, Comprehension
 
 SHARED_INFO: dict[str, Any] = {
     **dict.fromkeys(("format_version", "participant", "task", "visit", "source", "tracker"), True),

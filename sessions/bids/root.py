@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from gazebias.sessions.bids.tsv import dictionary, write_tsv
-from gazebias.sessions.files import write_json, write_text
-from gazebias.sessions.protocol import protocol_hash
-from gazebias.sessions.records import SessionInfo, Source
-from gazebias.sessions.register import Register
-from gazebias.sessions.trial_columns import SHARED, Column
+from gazebias.sessions.cohort.register import Register
+from gazebias.sessions.design.protocol import protocol_hash
+from gazebias.sessions.storage.files import write_json, write_text
+from gazebias.sessions.storage.records import SessionInfo, Source
+from gazebias.sessions.trials.columns import SHARED, Column
 
 BIDS_VERSION = "1.11.1"
 MARKS: dict[Source, str] = {

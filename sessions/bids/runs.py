@@ -4,8 +4,13 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
-from gazebias.sessions.records import Episode, RecordingStart, SegmentStart, TrackerConnected
 from gazebias.sessions.session import Session
+from gazebias.sessions.storage.records import (
+    Episode,
+    RecordingStart,
+    SegmentStart,
+    TrackerConnected,
+)
 
 # The name that BIDS has for one gaze position that is neither eye's, such as the mouse's.
 NEITHER_EYE = "cyclopean"

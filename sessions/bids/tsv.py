@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from gazebias.sessions.files import write_text
-from gazebias.sessions.trial_columns import Column
+from gazebias.sessions.storage.files import write_text
+from gazebias.sessions.trials.columns import Column
 
 MISSING = "n/a"
 

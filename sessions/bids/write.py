@@ -10,19 +10,19 @@ from gazebias.sessions.bids.physio import FindEvents, start_ms, write_eye
 from gazebias.sessions.bids.provenance import write_provenance
 from gazebias.sessions.bids.root import Credits, Exported, labels_for, write_root
 from gazebias.sessions.bids.runs import runs_of
-from gazebias.sessions.checksums import (
+from gazebias.sessions.cohort.register import Register, read_register, register_path
+from gazebias.sessions.errors import GazebiasError
+from gazebias.sessions.progress import Progress, tracked
+from gazebias.sessions.session import Session, read_session
+from gazebias.sessions.storage.checksums import (
     changed_files,
     damage_in_words,
     raw_only,
     read_checksums,
     restoring_in_words,
 )
-from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.layout import session_folders, source_folder
-from gazebias.sessions.progress import Progress, tracked
-from gazebias.sessions.records import Choice, Episode, Source
-from gazebias.sessions.register import Register, read_register, register_path
-from gazebias.sessions.session import Session, read_session
+from gazebias.sessions.storage.layout import session_folders, source_folder
+from gazebias.sessions.storage.records import Choice, Episode, Source
 
 
 def write_bids(

@@ -9,11 +9,11 @@ from typing import Any
 import yaml
 
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.files import write_text
 from gazebias.sessions.settings.base import Settings
 from gazebias.sessions.settings.files import RIG_FILE, STUDY_FILE
 from gazebias.sessions.settings.rig import Rig
 from gazebias.sessions.settings.study import Study
+from gazebias.sessions.storage.files import write_text
 
 LINE_WIDTH = 96
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.files import FORMAT_VERSION
+from gazebias.sessions.storage.files import FORMAT_VERSION
 from gazebias.sessions.tables import cells, rules
 from gazebias.sessions.tables.columns import (
     COUNT,

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.files import FORMULA_START
+from gazebias.sessions.storage.files import FORMULA_START
 from gazebias.sessions.tables import cells
 from gazebias.sessions.tables.check import checked
 from gazebias.sessions.tables.columns import (

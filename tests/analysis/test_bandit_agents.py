@@ -13,7 +13,7 @@ from gazebias.analysis.bandit.agents.simulate import arrange_agents, simulate_ag
 from gazebias.analysis.bandit.agents.strategies import PAPER, fitted_population, grid_rates
 from gazebias.analysis.bandit.learner import Learner
 from gazebias.analysis.bandit.models import CELLS
-from gazebias.sessions.bandit_schedule import main_schedules
+from gazebias.sessions.design.bandit_schedule import main_schedules
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.settings.bandit import BanditSettings
 

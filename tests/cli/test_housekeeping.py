@@ -6,15 +6,15 @@ from decimal import Decimal
 import pandas as pd
 import pytest
 
-from gazebias.sessions import withdrawal
-from gazebias.sessions.audit import audit_study
+from gazebias.sessions.cohort import withdrawal
+from gazebias.sessions.cohort.audit import audit_study
+from gazebias.sessions.cohort.payment import pay_for
+from gazebias.sessions.cohort.register import Person, read_register
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.payment import pay_for
-from gazebias.sessions.records import TrackerConnected
-from gazebias.sessions.register import Person, read_register
 from gazebias.sessions.session import read_session
 from gazebias.sessions.settings.template import create_study
-from gazebias.sessions.writer import locked, open_session
+from gazebias.sessions.storage.records import TrackerConnected
+from gazebias.sessions.storage.writer import locked, open_session
 from support.studies import (
     back_up,
     command,

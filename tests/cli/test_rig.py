@@ -11,7 +11,7 @@ from gazebias.experiments.visit import fetch, run
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.session import read_session
 from gazebias.sessions.settings.template import create_study
-from gazebias.sessions.writer import locked
+from gazebias.sessions.storage.writer import locked
 from support.fake_pylink import installed
 from support.fake_pylink_host import Host
 from support.fake_pylink_session import play_eyelink_session

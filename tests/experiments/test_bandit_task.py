@@ -8,9 +8,9 @@ import pytest
 from gazebias.experiments.engine.desk import Desk, Request
 from gazebias.experiments.synthetic import bandit as synthetic_bandit
 from gazebias.experiments.visit.replay import replay_session
-from gazebias.sessions.payment import pay_for
-from gazebias.sessions.records import Choice, Pause
+from gazebias.sessions.cohort.payment import pay_for
 from gazebias.sessions.session import read_session
+from gazebias.sessions.storage.records import Choice, Pause
 from gazebias.stimuli.scene import Phase
 from support.visits import durations_ms, trials_csv, visit
 

@@ -8,11 +8,11 @@ from gazebias.analysis.saccade.section import saccade_section
 from gazebias.analysis.saccade.simulate import simulate_cohort as simulate_trials
 from gazebias.analysis.study.dataset import Selection, gather
 from gazebias.experiments.visit.cohort import simulate_cohort
-from gazebias.sessions.records import TrackerConnected
 from gazebias.sessions.seeds import random_stream
 from gazebias.sessions.session import read_sessions
 from gazebias.sessions.settings.files import load_settings
 from gazebias.sessions.settings.template import create_study
+from gazebias.sessions.storage.records import TrackerConnected
 from gazebias.sessions.tables import analysed_rows
 
 

@@ -18,15 +18,15 @@ import pytest
 
 from gazebias.experiments.engine.desk import Desk, Request
 from gazebias.experiments.visit.replay import replay_session
-from gazebias.sessions import writer
+from gazebias.sessions.cohort.payment import pay_for
+from gazebias.sessions.cohort.withdrawal import plan_withdrawal, withdraw
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.journal import Journal
-from gazebias.sessions.payment import pay_for
-from gazebias.sessions.records import Choice, Episode, Pause
 from gazebias.sessions.session import read_session
 from gazebias.sessions.settings.template import create_study
-from gazebias.sessions.trial_rows import trial_table
-from gazebias.sessions.withdrawal import plan_withdrawal, withdraw
+from gazebias.sessions.storage import writer
+from gazebias.sessions.storage.journal import Journal
+from gazebias.sessions.storage.records import Choice, Episode, Pause
+from gazebias.sessions.trials.rows import trial_table
 from gazebias.stimuli.scene import Phase
 from support.visits import SHORT, trials_csv, visit
 from support.xvfb import GAZEBIAS

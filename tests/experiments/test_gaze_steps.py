@@ -11,7 +11,7 @@ from gazebias.experiments.engine.gaze_steps import (
     keep_fixating,
 )
 from gazebias.experiments.engine.steps import Inputs, NoFixation
-from gazebias.sessions.samples import lost_samples
+from gazebias.sessions.storage.samples import lost_samples
 from gazebias.stimuli.geometry import Point
 
 WINDOW = GazeWindow(Point(300, 200), 50)

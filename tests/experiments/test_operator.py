@@ -18,10 +18,10 @@ from gazebias.experiments.visit.replay import replay_session
 from gazebias.experiments.visit.run import run_visit
 from gazebias.hardware.virtual_display import VirtualDisplay
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.records import Calibration, Note, Pause
 from gazebias.sessions.session import read_sessions
 from gazebias.sessions.settings.template import create_study
-from gazebias.sessions.writer import locked
+from gazebias.sessions.storage.records import Calibration, Note, Pause
+from gazebias.sessions.storage.writer import locked
 from gazebias.stimuli.scene import Phase
 from support.fake_pylink_host import Host
 from support.fake_pylink_session import play_eyelink_session

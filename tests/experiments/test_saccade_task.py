@@ -5,7 +5,7 @@ from scipy.stats import norm
 from gazebias.experiments.engine.gaze_steps import Reason
 from gazebias.experiments.synthetic.eye import Movement
 from gazebias.experiments.visit.replay import replay_session
-from gazebias.sessions.records import Strength, TrackerConnected
+from gazebias.sessions.storage.records import Strength, TrackerConnected
 from gazebias.stimuli.scene import Patch, Phase
 from support.fake_pylink_session import play_eyelink_session
 from support.visits import durations_ms, trials_csv, visit

@@ -14,13 +14,20 @@ from gazebias.experiments.visit.cohort import simulate_cohort
 from gazebias.experiments.visit.enrolment import Enrolment
 from gazebias.experiments.visit.replay import replay_session
 from gazebias.experiments.visit.run import run_visit
+from gazebias.sessions.design.protocol import protocol_hash
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.protocol import protocol_hash
-from gazebias.sessions.records import Calibration, Comprehension, Episode, Note, Pause, SegmentStart
-from gazebias.sessions.samples import write_samples
 from gazebias.sessions.session import read_session
 from gazebias.sessions.settings.template import create_study
-from gazebias.sessions.writer import locked
+from gazebias.sessions.storage.records import (
+    Calibration,
+    Comprehension,
+    Episode,
+    Note,
+    Pause,
+    SegmentStart,
+)
+from gazebias.sessions.storage.samples import write_samples
+from gazebias.sessions.storage.writer import locked
 from gazebias.stimuli.scene import Phase, Text
 from support.visits import SHORT, trials_csv, visit
 

@@ -19,11 +19,11 @@ from gazebias.hardware import trackers
 from gazebias.hardware.mouse import MouseTracker
 from gazebias.hardware.virtual_display import VirtualDisplay
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.records import Calibration
-from gazebias.sessions.samples import SAMPLE
 from gazebias.sessions.settings.files import load_settings
 from gazebias.sessions.settings.rig import Rig, TrackerSettings
 from gazebias.sessions.settings.template import create_study
+from gazebias.sessions.storage.records import Calibration
+from gazebias.sessions.storage.samples import SAMPLE
 from gazebias.stimuli.geometry import Point, Screen
 from gazebias.stimuli.scene import BLANK
 from support.fake_pylink import ADDRESS
@@ -144,7 +144,7 @@ def test_it_closes_in_any_state_and_starts_afresh(seat, tmp_path):
 
 NEW_TRACKER = """
 from gazebias.hardware.mouse import MouseTracker
-from gazebias.sessions.records import Calibration
+from gazebias.sessions.storage.records import Calibration
 
 
 class Acme(MouseTracker):

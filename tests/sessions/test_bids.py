@@ -20,12 +20,12 @@ from gazebias.sessions.bids.physio import grid_rows
 from gazebias.sessions.bids.root import labels_for
 from gazebias.sessions.bids.runs import runs_of
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.layout import PARTICIPANT_ID
-from gazebias.sessions.records import JournalRecord
-from gazebias.sessions.samples import lost_samples, read_samples, write_samples
 from gazebias.sessions.session import read_session
-from gazebias.sessions.trial_columns import BANDIT, OF_TASK, SACCADE, SHARED
-from gazebias.sessions.trial_rows import columns_of, trial_table
+from gazebias.sessions.storage.layout import PARTICIPANT_ID
+from gazebias.sessions.storage.records import JournalRecord
+from gazebias.sessions.storage.samples import lost_samples, read_samples, write_samples
+from gazebias.sessions.trials.columns import BANDIT, OF_TASK, SACCADE, SHARED
+from gazebias.sessions.trials.rows import columns_of, trial_table
 from support.studies import (
     ADDRESS,
     NOTE,

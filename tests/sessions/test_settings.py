@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 
 from gazebias.cli import options
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.records import Source
 from gazebias.sessions.settings.files import load_settings
 from gazebias.sessions.settings.rig import Rig
 from gazebias.sessions.settings.study import Study, Task
 from gazebias.sessions.settings.template import create_study, to_yaml
 from gazebias.sessions.settings.yaml_text import parse_yaml
+from gazebias.sessions.storage.records import Source
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ from gazebias.experiments.visit import housekeeping
 from gazebias.sessions.settings.files import load_settings
 from gazebias.sessions.settings.rig import Rig
 from gazebias.sessions.settings.template import to_yaml
-from gazebias.sessions.writer import open_session
+from gazebias.sessions.storage.writer import open_session
 from support.visits import visit
 
 NOTE = "Marjorie brought her dog"

@@ -22,7 +22,7 @@ from gazebias.analysis.bandit.agents.strategies import (
 )
 from gazebias.analysis.bandit.kernels.lanes import aligned_zeros
 from gazebias.analysis.bandit.models import CELLS
-from gazebias.sessions.bandit_schedule import Schedules, main_schedules
+from gazebias.sessions.design.bandit_schedule import Schedules, main_schedules
 from gazebias.sessions.progress import Progress, silent
 from gazebias.sessions.seeds import derive_seed
 from gazebias.sessions.settings.bandit import BanditSettings

@@ -8,7 +8,7 @@ import pandas as pd
 from gazebias.analysis.report.wording import counted
 from gazebias.analysis.study.methods.wording import Recorded, blank, in_words, spread
 from gazebias.analysis.study.review import Review
-from gazebias.sessions.records import Source
+from gazebias.sessions.storage.records import Source
 from gazebias.sessions.tables import analysed_rows
 
 

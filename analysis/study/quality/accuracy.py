@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from gazebias.sessions.records import Calibration, Episode, SegmentStart
 from gazebias.sessions.session import Session
 from gazebias.sessions.settings.rig import Eye
+from gazebias.sessions.storage.records import Calibration, Episode, SegmentStart
 
 VALIDATION = "validation"
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from gazebias.analysis.study.quality.measures import Quality, main_answers
-from gazebias.sessions.records import SegmentStart
 from gazebias.sessions.session import Session
+from gazebias.sessions.storage.records import SegmentStart
 
 USABLE, CAUTION, DOUBTFUL = "usable", "usable with cautions", "doubtful"
 

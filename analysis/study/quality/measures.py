@@ -16,8 +16,8 @@ from gazebias.analysis.study.quality.accuracy import (
 )
 from gazebias.analysis.study.quality.timing import frames_late, phase_durations, saccade_timing
 from gazebias.analysis.study.survey import GazeSurvey, set_rate_hz
-from gazebias.sessions.records import Choice, Comprehension, Pause, SegmentStart
 from gazebias.sessions.session import Session
+from gazebias.sessions.storage.records import Choice, Comprehension, Pause, SegmentStart
 
 MOUSE_NOTE = (
     "With a mouse, accuracy, precision, drift and the share of display changes made in flight "

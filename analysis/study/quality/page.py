@@ -9,9 +9,9 @@ from gazebias.analysis.report.pages import BANNERS, render
 from gazebias.analysis.study.quality.advice import find_problems, verdict_of
 from gazebias.analysis.study.quality.measures import MOUSE_NOTE, Quality, measure_quality
 from gazebias.analysis.study.survey import GazeSurvey, survey_gaze
-from gazebias.sessions.files import FORMAT_VERSION, write_text
-from gazebias.sessions.payment import pay_for
+from gazebias.sessions.cohort.payment import pay_for
 from gazebias.sessions.session import Session
+from gazebias.sessions.storage.files import FORMAT_VERSION, write_text
 
 QUALITY_FILE = "quality.html"
 NOT_MEASURED = "not measured"

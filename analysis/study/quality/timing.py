@@ -6,10 +6,10 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from gazebias.sessions.records import Episode, SegmentStart
 from gazebias.sessions.session import Session
 from gazebias.sessions.settings.study import Study
-from gazebias.sessions.trial_rows import SACCADE_NUMBERS
+from gazebias.sessions.storage.records import Episode, SegmentStart
+from gazebias.sessions.trials.rows import SACCADE_NUMBERS
 
 # A flip is due give or take half a frame, and its time stamp is good to about this much.
 STAMP_TOLERANCE_MS = 1.0

@@ -13,8 +13,8 @@ from gazebias.experiments.visit.equipment import Equipment, synthetic_participan
 from gazebias.experiments.visit.run import run_visit
 from gazebias.hardware.mouse import MouseTracker
 from gazebias.hardware.virtual_display import VirtualDisplay
+from gazebias.sessions.design.protocol import protocol_hash
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.protocol import protocol_hash
 from gazebias.sessions.session import read_info
 from gazebias.sessions.settings.template import create_study
 from gazebias.stimuli.geometry import Point

@@ -6,9 +6,9 @@ import pytest
 
 from gazebias.analysis.study.dataset import Selection, gather
 from gazebias.analysis.study.export import export_bids
+from gazebias.sessions.cohort.register import editing_register
+from gazebias.sessions.design.protocol import protocol_hash
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.protocol import protocol_hash
-from gazebias.sessions.register import editing_register
 from support.trial_tables import BANDIT
 from support.visits import visit
 

@@ -18,9 +18,16 @@ from gazebias.analysis.study.quality.measures import measure_quality
 from gazebias.analysis.study.quality.page import write_quality_page
 from gazebias.analysis.study.survey import evenly_spread, survey_gaze
 from gazebias.hardware.virtual_display import VirtualDisplay
-from gazebias.sessions.payment import pay_for
-from gazebias.sessions.records import Calibration, Choice, Episode, Note, Pause, SegmentStart
-from gazebias.sessions.samples import write_samples
+from gazebias.sessions.cohort.payment import pay_for
+from gazebias.sessions.storage.records import (
+    Calibration,
+    Choice,
+    Episode,
+    Note,
+    Pause,
+    SegmentStart,
+)
+from gazebias.sessions.storage.samples import write_samples
 from gazebias.stimuli.geometry import Screen
 from support.visits import trials_csv, visit
 

@@ -2,8 +2,8 @@ import pickle
 
 from gazebias.analysis.study import review
 from gazebias.analysis.study.quality.section import quality_section
-from gazebias.sessions.files import plain
-from gazebias.sessions.layout import session_folders
+from gazebias.sessions.storage.files import plain
+from gazebias.sessions.storage.layout import session_folders
 
 
 def test_results_do_not_depend_on_the_number_of_workers(study, monkeypatch):

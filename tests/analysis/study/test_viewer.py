@@ -7,7 +7,7 @@ from gazebias.analysis.report.blocks import Section, Viewer
 from gazebias.analysis.report.write import write_report
 from gazebias.analysis.study.review import review_session
 from gazebias.analysis.study.viewer import MAX_TRIALS, simplified_trace, viewed_share
-from gazebias.sessions.samples import lost_samples
+from gazebias.sessions.storage.samples import lost_samples
 from support.browser import browser
 
 HOSTILE = "</script><img src=x onerror=\"document.title='hacked'\"> & {{ 7 * 7 }}"

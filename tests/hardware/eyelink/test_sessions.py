@@ -9,8 +9,8 @@ from gazebias.experiments.visit import run
 from gazebias.experiments.visit.replay import replay_session
 from gazebias.hardware.recordings.read import read_recording
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.records import Calibration, Choice, Episode, Pause, TrackerConnected
 from gazebias.sessions.session import read_sessions
+from gazebias.sessions.storage.records import Calibration, Choice, Episode, Pause, TrackerConnected
 from support.fake_pylink import CALLS
 from support.fake_pylink_host import GOOD_SETUP, Host
 from support.fake_pylink_session import play_eyelink_session

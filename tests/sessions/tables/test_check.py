@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.files import FORMAT_VERSION
+from gazebias.sessions.storage.files import FORMAT_VERSION
 from gazebias.sessions.tables import analysed_rows, check_trials, pool_trials, task_of
 from support.trial_tables import BANDIT, SACCADE, frame, numbered
 

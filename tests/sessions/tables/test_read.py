@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.files import write_csv
+from gazebias.sessions.storage.files import write_csv
 from gazebias.sessions.tables import cells, check_trials, grid, read_trials, task_of
 from support.trial_tables import BANDIT, SACCADE, frame, numbered
 

@@ -1,0 +1,1 @@
+"""Who is in a study, and their payments, exclusions, withdrawals and backups."""

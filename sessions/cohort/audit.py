@@ -1,0 +1,131 @@
+"""A study's state: its cohorts, its backup, and what is amiss. It only reads."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from gazebias.sessions.cohort.backup import backup_damage, copy_of, is_backed_up, stale_study_files
+from gazebias.sessions.cohort.backup_place import find_backup, is_backup, known_backups
+from gazebias.sessions.cohort.ledger import Cohort, Entry, read_cohort
+from gazebias.sessions.cohort.register import SOURCES, read_register
+from gazebias.sessions.errors import GazebiasError
+from gazebias.sessions.progress import Progress, silent, tracked
+from gazebias.sessions.settings.files import STUDY_FILE, load_settings
+from gazebias.sessions.settings.study import Study
+from gazebias.sessions.storage.checksums import (
+    changed_files,
+    damage_in_words,
+    is_raw,
+    read_checksums,
+    restoring_in_words,
+)
+from gazebias.sessions.storage.layout import session_folders
+from gazebias.sessions.storage.running import is_running
+
+REDO = "`gazebias run --resume` for that session"
+
+
+@dataclass
+class Audit:
+    study: Study | None = None  # None if the settings cannot be read
+    cohorts: list[Cohort] = field(default_factory=list)
+    backup: Path | None = None
+    # "none": no backup is asked for. Otherwise what holds for a session that has no copy.
+    backup_state: str = "none"
+    problems: list[str] = field(default_factory=list)
+    reminders: list[str] = field(default_factory=list)
+    verified_files: int = 0
+
+
+def audit_study(study_folder: Path, verify: bool = False, progress: Progress = silent) -> Audit:
+    audit, backup_folder = Audit(), None
+    try:
+        audit.study, rig = load_settings(study_folder)
+        backup_folder = rig.backup_folder
+    except GazebiasError as error:
+        if not (study_folder / STUDY_FILE).exists() and not (study_folder / "data").is_dir():
+            raise
+        audit.problems.append(str(error))
+    cohorts = [read_cohort(study_folder, source, progress) for source in SOURCES]
+    audit.cohorts = [c for c in cohorts if c.members or c.register is None or c.register.withdrawn]
+    audit.problems += [problem for cohort in cohorts for problem in cohort.problems]
+    try:
+        _look_at_backup(audit, study_folder, backup_folder)
+    except (GazebiasError, OSError) as error:
+        audit.backup_state = "unreachable" if audit.backup is None else audit.backup_state
+        audit.problems.append(str(error))
+    entries = [entry for cohort in cohorts for entry in cohort.entries]
+    for entry in tracked(entries, "Verifying sessions", progress if verify else silent):
+        _check_session(audit, entry, verify)
+    return audit
+
+
+def _look_at_backup(audit: Audit, study_folder: Path, backup_folder: str | None) -> None:
+    if is_backup(study_folder):
+        audit.reminders.append("This folder is a backup. To work in it, restore it first.")
+        return
+    if backup_folder:
+        audit.backup = find_backup(study_folder, backup_folder)
+    else:
+        audit.backup = next(filter(Path.is_dir, reversed(known_backups(study_folder))), None)
+    audit.backup_state = "missing" if backup_folder or audit.backup else "none"
+    if audit.backup is None:
+        return
+    if stale := stale_study_files(study_folder, audit.backup):
+        audit.reminders.append(f"The next backup brings these up to date: {', '.join(stale)}.")
+    lost = [c for c in session_folders(audit.backup) if not copy_of(c, study_folder).is_dir()]
+    audit.problems += [
+        f"{copy} is in the backup, but not in the study. Copy it back; or, if that participant "
+        "withdrew, run `gazebias withdraw` for them again."
+        for copy in lost
+    ]
+    for source in SOURCES:
+        try:
+            read_register(audit.backup, source)
+        except GazebiasError:
+            audit.problems.append(
+                f"The backup's {source} register is damaged. The next backup replaces it."
+            )
+
+
+def _check_session(audit: Audit, entry: Entry, verify: bool) -> None:
+    entry.backup = audit.backup_state
+    if entry.state == "running":
+        entry.backup = "none" if audit.backup_state == "none" else "to come"
+        return
+    problems = _verify(audit, entry) if verify else []
+    if audit.backup and is_backed_up(entry.folder, audit.backup):
+        entry.backup = "verified" if verify else "copied"
+        if verify and (damage := backup_damage(entry.folder, audit.backup)):
+            entry.backup = "damaged"
+            problems.append(f"{damage} If the study's own is intact, {REDO} repairs the backup.")
+    elif entry.backup == "missing":
+        if audit.backup and copy_of(entry.folder, audit.backup).is_dir():
+            entry.backup = "behind"
+        problems.append(
+            f"The backup of {entry.folder} is {entry.backup}. The end of the next session "
+            f"completes it, and so does {REDO}."
+        )
+    # One that was resumed meanwhile is changing, as it should.
+    if not is_running(entry.folder):
+        audit.problems += problems
+
+
+def _verify(audit: Audit, entry: Entry) -> list[str]:
+    folder = entry.folder
+    try:
+        checksums = read_checksums(folder)
+    except (GazebiasError, OSError) as error:
+        return [str(error)]
+    if not checksums:
+        found = audit.problems if entry.state == "done" else audit.reminders
+        found.append(f"{folder} has no checksums, so it was not verified; {REDO} takes them.")
+    changed = changed_files(folder, checksums)
+    audit.verified_files += len(checksums) - len(changed)
+    raw, derived = [n for n in changed if is_raw(n)], [n for n in changed if not is_raw(n)]
+    problems = []
+    if raw:
+        entry.state = "damaged"
+        problems.append(f"{damage_in_words(folder, raw)} {restoring_in_words(raw)}")
+    if derived:
+        problems.append(f"{damage_in_words(folder, derived)} No raw data; {REDO} makes them anew.")
+    return problems

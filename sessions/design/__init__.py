@@ -1,0 +1,1 @@
+"""What a study gives each person: the allocation, the schedules and the protocol."""

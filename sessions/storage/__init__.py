@@ -1,0 +1,1 @@
+"""How a session is kept on disk: its records, its files and their checksums."""

@@ -1,0 +1,57 @@
+"""Where a session's records and samples wait while its own disk takes none: the user's folder."""
+
+import contextlib
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from gazebias.sessions.storage.files import write_bytes
+from gazebias.sessions.storage.journal import Journal, read_journal
+from gazebias.sessions.storage.layout import JOURNAL_FILE
+from gazebias.sessions.storage.records import Record
+
+RESCUE_FOLDER = "gazebias-rescue"
+
+
+@dataclass(frozen=True)
+class Rescue:
+    """The continuation of a session's journal, from the record at `start`."""
+
+    session_id: str
+    start: int
+
+    @classmethod
+    def all_of(cls, session_id: str) -> Iterator[Self]:
+        for folder in (Path.home() / RESCUE_FOLDER).glob(f"{session_id}-*"):
+            if (start := folder.name.removeprefix(f"{session_id}-")).isdecimal():
+                yield cls(session_id, int(start))
+
+    @property
+    def folder(self) -> Path:
+        return Path.home() / RESCUE_FOLDER / f"{self.session_id}-{self.start}"
+
+    def append(self, record: Record) -> None:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with closing(Journal(self.folder / JOURNAL_FILE)) as journal:
+            journal.append(record)
+
+    def hand_back(self, session_folder: Path, journal: Journal) -> None:
+        """It can be done again after a failure or a crash at any point."""
+        rescued = read_journal(self.folder / JOURNAL_FILE)
+        if not self._continues(journal.read(), rescued):
+            return
+        for path in self.folder.glob("*/*.parquet"):
+            write_bytes(session_folder / path.relative_to(self.folder), path.read_bytes())
+        for record in rescued[journal.count - self.start :]:
+            journal.append(record)
+        shutil.rmtree(self.folder, ignore_errors=True)
+        with contextlib.suppress(OSError):
+            self.folder.parent.rmdir()
+
+    def _continues(self, stored: Sequence[Record], rescued: Sequence[Record]) -> bool:
+        """Not if the session went on without these records, as on another computer."""
+        since = stored[self.start :]
+        return len(stored) >= self.start and since == rescued[: len(since)]

@@ -1,0 +1,61 @@
+"""Gaze samples, in the one form that every tracker gives and every session stores.
+
+Positions are pixels from the screen's top left corner, with y downward. A lost eye is NaN.
+"""
+
+import io
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+from gazebias.sessions.storage.files import FORMAT_VERSION, write_bytes
+
+SAMPLE = np.dtype(
+    [
+        ("time_ms", "f8"),  # on the clock of flips and key presses
+        ("tracker_ms", "f8"),  # on the tracker's own clock, as in its EDF file
+        ("x_px", "f4"),  # of the eye that the task follows
+        ("y_px", "f4"),
+        ("pupil", "f4"),
+        ("other_x_px", "f4"),  # of the other eye, in a binocular recording
+        ("other_y_px", "f4"),
+        ("other_pupil", "f4"),
+    ]
+)
+COLUMNS: tuple[str, ...] = SAMPLE.names or ()
+Samples = NDArray[np.void]
+_LOST = np.array([(np.nan,) * len(COLUMNS)], dtype=SAMPLE)
+
+
+def lost_samples(count: int) -> Samples:
+    """Samples with every field missing, for a tracker to fill."""
+    return _LOST.repeat(count)
+
+
+def write_samples(path: Path, samples: Samples) -> None:
+    table = pa.table(
+        {name: np.ascontiguousarray(samples[name]) for name in COLUMNS},
+        metadata={"format_version": str(FORMAT_VERSION)},
+    )
+    buffer = io.BytesIO()
+    pq.write_table(
+        table,
+        buffer,
+        compression="zstd",
+        use_dictionary=False,
+        use_byte_stream_split=True,
+        write_statistics=False,
+    )
+    write_bytes(path, buffer.getvalue())
+
+
+def read_samples(path: Path) -> Samples:
+    with pq.ParquetFile(path) as file:
+        table = file.read(use_threads=False)
+    samples = np.empty(table.num_rows, dtype=SAMPLE)
+    for name in COLUMNS:
+        samples[name] = table[name].to_numpy()
+    return samples

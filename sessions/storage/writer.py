@@ -1,0 +1,136 @@
+"""The only way to add to a session. One process at a time holds it."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from gazebias.sessions.errors import GazebiasError
+from gazebias.sessions.session import Session, read_info, read_session
+from gazebias.sessions.storage.files import write_bytes, write_text
+from gazebias.sessions.storage.journal import Journal
+from gazebias.sessions.storage.layout import INFO_FILE, JOURNAL_FILE, LOCK_FILE, symbol_path
+from gazebias.sessions.storage.records import Episode, Record, SessionInfo
+from gazebias.sessions.storage.rescue import Rescue
+from gazebias.sessions.storage.running import in_use
+from gazebias.sessions.storage.samples import Samples, write_samples
+
+# Several times what an hour of binocular 2000 Hz samples and their EDF take.
+NEEDED_DISK_BYTES = 1_000_000_000
+RESERVE_FILE = ".reserve"
+# Room for the samples of a trial that took several minutes.
+RESERVE_BYTES = 8_000_000
+
+
+class SessionWriter:
+    """A write that fails takes the room of a reserve file, or else goes to a `Rescue`.
+
+    Either way `fault` says so until `secure` succeeds. Only if both fail is OSError raised.
+    """
+
+    def __init__(self, folder: Path, journal: Journal) -> None:
+        self._folder, self._journal = folder, journal
+        self.fault: OSError | None = None
+        self.rescue: Rescue | None = None
+        info = read_info(folder)
+        for rescue in Rescue.all_of(info.id):
+            rescue.hand_back(folder, journal)
+        self._kept = journal.read()
+        # The session without the episodes that this writer adds, so that memory stays flat.
+        self.outline = Session(folder, info, self._kept)
+
+    @property
+    def session(self) -> Session:
+        """The whole session, read from its folder."""
+        return read_session(self._folder)
+
+    def append(self, record: Record) -> None:
+        self._write(lambda: self._journal.append(record), lambda rescue: rescue.append(record))
+        if not isinstance(record, Episode):
+            self._kept.append(record)
+
+    def save_samples(self, episode_number: int, samples: Samples) -> None:
+        path = self.outline.samples_path(episode_number)
+        self._write(
+            lambda: write_samples(path, samples),
+            lambda rescue: write_samples(rescue.folder / path.relative_to(self._folder), samples),
+        )
+
+    def secure(self) -> None:
+        """Bring back what was rescued, and set the reserve aside. A failure goes to `fault`."""
+        self.fault = None
+        self.settle()
+        if self.rescue:
+            return
+        try:
+            # Random, because a disk that compresses would set nothing aside for zeros.
+            write_bytes(self._folder / RESERVE_FILE, os.urandom(RESERVE_BYTES // 8) * 8)
+        except OSError as error:
+            self.fault = error
+
+    def settle(self) -> None:
+        """Give up the reserve, and bring back what was rescued if the disk takes it."""
+        self._release_reserve()
+        try:
+            if self.rescue:
+                self.rescue.hand_back(self._folder, self._journal)
+                self.rescue = None
+        except OSError as error:
+            self.fault = error
+
+    def _write(self, in_place: Callable[[], None], elsewhere: Callable[[Rescue], None]) -> None:
+        # Once a record is rescued, all that follow it must be, or their order would be lost.
+        for _ in range(0 if self.rescue else 2):
+            try:
+                return in_place()
+            except OSError as error:
+                self.fault = error
+                self._release_reserve()
+        self.rescue = self.rescue or Rescue(self.outline.info.id, self._journal.count)
+        return elsewhere(self.rescue)
+
+    def _release_reserve(self) -> None:
+        with suppress(OSError):
+            (self._folder / RESERVE_FILE).unlink()
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Hold a session against other processes. The system lets go if this one is killed."""
+    lock = FileLock(folder / LOCK_FILE)
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        raise in_use(folder) from None
+    try:
+        yield
+    finally:
+        # Its disk may be gone.
+        with suppress(OSError):
+            lock.release()
+
+
+@contextmanager
+def open_session(folder: Path) -> Iterator[SessionWriter]:
+    with locked(folder), closing(Journal(folder / JOURNAL_FILE)) as journal:
+        writer = SessionWriter(folder, journal)
+        try:
+            yield writer
+        finally:
+            writer.settle()
+
+
+def create_session(folder: Path, info: SessionInfo, symbol_pngs: Mapping[str, bytes]) -> None:
+    """A session exists from the moment that its session.json does, which is written last."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with locked(folder):
+        if (folder / INFO_FILE).exists() or (folder / JOURNAL_FILE).exists():
+            raise GazebiasError(
+                f"{folder} holds a session already, and a session is never overwritten. "
+                "Use another ID, or --resume."
+            )
+        for name, png in symbol_pngs.items():
+            write_bytes(symbol_path(folder, name), png)
+        write_text(folder / INFO_FILE, info.model_dump_json(indent=1) + "\n")

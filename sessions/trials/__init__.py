@@ -1,0 +1,1 @@
+"""A session's own trial table, derived from its journal."""
