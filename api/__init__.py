@@ -1,0 +1,1 @@
+"""Run and analyse eye-tracking studies of confirmation bias."""
