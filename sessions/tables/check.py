@@ -102,10 +102,11 @@ def _typed(table: pd.DataFrame, task: Task, places: Places, decimal_mark: str) -
         else:
             typed[name] = cells.labels(column) if name in LABELS else column
     typed.setdefault("visit", np.ones(len(table)))
-    for flag in FLAGS:
+    flags = (*FLAGS, "forced") if task == "bandit" else FLAGS
+    for flag in flags:
         typed[flag] = np.nan_to_num(typed.get(flag, np.zeros(len(table))))
     counters = pd.DataFrame({name: typed[name] for name in ("visit", "trial")})
     rules.require(counters, places, "Fill it in on every row, or delete the row.")
-    for name in typed.keys() & {"visit", "trial", "block", "format_version", *FLAGS}:
+    for name in typed.keys() & {"visit", "trial", "block", "format_version", *flags}:
         typed[name] = cells.whole_if_possible(typed[name])
     return pd.DataFrame(typed)

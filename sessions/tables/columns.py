@@ -60,7 +60,7 @@ _SHARED_NUMBERS = {
 NUMBERS: dict[Task, dict[str, Number]] = {
     "bandit": {
         **_SHARED_NUMBERS,
-        **dict.fromkeys(REWARDS, BINARY),
+        **dict.fromkeys((*REWARDS, "forced"), BINARY),
         **dict.fromkeys(DWELLS + RATES, SHARE),
     },
     "saccade": {
