@@ -1,19 +1,28 @@
-"""The settings that make sessions comparable, and a short hash that names them."""
+"""The settings that make sessions comparable, and a short hash that names them.
+
+A hash must stay the same in every release, so it covers only the values that differ from the
+default with which their setting was first released. A new setting, at any depth, therefore needs
+nothing. A changed default needs a `FirstDefault`.
+"""
 
 import hashlib
 import json
 from collections.abc import Iterator
 from typing import Any
 
-from gazebias.sessions.settings.base import Settings
+from pydantic.fields import FieldInfo
+
+from gazebias.sessions.settings.base import FirstDefault, Settings
 from gazebias.sessions.storage.records import SessionInfo
 
 # Taking more or fewer visits does not change what any one of them measures.
 NOT_PROTOCOL = ("saccade.visits", "bandit.symbol_images")
+# Released hashes cover a page's picture even when it has none.
+ALWAYS_IN_ITEMS = ("picture",)
 
 
 def protocol_of(info: SessionInfo) -> dict[str, Any]:
-    """Only values that differ from their defaults, so a new setting leaves old hashes valid."""
+    """The values that the hash covers, by their settings' dotted names."""
     study = info.study
     groups: dict[str, Settings] = {
         info.task: getattr(study, info.task),
@@ -52,5 +61,28 @@ def _changed_values(prefix: str, group: Settings) -> Iterator[tuple[str, Any]]:
         value = getattr(group, name)
         if isinstance(value, Settings):
             yield from _changed_values(f"{prefix}.{name}", value)
-        elif value != field.default:
-            yield f"{prefix}.{name}", group.model_dump(mode="json", include={name})[name]
+        elif value != _first_default(field):
+            dumped = group.model_dump(mode="json", include={name})[name]
+            yield f"{prefix}.{name}", _without_defaults(value, dumped)
+
+
+def _without_defaults(value: Any, dumped: Any) -> Any:
+    """The JSON form of a value, less the defaults of any groups that it holds as items."""
+    if isinstance(value, Settings):
+        return {
+            name: _without_defaults(getattr(value, name), dumped[name])
+            for name, field in type(value).model_fields.items()
+            if name in ALWAYS_IN_ITEMS or getattr(value, name) != _first_default(field)
+        }
+    if isinstance(value, dict):
+        return dict(
+            zip(dumped, map(_without_defaults, value.values(), dumped.values()), strict=True)
+        )
+    if isinstance(value, tuple | list):
+        return list(map(_without_defaults, value, dumped))
+    return dumped
+
+
+def _first_default(field: FieldInfo) -> Any:
+    marked = (mark.value for mark in field.metadata if isinstance(mark, FirstDefault))
+    return next(marked, field.get_default(call_default_factory=True))

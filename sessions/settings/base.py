@@ -1,6 +1,7 @@
 """The rules that every group of settings shares."""
 
-from typing import Annotated
+from dataclasses import dataclass
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 from pydantic_core import PydanticCustomError
@@ -24,6 +25,16 @@ def _check_path(text: str) -> str:
 
 
 PathText = Annotated[str, AfterValidator(_check_path)]
+
+
+@dataclass(frozen=True)
+class FirstDefault:
+    """Marks a setting whose default has changed: `Annotated[int, FirstDefault(20)] = 30`.
+
+    The protocol hash goes on counting from the first default, so studies that hold it keep theirs.
+    """
+
+    value: Any
 
 
 class Settings(BaseModel):
