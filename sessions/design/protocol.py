@@ -15,8 +15,13 @@ from pydantic.fields import FieldInfo
 from gazebias.sessions.settings.base import FirstDefault, Settings
 from gazebias.sessions.storage.records import SessionInfo
 
-# Taking more or fewer visits does not change what any one of them measures.
-NOT_PROTOCOL = ("saccade.visits", "bandit.symbol_images")
+NOT_PROTOCOL = (
+    "bandit.symbol_images",  # their checksums count instead of their names
+    # These do not change what any one visit measures.
+    "saccade.visits",
+    "saccade.fovea_test.trials",
+    "saccade.fovea_test.min_accuracy",
+)
 # Released hashes cover a page's picture even when it has none.
 ALWAYS_IN_ITEMS = ("picture",)
 

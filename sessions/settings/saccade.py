@@ -1,10 +1,10 @@
 """The saccade task's protocol. Defaults are those of Chattoraj et al. (2021)."""
 
-from typing import Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from gazebias.sessions.settings.base import Degrees, PhaseMilliseconds, Settings
+from gazebias.sessions.settings.base import AnyCase, Degrees, PhaseMilliseconds, Settings
 
 
 class PatchSettings(Settings):
@@ -27,22 +27,36 @@ class PatchSettings(Settings):
     cross_size_deg: Degrees = 0.2
     """Width of the white cross (not in the paper)."""
 
+    @property
+    def max_contrast_levels(self) -> int:
+        """The greatest deviation from the mean that the screen can show both ways."""
+        return min(self.mean_level, 255 - self.mean_level)
+
     @model_validator(mode="after")
     def _check(self) -> Self:
         if self.hole_diameter_deg >= self.diameter_deg:
             raise ValueError("hole_diameter_deg must be less than diameter_deg")
-        if self.contrast_levels > min(self.mean_level, 255 - self.mean_level):
+        if self.contrast_levels > self.max_contrast_levels:
             raise ValueError("mean_level plus or minus contrast_levels must stay within 0 to 255")
         return self
 
 
 class StrengthCalibrationSettings(Settings):
     enabled: bool = False
-    """Set each person's orientation_kappa by QUEST+ at their first visit. The paper did not."""
+    """Set the patches for each person by QUEST+ at their first visit. The paper did not."""
+    varies: Annotated[Literal["kappa", "contrast", "both"], AnyCase] = "kappa"
+    """What it sets: kappa (patch.orientation_kappa), contrast (patch.contrast_levels) or both."""
     trials: int = Field(60, ge=10, le=500)
     """Completed trials in that block."""
     target_accuracy: float = Field(0.75, ge=0.55, le=0.95)
     """Share of single peripheral patches that the person should judge correctly."""
+
+
+class FoveaTestSettings(Settings):
+    trials: int = Field(20, ge=0, le=200)
+    """Single patches that the person judges while looking at them. 0 leaves the test out."""
+    min_accuracy: float = Field(0.9, gt=0.5, le=1)
+    """Share that must be right. The paper needs a fixated patch to be unambiguous."""
 
 
 class SaccadeSettings(Settings):
@@ -92,6 +106,8 @@ class SaccadeSettings(Settings):
     """Band-pass noise in a soft annulus."""
     strength_calibration: StrengthCalibrationSettings = StrengthCalibrationSettings()
     """An optional block that matches the patches to each person's peripheral vision."""
+    fovea_test: FoveaTestSettings = FoveaTestSettings()
+    """A test, before training, that the person can see the patches (not in the paper)."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
