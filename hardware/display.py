@@ -1,6 +1,6 @@
 """What the runner needs from the participant's screen, keyboard and loudspeaker."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, Protocol
 
 from gazebias.sessions.storage.records import KeyPress
@@ -18,8 +18,10 @@ class Display(Protocol):
     # How long before a change is due to ask for it, so that it gets the nearest refresh.
     lead_ms: float
     has_sound: bool
-    # Whether keys go to this display, and not to the terminal. Either way `presses` has them.
-    has_focus: bool
+
+    @property
+    def has_focus(self) -> bool:
+        """Whether keys go here, and not to the terminal. Either way `presses` has them."""
 
     def now_ms(self) -> float:
         """The task's clock, which stamps flips, key presses and gaze samples."""
@@ -43,3 +45,11 @@ class Display(Protocol):
         """Facts for the journal."""
 
     def close(self) -> None: ...
+
+
+def screens_in_words(sizes_px: Sequence[tuple[int, int]]) -> str:
+    """A sentence that lists the screens by the numbers that rig.yaml takes."""
+    screens = (
+        f"{number} ({width} x {height} px)" for number, (width, height) in enumerate(sizes_px)
+    )
+    return f"This computer's screens are: {', '.join(screens)}."

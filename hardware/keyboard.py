@@ -9,9 +9,16 @@ from gazebias.sessions.storage.records import KeyPress
 
 class Keyboard:
     def __init__(self) -> None:
-        # A participant's keys must count even when the operator's terminal has the focus.
-        self._device = KeyboardDevice(muteOutsidePsychopy=False)
+        self._device = KeyboardDevice()
+        self.reclaim()
         self._reported: deque[KeyPress] = deque(maxlen=64)
+
+    def reclaim(self) -> None:
+        """Let a participant's keys count even when the operator's terminal has the focus.
+
+        The vendor's calibration graphics undo this on Windows and macOS, as they share the device.
+        """
+        self._device.muteOutsidePsychopy = False
 
     def presses(self) -> list[KeyPress]:
         # The first call leaves out keys that were released already, the second those still held.

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from gazebias.hardware.display import DRAWING_MS
@@ -11,12 +12,16 @@ from gazebias.stimuli.tones import Tone
 
 
 class VirtualDisplay:
-    has_sound = has_focus = True
+    has_sound = has_focus = is_visible = True
+    is_closed = False
 
     def __init__(self, refresh_hz: float) -> None:
         self.frame_ms = 1000 / refresh_hz
         self.lead_ms = self.frame_ms / 2 + DRAWING_MS
         self._now_ms = 0.0
+
+    def raised_priority(self) -> AbstractContextManager[None]:
+        return nullcontext()
 
     def now_ms(self) -> float:
         return self._now_ms

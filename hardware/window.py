@@ -3,8 +3,10 @@
 Importing this module needs a display, so windows are opened through `open_window`.
 """
 
+import sys
 import time
 from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
@@ -12,10 +14,12 @@ import pyglet
 from PIL import ImageOps
 from psychopy import core, logging, visual
 
-from gazebias.hardware.display import DRAWING_MS
+from gazebias.hardware.display import DRAWING_MS, screens_in_words
 from gazebias.hardware.keyboard import Keyboard
 from gazebias.hardware.pointer import Pointer
+from gazebias.hardware.priority import raised_priority
 from gazebias.hardware.speaker import Speaker
+from gazebias.hardware.window_state import WindowState
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.settings.instructions import Instructions
 from gazebias.sessions.settings.rig import ScreenSettings
@@ -31,6 +35,10 @@ REFRESH_TOLERANCE = 0.02
 MAX_FLIP_SPREAD = 0.1
 FASTEST_REFRESH_HZ = 500
 LANGUAGE_STYLES = {"ltr": "LTR", "rtl": "RTL", "arabic": "Arabic"}
+DISPLAY_SETTINGS = {
+    "win32": "Settings > System > Display",
+    "darwin": "System Settings > Displays",
+}.get(sys.platform, "the desktop's display settings")
 
 
 class Window:
@@ -48,17 +56,18 @@ class Window:
         self._screen, self._painter, self._instructions = screen, painter, instructions
         self._speaker = speaker
         self.has_sound = speaker is not None
-        self.psychopy_window = _open(screen.number, painter.background_level, shows_cursor)
+        self.screen_sizes_px = [
+            (each.width, each.height) for each in pyglet.canvas.get_display().get_screens()
+        ]
+        self.psychopy_window = _open(
+            screen.number, self.screen_sizes_px, painter.background_level, shows_cursor
+        )
         self.size_px = tuple(int(size) for size in self.psychopy_window.clientSize)
         self.scale = min(self.size_px[0] / screen.width_px, self.size_px[1] / screen.height_px)
         self._keyboard = Keyboard()
         self._pointer = Pointer(self.now_ms)
         self.psychopy_window.winHandle.push_handlers(self._pointer)
-        self.has_focus = True
-        self.psychopy_window.winHandle.push_handlers(
-            on_activate=lambda: setattr(self, "has_focus", True),
-            on_deactivate=lambda: setattr(self, "has_focus", False),
-        )
+        self._state = WindowState(self.psychopy_window.winHandle)
         self._stimuli: dict[Look, Any] = {}
         self._spare_images: list[Any] = []
 
@@ -69,10 +78,27 @@ class Window:
         self.frame_ms = self.measured_frame_ms if self.is_synced else 1000 / screen.refresh_hz
         self.lead_ms = DRAWING_MS + (self.frame_ms / 2 if self.is_synced else 0)
 
+    @property
+    def has_focus(self) -> bool:
+        return self._state.has_focus
+
+    @property
+    def is_visible(self) -> bool:
+        return self._state.is_visible
+
+    @property
+    def is_closed(self) -> bool:
+        return self._state.is_closed
+
+    def raised_priority(self) -> AbstractContextManager[None]:
+        return raised_priority()
+
     def now_ms(self) -> float:
         return float(core.getTime()) * 1000
 
     def prepare(self, looks: Iterable[Look]) -> None:
+        if self._state.is_destroyed:
+            return
         wanted = set(looks)
         # Patches are never shown again, so their textures are reused and memory stays flat.
         for old in [look for look in self._stimuli if isinstance(look, Patch)]:
@@ -85,6 +111,8 @@ class Window:
         self.psychopy_window.clearBuffer()
 
     def show(self, scene: Scene) -> float:
+        if self._state.is_destroyed:
+            return self.now_ms()
         for item in scene.items:
             stimulus = self._stimuli[item.look]
             position = self._position(item)
@@ -97,10 +125,13 @@ class Window:
         # A sleep may overrun by a millisecond or two, so the last ones are spent awake.
         if not eager and until_ms - self.now_ms() > 3:
             time.sleep(0.001)
-        self.psychopy_window.winHandle.dispatch_events()
+        self._state.update()
 
     def presses(self) -> list[KeyPress]:
         return self._keyboard.presses()
+
+    def reclaim_keyboard(self) -> None:
+        self._keyboard.reclaim()
 
     def play(self, tone: Tone) -> None:
         if self._speaker:
@@ -125,22 +156,29 @@ class Window:
         """How this screen differs from rig.yaml, with the remedy. A real run allows none."""
         screen = self._screen
         framebuffer_px = tuple(int(size) for size in self.psychopy_window.frameBufferSize)
-        if (screen.width_px, screen.height_px) == self.size_px == framebuffer_px:
-            return []
-        return [
-            f"rig.yaml says {screen.width_px} x {screen.height_px} px, but the window has "
-            f"{self.size_px[0]} x {self.size_px[1]} and its framebuffer {framebuffer_px[0]} x "
-            f"{framebuffer_px[1]}. Turn display scaling off, or correct screen.number, "
-            "width_px and height_px."
-        ]
+        if framebuffer_px != self.size_px:
+            return [
+                f"The system scales this screen: its {self.size_px[0]} x {self.size_px[1]} points "
+                f"have {framebuffer_px[0]} x {framebuffer_px[1]} px. Choose a mode without "
+                f"scaling in {DISPLAY_SETTINGS}."
+            ]
+        if (screen.width_px, screen.height_px) != self.size_px:
+            return [
+                f"rig.yaml says {screen.width_px} x {screen.height_px} px for screen "
+                f"{screen.number}, but the window has {self.size_px[0]} x {self.size_px[1]}. "
+                f"{screens_in_words(self.screen_sizes_px)} Correct screen.number, or choose the "
+                f"monitor's native resolution in {DISPLAY_SETTINGS} and enter that as "
+                "screen.width_px and height_px."
+            ]
+        return []
 
     def refresh_problems(self) -> list[str]:
         stated_hz, measured_hz = self._screen.refresh_hz, 1000 / self.measured_frame_ms
         if abs(measured_hz / stated_hz - 1) > REFRESH_TOLERANCE:
             return [
                 f"rig.yaml says {stated_hz:g} Hz, but flips come at {measured_hz:.1f} Hz. Turn "
-                "vertical sync on in the graphics driver, set the screen's refresh rate, or "
-                "correct screen.refresh_hz."
+                "vertical sync on in the graphics driver, set the screen's refresh rate in "
+                f"{DISPLAY_SETTINGS}, or correct screen.refresh_hz."
             ]
         return []
 
@@ -150,6 +188,7 @@ class Window:
             "is_synced": self.is_synced,
             "size_px": self.size_px,
             "scale": self.scale,
+            "screen_sizes_px": self.screen_sizes_px,
         }
 
     def close(self) -> None:
@@ -193,16 +232,17 @@ class Window:
         )
 
 
-def _open(screen_number: int, background_level: int, shows_cursor: bool) -> Any:
-    screens = pyglet.canvas.get_display().get_screens()
-    if screen_number >= len(screens):
+def _open(
+    screen_number: int, sizes_px: list[tuple[int, int]], background_level: int, shows_cursor: bool
+) -> Any:
+    if screen_number >= len(sizes_px):
         raise GazebiasError(
-            f"rig.yaml asks for screen {screen_number}, but this computer has {len(screens)}, "
-            "counted from 0. Connect the screen or correct screen.number."
+            f"rig.yaml asks for screen {screen_number}. {screens_in_words(sizes_px)} Connect the "
+            "screen and extend the desktop to it, or correct screen.number."
         )
     logging.console.setLevel(logging.ERROR)
     window = visual.Window(
-        (screens[screen_number].width, screens[screen_number].height),
+        sizes_px[screen_number],
         screen=screen_number,
         fullscr=True,
         units="pix",

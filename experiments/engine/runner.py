@@ -35,6 +35,9 @@ class Take:
     tracker: Tracker | None = None
     tracker_fault: TrackerError | None = None
     sound_fault: GazebiasError | None = None
+    tone_end_ms: float = 0.0
+    # Whether the window had the focus throughout.
+    had_focus: bool = True
     _shown: list[tuple[Scene, float, float, int, int]] = field(default_factory=list)
 
     def note_flip(self, scene: Scene, due_ms: float, flip_ms: float) -> None:
@@ -108,6 +111,7 @@ class Runner:
             case Play(tone):
                 try:
                     self.display.play(tone)
+                    take.tone_end_ms = self.display.now_ms() + tone.duration_ms
                 except GazebiasError as fault:
                     take.sound_fault = fault
             case Save(record):
@@ -123,6 +127,7 @@ class Runner:
         self.display.idle(wait.until_ms, wait.eager)
         # The clock comes first: whatever happened before this time is in the inputs below.
         take.inputs.now_ms = self.display.now_ms()
+        take.had_focus &= self.display.has_focus
         take.read_gaze()
         for press in self.display.presses():
             take.inputs.keys.append(press)

@@ -36,8 +36,11 @@ def is_running(folder: Path) -> bool:
     with file:
         try:
             if sys.platform == "win32":
-                # Windows refuses to read the byte that the holder has locked.
-                file.read(1)
+                import msvcrt
+
+                # Closing the file would unlock it too, but perhaps not at once.
+                for action in (msvcrt.LK_NBLCK, msvcrt.LK_UNLCK):
+                    msvcrt.locking(file.fileno(), action, 1)
             else:
                 import fcntl
 
