@@ -1,4 +1,4 @@
-"""The screen's geometry and timing, which need nobody's help."""
+"""Which screen is the participant's, and its geometry and timing."""
 
 from collections.abc import Sequence
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from gazebias.experiments.check.bench import Bench
 from gazebias.experiments.check.findings import Finding, Status, graded, unchecked
+from gazebias.hardware.display import screens_in_words
 from gazebias.sessions.progress import Progress, tracked
 from gazebias.sessions.settings.rig import Rig
 from gazebias.sessions.settings.study import Study
@@ -22,6 +23,33 @@ STILL_MS = 500
 RESTS = 8
 # How far a flip's time stamp may stray before it counts as another refresh.
 SLACK_FRAMES = 0.5
+
+
+def check_screen(bench: Bench, sizes_px: Sequence[tuple[int, int]]) -> Finding:
+    """Two monitors may have one size and refresh rate, so only a person can tell them apart."""
+    number, keys = bench.rig.screen.number, bench.study.keys
+    if len(sizes_px) == 1:
+        text = (
+            "This computer has one screen. If a second monitor shows the same picture, extend the "
+            "desktop instead: mirroring can upset the timing."
+        )
+        return Finding("screen", Status.PASS, text)
+    question = f"This is screen {number}.\n\nIs it the one that the participant will face?"
+    answers = f"{keys.left.upper()}: no        {keys.right.upper()}: yes"
+    if bench.ask([keys.left, keys.right], bench.text(f"{question}\n\n{answers}")) == keys.left:
+        others = " or ".join(str(other) for other in range(len(sizes_px)) if other != number)
+        text = (
+            f"Screen {number} is not the participant's. {screens_in_words(sizes_px)} Set "
+            f"screen.number to {others} in rig.yaml, and check again."
+        )
+        return Finding("screen", Status.FAIL, text)
+    return graded(
+        "screen",
+        f"Screen {number} is the participant's.",
+        "Its window did not have the focus, so the timing above may not be a session's. Check "
+        "again, and leave the mouse alone.",
+        warns=not bench.display.has_focus,
+    )
 
 
 def check_geometry(study: Study, rig: Rig, window_problems: Sequence[str]) -> Finding:
