@@ -79,7 +79,7 @@ class Stage:
 class Script(Stored):
     """All that one episode needs. It is stored as the episode's plan, and replayed from that."""
 
-    kind: ClassVar[Literal["bandit", "saccade", "strength", "gaze_check"]]
+    kind: ClassVar[Literal["bandit", "saccade", "strength", "fovea_test", "gaze_check"]]
 
     def steps(self, stage: Stage, inputs: Inputs, /) -> Steps[dict[str, Any]]:
         raise NotImplementedError

@@ -128,6 +128,11 @@ class SaccadeInstructions(Settings):
         "In this part, keep your eyes on the cross all the time. One patch appears beside it. "
         "Press {left_key} if it leaned left, or {right_key} if it leaned right. Guess if unsure."
     )
+    fovea_test: Words = (
+        "First, a short test of how well you see the patches. Look at the cross. One patch "
+        "appears around it. At the question mark, press {left_key} if it leaned left, or "
+        "{right_key} if it leaned right."
+    )
     training: Words = "First, {trials} training trials."
     block: Words = "Block {block} of {blocks}. Rest your eyes for as long as you like."
     end: Words = "That was the last trial of this visit. Thank you."

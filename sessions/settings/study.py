@@ -57,6 +57,8 @@ class PaymentSettings(Settings):
 class MouseSettings(Settings):
     show_gaze_windows: bool = False
     """Outline the places where gaze must be."""
+    clear_patches: bool = True
+    """Show the saccade task's patches far stronger than a real session does, to suit a laptop."""
     changes: dict[str, str] = Field(
         {
             "bandit.practice_trials": "2",
@@ -71,6 +73,7 @@ class MouseSettings(Settings):
             "saccade.answer_deadline_ms": "5000",
             "saccade.fixation_timeout_ms": "30000",
             "saccade.strength_calibration.trials": "10",
+            "saccade.fovea_test.trials": "4",
         }
     )
     """Settings that differ with the mouse: a short protocol, and deadlines that a hand can meet."""

@@ -167,7 +167,7 @@ class Episode(Record):
 
     type: Literal["episode"] = "episode"
     number: int
-    kind: Literal["bandit", "saccade", "strength", "gaze_check"]
+    kind: Literal["bandit", "saccade", "strength", "fovea_test", "gaze_check"]
     host_name: str | None
     recording: RecordingStart
     plan: dict[str, Any]
@@ -182,6 +182,7 @@ class Strength(Record):
 
     type: Literal["strength"] = "strength"
     orientation_kappa: float
+    contrast_levels: float | None = None  # None for the study's own
 
 
 class Note(Record):
