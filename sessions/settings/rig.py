@@ -1,5 +1,6 @@
 """rig.yaml: one room's screen, tracker and sound."""
 
+import math
 from ipaddress import IPv4Address
 from typing import Annotated, Literal, Self
 
@@ -31,6 +32,12 @@ class ScreenSettings(Settings):
     """From a flip to light at the top of the screen, by photodiode. Empty: not measured."""
     number: int = Field(0, ge=0, le=15)
     """Which screen the participant sees, counting from 0."""
+
+    @property
+    def px_per_deg(self) -> float:
+        """At the screen's centre."""
+        cm_per_deg = 2 * self.distance_cm * math.tan(math.radians(0.5))
+        return cm_per_deg * self.width_px / self.width_cm
 
     @model_validator(mode="after")
     def _check_square_pixels(self) -> Self:
