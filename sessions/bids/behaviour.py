@@ -33,7 +33,9 @@ EVENT_COLUMNS = {
         "cue, answer, feedback or hint in the saccade task"
     ),
     "episode": Column("The number of the stretch of recording, as in the trial table"),
-    "episode_kind": Column("bandit, saccade, strength (a staircase trial) or gaze_check"),
+    "episode_kind": Column(
+        "bandit, saccade, strength (a staircase trial), fovea_test or gaze_check"
+    ),
     "trial": Column("The trial's number, as in the trial table"),
     "completed": Column("0 if the episode was interrupted, and perhaps played again; otherwise 1"),
     "drawn": Column(

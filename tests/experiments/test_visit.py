@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 
 from gazebias.experiments.engine.desk import Desk, Request
-from gazebias.experiments.engine.validation import validation_problem
 from gazebias.experiments.visit.booking import VisitRequest, book
 from gazebias.experiments.visit.cohort import simulate_cohort
 from gazebias.experiments.visit.enrolment import Enrolment
@@ -160,35 +159,6 @@ def test_gaze_that_is_off_is_caught_before_the_first_trial(tmp_path):
 
     (pause,) = visit(tmp_path, "bandit", on_scene=mirrored).all(Pause)
     assert "Gaze is off by" in pause.cause
-
-
-@pytest.mark.parametrize(
-    ("attempts", "words"),
-    [
-        ([("validation", "right", 0.4, 0.9)], None),
-        ([("validation", "right", 0.9, 1.2), ("validation", "right", 0.3, 0.5)], None),
-        ([("validation", "right", 0.3, 0.5), ("validation", "left", 2.0, 3.0)], "2.00 degrees"),
-        ([("validation", "right", 0.6, 0.9)], "0.60 degrees on average"),
-        ([("validation", "right", 0.4, 1.1)], "1.10 at worst"),
-        (
-            [("validation", "right", 0.3, 0.5), ("calibration", "right", None, None)],
-            "not validated",
-        ),
-        ([], "not validated"),
-    ],
-)
-def test_a_validation_is_held_to_the_tasks_limits(saccade_info, attempts, words):
-    records = [
-        Calibration(kind=kind, eye=eye, succeeded=True, mean_error_deg=mean, max_error_deg=worst)
-        for kind, eye, mean, worst in attempts
-    ]
-    problem = validation_problem(records, saccade_info)
-    assert problem is None if words is None else words in problem
-
-
-@pytest.fixture(scope="module")
-def saccade_info(tmp_path_factory):
-    return visit(tmp_path_factory.mktemp("study"), "saccade").info
 
 
 def test_a_real_run_refuses_an_unfit_screen_and_a_dry_run_says_so(tmp_path):

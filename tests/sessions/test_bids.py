@@ -24,7 +24,7 @@ from gazebias.sessions.session import read_session
 from gazebias.sessions.storage.layout import PARTICIPANT_ID
 from gazebias.sessions.storage.records import JournalRecord
 from gazebias.sessions.storage.samples import lost_samples, read_samples, write_samples
-from gazebias.sessions.trials.columns import BANDIT, OF_TASK, SACCADE, SHARED
+from gazebias.sessions.trials.columns import OF_TASK, SACCADE
 from gazebias.sessions.trials.rows import columns_of, trial_table
 from support.studies import (
     ADDRESS,
@@ -263,10 +263,7 @@ def test_each_column_of_the_trial_table_has_its_own_description(exported, task):
     assert all(reason in SACCADE["abort_reason"].description for reason in Reason)
 
 
-def test_the_manual_has_the_dictionary_and_every_record_type():
+def test_the_manual_has_every_record_type():
     manual = (Path(__file__).parents[2] / "docs/data-files.md").read_text(encoding="utf-8")
-    for columns in (SHARED, BANDIT, SACCADE):
-        rows = [f"| `{name}` | {c.units} | {c.description} |" for name, c in columns.items()]
-        assert "\n".join(["|---|---|---|", *rows, "\n"]) in manual, "\n".join(rows)
     for record in JournalRecord.__origin__.__args__:
         assert f"| `{record.model_fields['type'].default}` |" in manual

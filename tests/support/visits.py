@@ -14,6 +14,7 @@ SHORT = (
     "bandit.main_trials=6",
     "bandit.break_every_trials=4",
     "saccade.training_trials=2",
+    "saccade.fovea_test.trials=0",
     "saccade.blocks=2",
     "saccade.trials_per_block=3",
 )
