@@ -1,6 +1,8 @@
 """Tables as BIDS wants them: tabs, n/a for what is missing, and a dictionary beside each."""
 
-from collections.abc import Mapping
+import gzip
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
@@ -25,3 +27,12 @@ def dictionary(columns: Mapping[str, Column]) -> dict[str, dict[str, str]]:
         | ({"Units": column.units} if column.units else {})
         for name, column in columns.items()
     }
+
+
+@contextmanager
+def compressed(path: Path) -> Iterator[gzip.GzipFile]:
+    """Its header has neither a date nor a name."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    # The lowest level: compressing is most of an export's time.
+    with path.open("wb") as file, gzip.GzipFile("", "wb", 1, file, mtime=0) as packed:
+        yield packed
