@@ -175,6 +175,8 @@ class Episode(Record):
     measures: dict[str, Any] = Field(default_factory=dict)
     flips: tuple[Flip, ...]
     keys: tuple[KeyPress, ...]
+    # Whether the task's window had the focus throughout. None where that was not recorded.
+    had_focus: bool | None = None
 
 
 class Strength(Record):
@@ -183,6 +185,15 @@ class Strength(Record):
     type: Literal["strength"] = "strength"
     orientation_kappa: float
     contrast_levels: float | None = None  # None for the study's own
+
+
+class FoveaTest(Record):
+    """One round of the test that the person can see a patch that they look at."""
+
+    type: Literal["fovea_test"] = "fovea_test"
+    correct: int
+    answered: int
+    passed: bool
 
 
 class Note(Record):
@@ -213,6 +224,7 @@ JournalRecord = Annotated[
     | OutcomesWithheld
     | Episode
     | Strength
+    | FoveaTest
     | Note
     | Pause
     | Stop,
