@@ -7,8 +7,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from types import FrameType
-from typing import TextIO
 
+from gazebias.cli.windows_console import guarded_console, is_terminal
 from gazebias.experiments.engine.desk import Desk, Request, Status
 
 WORDS = {
@@ -34,7 +34,7 @@ LOGGED_EVERY_TRIALS = 20
 def operator_desk(listens: bool) -> Iterator[Desk]:
     """Ctrl-C stops at the next safe moment; a second one stops at once."""
     line = StatusLine()
-    desk = Desk(line.tell, line.show, takes_notes=listens and _is_terminal(sys.stdin))
+    desk = Desk(line.tell, line.show, takes_notes=listens and is_terminal(sys.stdin))
 
     def stop(number: int, _frame: FrameType | None) -> None:
         desk.request = Request.QUIT
@@ -51,7 +51,8 @@ def operator_desk(listens: bool) -> Iterator[Desk]:
         line.tell(HELP)
         threading.Thread(target=_listen, args=(desk,), daemon=True).start()
     try:
-        yield desk
+        with guarded_console(stop=lambda: setattr(desk, "request", Request.QUIT)):
+            yield desk
     finally:
         line.end()
         for number, handler in earlier.items():
@@ -79,11 +80,6 @@ def _listen(desk: Desk) -> None:
             take_line(desk, line)
 
 
-def _is_terminal(stream: TextIO | None) -> bool:
-    """A program that was started without a console has no streams."""
-    return stream is not None and stream.isatty()
-
-
 def _write(text: str) -> None:
     """No session ends because its terminal has gone, or a signal came in the middle of a line."""
     with suppress(OSError, RuntimeError):
@@ -107,7 +103,7 @@ class StatusLine:
             self._width = 0
 
     def show(self, status: Status) -> None:
-        if _is_terminal(sys.stderr):
+        if is_terminal(sys.stderr):
             text = describe(status)
             _write(f"\r{text:{self._width}}")
             self._width = len(text)

@@ -1,17 +1,17 @@
 """What the runner needs from a source of gaze."""
 
 import base64
-import math
 import time
 import uuid
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.storage.records import Calibration, RecordingStart
 from gazebias.sessions.storage.samples import Samples
+from gazebias.stimuli.geometry import Rectangle
 from gazebias.stimuli.scene import Scene
 
 
@@ -32,16 +32,16 @@ class TrackerError(GazebiasError):
 class Tracker(ABC):
     """Any method may raise TrackerError, and none raises anything else when the device fails.
 
-    A visit calls `connect`, then for each episode `start_recording`, `read` and `mark` many
-    times, and `stop_recording`; then `fetch` for each host file, and `close`.
+    A visit calls `connect`, then for each episode `preview`, `start_recording`, `read` and `mark`
+    many times, and `stop_recording`; then `fetch` for each host file, and `close`.
     """
 
     # Whether it writes an EyeLink file of its own, which `connect` opens and `fetch` retrieves.
     has_host_file = False
     # Whether its gaze can be off, so that it is calibrated and checked against known targets.
     needs_calibration = False
-    # How long `calibrate` waits for the operator to end it.
-    setup_patience_ms = math.inf
+    # `calibrate` asks this as it waits for the operator, and returns once the answer is yes.
+    must_leave_setup: Callable[[], bool] = staticmethod(lambda: False)
 
     @abstractmethod
     def connect(self, host_name: str | None, session_id: str, /) -> dict[str, Any]:
@@ -61,6 +61,9 @@ class Tracker(ABC):
     def calibrate(self) -> list[Calibration]:
         """Let the operator calibrate and validate, and return every attempt, oldest first."""
         return []
+
+    def preview(self, title: str, areas: Sequence[Rectangle]) -> None:  # noqa: B027
+        """Name the next episode and the places that matter in it, for the operator's screen."""
 
     def mark(self, scene: Scene, flip_ms: float) -> None:  # noqa: B027
         """Note a change of the display. It is called in timed phases, so it must be quick."""

@@ -10,6 +10,7 @@ from gazebias.experiments.engine.pages import instruct, show_page
 from gazebias.sessions.cohort.payment import pay_for
 from gazebias.sessions.session import Session
 from gazebias.sessions.storage.records import BanditPlan, Choice, Episode, OutcomesWithheld
+from gazebias.stimuli.scene import Phase
 
 
 def trials_to_come(session: Session) -> list[BanditPlan]:
@@ -64,8 +65,9 @@ def _play(conductor: Conductor, plan: BanditPlan) -> Episode:
         choices = (c for c in conductor.session.all(Choice) if c.trial == plan.trial)
         return next(choices, None)
 
-    def note_withheld_outcomes() -> None:
-        if saved_choice():
+    def note_withheld_outcomes(episode: Episode) -> None:
+        # Outcomes that a destroyed window cut short have been seen, and are not shown again.
+        if saved_choice() and all(flip.phase != Phase.OUTCOMES for flip in episode.flips):
             conductor.save(OutcomesWithheld(trial=plan.trial))
 
     is_gated = True

@@ -6,7 +6,7 @@ from typing import Any
 from gazebias.analysis.study.feedback_gaze import feedback_gaze
 from gazebias.experiments.bandit import scenes
 from gazebias.experiments.engine.gaze_steps import LINK_PATIENCE_MS, await_fixation
-from gazebias.experiments.engine.stage import Script, Stage
+from gazebias.experiments.engine.stage import Script, Stage, square_around
 from gazebias.experiments.engine.steps import (
     Inputs,
     Prepare,
@@ -21,6 +21,7 @@ from gazebias.experiments.engine.steps import (
 )
 from gazebias.sessions.storage.records import BanditPlan, Choice, Flip, Side
 from gazebias.sessions.storage.samples import Samples
+from gazebias.stimuli.geometry import Rectangle
 from gazebias.stimuli.scene import BLANK, Phase
 
 
@@ -65,6 +66,11 @@ class BanditTrial(BanditPlan, Script):
         yield from show_at(inputs, BLANK, end_ms, may_interrupt=False)
         yield from wait_until(inputs, end_ms + LINK_PATIENCE_MS, may_interrupt=False)
         return {"choice": side, "rt_ms": rt_ms, "gaze_gated": int(self.gaze_gated)}
+
+    def gaze_areas(self, stage: Stage) -> list[Rectangle]:
+        outcomes = scenes.outcome_scene(stage, BLANK, self.rewards)
+        boxes = [area for _, area in outcomes.interest_areas]
+        return [square_around(scenes.fixation_window(stage)), *boxes]
 
     def measure(
         self, stage: Stage, _result: dict[str, Any], flips: Sequence[Flip], samples: Samples

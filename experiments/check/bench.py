@@ -1,5 +1,6 @@
 """What the checks share: a display, the tasks' own runner, and prompts that give up."""
 
+import sys
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -34,9 +35,10 @@ STRIPE_PX = 2
 
 class NoAnswer(Interrupted):
     def __init__(self) -> None:
+        remedy = ": allow input monitoring" if sys.platform == "darwin" else ""
         super().__init__(
             f"No key came within {PATIENCE_MS // 1000} s. Run the check again with someone at the "
-            "screen. If someone was, the keyboard is not read: on macOS, allow input monitoring."
+            f"screen. If someone was, the keyboard is not read{remedy}."
         )
 
 

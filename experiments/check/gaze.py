@@ -1,4 +1,4 @@
-"""Take a tracker through all that a session asks of it."""
+"""Take a tracker through all that a session asks of it, in the same order."""
 
 import contextlib
 import time
@@ -9,11 +9,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from gazebias.experiments.check import look_here, photodiode
-from gazebias.experiments.check.bench import Bench
+from gazebias.experiments.check.bench import Bench, NoAnswer
 from gazebias.experiments.check.findings import Finding, Status, graded, unchecked
 from gazebias.experiments.check.link import LINK_CHECKS, check_link
 from gazebias.experiments.engine.steps import Interrupted
-from gazebias.experiments.engine.validation import last_attempt
+from gazebias.experiments.engine.validation import SETUP_KEYS, last_attempt
 from gazebias.hardware.recordings.read import read_recording
 from gazebias.hardware.tracker import Tracker, TrackerError, fresh_host_name, wall_clock_ms
 from gazebias.sessions.errors import GazebiasError
@@ -22,6 +22,8 @@ from gazebias.stimuli.geometry import Point
 from gazebias.stimuli.scene import Phase, Scene
 
 TRANSFER = "file transfer"
+CALIBRATION = "calibration"
+SETUP_PATIENCE_MS = 600_000
 
 
 @dataclass
@@ -52,11 +54,13 @@ class GazeChecks:
         yield graded(
             "tracker",
             f"Connected to the {facts['model']} tracker.",
-            f"It refused {refused}: choose the eyes on the host, and see the calibration check.",
+            f"It refused {refused}. Sessions run without, and with the host's own values for them.",
             warns=bool(refused),
         )
+        if tracker.needs_calibration and not self.on_dot:
+            yield self._with_an_eye(CALIBRATION, self._calibration)
+        yield self._with_an_eye(look_here.NAME, self._look_here)
         yield from self._link(facts["sample_rate_hz"])
-        yield from self._eye()
         flips_ms: list[float] = []
         if self.with_photodiode and self.bench:
             with contextlib.suppress(Interrupted):
@@ -70,6 +74,7 @@ class GazeChecks:
     def _link(self, rate_hz: float) -> list[Finding]:
         if not self.tracker.needs_calibration:
             return unchecked("The mouse has no link. Use --tracker eyelink.", *LINK_CHECKS)
+        self.tracker.preview("Measuring the link", ())
         if self.bench is None:
             return check_link(
                 self.tracker, rate_hz, wall_clock_ms, lambda _: time.sleep(0.001), self.progress
@@ -81,25 +86,20 @@ class GazeChecks:
             self.tracker, rate_hz, display.now_ms, lambda ms: display.idle(ms, True), self.progress
         )
 
-    def _eye(self) -> Iterator[Finding]:
-        calibrates = self.tracker.needs_calibration and not self.on_dot
-        names = ["calibration"] * calibrates + [look_here.NAME]
+    def _with_an_eye(self, name: str, check: Callable[[Bench], Finding]) -> Finding:
         if self.no_eye or self.bench is None:
-            yield from unchecked(self.no_eye or "There is no window.", *names)
-            return
+            return Finding(name, Status.UNKNOWN, self.no_eye or "There is no window.")
         try:
-            if calibrates:
-                self._ask(self.bench, "Next, calibrate (C), validate (V) and leave (Escape).")
-                yield self._calibration(self.bench)
-                names.remove("calibration")
-            if not self.on_dot:
-                verb = "Look" if self.tracker.needs_calibration else "Point the mouse"
-                self._ask(self.bench, f"{verb} at each dot for as long as it shows.")
-            yield look_here.check_look_here(
-                self.bench, self.tracker, self.on_dot or (lambda _: None)
-            )
+            return check(self.bench)
         except Interrupted as interruption:
-            yield from unchecked(str(interruption), *names)
+            self.no_eye = str(interruption) if isinstance(interruption, NoAnswer) else None
+            return Finding(name, Status.UNKNOWN, str(interruption))
+
+    def _look_here(self, bench: Bench) -> Finding:
+        if not self.on_dot:
+            verb = "Look" if self.tracker.needs_calibration else "Point the mouse"
+            self._ask(bench, f"{verb} at each dot for as long as it shows.")
+        return look_here.check_look_here(bench, self.tracker, self.on_dot or (lambda _: None))
 
     @staticmethod
     def _ask(bench: Bench, words: str) -> None:
@@ -107,20 +107,26 @@ class GazeChecks:
         bench.ask([key], bench.text(f"{words}\n\nPress {key.upper()} to begin."))
 
     def _calibration(self, bench: Bench) -> Finding:
+        self._ask(bench, f"Next comes the tracker's set-up.\n\n{SETUP_KEYS}")
+        until_ms = bench.display.now_ms() + SETUP_PATIENCE_MS
+        self.tracker.must_leave_setup = lambda: bench.display.now_ms() > until_ms
         last = last_attempt(self.tracker.calibrate(), bench.rig.tracker)
         # The Escape that left the set-up must not skip the next step.
         bench.display.presses()
-        if last is None or last.kind != "validation" or not last.succeeded:
-            text = "It did not end with a validation. Repeat it, and press V after calibrating."
-            return Finding("calibration", Status.UNKNOWN, text)
-        if last.mean_error_deg is None:
+        if self.tracker.must_leave_setup():
+            text = f"It was not left within {SETUP_PATIENCE_MS // 60_000} minutes. {SETUP_KEYS}"
+            return Finding(CALIBRATION, Status.UNKNOWN, text)
+        if last and not last.succeeded:
+            text = f"The last {last.kind} failed or was broken off. Repeat it. {SETUP_KEYS}"
+            return Finding(CALIBRATION, Status.UNKNOWN, text)
+        if last is None or last.mean_error_deg is None:
             text = (
-                f"The host passes on no errors, only {last.message!r}. In a session, read them on "
-                "its screen; they are in the EDF too."
+                "No errors came: either nobody validated, or this host passes none on. Sessions "
+                "then judge each calibration by their own gaze check, as the next step does."
             )
-            return Finding("calibration", Status.WARN, text)
-        text = f"Its errors reach gazebias: {last.mean_error_deg:.2f} degrees on average."
-        return Finding("calibration", Status.PASS, text)
+        else:
+            text = f"Its errors reach gazebias: {last.mean_error_deg:.2f} degrees on average."
+        return Finding(CALIBRATION, Status.PASS, text)
 
     def _file(self, host_name: str, session_id: str, flips_ms: list[float]) -> Iterator[Finding]:
         with TemporaryDirectory() as folder:

@@ -27,12 +27,10 @@ def check_link(
     progress: Progress,
 ) -> list[Finding]:
     """`idle` lets time pass, to the given time at most."""
-    first_ms = now_ms()
-    first = tracker.start_recording(1).clock
+    first, first_ms = tracker.start_recording(2).clock, now_ms()
     times_ms, ages_ms = _watch(tracker, now_ms, idle, progress)
     tracker.stop_recording({"kind": "link_check"})
-    span_ms = now_ms() - first_ms
-    second = tracker.start_recording(2).clock
+    second, span_ms = tracker.start_recording(3).clock, now_ms() - first_ms
     tracker.stop_recording({"kind": "link_check"})
     drift_ppm = 1e6 * (first.offset_ms - second.offset_ms) / span_ms
     doubt_ppm = 1e6 * (first.uncertainty_ms + second.uncertainty_ms) / span_ms

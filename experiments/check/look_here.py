@@ -10,7 +10,7 @@ from gazebias.experiments.check.findings import Finding, Status, graded
 from gazebias.experiments.engine.gaze_check import DOT_DEG, MEASURING_MS, TARGETS
 from gazebias.experiments.engine.steps import Inputs, Steps, wait_until
 from gazebias.hardware.tracker import Tracker
-from gazebias.stimuli.geometry import Point
+from gazebias.stimuli.geometry import Point, Rectangle
 from gazebias.stimuli.scene import Disc, Phase, Placed, Scene
 
 NAME = "look here"
@@ -26,7 +26,9 @@ Points = NDArray[np.float64]
 
 def check_look_here(bench: Bench, tracker: Tracker, on_dot: Callable[[Point], object]) -> Finding:
     targets = [bench.screen.place(*shares) for shares in TARGETS]
-    tracker.start_recording(3)
+    size_px = bench.screen.whole_px(2 * DOT_DEG)
+    tracker.preview("Look here", [Rectangle.around(dot, size_px, size_px) for dot in targets])
+    tracker.start_recording(1)
     take = bench.new_take(tracker)
     try:
         gaze_px = bench.play(_follow(bench, take.inputs, targets, on_dot), take)

@@ -30,6 +30,7 @@ def stated_delay(lag_ms: float | None) -> Finding:
 
 def flash(bench: Bench, tracker: Tracker) -> list[float]:
     """Returns the flip of each change to white, on the tracker's clock."""
+    tracker.preview("Measuring the screen", ())
     offset_ms = tracker.start_recording(4).clock.offset_ms
     take = bench.new_take(tracker)
     try:

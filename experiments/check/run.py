@@ -12,7 +12,12 @@ from gazebias.experiments.check.bench import Bench, CheckPainter, NoAnswer
 from gazebias.experiments.check.findings import Finding, Status, unchecked
 from gazebias.experiments.check.gaze import GazeChecks
 from gazebias.experiments.check.link import LINK_CHECKS
-from gazebias.experiments.check.screen import FRAME_CHECKS, check_geometry, check_timing
+from gazebias.experiments.check.screen import (
+    FRAME_CHECKS,
+    check_geometry,
+    check_screen,
+    check_timing,
+)
 from gazebias.experiments.check.storage import check_backup, check_disk
 from gazebias.experiments.engine.steps import Interrupted
 from gazebias.experiments.synthetic.devices import SyntheticTracker
@@ -32,8 +37,7 @@ from gazebias.sessions.settings.study import Study
 if TYPE_CHECKING:
     from gazebias.hardware.window import Window
 
-SETUP_PATIENCE_MS = 600_000
-WINDOW_CHECKS = ("refresh rate", *FRAME_CHECKS, "keys", "sound", "gamma")
+WINDOW_CHECKS = ("refresh rate", *FRAME_CHECKS, "screen", "keys", "sound", "gamma")
 
 
 @dataclass(frozen=True)
@@ -91,6 +95,7 @@ def _check_devices(request: CheckRequest) -> Iterator[Finding]:
             bench, window.refresh_problems(), window.is_synced, request.progress
         )
         operator = Operator(bench)
+        yield operator.attempt("screen", partial(check_screen, sizes_px=window.screen_sizes_px))
         yield operator.attempt("keys", by_hand.check_keys)
         yield sound or operator.attempt("sound", by_hand.check_sound)
         if window.scale == 1:
@@ -150,7 +155,6 @@ def _check_gaze(
         except GazebiasError as error:
             yield Finding("tracker", Status.FAIL, str(error))
             return
-        tracker.setup_patience_ms = SETUP_PATIENCE_MS
         yield from checks(tracker, no_eye=absence).run()
     elif request.tracker == "mouse" and window:
         yield from checks(MouseTracker(now_ms, window.pointer), no_eye=absence).run()

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection
 from typing import Any
 
 from gazebias.experiments.engine.desk import Desk, Request
+from gazebias.experiments.engine.focus import NO_FOCUS, await_focus
 from gazebias.experiments.engine.keystrokes import is_typed
 from gazebias.experiments.engine.menu import menu
 from gazebias.experiments.engine.runner import PAUSE_KEY, Runner, Take, disk_trouble
@@ -19,8 +20,9 @@ from gazebias.experiments.engine.steps import (
     await_any_of,
     looks_of,
     refuse_if_typed,
+    wait_until,
 )
-from gazebias.experiments.engine.validation import validation_problem
+from gazebias.experiments.engine.validation import is_measured, validation_problem
 from gazebias.experiments.engine.wording import filled, page_scene
 from gazebias.hardware.display import Display
 from gazebias.hardware.tracker import Tracker, TrackerError, fresh_host_name
@@ -45,14 +47,23 @@ class Stopped(Exception):
 
 
 class Conductor:
+    """`check_gaze` is played before the next trial if the tracker gives no calibration error."""
+
     def __init__(
-        self, writer: SessionWriter, display: Display, tracker: Tracker, desk: Desk
+        self,
+        writer: SessionWriter,
+        display: Display,
+        tracker: Tracker,
+        desk: Desk,
+        check_gaze: Callable[["Conductor"], None],
     ) -> None:
         # It lacks the episodes of this run: whoever records one keeps what they need of it.
         self.session = writer.outline
         self.stage = Stage(self.session.info, display.frame_ms, display.has_sound)
         self.display, self.tracker, self.desk = display, tracker, desk
-        self._writer = writer
+        tracker.must_leave_setup = lambda: desk.request == Request.QUIT
+        self.is_calibration_measured = True
+        self._writer, self._check_gaze = writer, check_gaze
         self._runner = Runner(display, desk, writer.append)
         self._host_name: str | None = None
         self._is_connected = self._wants_calibration = False
@@ -83,9 +94,11 @@ class Conductor:
                 if self.last_request == Request.CALIBRATE:
                     self.get_ready()
 
-    def record(self, script: Script, if_interrupted: Callable[[], None] = lambda: None) -> Episode:
+    def record(
+        self, script: Script, if_interrupted: Callable[[Episode], None] = lambda _: None
+    ) -> Episode:
         """Play and save an episode. If it is interrupted it has no result, and a pause follows."""
-        take, recording = self._start_recording()
+        take, recording = self._start_recording(script)
         result: dict[str, Any] | None = None
         trouble: Exception | None = None
         try:
@@ -98,9 +111,10 @@ class Conductor:
         # Behaviour is saved first: everything after it can be worked out again or fetched.
         self.save(episode)
         if result is None:
-            if_interrupted()
+            if_interrupted(episode)
         self._persist(lambda: self._writer.save_samples(episode.number, take.inputs.samples))
         variables = {"kind": script.kind, **episode.plan, **(result or {}), **episode.measures}
+        self._await_silence(take)
         take.use_tracker(lambda tracker: tracker.stop_recording(variables))
         self.save_notes()
         if take.tracker_fault:
@@ -150,11 +164,14 @@ class Conductor:
     def pause(self, cause: str, *, may_ungate: bool = False) -> None:
         began_ms = self.display.now_ms()
         request = self._consult(cause, may_ungate)
-        duration_s = round((self.display.now_ms() - began_ms) / 1000, 3)
-        self.save(Pause(cause=cause, action=request, duration_s=duration_s))
-        self.save_notes()
+        self._save_pause(cause, request, began_ms)
         if request == Request.QUIT:
             raise Stopped
+
+    def _save_pause(self, cause: str, action: Request, began_ms: float) -> None:
+        duration_s = round((self.display.now_ms() - began_ms) / 1000, 3)
+        self.save(Pause(cause=cause, action=action, duration_s=duration_s))
+        self.save_notes()
 
     def _consult(self, cause: str, may_ungate: bool = False) -> Request:
         request = self.desk.take_request()
@@ -215,24 +232,56 @@ class Conductor:
         self._wants_calibration = False
         for attempt in attempts:
             self.save(attempt)
-        if problem := validation_problem(attempts, self.session.info):
+        self.is_calibration_measured = is_measured(attempts, self.session.info.rig.tracker)
+        if self.desk.request == Request.QUIT:
+            self.pause("The operator stopped during the calibration.")
+        elif problem := validation_problem(attempts, self.session.info):
             self.pause(problem)
 
-    def _start_recording(self) -> tuple[Take, RecordingStart]:
+    def _await_silence(self, take: Take) -> None:
+        """A tracker's library may hold the GIL as it stops recording, and break up the tone."""
+        rest = self._runner.new_take()
+        self._runner.play(wait_until(rest.inputs, take.tone_end_ms, may_interrupt=False), rest)
+
+    def _start_recording(self, script: Script) -> tuple[Take, RecordingStart]:
+        def needs_check() -> bool:
+            return not self.is_calibration_measured and script.kind != "gaze_check"
+
         while True:
             self._await_disk()
-            if not self._is_ready:
+            while not self._is_ready or needs_check():
                 self.get_ready()
+                if needs_check():
+                    self._check_gaze(self)
                 # A trial must not spring from the calibration screen.
                 words = filled(self.stage, self.stage.study.instructions.resuming)
                 self.ask(page_scene(self.stage, words), [self.stage.study.keys.go_on])
+            if script.needs_focus and not self._has_focus():
+                self._await_focus()
+                continue
             try:
+                self.tracker.preview(script.title(), script.gaze_areas(self.stage))
                 recording = self.tracker.start_recording(self._next_episode)
             except TrackerError as fault:
                 self.lose_tracker(fault)
             else:
                 self.last_request = None
                 return self._runner.new_take(self.tracker), recording
+
+    def _has_focus(self) -> bool:
+        self.display.idle(self.display.now_ms(), False)
+        return self.display.has_focus
+
+    def _await_focus(self) -> None:
+        self.desk.tell(NO_FOCUS)
+        take = self._runner.new_take()
+        began_ms = take.inputs.now_ms
+        try:
+            self._runner.play(await_focus(self.stage, take.inputs, self.display), take)
+        except Interrupted as interruption:
+            self.pause(str(interruption))
+        else:
+            self._save_pause(NO_FOCUS, Request.GO_ON, began_ms)
 
     def _episode(
         self, script: Script, take: Take, recording: RecordingStart, result: dict[str, Any] | None
@@ -254,6 +303,7 @@ class Conductor:
             measures={} if result is None else script.measure(self.stage, result, flips, samples),
             flips=flips,
             keys=tuple(keys),
+            had_focus=take.had_focus,
         )
 
 

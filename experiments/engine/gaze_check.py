@@ -7,11 +7,13 @@ from statistics import fmean
 from typing import Any, Literal
 
 from gazebias.experiments.engine.conductor import Conductor
-from gazebias.experiments.engine.gaze_steps import LINK_PATIENCE_MS
+from gazebias.experiments.engine.desk import Request
+from gazebias.experiments.engine.gaze_steps import LINK_PATIENCE_MS, GazeWindow
 from gazebias.experiments.engine.pages import show_page
-from gazebias.experiments.engine.stage import Script, Stage
+from gazebias.experiments.engine.stage import Script, Stage, square_around
 from gazebias.experiments.engine.steps import Inputs, Prepare, Show, Steps, wait_until
-from gazebias.experiments.engine.validation import REDO
+from gazebias.experiments.engine.validation import REDO, excess_error
+from gazebias.stimuli.geometry import Point, Rectangle
 from gazebias.stimuli.scene import BLANK, Disc, Phase, Placed, Scene
 
 Purpose = Literal["before", "drift", "after"]
@@ -19,6 +21,8 @@ Purpose = Literal["before", "drift", "after"]
 TARGETS = ((0.5, 0.5), (0.27, 0.3), (0.7, 0.22), (0.75, 0.68), (0.33, 0.77))
 DOT_DEG = 0.5
 SETTLING_MS = 700
+# A hand on a mouse is slower than an eye.
+MOUSE_SETTLING_MS = 2000
 MEASURING_MS = 500
 
 
@@ -31,9 +35,9 @@ class GazeCheck(Script):
         dot = Disc(*[stage.screen.whole_px(DOT_DEG)] * 2)
         yield Prepare([dot])
         targets = []
-        for shares in TARGETS[:1] if self.purpose == "drift" else TARGETS:
-            point = stage.screen.place(*shares)
-            start_ms = (yield Show(Scene(Phase.TARGET, (Placed(dot, point),)))) + SETTLING_MS
+        settling_ms = MOUSE_SETTLING_MS if stage.info.tracker == "mouse" else SETTLING_MS
+        for point in self._points(stage):
+            start_ms = (yield Show(Scene(Phase.TARGET, (Placed(dot, point),)))) + settling_ms
             end_ms = start_ms + MEASURING_MS
             yield from wait_until(inputs, end_ms + LINK_PATIENCE_MS)
             error_deg = stage.gaze_error_deg(inputs.samples, point, (start_ms, end_ms))
@@ -44,20 +48,36 @@ class GazeCheck(Script):
         seen_most = 2 * len(errors_deg) > len(targets)
         return {"targets": targets, "mean_error_deg": fmean(errors_deg) if seen_most else None}
 
+    def gaze_areas(self, stage: Stage) -> list[Rectangle]:
+        limit_deg = getattr(stage.study, stage.info.task).gaze_error_limit_deg
+        radius_px = limit_deg * stage.screen.px_per_deg
+        return [square_around(GazeWindow(point, radius_px)) for point in self._points(stage)]
+
+    def _points(self, stage: Stage) -> list[Point]:
+        targets = TARGETS[:1] if self.purpose == "drift" else TARGETS
+        return [stage.screen.place(*shares) for shares in targets]
+
 
 def check_gaze(conductor: Conductor, purpose: Purpose) -> None:
-    """Offers a new calibration when gaze is off and trials are still to come."""
+    """Offers a new calibration when gaze is off and trials are still to come, and checks that."""
     if not conductor.tracker.needs_calibration:
         return
-    stage = conductor.stage
     conductor.get_ready()
     if purpose != "drift":
-        show_page(conductor, stage.study.instructions.look_at_dot)
+        show_page(conductor, conductor.stage.study.instructions.look_at_dot)
     while (result := conductor.record(GazeCheck(purpose=purpose)).result) is None:
         pass
-    error_deg = result["mean_error_deg"]
-    limit_deg = getattr(stage.study, stage.info.task).gaze_error_limit_deg
-    if purpose == "after" or (error_deg is not None and error_deg <= limit_deg):
-        return
-    found = "was not seen" if error_deg is None else f"is off by {error_deg:.2f} degrees"
-    conductor.pause(f"Gaze {found}; this task allows {limit_deg:g}. {REDO}")
+    if purpose != "drift":
+        conductor.is_calibration_measured = True
+    if purpose != "after" and (problem := _problem(result, conductor.stage)):
+        conductor.pause(problem)
+        if conductor.last_request == Request.CALIBRATE:
+            check_gaze(conductor, "before")
+
+
+def _problem(result: dict[str, Any], stage: Stage) -> str | None:
+    if result["mean_error_deg"] is None:
+        return f"Gaze was not seen at the dots. {REDO}"
+    worst_deg = max(target["error_deg"] or 0 for target in result["targets"])
+    excess = excess_error(result["mean_error_deg"], worst_deg, stage.info)
+    return excess and f"Gaze is {excess}"

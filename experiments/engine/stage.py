@@ -12,7 +12,7 @@ from gazebias.experiments.engine.steps import Inputs, Steps
 from gazebias.sessions.settings.study import Study
 from gazebias.sessions.storage.records import Flip, SessionInfo, Stored
 from gazebias.sessions.storage.samples import Samples
-from gazebias.stimuli.geometry import Point, Screen
+from gazebias.stimuli.geometry import Point, Rectangle, Screen
 from gazebias.stimuli.scene import Placed, Ring, Text
 
 # Text is laid out in shares of the screen, so that it suits any resolution.
@@ -76,13 +76,29 @@ class Stage:
         return self.gaze_error_deg(samples, self.screen.centre, period_ms)
 
 
+def square_around(window: GazeWindow) -> Rectangle:
+    return Rectangle.around(window.centre, *[round(2 * window.radius_px)] * 2)
+
+
 class Script(Stored):
     """All that one episode needs. It is stored as the episode's plan, and replayed from that."""
 
     kind: ClassVar[Literal["bandit", "saccade", "strength", "fovea_test", "gaze_check"]]
+    # For episodes whose timing a late frame would spoil.
+    needs_focus: ClassVar[bool] = False
 
     def steps(self, stage: Stage, inputs: Inputs, /) -> Steps[dict[str, Any]]:
         raise NotImplementedError
+
+    def title(self) -> str:
+        """For the tracker's own screen."""
+        numbers = self.model_dump(include={"block", "trial"})
+        places = (f"{name} {numbers[name]}" for name in ("block", "trial") if name in numbers)
+        return ", ".join((self.kind.replace("_", " ").capitalize(), *places))
+
+    def gaze_areas(self, _stage: Stage, /) -> Sequence[Rectangle]:
+        """Where gaze may have to go, for the tracker's own screen."""
+        return ()
 
     def measure(
         self, _stage: Stage, _result: dict[str, Any], _flips: Sequence[Flip], _samples: Samples, /

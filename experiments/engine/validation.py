@@ -6,6 +6,7 @@ from gazebias.sessions.settings.rig import TrackerSettings
 from gazebias.sessions.storage.records import Calibration, SessionInfo
 
 REDO = "Press C to calibrate again, or Enter to accept it."
+SETUP_KEYS = "Calibrate with C, Space, Enter. Validate with V, Space, Enter. Leave with Escape."
 
 
 def last_attempt(attempts: Sequence[Calibration], tracker: TrackerSettings) -> Calibration | None:
@@ -15,21 +16,29 @@ def last_attempt(attempts: Sequence[Calibration], tracker: TrackerSettings) -> C
     return next(reversed(ours or last_round), None)
 
 
+def is_measured(attempts: Sequence[Calibration], tracker: TrackerSettings) -> bool:
+    """Whether the tracker gave the error of the calibration that now stands."""
+    last = last_attempt(attempts, tracker)
+    return last is not None and last.mean_error_deg is not None
+
+
 def validation_problem(attempts: Sequence[Calibration], info: SessionInfo) -> str | None:
+    """None too if the tracker does not say: our own gaze check then takes its place."""
     last = last_attempt(attempts, info.rig.tracker)
-    if last is None or last.kind != "validation" or not last.succeeded:
-        return f"The calibration was not validated, so its error is unknown. {REDO}"
-    if last.mean_error_deg is None:
-        return f"The tracker did not pass on the validation's error: read it on the host. {REDO}"
-    limits = getattr(info.study, info.task)
-    worst_deg = last.max_error_deg or last.mean_error_deg
-    if (
-        last.mean_error_deg <= limits.gaze_error_limit_deg
-        and worst_deg <= limits.worst_gaze_error_limit_deg
-    ):
+    if last and not last.succeeded:
+        return f"The last {last.kind} failed or was broken off. {REDO}"
+    if last is None or last.mean_error_deg is None:
+        return None
+    excess = excess_error(last.mean_error_deg, last.max_error_deg or last.mean_error_deg, info)
+    return excess and f"The validation is {excess}"
+
+
+def excess_error(mean_deg: float, worst_deg: float, info: SessionInfo) -> str | None:
+    """The end of a sentence for the operator, if the errors are over the task's limits."""
+    task = getattr(info.study, info.task)
+    if mean_deg <= task.gaze_error_limit_deg and worst_deg <= task.worst_gaze_error_limit_deg:
         return None
     return (
-        f"The validation's error is {last.mean_error_deg:.2f} degrees on average and "
-        f"{worst_deg:.2f} at worst; this task allows {limits.gaze_error_limit_deg:g} and "
-        f"{limits.worst_gaze_error_limit_deg:g}. {REDO}"
+        f"off by {mean_deg:.2f} degrees on average and {worst_deg:.2f} at worst; this task allows "
+        f"{task.gaze_error_limit_deg:g} and {task.worst_gaze_error_limit_deg:g}. {REDO}"
     )

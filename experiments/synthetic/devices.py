@@ -1,7 +1,7 @@
 """Seat a synthetic participant at a display, and track their eye."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -12,8 +12,7 @@ from gazebias.hardware.display import Display
 from gazebias.hardware.tracker import Tracker
 from gazebias.sessions.storage.records import Calibration, KeyPress, RecordingStart
 from gazebias.sessions.storage.samples import Samples, lost_samples
-from gazebias.stimuli.scene import Look, Scene
-from gazebias.stimuli.tones import Tone
+from gazebias.stimuli.scene import Scene
 
 LINK_DELAY_MS = 3
 CALIBRATION_POINTS = 9
@@ -30,11 +29,11 @@ class WatchedDisplay:
         self.frame_ms, self.lead_ms = display.frame_ms, display.lead_ms
         self.has_sound = display.has_sound
 
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._display, name)
+
     def now_ms(self) -> float:
         return self._display.now_ms()
-
-    def prepare(self, looks: Iterable[Look]) -> None:
-        self._display.prepare(looks)
 
     def show(self, scene: Scene) -> float:
         flip_ms = self._display.show(scene)
@@ -56,15 +55,6 @@ class WatchedDisplay:
         while planned and planned[0].time_ms <= self.now_ms():
             presses.append(planned.popleft())
         return presses
-
-    def play(self, tone: Tone) -> None:
-        self._display.play(tone)
-
-    def describe(self) -> dict[str, Any]:
-        return self._display.describe()
-
-    def close(self) -> None:
-        self._display.close()
 
 
 class SyntheticTracker(Tracker):

@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Callable
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 from gazebias.experiments.bandit import session as bandit
@@ -76,7 +77,8 @@ def run_visit(
         devices.callback(tracker.close)
         verb = "Starting" if enrolment else "Resuming, with the settings that it began with,"
         desk.tell(f"{verb} {writer.outline.label} ({booking.source}).")
-        _conduct(Conductor(writer, display, tracker, desk), writer)
+        first_check = partial(check_gaze, purpose="before")
+        _conduct(Conductor(writer, display, tracker, desk, first_check), writer)
     return writer.session
 
 

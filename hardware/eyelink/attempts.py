@@ -4,6 +4,7 @@ pylink keeps only the last result, in a text whose numbers are not documented. T
 a `!CAL` message for each attempt and eye, as every EDF shows, and these are read from the link.
 """
 
+import re
 from typing import Literal, cast
 
 from gazebias.hardware.eyelink.link import Link
@@ -14,6 +15,9 @@ from gazebias.sessions.storage.records import Calibration
 Kind = Literal["calibration", "validation"]
 # A poor result is still a result: the task's own limits judge its errors.
 COMPLETED = ("GOOD", "FAIR", "POOR")
+# pylink's own text for the last result. The code is 0 if good, 1 if poor, and otherwise -1 or 27.
+RESULT = re.compile(r"(calibration|validation)_result:\s*(-?\d+)(?!\S)")
+COMPLETED_CODES = (0, 1)
 
 
 class Attempts:
@@ -21,6 +25,7 @@ class Attempts:
         self._link = link
         self._reported: list[Calibration] = []
         self._signalled: list[Calibration] = []
+        self._has_shown_target = False
         self.poll()
         self._reported.clear()
 
@@ -29,12 +34,18 @@ class Attempts:
             if message and (attempt := parse_attempt(str(message.getText()))):
                 self._reported.append(attempt)
 
-    def note_end(self, succeeded: bool) -> None:
-        """pylink signals the end of each attempt by asking for a beep."""
+    def note_target(self) -> None:
+        self._has_shown_target = True
+
+    def note_end(self) -> None:
+        """pylink asks for two beeps after each attempt, and for the good one after a failure."""
         # Not getCalibrationResult(): the set-up's own loop is waiting for that reply.
         text = str(self._link.call("getCalibrationMessage") or "").strip()
-        kind: Kind = "validation" if "validation" in text.lower() else "calibration"
-        self._signalled.append(Calibration(kind=kind, succeeded=succeeded, message=text))
+        is_new = self._has_shown_target or [text] != [each.message for each in self._signalled[-1:]]
+        if is_new and (result := RESULT.search(text)):
+            kind, succeeded = cast(Kind, result[1]), int(result[2]) in COMPLETED_CODES
+            self._signalled.append(Calibration(kind=kind, succeeded=succeeded, message=text))
+            self._has_shown_target = False
 
     def all(self) -> list[Calibration]:
         """If a host passes no messages on, its attempts are kept in its words, without errors."""

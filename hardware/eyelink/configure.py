@@ -21,9 +21,17 @@ PARSER = {
     "saccade_motion_threshold": 0.15,
     "saccade_pursuit_fixup": 60,
 }
+# The host's own defaults, which the last experiment may have changed.
+TARGETS = {
+    "generate_default_targets": "YES",
+    "calibration_area_proportion": "0.88 0.83",
+    "validation_area_proportion": "0.88 0.83",
+    "enable_automatic_calibration": "YES",
+    "automatic_calibration_pacing": 1000,
+}
 # A host that refuses one of these still records good data. The refusal is logged.
-OPTIONAL = ("link_nonrecord_events", "binocular_enabled", "active_eye")
-REPLY_MS = 50
+OPTIONAL = ("link_nonrecord_events", "binocular_enabled", "active_eye", *TARGETS)
+REPLY_POLL_MS, REPLY_POLLS = 10, 50
 
 
 def identify(link: Link) -> dict[str, Any]:
@@ -46,7 +54,7 @@ def open_file(link: Link, host_name: str, session_id: str) -> None:
         raise TrackerError(f"{host_name!r} cannot name a file on the host: use 1 to 8 of A-Z, 0-9.")
     link.require("openDataFile", f"{host_name}.EDF")
     # In the header and as a message: either is enough to recognise the file.
-    link.call("sendCommand", f"add_file_preamble_text '{identity(session_id, host_name)}'")
+    link.refusal("sendCommand", f"add_file_preamble_text '{identity(session_id, host_name)}'")
     send(link, identity(session_id, host_name))
 
 
@@ -55,13 +63,13 @@ def configure(link: Link, rig: Rig, host_software: str) -> dict[str, Any]:
     _refuse_simulated_gaze(link)
     settings, refused = _settings(rig, float(host_software)), []
     for name, value in paced(link, settings.items()):
-        if not (code := link.call("sendCommand", f"{name} = {value}")):
+        if not (refusal := link.refusal("sendCommand", f"{name} = {value}")):
             send(link, f"SETTING {name} {value}")
         elif name in OPTIONAL:
             refused.append(name)
         else:
             raise TrackerError(
-                f"The EyeLink refused `{name} = {value}` (code {code}). Check that this tracker "
+                f"The EyeLink refused `{name} = {value}` ({refusal}). Check that this tracker "
                 "and its mount offer what rig.yaml asks for."
             )
     send(link, f"DISPLAY_COORDS {settings['screen_pixel_coords']}")
@@ -72,7 +80,7 @@ def configure(link: Link, rig: Rig, host_software: str) -> dict[str, Any]:
 
 
 def _settings(rig: Rig, software: float) -> dict[str, object]:
-    """In order: the calibration's targets are laid out from the coordinates before them."""
+    """In order: the calibration's targets are laid out from the settings before their type."""
     screen, tracker = rig.screen, rig.tracker
     right_mm, top_mm = screen.width_cm * 5, screen.height_cm * 5
     head_target = ",HTARGET" if software >= FIRST_SOFTWARE_WITH_HEAD_TARGET else ""
@@ -82,6 +90,7 @@ def _settings(rig: Rig, software: float) -> dict[str, object]:
         # The host's errors and speeds in degrees rest on these two.
         "screen_phys_coords": f"{-right_mm:.1f} {top_mm:.1f} {right_mm:.1f} {-top_mm:.1f}",
         "screen_distance": round(screen.distance_cm * 10),
+        **TARGETS,
         "calibration_type": f"HV{tracker.calibration_points}",
         "binocular_enabled": "YES" if tracker.binocular else "NO",
         **({} if tracker.binocular else {"active_eye": tracker.eye.upper()}),
@@ -101,8 +110,11 @@ def _settings(rig: Rig, software: float) -> dict[str, object]:
 
 def _refuse_simulated_gaze(link: Link) -> None:
     link.require("readRequest", "aux_mouse_simulation")
-    link.wait(REPLY_MS)
-    if link.call("readReply") == "1":
+    for _ in range(REPLY_POLLS):
+        link.wait(REPLY_POLL_MS)
+        if reply := link.call("readReply"):
+            break
+    if reply == "1":
         raise TrackerError(
             "The Host PC is simulating gaze with its mouse. Turn Mouse Simulation off in its "
             "options; for a dry run, use --tracker mouse."

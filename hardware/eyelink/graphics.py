@@ -16,22 +16,30 @@ if TYPE_CHECKING:
 LAST_MESSAGE_MS = 50
 
 
-def run_setup(link: Link, window: "Window", target_px: int, until_ms: float) -> list[Calibration]:
-    """Blocks until the operator leaves the set-up, or until `until_ms`."""
+def run_setup(
+    link: Link, window: "Window", target_px: int, must_leave: Callable[[], bool]
+) -> list[Calibration]:
+    """Blocks until the operator leaves the set-up, or until `must_leave` says so."""
+    # Outside a recording pylink discards every event, the host's results among them.
+    link.call("dataSwitch", link.pylink.RECORD_LINK_EVENTS)
     attempts = Attempts(link)
     failures: list[BaseException] = []
     try:
-        graphics = _graphics(link, window, attempts, failures, until_ms)
-        graphics.setTargetSize(target_px)
         with contextlib.ExitStack() as on_exit:
+            on_exit.callback(window.reclaim_keyboard)
+            graphics = _graphics(link, window, attempts, failures, must_leave)
+            graphics.setTargetSize(target_px)
             on_exit.callback(link.put_graphics_to_rest)
             link.use_graphics(graphics)
             # Its key help would otherwise stay on the screen after a failure.
             on_exit.callback(graphics.exit_cal_display)
             # With a width and a height, it would send coordinates that are off by one.
-            link.call("doTrackerSetup")
+            reason = link.refusal("doTrackerSetup")
         if failures:
             raise failures[0]
+        # pylink reports any early end as "Escape key pressed", and that is no fault.
+        if reason and "escape" not in reason.lower():
+            raise TrackerError(f"The EyeLink's set-up failed ({reason}).")
     except TrackerError:
         raise
     # PsychoPy, OpenGL and the vendor's code share no exception.
@@ -39,13 +47,16 @@ def run_setup(link: Link, window: "Window", target_px: int, until_ms: float) -> 
         raise TrackerError(
             f"The calibration screen failed ({type(error).__name__}: {error})."
         ) from None
-    link.require_live()
     link.wait(LAST_MESSAGE_MS)
     return attempts.all()
 
 
 def _graphics(
-    link: Link, window: "Window", attempts: Attempts, failures: list[BaseException], until_ms: float
+    link: Link,
+    window: "Window",
+    attempts: Attempts,
+    failures: list[BaseException],
+    must_leave: Callable[[], bool],
 ) -> Any:
     from EyeLinkCoreGraphicsPsychoPy import EyeLinkCoreGraphicsPsychoPy
 
@@ -57,12 +68,16 @@ def _graphics(
             # Without a flip the key help stays invisible, and the screen looks frozen.
             screen.flip()
 
+        def draw_cal_target(self, x: int, y: int) -> None:
+            attempts.note_target()
+            super().draw_cal_target(x, y)
+
         def play_beep(self, beep: int) -> None:
             if beep in (pylink.CAL_GOOD_BEEP, pylink.CAL_ERR_BEEP):
-                attempts.note_end(succeeded=beep == pylink.CAL_GOOD_BEEP)
+                attempts.note_end()
 
         def get_input_key(self) -> list[Any]:
-            if failures or window.now_ms() > until_ms:
+            if failures or window.is_closed or must_leave():
                 with contextlib.suppress(TrackerError):
                     link.call("exitCalibration")
                 return [pylink.KeyInput(pylink.ESC_KEY, 0)]

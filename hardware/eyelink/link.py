@@ -1,11 +1,11 @@
-"""The only door to pylink: it shuts for good on `close`, and every failure is a TrackerError."""
+"""Wraps pylink, refuses calls after close, and turns every failure into a TrackerError."""
 
 import contextlib
 import io
 from collections.abc import Callable, Iterator
 from importlib.util import find_spec
 from ipaddress import IPv4Address
-from typing import Any
+from typing import Any, ClassVar
 
 from gazebias.hardware.tracker import TrackerError
 from gazebias.sessions.errors import GazebiasError
@@ -14,6 +14,9 @@ INSTALL = 'In the gazebias folder, run `uv sync --extra eyelink` or `pip install
 CHECK_CABLE = "Check the cable, and that the Host PC runs the tracker's program."
 # isConnected() is also true for a dummy (-1) and for a listener to another program's link (2).
 LIVE = 1
+# What a command returns after half a second without an answer.
+NO_REPLY = 1000
+LOST = f"The link to the EyeLink was lost. {CHECK_CABLE}"
 # All that pylink's C code calls, each with a harmless answer. An exception there kills Python.
 CALLBACKS: dict[str, object] = {
     "alert_printf": None,
@@ -57,10 +60,21 @@ def load_pylink() -> Any:
 
 
 class Link:
-    """Use it from one thread: pylink promises nothing else."""
+    """Use it from one thread: pylink promises nothing else.
 
-    def __init__(self, address: IPv4Address) -> None:
-        self.pylink = load_pylink()
+    `wait` lets so many ms pass. pylink's own delays hold the GIL, which would break up a tone.
+    """
+
+    # Connections to a host that fell silent. Closing one may block, which would delay the pause.
+    _left_open: ClassVar[list[Any]] = []
+
+    def __init__(self, address: IPv4Address, wait: Callable[[float], None]) -> None:
+        self.pylink, self.wait = load_pylink(), wait
+        # pylink does not notice a pulled cable: each call would only wait for its time-out.
+        self._is_lost = False
+        while self._left_open:
+            with contextlib.suppress(Exception):
+                self._left_open.pop().close()
         try:
             self._eyelink = self.pylink.EyeLink(str(address))
         except Exception as error:
@@ -79,20 +93,32 @@ class Link:
         try:
             return getattr(self._eyelink, name)(*arguments)
         except Exception as error:
-            raise TrackerError(f"The EyeLink failed in {name} ({error}). {CHECK_CABLE}") from None
+            raise TrackerError(f"The EyeLink failed in {name} ({error}). {CHECK_CABLE}") from error
 
     def require(self, name: str, *arguments: object) -> None:
         """For the calls that report a failure by returning a number other than 0."""
         if code := self.call(name, *arguments):
             raise TrackerError(f"The EyeLink failed in {name} (code {code}). {CHECK_CABLE}")
 
-    def require_live(self) -> None:
-        if self.call("isConnected") != LIVE:
-            raise TrackerError(f"The link to the EyeLink was lost. {CHECK_CABLE}")
+    def refusal(self, name: str, *arguments: object) -> str | None:
+        """For what the host may refuse: its reason, or None if it agreed. Raises if it is gone."""
+        try:
+            code = self.call(name, *arguments)
+        except TrackerError as fault:
+            self.require_live()
+            return str(fault.__cause__)
+        if code == NO_REPLY:
+            raise self.give_up(LOST)
+        return f"code {code}" if code else None
 
-    def wait(self, duration_ms: int) -> None:
-        """Unlike a sleep, this keeps handling the system's messages to the window."""
-        self.pylink.pumpDelay(duration_ms)
+    def require_live(self) -> None:
+        if self._is_lost or self.call("isConnected") != LIVE:
+            raise self.give_up(LOST)
+
+    def give_up(self, cause: str) -> TrackerError:
+        """Note that the host no longer answers, and return the error to raise."""
+        self._is_lost = True
+        return TrackerError(cause)
 
     def items(self, *kinds: int) -> Iterator[tuple[int, Any]]:
         """Empty the queue, oldest first. Only items of these kinds are unpacked and given."""
@@ -124,6 +150,10 @@ class Link:
         self._eyelink.progressUpdate = on_progress
 
     def close(self) -> None:
-        with contextlib.suppress(TrackerError):
-            self.call("close")
+        """A lost connection is released only when the next is made."""
+        if self._is_lost and self._eyelink is not None:
+            self._left_open.append(self._eyelink)
+        else:
+            with contextlib.suppress(TrackerError):
+                self.call("close")
         self._eyelink = None

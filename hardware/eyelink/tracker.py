@@ -1,13 +1,15 @@
 """The EyeLink as a Tracker. docs/rig.md lists what it sends."""
 
 import contextlib
-from collections.abc import Callable, Mapping
+import time
+from collections.abc import Callable, Mapping, Sequence
 from ipaddress import IPv4Address
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from gazebias.hardware.eyelink.configure import configure, identify, open_file
 from gazebias.hardware.eyelink.graphics import run_setup
+from gazebias.hardware.eyelink.host_screen import draw_areas, show_title
 from gazebias.hardware.eyelink.link import Link, load_pylink
 from gazebias.hardware.eyelink.messages import TrialMessages
 from gazebias.hardware.eyelink.stream import Stream
@@ -17,7 +19,7 @@ from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.settings.rig import Rig
 from gazebias.sessions.storage.records import Calibration, RecordingStart
 from gazebias.sessions.storage.samples import Samples
-from gazebias.stimuli.geometry import Screen
+from gazebias.stimuli.geometry import Rectangle, Screen
 from gazebias.stimuli.scene import Scene
 
 if TYPE_CHECKING:
@@ -25,8 +27,7 @@ if TYPE_CHECKING:
 
 Part = TypeVar("Part")
 TARGET_DEG = 0.5
-# The host needs these to finish the last event of a recording, and to write out a file.
-RUN_OUT_MS = 100
+# The host needs this long to write out a file.
 FLUSH_MS = 500
 
 
@@ -51,6 +52,7 @@ class EyeLinkTracker(Tracker):
         self._address = require_eyelink(rig)
         self._rig, self._now_ms, self._window = rig, now_ms, window
         self._link: Link | None = None
+        self._preview: tuple[str, Sequence[Rectangle]] = "gazebias", ()
         self._stream: Stream | None = None
         self._messages: TrialMessages | None = None
         self._has_open_file = False
@@ -59,7 +61,7 @@ class EyeLinkTracker(Tracker):
         self.close()
         if host_name is not None:
             self._require_matching_window()
-        link = self._link = Link(self._address)
+        link = self._link = Link(self._address, self._wait)
         facts = identify(link)
         link.require("setOfflineMode")
         if host_name is None:
@@ -74,16 +76,23 @@ class EyeLinkTracker(Tracker):
         link = _present(self._link, "connected")
         if self._window is None:
             raise TrackerError("The EyeLink cannot be calibrated without a window.")
+        show_title(link, "gazebias: set-up")
         link.require("setOfflineMode")
         target_px = Screen.of(self._rig.screen).whole_px(TARGET_DEG)
-        return run_setup(link, self._window, target_px, self._now_ms() + self.setup_patience_ms)
+        attempts = run_setup(link, self._window, target_px, self.must_leave_setup)
+        show_title(link, "gazebias")
+        return attempts
+
+    def preview(self, title: str, areas: Sequence[Rectangle]) -> None:
+        self._preview = title, areas
 
     def start_recording(self, episode_number: int, /) -> RecordingStart:
         link = _present(self._link if self._has_open_file else None, "connected to an open file")
+        title, areas = self._preview
+        show_title(link, title)
         link.require("setOfflineMode")
+        draw_areas(link, areas, self._rig.screen)
         self._messages = TrialMessages(link, self._now_ms, episode_number)
-        # Only for the operator's eyes, so a refusal does not matter.
-        link.call("sendCommand", f"record_status_message 'gazebias recording {episode_number}'")
         self._stream = Stream(link, self._now_ms, self._rig.tracker)
         return self._stream.start
 
@@ -94,15 +103,11 @@ class EyeLinkTracker(Tracker):
         _present(self._messages, "recording").mark(scene, flip_ms)
 
     def stop_recording(self, variables: Mapping[str, object]) -> None:
-        link = _present(self._link, "connected")
-        stream, messages = (
-            _present(self._stream, "recording"),
-            _present(self._messages, "recording"),
-        )
-        self._stream = self._messages = None
+        stream = _present(self._stream, "recording")
+        messages = _present(self._messages, "recording")
         messages.send_interest_areas()
-        link.wait(RUN_OUT_MS)
-        link.require("stopRecording")
+        stream.stop()
+        self._stream = self._messages = None
         messages.send_result({**variables, "link_losses": stream.losses})
         stream.raise_fault()
 
@@ -119,7 +124,6 @@ class EyeLinkTracker(Tracker):
         if link is None:
             return
         with contextlib.closing(link), contextlib.suppress(TrackerError):
-            # On a dead link each call would only wait for its time-out.
             link.require_live()
             if self._has_open_file:
                 self._close_file(link)
@@ -127,14 +131,25 @@ class EyeLinkTracker(Tracker):
         self._has_open_file = False
 
     def _close_file(self, link: Link) -> None:
+        show_title(link, "gazebias: closing the file")
         if self._messages:
             link.require("stopRecording")
         self._stream = self._messages = None
         link.require("setOfflineMode")
         link.wait(FLUSH_MS)
-        # The host may report an error when no file was open.
-        (link.require if self._has_open_file else link.call)("closeDataFile")
+        # A host may refuse when no file is open.
+        if (refusal := link.refusal("closeDataFile")) and self._has_open_file:
+            raise TrackerError(f"The EyeLink did not close its file ({refusal}).")
         self._has_open_file = False
+
+    def _wait(self, duration_ms: float) -> None:
+        """Other threads run meanwhile, and the window stays responsive."""
+        if self._window is None:
+            time.sleep(duration_ms / 1000)
+            return
+        until_ms = self._now_ms() + duration_ms
+        while self._now_ms() < until_ms:
+            self._window.idle(until_ms, False)
 
     def _require_matching_window(self) -> None:
         """Gaze comes in the pixels that the host is told, and targets go to the window's."""

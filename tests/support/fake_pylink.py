@@ -1,7 +1,8 @@
 """A strict stand-in for pylink. It opens no socket, and has only what gazebias uses.
 
-Return codes follow pylink's docstrings. What is not documented is a guess, made as harsh as is
-plausible. test_fake_pylink.py holds the names, constants and signatures to the installed package.
+It follows pylink's source and docstrings, and what pylink does on a live link. What only a real
+host could settle is a field of `Host`, and time-outs are guesses on the long side.
+test_fake_pylink.py holds the names, constants and signatures to the installed package.
 """
 
 import functools
@@ -38,12 +39,25 @@ CONSTANTS = {
     "CAL_ERR_BEEP": (CAL_ERR_BEEP := -1),
     "CAL_GOOD_BEEP": (CAL_GOOD_BEEP := 0),
     "CAL_TARG_BEEP": (CAL_TARG_BEEP := 1),
+    "RECORD_LINK_SAMPLES": (RECORD_LINK_SAMPLES := 4),
+    "RECORD_LINK_EVENTS": (RECORD_LINK_EVENTS := 8),
     "JUNK_KEY": 1,
 }
 LINK_ERROR = -105
-START_MS = 20
+NO_REPLY = 1000
+# The documented wait for a command's reply. The three closing calls took 12 s between them.
+COMMAND_TIMEOUT_MS, TIMEOUT_MS = 500, 4000
+MODE_SWITCH_MS = 30
+FILE_MS = 2000
+# The estimate of the host's clock rests on one packet unless samples flow.
+IDLE_CLOCK_ERROR_MS = -2.5
+# What the constructor sets, over whatever the host had.
+CONSTRUCTORS_SETTINGS = {
+    "link_event_filter": "LEFT,RIGHT,FIXATION,FIXUPDATE,SACCADE,BLINK,BUTTON,INPUT",
+    "saccade_motion_threshold": "0",
+}
 ATTEMPT_MS = 300
-UNPUMPED_MS = 20
+SHORTEST_PUMP_MS = 20
 RAISES = object()
 # Each call that can be made to fail, and whether it has an error code to fail with.
 CALLS = {"EyeLink": False}
@@ -87,8 +101,12 @@ class MessageEvent:
         return self._text
 
 
-def linked(dead=RAISES, code=None):
-    """Count a call, and let it fail: as on a dead link, with an exception or with its code."""
+def linked(dead=RAISES, code=None, takes_ms=0, cut=None):
+    """Count a call, and let it fail with an exception or with its `code`.
+
+    `dead` is its result once the host has hung up. A pulled cable goes unnoticed, except by a call
+    that needs the host: `cut` is how long that one waits, and its result.
+    """
 
     def decorate(method):
         name = method.__name__.lstrip("_")
@@ -101,13 +119,21 @@ def linked(dead=RAISES, code=None):
                 raise Misuse(f"{name} was called after close(), which would try to send")
             host.calls[name] += 1
             how = host.faults.pop((name, host.calls[name]), None) if host.faults else None
-            if how == "unplug":
-                host.unplug()
-            if how == "raise" or (not self.is_alive and dead is RAISES):
+            if how in ("unplug", "hang_up"):
+                getattr(host, how)()
+            if how in ("raise", "code"):
+                result = code if how == "code" else RAISES
+            elif self.is_hung_up:
+                result = dead
+            elif cut and not self.is_alive:
+                host.hold_python(name, cut[0])
+                result = cut[1]
+            else:
+                host.hold_python(name, takes_ms)
+                result = method(self, *arguments)
+            if result is RAISES:
                 raise RuntimeError("link terminated")
-            if how == "code":
-                return code
-            return method(self, *arguments) if self.is_alive else dead
+            return result
 
         return call
 
@@ -126,14 +152,16 @@ class EyeLink:
         self._module.current = None
         host.calls["EyeLink"] += 1
         how = host.faults.pop(("EyeLink", host.calls["EyeLink"]), None)
-        if how == "unplug" or not host.is_reachable:
+        if how in ("unplug", "hang_up") or not host.is_reachable:
             raise RuntimeError(f"Could not connect to tracker at {trackeraddress}")
-        self.is_alive, self._is_closed = True, False
+        self.is_alive, self.is_hung_up, self._is_closed = True, False, False
+        # Which kinds of link data are queued. The others are discarded.
+        self._accepted = 0
         self._queue, self._item, self._last_sample = deque(), None, None
         self._has_read_sample = self._is_leaving = False
-        self._calibration_message = self._reply = ""
+        self._calibration_message, self._reply, self._reply_ms = "", None, math.inf
         host.connection = self._module.current = self
-        host.settings["saccade_motion_threshold"] = "0"
+        host.settings.update(CONSTRUCTORS_SETTINGS)
         if how:
             raise RuntimeError("link terminated")
 
@@ -149,31 +177,37 @@ class EyeLink:
     def getTrackerVersionString(self):
         return f"EYELINK CL {self._host.software}"
 
-    @linked(code=-1)
+    @linked(code=NO_REPLY, takes_ms=1, cut=(COMMAND_TIMEOUT_MS, NO_REPLY))
     def sendCommand(self, command_text):
-        return self._host.command(command_text)
+        return 0 if self._host.command(command_text) else self._refuse()
 
-    @linked(dead=LINK_ERROR, code=LINK_ERROR)
+    @linked(dead=LINK_ERROR, code=LINK_ERROR, cut=(0, 0))
     def sendMessage(self, message_text, offset=0):
         if offset:
             raise Misuse("this offset has the opposite sign to Data Viewer's")
         self._host.take_message(message_text)
         return 0
 
-    @linked(dead=LINK_ERROR, code=LINK_ERROR)
+    @linked(dead=LINK_ERROR, code=LINK_ERROR, cut=(0, 0))
     def readRequest(self, text):
         self._reply = {"aux_mouse_simulation": str(int(self._host.simulates_mouse))}[text]
+        self._reply_ms = self._host.now_ms() + self._host.reply_ms
         return 0
 
     @linked(dead=None)
     def readReply(self):
-        return self._reply
+        return self._reply if self._host.now_ms() >= self._reply_ms else None
 
-    @linked(dead=None)
+    @linked(dead=LINK_ERROR, code=LINK_ERROR)
+    def dataSwitch(self, flag):
+        self._accepted = flag
+        return 0
+
+    @linked(dead=None, takes_ms=1, cut=(TIMEOUT_MS, None))
     def setOfflineMode(self):
-        self._host.stop_block()
+        self._go_offline()
 
-    @linked(code=-1)
+    @linked(code=NO_REPLY, takes_ms=FILE_MS, cut=(TIMEOUT_MS, NO_REPLY))
     def openDataFile(self, name):
         if not re.fullmatch(r"[A-Za-z0-9_]{1,8}\.EDF", name):
             raise RuntimeError("Unexpected EOL")
@@ -181,13 +215,13 @@ class EyeLink:
         self._host.open_file(name)
         return 0
 
-    @linked(code=-1)
+    @linked(code=NO_REPLY, takes_ms=FILE_MS, cut=(TIMEOUT_MS, NO_REPLY))
     def closeDataFile(self):
         self._require_offline("closeDataFile")
         was_open, self._host.file = self._host.file, None
-        return 0 if was_open else -1
+        return 0 if was_open or self._host.closes_no_file_quietly else self._refuse()
 
-    @linked(code=0)
+    @linked(code=0, cut=(TIMEOUT_MS, RAISES))
     def receiveDataFile(self, src, dest, opt=2):
         host = self._host
         if opt != 6 or not dest.isascii() or Path(dest).exists():
@@ -204,24 +238,25 @@ class EyeLink:
     def progressUpdate(self, fileName, size, received):
         return 0
 
-    @linked(dead=ABORT_EXPT, code=TRIAL_ERROR)
+    @linked(ABORT_EXPT, TRIAL_ERROR, MODE_SWITCH_MS, cut=(TIMEOUT_MS, TRIAL_ERROR))
     def startRecording(self, file_samples, file_events, link_samples, link_events):
         self._require_offline("startRecording")
         if not (file_samples and file_events and link_samples and self._host.file):
             raise Misuse("part of the recording would go nowhere")
-        self._host.wait(START_MS)
+        self._accepted = RECORD_LINK_SAMPLES | RECORD_LINK_EVENTS * bool(link_events)
         self._host.start_block()
         self._queue.append((STARTFIX, self._host.block.start_ms, None))
         self._has_read_sample = False
         return 0
 
-    @linked(dead=None)
+    @linked(dead=None, takes_ms=MODE_SWITCH_MS, cut=(TIMEOUT_MS, None))
     def stopRecording(self):
-        self._host.stop_block()
+        self._go_offline()
 
     @linked(dead=ABORT_EXPT, code=TRIAL_ERROR)
     def isRecording(self):
-        return 0 if self._host.block else TRIAL_ERROR
+        self._module.ask_for_keys()
+        return 0 if self._host.block or not self.is_alive else TRIAL_ERROR
 
     @linked(dead=-1, code=-1)
     def eyeAvailable(self):
@@ -230,7 +265,9 @@ class EyeLink:
 
     @linked(dead=-1.0, code=-1.0)
     def trackerTimeUsec(self):
-        return float(math.floor(self._host.clock_ms() * 1000))
+        host = self._host
+        is_flowing = host.block and host.clock_ms() > host.block.start_ms + 25
+        return float(math.floor((host.clock_ms() + IDLE_CLOCK_ERROR_MS * (not is_flowing)) * 1000))
 
     @linked(dead=0)
     def getNextData(self):
@@ -265,10 +302,13 @@ class EyeLink:
             call_back(graphics.play_beep, CAL_TARG_BEEP)
             host.wait(ATTEMPT_MS)
             call_back(graphics.erase_cal_target)
-            is_good = host.report(*step)
-            self._calibration_message = f"{step[0]}_result: {int(not is_good)}"
-            call_back(graphics.play_beep, CAL_GOOD_BEEP if is_good else CAL_ERR_BEEP)
+            code = host.report(*step)
+            self._calibration_message = host.result_text.format(kind=step[0], code=code)
+            for _ in range(host.beeps_per_attempt):
+                call_back(graphics.play_beep, CAL_ERR_BEEP if code > 0 else CAL_GOOD_BEEP)
         call_back(graphics.exit_cal_display)
+        if self._is_leaving or host.escape_raises:
+            raise RuntimeError("Escape key pressed")
 
     @linked(dead=None)
     def exitCalibration(self):
@@ -284,9 +324,18 @@ class EyeLink:
         finally:
             self._is_closed, self.is_alive = True, False
 
-    @linked(dead=0, code=LINK_ERROR)
+    @linked(dead=0, code=LINK_ERROR, cut=(TIMEOUT_MS, LINK_ERROR))
     def _close(self):
         return 0
+
+    def _refuse(self):
+        if self._host.refuses_by_code:
+            return -1
+        raise RuntimeError("Unknown Command")
+
+    def _go_offline(self):
+        self._host.stop_block()
+        self._accepted = 0
 
     def _require_offline(self, name):
         if self._host.block:
@@ -295,9 +344,12 @@ class EyeLink:
     # The host's side of the link.
 
     def deliver_message(self, time_ms, text):
-        self._queue.append((MESSAGEEVENT, time_ms, MessageEvent(time_ms, MESSAGEEVENT, text)))
+        if self.is_alive and self._accepted & RECORD_LINK_EVENTS:
+            self._queue.append((MESSAGEEVENT, time_ms, MessageEvent(time_ms, MESSAGEEVENT, text)))
 
     def deliver_samples(self, times_ms, gaze_by_eye):
+        if not (self.is_alive and self._accepted & RECORD_LINK_SAMPLES):
+            return
         flags = SAMPLE_LEFT * ("left" in gaze_by_eye) | SAMPLE_RIGHT * ("right" in gaze_by_eye)
         left, right = (gaze_by_eye.get(eye, times_ms).tolist() for eye in ("left", "right"))
         style = self._host.half_ms_style
@@ -337,18 +389,19 @@ def pylink_module(host):
     def getEYELINK():
         return module.current
 
-    def pumpDelay(delay):
-        if not isinstance(delay, int):
-            raise Misuse("pumpDelay takes a whole number")
-        # As seen with the real package on a dummy link.
-        if delay > UNPUMPED_MS and opened:
-            if module.graphics is None:
-                raise Misuse("pylink would ask closed graphics for keys, and crash Python")
+    def ask_for_keys():
+        if opened and module.graphics is None:
+            raise Misuse("pylink would ask closed graphics for keys, and crash Python")
+        if opened:
             call_back(module.graphics.get_input_key)
-        host.wait(delay)
+
+    def pumpDelay(delay):
+        """Only the vendor's graphics have reason to call it."""
+        ask_for_keys()
+        host.hold_python("pumpDelay", max(delay, SHORTEST_PUMP_MS))
 
     module.EyeLink = type("EyeLink", (EyeLink,), {"_host": host, "_module": module})
-    functions = (openGraphicsEx, closeGraphics, getEYELINK, pumpDelay)
+    functions = (openGraphicsEx, closeGraphics, getEYELINK, pumpDelay, ask_for_keys)
     for member in (*functions, KeyInput, EyeLinkCustomDisplay):
         setattr(module, member.__name__, member)
     return module

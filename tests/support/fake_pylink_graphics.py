@@ -28,6 +28,8 @@ class EyeLinkCoreGraphicsPsychoPy(EyeLinkCustomDisplay):
         if not disableAudio:
             raise Misuse("its beeps block, and can crash the process")
         self._win = win
+        # It creates PsychoPy's one keyboard anew, with the defaults.
+        win.hears_other_windows = False
 
     def get_input_key(self):
         return []

@@ -13,8 +13,8 @@ from support.fake_pylink_asc import Block, DataFile
 MAX_MESSAGE_CHARACTERS = 130
 # The host takes no more than this many messages in 10 ms.
 MAX_BURST = 20
-PARSE_ERROR = -1
 NUMBER = r"-?\d+(\.\d+)?"
+COLOUR = r"\d|1[0-5]"
 WORDS = r"[A-Z]+(,[A-Z]+)*"
 COMMANDS = {
     "screen_pixel_coords": r"0 0 \d+ \d+",
@@ -38,6 +38,20 @@ COMMANDS = {
     "link_nonrecord_events": WORDS,
     "record_status_message": r"'[^']{0,80}'",
     "add_file_preamble_text": r"'[^']{0,120}'",
+    "generate_default_targets": r"YES|NO",
+    "calibration_area_proportion": rf"{NUMBER} {NUMBER}",
+    "validation_area_proportion": rf"{NUMBER} {NUMBER}",
+    "enable_automatic_calibration": r"YES|NO",
+    "automatic_calibration_pacing": r"\d+",
+    "clear_screen": COLOUR,
+    "draw_box": rf"(\d+ ){{4}}({COLOUR})",
+}
+# Of those that gazebias sends, all that the data do not depend on.
+DISPENSABLE = {
+    *("link_nonrecord_events", "binocular_enabled", "active_eye", "generate_default_targets"),
+    *("calibration_area_proportion", "validation_area_proportion", "enable_automatic_calibration"),
+    *("automatic_calibration_pacing", "record_status_message", "add_file_preamble_text"),
+    *("clear_screen", "draw_box"),
 }
 # Nothing like what the tasks need, so that a setting which is not sent shows.
 AS_FOUND = {
@@ -49,6 +63,10 @@ AS_FOUND = {
     "heuristic_filter": "1 2",
     "link_event_filter": "LEFT,RIGHT,FIXATION",
     "link_nonrecord_events": "BUTTON",
+    "generate_default_targets": "NO",
+    "calibration_area_proportion": "0.3 0.3",
+    "validation_area_proportion": "0.3 0.3",
+    "enable_automatic_calibration": "NO",
 }
 # The left eye's gaze lies this far from the right's, so that mixing them up shows.
 LEFT_EYE_SHIFT_PX = 3 - 2j
@@ -72,11 +90,20 @@ class Host:
     clock_start_ms: float = 860_000.37
     drift_ppm: float = 40.0
     delay_ms: float = 3.0
-    # The real queue holds 2 to 10 s. The upper end leaves room for a virtual clock's jumps.
-    queue_ms: float = 10_000
+    # The real queue holds 2 to 10 s.
+    queue_ms: float = 2000
+    # How long it takes to say a variable's value. Infinite if it never does.
+    reply_ms: float = 120
     # How the second sample of a millisecond is stamped at 2000 Hz: "flag", "repeat" or "half".
     half_ms_style: str = "flag"
     passes_messages_on: bool = True
+    # What getCalibrationMessage gives after an attempt, and how often pylink then asks for a beep.
+    result_text: str = "{kind}_result: {code}"
+    beeps_per_attempt: int = 2
+    # Whether doTrackerSetup raises when the operator leaves it, as it does after exitCalibration.
+    escape_raises: bool = False
+    refuses_by_code: bool = False
+    closes_no_file_quietly: bool = False
     simulates_mouse: bool = False
     refused_commands: set = field(default_factory=set)
     # What the operator does in each set-up; a callable step is called. Then GOOD_SETUP.
@@ -94,17 +121,31 @@ class Host:
         self.connection = None
         self.calls = Counter()
         self.faults = {}
+        # When pylink held the GIL, as (call, start, end) on the task's clock.
+        self.holds = []
+        # The title and the drawing on its screen, now and as each recording began.
+        self.drawing, self.screens = [], []
         self._next_ms = 0.0
         self._message_times_ms = deque(maxlen=MAX_BURST)
 
     def fail(self, call, nth=1, how="raise"):
-        """From now, the nth such call will "raise", return an error "code", or "unplug"."""
+        """From now, the nth such call will "raise", give a "code", "unplug" or "hang_up"."""
         self.faults[call, self.calls[call] + nth] = how
 
     def unplug(self):
-        """The connection dies for good. A new one can be made."""
+        """The cable is pulled, which neither side is told. A new connection can be made."""
         self.catch_up()
         self.connection.is_alive = False
+
+    def hang_up(self):
+        """The host ends the connection, and says so."""
+        self.unplug()
+        self.connection.is_hung_up = True
+
+    def hold_python(self, call, duration_ms):
+        if duration_ms:
+            self.holds.append((call, self.now_ms(), self.now_ms() + duration_ms))
+            self.wait(duration_ms)
 
     def clock_ms(self):
         return self.clock_start_ms + self.now_ms() * (1 + self.drift_ppm / 1e6)
@@ -118,19 +159,24 @@ class Host:
         return ("left", "right") if is_binocular else (self.settings["active_eye"].lower(),)
 
     def command(self, text):
+        """Whether it was accepted."""
         name, value = re.fullmatch(r"(\w*)[\s=]*(.*)", text, re.S).groups()
         if name in self.refused_commands or not re.fullmatch(COMMANDS.get(name, "(?!)"), value):
-            return PARSE_ERROR
+            return False
         if "HTARGET" in value and float(self.software) < 4:
-            return PARSE_ERROR
+            return False
         if self.block and name != "record_status_message":
             raise Misuse(f"{name} was set while recording")
         if name == "add_file_preamble_text":
             if not self.file or self.file.messages:
-                return PARSE_ERROR
+                return False
             self.file.preamble.append(value.strip("'"))
+        if name == "clear_screen":
+            self.drawing = []
+        elif name == "draw_box":
+            self.drawing.append(tuple(map(int, value.split()[:-1])))
         self.settings[name] = value
-        return 0
+        return True
 
     def take_message(self, text):
         is_plain = text.isascii() and text.isprintable() and "%" not in text
@@ -165,6 +211,7 @@ class Host:
         corners = (f"{int(edge):.2f}" for edge in self.settings["screen_pixel_coords"].split())
         for text in (f"RECCFG {mode}", f"GAZE_COORDS {' '.join(corners)}", f"!MODE RECORD {mode}"):
             self.write(text)
+        self.screens.append((self.settings.get("record_status_message"), list(self.drawing)))
         self._next_ms = math.floor(self.clock_ms()) + 1
         self.block = Block(self._next_ms, self.eyes, rate_hz, self.px_per_deg, file_filter)
         if self.file:
@@ -197,12 +244,12 @@ class Host:
         self.connection.deliver_samples(times_ms, by_eye)
 
     def report(self, kind, *outcome):
-        """Write the messages of one calibration or validation. Returns whether it was good."""
+        """Write the messages of one calibration or validation. Returns pylink's code for it."""
         pattern = self.settings["calibration_type"]
         tracked = "".join(eye[0] for eye in self.eyes).upper()
         if outcome == ("ABORTED",):
             self.write(f"!CAL {kind.upper()} {tracked} ABORTED")
-            return False
+            return 27
         for eye in self.eyes:
             start = f"!CAL {kind.upper()} {pattern} {tracked} {eye.upper():5}"
             if kind == "calibration":
@@ -213,7 +260,9 @@ class Host:
             grade = "GOOD" if mean_deg < 1 else "POOR"
             errors = f"ERROR {mean_deg:.2f} avg. {max_deg:.2f} max"
             self.write(f"{start} {grade} {errors}  OFFSET 0.05 deg. 0.8,-2.6 pix.")
-        return outcome[0] == "GOOD" if kind == "calibration" else outcome[0] < 1
+        return (
+            {"GOOD": 0, "FAILED": -1}[outcome[0]] if kind == "calibration" else int(mean_deg >= 1)
+        )
 
     def _as_reported(self, gaze):
         """In the coordinates that the host was told, whether or not they are the screen's."""

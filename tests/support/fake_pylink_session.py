@@ -39,12 +39,19 @@ def play_eyelink_session(
         return run_visit(visit, desk, partial(FakeRig, host=host))
 
 
+class PollingDisplay(VirtualDisplay):
+    """Its clock takes short steps, so that the link is read throughout, as in a window."""
+
+    def idle(self, until_ms, eager):
+        super().idle(min(until_ms, self.now_ms() + 100), eager)
+
+
 @dataclass
 class FakeRig(Equipment):
     host: Host
 
     def open_display(self):
-        return VirtualDisplay(self.booking.rig.screen.refresh_hz)
+        return PollingDisplay(self.booking.rig.screen.refresh_hz)
 
     def seat(self, display, session):
         player = synthetic_participant(session)
@@ -59,7 +66,7 @@ def seat_at(host, display, gaze_px, rig):
     if host.files:
         host.clock_start_ms = host.clock_ms() + 60_000
     host.now_ms, host.gaze_px = display.now_ms, gaze_px
-    host.wait = lambda duration_ms: display.idle(display.now_ms() + duration_ms, False)
+    host.wait = lambda span_ms: VirtualDisplay.idle(display, display.now_ms() + span_ms, False)
     host.screen_px = rig.screen.width_px, rig.screen.height_px
     return VirtualWindow(display, host.screen_px)
 
@@ -67,17 +74,22 @@ def seat_at(host, display, gaze_px, rig):
 class VirtualWindow:
     """As much of a Window, and of PsychoPy's inside it, as the adapter uses."""
 
-    color = (186, 186, 186)
+    color, is_closed = (186, 186, 186), False
 
     def __init__(self, display, size_px):
         self.now_ms, self.size_px, self.psychopy_window = display.now_ms, size_px, self
-        self.flips = self.idles = 0
+        self._display, self.flips, self.idles = display, 0, 0
+        self.hears_other_windows = True
 
     def flip(self):
         self.flips += 1
 
     def idle(self, until_ms, eager):
         self.idles += 1
+        self._display.idle(until_ms, eager)
+
+    def reclaim_keyboard(self):
+        self.hears_other_windows = True
 
 
 class Desktop:

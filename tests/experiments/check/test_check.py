@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from gazebias.experiments.check import look_here, run
 from gazebias.experiments.check.bench import CheckPainter, Stripes
 from gazebias.experiments.check.findings import Status
+from gazebias.experiments.check.link import LINK_CHECKS, RECORDING_MS
 from gazebias.experiments.check.storage import check_backup, check_disk
 from gazebias.experiments.engine.gaze_check import TARGETS
 from gazebias.hardware.virtual_display import VirtualDisplay
@@ -21,7 +22,7 @@ from gazebias.sessions.settings.saccade import PatchSettings
 from gazebias.sessions.storage.records import KeyPress
 from gazebias.stimuli.scene import Box, Disc, Text
 from support.fake_pylink import ADDRESS, installed
-from support.fake_pylink_host import Host
+from support.fake_pylink_host import GOOD_SETUP, Host
 from support.fake_pylink_session import seat_at
 
 SIZE_PX = np.array([1920, 1080])
@@ -34,6 +35,7 @@ class Room(VirtualDisplay):
     scale, is_synced, size_px, color = 1, True, (1920, 1080), (186, 186, 186)
     true_gamma, lag_ms, hears, is_present = 2.2, None, True, True
     drop_every, wakes_late_ms, returns_early = 0, 0, False
+    screen_sizes_px = ((1920, 1080),)
     size_complaints = refresh_complaints = ()
 
     def __init__(self):
@@ -51,6 +53,8 @@ class Room(VirtualDisplay):
 
     def flip(self):
         pass
+
+    reclaim_keyboard = flip
 
     def play(self, tone):
         self.tones.append(tone)
@@ -125,7 +129,7 @@ def test_a_sound_rig_passes(room):
     assert set(findings) == {
         *("disk", "backup", "geometry", "refresh rate", "dropped frames", "first flip", "keys"),
         *("sound", "gamma", "tracker", "link rate", "link delay", "clock drift", "calibration"),
-        *("look here", "file transfer", "display delay"),
+        *("screen", "look here", "file transfer", "display delay"),
     }
     assert room.host.file is None
 
@@ -165,16 +169,39 @@ def test_a_fault_of_the_room_is_named(room, spoil, name, status, words):
         ({"delay_ms": 25}, "link delay", "fail", "25."),
         ({"drift_ppm": -500}, "clock drift", "warn", "gains -50"),
         ({"drift_ppm": 2000}, "clock drift", "fail", "Restart"),
-        ({"passes_messages_on": False}, "calibration", "warn", "no errors"),
+        ({"refused_commands": {"link_nonrecord_events"}}, "tracker", "warn", "link_nonrecord"),
         ({"damage": lambda content: content[:99]}, "file transfer", "fail", "Only 99"),
         ({"_as_reported": lambda gaze: gaze.conj() + 1080j}, "look here", "fail", "mirrored top"),
     ],
 )
-def test_a_fault_of_the_tracker_is_named(room, spoil, name, status, words):
+def test_a_fault_of_the_tracker_is_named(room, monkeypatch, spoil, name, status, words):
+    if name == "clock drift":
+        monkeypatch.setattr("gazebias.experiments.check.link.RECORDING_MS", RECORDING_MS)
     vars(room.host).update(spoil)
     findings = room.check()
     assert not_passed(findings) == {name: status}
     assert words in findings[name].text
+
+
+def test_it_calibrates_before_it_records_as_a_session_does(room):
+    blocks = []
+    room.host.setups.append([lambda: blocks.extend(room.host.file.blocks), *GOOD_SETUP])
+    assert "0.21 degrees" in room.check()["calibration"].text
+    assert not blocks
+
+
+def test_a_host_that_passes_no_errors_on_is_no_fault(room):
+    room.host.passes_messages_on = False
+    findings = room.check()
+    assert not_passed(findings) == {}
+    assert "own gaze check" in findings["calibration"].text
+
+
+def test_a_set_up_that_nobody_leaves_ends_with_its_real_cause(room):
+    room.host.setups.append([lambda: room.host.wait(60_000)] * 100)
+    findings = room.check()
+    assert not_passed(findings) == {"calibration": Status.UNKNOWN}
+    assert "within 10 minutes" in findings["calibration"].text
 
 
 def test_missing_samples_fail_the_link_rate(room):
@@ -197,10 +224,10 @@ def test_a_key_with_another_name_is_named(room):
 def test_with_nobody_there_it_ends_soon_and_checks_the_rest(room):
     room.is_present = False
     unchecked = dict.fromkeys(
-        ("keys", "sound", "gamma", "calibration", "look here"), Status.UNKNOWN
+        ("screen", "keys", "sound", "gamma", "calibration", "look here"), Status.UNKNOWN
     )
     assert not_passed(room.check()) == unchecked
-    assert room.now_ms() < 30_000
+    assert room.now_ms() < 35_000
 
 
 def test_escape_skips_only_one_step(room):
@@ -223,7 +250,8 @@ def test_without_vertical_sync_frames_are_not_judged(room):
 def test_a_link_lost_midway_keeps_what_was_found(room):
     room.host.fail("startRecording", 3, "unplug")
     findings = room.check()
-    assert not_passed(findings) == {"tracker": "fail", "look here": Status.UNKNOWN}
+    assert not_passed(findings) == {"tracker": "fail"} | dict.fromkeys(LINK_CHECKS, Status.UNKNOWN)
+    assert findings["look here"].status == "pass"
 
 
 def test_without_a_window_the_link_is_still_checked(room, monkeypatch):
@@ -232,10 +260,7 @@ def test_without_a_window_the_link_is_still_checked(room, monkeypatch):
 
     monkeypatch.setattr(run, "open_window", no_window)
     monkeypatch.setattr(run, "wall_clock_ms", room.now_ms)
-    clock = SimpleNamespace(
-        perf_counter=lambda: room.now_ms() / 1000, sleep=lambda _: room.host.wait(1)
-    )
-    monkeypatch.setattr("gazebias.experiments.check.gaze.time", clock)
+    monkeypatch.setattr("time.sleep", lambda duration_s: room.host.wait(1000 * duration_s))
     findings = room.check()
     assert findings["window"].status == "fail"
     assert findings["link rate"].status == findings["file transfer"].status == "pass"

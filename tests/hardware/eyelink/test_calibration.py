@@ -3,7 +3,6 @@
 import pytest
 
 from gazebias.hardware.eyelink.attempts import parse_attempt
-from gazebias.hardware.eyelink.tracker import EyeLinkTracker
 from gazebias.hardware.recordings.read import read_recording
 from gazebias.hardware.tracker import TrackerError
 from support.fake_pylink_graphics import EyeLinkCoreGraphicsPsychoPy
@@ -42,14 +41,40 @@ def test_a_set_up_left_at_once_repeats_no_earlier_result(desktop):
     assert desktop.tracker.calibrate() == []
 
 
-def test_a_host_that_passes_no_messages_on_gives_attempts_without_errors(desktop):
-    desktop.host.passes_messages_on = False
+@pytest.mark.parametrize("beeps", [1, 2])
+def test_a_host_that_passes_no_messages_on_gives_attempts_without_errors(desktop, beeps):
+    desktop.host.passes_messages_on, desktop.host.beeps_per_attempt = False, beeps
     desktop.connect()
     desktop.host.setups.append(STRUGGLE)
     attempts = desktop.tracker.calibrate()
     assert [a.kind for a in attempts] == [step[0] for step in STRUGGLE]
-    assert [a.succeeded for a in attempts] == [False, True, False, False, True, True]
+    assert [a.succeeded for a in attempts] == [False, True, True, False, True, True]
     assert {a.mean_error_deg for a in attempts} == {None}
+
+
+@pytest.mark.parametrize("text", ["", "OK", "validation_result: 0.21 0.43"])
+def test_no_attempt_is_made_up_from_a_text_without_a_code(desktop, text):
+    desktop.host.passes_messages_on, desktop.host.result_text = False, text
+    desktop.connect()
+    assert desktop.tracker.calibrate() == []
+
+
+def test_errors_arrive_after_a_recording_too(desktop):
+    desktop.record()
+    desktop.tracker.stop_recording({})
+    assert desktop.tracker.calibrate()[-1].mean_error_deg == 0.21
+
+
+def test_a_set_up_that_pylink_ends_with_an_exception_is_no_fault(desktop):
+    desktop.host.escape_raises = True
+    desktop.connect()
+    assert len(desktop.tracker.calibrate()) == 2
+
+
+def test_keys_count_from_any_window_after_the_set_up(desktop):
+    desktop.connect()
+    desktop.tracker.calibrate()
+    assert desktop.window.hears_other_windows
 
 
 def test_the_messages_of_real_hosts_are_understood(shared):
@@ -62,7 +87,7 @@ def test_the_messages_of_real_hosts_are_understood(shared):
 
 def test_the_window_is_flipped_on_entry_and_serviced_throughout(desktop):
     desktop.connect()
-    seen = []
+    seen, desktop.window.idles = [], 0
     desktop.host.setups.append(
         [lambda: seen.append((desktop.window.flips, desktop.window.idles))] * 2
     )
@@ -93,23 +118,24 @@ def test_after_the_set_up_pylink_takes_no_keys_from_the_task(desktop, monkeypatc
     polls = []
     monkeypatch.setattr(EyeLinkCoreGraphicsPsychoPy, "get_input_key", lambda _: polls.append(1))
     desktop.tracker.start_recording(1)
-    desktop.tracker.stop_recording({})
-    assert not polls
+    desktop.read_after(10)
+    desktop.host.unplug()
+    desktop.read_after(50)
+    assert desktop.host.calls["isRecording"] and not polls
 
 
-def test_a_link_lost_in_the_set_up_is_a_fault(desktop):
+@pytest.mark.parametrize("how", ["unplug", "hang_up"])
+def test_a_link_lost_in_the_set_up_is_a_fault(desktop, how):
     desktop.connect()
-    desktop.host.setups.append([("calibration", "GOOD"), desktop.host.unplug])
+    desktop.host.setups.append([("calibration", "GOOD"), getattr(desktop.host, how)])
     with pytest.raises(TrackerError, match="was lost"):
         desktop.tracker.calibrate()
 
 
-def test_a_set_up_can_be_given_a_time_limit(desktop):
-    now_ms = desktop.display.now_ms
-    tracker = EyeLinkTracker(desktop.rig, now_ms, desktop.window)
-    tracker.setup_patience_ms = 1000
-    tracker.connect("GTEST002", "id")
-    desktop.host.setups.append([lambda: desktop.host.wait(100)] * 1000)
-    began_ms = now_ms()
-    assert tracker.calibrate() == []
+def test_a_set_up_can_be_ended_from_outside_and_keeps_its_attempts(desktop):
+    desktop.connect()
+    now_ms, began_ms = desktop.display.now_ms, desktop.display.now_ms()
+    desktop.tracker.must_leave_setup = lambda: now_ms() > began_ms + 1000
+    desktop.host.setups.append([("calibration", "GOOD"), *[lambda: desktop.host.wait(100)] * 1000])
+    assert len(desktop.tracker.calibrate()) == 1
     assert 1000 <= now_ms() - began_ms < 1300

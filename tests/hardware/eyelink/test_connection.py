@@ -57,6 +57,11 @@ def test_settings_are_sent_and_logged_in_journal_and_file(host):
         "heuristic_filter": "0 2",
         # pylink's constructor sets this to 0.
         "saccade_motion_threshold": "0.15",
+        # The last experiment left others.
+        "generate_default_targets": "YES",
+        "calibration_area_proportion": "0.88 0.83",
+        "validation_area_proportion": "0.88 0.83",
+        "enable_automatic_calibration": "YES",
     }
     for name, value in expected.items():
         assert host.settings[name] == str(facts["host_settings"][name]) == value
@@ -76,12 +81,28 @@ def test_each_model_is_told_apart(desktop, software, model, has_target):
     assert ("HTARGET" in desktop.host.settings["link_sample_data"]) == has_target
 
 
-def test_a_refused_setting_is_a_fault_unless_the_data_do_without_it(desktop):
+@pytest.mark.parametrize("by_code", [False, True])
+def test_a_refused_setting_is_a_fault_unless_the_data_do_without_it(desktop, by_code):
+    desktop.host.refuses_by_code = by_code
     desktop.host.refused_commands = {"link_nonrecord_events"}
     assert desktop.connect()["refused_settings"] == ["link_nonrecord_events"]
     desktop.host.refused_commands = {"sample_rate"}
-    with pytest.raises(TrackerError, match="refused `sample_rate = 1000`"):
+    with pytest.raises(TrackerError, match="refused `sample_rate = 1000`") as refusal:
         desktop.tracker.connect("GTEST002", "id")
+    assert "cable" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("quietly", [False, True])
+def test_a_file_is_fetched_whatever_the_host_says_to_closing_none(desktop, tmp_path, quietly):
+    desktop.host.closes_no_file_quietly = quietly
+    desktop.record()
+    desktop.tracker.connect(None, desktop.SESSION_ID)
+    assert desktop.fetch(tmp_path / "a.edf").exists()
+
+
+def test_a_host_that_never_says_whether_it_simulates_gaze_is_accepted(desktop):
+    desktop.host.reply_ms = float("inf")
+    assert desktop.record().eye == "right"
 
 
 def test_gaze_from_the_hosts_mouse_is_refused(desktop):
@@ -110,7 +131,7 @@ def test_an_absent_host_is_named_by_its_address(desktop):
 
 
 def test_a_closed_link_never_reaches_pylink(host):
-    link = Link(ADDRESS)
+    link = Link(ADDRESS, host.wait)
     link.close()
     calls = host.calls.copy()
     with pytest.raises(TrackerError, match="closed"):

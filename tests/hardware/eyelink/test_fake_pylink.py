@@ -15,7 +15,7 @@ from support.fake_pylink_host import Host
 
 FAKE = fake_pylink.pylink_module(Host())
 # What the fake needs for its own work.
-NOT_PYLINKS = {"graphics", "current"}
+NOT_PYLINKS = {"graphics", "current", "ask_for_keys"}
 HOSTS_SIDE = {"deliver_message", "deliver_samples", "repeat_last_sample", "lose_data_before"}
 
 
@@ -46,7 +46,7 @@ def test_names_and_constants_are_pylinks(pylink):
 def test_signatures_are_pylinks(pylink):
     pairs = [
         (getattr(FAKE, name), getattr(pylink, name))
-        for name in public(FAKE)
+        for name in public(FAKE) - NOT_PYLINKS
         if inspect.isfunction(getattr(FAKE, name))
     ]
     for name in ("EyeLink", "Sample", "SampleData", "MessageEvent", "KeyInput"):
@@ -61,7 +61,7 @@ def test_signatures_are_pylinks(pylink):
 
 def test_the_adapter_makes_every_call_of_the_fake_and_no_other():
     sources = [path.read_text("utf-8") for path in Path(eyelink.__file__).parent.glob("*.py")]
-    named = set(re.findall(r'(?:call|require)\)?\("(\w+)"', "".join(sources)))
+    named = set(re.findall(r'(?:call|require|refusal)\("(\w+)"', "".join(sources)))
     assert named | {"EyeLink"} == set(fake_pylink.CALLS)
 
 

@@ -1,5 +1,7 @@
 """The real adapter runs whole sessions against the fake, and loses no trial when it fails."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -8,12 +10,14 @@ from gazebias.experiments.engine.desk import Desk, Request
 from gazebias.experiments.visit import run
 from gazebias.experiments.visit.replay import replay_session
 from gazebias.hardware.recordings.read import read_recording
+from gazebias.hardware.virtual_display import VirtualDisplay
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.session import read_sessions
 from gazebias.sessions.storage.records import Calibration, Choice, Episode, Pause, TrackerConnected
+from gazebias.stimuli.scene import Phase
 from support.fake_pylink import CALLS
-from support.fake_pylink_host import GOOD_SETUP, Host
-from support.fake_pylink_session import play_eyelink_session
+from support.fake_pylink_host import DISPENSABLE, GOOD_SETUP, Host
+from support.fake_pylink_session import PollingDisplay, play_eyelink_session
 
 # Brief phases and a low rate, because the faults need a session each.
 TINY = (
@@ -48,6 +52,119 @@ def test_a_session_runs_whole_and_replays(session):
     assert not session.all(Pause)
     replay = replay_session(session)
     assert (replay.confirmed, replay.differences) == (len(session.all(Episode)), [])
+
+
+HOSTS = {
+    "no errors": {"passes_messages_on": False},
+    "one kind of result": {"passes_messages_on": False, "result_text": "calibration_result: 0"},
+    "silent": {"passes_messages_on": False, "beeps_per_attempt": 0, "reply_ms": float("inf")},
+    "refusing": {"refused_commands": DISPENSABLE},
+    "refusing by code": {"refused_commands": DISPENSABLE, "refuses_by_code": True},
+    "raising on Escape": {"escape_raises": True},
+}
+
+
+@pytest.mark.parametrize("task", ["bandit", "saccade"])
+@pytest.mark.parametrize("host", HOSTS)
+def test_no_kind_of_host_costs_a_pause(tmp_path, task, host):
+    session = play_eyelink_session(tmp_path, task, overrides=TINY, host=Host(**HOSTS[host]))
+    assert session.is_finished and len(finished_trials(session)) == 2
+    assert not session.all(Pause) and edf_of(session).exists()
+
+
+def kinds(session):
+    return [episode.plan.get("purpose", "trial") for episode in session.all(Episode)]
+
+
+@pytest.mark.parametrize(("passes_on", "check"), [(True, []), (False, ["before"])])
+def test_a_recalibration_without_errors_is_measured_before_the_next_trial(
+    tmp_path, passes_on, check
+):
+    host, desk = Host(passes_messages_on=passes_on), Desk()
+    desk.show_status = lambda status: status.done_trials == 1 and desk.ask_for(Request.CALIBRATE)
+    session = play_eyelink_session(tmp_path, overrides=TINY, host=host, desk=desk)
+    assert kinds(session) == ["before", "trial", "trial", *check, "trial", "after"]
+
+
+@pytest.mark.parametrize(
+    ("misplace", "words"),
+    [
+        (lambda gaze: gaze + 80, r"off by 1\.[2-5]"),
+        (lambda gaze: gaze + 120 * (gaze.real < 560), "at worst"),
+    ],
+    ids=["everywhere", "at one dot"],
+)
+def test_our_own_check_enforces_the_limits_until_a_calibration_meets_them(
+    tmp_path, misplace, words
+):
+    host, desk = Host(passes_messages_on=False), Desk()
+    host._as_reported = misplace
+    host.setups += [GOOD_SETUP, GOOD_SETUP, [lambda: delattr(host, "_as_reported"), *GOOD_SETUP]]
+    desk.tell = lambda words: "Paused" in words and desk.ask_for(Request.CALIBRATE)
+    session = play_eyelink_session(tmp_path, overrides=TINY, host=host, desk=desk)
+    assert kinds(session) == [*["before"] * 3, "trial", "trial", "after"]
+    assert [bool(re.search(words, pause.cause)) for pause in session.all(Pause)] == [True] * 2
+
+
+def test_a_stop_ends_the_set_up_and_blames_no_cable(tmp_path):
+    host, desk, steps = Host(), Desk(), []
+    host.setups.append([lambda: desk.ask_for(Request.QUIT), lambda: steps.append("went on")])
+    session = play_eyelink_session(tmp_path, host=host, desk=desk)
+    (pause,) = session.all(Pause)
+    assert (pause.action, steps) == ("quit", []) and "cable" not in pause.cause
+    assert edf_of(session).exists()
+
+
+def test_pylink_never_holds_python_while_a_tone_plays(tmp_path, monkeypatch):
+    host, tones = Host(), []
+    note = lambda self, tone: tones.append((self.now_ms(), self.now_ms() + tone.duration_ms))  # noqa: E731
+    monkeypatch.setattr(PollingDisplay, "play", note)
+    play_eyelink_session(tmp_path, "saccade", overrides=("saccade.tone_ms=400",), host=host)
+    assert len(tones) == 6
+    assert not [hold for hold in host.holds for a, b in tones if hold[1] < b and a < hold[2]]
+    assert "pumpDelay" not in {call for call, *_ in host.holds}
+
+
+@pytest.mark.parametrize("task", ["bandit"])
+@pytest.mark.parametrize("pulled_ms", range(20, 4000, 330))
+def test_a_pulled_cable_gives_its_pause_within_a_second(tmp_path, monkeypatch, task, pulled_ms):
+    """Counted from the first trial's end. The span covers the whole of the second."""
+    host, desk, menus_ms, due_ms = Host(), Desk(), [], []
+    desk.show_status = lambda _: due_ms.append(host.now_ms() + pulled_ms)
+    idle, show = VirtualDisplay.idle, VirtualDisplay.show
+
+    def idle_and_pull(display, until_ms, eager):
+        if due_ms and due_ms[0] <= until_ms and host.calls["EyeLink"] == 1:
+            idle(display, due_ms[0], eager)
+            host.unplug()
+        idle(display, until_ms, eager)
+
+    def show_and_note(display, scene):
+        menus_ms.extend([display.now_ms()] * (scene.phase == Phase.MENU))
+        return show(display, scene)
+
+    monkeypatch.setattr(VirtualDisplay, "idle", idle_and_pull)
+    monkeypatch.setattr(VirtualDisplay, "show", show_and_note)
+    longer = ("bandit.main_trials=4", "saccade.trials_per_block=4")
+    session = play_eyelink_session(tmp_path, task, overrides=TINY + longer, host=host, desk=desk)
+    assert 0 < menus_ms[0] - due_ms[0] < 1000
+    assert session.is_finished and session.unfetched_host_names() == []
+
+
+@pytest.mark.parametrize("task", ["bandit"])
+def test_the_hosts_screen_names_the_trial_and_shows_where_gaze_may_go(tmp_path, task):
+    host = Host()
+    session = play_eyelink_session(tmp_path, task, host=host)
+    for episode, (title, boxes) in zip(session.all(Episode), host.screens, strict=True):
+        centres = np.array([[(x + right) / 2, (y + low) / 2] for x, y, right, low in boxes])
+        assert len(set(boxes)) == len(boxes) <= 15
+        if episode.kind == task:
+            assert re.search(rf"{task}.* trial {episode.plan['trial']}\b", title, re.I)
+        # The last pair of patches is shown, but never looked at.
+        flips = [flip for flip in episode.flips if flip.phase != "patches"]
+        for thing in (thing for flip in flips for thing in flip.drawn):
+            if thing.kind in ("box", "disc", "cross"):
+                assert np.abs(centres - (thing.x_px, thing.y_px)).max(axis=1).min() <= 1
 
 
 def test_the_file_agrees_with_the_journal(session):
@@ -186,7 +303,7 @@ AFTER_A_FAULT = {"isRecording", "exitCalibration"}
 @pytest.mark.parametrize("call", sorted(set(CALLS) - AFTER_A_FAULT))
 def test_each_call_fails_in_turn_and_no_trial_is_lost(tmp_path, clean_calls, call):
     """In each way, once each as its first, middle and last use."""
-    ways = ["raise", "unplug", "code" if CALLS[call] else "raise"]
+    ways = ["raise", "unplug", "code" if CALLS[call] else "hang_up"]
     for turn, how in enumerate(ways):
         turn += len(call)
         task = ("bandit", "saccade")[turn % 2]

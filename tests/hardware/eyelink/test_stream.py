@@ -39,15 +39,18 @@ def test_clocks_are_aligned_afresh_at_each_recording(host):
     assert samples["time_ms"] % 1000 == pytest.approx(samples["x_px"], abs=0.05)
 
 
-def test_the_tightest_bracket_sets_the_offset():
-    readings = iter([0, 9, 10, 10.2, 20, 25, 30, 34, 40, 47])
+@pytest.mark.parametrize(("width_ms", "uncertainty_ms"), [(3, 1.5), (0.002, 0.5)])
+def test_the_tightest_bracket_sets_the_offset_and_no_more_is_claimed(width_ms, uncertainty_ms):
+    readings = iter([0, 9, 10, 10 + width_ms, 20, 25, 30, 34, 40, 47])
 
     class HostClock:
         def call(self, name):
             return 1_000_000
 
     clock = align_clocks(HostClock(), lambda: next(readings))
-    assert (clock.offset_ms, clock.uncertainty_ms) == pytest.approx((-989.9, 0.1))
+    assert (clock.offset_ms, clock.uncertainty_ms) == pytest.approx(
+        (width_ms / 2 - 990, uncertainty_ms)
+    )
 
 
 def test_an_earlier_recordings_backlog_is_never_returned(desktop):
@@ -100,13 +103,14 @@ def turn_clock_back(host):
     host.clock_start_ms -= 60_000
 
 
-@pytest.mark.parametrize("poll_ms", [1, 3000])
+@pytest.mark.parametrize("poll_ms", [1, 1500])
 @pytest.mark.parametrize(
     ("fault", "words"),
     [
         (stall, "stalled"),
         (turn_clock_back, "stalled"),
-        (Host.unplug, "link to the EyeLink was lost"),
+        (Host.unplug, "stalled"),
+        (Host.hang_up, "link to the EyeLink was lost"),
         (Host.stop_block, "stopped on the Host PC"),
     ],
 )
@@ -120,6 +124,7 @@ def test_a_fault_is_noticed_soon_on_either_kind_of_clock(desktop, fault, words, 
 
 
 def test_a_long_wait_between_polls_is_no_fault(desktop):
+    desktop.host.queue_ms = 10_000
     desktop.record()
     assert len(desktop.read_after(8000)) == pytest.approx(8000, abs=1)
     assert len(desktop.tracker.read()) == 0
@@ -128,17 +133,14 @@ def test_a_long_wait_between_polls_is_no_fault(desktop):
 def test_a_brief_loss_leaves_a_gap_and_is_counted_in_the_file(desktop):
     desktop.record()
     before = desktop.read_after(10)
-    desktop.host.queue_ms = 2000
     after = desktop.read_after(2050)
     assert after["tracker_ms"][0] - before["tracker_ms"][-1] == pytest.approx(50, abs=1)
-    desktop.host.queue_ms = 10_000
     desktop.tracker.stop_recording({})
     assert "!V TRIAL_VAR link_losses 1" in desktop.messages
 
 
 def test_a_long_loss_is_a_fault_after_the_samples_that_did_come(desktop):
     desktop.record()
-    desktop.host.queue_ms = 2000
     assert len(desktop.read_after(3000)) == pytest.approx(2000, abs=1)
     with pytest.raises(TrackerError, match=r"lost 1\d\d\d ms of gaze|lost 99\d ms"):
         desktop.tracker.read()
