@@ -6,17 +6,21 @@ import pandas as pd
 
 from gazebias.experiments.trigger import SaccadeTrigger
 from gazebias.sessions.settings.trigger import TriggerSettings
+from gazebias.sessions.trials.landings import landing_ms
 
 
 def decide(samples: pd.DataFrame) -> pd.DataFrame:
-    """One row for each case in which the trigger fires."""
+    """One row for each case in which the trigger fires. A landing that is not seen is empty."""
     settings, rows = TriggerSettings(), []
     for case, gaze in samples.groupby("case"):
         first = gaze.iloc[0]
-        trigger = SaccadeTrigger(settings, (0, 0), [(first.a_x, first.a_y), (first.b_x, first.b_y)])
-        if fired := trigger.feed(*(gaze[name].to_numpy() for name in ("t_ms", "x_deg", "y_deg"))):
-            rows.append((case, fired.decided_ms, "ab"[fired.target]))
-    return pd.DataFrame(rows, columns=["case", "trigger_ms", "target"])
+        targets = [(first.a_x, first.a_y), (first.b_x, first.b_y)]
+        time_ms, x_deg, y_deg = (gaze[name].to_numpy(float) for name in ("t_ms", "x_deg", "y_deg"))
+        if fired := SaccadeTrigger(settings, (0, 0), targets).feed(time_ms, x_deg, y_deg):
+            gaze_deg, target = x_deg + 1j * y_deg, complex(*targets[fired.target])
+            landed_ms = landing_ms(time_ms, gaze_deg, fired.onset_ms, target)
+            rows.append((case, fired.decided_ms, "ab"[fired.target], landed_ms))
+    return pd.DataFrame(rows, columns=["case", "trigger_ms", "target", "landing_ms"])
 
 
 if __name__ == "__main__":

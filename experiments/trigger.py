@@ -52,9 +52,7 @@ class SaccadeTrigger:
         settings: TriggerSettings,
         fixation_deg: tuple[float, float],
         targets_deg: Sequence[tuple[float, float]],
-        interval_ms: float = INTERVAL_MS,
     ) -> None:
-        self._least_gap_ms = interval_ms - CLOCK_SLACK_MS
         self._settings = settings
         self._fixation = complex(*fixation_deg)
         self._targets = [complex(*target) - self._fixation for target in targets_deg]
@@ -74,7 +72,7 @@ class SaccadeTrigger:
         for now, x, y in zip(time_ms.tolist(), x_deg.tolist(), y_deg.tolist(), strict=True):
             if self._trigger:
                 break
-            if math.isfinite(x + y) and now > self._latest_ms + self._least_gap_ms:
+            if math.isfinite(x + y) and now > self._latest_ms + INTERVAL_MS - CLOCK_SLACK_MS:
                 self._trigger = self._take(now, complex(x, y) - self._fixation)
         return self._trigger
 

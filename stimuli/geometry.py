@@ -40,9 +40,7 @@ class Screen:
 
     @classmethod
     def of(cls, settings: ScreenSettings) -> "Screen":
-        cm_per_deg = 2 * settings.distance_cm * math.tan(math.radians(0.5))
-        px_per_deg = cm_per_deg * settings.width_px / settings.width_cm
-        return cls(settings.width_px, settings.height_px, px_per_deg)
+        return cls(settings.width_px, settings.height_px, settings.px_per_deg)
 
     @property
     def centre(self) -> Point:

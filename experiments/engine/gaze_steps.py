@@ -21,7 +21,7 @@ LINK_PATIENCE_MS = 50
 # A saccade that starts at the deadline needs this long to be recognised.
 RECOGNITION_MS = 30
 MICROSACCADE_MS = 20
-LANDED_SPEED_DEG_S = 30
+REST_SPEED_DEG_S = 30
 SPEED_SPAN_MS = 4
 
 
@@ -65,10 +65,9 @@ class SaccadeWatch:
         windows: Sequence[GazeWindow],
         px_per_deg: float,
         from_ms: float,
-        interval_ms: float,
     ) -> None:
         """`windows` are the fixated one, then the targets."""
-        self._settings, self._px_per_deg, self._interval_ms = settings, px_per_deg, interval_ms
+        self._settings, self._px_per_deg = settings, px_per_deg
         self._points_deg = [
             (w.centre.x_px / px_per_deg, w.centre.y_px / px_per_deg) for w in windows
         ]
@@ -91,7 +90,7 @@ class SaccadeWatch:
 
     def _restart(self, from_ms: float) -> None:
         fixation_deg, *targets_deg = self._points_deg
-        self._trigger = SaccadeTrigger(self._settings, fixation_deg, targets_deg, self._interval_ms)
+        self._trigger = SaccadeTrigger(self._settings, fixation_deg, targets_deg)
         self._from_ms, self._fed = from_ms, 0
 
 
@@ -178,18 +177,20 @@ def await_saccade(
         yield Wait(last_chance_ms + LINK_PATIENCE_MS, eager=True)
 
 
-class Landing(NamedTuple):
+class Rest(NamedTuple):
+    """The eye's coming to rest after a saccade, which takes its wobble in."""
+
     stopped_ms: float  # when the eye first slowed down, wherever it was
     settled_ms: float  # when it was first slow inside its target's window
 
 
-def await_landing(
+def await_rest(
     inputs: Inputs,
     saccade: Trigger,
     targets: tuple[GazeWindow, GazeWindow],
     deadline_ms: float,
     px_per_deg: float,
-) -> Steps[Landing]:
+) -> Steps[Rest]:
     last_chance_ms = saccade.decided_ms + deadline_ms
     while True:
         samples = inputs.samples_from(saccade.decided_ms)
@@ -203,7 +204,7 @@ def await_landing(
             before = samples[samples["time_ms"] <= slow["time_ms"][first]]
             if _first_lapse_ms(before, np.isfinite(before["x_px"]), saccade.decided_ms) < math.inf:
                 raise Aborted(Reason.BLINK)
-            return Landing(float(slow_ms[0]), float(slow_ms[first]))
+            return Rest(float(slow_ms[0]), float(slow_ms[first]))
         if _has_passed(inputs, last_chance_ms):
             was_lost = _was_lost(samples, saccade.decided_ms, last_chance_ms)
             raise Aborted(Reason.BLINK if was_lost else Reason.MISSED_LANDING)
@@ -237,5 +238,5 @@ def _slow_samples(samples: Samples, px_per_deg: float) -> tuple[Samples, NDArray
     ends, begins = samples[starts >= 0], samples[starts[starts >= 0]]
     travel_px = np.hypot(ends["x_px"] - begins["x_px"], ends["y_px"] - begins["y_px"])
     span_ms = ends["time_ms"] - begins["time_ms"]
-    slow = travel_px / px_per_deg * 1000 < LANDED_SPEED_DEG_S * span_ms
+    slow = travel_px / px_per_deg * 1000 < REST_SPEED_DEG_S * span_ms
     return ends[slow], (ends["time_ms"] - span_ms / 2)[slow]

@@ -1,7 +1,7 @@
 """The optional block that matches the patches to a person's peripheral vision, by QUEST+."""
 
 from functools import partial
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -28,6 +28,7 @@ class StrengthTrial(Script):
     """One patch where a saccade target would be, judged without looking at it."""
 
     kind = "strength"
+    needs_focus: ClassVar[bool] = True
 
     category: int
     orientation_kappa: float

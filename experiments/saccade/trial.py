@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 from gazebias.experiments.engine.gaze_steps import (
     GazeWindow,
     SaccadeWatch,
-    await_landing,
+    await_rest,
     await_saccade,
     keep_fixating,
 )
@@ -19,6 +19,7 @@ from gazebias.experiments.trigger import INTERVAL_MS
 from gazebias.sessions.seeds import random_stream
 from gazebias.sessions.storage.records import Flip
 from gazebias.sessions.storage.samples import Samples
+from gazebias.sessions.trials.landings import measure_landings
 from gazebias.sessions.trials.rows import SACCADE_NUMBERS
 from gazebias.stimuli.lattice import DIRECTION_STEP_DEG, PAIRS_PER_TRIAL, Pair, Stand
 from gazebias.stimuli.scene import Patch, Phase, Placed, Scene
@@ -40,6 +41,7 @@ class View(NamedTuple):
 
 class SaccadeTrial(Script):
     kind = "saccade"
+    needs_focus: ClassVar[bool] = True
 
     trial: int
     block: int
@@ -51,8 +53,8 @@ class SaccadeTrial(Script):
     noise_seeds: tuple[int, ...]
     # For each pair, a number below 1 that picks among the places that are open to it.
     placements: tuple[float, ...]
-    # A stored plan without it had every sample judged, up to 2000 Hz, and must replay so.
-    trigger_interval_ms: float = 0.5
+    # Tells which trigger decided. Releases before 0.3 stored none.
+    trigger_interval_ms: float | None = None
 
     @classmethod
     def draw(cls, stage: Stage, trial: int, block: int, orientation_kappa: float) -> Self:
@@ -89,10 +91,7 @@ class SaccadeTrial(Script):
                 self._view(stage, view.stand.after(view.directions, target), view.offered[target])
                 for target in (0, 1)
             ]
-            windows = (view.window, *view.targets)
-            watch = SaccadeWatch(
-                stage.study.trigger, windows, px_per_deg, rest_ms, self.trigger_interval_ms
-            )
+            watch = self._watch(stage, view, rest_ms, number)
             due_ms = rest_ms + saccade.viewing_ms
             yield from keep_fixating(inputs, view.window, rest_ms, due_ms, watch)
             cue_ms = yield Show(view.cue, due_ms)
@@ -104,12 +103,12 @@ class SaccadeTrial(Script):
             times_ms = {"cue": cue_ms, "onset": flight.onset_ms, "trigger": flight.decided_ms}
             for name, time_ms in (times_ms | {"flip": flip_ms}).items():
                 result[f"{name}_ms_{number}"] = round(time_ms, 3)
-            landing = yield from await_landing(
+            rest = yield from await_rest(
                 inputs, flight, view.targets, saccade.landing_deadline_ms, px_per_deg
             )
-            result[f"landing_ms_{number}"] = round(landing.stopped_ms, 3)
+            result[f"rest_ms_{number}"] = round(rest.stopped_ms, 3)
             result |= self._choice_made(view, flight.target, number)
-            view, rest_ms = next_views[flight.target], landing.settled_ms
+            view, rest_ms = next_views[flight.target], rest.settled_ms
 
         del result["pending_a"], result["pending_b"]
         result["last_a"], result["last_b"] = (self.orientations[i] for i in view.offered)
@@ -119,17 +118,13 @@ class SaccadeTrial(Script):
     def measure(
         self, stage: Stage, result: dict[str, Any], flips: Sequence[Flip], samples: Samples
     ) -> dict[str, Any]:
-        """A change is in flight if its light reached mid-screen before the eye stopped."""
         patches_ms = next(flip.flip_ms for flip in flips if flip.phase == Phase.PATCHES)
-        measures = {"drift_deg": stage.drift_deg(samples, patches_ms)}
-        if stage.info.tracker == "mouse":
-            return measures
-        to_light_ms = stage.frame_ms / 2 + (stage.info.rig.screen.lag_ms or 0)
-        in_flight = {
-            f"in_flight_{k}": int(result[f"flip_ms_{k}"] + to_light_ms <= result[f"landing_ms_{k}"])
-            for k in SACCADE_NUMBERS[: result["saccades_made"]]
-        }
-        return measures | in_flight | {"late_changes": len(in_flight) - sum(in_flight.values())}
+        landings = measure_landings(stage.info, stage.frame_ms, result, samples)
+        return {"drift_deg": stage.drift_deg(samples, patches_ms)} | landings
+
+    def _watch(self, stage: Stage, view: View, from_ms: float, _number: int, /) -> SaccadeWatch:
+        windows = (view.window, *view.targets)
+        return SaccadeWatch(stage.study.trigger, windows, stage.screen.px_per_deg, from_ms)
 
     def _patch(self, stage: Stage, index: int) -> Patch:
         orientation, seed = self.orientations[index], self.noise_seeds[index]

@@ -7,12 +7,14 @@ from gazebias.experiments.bandit.trial import BanditTrial
 from gazebias.experiments.engine.gaze_check import GazeCheck
 from gazebias.experiments.engine.stage import Script, Stage
 from gazebias.experiments.engine.steps import Inputs, Interrupted, Save, Show, Wait
+from gazebias.experiments.saccade.recorded import RecordedTrial, had_earlier_trigger
 from gazebias.experiments.saccade.strength import StrengthTrial
 from gazebias.experiments.saccade.trial import SaccadeTrial
 from gazebias.sessions.session import Session
 from gazebias.sessions.storage.files import plain
 from gazebias.sessions.storage.records import Choice, Episode, SegmentStart
 from gazebias.sessions.storage.samples import Samples
+from gazebias.sessions.trials.landings import with_landings
 
 SCRIPTS: dict[str, type[Script]] = {
     script.kind: script for script in (BanditTrial, SaccadeTrial, StrengthTrial, GazeCheck)
@@ -28,6 +30,8 @@ class Replay:
     confirmed: int = 0
     # Episodes that were interrupted, or whose samples a crash took, decide nothing to confirm.
     skipped: int = 0
+    # Confirmed trials in which an earlier release's trigger decided, and was taken at its word.
+    triggers_as_recorded: int = 0
     differences: list[str] = field(default_factory=list)
 
 
@@ -35,7 +39,7 @@ def replay_session(session: Session) -> Replay:
     replay = Replay()
     choices = {choice.trial: (choice.side, choice.rt_ms) for choice in session.all(Choice)}
     display: dict[str, Any] = {}
-    for record in session.records:
+    for record in with_landings(session).records:
         if isinstance(record, SegmentStart):
             display = record.display
         if not isinstance(record, Episode):
@@ -47,6 +51,7 @@ def replay_session(session: Session) -> Replay:
             try:
                 _replay_episode(stage, display["lead_ms"], record, session.samples(record), choices)
                 replay.confirmed += 1
+                replay.triggers_as_recorded += had_earlier_trigger(record)
             except (Diverged, Interrupted) as difference:
                 trial = f" (trial {record.plan['trial']})" if "trial" in record.plan else ""
                 replay.differences.append(f"Episode {record.number}{trial}: {difference}")
@@ -56,7 +61,11 @@ def replay_session(session: Session) -> Replay:
 def _replay_episode(
     stage: Stage, lead_ms: float, episode: Episode, samples: Samples, choices: dict[int, Any]
 ) -> None:
-    script = SCRIPTS[episode.kind].model_validate(episode.plan)
+    script = (
+        RecordedTrial(**episode.plan, recorded=episode)
+        if had_earlier_trigger(episode)
+        else SCRIPTS[episode.kind].model_validate(episode.plan)
+    )
     inputs = Inputs(episode.flips[0].flip_ms, lead_ms)
     steps, flips, reply = script.steps(stage, inputs), list(episode.flips), None
     try:

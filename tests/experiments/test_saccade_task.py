@@ -7,7 +7,6 @@ from gazebias.experiments.synthetic.eye import Movement
 from gazebias.experiments.visit.replay import replay_session
 from gazebias.sessions.storage.records import Strength, TrackerConnected
 from gazebias.stimuli.scene import Patch, Phase
-from support.fake_pylink_session import play_eyelink_session
 from support.visits import durations_ms, trials_csv, visit
 
 PUBLISHED = ("saccade.training_trials=20", "saccade.blocks=2", "saccade.trials_per_block=50")
@@ -84,7 +83,7 @@ def test_timing_is_as_published(session):
             assert 0 <= times[f"onset_ms_{k}"] - times[f"cue_ms_{k}"] <= 200
             assert times[f"onset_ms_{k}"] < times[f"trigger_ms_{k}"] < times[f"flip_ms_{k}"]
         for k in (1, 2):
-            viewing_ms = times[f"cue_ms_{k + 1}"] - times[f"landing_ms_{k}"]
+            viewing_ms = times[f"cue_ms_{k + 1}"] - times[f"rest_ms_{k}"]
             assert viewing_ms == pytest.approx(250, abs=FRAME_MS / 2 + 0.01)
     assert trials_csv(session).query("aborted == 0").late_changes.mean() < 0.1
 
@@ -162,6 +161,8 @@ def test_each_mistake_aborts_with_its_reason_and_hint(tmp_path, phase, act, reas
         hint = getattr(session.info.study.instructions.saccade.hints, reason)
         assert episodes[0].flips[-2].drawn[0].value == hint
     assert replay_session(session).differences == []
+    del episodes[0].plan["trigger_interval_ms"]
+    assert replay_session(session).differences == []
 
 
 def test_replacements_stop_at_the_cap(tmp_path):
@@ -210,13 +211,16 @@ def test_the_calibration_block_finds_the_target_accuracy_and_carries_over(tmp_pa
     assert not trials_csv(second).practice.any()
 
 
-def test_a_2000_hz_session_stored_without_a_trigger_interval_replays(tmp_path, monkeypatch):
-    monkeypatch.setattr("gazebias.experiments.saccade.trial.INTERVAL_MS", 0.5)
-    session = play_eyelink_session(tmp_path, "saccade", overrides=["tracker.sample_rate_hz=2000"])
-    plans = [episode.plan for episode in session.episodes("saccade")]
-    for plan in plans:
-        plan["trigger_interval_ms"] = 1
+def test_trials_of_an_earlier_trigger_replay_on_its_recorded_decisions(tmp_path, monkeypatch):
+    with monkeypatch.context() as earlier:
+        earlier.setattr("gazebias.experiments.trigger.LONG_SPAN_MS", 9)
+        earlier.setattr("gazebias.experiments.trigger.SHORT_SPAN_MS", 7)
+        session = visit(tmp_path, "saccade", "synthetic.mistake_probability=0.5")
+    trials = session.episodes("saccade")
     assert replay_session(session).differences
-    for plan in plans:
-        del plan["trigger_interval_ms"]
-    assert replay_session(session).differences == []
+    for trial in trials:
+        del trial.plan["trigger_interval_ms"]
+    replay = replay_session(session)
+    assert (replay.differences, replay.triggers_as_recorded) == ([], len(trials))
+    completed(session)[0].result["skipped_2"] *= -1
+    assert len(replay_session(session).differences) == 1

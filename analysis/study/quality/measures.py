@@ -18,6 +18,7 @@ from gazebias.analysis.study.quality.timing import frames_late, phase_durations,
 from gazebias.analysis.study.survey import GazeSurvey, set_rate_hz
 from gazebias.sessions.session import Session
 from gazebias.sessions.storage.records import Choice, Comprehension, Pause, SegmentStart
+from gazebias.sessions.trials.landings import with_landings
 
 MOUSE_NOTE = (
     "With a mouse, accuracy, precision, drift and the share of display changes made in flight "
@@ -38,6 +39,7 @@ class Quality:
 
 
 def measure_quality(session: Session, survey: GazeSurvey) -> Quality:
+    session = with_landings(session)
     has_eye = session.info.tracker != "mouse"
     checks, saccades = accuracy_checks(session), saccade_timing(session)
     drifts = trial_drifts(session)[: None if has_eye else 0]

@@ -9,6 +9,7 @@ import pandas as pd
 from gazebias.sessions.session import Session
 from gazebias.sessions.settings.study import Study
 from gazebias.sessions.storage.records import Episode, SegmentStart
+from gazebias.sessions.trials.landings import flip_to_light_ms
 from gazebias.sessions.trials.rows import SACCADE_NUMBERS
 
 # A flip is due give or take half a frame, and its time stamp is good to about this much.
@@ -52,21 +53,21 @@ def phase_durations(session: Session) -> pd.DataFrame:
 
 def saccade_timing(session: Session) -> pd.DataFrame:
     """A row for each saccade that changed the display. One that never landed has no spare time."""
-    lag_ms = session.info.rig.screen.lag_ms or 0
     rows = []
     for episode, frame_ms in with_frame_ms(session):
-        plan, result = episode.plan, episode.result or {}
+        plan, result = episode.plan, (episode.result or {}) | episode.measures
+        to_light_ms = flip_to_light_ms(session.info.rig.screen, frame_ms)
         for number in SACCADE_NUMBERS:
             if f"flip_ms_{number}" not in result:
                 continue
-            times_ms = {name: result.get(f"{name}_{number}", np.nan) for name in SACCADE_MOMENTS}
-            in_flight = episode.measures.get(f"in_flight_{number}", np.nan)
-            spare_ms = times_ms["landing_ms"] - (times_ms["flip_ms"] + frame_ms / 2 + lag_ms)
+            times_ms = [result.get(f"{name}_{number}") for name in SACCADE_MOMENTS]
+            *_, flip_ms, landing_ms = times_ms
+            spare_ms = None if landing_ms is None else round(landing_ms - flip_ms - to_light_ms, 3)
             place = plan["trial"], number, int(plan["practice"]), result["aborted"]
-            judged = np.nan if np.isnan(in_flight) else round(spare_ms, 3), in_flight
-            rows.append((*place, *times_ms.values(), *judged))
+            rows.append((*place, *times_ms, spare_ms, result.get(f"in_flight_{number}")))
     columns = ["trial", "saccade", "practice", "aborted", *SACCADE_MOMENTS, "spare_ms", "in_flight"]
-    return pd.DataFrame(rows, columns=columns).astype({"spare_ms": float, "in_flight": "Int64"})
+    types = dict.fromkeys([*SACCADE_MOMENTS, "spare_ms"], "float64") | {"in_flight": "Int64"}
+    return pd.DataFrame(rows, columns=columns).astype(types)
 
 
 def _timed_phases(episode: Episode, study: Study) -> Iterator[tuple[str, float, float]]:
@@ -82,10 +83,10 @@ def _timed_phases(episode: Episode, study: Study) -> Iterator[tuple[str, float, 
             case "hint", _:
                 yield "hint", study.saccade.hint_ms, real_ms
             case "patches", "cue" | "answer":
-                landing_ms = (episode.result or {}).get(f"landing_ms_{patches_shown}")
+                rest_ms = (episode.result or {}).get(f"rest_ms_{patches_shown}")
                 if not patches_shown:
                     yield "first patch", study.saccade.viewing_ms, real_ms
-                elif landing_ms is not None:
-                    viewed_ms = following.flip_ms - landing_ms
-                    yield "patch after a landing", study.saccade.viewing_ms, viewed_ms
+                elif rest_ms is not None:
+                    viewed_ms = following.flip_ms - rest_ms
+                    yield "patch after a saccade", study.saccade.viewing_ms, viewed_ms
                 patches_shown += 1
