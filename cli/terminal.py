@@ -12,16 +12,21 @@ from gazebias.cli.windows_console import guarded_console, is_terminal
 from gazebias.experiments.engine.desk import Desk, Request, Status
 
 WORDS = {
-    "p": Request.PAUSE,
-    "c": Request.CALIBRATE,
-    "g": Request.UNGATED,
-    "go": Request.GO_ON,
-    "q": Request.QUIT,
+    **dict.fromkeys(("pause", "p", "wait"), Request.PAUSE),
+    **dict.fromkeys(("continue", "go", "go on", "resume"), Request.GO_ON),
+    **dict.fromkeys(("calibrate", "c", "recalibrate"), Request.CALIBRATE),
+    **dict.fromkeys(("skip", "g"), Request.UNGATED),
+    **dict.fromkeys(("stop", "q", "quit", "exit"), Request.QUIT),
 }
 HELP = (
-    "Type here, then Enter: p pauses, go goes on, c calibrates, q stops; other text is a note.\n"
+    "Type here, then Enter: pause, continue, calibrate or stop. Other text is saved as a note.\n"
     "A response that comes while you type pauses the session. Click the task's window afterwards."
 )
+HEARD = {
+    Request.PAUSE: "Pausing",
+    Request.CALIBRATE: "Calibrating",
+    Request.QUIT: "Stopping",
+}
 STOPPING = "Stopping at the next safe moment. Ctrl-C again would cut the saving short."
 # A closed terminal sends SIGHUP, and Ctrl-Break on Windows SIGBREAK.
 STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
@@ -60,13 +65,23 @@ def operator_desk(listens: bool) -> Iterator[Desk]:
 
 
 def take_line(desk: Desk, line: str) -> None:
+    """Act on a line of the operator's, and say what came of it."""
     text = ESCAPE_CODES.sub("", line).strip()
-    if request := WORDS.get(text.lower()):
-        if not desk.ask_for(request):
-            desk.tell(f"{text} does nothing at the moment.")
-    elif text:
+    if not text:
+        return
+    desk.lines_typed += 1
+    word, is_paused = " ".join(text.lower().rstrip(".!").split()), bool(desk.offers)
+    if word in ("help", "?"):
+        desk.tell(HELP)
+    elif (request := WORDS.get(word)) is None:
         desk.notes.append(text)
-        desk.tell("Noted.")
+        state = "is still paused: continue goes on" if is_paused else "runs on: pause halts it"
+        desk.tell(f"Saved as a note. The session {state}.")
+    elif not desk.ask_for(request):
+        state = "is paused" if is_paused else "is not paused"
+        desk.tell(f"{text} does nothing at the moment. The session {state}.")
+    elif not is_paused:
+        desk.tell(f"{HEARD[desk.request or request]} at the next safe moment.")
 
 
 def _listen(desk: Desk) -> None:

@@ -27,13 +27,14 @@ class Status(NamedTuple):
 
 @dataclass
 class Desk:
-    """`request` and `notes` may be set from another thread or a signal handler."""
+    """`request`, `notes` and `lines_typed` may be set from another thread or a signal handler."""
 
     tell: Tell = lambda _message: None
     show_status: Callable[[Status], None] = lambda _status: None
     takes_notes: bool = False
     request: Request | None = None
     notes: deque[str] = field(default_factory=deque)
+    lines_typed: int = 0
 
     # The answers that the pause in hand allows. Empty while the session runs.
     offers: Collection[Request] = ()

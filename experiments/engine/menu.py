@@ -16,7 +16,7 @@ KEYS = {
     PAUSE_KEY: Request.QUIT,
 }
 LINES = {
-    Request.GO_ON: "Enter: go on",
+    Request.GO_ON: "Enter: continue",
     Request.CALIBRATE: "C: calibrate",
     Request.UNGATED: "G: show this trial's outcomes without waiting for fixation",
     Request.QUIT: "Q or Escape: stop; the session can be resumed",
@@ -43,14 +43,14 @@ def menu(stage: Stage, inputs: Inputs, desk: Desk, cause: str) -> Steps[Request]
 def _await_answer(inputs: Inputs, desk: Desk, from_ms: float) -> Steps[Request]:
     # With a terminal, only the next moment shows whether a key is the start of a word.
     delay_ms = TYPING_GAP_MS if desk.takes_notes else 0
-    keys_seen, notes_seen, is_in_note = 0, len(desk.notes), False
+    keys_seen, lines_seen, is_in_note = 0, desk.lines_typed, False
     while True:
         yield Wait(inputs.now_ms + POLL_MS, may_interrupt=False)
         if (request := desk.take_request()) and request in desk.offers:
             return request
-        if len(desk.notes) > notes_seen:
-            # The Enter that ended the note is no answer.
-            notes_seen, is_in_note, from_ms = len(desk.notes), False, inputs.now_ms
+        if desk.lines_typed > lines_seen:
+            # The Enter that ended the line is no answer.
+            lines_seen, is_in_note, from_ms = desk.lines_typed, False, inputs.now_ms
         for press in inputs.keys[keys_seen:]:
             if delay_ms and press.time_ms + delay_ms > inputs.now_ms:
                 break
@@ -59,7 +59,8 @@ def _await_answer(inputs: Inputs, desk: Desk, from_ms: float) -> Steps[Request]:
                 continue
             if is_in_note:
                 is_in_note = press.name not in (GO_ON_KEY, PAUSE_KEY)
-            elif desk.takes_notes and is_typed(press, inputs.keys):
+            # However slowly "continue" is typed in the terminal, its c does not calibrate.
+            elif desk.takes_notes and (press in inputs.doubted or is_typed(press, inputs.keys)):
                 continue
             elif desk.takes_notes and press.name == NOTE_KEY:
                 is_in_note = True

@@ -73,7 +73,73 @@ def test_an_answer_typed_outside_a_pause_disturbs_no_trial(tmp_path, word):
     desk = Desk(told.append)
     session, _ = play(tmp_path, desk, hold=line(desk, word))
     assert not session.all(Pause)
-    assert f"{word} does nothing at the moment." in told
+    assert f"{word} does nothing at the moment. The session is not paused." in told
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "action"),
+    [
+        ("pause", "continue", "go on"),
+        (" Pause! ", "GO  ON", "go on"),
+        ("wait", "resume", "go on"),
+        ("pause", "stop", "quit"),
+        ("p", "recalibrate", "calibrate"),
+        ("Stop.", None, "quit"),
+        ("calibrate", None, "calibrate"),
+    ],
+)
+def test_plain_words_work(tmp_path, first, second, action):
+    told = []
+    desk = Desk(told.append)
+
+    def answer(person, _):
+        person.presses.clear()
+        take_line(desk, second)
+
+    session, _ = play(tmp_path, desk, hold=line(desk, first), **{"menu": answer} if second else {})
+    assert [pause.action for pause in session.all(Pause)] == [action]
+    assert session.is_finished == (action != "quit")
+    assert not session.all(Note)
+    assert any("next safe moment" in words for words in told)
+
+
+def test_a_note_that_holds_a_command_says_that_the_session_runs_on():
+    told = []
+    desk = Desk(told.append)
+    take_line(desk, "stop for a moment")
+    take_line(desk, "help")
+    assert (desk.request, list(desk.notes)) == (None, ["stop for a moment"])
+    assert "runs on" in told[0] and "pause, continue, calibrate or stop" in told[1]
+
+
+def test_a_word_typed_slowly_in_the_terminal_is_not_taken_letter_by_letter(tmp_path, monkeypatch):
+    desk = Desk(takes_notes=True)
+
+    def type_slowly(person, at_ms):
+        monkeypatch.setattr(WatchedDisplay, "has_focus", False)
+        person.presses.clear()
+        for index, key in enumerate((*"continue", "return"), start=1):
+            person.press(key, at_ms + 1000 * index)
+
+    session, _ = play(tmp_path, desk, hold=line(desk, "pause"), menu=type_slowly)
+    (pause,) = session.all(Pause)
+    assert pause.action == "go on" and pause.duration_s > 9
+
+
+def test_the_enter_after_a_word_that_does_nothing_ends_no_pause(tmp_path, monkeypatch):
+    desk, idle = Desk(takes_notes=True), WatchedDisplay.idle
+
+    def enter_a_line(person, at_ms):
+        def idle_and_type(display, until_ms, eager):
+            if display.now_ms() >= at_ms + 1000 and desk.lines_typed == 1:
+                take_line(desk, "pause")
+            idle(display, until_ms, eager)
+
+        monkeypatch.setattr(WatchedDisplay, "idle", idle_and_type)
+        person.press("return", at_ms + 5000)
+
+    session, _ = play(tmp_path, desk, hold=line(desk, "pause"), menu=enter_a_line)
+    assert session.all(Pause)[0].duration_s > 5
 
 
 def test_a_stop_stands_and_arrow_keys_do_not_hide_it():
