@@ -5,6 +5,7 @@ from gazebias.experiments.bandit.trial import BanditTrial
 from gazebias.experiments.engine.conductor import Conductor
 from gazebias.experiments.engine.desk import Request
 from gazebias.experiments.engine.gaze_check import check_gaze
+from gazebias.experiments.engine.money import money
 from gazebias.experiments.engine.pace import Pace
 from gazebias.experiments.engine.pages import instruct, show_page
 from gazebias.sessions.cohort.payment import pay_for
@@ -38,7 +39,7 @@ def run_trials(conductor: Conductor) -> None:
 def farewell(conductor: Conductor) -> None:
     pay = pay_for(conductor.session)
     end = conductor.stage.study.instructions.bandit.end
-    show_page(conductor, end, rewards=pay.rewards, pay=pay.in_words(pay.total))
+    show_page(conductor, end, rewards=pay.rewards, pay=money(pay.total, conductor.stage.study))
 
 
 def _introduce(conductor: Conductor, plan: BanditPlan, may_check_drift: bool) -> bool:
@@ -51,7 +52,7 @@ def _introduce(conductor: Conductor, plan: BanditPlan, may_check_drift: bool) ->
         show_page(conductor, words.main, trials=bandit.main_trials)
     elif done > 0 and done % bandit.break_every_trials == 0:
         pay = pay_for(conductor.session)
-        bonus = pay.in_words(pay.bonus)
+        bonus = money(pay.rounded(pay.bonus), conductor.stage.study)
         show_page(conductor, words.rest, done=done, trials=bandit.main_trials, bonus=bonus)
     else:
         return False

@@ -2,6 +2,7 @@
 
 import re
 
+from gazebias.experiments.engine.money import money
 from gazebias.experiments.engine.stage import Stage
 from gazebias.stimuli.scene import Phase, Placed, Scene
 
@@ -13,7 +14,7 @@ def filled(stage: Stage, template: str, **values: object) -> str:
     keys, payment = stage.study.keys, stage.study.payment
     names = {"left_key": keys.left, "right_key": keys.right, "continue_key": keys.go_on}
     known = {name: KEY_SIGNS.get(key, key.upper()) for name, key in names.items()}
-    known["reward_pay"] = f"{payment.currency}\N{NO-BREAK SPACE}{payment.pay_per_reward}"
+    known["reward_pay"] = money(payment.pay_per_reward, stage.study)
     known |= {name: str(value) for name, value in values.items()}
     return re.sub(r"\{(\w+)\}", lambda match: known.get(match[1], match[0]), template)
 

@@ -146,6 +146,8 @@ class Instructions(Settings):
     direction: Annotated[Literal["ltr", "rtl", "arabic"], AnyCase] = "ltr"
     """Writing direction; arabic also joins the letters."""
     go_on: Words = "Press {continue_key} to go on."
+    about: Annotated[Words, Field(pattern=r"\{amount\}")] = "about {amount}"
+    """A rounded amount of money, as in {reward_pay}."""
     not_quite: Words = "Not quite."
     look_at_dot: Words = "Look at the centre of each dot until it moves or disappears."
     paused: Words = "Paused. Please wait for the experimenter."
