@@ -11,7 +11,7 @@ from gazebias.experiments.engine.desk import Request
 from gazebias.experiments.engine.gaze_steps import LINK_PATIENCE_MS, GazeWindow
 from gazebias.experiments.engine.pages import show_page
 from gazebias.experiments.engine.stage import Script, Stage, square_around
-from gazebias.experiments.engine.steps import Inputs, Prepare, Show, Steps, wait_until
+from gazebias.experiments.engine.steps import Inputs, Prepare, Show, Steps, looks_of, wait_until
 from gazebias.experiments.engine.validation import REDO, excess_error
 from gazebias.stimuli.geometry import Point, Rectangle
 from gazebias.stimuli.scene import BLANK, Disc, Phase, Placed, Scene
@@ -26,18 +26,21 @@ MOUSE_SETTLING_MS = 2000
 MEASURING_MS = 500
 
 
+def dot_scene(stage: Stage, point: Point) -> Scene:
+    return Scene(Phase.TARGET, (Placed(Disc(*[stage.screen.whole_px(DOT_DEG)] * 2), point),))
+
+
 class GazeCheck(Script):
     kind = "gaze_check"
 
     purpose: Purpose
 
     def steps(self, stage: Stage, inputs: Inputs) -> Steps[dict[str, Any]]:
-        dot = Disc(*[stage.screen.whole_px(DOT_DEG)] * 2)
-        yield Prepare([dot])
+        yield Prepare(looks_of(dot_scene(stage, stage.screen.centre)))
         targets = []
         settling_ms = MOUSE_SETTLING_MS if stage.info.tracker == "mouse" else SETTLING_MS
         for point in self._points(stage):
-            start_ms = (yield Show(Scene(Phase.TARGET, (Placed(dot, point),)))) + settling_ms
+            start_ms = (yield Show(dot_scene(stage, point))) + settling_ms
             end_ms = start_ms + MEASURING_MS
             yield from wait_until(inputs, end_ms + LINK_PATIENCE_MS)
             error_deg = stage.gaze_error_deg(inputs.samples, point, (start_ms, end_ms))

@@ -32,8 +32,12 @@ TASKS = {"bandit": bandit, "saccade": saccade}
 DRY_RUN_NOTICE = (
     "Dry run: the mouse pointer stands in for gaze.\n\nMove it to look, and click the right button "
     "to blink. Escape pauses. The protocol is short and its deadlines are long.{scaled}\n\n"
-    "Press {key} to go on."
+    "{rehearsal}\n\nPress {key} to go on."
 )
+REHEARSAL_NOTICE = {
+    True: "This rehearsal includes a stand-in for calibration, the gaze checks and a break.",
+    False: "To practise calibration, gaze checks and a break too, add --set mouse.rehearsal=true.",
+}
 
 
 def run_visit(
@@ -144,5 +148,6 @@ def _dry_run_notice(conductor: Conductor) -> Scene:
     stage = conductor.stage
     scale = conductor.display.describe().get("scale", 1)
     scaled = "" if scale == 1 else f" Everything is scaled to {scale:.0%} to fit this screen."
-    words = DRY_RUN_NOTICE.format(scaled=scaled, key=stage.study.keys.go_on.upper())
+    rehearsal, key = REHEARSAL_NOTICE[stage.study.mouse.rehearsal], stage.study.keys.go_on.upper()
+    words = DRY_RUN_NOTICE.format(scaled=scaled, rehearsal=rehearsal, key=key)
     return Scene(Phase.PAGE, (stage.text(words, for_operator=True),))

@@ -41,7 +41,9 @@ def load_settings(
     study = _load(Study, study_file, to_study, required)
     if for_mouse:
         origin = f"{study_file}, mouse.changes"
-        by_mouse = [_change(origin, f"{key}={text}") for key, text in study.mouse.changes.items()]
+        by_mouse = [
+            _change(origin, f"{key}={text}") for key, text in study.mouse.all_changes.items()
+        ]
         study = _load(Study, study_file, by_mouse + to_study, required)
     return study, _load(Rig, study_folder / RIG_FILE, to_rig, required)
 

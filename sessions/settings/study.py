@@ -21,6 +21,12 @@ Key = Annotated[
     str, Field(pattern=r"^([a-z0-9]|left|right|up|down|space|comma|period|slash)$"), AnyCase
 ]
 OPERATOR_LETTERS = ("c", "g", "n", "p", "q")
+REHEARSAL_CHANGES = {
+    "bandit.main_trials": "12",
+    "bandit.break_every_trials": "6",
+    "saccade.blocks": "2",
+    "saccade.trials_per_block": "3",
+}
 
 
 class Keys(Settings):
@@ -55,6 +61,8 @@ class PaymentSettings(Settings):
 
 
 class MouseSettings(Settings):
+    rehearsal: bool = False
+    """Add what an operator must practise: a stand-in for calibration, gaze checks and a break."""
     show_gaze_windows: bool = False
     """Outline the places where gaze must be."""
     clear_patches: bool = True
@@ -77,6 +85,11 @@ class MouseSettings(Settings):
         }
     )
     """Settings that differ with the mouse: a short protocol, and deadlines that a hand can meet."""
+
+    @property
+    def all_changes(self) -> dict[str, str]:
+        """With those that give a rehearsal its break."""
+        return self.changes | (REHEARSAL_CHANGES if self.rehearsal else {})
 
 
 class SyntheticSettings(Settings):

@@ -1,0 +1,99 @@
+"""The mouse as a tracker that must be calibrated, so that an operator can practise a visit."""
+
+import contextlib
+from collections.abc import Callable, Collection
+from statistics import fmean
+from typing import Literal
+
+from gazebias.experiments.engine.desk import Desk
+from gazebias.experiments.engine.gaze_check import GazeCheck, dot_scene
+from gazebias.experiments.engine.runner import Runner
+from gazebias.experiments.engine.stage import Stage
+from gazebias.experiments.engine.steps import (
+    Inputs,
+    Interrupted,
+    Prepare,
+    Show,
+    Steps,
+    Wait,
+    looks_of,
+)
+from gazebias.experiments.engine.validation import SETUP_KEYS
+from gazebias.hardware.display import Display
+from gazebias.hardware.mouse import MouseTracker
+from gazebias.sessions.storage.records import Calibration
+from gazebias.stimuli.geometry import Point
+from gazebias.stimuli.scene import Phase, Placed, Scene
+
+Kind = Literal["calibration", "validation"]
+KIND_OF_KEY: dict[str, Kind] = {"c": "calibration", "v": "validation"}
+STAND_IN = "A stand-in for the EyeLink's set-up"
+VERDICT_KEYS = "Enter accepts it, and Escape rejects it."
+POLL_MS = 100
+
+
+class RehearsalTracker(MouseTracker):
+    """Its set-up takes the EyeLink's keys, and measures the pointer's distance from the dots."""
+
+    needs_calibration = True
+
+    def __init__(self, stage: Stage, display: Display, pointer: Callable[[], Point | None]) -> None:
+        super().__init__(display.now_ms, pointer)
+        self._stage = stage
+        # With a desk of its own, because here Escape asks for no pause.
+        self._desk = Desk()
+        self._runner = Runner(display, self._desk, save=lambda _record: None)
+
+    def calibrate(self) -> list[Calibration]:
+        attempts: list[Calibration] = []
+        menu = self._text(f"{STAND_IN}, where you would first aim the camera.\n\n{SETUP_KEYS}")
+        with contextlib.suppress(Interrupted):
+            while (key := self._ask((*KIND_OF_KEY, "escape"), menu)) != "escape":
+                attempts.append(self._attempt(KIND_OF_KEY[key]))
+        return attempts
+
+    def _attempt(self, kind: Kind) -> Calibration:
+        rejected = Calibration(kind=kind, succeeded=False, message=STAND_IN)
+        prompt = self._text("Point at the dot, press Space, and follow the dots.", down=0.9)
+        dot = dot_scene(self._stage, self._stage.screen.centre)
+        if self._ask(("space", "return", "escape"), *dot.items, prompt) == "escape":
+            return rejected
+        if not (errors_deg := self._follow_dots()):
+            return rejected
+        attempt, found = rejected.model_copy(update={"succeeded": True}), "Calibrated."
+        if kind == "validation":
+            mean_deg, max_deg = round(fmean(errors_deg), 2), round(max(errors_deg), 2)
+            errors = {"mean_error_deg": mean_deg, "max_error_deg": max_deg}
+            attempt = attempt.model_copy(update=errors)
+            found = f"The error is {mean_deg:.2f} degrees on average and {max_deg:.2f} at worst."
+        verdict = self._text(f"{found} An EyeLink says so on its Host PC.\n\n{VERDICT_KEYS}")
+        return attempt if self._ask(("return", "escape"), verdict) == "return" else rejected
+
+    def _follow_dots(self) -> list[float]:
+        """The error at each dot where the pointer was seen. Escape breaks it off."""
+        self.start_recording(0)
+        self._desk.take_request()
+        take = self._runner.new_take(self)
+        try:
+            steps = GazeCheck(purpose="before").steps(self._stage, take.inputs)
+            targets = self._runner.play(steps, take)["targets"]
+        except Interrupted:
+            return []
+        return [target["error_deg"] for target in targets if target["error_deg"] is not None]
+
+    def _text(self, words: str, down: float = 0.5) -> Placed:
+        return self._stage.text(words, down=down, for_operator=True)
+
+    def _ask(self, keys: Collection[str], *items: Placed) -> str:
+        take = self._runner.new_take()
+        return self._runner.play(self._prompt(take.inputs, Scene(Phase.PAGE, items), keys), take)
+
+    def _prompt(self, inputs: Inputs, scene: Scene, keys: Collection[str]) -> Steps[str]:
+        yield Prepare(looks_of(scene))
+        shown_ms = yield Show(scene)
+        while not self.must_leave_setup():
+            yield Wait(inputs.now_ms + POLL_MS, may_interrupt=False)
+            for press in inputs.keys:
+                if press.name in keys and press.time_ms >= shown_ms:
+                    return press.name
+        raise Interrupted
