@@ -1,14 +1,34 @@
 """Trial tables: reading them as people save them, and checking them before any analysis."""
 
-from gazebias.sessions.tables.check import analysed_rows, check_trials, pool_trials, task_of
+from gazebias.sessions.tables.check import (
+    analysed_rows,
+    check_trials,
+    pool_trials,
+    reading_notes,
+    task_of,
+    unused_columns,
+)
+from gazebias.sessions.tables.marks import id_key, with_marks
 from gazebias.sessions.tables.outcomes import scaled_rewards
+from gazebias.sessions.tables.participants import read_participants, with_participants
 from gazebias.sessions.tables.read import read_trials
+from gazebias.sessions.tables.settings import with_settings
+from gazebias.sessions.tables.values import Values, value_mapping
 
 __all__ = [
+    "Values",
     "analysed_rows",
     "check_trials",
+    "id_key",
     "pool_trials",
+    "read_participants",
     "read_trials",
+    "reading_notes",
     "scaled_rewards",
     "task_of",
+    "unused_columns",
+    "value_mapping",
+    "with_marks",
+    "with_participants",
+    "with_settings",
 ]

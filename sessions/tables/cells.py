@@ -8,11 +8,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gazebias.sessions.tables.columns import BINARY, SHARE, Number
 from gazebias.sessions.tables.places import Places, quoted
+from gazebias.sessions.trials.kinds import Number
 
-MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", ".", "-"})
-TRUTHS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
+# "none" can be the name of a condition, but of no number or side.
+NO_LABEL = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "."})
+MISSING = NO_LABEL | {"none", "-"}
+WHOLE_WITH_POINT = re.compile(r"(-?\d+)[.,]0{1,2}|(-?\d+)\.0+", re.ASCII)
 PLAIN = re.compile(r"[+-]?(?:\d+(?:[.,]\d+)?|[.,]\d+)(?:e[+-]?\d+)?", re.ASCII)
 # 1,234 and 1.234 are each about one or over a thousand, depending on the country.
 TWO_WAY = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}", re.ASCII)
@@ -43,30 +45,43 @@ def spread(texts: Iterable[str | None], codes: NDArray[np.intp]) -> pd.Series:
     return pd.Series(pd.array(list(texts), dtype="str").take(codes))
 
 
+def name(cell: str) -> str:
+    """One spelling of a name. pandas writes the symbol 1 as 1.0 in a column that has a gap."""
+    cell = unicodedata.normalize("NFC", cell).strip("\ufeff\u200b")
+    whole = WHOLE_WITH_POINT.fullmatch(cell)
+    return whole[1] or whole[2] if whole else cell
+
+
+def is_missing(column: pd.Series) -> NDArray[np.bool_]:
+    codes, texts = distinct(column)
+    return np.array([cell.lower() in MISSING for cell in texts], dtype=bool)[codes]
+
+
 def names(column: pd.Series, places: Places) -> pd.Series:
     """IDs or symbol names. "NA" stays a name here; see `rules.check_stray_na`."""
     codes, texts = distinct(column)
-    texts = [unicodedata.normalize("NFC", name).strip("\ufeff\u200b") for name in texts]
+    found = spread((name(cell) or None for cell in texts), codes)
     places.refuse(
-        np.array([not name for name in texts], dtype=bool)[codes],
+        found.isna(),
         lambda _: f"{column.name} is empty. Fill it in on every row, or delete the row.",
     )
-    return spread(texts, codes)
+    return found
 
 
 def labels(column: pd.Series) -> pd.Series:
     codes, texts = distinct(column)
-    return spread((None if label.lower() in MISSING else label for label in texts), codes)
+    return spread((None if cell.lower() in NO_LABEL else name(cell) for cell in texts), codes)
 
 
 def sides(column: pd.Series, places: Places) -> pd.Series:
-    written = labels(column)
-    side = written.str.lower()
+    codes, texts = distinct(column)
+    side = spread((t.lower() if t.lower() in ("left", "right") else None for t in texts), codes)
     places.refuse(
-        side.notna() & ~side.isin(["left", "right"]),
+        side.isna() & ~is_missing(column),
         lambda at: (
-            f"choice is {quoted(written[at])}. Recode it as left or right, the side that was "
-            "chosen, and leave it empty for a missed trial."
+            f"choice is {quoted(texts[codes[at]])}. Recode it as left or right, the side that was "
+            "chosen, as with --value choice:left=THEIRS --value choice:right=THEIRS, and leave "
+            "it empty for a missed trial."
         ),
     )
     return side
@@ -74,20 +89,18 @@ def sides(column: pd.Series, places: Places) -> pd.Series:
 
 def numbers(column: pd.Series, kind: Number, places: Places, mark: str) -> NDArray[np.float64]:
     """The column's values, NaN where missing. `mark` is the decimal mark, or "" if unknown."""
-    if column.dtype.kind in "iuf" or (column.dtype.kind == "b" and kind is BINARY):
+    if column.dtype.kind in "iuf" or (column.dtype.kind == "b" and kind.words):
         values = column.to_numpy(dtype=float, na_value=np.nan)
     else:
-        values, unreadable = _parsed(column, kind, mark)
-        if unreadable is not None:
-            places.fail(unreadable, _unreadable(column, unreadable, kind))
+        values = _parsed(column, kind, mark)
     slack = 0 if kind.whole else ROUNDING_ERROR
     faulty = np.isinf(values) | (values < kind.low - slack) | (values > kind.high + slack)
     if kind.whole:
         faulty |= np.floor(values) < values
     if not kind.zero:
         faulty |= values == 0
-    places.refuse(faulty, lambda at: _unexpected(column, at, kind))
-    return values.clip(kind.low, kind.high)
+    places.refuse(faulty, lambda at: _unexpected(column, at, kind, mark))
+    return np.where(faulty, np.nan, values.clip(kind.low, kind.high))
 
 
 def decimal_mark(columns: Iterable[pd.Series], usual: str) -> str:
@@ -102,11 +115,18 @@ def inferred(column: pd.Series, mark: str) -> pd.Series:
     # Leading zeros, more digits than a float holds, or a list such as 1,2.
     lossy = column.str.contains(r"^0\d|^\d{16}" + ("|," if mark == "." else "")).any()
     if not lossy:
-        values, unreadable = _parsed(column, None, mark)
+        values = _parsed(column, None, mark)
         only_words = np.isnan(values).all() and not column.isin(["", "NA"]).all()
-        if unreadable is None and not only_words:
+        if not np.isinf(values).any() and not only_words:
             return whole_if_possible(values)
-    return column.where(column != "")
+    return column.mask(column.str.lower().isin(NO_LABEL))
+
+
+def unboxed(column: pd.Series) -> pd.Series:
+    """A DataFrame's column as it is, but numbers that are held as objects become numeric."""
+    holds = pd.api.types.infer_dtype(column) if column.dtype == object else ""
+    is_numeric = holds in ("integer", "floating", "mixed-integer-float", "integer-na")
+    return pd.to_numeric(column) if is_numeric else column
 
 
 def whole_if_possible(values: NDArray[np.float64]) -> pd.Series:
@@ -119,10 +139,8 @@ def _shows_decimal_mark(texts: pd.Series, mark: str) -> bool:
     return any(PLAIN.fullmatch(cell) and not TWO_WAY.fullmatch(cell) for cell in marked)
 
 
-def _parsed(
-    column: pd.Series, kind: Number | None, mark: str
-) -> tuple[NDArray[np.float64], int | None]:
-    """The numbers, and the position of the first cell that is none, if there is one."""
+def _parsed(column: pd.Series, kind: Number | None, mark: str) -> NDArray[np.float64]:
+    """The numbers, with infinity for a cell that is none. Without a `kind`, it stops at one."""
     codes, cells = _factorized(column)
     values, easy = np.full(len(cells), np.nan), np.zeros(len(cells), dtype=bool)
     if cells.dtype == "str" and len(cells) >= BULK_CELLS:
@@ -132,8 +150,10 @@ def _parsed(
         try:
             values[code] = _number(text(cell), kind, mark)
         except ValueError:
-            return values[codes], int(np.argmax(codes == code))
-    return values[codes], None
+            values[code] = np.inf
+            if kind is None:
+                break
+    return values[codes]
 
 
 def _factorized(column: pd.Series) -> tuple[NDArray[np.intp], pd.Index]:
@@ -153,26 +173,24 @@ def _number(cell: str, kind: Number | None, mark: str) -> float:
         return float(cell.replace(",", "."))
     if cell in MISSING:
         return np.nan
-    if kind is BINARY and cell in TRUTHS:
-        return TRUTHS[cell]
-    if kind is SHARE and cell.endswith("%") and PLAIN.fullmatch(percent := cell[:-1].strip()):
+    if kind and cell in kind.words:
+        return kind.words[cell]
+    is_share = kind and kind.high <= 1 and not kind.whole
+    if is_share and cell.endswith("%") and PLAIN.fullmatch(percent := cell[:-1].strip()):
         return float(percent.replace(",", ".") + "e-2")
     if kind and (grouped := GROUPED.fullmatch(cell)):
         return float(cell.replace(grouped[1], "").replace(",", "."))
     raise ValueError(cell)
 
 
-def _unreadable(column: pd.Series, at: int, kind: Number) -> str:
-    if not TWO_WAY.fullmatch(cell := text(column.iloc[at])):
-        return _unexpected(column, at, kind)
+def _unexpected(column: pd.Series, at: int, kind: Number, mark: str) -> str:
+    cell = text(column.iloc[at])
+    if TWO_WAY.fullmatch(cell) and not mark and kind.high >= 1000:
+        return (
+            f"{column.name} is {cell!r}, where the mark could be a decimal mark or a thousands "
+            "separator. Save it without separators, or with two decimals."
+        )
     return (
-        f"{column.name} is {cell!r}, where the mark could be a decimal mark or a thousands "
-        "separator. Save it without separators, or with two decimals."
-    )
-
-
-def _unexpected(column: pd.Series, at: int, kind: Number) -> str:
-    return (
-        f"{column.name} is {quoted(text(column.iloc[at]))}, but must be {kind.expected}. "
-        "Correct the cell, or convert the column."
+        f"{column.name} is {quoted(cell)}, but must be {kind.expected}. Correct the cell, or say "
+        f"what it stands for with --value {column.name}:OURS=THEIRS."
     )

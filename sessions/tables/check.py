@@ -1,46 +1,66 @@
 """The one check that every trial table passes before it is analysed."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 import pandas as pd
 
 from gazebias.sessions.errors import GazebiasError
+from gazebias.sessions.settings.study import Task
 from gazebias.sessions.storage.files import FORMAT_VERSION
-from gazebias.sessions.tables import cells, rules
+from gazebias.sessions.tables import cells, marks, outcomes, rules
 from gazebias.sessions.tables.columns import (
-    COUNT,
+    BY_CHOICE,
     FLAGS,
     KEY,
-    LABELS,
-    NAMES,
-    NUMBERS,
+    LEVELS,
     REQUIRED,
-    Task,
+    is_analysed,
+    listed,
     our_names,
     task_with,
 )
 from gazebias.sessions.tables.order import first_twin, in_order, trial_name
 from gazebias.sessions.tables.places import Places
+from gazebias.sessions.trials.columns import schema
+from gazebias.sessions.trials.kinds import BINARY, COUNT, Number, Text
+
+# Where one of these is absent or empty, it is 0.
+SWITCHES = (*FLAGS, "forced")
+COUNTERS = ("visit", "trial", "block", "format_version", "excluded", *SWITCHES)
 
 
 def check_trials(frame: pd.DataFrame, origin: str = "the table") -> pd.DataFrame:
     """A sorted copy with canonical names and types, or an error naming the faulty row."""
     if frame.index.is_unique:
-        places = Places(origin, frame.index, "index")
+        places = Places(origin, frame.index, "index", notes=list(reading_notes(frame)))
     else:
-        places = Places(origin, range(len(frame)), "position")
+        places = Places(origin, range(len(frame)), "position", notes=list(reading_notes(frame)))
     table = frame.set_axis(our_names(list(frame.columns), {}, origin), axis="columns")
     return checked(table.reset_index(drop=True), places, decimal_mark=".")
 
 
 def task_of(frame: pd.DataFrame) -> Task:
+    """The task whose columns the table has."""
     return task_with(our_names(list(frame.columns), {}, "the table"), "the table")
 
 
 def analysed_rows(frame: pd.DataFrame) -> pd.DataFrame:
     """The rows of a checked table that are neither practice nor aborted."""
-    return frame[~frame.filter(FLAGS).eq(1).any(axis=1)].reset_index(drop=True)
+    return frame[is_analysed(frame)].reset_index(drop=True)
+
+
+def reading_notes(trials: pd.DataFrame) -> list[str]:
+    """What was skipped, restored or taken for granted when the table was read."""
+    return list(trials.attrs.get("notes", ()))
+
+
+def unused_columns(trials: pd.DataFrame, used: Collection[str] = ()) -> list[str]:
+    """The columns that no analysis reads of its own accord, apart from those in `used`."""
+    known = {*schema(task_of(trials)), "original_trial"} - set(LEVELS)
+    if "confidence" in trials and trials["confidence"].dtype.kind not in "iuf":
+        known.discard("confidence")
+    return [name for name in trials if name not in known and name not in used]
 
 
 def pool_trials(frames_by_origin: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
@@ -54,9 +74,15 @@ def pool_trials(frames_by_origin: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
             "the saccade task. Pool the tables of each task separately."
         )
     pooled = pd.concat(frames_by_origin.values(), ignore_index=True)
+    if "source" in pooled:
+        pooled["source"] = pooled["source"].fillna("real")
     origins = [origin for origin, frame in frames_by_origin.items() for _ in range(len(frame))]
-    places = Places("The pooled tables", origins, "in")
-    rules.check_participants(pooled, places)
+    places = Places("The pooled tables", origins, "in", notes=[])
+    if len(frames_by_origin) > 1:
+        main, of_main = analysed_rows(pooled), places.only(is_analysed(pooled))
+        rules.check_names(main, of_main)
+        if "bandit" in origin_of_task:
+            outcomes.check_two_values(main, of_main)
     places.refuse(
         pooled.duplicated(KEY),
         lambda at: (
@@ -64,7 +90,8 @@ def pool_trials(frames_by_origin: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
             "one table out if it is a copy; otherwise give them different IDs or visit numbers."
         ),
     )
-    return pooled.sort_values(KEY, ignore_index=True)
+    notes = [note for frame in frames_by_origin.values() for note in reading_notes(frame)]
+    return _with_notes(pooled.sort_values(KEY, ignore_index=True), notes)
 
 
 def checked(table: pd.DataFrame, places: Places, decimal_mark: str) -> pd.DataFrame:
@@ -72,11 +99,22 @@ def checked(table: pd.DataFrame, places: Places, decimal_mark: str) -> pd.DataFr
     if "format_version" in table:
         _check_version(table["format_version"], places)
     task = task_with(list(table.columns), places.origin)
-    table = _typed(table, task, places, decimal_mark)
-    rules.check_participants(table, places)
-    rules.check_stray_na(table[["participant"]], places)
-    (rules.check_bandit if task == "bandit" else rules.check_saccade)(table, places)
-    return in_order(table, places)
+    rules.check_design(table, task, places)
+    table, places = _trial_rows(table, task, places, decimal_mark)
+    table = marks.checked_marks(marks.restored_ids(table, places), places)
+    if task == "bandit":
+        table = outcomes.by_side(table, places)
+    main, of_main = analysed_rows(table), places.only(is_analysed(table))
+    rules.check_trials(main, task, of_main)
+    marks.check_exclusions(main, of_main)
+    for name in set(COUNTERS) & set(table) & set(schema(task)):
+        table[name] = cells.whole_if_possible(table[name].to_numpy(float))
+    return _with_notes(in_order(table, places), places.notes)
+
+
+def _with_notes(table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    table.attrs = {"notes": tuple(dict.fromkeys(notes))} if notes else {}
+    return table
 
 
 def _check_version(column: pd.Series, places: Places) -> None:
@@ -90,23 +128,40 @@ def _check_version(column: pd.Series, places: Places) -> None:
     )
 
 
+def _trial_rows(
+    table: pd.DataFrame, task: Task, places: Places, decimal_mark: str
+) -> tuple[pd.DataFrame, Places]:
+    """The typed rows that are trials. In one that is not analysed, a faulty cell is missing."""
+    content = [name for name in (*REQUIRED[task][1:], *BY_CHOICE) if name in table]
+    no_trial = cells.is_missing(table["trial"])
+    if no_trial.any():
+        no_trial &= np.all([cells.is_missing(table[name]) for name in content], axis=0)
+    flags = [cells.numbers(table[name], BINARY, places, ".") for name in FLAGS if name in table]
+    places = places._replace(excused=np.any([no_trial, *(flag == 1 for flag in flags)], axis=0))
+    typed = _typed(table, task, places, decimal_mark)
+    skipped = no_trial | (places.excused & typed[KEY[:2]].isna().any(axis=1).to_numpy())
+    if len(table) and skipped.all():
+        raise GazebiasError(f"{places.origin}: no row holds a trial. Check the file and --column.")
+    if skipped.any():
+        rows = listed((places.row(at) for at in np.flatnonzero(skipped)), 5)
+        places.note(f"skipped for holding no trial ({skipped.sum():,} in all): {rows}.")
+        typed, places = typed[~skipped].reset_index(drop=True), places.only(~skipped)
+    return typed, places
+
+
 def _typed(table: pd.DataFrame, task: Task, places: Places, decimal_mark: str) -> pd.DataFrame:
     typed = {}
     for name, column in table.items():
-        if name in NUMBERS[task]:
-            typed[name] = cells.numbers(column, NUMBERS[task][name], places, decimal_mark)
-        elif name in NAMES and name in REQUIRED[task]:
+        holds = schema(task)[name].holds if name in schema(task) else None
+        if isinstance(holds, Number):
+            typed[name] = cells.numbers(column, holds, places, decimal_mark)
+        elif holds is Text.NAME:
             typed[name] = cells.names(column, places)
-        elif name == "choice":
+        elif holds is Text.SIDE:
             typed[name] = cells.sides(column, places)
         else:
-            typed[name] = cells.labels(column) if name in LABELS else column
+            typed[name] = cells.labels(column) if holds is Text.LABEL else cells.unboxed(column)
     typed.setdefault("visit", np.ones(len(table)))
-    flags = (*FLAGS, "forced") if task == "bandit" else FLAGS
-    for flag in flags:
-        typed[flag] = np.nan_to_num(typed.get(flag, np.zeros(len(table))))
-    counters = pd.DataFrame({name: typed[name] for name in ("visit", "trial")})
-    rules.require(counters, places, "Fill it in on every row, or delete the row.")
-    for name in typed.keys() & {"visit", "trial", "block", "format_version", *flags}:
-        typed[name] = cells.whole_if_possible(typed[name])
+    for name in (name for name in SWITCHES if name in schema(task)):
+        typed[name] = np.nan_to_num(typed.get(name, np.zeros(len(table))))
     return pd.DataFrame(typed)

@@ -1,77 +1,37 @@
-"""The columns that a trial table may have, and what each may hold."""
+"""Finding our columns in a header, and which task they make."""
 
-import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
-from typing import Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
 
 from gazebias.sessions.errors import GazebiasError
-
-Task = Literal["bandit", "saccade"]
-
-
-class Number(NamedTuple):
-    """What a numeric column may hold. `expected` completes "it must be ..."."""
-
-    expected: str
-    low: float
-    high: float
-    whole: bool = True
-    zero: bool = True
-
-
-BINARY = Number("0 or 1", 0, 1)
-COUNT = Number("a whole number, 0 or more", 0, 1e12)
-ORIENTATION = Number("+1 (clockwise) or -1", -1, 1, zero=False)
-SHARE = Number("a share from 0 to 1", 0, 1, whole=False)
-POSITIVE = Number("a number, 0 or more", 0, math.inf, whole=False)
-DIRECTION = Number("an angle from -360 to 360", -360, 360, whole=False)
-OF_THREE = Number("0, 1, 2 or 3", 0, 3)
+from gazebias.sessions.settings.study import Task
+from gazebias.sessions.trials.columns import OF_TASK, schema
 
 KEY = ["participant", "visit", "trial"]
 FLAGS = ("practice", "aborted")
-NAMES = ("participant", "left", "right")
-LABELS = ("source", "protocol", "abort_reason")
+LEVELS = ("condition", "group")
 REWARDS = ("left_reward", "right_reward")
+BY_CHOICE = ("chosen_reward", "unchosen_reward")
 DWELLS = ("left_dwell", "right_dwell")
 RATES = ("left_p", "right_p")
-ORIENTATIONS = (
-    "category",
-    "choice",
-    *(f"fovea_{k}" for k in (1, 2, 3, 4)),
-    *(f"skipped_{k}" for k in (1, 2, 3)),
-    "last_a",
-    "last_b",
-)
-REQUIRED: dict[Task, tuple[str, ...]] = {
-    "bandit": ("participant", "trial", "left", "right", "choice", *REWARDS),
-    "saccade": ("participant", "trial", *ORIENTATIONS),
+REQUIRED = {
+    task: tuple(name for name, column in schema(task).items() if column.required)
+    for task in OF_TASK
 }
-_SHARED_NUMBERS = {
-    "visit": COUNT,
-    "trial": Number("a whole number", -COUNT.high, COUNT.high),
-    "block": COUNT,
-    "rt_ms": POSITIVE,
-    "format_version": COUNT,
-    **dict.fromkeys(FLAGS, BINARY),
-}
-NUMBERS: dict[Task, dict[str, Number]] = {
-    "bandit": {
-        **_SHARED_NUMBERS,
-        **dict.fromkeys((*REWARDS, "forced"), BINARY),
-        **dict.fromkeys(DWELLS + RATES, SHARE),
-    },
-    "saccade": {
-        **_SHARED_NUMBERS,
-        **dict.fromkeys((*ORIENTATIONS, "pending_a", "pending_b"), ORIENTATION),
-        **{f"{to}_direction_deg_{k}": DIRECTION for to in ("chosen", "skipped") for k in (1, 2, 3)},
-        "saccades_made": OF_THREE,
-        "late_changes": OF_THREE,
-        "orientation_kappa": POSITIVE,
-    },
-}
+PATCHES = tuple(n for n in REQUIRED["saccade"] if n.startswith(("fovea", "skipped", "last")))
+BY_CHOICE_HINT = " Outcomes may also be given as chosen_reward and unchosen_reward."
+
+
+def is_analysed(table: pd.DataFrame) -> NDArray[np.bool_]:
+    """Which rows of a checked table are neither practice nor aborted."""
+    flagged = [table[flag].to_numpy() == 1 for flag in FLAGS if flag in table]
+    return ~np.any([np.zeros(len(table), bool), *flagged], axis=0)
 
 
 def spelling(name: object) -> str:
@@ -79,17 +39,18 @@ def spelling(name: object) -> str:
     return re.sub(r"[\s_.\-\ufeff\u200b]", "", str(name)).casefold()
 
 
-def known_columns(task: Task) -> set[str]:
-    return {*REQUIRED[task], *NUMBERS[task], *LABELS}
-
-
-OURS = {spelling(name): name for task in REQUIRED for name in known_columns(task)}
+OURS = {
+    spelling(name): name
+    for task in OF_TASK
+    for name, column in schema(task).items()
+    if column.holds
+}
 
 
 def our_names(header: Sequence[object], mapping: Mapping[str, str], where: str) -> list[str]:
     """The header in our spelling, after `mapping` (ours to theirs). Other names are kept."""
     names = [OURS.get(spelling(name), str(name).strip()) for name in header]
-    _refuse_repeats(names, where)
+    refuse_repeats(names, where)
     mapped: dict[int, str] = {}
     for ours, theirs in mapping.items():
         position = _mapped_position(header, ours, theirs, where)
@@ -97,13 +58,14 @@ def our_names(header: Sequence[object], mapping: Mapping[str, str], where: str) 
             raise GazebiasError(f"{where}: --column uses {theirs!r} twice. Give it one meaning.")
     names = [f"unmapped_{name}" if name in mapped.values() else name for name in names]
     names = [mapped.get(position, name) for position, name in enumerate(names)]
-    _refuse_repeats(names, where)
+    refuse_repeats(names, where)
     return names
 
 
 def task_with(names: Sequence[str], where: str) -> Task:
     """The one task whose required columns are all there."""
-    lacking = {task: [name for name in REQUIRED[task] if name not in names] for task in REQUIRED}
+    given = {*names, *(REWARDS if BY_CHOICE[0] in names else ())}
+    lacking = {task: [name for name in REQUIRED[task] if name not in given] for task in REQUIRED}
     if not any(lacking.values()):
         raise GazebiasError(f"{where}: it has the columns of both tasks. Give each its own table.")
     task = min(lacking, key=lambda task: len(lacking[task]) / len(REQUIRED[task]))
@@ -112,6 +74,7 @@ def task_with(names: Sequence[str], where: str) -> Task:
             f"{where}: a {task} table needs the column {listed(lacking[task])}, but this one has "
             f"{listed(names)}. Add it, or name the column that holds it with "
             f"--column {lacking[task][0]}=THEIR_NAME."
+            + (BY_CHOICE_HINT if REWARDS[0] in lacking[task] else "")
         )
     return task
 
@@ -139,7 +102,7 @@ def _mapped_position(header: Sequence[object], ours: str, theirs: str, where: st
     return alike[0]
 
 
-def _refuse_repeats(names: Sequence[str], where: str) -> None:
+def refuse_repeats(names: Sequence[str], where: str) -> None:
     for name, count in Counter(names).items():
         if count > 1:
             raise GazebiasError(

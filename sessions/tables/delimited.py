@@ -14,16 +14,16 @@ from gazebias.sessions.tables import grid
 SEPARATORS = ",;\t| "
 
 
-def read_delimited(path: Path, wanted: Collection[str], encoding: str) -> grid.Grid:
+def read_delimited(path: Path, sought: grid.Sought, encoding: str) -> grid.Grid:
     text, origin = _decoded(path, encoding), str(path)
     grid.refuse_past(text.count("\n"), "rows", origin)
     lines = io.StringIO(text)
     # A title is split alone, so that a stray quotation mark in it cannot swallow the header.
     top = [line[: csv.field_size_limit()] for line in islice(lines, grid.HEADER_WITHIN_ROWS)]
     splits = {mark: [next(_reader([line], mark)) for line in top] for mark in SEPARATORS}
-    separator = max(SEPARATORS, key=lambda mark: _fit(splits[mark], wanted))
+    separator = max(SEPARATORS, key=lambda mark: _fit(splits[mark], sought.names))
     grid.refuse_past(text.count(separator), "cells", origin)
-    header = grid.find_header(splits[separator], wanted, origin)
+    header = grid.find_header(splits[separator], sought, origin)
     lines.seek(0)
     rows = _rows(islice(lines, header, None), separator, header + 1, origin)
     if not text.endswith("\n") and re.search(r'(?:^|[,;\t| ])"[^",;\t|]*\Z', text[-1000:]):

@@ -5,10 +5,20 @@ from typing import NamedTuple
 
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.tables.cells import PLAIN
-from gazebias.sessions.tables.columns import REQUIRED, listed, spelling
+from gazebias.sessions.tables.columns import listed, spelling
 
 LIMITS = {"bytes": 200_000_000, "rows": 2_000_000, "columns": 2_000, "cells": 20_000_000}
 HEADER_WITHIN_ROWS = 100
+WIDEST_TITLE = 6
+
+
+class Sought(NamedTuple):
+    """The kind of table that a file should hold."""
+
+    names: frozenset[str]  # of its columns, as `spelling` gives them
+    rows: str  # what its rows are
+    header: str  # completes "Add a header ..."
+    fewest_names: int  # a sheet with this many of the names holds such a table
 
 
 class Grid(NamedTuple):
@@ -23,7 +33,7 @@ class Grid(NamedTuple):
 def refuse_past(size: int, unit: str, origin: str) -> None:
     if size > LIMITS[unit]:
         raise GazebiasError(
-            f"{origin}: it has more than the {LIMITS[unit]:,} {unit} that a trial table may have. "
+            f"{origin}: it has more than the {LIMITS[unit]:,} {unit} that a table may have. "
             "Check that it is the right file, or split it."
         )
 
@@ -33,26 +43,25 @@ def header_score(row: Sequence[str], wanted: Collection[str]) -> int:
     return len({name for name in map(spelling, row[: LIMITS["columns"]]) if name in wanted})
 
 
-def find_header(rows: Sequence[Sequence[str]], wanted: Collection[str], origin: str) -> int:
+def find_header(rows: Sequence[Sequence[str]], sought: Sought, origin: str) -> int:
     """The position of the header among the first rows. Only titles may come before it."""
     rows = rows[:HEADER_WITHIN_ROWS]
     widths = [sum(bool(cell.strip()) for cell in row) for row in rows]
     if not any(widths):
         raise GazebiasError(f"{origin}: it is empty. Check that it is the right file.")
     # Left and right are also values, so a row with nothing else of ours names no columns.
-    telling = set(wanted) - {"left", "right"}
+    telling = sought.names - {"left", "right"}
     scores = [header_score(row, telling) for row in rows]
     at = max(range(len(rows)), key=lambda at: (scores[at], widths[at] > 2))
     if not scores[at] or widths[at] < 2:
         raise GazebiasError(
-            f"{origin}: no row near the top names the columns of a trial table; row {at + 1} has "
-            f"{listed(rows[at])}. Add a header such as {listed(REQUIRED['bandit'])}, or map other "
-            "names with --column participant=THEIR_NAME and so on."
+            f"{origin}: no row near the top names the columns of a table of {sought.rows}; row "
+            f"{at + 1} has {listed(rows[at])}. Add a header {sought.header}."
         )
     for above, row in enumerate(rows[:at]):
-        if widths[above] >= len(REQUIRED["bandit"]) and _holds_results(row):
+        if widths[above] >= min(widths[at], WIDEST_TITLE + 1) and _holds_results(row):
             raise GazebiasError(
-                f"{origin}, row {above + 1}: this looks like a trial, but the column names are "
+                f"{origin}, row {above + 1}: this looks like data, but the column names are "
                 f"below it, in row {at + 1}. Move them to the top."
             )
     return at

@@ -13,55 +13,72 @@ from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.storage.files import FORMULA_START
 from gazebias.sessions.tables import cells
 from gazebias.sessions.tables.check import checked
-from gazebias.sessions.tables.columns import (
-    NUMBERS,
-    OURS,
-    known_columns,
-    our_names,
-    spelling,
-    task_with,
-)
+from gazebias.sessions.tables.columns import OURS, REQUIRED, listed, our_names, spelling, task_with
 from gazebias.sessions.tables.delimited import read_delimited
-from gazebias.sessions.tables.grid import Grid, refuse_past
+from gazebias.sessions.tables.grid import Grid, Sought, refuse_past
 from gazebias.sessions.tables.places import Places
+from gazebias.sessions.tables.values import Values, recoded
 from gazebias.sessions.tables.workbook import read_workbook
+from gazebias.sessions.trials.columns import schema
+from gazebias.sessions.trials.kinds import Number, Text
 
+TRIALS = Sought(
+    frozenset(OURS),
+    "trials",
+    f"such as {listed(REQUIRED['bandit'])}, or map other names with --column "
+    "participant=THEIR_NAME and so on",
+    fewest_names=6,
+)
 SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
 # The two ways in which people stop Excel from dropping an ID's zeros: '007 and ="007".
 PROTECTED = re.compile(r"""'(\d+)|="([^"]*)\"""")
 
 
 def read_trials(
-    path: Path, columns: Mapping[str, str] | None = None, encoding: str = "utf-8"
+    path: Path | str,
+    columns: Mapping[str, str] | None = None,
+    encoding: str = "utf-8",
+    values: Values | None = None,
 ) -> pd.DataFrame:
-    """The checked table in a file. `columns` maps our column names to the file's."""
+    """The checked table in a file.
+
+    `columns` maps our column names to the file's, as in `{"participant": "Subject"}`, and `values`
+    our values to the file's, as in `{"choice": {"left": "1", "right": "2"}}`.
+    """
     mapping = columns or {}
-    grid = _read_grid(Path(path), {*OURS, *map(spelling, mapping.values())}, encoding)
-    table, places = _text_table(grid)
+    sought = TRIALS._replace(names=TRIALS.names.union(map(spelling, mapping.values())))
+    table, places, grid = read_text_table(Path(path), sought, encoding)
     where = f"{grid.origin}, row {grid.header_row}"
     table.columns = names = our_names(list(table.columns), mapping, where)
-    task = task_with(names, where)
-    mark = cells.decimal_mark(
-        (table[name] for name in names if name in NUMBERS[task]), grid.usual_mark
-    )
-    for name in set(names) - known_columns(task):
+    known = schema(task_with(names, where))
+    table = recoded(table, values or {}, places)
+    holds = {name: known[name].holds if name in known else None for name in names}
+    numeric = (table[name] for name in names if isinstance(holds[name], Number))
+    mark = cells.decimal_mark(numeric, grid.usual_mark)
+    for name in (name for name in names if holds[name] in (None, Text.ANY)):
         table[name] = cells.inferred(table[name], mark)
     return checked(table, places, mark)
 
 
-def _read_grid(path: Path, wanted: set[str], encoding: str) -> Grid:
+def read_text_table(path: Path, sought: Sought, encoding: str) -> tuple[pd.DataFrame, Places, Grid]:
+    """A file's table as text, without titles, empty rows, repeated headers or row names."""
+    grid = _read_grid(path, sought, encoding)
+    return *_text_table(grid, sought), grid
+
+
+def _read_grid(path: Path, sought: Sought, encoding: str) -> Grid:
     try:
         if not path.is_file():
             raise GazebiasError(f"{path}: there is no such file. Check the path.")
         if path.suffix.lower() not in SUFFIXES:
             raise GazebiasError(
-                f"{path}: a trial table's name must end in one of {', '.join(SUFFIXES)}. "
+                f"{path}: a table's name must end in one of {', '.join(SUFFIXES)}. "
                 'Save it as .xlsx or "CSV UTF-8".'
             )
         refuse_past(path.stat().st_size, "bytes", str(path))
         if path.suffix.lower() == ".xlsx":
-            return read_workbook(path, wanted)
-        return read_delimited(path, wanted, encoding)
+            return read_workbook(path, sought)
+        return read_delimited(path, sought, encoding)
     except OSError as error:
         raise GazebiasError(
             f"{path}: it cannot be read ({error.strerror}). Close it in other programs, and "
@@ -69,17 +86,17 @@ def _read_grid(path: Path, wanted: set[str], encoding: str) -> Grid:
         ) from error
 
 
-def _text_table(grid: Grid) -> tuple[pd.DataFrame, Places]:
-    """The trials as text, without empty rows, repeated headers or row names."""
+def _text_table(grid: Grid, sought: Sought) -> tuple[pd.DataFrame, Places]:
     header = [_unprotected(cell.strip()) for cell in grid.rows[0]]
     refuse_past(len(header), "columns", grid.origin)
     numbered = enumerate(grid.rows, start=grid.header_row)
     kept = {number: row for number, row in numbered if _is_trial(row, grid.rows[0])}
     if not kept:
         raise GazebiasError(
-            f"{grid.origin}: it has column names but no trials. Check that it is the right file."
+            f"{grid.origin}: it has column names but no {sought.rows}. Check that it is the right "
+            "file."
         )
-    rows, places = list(kept.values()), Places(grid.origin, list(kept))
+    rows, places = list(kept.values()), Places(grid.origin, list(kept), "row", [])
     header = _fitted(header, rows)
     places.refuse([len(row) != len(header) for row in rows], lambda at: _ragged(rows, at, header))
     block = np.fromiter(chain.from_iterable(rows), object).reshape(len(rows), -1)

@@ -1,75 +1,120 @@
 """What no real trial can look like, given cells that are each valid alone."""
 
+import re
 from collections import Counter, defaultdict
 from statistics import median
 
 import pandas as pd
 
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.tables.cells import MISSING, ROUNDING_ERROR
-from gazebias.sessions.tables.columns import DWELLS, KEY, ORIENTATIONS, RATES, REWARDS
+from gazebias.sessions.settings.study import Task
+from gazebias.sessions.tables import outcomes
+from gazebias.sessions.tables.cells import MISSING, ROUNDING_ERROR, is_missing
+from gazebias.sessions.tables.columns import (
+    DWELLS,
+    KEY,
+    LEVELS,
+    RATES,
+    REQUIRED,
+    REWARDS,
+    spelling,
+)
+from gazebias.sessions.tables.marks import id_key
 from gazebias.sessions.tables.places import Places, quoted
+from gazebias.sessions.trials.columns import schema
 
 # Two shares that were each rounded to two decimals can add up to this.
 MAX_DWELL_SUM = 1.01 + ROUNDING_ERROR
+# What each task's analysis assumes, and the columns, as `spelling` gives them, of a larger design.
+DESIGNS: dict[Task, tuple[str, str]] = {
+    "bandit": (
+        "two symbols in each trial",
+        r"(middle|mid|cent(er|re)|top|bottom|up|down|third)(reward|p)|middle",
+    ),
+    "saccade": (
+        "four fixated patches, three skipped ones and a last pair",
+        r"fovea\d+|skipped\d+[a-z]?|last[c-h]",
+    ),
+}
 
 
-def check_bandit(table: pd.DataFrame, places: Places) -> None:
+def check_design(table: pd.DataFrame, task: Task, places: Places) -> None:
+    """Refuse a table whose trials held more than the analysis knows of."""
+    assumed, beyond = DESIGNS[task]
+    for name in (name for name in table if name not in schema(task)):
+        if re.fullmatch(beyond, spelling(name)) and not is_missing(table[name]).all():
+            raise GazebiasError(
+                f"{places.origin}: the column {name} shows another design than the one that "
+                f"gazebias can analyse, which has {assumed}. If the column means something else, "
+                "rename it."
+            )
+
+
+def check_trials(trials: pd.DataFrame, task: Task, places: Places) -> None:
+    """Every rule for the analysed rows of one table."""
+    require(trials[KEY[1:]], places, "Fill it in on every row, or delete the row.")
+    check_names(trials, places)
+    check_stray_na(trials[["participant"]], places)
+    if task == "bandit":
+        _check_bandit(trials, places)
+    else:
+        remedy = "Fill it in, or mark an unfinished trial with 1 in a column called aborted."
+        require(trials[list(REQUIRED[task])], places, remedy)
+
+
+def require(cells: pd.DataFrame, places: Places, remedy: str) -> None:
+    """Refuse a missing value among `cells`."""
+    empty = cells.isna()
+    places.refuse(empty.any(axis=1), lambda at: f"{empty.loc[at].idxmax()} has no value. {remedy}")
+
+
+def check_names(trials: pd.DataFrame, places: Places) -> None:
+    """Refuse two spellings of one person or level. 7 and 007 are two if they did a trial each."""
+    for column in ("participant", *LEVELS):
+        if column in trials:
+            check_letter_case(trials[[column]], places)
+    spellings = defaultdict(list)
+    for name in trials["participant"].unique():
+        spellings[id_key(name)].append(name)
+    for ids in (sorted(ids, key=len) for ids in spellings.values() if len(ids) > 1):
+        if reason := _why_one_person(trials[trials["participant"].isin(ids)]):
+            _refuse_name(
+                trials[["participant"]],
+                ids[0],
+                f"may be {quoted(ids[-1])} without its zeros, since {reason}. Leave out a copy, "
+                "spell them alike if they are the same, or rename one.",
+                places,
+            )
+
+
+def _why_one_person(trials: pd.DataFrame) -> str:
+    trials = trials.drop_duplicates(KEY)
+    shared = trials[trials.duplicated(KEY[1:], keep=False)]
+    if shared.empty:
+        return "they share no trial"
+    played = shared.filter({"visit", "rt_ms", *REQUIRED["bandit"][1:], *REQUIRED["saccade"][1:]})
+    # A spreadsheet saves numbers as it shows them.
+    are_copies = played.round().duplicated(keep=False).groupby(shared["visit"]).all()
+    return "they have the very same trials" if are_copies.any() else ""
+
+
+def _check_bandit(trials: pd.DataFrame, places: Places) -> None:
     places.refuse(
-        table["left"] == table["right"],
-        lambda at: f"symbol {quoted(table['left'][at])} is on both sides. Correct one of them.",
+        trials["left"] == trials["right"],
+        lambda at: f"symbol {quoted(trials['left'][at])} is on both sides. Correct one of them.",
     )
-    _check_letter_case(table[["left", "right"]], places)
-    check_stray_na(table[["left", "right"]], places)
-    require(
-        table[list(REWARDS)][table["choice"].notna() & (table["aborted"] == 0)],
-        places,
-        "The models need both outcomes of every choice: fill it in, or set aborted to 1.",
-    )
+    check_letter_case(trials[["left", "right"]], places)
+    check_stray_na(trials[["left", "right"]], places)
+    outcomes.check_two_values(trials, places)
+    outcomes.check_unseen_are_empty(trials, places)
     for left, right in (DWELLS, RATES):
-        if (left in table) != (right in table):
+        if (left in trials) != (right in trials):
             raise GazebiasError(
                 f"{places.origin}: it has only one of the columns {left} and {right}. "
                 "Give both, or neither."
             )
-    if DWELLS[0] in table:
-        _check_dwell(table[list(DWELLS)], places)
-
-
-def check_saccade(table: pd.DataFrame, places: Places) -> None:
-    require(
-        table[list(ORIENTATIONS)][table["aborted"] == 0],
-        places,
-        "Fill it in, or mark an unfinished trial with 1 in a column called aborted.",
-    )
-
-
-def require(cells: pd.DataFrame, places: Places, remedy: str) -> None:
-    """Refuse a missing value among `cells`, which may be only some of the table's rows."""
-    empty = cells.isna()
-    places.refuse(
-        empty.any(axis=1).reindex(range(len(places.rows)), fill_value=False),
-        lambda at: f"{empty.loc[at].idxmax()} has no value. {remedy}",
-    )
-
-
-def check_participants(table: pd.DataFrame, places: Places) -> None:
-    """Refuse one person under two IDs. If 7 and 007 both did the same trial, they are two."""
-    _check_letter_case(table[["participant"]], places)
-    ids_by_number = defaultdict(list)
-    for name in table["participant"].unique():
-        if name.isdecimal():
-            ids_by_number[name.lstrip("0")].append(name)
-    for ids in (sorted(ids, key=len) for ids in ids_by_number.values() if len(ids) > 1):
-        trials = table.loc[table["participant"].isin(ids), KEY].drop_duplicates()
-        if not trials.duplicated(["visit", "trial"]).any():
-            _refuse_name(
-                table[["participant"]],
-                ids[0],
-                f"may be {quoted(ids[-1])} without its zeros, since they share no trial. Spell "
-                "them alike if they are the same, or rename one.",
-                places,
-            )
+    if DWELLS[0] in trials:
+        _check_dwell(trials, places)
 
 
 def check_stray_na(names: pd.DataFrame, places: Places) -> None:
@@ -86,7 +131,7 @@ def check_stray_na(names: pd.DataFrame, places: Places) -> None:
         )
 
 
-def _check_letter_case(names: pd.DataFrame, places: Places) -> None:
+def check_letter_case(names: pd.DataFrame, places: Places) -> None:
     spellings: dict[str, str] = {}
     for name, _ in _counts(names).most_common():
         commonest = spellings.setdefault(name.casefold(), name)
@@ -101,7 +146,7 @@ def _check_letter_case(names: pd.DataFrame, places: Places) -> None:
 
 
 def _counts(names: pd.DataFrame) -> Counter[str]:
-    return Counter(names.to_numpy().ravel().tolist())
+    return sum((Counter(names[column].value_counts().to_dict()) for column in names), Counter())
 
 
 def _refuse_name(names: pd.DataFrame, name: str, cause: str, places: Places) -> None:
@@ -109,9 +154,14 @@ def _refuse_name(names: pd.DataFrame, name: str, cause: str, places: Places) -> 
     places.refuse(found.any(axis=1), lambda at: f"{found.iloc[at].idxmax()} {quoted(name)} {cause}")
 
 
-def _check_dwell(dwell: pd.DataFrame, places: Places) -> None:
+def _check_dwell(trials: pd.DataFrame, places: Places) -> None:
+    dwell = trials[list(DWELLS)]
+    # An outcome that was not shown needs no dwell.
+    needed = dwell.notna().any(axis=1).to_numpy()[:, None] & (
+        trials[list(REWARDS)].notna().to_numpy()
+    )
     require(
-        dwell[dwell.notna().any(axis=1)],
+        dwell.where(needed, 0),
         places,
         "The other dwell has one. Write 0 if the box was not looked at, or leave both empty if "
         "gaze was lost.",

@@ -4,7 +4,7 @@ import datetime
 import re
 import warnings
 import zipfile
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from itertools import islice
 from pathlib import Path
@@ -15,17 +15,14 @@ from gazebias.sessions.tables import grid
 from gazebias.sessions.tables.cells import text
 from gazebias.sessions.tables.columns import listed
 
-# A sheet with this many of our column names is a trial table, not a list of participants.
-TRIAL_SHEET_SCORE = 7
 
-
-def read_workbook(path: Path, wanted: Collection[str]) -> grid.Grid:
+def read_workbook(path: Path, sought: grid.Sought) -> grid.Grid:
     try:
         with zipfile.ZipFile(path) as archive:
             unpacked = sum(member.file_size for member in archive.infolist())
         grid.refuse_past(unpacked, "bytes", f"{path}, unpacked")
         with warnings.catch_warnings(action="ignore"):  # They concern styles and extensions.
-            return _trial_sheet(path, wanted)
+            return _table_sheet(path, sought)
     except (GazebiasError, PermissionError):
         raise
     except Exception as error:  # openpyxl lets through whatever its parsers raise.
@@ -35,11 +32,11 @@ def read_workbook(path: Path, wanted: Collection[str]) -> grid.Grid:
         ) from error
 
 
-def _trial_sheet(path: Path, wanted: Collection[str]) -> grid.Grid:
+def _table_sheet(path: Path, sought: grid.Sought) -> grid.Grid:
     from openpyxl import load_workbook
 
     with closing(load_workbook(path, read_only=True)) as book:
-        title = _choose_sheet(book, wanted, path)
+        title = _choose_sheet(book, sought, path)
         origin = f"{path}, sheet {title!r}" if len(book.worksheets) > 1 else str(path)
         formulas: list[tuple[int, int]] = []
         rows = []
@@ -49,7 +46,7 @@ def _trial_sheet(path: Path, wanted: Collection[str]) -> grid.Grid:
     if formulas:
         with closing(load_workbook(path, read_only=True, data_only=True)) as book:
             _fill_in_results(rows, formulas, list(_cells(book[title], origin)), origin)
-    header = grid.find_header(rows, wanted, origin)
+    header = grid.find_header(rows, sought, origin)
     return grid.Grid(origin, header + 1, _equally_wide(rows[header:], origin), ".")
 
 
@@ -63,16 +60,16 @@ def _equally_wide(rows: list[list[str]], origin: str) -> list[list[str]]:
     return [row and row + [""] * (width - len(row)) for row in rows]
 
 
-def _choose_sheet(book: Any, wanted: Collection[str], path: Path) -> str:
+def _choose_sheet(book: Any, sought: grid.Sought, path: Path) -> str:
     scores = {}
     for sheet in book.worksheets:
         top = islice(_cells(sheet, str(path)), grid.HEADER_WITHIN_ROWS)
         rows = ([_shown(cell) for cell in row] for row in top)
-        scores[sheet.title] = max((grid.header_score(row, wanted) for row in rows), default=0)
-    tables = [title for title, score in scores.items() if score >= TRIAL_SHEET_SCORE]
+        scores[sheet.title] = max((grid.header_score(row, sought.names) for row in rows), default=0)
+    tables = [title for title, score in scores.items() if score >= sought.fewest_names]
     if len(tables) > 1:
         raise GazebiasError(
-            f"{path}: several sheets hold trials ({listed(tables)}). Put the trials to analyse "
+            f"{path}: several sheets hold {sought.rows} ({listed(tables)}). Put those to analyse "
             "on one sheet, or save each sheet as a file of its own."
         )
     return max(scores, key=scores.__getitem__)

@@ -1,6 +1,5 @@
 """A session's trial table, derived from its journal."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,24 +10,20 @@ from gazebias.sessions.session import Session
 from gazebias.sessions.settings.study import Task
 from gazebias.sessions.storage.files import FORMAT_VERSION
 from gazebias.sessions.storage.records import Choice, Episode
-from gazebias.sessions.trials.columns import OF_TASK, SHARED, Column
+from gazebias.sessions.trials.columns import (
+    ID_PREFIX,
+    SACCADE_NUMBERS,
+    Column,
+    schema,
+    setting_columns,
+)
 
-SACCADE_NUMBERS = (1, 2, 3)
-FIXATION_NUMBERS = (1, 2, 3, 4)
+__all__ = ["SACCADE_NUMBERS", "columns_of", "trial_table"]
 
 
 def columns_of(task: Task) -> dict[str, Column]:
-    """Every column of a task's table in its order, with each k spelt out."""
-    shared = [*SHARED.items()]
-    middle = [*SHARED].index("episode")
-    columns = {}
-    for name, column in (*shared[:middle], *OF_TASK[task].items(), *shared[middle:]):
-        if not name.endswith("_k"):
-            columns[name] = column
-            continue
-        for k in map(str, FIXATION_NUMBERS if name == "fovea_k" else SACCADE_NUMBERS):
-            columns[name[:-1] + k] = Column(re.sub(r"\bk\b", k, column.description), column.units)
-    return columns
+    """The columns of a session's table, in order."""
+    return {name: column for name, column in schema(task).items() if column.written}
 
 
 def trial_table(session: Session) -> pd.DataFrame:
@@ -36,8 +31,11 @@ def trial_table(session: Session) -> pd.DataFrame:
     info = session.info
     rows = _bandit_rows(session) if info.task == "bandit" else _saccade_rows(session)
     table = pd.DataFrame(list(rows), columns=list(columns_of(info.task)), dtype=object)
+    settings = getattr(info.study, info.task)
     return table.assign(
+        **{name: getattr(settings, name) for name in setting_columns(info.task)},
         participant=info.participant,
+        participant_text=ID_PREFIX + info.participant,
         visit=info.visit,
         source=info.source,
         protocol=protocol_hash(info),
@@ -54,6 +52,7 @@ def _bandit_rows(session: Session) -> Iterator[dict[str, Any]]:
         row: dict[str, Any] = {
             **_position(plan.model_dump()),
             "aborted": 0,
+            "forced": 0,
             "choice": choices[plan.trial].side,
             "rt_ms": choices[plan.trial].rt_ms,
             "interrupted": int(plan.trial not in whole),
@@ -72,6 +71,8 @@ def _saccade_rows(session: Session) -> Iterator[dict[str, Any]]:
                 **_position(episode.plan),
                 "category": episode.plan["category"],
                 "orientation_kappa": episode.plan["orientation_kappa"],
+                "contrast_levels": episode.plan.get("contrast_levels")
+                or session.info.study.saccade.patch.contrast_levels,
                 **_recorded(episode),
             }
 

@@ -2,6 +2,7 @@
 
 import io
 
+import numpy as np
 import pandas as pd
 
 BANDIT = """\
@@ -28,3 +29,34 @@ def numbered(trials, **columns):
     """One person's bandit trials with these numbers. rt_ms holds the true order."""
     first = frame(BANDIT).drop(columns="block").iloc[[0] * len(trials)].reset_index(drop=True)
     return first.assign(trial=trials, rt_ms=range(len(trials)), **columns)
+
+
+def played(people=4, trials=120, rates=(0.75, 0.25), best_share=0.8, seed=1):
+    """People who choose A, the first of two symbols, in `best_share` of trials."""
+    rng = np.random.default_rng(seed)
+    rows = people * trials
+    a_is_left = rng.random(rows) < 0.5
+    left_p, right_p = np.where(a_is_left, *rates), np.where(a_is_left, *rates[::-1])
+    trial = np.tile(np.arange(trials), people)
+    return pd.DataFrame(
+        {
+            "participant": np.repeat([f"p{n + 1}" for n in range(people)], trials),
+            "block": trial // 40 + 1,
+            "trial": trial + 1,
+            "left": np.where(a_is_left, "A", "B"),
+            "right": np.where(a_is_left, "B", "A"),
+            "choice": np.where((rng.random(rows) < best_share) == a_is_left, "left", "right"),
+            "left_reward": (rng.random(rows) < left_p).astype(float),
+            "right_reward": (rng.random(rows) < right_p).astype(float),
+            "left_p": left_p,
+            "right_p": right_p,
+        }
+    )
+
+
+def without_unchosen(table, where=lambda table: True):
+    """Partial feedback, in the rows that `where` picks."""
+    for side in ("left", "right"):
+        unseen = where(table) & (table["choice"] != side)
+        table = table.assign(**{f"{side}_reward": table[f"{side}_reward"].mask(unseen)})
+    return table

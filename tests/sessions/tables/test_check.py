@@ -7,7 +7,14 @@ from pandas.testing import assert_frame_equal
 
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.storage.files import FORMAT_VERSION
-from gazebias.sessions.tables import analysed_rows, check_trials, pool_trials, task_of
+from gazebias.sessions.tables import (
+    analysed_rows,
+    check_trials,
+    pool_trials,
+    reading_notes,
+    task_of,
+    unused_columns,
+)
 from support.trial_tables import BANDIT, SACCADE, frame, numbered
 
 
@@ -78,19 +85,66 @@ def test_impossible_frames_are_refused(table, message):
 
 
 @given(st.lists(st.integers(1, 12), min_size=2, max_size=4), st.integers(0, 99))
-def test_a_count_that_restarts_in_each_block_is_put_in_order(lengths, seed):
+def test_blocks_whose_count_restarts_are_taken_in_the_order_of_the_rows(lengths, seed):
     trials = [trial for length in lengths for trial in range(1, length + 1)]
-    blocks = np.repeat(np.arange(len(lengths)) + 9, lengths)
-    table = check_trials(numbered(trials, block=blocks).sample(frac=1, random_state=seed))
+    order = np.random.default_rng(seed).permutation(len(lengths))
+    table = check_trials(numbered(trials, block=np.repeat(order + 9, lengths)))
     assert table["rt_ms"].tolist() == list(range(len(trials)))
     assert table["trial"].tolist() == list(range(1, len(trials) + 1))
     assert table["original_trial"].tolist() == trials
+    assert bool(reading_notes(table)) == (list(order) != sorted(order))
     assert_frame_equal(check_trials(table), table)
 
 
-def test_practice_may_have_a_count_of_its_own():
-    raw = numbered([1, 2, 1, 2, 3, 4], practice=[1, 1, 0, 0, 0, 0], block=[None, None, 1, 1, 2, 2])
-    assert check_trials(raw[::-1])["rt_ms"].tolist() == [0, 1, 2, 3, 4, 5]
+@pytest.mark.parametrize(
+    ("trials", "blocks"), [([1, 1, 2, 2], [1, 2, 1, 2]), ([2, 1, 2, 1], [2, 2, 1, 1])]
+)
+def test_rows_that_do_not_show_the_order_of_the_blocks_are_refused(trials, blocks):
+    with pytest.raises(GazebiasError, match="the order of the blocks is unknown"):
+        check_trials(numbered(trials, block=blocks))
+
+
+def test_practice_may_have_a_count_of_its_own_and_be_repeated():
+    raw = numbered([1, 2, 1, 2, 2, 1], practice=[1, 1, 1, 1, 0, 0])
+    table = check_trials(raw)
+    assert table["rt_ms"].tolist() == [0, 1, 2, 3, 5, 4]
+    assert table["trial"].is_unique
+
+
+def test_a_row_that_is_not_analysed_blocks_nothing(read):
+    rows = ["p,1,0,A,B,left,1,0", "p,2,1,,,,,", "p,2,1,A,A,space,7,oops", "p,,1,a,,,,"]
+    rows += [",,1,,,left,,", "p,2,0,B,A,right,0,1"]
+    table = read(
+        "participant,trial,aborted,left,right,choice,left_reward,right_reward\n" + "\n".join(rows)
+    )
+    assert table["aborted"].tolist() == [0, 1, 1, 1, 0]
+    assert analysed_rows(table)["choice"].tolist() == ["left", "right"]
+    assert reading_notes(table) == ["trials.csv: skipped for holding no trial (1 in all): row 6."]
+    assert_frame_equal(check_trials(table), table)
+
+
+@pytest.mark.parametrize(
+    ("text", "column"),
+    [(SACCADE, "fovea_5"), (SACCADE, "Skipped 4"), (SACCADE, "last_c"), (BANDIT, "middle_reward")],
+)
+def test_a_table_of_another_design_is_refused(text, column):
+    with pytest.raises(GazebiasError, match=f"the column {column} shows another design"):
+        check_trials(frame(text).assign(**{column: 1}))
+    assert column in check_trials(frame(text).assign(**{column: np.nan}))
+
+
+def test_columns_that_no_analysis_reads_are_named():
+    extras = {"age": 30, "Group": "patient", "episode": 1, "confidence": 3, "source": "web"}
+    table = check_trials(numbered([1, 1], block=[1, 2], **extras))
+    assert unused_columns(table) == ["age", "group", "unmapped_source"]
+    assert unused_columns(table.assign(confidence="sure"), ["age", "group"])[0] == "confidence"
+
+
+def test_levels_are_text_in_one_spelling(read):
+    text = numbered([1, 2, 3], condition=["none", "NA", "1.0"], group="Patient").to_csv(index=False)
+    assert read(text)["condition"].fillna("missing").tolist() == ["none", "missing", "1"]
+    with pytest.raises(GazebiasError, match="group 'patient' differs from 'Patient' only in"):
+        read(text.replace("Patient", "patient", 1))
 
 
 @pytest.mark.parametrize(
@@ -118,10 +172,10 @@ def test_the_user_says_what_a_session_is(read):
 
 def test_pooling_sorts_and_keeps_every_column():
     early = check_trials(numbered([1, 2]))
-    late = check_trials(numbered([1], visit=2, source="pilot"))
+    late = check_trials(numbered([1], visit=2, source="synthetic"))
     pooled = pool_trials({"late": late, "early": early})
     assert pooled["visit"].tolist() == [1, 1, 2]
-    assert pooled["source"].isna().tolist() == [True, True, False]
+    assert pooled["source"].tolist() == ["real", "real", "synthetic"]
     assert_frame_equal(check_trials(pooled), pooled)
 
 
@@ -130,6 +184,8 @@ def test_pooling_sorts_and_keeps_every_column():
     [
         (numbered([2, 3]), r"in b\.csv: trial 2 of participant '007' is also in a\.csv"),
         (numbered([1], visit=2, participant="7"), r"in b\.csv: participant '7' may be '007'"),
+        (numbered([1, 2], participant="7"), "'7' may be '007' .* the very same trials"),
+        (numbered([3], right_reward=-1), r"in b\.csv: right_reward is '-1', but a condition has"),
         (frame(SACCADE), r"a\.csv holds the bandit task and b\.csv the saccade task"),
     ],
 )

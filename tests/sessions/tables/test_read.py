@@ -10,7 +10,16 @@ from pandas.testing import assert_frame_equal
 
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.storage.files import write_csv
-from gazebias.sessions.tables import cells, check_trials, grid, read_trials, task_of
+from gazebias.sessions.tables import (
+    analysed_rows,
+    cells,
+    check_trials,
+    grid,
+    read_trials,
+    reading_notes,
+    task_of,
+    value_mapping,
+)
 from support.trial_tables import BANDIT, SACCADE, frame, numbered
 
 HEADER, *ROWS = BANDIT.splitlines(keepends=True)
@@ -48,6 +57,7 @@ SAME = {
     "shuffled": HEADER + "".join(reversed(ROWS)),
     "protected zeros": BANDIT.replace("007", "'007").replace("012", '="012"'),
     "percentages": BANDIT.replace("0.4", "40%").replace("0.125", "12.5 %"),
+    "names as decimals": BANDIT.replace("012,", "012.0,", 1),
     "scientific notation": BANDIT.replace("1450", "1.45E+03"),
 }
 
@@ -75,15 +85,16 @@ def test_values_are_read_as_written(read):
 
 
 REFUSED = {
-    "row 3: left_reward is '2', but must be 0 or 1": BANDIT.replace("right,0,1", "right,2,1"),
+    "row 3: left_reward is '2', but a condition has two outcome values": BANDIT.replace(
+        "right,0,1", "right,2,1"
+    ),
     "row 6: left_reward is '2'": "Title\n\n" + HEADER + "\n" + BODY.replace("right,0", "right,2"),
     "row 7: trial 2 of participant '007' is repeated from row 3": BANDIT + ROWS[1],
     "row 2: symbol 'A' is on both sides": BANDIT.replace("A,B", "A,A"),
     "row 2: choice is 'L'. Recode it as left or right": BANDIT.replace("B,left", "B,L"),
     "row 2: left_dwell is '1200', but must be a share": BANDIT.replace("0.4", "1200"),
     "row 2: left_dwell and right_dwell add up to 1.05": BANDIT.replace("0.4", "0.8"),
-    "row 6: right_dwell has no value": BANDIT.removesuffix("0.9\n"),
-    "row 2: right_reward has no value": BANDIT.replace("left,1,0", "left,1,"),
+    "row 2: right_dwell has no value": BANDIT.replace("0.4,0.25", "0.4,"),
     "row 2: rt_ms is '#DIV/0!'": BANDIT.replace("512.5", "#DIV/0!"),
     "row 2: rt_ms is '1e999'": BANDIT.replace("512.5", "1e999"),
     "row 5: participant is empty": BANDIT.replace("012,1,1", ",1,1"),
@@ -95,7 +106,7 @@ REFUSED = {
     "row 2: a cell runs on into the rows below": BANDIT.replace("0.25\n", '"0.25\n'),
     "row 1: 2 columns are called 'trial'": BANDIT.replace("block", "Trial"),
     "row 1: a bandit table needs the column choice": BANDIT.replace("choice", "key"),
-    "row 1: this looks like a trial": ROWS[0] + HEADER + "".join(ROWS[1:]),
+    "row 1: this looks like data": ROWS[0] + HEADER + "".join(ROWS[1:]),
     "row 5: right 'a' differs from 'A' only in letter case": BANDIT.replace("B,A", "B,a"),
     "row 4: participant '7' may be '007'": BANDIT.replace("007,2", "7,2"),
     "row 3: category is '0', but must be +1": SACCADE.replace("2,-1", "2,0"),
@@ -146,7 +157,6 @@ def test_extra_columns_become_numbers_only_if_nothing_is_lost(read):
         "keys": ["1,2", "3"],
         "remark": ["none", "none"],
         "note": ["two\nlines", "x"],
-        "protocol": ["12e4", "0012"],
     }
     table = read(numbered([1, 2], **extras).to_csv(index=False))
     assert table[list(extras)].to_dict("list") == extras
@@ -208,3 +218,63 @@ def test_real_and_reference_tables_are_read_whole(shared):
         table, plain = read_trials(path), pd.read_csv(path, dtype={"participant": str})
         assert task_of(table) == ("saccade" if "saccade" in path.name else "bandit")
         assert_frame_equal(table[plain.columns], plain, check_dtype=False)
+
+
+def test_a_symbol_is_the_same_with_and_without_its_point(read):
+    table = read(numbered([1, 2], left=[1.0, 2.0], right=[2, 1]).to_csv(index=False))
+    assert table[["left", "right"]].to_numpy().tolist() == [["1", "2"], ["2", "1"]]
+
+
+def test_a_psychopy_file_is_read_without_its_instruction_rows(read):
+    text = (
+        "\ufeffleft,right,left_reward,right_reward,key.keys,loop.thisN,hello.keys,participant,\n"
+        ",,,,,,space,04,\nA,B,1,0,f,0,,04,\nB,A,0,0,J,1,,04,\nA,B,0,1,None,2,,04,\n"
+        ",,,,,,return,04,\n"
+    )
+    columns = {"trial": "loop.thisN", "choice": "key.keys"}
+    table = read(text, columns=columns, values={"choice": {"left": "f", "right": "j"}})
+    assert table["choice"].fillna("missed").tolist() == ["left", "right", "missed"]
+    assert reading_notes(table) == [
+        "trials.csv: skipped for holding no trial (2 in all): row 2, row 6."
+    ]
+
+
+def test_another_labs_codes_can_be_mapped(read):
+    theirs = numbered([1, 2, 3], choice=[1, 2, 0], right_reward=[-99, 0, -99])
+    text = theirs.assign(kind=["own", "told", "cued"]).to_csv(index=False)
+    options = ["choice:left=1", "choice:right=2.0", "choice:=0", "reward:=-99", "forced:0=own"]
+    options += ["forced:1=told", "forced:1=Cued", "left_reward:0=1", "right_reward:1=0"]
+    table = read(text, columns={"forced": "kind"}, values=value_mapping(options))
+    assert table["choice"].fillna("").tolist() == ["left", "right", ""]
+    assert table["forced"].tolist() == [0, 1, 1]
+    assert table["left_reward"].tolist() == [0, 0, 0]
+    np.testing.assert_array_equal(table["right_reward"], [np.nan, 1, np.nan])
+
+
+def test_two_codes_can_change_places(read):
+    table = read(BANDIT, values={"choice": {"left": "right", "right": "left"}})
+    assert table["choice"][:3].tolist() == ["right", "left", "right"]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["choice=1"], "write COLUMN:OURS=THEIRS"),
+        (["key:left=1"], "does not name one of its columns"),
+        (["choice:left=1", "choice:right=1"], "uses '1' twice in choice"),
+    ],
+)
+def test_a_wrong_value_mapping_is_explained(read, options, message):
+    with pytest.raises(GazebiasError, match=message):
+        read(BANDIT, values=value_mapping(options))
+
+
+def test_small_faulty_tables_give_their_known_results(shared):
+    def case(name):
+        return read_trials(shared / f"cases/{name}.csv")
+
+    assert_frame_equal(case("symbols_as_floats"), case("symbols_clean"))
+    assert case("blocks_out_of_order")["block"].unique().tolist() == [3, 1, 2]
+    assert len(analysed_rows(case("blank_aborted_row"))) == 2
+    with pytest.raises(GazebiasError, match="the unchosen symbol paid in 0 of 1,200 trials"):
+        case("unseen_as_zero")

@@ -1,0 +1,88 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pandas.testing import assert_frame_equal
+
+from gazebias.sessions.errors import GazebiasError
+from gazebias.sessions.tables import check_trials, read_trials, scaled_rewards
+from support.trial_tables import numbered, played, without_unchosen
+
+REWARDS = ["left_reward", "right_reward"]
+two_values = st.lists(st.integers(-50, 50), min_size=2, max_size=2, unique=True).map(sorted)
+
+
+@given(two_values, two_values)
+@settings(max_examples=15)
+def test_each_condition_is_scaled_by_its_own_two_values(first, second):
+    plain = without_unchosen(played(people=1, trials=60), lambda rows: rows["trial"] % 3 == 0)
+    coded = plain.assign(condition=plain["trial"] % 2)
+    for name in REWARDS:
+        for condition, values in enumerate((first, second)):
+            coded.loc[coded["condition"] == condition, name] = plain[name].map(
+                dict(enumerate(values))
+            )
+    table = check_trials(coded)
+    np.testing.assert_array_equal(table[REWARDS], coded[REWARDS])
+    np.testing.assert_array_equal(scaled_rewards(table), plain[REWARDS])
+
+
+def test_a_missed_or_practice_trial_may_have_other_outcomes():
+    raw = numbered([1, 2, 3], left_reward=[1, -5, 10], choice=["left", None, "left"])
+    table = check_trials(raw.assign(practice=[0, 0, 1]))
+    np.testing.assert_array_equal(scaled_rewards(table)[:, 0], [1, np.nan, np.nan])
+
+
+def test_outcomes_may_be_given_by_choice(read):
+    sides = without_unchosen(played(people=1), lambda rows: rows["trial"] > 20)
+    is_left = sides["choice"] == "left"
+    both = sides.assign(
+        chosen_reward=sides["left_reward"].where(is_left, sides["right_reward"]),
+        unchosen_reward=sides["right_reward"].where(is_left, sides["left_reward"]),
+    )
+    expected = check_trials(sides)
+    by_choice = both.drop(columns=REWARDS)
+    assert_frame_equal(read(by_choice.to_csv(index=False)), expected, check_like=True)
+    assert_frame_equal(check_trials(both), expected)
+    partial = check_trials(by_choice.drop(columns="unchosen_reward"))
+    assert_frame_equal(partial, check_trials(without_unchosen(sides)), check_like=True)
+    with pytest.raises(GazebiasError, match="index 0: unchosen_reward disagrees with left_reward"):
+        check_trials(both.assign(unchosen_reward=np.nan))
+
+
+@pytest.mark.parametrize(
+    ("partial", "where"),
+    [
+        (lambda rows: rows["trial"] > 0, "480 trials, which"),
+        (lambda rows: rows["kind"] == "b", "240 trials where kind is 'b'"),
+        (lambda rows: rows["participant"] == "p2", "120 trials where participant is 'p2'"),
+        (lambda rows: rows["block"] == 2, "160 trials where block is '2'"),
+    ],
+)
+@pytest.mark.parametrize("filler", [0, 1])
+def test_unseen_outcomes_that_were_filled_in_are_refused(partial, where, filler):
+    raw = played(best_share=0.6).assign(kind=lambda rows: np.where(rows["trial"] % 2, "a", "b"))
+    with pytest.raises(GazebiasError, match=rf"unchosen symbol paid in \d+ of {where}"):
+        check_trials(without_unchosen(raw, partial).fillna(filler))
+
+
+def test_the_chosen_outcome_in_both_columns_is_refused():
+    raw = without_unchosen(played())
+    outcome = raw[REWARDS].sum(axis=1)
+    with pytest.raises(GazebiasError, match="had the chosen one's outcome in all 480 trials"):
+        check_trials(raw.assign(left_reward=outcome, right_reward=outcome))
+
+
+@pytest.mark.parametrize("rates", [(0.75, 0.25), (0.5, 0), (1, 0), (1, 1), (0.98, 0.97), (0.1, 0)])
+@pytest.mark.parametrize("best_share", [0.5, 0.97, 1])
+def test_outcomes_that_were_really_drawn_pass(rates, best_share):
+    assert len(check_trials(played(rates=rates, best_share=best_share))) == 480
+
+
+def test_real_data_with_partial_feedback_and_forced_trials_are_read(shared):
+    table = read_trials(shared / "choices/chambon2020_exp2.csv")
+    assert (len(table), table["forced"].sum()) == (24 * 640, 24 * 320)
+    np.testing.assert_array_equal(scaled_rewards(table), (table[REWARDS] + 1) / 2)
+    for filler, message in ((0, "is '0', but a condition"), (-1, "feedback is 'partial'")):
+        with pytest.raises(GazebiasError, match=message):
+            check_trials(table.fillna(filler))
