@@ -5,7 +5,7 @@ import pandas as pd
 from gazebias.analysis.report.blocks import Block, Heading, Paragraph, Section, Table
 from gazebias.analysis.saccade.aborts import abort_counts, abort_tests
 from gazebias.analysis.saccade.columns import SACCADES
-from gazebias.analysis.saccade.fitting.likelihood import likelihood
+from gazebias.analysis.saccade.fitting.likelihood import Likelihoods, likelihood
 from gazebias.analysis.saccade.fitting.summary import FitSummary, summarise_fit
 from gazebias.analysis.saccade.fitting.surface import surface
 from gazebias.analysis.saccade.people import (
@@ -17,11 +17,14 @@ from gazebias.analysis.saccade.people import (
 )
 from gazebias.analysis.saccade.report import behaviour_figures, model_figures, tables, wording
 from gazebias.analysis.saccade.report.results import bias_results
+from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.progress import Progress, silent, tracked
 from gazebias.sessions.settings.saccade_analysis import SaccadeAnalysisSettings
 from gazebias.sessions.tables import analysed_rows
 
 DRAWING = "Drawing the saccade figures"
+# The table of the likelihood takes over 100 MB for each.
+MOST_MATCH_PROBABILITIES = 8
 
 
 def saccade_section(
@@ -31,22 +34,27 @@ def saccade_section(
     match_probability: float = 0.7,
     progress: Progress = silent,
 ) -> Section:
-    """From a checked table that still has its practice and aborted rows."""
-    completed = analysed_rows(trials)
+    """From a checked table that still has its practice and aborted rows.
+
+    `match_probability` is for trials that do not give their own.
+    """
+    own = trials.reindex(columns=["match_probability"])["match_probability"]
+    completed = analysed_rows(trials.assign(match_probability=own.fillna(match_probability)))
     late = completed.reindex(columns=["late_changes"])["late_changes"]
     kept = completed[~(late > 0)] if settings.exclude_late_changes else completed
     people = analyse_people(kept, settings, progress)
     members = [person for person in people if person.has_belief]
     group = analyse_group(people)
+    likelihoods = _likelihoods(members, settings.n_sensory)
     fits = [
-        summarise_fit(person, likelihood(match_probability, settings.n_sensory))
+        summarise_fit(person, likelihoods)
         for person in tracked(members, "Fitting the observer", progress)
     ]
 
     progress(DRAWING, 0, 2)
     blocks = _bias_blocks(people, group, fits)
     progress(DRAWING, 1, 2)
-    blocks += _model_blocks(fits, match_probability, settings.n_sensory)
+    blocks += _model_blocks(fits, likelihoods, settings.n_sensory)
     progress(DRAWING, 2, 2)
     section = Section(
         "Saccade task",
@@ -64,6 +72,18 @@ def saccade_section(
     if absent := sorted(set(trials["participant"]) - set(kept["participant"])):
         section.blocks.insert(0, Paragraph(wording.no_trials_note(absent), is_caution=True))
     return section
+
+
+def _likelihoods(people: list[Person], n_sensory: int) -> Likelihoods:
+    chances = {
+        chance for person in people for chance in person.trials["match_probability"].unique()
+    }
+    if len(chances) > MOST_MATCH_PROBABILITIES:
+        raise GazebiasError(
+            f"match_probability has {len(chances)} values, and the observer can be fitted with up "
+            f"to {MOST_MATCH_PROBABILITIES}. Round them, or analyse the trials in parts."
+        )
+    return {chance: likelihood(float(chance), n_sensory) for chance in chances}
 
 
 def _bias_blocks(people: list[Person], group: Group | None, fits: list[FitSummary]) -> list[Block]:
@@ -89,13 +109,12 @@ def _bias_blocks(people: list[Person], group: Group | None, fits: list[FitSummar
     return blocks
 
 
-def _model_blocks(fits: list[FitSummary], match_probability: float, n_sensory: int) -> list[Block]:
+def _model_blocks(fits: list[FitSummary], likelihoods: Likelihoods, n_sensory: int) -> list[Block]:
     if not fits:
         return []
-    table = likelihood(match_probability, n_sensory)
-    shared = surface(fits, table, n_sensory)
+    shared = surface(fits, likelihoods, n_sensory)
     shown = fits[: model_figures.MAX_PERSON_PANELS]
-    own = {each.person.name: surface([each], table, n_sensory) for each in shown}
+    own = {each.person.name: surface([each], likelihoods, n_sensory) for each in shown}
     examples = model_figures.example_observers(shared, fits)
     title = (
         "Bayes factors for the sampling observer (log10: above 1 favours it, below -1 the rival)"

@@ -9,7 +9,7 @@ from gazebias.sessions.tables.check import (
     unused_columns,
 )
 from gazebias.sessions.tables.marks import id_key, with_marks
-from gazebias.sessions.tables.outcomes import scaled_rewards
+from gazebias.sessions.tables.outcomes import chosen_first, scaled_rewards, symbol_numbers
 from gazebias.sessions.tables.participants import read_participants, with_participants
 from gazebias.sessions.tables.read import read_trials
 from gazebias.sessions.tables.settings import with_settings
@@ -19,12 +19,14 @@ __all__ = [
     "Values",
     "analysed_rows",
     "check_trials",
+    "chosen_first",
     "id_key",
     "pool_trials",
     "read_participants",
     "read_trials",
     "reading_notes",
     "scaled_rewards",
+    "symbol_numbers",
     "task_of",
     "unused_columns",
     "value_mapping",

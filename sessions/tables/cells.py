@@ -173,8 +173,8 @@ def _number(cell: str, kind: Number | None, mark: str) -> float:
         return float(cell.replace(",", "."))
     if cell in MISSING:
         return np.nan
-    if kind and cell in kind.words:
-        return kind.words[cell]
+    if kind and cell in (words := dict(kind.words)):
+        return words[cell]
     is_share = kind and kind.high <= 1 and not kind.whole
     if is_share and cell.endswith("%") and PLAIN.fullmatch(percent := cell[:-1].strip()):
         return float(percent.replace(",", ".") + "e-2")

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import gammaln
+from scipy.special import gammaln, log_ndtr
 
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.tables.columns import BY_CHOICE, REWARDS, is_analysed
+from gazebias.sessions.tables.cells import ROUNDING_ERROR, text
+from gazebias.sessions.tables.columns import BY_CHOICE, RATES, REWARDS, is_analysed
 from gazebias.sessions.tables.places import Places, quoted
 from gazebias.sessions.trials.columns import schema
 
@@ -34,6 +35,13 @@ def scaled_rewards(trials: pd.DataFrame) -> NDArray[np.float64]:
 def chosen_first(pairs: NDArray, trials: pd.DataFrame) -> NDArray:
     """Turn (left, right) into (chosen, unchosen), or back."""
     return np.where((trials["choice"] == "right").to_numpy(bool)[:, None], pairs[:, ::-1], pairs)
+
+
+def symbol_numbers(trials: pd.DataFrame) -> NDArray[np.intp]:
+    """(row, side): the same name is another symbol for another person or visit."""
+    visits = trials.groupby(["participant", "visit"]).ngroup().to_numpy()
+    codes, names = pd.factorize(pd.concat([trials["left"], trials["right"]]), use_na_sentinel=False)
+    return codes.reshape(2, -1).T + len(names) * visits[:, None]
 
 
 def by_side(table: pd.DataFrame, places: Places) -> pd.DataFrame:
@@ -92,7 +100,7 @@ def check_unseen_are_empty(trials: pd.DataFrame, places: Places) -> None:
     if not complete.any():
         return
     trials, outcomes, places = trials[complete], outcomes[complete], places.only(complete)
-    symbols = chosen_first(_symbol_numbers(trials), trials)
+    symbols = chosen_first(symbol_numbers(trials), trials)
     for columns in _partitions(trials):
         parts = trials.groupby(columns, dropna=False).ngroup().to_numpy() if columns else None
         parts = np.zeros(len(trials), np.intp) if parts is None else parts
@@ -109,12 +117,29 @@ def check_unseen_are_empty(trials: pd.DataFrame, places: Places) -> None:
                 how = f"paid in {unchosen_paid[part]:,.0f} of"
                 how = how if constant[part] else "had the chosen one's outcome in all"
                 at = int(rows.argmax())
-                where = " and ".join(f"{c} is {quoted(trials[c].iloc[at])}" for c in columns)
+                where = " and ".join(f"{c} is {quoted(text(trials[c].iloc[at]))}" for c in columns)
                 places.fail(
                     at,
                     f"the unchosen symbol {how} {sizes[part]:,} trials"
                     f"{where and ' where ' + where}, which chance cannot explain. If its outcome "
                     "was not shown, leave those cells empty.",
+                )
+
+
+def check_rates_are_of_the_better_outcome(trials: pd.DataFrame, places: Places) -> None:
+    """A chance of losing, given as a reward rate, would make the worse symbol the better one."""
+    scaled, rates = scaled_rewards(trials), trials[list(RATES)].to_numpy(float)
+    for rows, *_ in _outcomes_by_condition(trials):
+        known = rows[:, None] & ~np.isnan(scaled + rates)
+        paid, chance = scaled[known], rates[known]
+        if len(np.unique(paid)) > 1 and np.ptp(chance) > ROUNDING_ERROR:
+            z = np.corrcoef(paid, chance)[0, 1] * np.sqrt(len(paid))
+            if log_ndtr(z) < LOG_IMPLAUSIBLE:
+                places.fail(
+                    int(rows.argmax()),
+                    "in this row's condition, the higher left_p and right_p are, the rarer the "
+                    "better outcome. Give the chance of the higher outcome value, which for "
+                    "losses is the chance of not losing.",
                 )
 
 
@@ -145,13 +170,6 @@ def _partitions(trials: pd.DataFrame) -> Iterator[list[str]]:
     if "block" in trials:
         yield ["block"]
         yield ["participant", "visit", "block"]
-
-
-def _symbol_numbers(trials: pd.DataFrame) -> NDArray[np.intp]:
-    """(row, side): a symbol has another number for each person and visit."""
-    visits = trials.groupby(["participant", "visit"]).ngroup().to_numpy()
-    codes, names = pd.factorize(pd.concat([trials["left"], trials["right"]]))
-    return codes.reshape(2, -1).T + len(names) * visits[:, None]
 
 
 def _log_chance_constant(outcomes: NDArray, symbols: NDArray) -> float:

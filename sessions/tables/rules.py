@@ -113,6 +113,8 @@ def _check_bandit(trials: pd.DataFrame, places: Places) -> None:
                 f"{places.origin}: it has only one of the columns {left} and {right}. "
                 "Give both, or neither."
             )
+    if RATES[0] in trials:
+        outcomes.check_rates_are_of_the_better_outcome(trials, places)
     if DWELLS[0] in trials:
         _check_dwell(trials, places)
 

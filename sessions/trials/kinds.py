@@ -1,7 +1,6 @@
 """What the cells of a column may hold."""
 
 import math
-from collections.abc import Mapping
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -14,7 +13,7 @@ class Number(NamedTuple):
     high: float
     whole: bool = True
     zero: bool = True
-    words: Mapping[str, float] = {}
+    words: tuple[tuple[str, int], ...] = ()
 
 
 class Text(Enum):
@@ -24,9 +23,9 @@ class Text(Enum):
     ANY = auto()  # numbers if every cell is one, and otherwise text
 
 
-TRUTHS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
+TRUTHS = (("true", 1), ("false", 0), ("yes", 1), ("no", 0))
 BINARY = Number("0 or 1", 0, 1, words=TRUTHS)
-FORCED = BINARY._replace(words={**TRUTHS, "forced": 1.0, "free": 0.0})
+FORCED = BINARY._replace(words=(*TRUTHS, ("forced", 1), ("free", 0)))
 COUNT = Number("a whole number, 0 or more", 0, 1e12)
 WHOLE = Number("a whole number", -1e12, 1e12)
 OUTCOME = Number("a number", -math.inf, math.inf, whole=False, words=TRUTHS)

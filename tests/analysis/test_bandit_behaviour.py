@@ -32,7 +32,7 @@ def by_hand():
     ]
     columns = [f"{side}_{name}" for name in ("reward", "p", "dwell") for side in OTHER_SIDE]
     table = pd.DataFrame(rows, columns=["choice", *columns])
-    return table.assign(participant="p", visit=1, trial=[3, 4, 7, 8, 20])
+    return table.assign(participant="p", left="A", right="B", visit=1, trial=[3, 4, 7, 8, 20])
 
 
 def test_a_tie_and_a_missed_trial_are_not_scored(by_hand):
@@ -49,7 +49,7 @@ def test_the_learning_curve_counts_rows_afresh_in_each_visit(cohort):
 
 
 def test_lost_gaze_is_not_counted_as_zero_dwell(by_hand):
-    times = looking.dwell_times(looking.seen_outcomes(by_hand), 1000).set_index("cell")
+    times = looking.dwell_times(looking.seen_outcomes(by_hand, 1000)).set_index("cell")
     assert times["dwell_ms"].to_dict() == {
         "chosen_rewarded": 100,
         "chosen_unrewarded": 0,
@@ -64,7 +64,7 @@ def test_the_time_course_by_hand(by_hand):
     looks = pd.DataFrame(
         {"trial": [1, 3, 4], "side": "left", "start_ms": [0, 75, 0], "end_ms": [900, 150, 50]}
     ).assign(participant="p", visit=1)
-    course = looking.time_course(looking.seen_outcomes(by_hand), looks, 3000)
+    course = looking.time_course(looking.seen_outcomes(by_hand, 3000), looks)
     seen = course.loc[course["fixating"] > 0, ["pair", "chosen", "time_ms", "fixating"]]
     assert seen.to_numpy().tolist() == [
         ["only_chosen_rewarded", True, 75, 0.25],
@@ -77,8 +77,11 @@ def test_the_time_course_by_hand(by_hand):
 @given(seed=st.integers(0, 1000), trials=st.integers(1, 30))
 def test_the_area_under_the_time_course_is_the_dwell(seed, trials):
     table = cohort_trials(2, trials, seed)
-    outcomes, condition = looking.seen_outcomes(table), ["participant", "pair", "chosen"]
-    course = looking.time_course(outcomes, looks_of(table), FEEDBACK_MS)
+    outcomes, condition = (
+        looking.seen_outcomes(table, FEEDBACK_MS),
+        ["participant", "pair", "chosen"],
+    )
+    course = looking.time_course(outcomes, looks_of(table))
     area, dwell = course.groupby(condition)["fixating"], outcomes.groupby(condition)["dwell"]
     assert area.mean().to_dict() == pytest.approx(dwell.mean().to_dict())
 
@@ -87,13 +90,13 @@ def test_a_visit_with_dwell_but_no_fixation_times_is_not_read_as_never_looking(c
     trials = cohort.copy()
     trials.loc[trials["participant"] == "sim002", ["left_dwell", "right_dwell"]] = 0.0
     looks = looks_of(trials[trials["participant"] != "sim003"])
-    timed = looking.with_timed_looks(looking.seen_outcomes(trials), looks)
+    timed = looking.with_timed_looks(looking.seen_outcomes(trials, FEEDBACK_MS), looks)
     assert set(timed["participant"]) == {"sim001", "sim002", "sim004"}
 
 
 def test_the_regression_finds_the_effects_that_made_the_looks():
     trials, rng = cohort_trials(12), np.random.default_rng(1)
-    outcomes = looking.seen_outcomes(trials)
+    outcomes = looking.seen_outcomes(trials, FEEDBACK_MS)
     trialwise = outcomes[looking.OUTCOME].assign(prediction_error=rng.uniform(-1, 1, len(outcomes)))
     gap = (trials["left_reward"] - trials["right_reward"]).to_numpy()
     missed = np.where(trials["choice"] == "left", gap, -gap) < 0
@@ -114,6 +117,8 @@ def test_with_two_rate_differences_the_inclusion_test_is_a_g_test():
             "choice": np.repeat(["left", "right"] * 2, counts.ravel()),
             "left_p": np.repeat([0.8, 0.2], 40),
             "right_p": 0.5,
+            "left_reward": 1,
+            "right_reward": 0,
         }
     )
     expected = chi2_contingency(counts, correction=False, lambda_="log-likelihood")
@@ -129,7 +134,9 @@ def test_with_two_rate_differences_the_inclusion_test_is_a_g_test():
         (lambda rows: with_guesser(rows, "sim001"), "p is not below 0.05", False),
         (lambda rows: rows.assign(choice="left"), "always chose the same side", False),
         (lambda rows: rows.replace({"choice": OTHER_SIDE}), "prefers the worse symbol", False),
-        (lambda rows: rows.assign(choice=None), "made no choice", False),
+        (lambda rows: rows.assign(choice=None), "made no free choice", False),
+        (lambda rows: rows.assign(forced=1), "made no free choice", False),
+        (lambda rows: rows.assign(left_reward=np.nan, right_reward=np.nan), "saw no outcome", True),
         (lambda rows: rows.assign(left_p=np.nan), "no true reward rates", True),
         (
             lambda rows: rows.assign(left_p=0.7, right_p=0.3),

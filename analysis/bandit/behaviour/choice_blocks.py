@@ -1,46 +1,84 @@
 """The report's parts on who was analysed and how well they chose."""
 
+import numpy as np
 import pandas as pd
 
 from gazebias.analysis.bandit.behaviour.figures import learning_curve_figure
 from gazebias.analysis.bandit.behaviour.inclusion import FAILED, PASSED, UNTESTED
-from gazebias.analysis.bandit.behaviour.performance import MEASURES, learning_curves, performance
+from gazebias.analysis.bandit.behaviour.performance import (
+    MEASURES,
+    learning_curves,
+    performance,
+    varying_levels,
+)
 from gazebias.analysis.bandit.behaviour.summary import Bootstrap, by_name, headline_results
 from gazebias.analysis.bandit.models import CELLS
 from gazebias.analysis.report.blocks import Heading, Paragraph, Section, Table
 from gazebias.analysis.report.wording import counted
 from gazebias.sessions.settings.bandit_analysis import BanditAnalysisSettings
+from gazebias.sessions.tables import chosen_first, scaled_rewards
 
 
 def performance_part(trials: pd.DataFrame, bootstrap: Bootstrap) -> Section:
     people = performance(trials)
-    summary = bootstrap.summarise(people, MEASURES)
-    rates = by_name(summary, "measure")
-    curves = learning_curves(trials)
-    missed = int(people["missed"].sum())
-    choices = len(trials) - missed
-
-    who = counted(len(people), "participant")
-    better = "chose the better symbol in {} and " if "better_option" in rates else ""
-    sentence = f"{who} ({counted(choices, 'choice')}) {better}earned a reward in {{}} of trials."
-    notes = [sentence.format(*(_percent(rate) for rate in rates.values()))]
-    if "better_option" not in rates:
-        notes.append("No better symbol can be named: left_p and right_p are absent or equal.")
-    if missed:
-        notes.append(f"Left out for having no choice: {counted(missed, 'trial')}.")
+    measures = [*MEASURES, *people.filter(like="confidence")]
+    rates = by_name(bootstrap.summarise(people, measures), "measure")
+    counts = {name: int(people[name].sum()) for name in ("choices", "forced", "missed")}
+    has_losses = bool((trials[["left_reward", "right_reward"]] < 0).any(axis=None))
+    notes = _performance_notes(len(people), counts, rates, has_losses)
 
     part = Section("Choices", headlines=notes[:1])
-    part.blocks = [
-        Heading(part.title),
-        Paragraph(" ".join(notes)),
-        learning_curve_figure(curves, bootstrap.summarise(curves, MEASURES, ["trial"])),
-        Table("bandit_performance", "Each person's performance", people, shown=False),
-    ]
+    part.blocks = [Heading(part.title), Paragraph(" ".join(notes))]
+    if rates.keys() & MEASURES:
+        curves = learning_curves(trials)
+        summary = bootstrap.summarise(curves, MEASURES, ["trial"])
+        part.blocks.append(learning_curve_figure(curves, summary))
+    part.blocks.append(
+        Table("bandit_performance", "Each person's performance", people, shown=False)
+    )
+    levels = {}
+    for column in varying_levels(trials):
+        summary = bootstrap.summarise(performance(trials, [column]), measures, [column])
+        part.blocks.append(
+            Table(f"bandit_performance_by_{column}", f"Choices by {column}", summary)
+        )
+        levels[column] = {
+            level: by_name(rows, "measure") for level, rows in summary.groupby(column)
+        }
     part.results = {
-        "performance": {**rates, "choices": choices, "missed": missed},
-        "outcome_shares": _outcome_shares(people["reward"].mean(), trials),
+        "performance": {**rates, **counts, **({"by": levels} if levels else {})},
+        "outcome_shares": _outcome_shares(trials),
     }
     return part
+
+
+def _performance_notes(
+    people: int, counts: dict[str, int], rates: dict[str, dict[str, float]], has_losses: bool
+) -> list[str]:
+    choices = counted(counts["choices"], "free choice" if counts["forced"] else "choice")
+    deeds = {
+        "better_option": "chose the better symbol",
+        "reward": "got the better outcome" if has_losses else "earned a reward",
+    }
+    done = [f"{deed} in {_percent(rates[name])}" for name, deed in deeds.items() if name in rates]
+    who = counted(people, "participant")
+    notes = [
+        f"{who} ({choices}) {' and '.join(done)} of trials." if done else f"{who} made {choices}."
+    ]
+    if "better_option" not in rates:
+        notes.append("No better symbol can be named: left_p and right_p are absent or equal.")
+    if "confidence" in rates:
+        notes.append(f"Mean confidence was {rates['confidence']['mean']:.3g}.")
+    if {"confidence_better", "confidence_worse"} <= rates.keys():
+        notes.append(
+            f"It was {rates['confidence_better']['mean']:.3g} in choices of the better symbol, "
+            f"and {rates['confidence_worse']['mean']:.3g} in those of the worse."
+        )
+    if counts["forced"]:
+        notes.append(f"Not counted as choices: {counted(counts['forced'], 'forced trial')}.")
+    if counts["missed"]:
+        notes.append(f"Left out for having no choice: {counted(counts['missed'], 'trial')}.")
+    return notes
 
 
 def inclusion_part(
@@ -53,9 +91,9 @@ def inclusion_part(
     part = Section("Who was analysed")
     note = _inclusion_note(log, settings)
     rule = (
-        "The paper's rule: the difference in true reward rates must predict a person's choices "
-        f"better than an intercept alone (likelihood ratio, p < {settings.inclusion_alpha:g}). "
-        "The effect must also favour the better symbol."
+        "The paper's rule: the difference in true reward rates must predict a person's free "
+        f"choices better than an intercept alone (likelihood ratio, "
+        f"p < {settings.inclusion_alpha:g}). The effect must also favour the better symbol."
     )
     was_tested = bool((log["result"] != UNTESTED).any())
     part.blocks = [
@@ -96,7 +134,7 @@ def _inclusion_note(log: pd.DataFrame, settings: BanditAnalysisSettings) -> Para
     if untested == len(choosers):
         text = (
             "The inclusion test could not run, because it needs true reward rates (left_p and "
-            "right_p) that vary. Nobody was excluded by it."
+            "right_p) that vary, and outcomes to learn them from. Nobody was excluded by it."
         )
     elif not failed:
         text = f"{passed} {of_all} passed the inclusion test, and it excluded nobody."
@@ -112,19 +150,17 @@ def _inclusion_note(log: pd.DataFrame, settings: BanditAnalysisSettings) -> Para
     if 0 < untested < len(choosers):
         text += f" It could not run for {untested}, who stayed in."
     if silent := len(log) - len(choosers):
-        text += f" Left out for making no choice: {counted(silent, 'participant')}."
+        text += f" Left out for making no free choice: {counted(silent, 'participant')}."
     return Paragraph(text, is_caution=bool(failed or silent))
 
 
-def _outcome_shares(chosen_paid: float, trials: pd.DataFrame) -> dict[str, float]:
-    """How often each kind of outcome occurs, which weights the agents' average learning rate."""
-    unchosen = trials["left_reward"].where(trials["choice"] == "right", trials["right_reward"])
-    unchosen_paid = unchosen[trials["choice"].notna()].groupby(trials["participant"]).mean().mean()
-    paid = {True: chosen_paid, False: unchosen_paid}
-    return {
-        cell: (paid[chosen] if rewarded else 1 - paid[chosen]) / 2
-        for cell, (chosen, rewarded) in CELLS.items()
-    }
+def _outcome_shares(trials: pd.DataFrame) -> dict[str, float]:
+    """Each kind's share of the outcomes shown, which weights the agents' average learning rate."""
+    outcomes = chosen_first(scaled_rewards(trials), trials)
+    outcomes = np.where(trials[["choice"]].notna(), outcomes, np.nan)
+    kinds = {cell: outcomes[:, int(not chosen)] == paid for cell, (chosen, paid) in CELLS.items()}
+    counts = pd.DataFrame(kinds).groupby(trials["participant"].to_numpy()).sum()
+    return counts.div(counts.sum(axis=1), axis=0).mean().to_dict()
 
 
 def _percent(rate: dict[str, float]) -> str:

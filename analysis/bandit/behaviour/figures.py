@@ -31,9 +31,12 @@ def learning_curve_figure(curves: pd.DataFrame, summary: pd.DataFrame) -> Figure
         panel.set_xlim(0, people.columns.max() + people.columns.min())
         panel.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
         panel.yaxis.set_major_formatter(PercentFormatter(1))
-    axes[0].set_ylabel("Share of trials")
+    axes[0].set_ylabel("Share of free choices")
     legend_above(drawing)
-    how_to_read = "Each point is a run of trials; a line that rises and stays high shows learning."
+    how_to_read = (
+        "Each point is a run of trials, counted from where the symbols were new; a line that rises "
+        "and stays high shows learning."
+    )
     source = _with_people(summary, curves, "trial")
     return Figure("bandit_learning_curve", "Learning curve", how_to_read, drawing, source)
 

@@ -4,6 +4,7 @@ import pandas as pd
 
 from gazebias.analysis.bandit.behaviour import looking
 from gazebias.analysis.bandit.behaviour.figures import dwell_figure, time_course_figure
+from gazebias.analysis.bandit.behaviour.performance import varying_levels
 from gazebias.analysis.bandit.behaviour.summary import Bootstrap, by_name
 from gazebias.analysis.report.blocks import Block, Heading, Paragraph, Section, Table
 from gazebias.analysis.report.wording import counted
@@ -32,29 +33,54 @@ def gaze_part(
     feedback_ms: float,
     bootstrap: Bootstrap,
 ) -> Section:
+    """`feedback_ms` is for trials that do not give their own."""
     part = Section("Looking at the outcomes")
     part.blocks.append(Heading(part.title))
-    outcomes = looking.seen_outcomes(trials)
-    if not outcomes["dwell"].any():
-        cause = "No trial has gaze" if outcomes.empty else "No look at an outcome was recorded"
+    every = looking.seen_outcomes(trials, feedback_ms)
+    if not every["dwell"].any():
+        cause = "No trial has gaze" if every.empty else "No look at an outcome was recorded"
         part.blocks.append(Paragraph(f"{cause}, so the analyses of looking were skipped."))
         return part
 
-    seen = len(outcomes) // 2
-    lost = int(trials["choice"].notna().sum()) - seen
-    any_look = outcomes["looked_at_either"].mean()
-    part.results = {"gaze": {"trials": seen, "lost_trials": lost, "any_look": any_look}}
-    part.blocks.append(
-        Paragraph(
-            f"Gaze is known for {counted(seen, 'trial')}, and in {any_look:.0%} of them at least "
-            f"one outcome was looked at. Left out here for lost gaze: {counted(lost, 'trial')}. "
-            f"Times are for a feedback period of {feedback_ms:g} ms."
-        )
-    )
-    _add_dwell(part, looking.dwell_times(outcomes, feedback_ms), bootstrap)
-    part.blocks += _time_course_blocks(outcomes, looks, feedback_ms, bootstrap)
+    outcomes = looking.comparable(every)
+    _add_counts(part, trials, every, outcomes)
+    _add_dwell(part, looking.dwell_times(outcomes), bootstrap)
+    if by := varying_levels(every) + ["trial_kind"] * (len(outcomes) < len(every)):
+        summary = bootstrap.summarise(looking.dwell_times(every, by), ["dwell_ms"], [*by, "cell"])
+        title = f"Dwell by {' and '.join(by).replace('_', ' ')}"
+        part.blocks.append(Table("bandit_dwell_by_level", title, summary))
+    if outcomes["pair"].isna().all():
+        text = "The time course and the regression of looking were skipped: they need two outcomes."
+        part.blocks.append(Paragraph(text))
+        return part
+    part.blocks += _time_course_blocks(outcomes, looks, bootstrap)
     _add_regression(part, outcomes, trialwise)
     return part
+
+
+def _add_counts(
+    part: Section, trials: pd.DataFrame, every: pd.DataFrame, outcomes: pd.DataFrame
+) -> None:
+    with_feedback = trials["choice"].notna() & (
+        trials["left_reward"].notna() | trials["right_reward"].notna()
+    )
+    seen, known = looking.count_trials(outcomes), looking.count_trials(every)
+    lost = int(with_feedback.sum()) - known
+    any_look = outcomes["looked_at_either"].mean()
+    part.results = {"gaze": {"trials": seen, "lost_trials": lost, "any_look": any_look}}
+    shortest_ms, longest_ms = outcomes["feedback_ms"].agg(["min", "max"])
+    period = f"{shortest_ms:g}" + (f" to {longest_ms:g}" if longest_ms > shortest_ms else "")
+    text = (
+        f"Gaze is known for {counted(seen, 'trial')}, and in {any_look:.0%} of them at least "
+        f"one outcome was looked at. Left out here for lost gaze: {counted(lost, 'trial')}. "
+        f"Times are for a feedback period of {period} ms."
+    )
+    if known > seen:
+        text += (
+            f" These are the trials of one kind ({outcomes['trial_kind'].iloc[0]}); the other "
+            f"{known - seen} are only in the table of dwell by trial kind."
+        )
+    part.blocks.append(Paragraph(text))
 
 
 def _add_dwell(part: Section, people: pd.DataFrame, bootstrap: Bootstrap) -> None:
@@ -71,7 +97,7 @@ def _add_dwell(part: Section, people: pd.DataFrame, bootstrap: Bootstrap) -> Non
 
 
 def _time_course_blocks(
-    outcomes: pd.DataFrame, looks: pd.DataFrame | None, feedback_ms: float, bootstrap: Bootstrap
+    outcomes: pd.DataFrame, looks: pd.DataFrame | None, bootstrap: Bootstrap
 ) -> list[Block]:
     timed = outcomes[:0] if looks is None else looking.with_timed_looks(outcomes, looks)
     if looks is None or not timed["dwell"].any():
@@ -80,7 +106,7 @@ def _time_course_blocks(
             "fixations, which session folders hold and trial tables do not."
         )
         return [Paragraph(text)]
-    people = looking.time_course(timed, looks, feedback_ms)
+    people = looking.time_course(timed, looks)
     summary = bootstrap.summarise(people, ["fixating"], ["pair", "chosen", "time_ms"])
     blocks: list[Block] = [
         time_course_figure(summary, timed["pair"].value_counts(normalize=True)),

@@ -7,8 +7,9 @@ import pandas as pd
 from scipy.special import chdtrc, xlogy
 
 from gazebias.analysis.bandit.behaviour.logistic import fit_logistic
-from gazebias.analysis.bandit.behaviour.performance import rate_differences
+from gazebias.analysis.bandit.behaviour.performance import is_free_choice, rate_differences
 from gazebias.sessions.settings.bandit_analysis import BanditAnalysisSettings
+from gazebias.sessions.tables import symbol_numbers
 
 PASSED, FAILED, UNTESTED = "passed", "failed", "not tested"
 
@@ -16,9 +17,14 @@ PASSED, FAILED, UNTESTED = "passed", "failed", "not tested"
 def inclusion_log(trials: pd.DataFrame, settings: BanditAnalysisSettings) -> pd.DataFrame:
     """A row for each person: the test's values, its result and reason, and `included`.
 
-    Only those who fail are left out, and not even they if nobody with a choice would remain.
+    Only free choices are tested. Only those who fail are left out, and not even they if nobody
+    with a choice would remain.
     """
-    table = trials[["participant", "choice"]].assign(difference=rate_differences(trials))
+    table = trials[["participant"]].assign(
+        choice=trials["choice"].where(is_free_choice(trials)),
+        difference=rate_differences(trials),
+        can_be_learned=_can_be_learned(trials),
+    )
     log = pd.DataFrame(
         {"participant": name, **_test(rows.dropna(subset="choice"), settings.inclusion_alpha)}
         for name, rows in table.groupby("participant", sort=False)
@@ -32,13 +38,24 @@ def included_rows(trials: pd.DataFrame, log: pd.DataFrame) -> pd.DataFrame:
     return trials[trials["participant"].isin(log.loc[log["included"], "participant"])]
 
 
+def _can_be_learned(trials: pd.DataFrame) -> np.ndarray:
+    """Whether the visit ever shows an outcome of one of the trial's symbols."""
+    shown = trials[["left_reward", "right_reward"]].notna().to_numpy()
+    if shown.all():
+        return shown[:, 0]
+    symbols = symbol_numbers(trials)
+    return np.logical_or(*np.isin(symbols, symbols[shown]).T)
+
+
 def _test(rows: pd.DataFrame, alpha: float) -> dict[str, object]:
     """A likelihood-ratio test of the rate difference against an intercept alone."""
-    known = rows.dropna(subset="difference")
+    known = rows[rows["can_be_learned"] & rows["difference"].notna()]
     difference = known["difference"].to_numpy()
     slope = statistic = p_value = math.nan
     if rows.empty:
-        result, reason = UNTESTED, "made no choice"
+        result, reason = UNTESTED, "made no free choice"
+    elif not rows["can_be_learned"].any():
+        result, reason = UNTESTED, "saw no outcome"
     elif known.empty:
         result, reason = UNTESTED, "no true reward rates"
     elif np.ptp(difference) == 0:

@@ -1,11 +1,16 @@
 """Where people looked during feedback: dwell, its time course, and what draws a look."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy.special import ndtr
 
 from gazebias.analysis.bandit.behaviour.logistic import fit_random_intercept
+from gazebias.analysis.bandit.behaviour.performance import is_forced
 from gazebias.analysis.bandit.models import CELLS
+from gazebias.sessions.tables import scaled_rewards
 
 TRIAL = ["participant", "visit", "trial"]
 OUTCOME = [*TRIAL, "side"]
@@ -16,50 +21,75 @@ PAIRS = {
     "both_rewarded": (True, True),
     "neither_rewarded": (False, False),
 }
+# By whether the choice was forced and whether only one outcome was shown. The paper's is first.
+TRIAL_KINDS = {
+    "free choice, both outcomes": (False, False),
+    "free choice, one outcome": (False, True),
+    "forced choice, both outcomes": (True, False),
+    "forced choice, one outcome": (True, True),
+}
 TIME_BINS = 60
 
 
-def seen_outcomes(trials: pd.DataFrame) -> pd.DataFrame:
-    """A row for each side of each answered trial whose gaze is known.
+def seen_outcomes(trials: pd.DataFrame, feedback_ms: float) -> pd.DataFrame:
+    """A row for each outcome that was shown in an answered trial whose gaze is known.
 
-    Lost gaze is left out, never counted as not looking.
+    Lost gaze is left out, never counted as not looking. `feedback_ms` is for trials that do not
+    give their own. An outcome that was shown alone has no `pair`.
     """
-    dwell = trials.reindex(columns=["left_dwell", "right_dwell"]).astype(float)
-    known = trials["choice"].notna() & dwell.notna().all(axis=1)
-    trials, dwell = trials[known], dwell[known]
+    scaled = scaled_rewards(trials)
+    shown = ~np.isnan(scaled)
+    dwell = np.where(shown, trials.reindex(columns=["left_dwell", "right_dwell"]).astype(float), 0)
+    known = trials["choice"].notna().to_numpy() & ~np.isnan(dwell).any(axis=1)
+    both = trials.filter([*TRIAL, "group", "condition"]).assign(
+        trial_kind=_named(TRIAL_KINDS, is_forced(trials).to_numpy(), ~shown.all(axis=1)),
+        feedback_ms=trials.reindex(columns=["feedback_ms"])["feedback_ms"].fillna(feedback_ms),
+        looked_at_either=dwell.sum(axis=1) > 0,
+    )
     sides = []
-    for side, other in (("left", "right"), ("right", "left")):
+    for at, side in enumerate(("left", "right")):
         chosen = (trials["choice"] == side).to_numpy(bool)
-        rewarded, rival = (trials[f"{name}_reward"].to_numpy() == 1 for name in (side, other))
-        pair = np.where(chosen, rewarded, rival), np.where(chosen, rival, rewarded)
-        sides.append(
-            trials[TRIAL].assign(
-                side=side,
-                chosen=chosen,
-                cell=_named(CELLS, chosen, rewarded),
-                pair=_named(PAIRS, *pair),
-                reward_difference=rewarded.astype(float) - rival,
-                dwell=dwell[f"{side}_dwell"],
-                looked_at_either=dwell.sum(axis=1) > 0,
-            )
+        own, rival = scaled[:, at], scaled[:, 1 - at]
+        outcomes = both.assign(
+            side=side,
+            chosen=chosen,
+            cell=_named(CELLS, chosen, own),
+            pair=_named(PAIRS, np.where(chosen, own, rival), np.where(chosen, rival, own)),
+            reward_difference=own - rival,
+            dwell=dwell[:, at],
         )
+        sides.append(outcomes[known & shown[:, at]])
     return pd.concat(sides, ignore_index=True)
 
 
-def dwell_times(outcomes: pd.DataFrame, feedback_ms: float) -> pd.DataFrame:
+def comparable(outcomes: pd.DataFrame) -> pd.DataFrame:
+    """The outcomes of one kind of trial: the paper's, or else the nearest to it.
+
+    An outcome that is shown alone has no rival for gaze, and a forced choice is not one's own.
+    """
+    codes = outcomes["trial_kind"].cat.codes
+    return outcomes[codes == codes.min()]
+
+
+def count_trials(outcomes: pd.DataFrame) -> int:
+    return len(outcomes.drop_duplicates(TRIAL))
+
+
+def dwell_times(outcomes: pd.DataFrame, by: Sequence[str] = ()) -> pd.DataFrame:
     """Each person's mean dwell for each kind of outcome, in all trials and in those with a look.
 
     `dwell_given_look_ms` is the paper's: trials in which either outcome was looked at.
     `look_length_ms` counts only the outcomes that were themselves looked at.
     """
-    dwell_ms = outcomes["dwell"] * feedback_ms
-    measures = outcomes[["participant", "cell"]].assign(
+    dwell_ms = outcomes["dwell"] * outcomes["feedback_ms"]
+    key = ["participant", *by, "cell"]
+    measures = outcomes[key].assign(
         dwell_ms=dwell_ms,
         dwell_given_look_ms=dwell_ms.where(outcomes["looked_at_either"]),
         look_length_ms=dwell_ms.where(dwell_ms > 0),
         looked=dwell_ms > 0,
     )
-    return measures.groupby(["participant", "cell"], observed=True).mean().reset_index()
+    return measures.groupby(key, observed=True).mean().reset_index()
 
 
 def with_timed_looks(outcomes: pd.DataFrame, looks: pd.DataFrame) -> pd.DataFrame:
@@ -69,18 +99,25 @@ def with_timed_looks(outcomes: pd.DataFrame, looks: pd.DataFrame) -> pd.DataFram
     return outcomes[timed | (outcomes.groupby(visit)["dwell"].transform("max") == 0)]
 
 
-def time_course(outcomes: pd.DataFrame, looks: pd.DataFrame, feedback_ms: float) -> pd.DataFrame:
-    """Each person's chance of `fixating` an outcome, by pair, chosen and a time bin's middle."""
-    condition = ["participant", "pair", "chosen"]
-    edges_ms = np.linspace(0, feedback_ms, TIME_BINS + 1)
-    matched = looks[[*OUTCOME, "start_ms", "end_ms"]].merge(outcomes, on=OUTCOME)
-    start_ms, end_ms = (matched[[name]].to_numpy(float) for name in ("start_ms", "end_ms"))
-    covered = np.diff(edges_ms.clip(start_ms, end_ms), axis=1) / np.diff(edges_ms)
+def time_course(outcomes: pd.DataFrame, looks: pd.DataFrame) -> pd.DataFrame:
+    """Each person's chance of `fixating` an outcome, by pair, chosen and a time bin's middle.
+
+    A trial counts in a bin only for as long as its outcomes were still shown.
+    """
+    key = ["participant", "pair", "chosen"]
+    edges_ms = np.linspace(0, outcomes["feedback_ms"].max(), TIME_BINS + 1)
     times_ms = pd.Index((edges_ms[:-1] + edges_ms[1:]) / 2, name="time_ms")
-    totals = pd.DataFrame(covered, columns=times_ms).groupby([matched[key] for key in condition])
-    counts = outcomes.groupby(condition).size()
-    chances = totals.sum().reindex(counts.index, fill_value=0.0).div(counts, axis=0)
-    return chances.stack().rename("fixating").reset_index()
+
+    def ms_in_bins(spans: pd.DataFrame) -> pd.DataFrame:
+        start_ms, end_ms = (spans[[name]].to_numpy(float) for name in ("start_ms", "end_ms"))
+        end_ms = np.minimum(end_ms, spans[["feedback_ms"]].to_numpy(float))
+        covered = pd.DataFrame(np.diff(edges_ms.clip(start_ms, end_ms)), spans.index, times_ms)
+        return covered.groupby([spans[name] for name in key]).sum()
+
+    fixated = ms_in_bins(looks[[*OUTCOME, "start_ms", "end_ms"]].merge(outcomes, on=OUTCOME))
+    shown = ms_in_bins(outcomes.assign(start_ms=0.0, end_ms=np.inf))
+    chances = fixated.reindex(shown.index, fill_value=0.0) / shown
+    return chances.stack().dropna().rename("fixating").reset_index()
 
 
 def look_regression(
@@ -115,7 +152,7 @@ def look_regression(
 
 
 def _named(
-    kinds: dict[str, tuple[bool, bool]], first: np.ndarray, second: np.ndarray
+    kinds: dict[str, tuple[bool, bool]], first: ArrayLike, second: ArrayLike
 ) -> pd.Categorical:
-    matches = [(first == a) & (second == b) for a, b in kinds.values()]
-    return pd.Categorical.from_codes(np.argmax(matches, axis=0), list(kinds))
+    matches = [np.equal(first, a) & np.equal(second, b) for a, b in kinds.values()]
+    return pd.Categorical.from_codes(np.select(matches, list(range(len(kinds))), -1), list(kinds))

@@ -1,11 +1,14 @@
 """How often people chose the better symbol and were rewarded, overall and as they learned."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-MEASURES = {"better_option": "Chose the better symbol", "reward": "Was rewarded"}
+from gazebias.sessions.tables import chosen_first, scaled_rewards, symbol_numbers
+
+MEASURES = {"better_option": "Chose the better symbol", "reward": "Got the better outcome"}
 BLOCK_TRIALS = 12
 MOST_CURVE_POINTS = 20
 
@@ -17,37 +20,76 @@ def rate_differences(trials: pd.DataFrame) -> pd.Series:
     return (rates["left_p"] - rates["right_p"]).round(9)
 
 
+def is_forced(trials: pd.DataFrame) -> pd.Series:
+    return trials.reindex(columns=["forced"])["forced"] == 1
+
+
+def is_free_choice(trials: pd.DataFrame) -> pd.Series:
+    return trials["choice"].notna() & ~is_forced(trials)
+
+
+def varying_levels(trials: pd.DataFrame) -> list[str]:
+    """Those of `group` and `condition` that divide the trials."""
+    return [name for name in trials.filter(["group", "condition"]) if trials[name].nunique() > 1]
+
+
 def scored_trials(trials: pd.DataFrame) -> pd.DataFrame:
-    """Each trial's MEASURES as 0 or 1. A missed trial has neither, and a tie no better symbol."""
-    side = trials["choice"].map({"left": 1.0, "right": -1.0}).astype(float)
+    """Each free choice's MEASURES as 0 or 1.
+
+    A tie has no better symbol, and a choice whose outcome was not shown has no reward.
+    """
+    is_free = is_free_choice(trials)
+    side = trials["choice"].map({"left": 1.0, "right": -1.0}).astype(float).where(is_free)
     advantage = side * rate_differences(trials)
-    reward = trials["left_reward"].where(side > 0, trials["right_reward"])
-    return trials[["participant", "visit"]].assign(
-        missed=side.isna(),
+    reward = chosen_first(scaled_rewards(trials), trials)[:, 0]
+    scored = trials.filter(["participant", "visit", "group", "condition"]).assign(
+        choices=is_free,
+        forced=is_forced(trials) & trials["choice"].notna(),
+        missed=trials["choice"].isna(),
         better_option=(advantage > 0).astype(float).where(advantage.abs() > 0),
-        reward=reward.where(side.notna()),
-        rt_ms=trials.reindex(columns=["rt_ms"])["rt_ms"].astype(float).where(side.notna()),
+        reward=np.where(is_free, reward, np.nan),
+        rt_ms=trials.reindex(columns=["rt_ms"])["rt_ms"].astype(float).where(is_free),
     )
+    for name in trials.filter(["confidence"]).select_dtypes("number"):
+        scored[name] = trials[name].where(is_free)
+        scored["confidence_better"] = scored[name].where(scored["better_option"] == 1)
+        scored["confidence_worse"] = scored[name].where(scored["better_option"] == 0)
+    return scored
 
 
-def performance(trials: pd.DataFrame) -> pd.DataFrame:
-    """A row for each person."""
-    people = scored_trials(trials).groupby("participant", sort=False)
+def performance(trials: pd.DataFrame, by: Sequence[str] = ()) -> pd.DataFrame:
+    """A row for each person, and for each level of the columns `by`."""
+    scored = scored_trials(trials)
+    means = [*MEASURES, *scored.filter(like="confidence")]
+    people = scored.groupby(["participant", *by], sort=False)
     return people.agg(
         trials=("missed", "size"),
-        missed=("missed", "sum"),
-        better_option=("better_option", "mean"),
-        reward=("reward", "mean"),
+        **{name: (name, "sum") for name in ("choices", "forced", "missed")},
+        **{name: (name, "mean") for name in means},
         median_rt_ms=("rt_ms", "median"),
     ).reset_index()
 
 
 def learning_curves(trials: pd.DataFrame) -> pd.DataFrame:
-    """Each person's MEASURES in runs of whole blocks, placed at the run's middle `trial`."""
+    """Each person's MEASURES in runs of trials, placed at the run's middle `trial`.
+
+    The count starts again at each visit, and wherever all symbols are replaced.
+    """
     scored = scored_trials(trials)
-    rank = scored.groupby(["participant", "visit"]).cumcount()
+    sets = symbol_sets(trials)
+    rank = scored.groupby(sets).cumcount()
     longest = rank.max() + 1
-    width = BLOCK_TRIALS * math.ceil(longest / BLOCK_TRIALS / MOST_CURVE_POINTS)
+    is_renewed = sets.max() > scored.groupby(["participant", "visit"]).ngroups
+    unit = 1 if is_renewed else BLOCK_TRIALS
+    width = unit * math.ceil(longest / unit / MOST_CURVE_POINTS)
     first = rank // width * width + 1
     scored["trial"] = (first + np.minimum(first + width - 1, longest)) / 2
     return scored.groupby(["participant", "trial"])[list(MEASURES)].mean().reset_index()
+
+
+def symbol_sets(trials: pd.DataFrame) -> np.ndarray:
+    """Numbers from 1 for the stretches of rows that share no symbol with each other."""
+    symbols, rows = symbol_numbers(trials), np.arange(len(trials))
+    last_rows = pd.Series(rows.repeat(2)).groupby(symbols.ravel()).transform("max").to_numpy()
+    ends = np.maximum.accumulate(last_rows)[1::2] == rows
+    return np.cumsum(np.r_[True, ends[:-1]])

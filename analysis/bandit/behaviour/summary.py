@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from gazebias.analysis.bandit.behaviour.looking import dwell_times, seen_outcomes
+from gazebias.analysis.bandit.behaviour.looking import comparable, dwell_times, seen_outcomes
 from gazebias.analysis.bandit.behaviour.performance import MEASURES, performance
 from gazebias.analysis.resampling import bootstrap_table
 from gazebias.sessions.seeds import random_stream
@@ -33,7 +33,8 @@ class Bootstrap:
             for measure in measures
             if people[measure].notna().any()
         ]
-        return pd.concat(tables, ignore_index=True)
+        empty = pd.DataFrame(columns=["measure", *by, "mean", "se", "participants"])
+        return pd.concat(tables or [empty], ignore_index=True)
 
 
 def headline_results(
@@ -41,9 +42,9 @@ def headline_results(
 ) -> pd.DataFrame:
     """The better-option and reward rates and the four dwell times, where the data have them."""
     tables = [bootstrap.summarise(performance(trials), MEASURES)]
-    outcomes = seen_outcomes(trials)
+    outcomes = comparable(seen_outcomes(trials, feedback_ms))
     if outcomes["dwell"].any():
-        dwell = bootstrap.summarise(dwell_times(outcomes, feedback_ms), ["dwell_ms"], ["cell"])
+        dwell = bootstrap.summarise(dwell_times(outcomes), ["dwell_ms"], ["cell"])
         tables.append(dwell.assign(measure=dwell.pop("cell").astype(str) + "_dwell_ms"))
     return pd.concat(tables, ignore_index=True)
 

@@ -58,6 +58,9 @@ def arrange(trials: pd.DataFrame, initial_value: float, *, with_gaze: bool) -> C
     table = answered(trials)
     if table.empty:
         raise GazebiasError("No trial has a choice, so no model can be fitted. Check the table.")
+    is_binary = np.isin(by_side(table, "_reward"), (0, 1)).all()
+    if not is_binary or table.filter(["forced"]).any(axis=None):
+        raise GazebiasError("The models need free choices with both outcomes shown, as 0 or 1.")
     table[DWELLS] = _filled_dwells(table) if with_gaze else 0.0
     return Choices(table, _people(table), initial_value)
 

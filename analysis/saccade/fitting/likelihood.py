@@ -5,6 +5,7 @@ to start with a +1 patch, which leaves 512 patterns. A person's data are their c
 """
 
 import itertools
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -53,6 +54,19 @@ class Likelihood:
     log_chances: np.ndarray
     # For each pattern, the chance that its answer is right.
     correct: np.ndarray
+
+
+# One table for all trials, or one for each value of their column match_probability.
+Likelihoods = Likelihood | Mapping[float, Likelihood]
+
+
+def by_likelihood(
+    trials: pd.DataFrame, tables: Likelihoods
+) -> list[tuple[pd.DataFrame, Likelihood]]:
+    """The trials in parts, each with the table that holds for it."""
+    if isinstance(tables, Likelihood):
+        return [(trials, tables)]
+    return [(rows, tables[chance]) for chance, rows in trials.groupby("match_probability")]
 
 
 def count_patterns(trials: pd.DataFrame) -> np.ndarray:

@@ -15,7 +15,8 @@ from gazebias.analysis.saccade.fitting.likelihood import (
     SAMPLING,
     SIGMA_EDGES,
     SIGMAS,
-    Likelihood,
+    Likelihoods,
+    by_likelihood,
     count_patterns,
 )
 
@@ -64,10 +65,13 @@ class PersonFit:
         return CANNOT_TELL if others else first
 
 
-def fit_person(trials: pd.DataFrame, table: Likelihood) -> PersonFit:
+def fit_person(trials: pd.DataFrame, tables: Likelihoods) -> PersonFit:
     """From one person's completed trials of all visits."""
-    log_prior = np.log(np.diff(LAPSE_PRIOR.cdf(LAPSE_EDGES)) / len(table.chances))
-    log_joint = table.log_chances @ count_patterns(trials).astype(float) + log_prior
+    log_prior = np.log(np.diff(LAPSE_PRIOR.cdf(LAPSE_EDGES)) / len(SIGMAS))
+    log_joint = log_prior + sum(
+        table.log_chances @ count_patterns(rows).astype(float)
+        for rows, table in by_likelihood(trials, tables)
+    )
     by_observer = special.logsumexp(log_joint, axis=(0, 2))
     posterior = special.softmax(log_joint[:, SAMPLING])
     log_evidence = {

@@ -13,6 +13,8 @@ from gazebias.analysis.saccade.fitting.likelihood import (
     SAMPLING,
     SIGMA_EDGES,
     Likelihood,
+    Likelihoods,
+    by_likelihood,
 )
 from gazebias.analysis.saccade.fitting.posterior import PersonFit, fit_person
 from gazebias.analysis.saccade.people import CONFIRMATION, Finding, Person
@@ -56,19 +58,25 @@ class FitSummary:
         }
 
 
-def summarise_fit(person: Person, table: Likelihood) -> FitSummary:
-    fit = fit_person(person.trials, table)
-    # The chances of the patterns under the fitted observer, and under the exact observer with the
-    # same periphery and lapse.
-    fitted = np.einsum("snl,snlp->p", fit.posterior, table.chances[:, SAMPLING])
-    if_exact = np.einsum("sl,slp->p", fit.posterior.sum(axis=1), table.chances[:, EXACT])
-    by_sigma = fit.posterior.sum(axis=(0, 1)) @ table.chances[:, EXACT]
-    chances = np.vstack([fitted, if_exact, by_sigma])
+def summarise_fit(person: Person, tables: Likelihoods) -> FitSummary:
+    fit = fit_person(person.trials, tables)
+    chances, accuracy = np.zeros(()), 0.0
+    for rows, table in by_likelihood(person.trials, tables):
+        part = _pattern_chances(fit, table) * (len(rows) / len(person.trials))
+        chances, accuracy = chances + part, accuracy + float(part[0] @ table.correct)
     predicted, baseline, *shares = expected_share(PATTERNS, chances, person.weights.coefficients)
     noise = fit.intervals["sigma_periphery"]
     likely = (SIGMA_EDGES[1:] >= noise.low) & (SIGMA_EDGES[:-1] <= noise.high)
     ceiling = max(baseline, *np.compress(likely, shares))
-    return FitSummary(person, fit, float(fitted @ table.correct), predicted, baseline, ceiling)
+    return FitSummary(person, fit, accuracy, predicted, baseline, ceiling)
+
+
+def _pattern_chances(fit: PersonFit, table: Likelihood) -> np.ndarray:
+    """Under the fitted observer, the exact one with its periphery and lapse, and each periphery."""
+    fitted = np.einsum("snl,snlp->p", fit.posterior, table.chances[:, SAMPLING])
+    if_exact = np.einsum("sl,slp->p", fit.posterior.sum(axis=1), table.chances[:, EXACT])
+    by_sigma = fit.posterior.sum(axis=(0, 1)) @ table.chances[:, EXACT]
+    return np.vstack([fitted, if_exact, by_sigma])
 
 
 def exact_scores(fits: list[FitSummary]) -> tuple[float, float]:

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -35,6 +36,17 @@ def summary_of(trials, table):
 
 def recovered(people, **cell):
     return recover_parameters(0, SaccadeCohort(), 250, 0.7, 100, people, 1, **cell)["people"]
+
+
+def test_each_trial_is_fitted_with_its_own_match_probability(table):
+    rng, tables = np.random.default_rng(3), {0.7: table, 0.9: likelihood(0.9, 100)}
+    observer = ObserverParameters(sigma_periphery=1.0, n_sensory=100, n_cognitive=3, lapse=0.05)
+    parts = [simulate_person(observer, 3000, p, rng).assign(match_probability=p) for p in tables]
+    right, wrong = (summary_of(pd.concat(parts), each) for each in (tables, table))
+    assert right.predicted_accuracy == pytest.approx(right.person.accuracy.share, abs=0.01)
+    assert (right.misfits, wrong.misfits) == (False, True)
+    noise = right.fit.intervals["sigma_periphery"]
+    assert noise.low < 1.0 < noise.high
 
 
 def test_pattern_chances_sum_to_one(table):

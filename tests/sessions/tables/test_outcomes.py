@@ -79,6 +79,14 @@ def test_outcomes_that_were_really_drawn_pass(rates, best_share):
     assert len(check_trials(played(rates=rates, best_share=best_share))) == 480
 
 
+def test_a_chance_of_losing_is_not_taken_for_a_reward_rate():
+    losses = played()
+    losses[REWARDS] *= -1
+    with pytest.raises(GazebiasError, match="the chance of not losing"):
+        check_trials(losses)
+    assert len(check_trials(losses.assign(left_p=losses["right_p"], right_p=losses["left_p"])))
+
+
 def test_real_data_with_partial_feedback_and_forced_trials_are_read(shared):
     table = read_trials(shared / "choices/chambon2020_exp2.csv")
     assert (len(table), table["forced"].sum()) == (24 * 640, 24 * 320)
