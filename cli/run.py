@@ -110,6 +110,11 @@ def replay(
                 f"{session.label}: {found.confirmed} episodes the same, {len(found.differences)} "
                 f"different, {found.skipped} interrupted or without samples"
             )
+            if found.triggers_as_recorded:
+                lines.append(
+                    f"  In {found.triggers_as_recorded} trials an earlier release's trigger "
+                    "decided. Its decisions were taken from the record, and not checked."
+                )
             lines += [f"  {difference}" for difference in found.differences]
     print("\n".join(lines))
     if differences:

@@ -9,17 +9,23 @@ from typing import NamedTuple
 import pandas as pd
 
 from gazebias.analysis.study.sources import choose_source
-from gazebias.sessions.cohort.register import SOURCES, read_register
+from gazebias.sessions.cohort.register import read_register
 from gazebias.sessions.design.protocol import protocol_differences, protocol_hash
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.progress import Progress, silent
 from gazebias.sessions.session import read_info, read_session
 from gazebias.sessions.storage.layout import INFO_FILE, session_folders
 from gazebias.sessions.storage.records import SessionInfo, Source
-from gazebias.sessions.tables import check_trials, pool_trials, read_trials, task_of
+from gazebias.sessions.tables import (
+    Values,
+    check_trials,
+    pool_trials,
+    read_trials,
+    reading_notes,
+    task_of,
+    with_marks,
+)
 from gazebias.sessions.trials.rows import trial_table
-
-MARKS = ["source", "protocol", "excluded"]
 
 
 @dataclass(frozen=True)
@@ -30,6 +36,7 @@ class Selection:
     protocols: Sequence[str] = ()
     columns: Mapping[str, str] | None = None
     encoding: str = "utf-8"
+    values: Values | None = None
 
 
 class Listed(NamedTuple):
@@ -55,6 +62,7 @@ def gather(paths: Sequence[Path], selection: Selection, progress: Progress = sil
     present = {info.source for info in infos.values()}
     present |= {source for table in tables.values() for source in table["source"].unique()}
     source, notes = choose_source(present, selection.source)
+    notes += [note for table in tables.values() for note in reading_notes(table)]
     tables = {origin: table[table["source"] == source] for origin, table in tables.items()}
     sessions = [Listed(folder, info) for folder, info in infos.items() if info.source == source]
     people = _people_by_task(sessions, tables)
@@ -114,9 +122,8 @@ def _find(
         if not path.exists():
             raise GazebiasError(f"{path} does not exist. Name a session, a study or a trial table.")
         if path.is_file():
-            tables[str(path)] = _with_own_marks(
-                read_trials(path, selection.columns, selection.encoding), path
-            )
+            read = read_trials(path, selection.columns, selection.encoding, selection.values)
+            tables[str(path)] = with_marks(read)
         elif found := session_folders(path):
             folders |= dict.fromkeys(folder.resolve() for folder in found)
         else:
@@ -124,20 +131,6 @@ def _find(
                 f"{path} holds no session. Run or simulate one first, or name a trial table's file."
             )
     return list(folders), tables
-
-
-def _with_own_marks(table: pd.DataFrame, path: Path) -> pd.DataFrame:
-    """Rows that gazebias did not write are real people's, whatever their columns are called."""
-    marks = table.reindex(columns=MARKS).astype(object)
-    marks[table.reindex(columns=["format_version"]).isna().all(axis=1)] = None
-    sources = marks["source"].fillna("real").astype(str).str.lower()
-    if unknown := set(sources) - set(SOURCES):
-        raise GazebiasError(
-            f"{path}: source is {unknown.pop()!r}. Allowed: {', '.join(SOURCES)}. Correct it, or "
-            "rename the column if it means something else."
-        )
-    is_excluded = pd.to_numeric(marks["excluded"], errors="coerce") == 1
-    return table.assign(source=sources, protocol=marks["protocol"], excluded=is_excluded)
 
 
 def _excluded(

@@ -17,6 +17,7 @@ from gazebias.sessions.progress import Progress, silent
 from gazebias.sessions.session import Session, read_session
 from gazebias.sessions.settings.rig import Eye
 from gazebias.sessions.storage.records import SegmentStart, SessionInfo, TrackerConnected
+from gazebias.sessions.trials.landings import with_landings
 
 TRIAL_KEY = ["participant", "visit", "trial"]
 DWELL_COLUMNS = ["left_dwell", "right_dwell", "gaze_lost_share"]
@@ -63,7 +64,7 @@ def _each_review(folders: Sequence[Path], viewed_share: float) -> Iterable[Revie
 
 
 def review_session(folder: Path, viewed_share: float = 1.0) -> Review:
-    stored = read_session(folder)
+    stored = with_landings(read_session(folder))
     recorded = list(stored_samples(stored))
     survey = survey_gaze(stored, recorded, all_events=False)
     quality = measure_quality(stored, survey)

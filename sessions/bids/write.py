@@ -23,6 +23,7 @@ from gazebias.sessions.storage.checksums import (
 )
 from gazebias.sessions.storage.layout import session_folders, source_folder
 from gazebias.sessions.storage.records import Choice, Episode, Source
+from gazebias.sessions.trials.landings import with_landings
 
 
 def write_bids(
@@ -83,6 +84,7 @@ def _intact_session(
 def _write_session(
     out: Path, session: Session, label: str, is_excluded: bool, find_events: FindEvents
 ) -> None:
+    session = with_landings(session)
     subject, visit = f"sub-{label}", f"ses-{session.info.visit}"
     name, runs = f"{subject}_{visit}_task-{session.info.task}", runs_of(session)
     folder = out / subject / visit / "beh"

@@ -102,9 +102,7 @@ def test_another_labs_columns_are_not_taken_for_our_marks(tmp_path):
     path = tmp_path / "theirs.csv"
     path.write_text(BANDIT, encoding="utf-8")
     table = pd.read_csv(path, dtype=str)
-    table.assign(source="pilot", protocol=table["participant"], excluded=1).to_csv(
-        path, index=False
-    )
+    table.assign(source="pilot", protocol=table["participant"]).to_csv(path, index=False)
     data = gather([path], Selection())
     assert (data.source, people(data), data.notes) == ("real", ["007", "012"], [])
 

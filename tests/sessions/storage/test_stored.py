@@ -38,6 +38,8 @@ def test_both_tasks_open_with_every_record_sample_and_trial(study, tmp_path):
         assert replay_session(session).confirmed == len(episodes)
 
         then = pd.read_csv(session.folder / "trials.csv").drop(columns="format_version")
+        # Landings are measured again from the samples (tests/sessions/trials/test_landings.py).
+        then = then.drop(columns=then.filter(regex="^(landing_ms|in_flight|late_changes)").columns)
         write_csv(tmp_path / "now.csv", trial_table(session))
         pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "now.csv")[then.columns], then)
         paid = pd.read_json(session.folder / "payment.json", typ="series", dtype=False)
