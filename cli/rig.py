@@ -38,7 +38,6 @@ def check(
     overrides: Overrides = None,
 ) -> None:
     """Test the screen, keys, sound, disk and tracker."""
-    from gazebias.analysis.bandit.precompile import compiling_ahead, load_kernels
     from gazebias.experiments.check.findings import Status
     from gazebias.experiments.check.run import CheckRequest, check_rig
     from gazebias.sessions.settings.files import RIG_FILE
@@ -59,11 +58,6 @@ def check(
     print("\n" + ", ".join(f"{status}: {counts[status]}" for status in Status))
     if counts[Status.FAIL]:
         raise GazebiasError("The rig is not ready. Put right what failed, then check again.")
-    # Done after the timing tests, so that the first participant's report need not wait for it.
-    with progress_bars() as progress, compiling_ahead():
-        progress("Preparing the analysis", 0, 1)
-        load_kernels()
-        progress("Preparing the analysis", 1, 1)
 
 
 def _occasional_lines() -> Progress:
