@@ -40,6 +40,8 @@ class Tracker(ABC):
     has_host_file = False
     # Whether its gaze can be off, so that it is calibrated and checked against known targets.
     needs_calibration = False
+    # What the operator must do in `calibrate`.
+    setup_help = ""
     # `calibrate` asks this as it waits for the operator, and returns once the answer is yes.
     must_leave_setup: Callable[[], bool] = staticmethod(lambda: False)
 

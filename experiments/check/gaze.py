@@ -13,7 +13,7 @@ from gazebias.experiments.check.bench import Bench, NoAnswer
 from gazebias.experiments.check.findings import Finding, Status, graded, unchecked
 from gazebias.experiments.check.link import LINK_CHECKS, check_link
 from gazebias.experiments.engine.steps import Interrupted
-from gazebias.experiments.engine.validation import SETUP_KEYS, last_attempt
+from gazebias.experiments.engine.validation import last_attempt
 from gazebias.hardware.recordings.read import read_recording
 from gazebias.hardware.tracker import Tracker, TrackerError, fresh_host_name, wall_clock_ms
 from gazebias.sessions.errors import GazebiasError
@@ -107,17 +107,18 @@ class GazeChecks:
         bench.ask([key], bench.text(f"{words}\n\nPress {key.upper()} to begin."))
 
     def _calibration(self, bench: Bench) -> Finding:
-        self._ask(bench, f"Next comes the tracker's set-up.\n\n{SETUP_KEYS}")
+        keys = self.tracker.setup_help
+        self._ask(bench, f"Next comes the tracker's set-up.\n\n{keys}")
         until_ms = bench.display.now_ms() + SETUP_PATIENCE_MS
         self.tracker.must_leave_setup = lambda: bench.display.now_ms() > until_ms
         last = last_attempt(self.tracker.calibrate(), bench.rig.tracker)
         # The Escape that left the set-up must not skip the next step.
         bench.display.presses()
         if self.tracker.must_leave_setup():
-            text = f"It was not left within {SETUP_PATIENCE_MS // 60_000} minutes. {SETUP_KEYS}"
+            text = f"It was not left within {SETUP_PATIENCE_MS // 60_000} minutes. {keys}"
             return Finding(CALIBRATION, Status.UNKNOWN, text)
         if last and not last.succeeded:
-            text = f"The last {last.kind} failed or was broken off. Repeat it. {SETUP_KEYS}"
+            text = f"The last {last.kind} failed or was broken off. Repeat it. {keys}"
             return Finding(CALIBRATION, Status.UNKNOWN, text)
         if last is None or last.mean_error_deg is None:
             text = (

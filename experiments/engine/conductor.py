@@ -220,6 +220,8 @@ class Conductor:
                 self.pause(f"{disk_trouble(fault)} Every finished trial is safe.")
 
     def _calibrate(self) -> None:
+        if self.tracker.setup_help:
+            self.desk.tell(f"Set-up, in the task's window. {self.tracker.setup_help}")
         try:
             attempts = self.tracker.calibrate()
         except TrackerError as fault:

@@ -18,8 +18,8 @@ from gazebias.experiments.engine.steps import (
     Wait,
     looks_of,
 )
-from gazebias.experiments.engine.validation import SETUP_KEYS
 from gazebias.hardware.display import Display
+from gazebias.hardware.eyelink.tracker import EyeLinkTracker
 from gazebias.hardware.mouse import MouseTracker
 from gazebias.sessions.storage.records import Calibration
 from gazebias.stimuli.geometry import Point
@@ -36,6 +36,7 @@ class RehearsalTracker(MouseTracker):
     """Its set-up takes the EyeLink's keys, and measures the pointer's distance from the dots."""
 
     needs_calibration = True
+    setup_help = EyeLinkTracker.setup_help
 
     def __init__(self, stage: Stage, display: Display, pointer: Callable[[], Point | None]) -> None:
         super().__init__(display.now_ms, pointer)
@@ -46,7 +47,7 @@ class RehearsalTracker(MouseTracker):
 
     def calibrate(self) -> list[Calibration]:
         attempts: list[Calibration] = []
-        menu = self._text(f"{STAND_IN}, where you would first aim the camera.\n\n{SETUP_KEYS}")
+        menu = self._text(f"{STAND_IN}, where you would aim the camera.\n\n{self.setup_help}")
         with contextlib.suppress(Interrupted):
             while (key := self._ask((*KIND_OF_KEY, "escape"), menu)) != "escape":
                 attempts.append(self._attempt(KIND_OF_KEY[key]))
@@ -66,7 +67,7 @@ class RehearsalTracker(MouseTracker):
             errors = {"mean_error_deg": mean_deg, "max_error_deg": max_deg}
             attempt = attempt.model_copy(update=errors)
             found = f"The error is {mean_deg:.2f} degrees on average and {max_deg:.2f} at worst."
-        verdict = self._text(f"{found} An EyeLink says so on its Host PC.\n\n{VERDICT_KEYS}")
+        verdict = self._text(f"{found}\nAn EyeLink says so on its Host PC.\n\n{VERDICT_KEYS}")
         return attempt if self._ask(("return", "escape"), verdict) == "return" else rejected
 
     def _follow_dots(self) -> list[float]:

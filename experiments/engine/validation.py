@@ -6,7 +6,6 @@ from gazebias.sessions.settings.rig import TrackerSettings
 from gazebias.sessions.storage.records import Calibration, SessionInfo
 
 REDO = "Press C to calibrate again, or Enter to accept it."
-SETUP_KEYS = "Calibrate with C, Space, Enter. Validate with V, Space, Enter. Leave with Escape."
 
 
 def last_attempt(attempts: Sequence[Calibration], tracker: TrackerSettings) -> Calibration | None:

@@ -47,6 +47,7 @@ class EyeLinkTracker(Tracker):
 
     has_host_file = True
     needs_calibration = True
+    setup_help = "Calibrate with C, Space, Enter. Validate with V, Space, Enter. Leave with Escape."
 
     def __init__(self, rig: Rig, now_ms: Callable[[], float], window: "Window | None") -> None:
         self._address = require_eyelink(rig)

@@ -37,7 +37,8 @@ def keys_heard(window, *keys):
     heard, give_up_ms = [], window.now_ms() + 5000
     while len(heard) < len(keys) and window.now_ms() < give_up_ms:
         window.idle(give_up_ms, False)
-        heard += [press.name for press in window.presses()]
+        presses = window.presses()
+        heard += [press.name for press in presses if give_up_ms - 6000 < press.time_ms < give_up_ms]
     return heard
 
 
@@ -56,7 +57,9 @@ def main():
 
 
 def calibrate(tracker, window, host):
-    seen = {}
+    from psychopy.hardware.keyboard import KeyboardDevice
+
+    seen, keyboard = {}, KeyboardDevice._instance
 
     def look_at_help():
         seen["help_pixels"] = int((grey_levels() < 100).sum())
@@ -68,11 +71,18 @@ def calibrate(tracker, window, host):
         seen["target_px"] = [columns.mean() + 0.5, rows.mean() + 0.5]
         seen["setup_background"] = int(levels[0, -1])
 
+    def mute():
+        """As the vendor's new keyboard is on Windows and macOS."""
+        keyboard.muteOutsidePsychopy = True
+
     waiting = [lambda: host.wait(10)] * 500
     escape = [lambda: press("keydown", "Escape"), *waiting, lambda: seen.update(stuck=True)]
     host.setups.append([look_at_help, look_at_target, *GOOD_SETUP, *escape])
     seen["attempts"] = len(tracker.calibrate())
     press("keyup", "Escape")
+    host.setups.append([mute])
+    tracker.calibrate()
+    seen["is_muted"] = keyboard.muteOutsidePsychopy
     window.show(BLANK)
     seen["levels_after"] = np.unique(grey_levels()).tolist()
     return seen | {"keys": keys_heard(window, "Left", "Escape")}

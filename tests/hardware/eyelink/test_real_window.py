@@ -23,4 +23,4 @@ def test_the_set_up_shows_and_leaves_screen_and_keyboard_as_they_were(tmp_path):
         assert seen.pop("target_px") == pytest.approx([200, 400], abs=1)
         # A change of brightness would change the pupil, and with it the calibration.
         assert seen.pop("levels_after") == [seen.pop("setup_background")]
-        assert seen == {"attempts": 2, "keys": ["left", "escape"]}
+        assert seen == {"attempts": 2, "is_muted": False, "keys": ["left", "escape"]}
