@@ -1,6 +1,7 @@
 """What the runner needs from the participant's screen, keyboard and loudspeaker."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
 from gazebias.sessions.storage.records import KeyPress
@@ -22,6 +23,17 @@ class Display(Protocol):
     @property
     def has_focus(self) -> bool:
         """Whether keys go here, and not to the terminal. Either way `presses` has them."""
+
+    @property
+    def is_visible(self) -> bool:
+        """False while the window is minimised, and once it is destroyed."""
+
+    @property
+    def is_closed(self) -> bool:
+        """Whether someone closed or destroyed the window. Every method can still be called."""
+
+    def raised_priority(self) -> AbstractContextManager[None]:
+        """Put this process before others, where it matters and the system allows it."""
 
     def now_ms(self) -> float:
         """The task's clock, which stamps flips, key presses and gaze samples."""

@@ -86,6 +86,8 @@ class Bench:
         except NoAnswer:
             raise
         except Interrupted:
+            if self.display.is_closed:
+                raise Interrupted("The window was closed. Run the check again.") from None
             raise Interrupted("It was skipped with Escape. Run the check again.") from None
         finally:
             if fault := take.tracker_fault or take.sound_fault:

@@ -2,6 +2,7 @@
 
 import gc
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 
 from gazebias.experiments.engine.desk import Desk, Request
@@ -25,6 +26,8 @@ from gazebias.sessions.storage.records import Flip, Record
 from gazebias.stimuli.scene import Scene
 
 PAUSE_KEY = "escape"
+WINDOW_CLOSED = "The task's window was closed."
+WINDOW_HIDDEN = "The task's window was minimised. Bring it back before you go on."
 
 
 @dataclass
@@ -82,9 +85,12 @@ class Runner:
 
     def play(self, steps: Steps[Result], take: Take) -> Result:
         """Raises Interrupted when the operator is needed, or has asked to be."""
-        was_collecting = gc.isenabled()
-        gc.disable()
-        try:
+        with ExitStack() as on_exit:
+            if gc.isenabled():
+                gc.disable()
+                on_exit.callback(gc.enable)
+            if take.tracker:
+                on_exit.enter_context(self.display.raised_priority())
             reply = None
             while True:
                 try:
@@ -92,9 +98,6 @@ class Runner:
                 except StopIteration as end:
                     return end.value
                 reply = self._obey(command, take)
-        finally:
-            if was_collecting:
-                gc.enable()
 
     def _obey(self, command: Command, take: Take) -> float | None:
         match command:
@@ -123,18 +126,30 @@ class Runner:
 
     def _wait(self, wait: Wait, take: Take) -> None:
         if wait.may_interrupt and (take.tracker_fault or self.desk.request):
-            raise Interrupted(take.tracker_fault or "The operator asked for a pause.")
+            asked = WINDOW_CLOSED if self.display.is_closed else "The operator asked for a pause."
+            raise Interrupted(take.tracker_fault or asked)
         self.display.idle(wait.until_ms, wait.eager)
         # The clock comes first: whatever happened before this time is in the inputs below.
         take.inputs.now_ms = self.display.now_ms()
-        take.had_focus &= self.display.has_focus
         take.read_gaze()
+        # Keys come from every window, so without ours they must not become responses.
+        self._heed_window(wait, take)
         for press in self.display.presses():
             take.inputs.keys.append(press)
             if self._typing.doubts(press, self.display.has_focus):
                 take.inputs.doubted.add(press)
             if press.name == PAUSE_KEY and not self.desk.request:
                 self.desk.request = Request.PAUSE
+
+    def _heed_window(self, wait: Wait, take: Take) -> None:
+        take.had_focus &= self.display.has_focus
+        if self.display.is_closed:
+            self.desk.request = Request.QUIT
+            # A trial's outcomes get their full time, unless there is nothing left to show them.
+            if wait.may_interrupt or (take.tracker and not self.display.is_visible):
+                raise Interrupted(WINDOW_CLOSED)
+        elif wait.may_interrupt and not self.display.is_visible:
+            raise Interrupted(WINDOW_HIDDEN)
 
 
 def disk_trouble(error: OSError | None) -> str:

@@ -2,15 +2,19 @@
 
 import json
 import subprocess
+import time
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
 
 from gazebias.experiments.bandit import scenes
+from gazebias.experiments.engine.runner import WINDOW_CLOSED, WINDOW_HIDDEN
 from gazebias.experiments.engine.stage import Stage
 from gazebias.experiments.visit.replay import replay_session
 from gazebias.sessions.session import read_sessions
 from gazebias.sessions.settings.template import create_study
+from gazebias.sessions.storage.records import Pause
 from gazebias.stimuli.noise import radii
 from support.hand import play, white_marks
 from support.spectra import lean, peak_cycles_per_deg, rice_mode
@@ -30,11 +34,15 @@ BRIEF = (
 JUST_INSIDE, JUST_OUTSIDE = (323, 379), (1500, 373)
 
 
-def dry_run(folder, task, react, size=(1920, 1080), changes=(), tracker="mouse"):
+def dry_run(folder, task, react, size=(1920, 1080), changes=(), tracker="mouse", managed=False):
     create_study(folder)
     command = [*GAZEBIAS, "run", task, "--participant", "007", "--tracker", tracker]
     command += ["--study", folder, *(f"--set={change}" for change in BRIEF + changes)]
-    with x_screen(folder, *size) as screen, screen.running(command) as process:
+    with (
+        x_screen(folder, *size) as screen,
+        screen.window_manager() if managed else nullcontext(),
+        screen.running(command) as process,
+    ):
         output = play(screen, process, lambda name, pixels: react(screen, name, pixels))
     assert "Traceback" not in output
     (session,) = read_sessions(folder)
@@ -180,6 +188,54 @@ def test_a_letter_that_goes_to_another_window_is_no_choice(tmp_path):
     session, output = dry_run(tmp_path, "bandit", react, (960, 540), changes)
     assert output.count("was not counted") == 1
     assert trials_csv(session).choice.tolist() == ["right"]
+
+
+@pytest.mark.parametrize("how", ["closed", "destroyed"])
+def test_a_window_that_goes_stops_the_session_and_takes_no_further_choice(tmp_path, how):
+    keys = ["Left"]
+
+    def react(screen, name, pixels):
+        if name == "symbols" and keys:
+            screen.tap(keys.pop())
+        elif name == "symbols":
+            if how == "closed":
+                screen.tap("alt+F4")
+            else:
+                screen.xdotool("windowclose", screen.task_window())
+            time.sleep(0.2)
+            screen.tap("Right")
+        else:
+            follow(screen, name, pixels)
+
+    session, output = dry_run(tmp_path, "bandit", react, (960, 540), managed=how == "closed")
+    assert trials_csv(session).choice.tolist() == ["left"]
+    assert [(pause.cause, pause.action) for pause in session.all(Pause)] == [
+        (WINDOW_CLOSED, "quit")
+    ]
+    assert session.records[-1].finished is False
+    assert session.episodes("bandit")[0].had_focus
+    assert "--resume" in output
+
+
+def test_a_minimised_window_pauses_and_takes_no_choice(tmp_path):
+    keys = ["Left"]
+
+    def react(screen, name, pixels):
+        if name == "symbols" and keys:
+            window = screen.task_window()
+            screen.xdotool("windowminimize", "--sync", window, "sleep", 0.2)
+            screen.tap(keys.pop())
+            screen.xdotool("sleep", 0.2, "windowactivate", "--sync", window, "sleep", 0.5)
+            screen.tap("Return")
+        elif name == "symbols":
+            screen.tap("Right")
+        else:
+            follow(screen, name, pixels)
+
+    changes = ("bandit.main_trials=1",)
+    session, _ = dry_run(tmp_path, "bandit", react, (960, 540), changes, managed=True)
+    assert trials_csv(session).choice.tolist() == ["right"]
+    assert [pause.cause for pause in session.all(Pause)] == [WINDOW_HIDDEN]
 
 
 def test_the_synthetic_participant_plays_on_screen(tmp_path):

@@ -4,8 +4,10 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -34,6 +36,20 @@ class XScreen:
 
     def move(self, x_px, y_px):
         self.xdotool("mousemove", round(x_px), round(y_px))
+
+    def task_window(self):
+        return self.xdotool("search", "--name", "^PsychoPy$")
+
+    @contextmanager
+    def window_manager(self):
+        if not shutil.which("openbox"):
+            pytest.skip("needs a window manager: apt-get install openbox")
+        ready = Path(self.home) / "openbox-is-ready"
+        with self.running(["openbox", "--startup", f"touch {ready}"]) as manager:
+            while not ready.exists():
+                assert manager.poll() is None, manager.stdout.read()
+                time.sleep(0.02)
+            yield
 
     def screenshot(self):
         """Rows, columns, RGB."""
