@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, cast
 
 from gazebias.experiments.engine.desk import Tell
+from gazebias.experiments.engine.rehearsal import RehearsalTracker
+from gazebias.experiments.engine.stage import Stage
 from gazebias.experiments.synthetic.devices import SyntheticTracker, WatchedDisplay
 from gazebias.experiments.synthetic.participant import SyntheticParticipant
 from gazebias.experiments.visit.booking import Booking
@@ -65,6 +67,9 @@ class Equipment:
             tracker = SyntheticTracker(player.eye, display.now_ms, player.traits)
             return WatchedDisplay(display, player), tracker
         window = cast("Window", display)
+        if self.booking.tracker == "mouse" and self.booking.study.mouse.rehearsal:
+            stage = Stage(session.info, window.frame_ms, window.has_sound)
+            return window, RehearsalTracker(stage, window, window.pointer)
         if self.booking.tracker == "mouse":
             return window, MouseTracker(window.now_ms, window.pointer)
         return window, real_tracker(self.booking.tracker, self.booking.rig, window.now_ms, window)
