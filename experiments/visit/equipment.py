@@ -1,7 +1,8 @@
 """The display and the tracker that a session runs on."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from gazebias.experiments.engine.desk import Tell
 from gazebias.experiments.engine.rehearsal import RehearsalTracker
@@ -33,6 +34,8 @@ class Equipment:
     booking: Booking
     headless: bool
     tell: Tell
+    # A user's own, for synthetic participants to follow.
+    models: Sequence[Any] = ()
 
     def open_display(self) -> Display:
         booking = self.booking
