@@ -92,7 +92,7 @@ class RehearsalTracker(MouseTracker):
     def _prompt(self, inputs: Inputs, scene: Scene, keys: Collection[str]) -> Steps[str]:
         yield Prepare(looks_of(scene))
         shown_ms = yield Show(scene)
-        while not self.must_leave_setup():
+        while not (self.must_leave_setup() or self._runner.display.is_closed):
             yield Wait(inputs.now_ms + POLL_MS, may_interrupt=False)
             for press in inputs.keys:
                 if press.name in keys and press.time_ms >= shown_ms:

@@ -46,7 +46,7 @@ class PollingDisplay(VirtualDisplay):
         super().idle(min(until_ms, self.now_ms() + 100), eager)
 
 
-@dataclass
+@dataclass(kw_only=True)
 class FakeRig(Equipment):
     host: Host
 

@@ -1,0 +1,93 @@
+"""A rehearsal with the mouse, played by a synthetic hand."""
+
+from collections import deque
+
+import numpy as np
+import pytest
+
+from gazebias.experiments.engine.desk import Desk, Request
+from gazebias.experiments.synthetic.devices import WatchedDisplay
+from gazebias.experiments.visit.booking import VisitRequest
+from gazebias.experiments.visit.equipment import Equipment, synthetic_participant
+from gazebias.experiments.visit.replay import replay_session
+from gazebias.experiments.visit.run import run_visit
+from gazebias.hardware.virtual_display import VirtualDisplay
+from gazebias.sessions.settings.template import create_study
+from gazebias.sessions.storage.records import Calibration, Episode, Pause
+from gazebias.stimuli.geometry import Point
+
+WHOLE_SETUP = ("c", "space", "return", "v", "space", "return", "escape")
+SETUP_WORDS = ("stand-in for the EyeLink", "follow the dots", "Enter accepts")
+
+
+class Desktop(VirtualDisplay):
+    def idle(self, until_ms, eager):
+        super().idle(min(until_ms, self.now_ms() + 20), eager)
+
+
+def rehearse(folder, task, keys, desk=None, miss_px=lambda _keys_left: 0):
+    """The keys answer the set-up's screens in turn. Then a stop, or a closed window."""
+    keys = deque(keys)
+
+    class Room(Equipment):
+        def open_display(self):
+            return Desktop(120)
+
+        def seat(self, display, session):
+            player = synthetic_participant(session)
+            react, watched = player.react, WatchedDisplay(display, player)
+
+            def operate(scene, at_ms):
+                words = getattr(scene.items[-1].look, "words", "") if scene.items else ""
+                if not any(part in words for part in SETUP_WORDS):
+                    react(scene, at_ms)
+                elif keys:
+                    player.press(keys.popleft(), at_ms + 500)
+                elif desk:
+                    desk.ask_for(Request.QUIT)
+                else:
+                    display.is_closed = True
+
+            def pointer():
+                (gaze,) = player.eye.gaze_px(np.array([display.now_ms()]))
+                return None if np.isnan(gaze) else Point(gaze.real + miss_px(len(keys)), gaze.imag)
+
+            player.react, watched.pointer = operate, pointer
+            return super().seat(watched, session)
+
+    create_study(folder)
+    changes = ("mouse.rehearsal=true", "saccade.fovea_test.trials=0", "bandit.feedback_ms=300")
+    request = VisitRequest(folder, "1", task, tracker="mouse", overrides=changes)
+    session = run_visit(request, desk, Room)
+    assert not keys
+    return session
+
+
+@pytest.mark.parametrize("task", ["bandit", "saccade"])
+def test_it_has_a_calibration_gaze_checks_and_a_break(tmp_path, task):
+    session = rehearse(tmp_path, task, WHOLE_SETUP)
+    assert session.is_finished and session.info.source == "mouse" and not session.all(Pause)
+    calibration, validation = session.all(Calibration)
+    assert calibration.succeeded and 0 < validation.mean_error_deg < 0.5
+    checks = [episode.plan["purpose"] for episode in session.episodes("gaze_check")]
+    # One drift check follows the practice, and the other the break.
+    assert checks == ["before", "drift", "drift", "after"]
+    assert replay_session(session).differences == []
+
+
+def test_a_poor_validation_is_offered_again_and_escape_rejects_a_result(tmp_path):
+    desk = Desk()
+    desk.tell = lambda words: "Paused" in words and desk.ask_for(Request.CALIBRATE)
+    second = ("v", "space", "escape", *WHOLE_SETUP[3:])
+    miss_px = lambda keys_left: 115 * (keys_left > len(second))  # noqa: E731
+    session = rehearse(tmp_path, "bandit", WHOLE_SETUP + second, desk, miss_px)
+    attempts = session.all(Calibration)
+    assert [attempt.succeeded for attempt in attempts] == [True, True, False, True]
+    assert attempts[1].mean_error_deg == pytest.approx(2, abs=0.3)
+    assert [pause.action for pause in session.all(Pause)] == ["calibrate"]
+
+
+@pytest.mark.parametrize("by_desk", [True, False])
+def test_a_stop_or_a_closed_window_ends_the_set_up(tmp_path, by_desk):
+    session = rehearse(tmp_path, "bandit", ["c"], Desk() if by_desk else None)
+    assert not session.is_finished and not session.all(Episode)
