@@ -113,7 +113,8 @@ def decimal_mark(columns: Iterable[pd.Series], usual: str) -> str:
 def inferred(column: pd.Series, mark: str) -> pd.Series:
     """A column of text that we know nothing of: as numbers if that loses nothing."""
     # Leading zeros, more digits than a float holds, or a list such as 1,2.
-    lossy = column.str.contains(r"^0\d|^\d{16}" + ("|," if mark == "." else "")).any()
+    a_list = r"|,\d{1,2}$|,\d{4}" if mark == "." else ""
+    lossy = column.str.contains(r"^0\d|^\d{16}" + a_list).any()
     if not lossy:
         values = _parsed(column, None, mark)
         only_words = np.isnan(values).all() and not column.isin(["", "NA"]).all()
@@ -178,7 +179,7 @@ def _number(cell: str, kind: Number | None, mark: str) -> float:
     is_share = kind and kind.high <= 1 and not kind.whole
     if is_share and cell.endswith("%") and PLAIN.fullmatch(percent := cell[:-1].strip()):
         return float(percent.replace(",", ".") + "e-2")
-    if kind and (grouped := GROUPED.fullmatch(cell)):
+    if grouped := GROUPED.fullmatch(cell):
         return float(cell.replace(grouped[1], "").replace(",", "."))
     raise ValueError(cell)
 

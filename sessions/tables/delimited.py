@@ -1,37 +1,51 @@
 """Text files, with whichever separator the program that saved them prefers."""
 
 import csv
-import io
 import re
 from collections.abc import Collection, Iterable
-from itertools import islice
 from pathlib import Path
+from statistics import mode
 from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+from pyarrow import csv as arrow_csv
 
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.tables import grid
+from gazebias.sessions.tables.cells import MISSING
+from gazebias.sessions.tables.places import Places
 
 SEPARATORS = ",;\t| "
+# The table is as wide as most of this many rows below the header.
+SAMPLE_ROWS = 1000
+# A note may have several lines, but not ones that are divided into this many cells.
+CELLS_OF_A_ROW = 7
 
 
 def read_delimited(path: Path, sought: grid.Sought, encoding: str) -> grid.Grid:
     text, origin = _decoded(path, encoding), str(path)
-    grid.refuse_past(text.count("\n"), "rows", origin)
-    lines = io.StringIO(text)
-    # A title is split alone, so that a stray quotation mark in it cannot swallow the header.
-    top = [line[: csv.field_size_limit()] for line in islice(lines, grid.HEADER_WITHIN_ROWS)]
-    splits = {mark: [next(_reader([line], mark)) for line in top] for mark in SEPARATORS}
+    line_ends = text.count("\n")
+    grid.refuse_past(line_ends, "rows", origin)
+    top = text.split("\n", grid.HEADER_WITHIN_ROWS)[: grid.HEADER_WITHIN_ROWS]
+    splits = {mark: _split(top, mark) for mark in SEPARATORS}
     separator = max(SEPARATORS, key=lambda mark: _fit(splits[mark], sought.names))
     grid.refuse_past(text.count(separator), "cells", origin)
-    header = grid.find_header(splits[separator], sought, origin)
-    lines.seek(0)
-    rows = _rows(islice(lines, header, None), separator, header + 1, origin)
+    at = grid.find_header(splits[separator], sought, origin)
+    body = "".join(text.split("\n", at + 1)[at + 1 :])
+    names = splits[separator][at]
+    header = _fitted(names, _split(body.split("\n", SAMPLE_ROWS)[:SAMPLE_ROWS], separator))
+    grid.refuse_past(len(header), "columns", origin)
     if not text.endswith("\n") and re.search(r'(?:^|[,;\t| ])"[^",;\t|]*\Z', text[-1000:]):
         raise GazebiasError(
-            f"{origin}, row {header + len(rows)}: the file ends inside quotation marks, so it "
-            "was cut off. Copy it again, or complete or delete the row."
+            f"{origin}, row {line_ends + 1}: the file ends inside quotation marks, so "
+            "it was cut off. Copy it again, or complete or delete the row."
         )
-    return grid.Grid(origin, header + 1, rows, "." if separator == "," else "")
+    table, others = _parsed(body, separator, len(header), first_row=at + 2)
+    if '"' in body:
+        _refuse_swallowed_rows(table, others, separator, origin)
+    _refuse_ragged(table, others, separator, names, origin)
+    return grid.Grid(origin, at + 1, header, table, "." if separator == "," else "")
 
 
 def _decoded(path: Path, encoding: str) -> str:
@@ -51,34 +65,90 @@ def _decoded(path: Path, encoding: str) -> str:
     return text.removeprefix("\ufeff")
 
 
-def _reader(lines: Iterable[str], separator: str) -> Any:
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+def _split(lines: Iterable[str], separator: str) -> list[list[str]]:
+    """Each line alone, so that a stray quotation mark in a title cannot swallow the header."""
+    cut = (line[: csv.field_size_limit()] for line in lines)
+    return [next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in cut]
 
 
 def _fit(rows: list[list[str]], wanted: Collection[str]) -> int:
     return max((grid.header_score(row, wanted) for row in rows), default=0)
 
 
-def _rows(lines: Iterable[str], separator: str, first_row: int, origin: str) -> list[list[str]]:
-    rows: list[list[str]] = []
-    reader = _reader(lines, separator)
-    line = 0
-    try:
-        for row in reader:
-            if reader.line_num > line + 1 and _swallows_a_row(row, separator):
-                break
-            rows.append(row)
-            line = reader.line_num
+def _is_data(row: list[str], names: list[str]) -> bool:
+    return row[1:] != names[1:] and any(cell.strip().lower() not in MISSING for cell in row)
+
+
+def _fitted(names: list[str], sample: list[list[str]]) -> list[str]:
+    """The header, as wide as most rows if it differs from them only in unnamed columns."""
+    rows = [row for row in sample if _is_data(row, names)]
+    width = mode(map(len, rows or [names]))
+    if width <= len(names):
+        return names if "".join(names[width:]).strip() else names[:width]
+    usual = [row for row in rows if len(row) == width]
+    if not any("".join(row[len(names) :]).strip() for row in usual):
+        return names + [""] * (width - len(names))
+    # R's write.table starts each row, but not the header, with the row's name.
+    named_rows = width == len(names) + 1 and len({row[0] for row in usual}) == len(usual)
+    return ["", *names] if named_rows else names
+
+
+def _parsed(
+    body: str, separator: str, width: int, first_row: int
+) -> tuple[pd.DataFrame, dict[int, str]]:
+    """The rows of this width as cells of text, and the others whole, both by row number."""
+    if separator + " " in body or (separator == " " and re.search("^ ", body, re.MULTILINE)):
+        # Arrow takes spaces before a cell for part of it, even before a quotation mark.
+        cell_start = rf'(?:^|(?<=[{separator}])) *("(?:[^"]|"")*")?'
+        body = re.sub(cell_start, r"\1", body, flags=re.MULTILINE)
+    others: dict[int, str] = {}
+
+    def set_aside(row: Any) -> str:
+        others[first_row + row.number - 1] = row.text
+        return "skip"
+
+    content, columns = body.encode() or b"\n", [str(at) for at in range(width)]
+    table = arrow_csv.read_csv(
+        pa.py_buffer(content),
+        arrow_csv.ReadOptions(column_names=columns, use_threads=False, block_size=len(content) + 1),
+        arrow_csv.ParseOptions(
+            delimiter=separator,
+            newlines_in_values=True,
+            ignore_empty_lines=False,
+            invalid_row_handler=set_aside,
+        ),
+        arrow_csv.ConvertOptions(column_types=dict.fromkeys(columns, pa.string())),
+    ).to_pandas()
+    numbers = pd.RangeIndex(first_row, first_row + len(table) + len(others))
+    return table.set_axis(numbers.difference(list(others))), others
+
+
+def _refuse_swallowed_rows(
+    table: pd.DataFrame, others: dict[int, str], separator: str, origin: str
+) -> None:
+    runs_on = rf"\n(?:[^{separator}]*[{separator}]){{{CELLS_OF_A_ROW - 1}}}"
+    texts = [pd.Series(others, dtype="str"), *(column for _, column in table.items())]
+    if rows := [row for cells in texts for row in cells.index[cells.str.contains(runs_on)]]:
+        raise GazebiasError(
+            f"{origin}, row {min(rows)}: a cell runs on into the rows below. Close or remove its "
+            "quotation mark."
+        )
+
+
+def _refuse_ragged(
+    table: pd.DataFrame, others: dict[int, str], separator: str, names: list[str], origin: str
+) -> None:
+    """A row of another width may be only an empty one or the header again."""
+    rows = _split((text.replace("\n", " ") for text in others.values()), separator)
+    numbers, width = list(others), len(table.columns)
+
+    def cause(at: int) -> str:
+        if len(rows[at]) > width:
+            remedy = "Delete or name the extra cells, or quote the cell that contains a separator."
+        elif (table.loc[numbers[at] :] != "").any(axis=None):
+            remedy = "Complete the row, or delete it if it holds no data."
         else:
-            return rows
-    except csv.Error:
-        pass
-    raise GazebiasError(
-        f"{origin}, row {first_row + len(rows)}: a cell runs on into the rows below, or is over "
-        f"{csv.field_size_limit():,} characters long. Close or remove its quotation mark."
-    )
+            remedy = "If the file was cut off, copy it again; if the row holds no data, delete it."
+        return f"the table has {width} columns, but this row has {len(rows[at])}. {remedy}"
 
-
-def _swallows_a_row(row: list[str], separator: str) -> bool:
-    """A note may have several lines, but not ones that are divided into many cells."""
-    return any(cell.partition("\n")[2].count(separator) >= 6 for cell in row)
+    Places(origin, numbers, "row", []).refuse([_is_data(row, names) for row in rows], cause)

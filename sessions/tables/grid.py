@@ -3,6 +3,8 @@
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
+import pandas as pd
+
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.tables.cells import PLAIN
 from gazebias.sessions.tables.columns import listed, spelling
@@ -22,12 +24,13 @@ class Sought(NamedTuple):
 
 
 class Grid(NamedTuple):
-    """The rows from the header down. `usual_mark` is "" if either decimal mark is likely."""
+    """A header and the text below it, indexed by row."""
 
     origin: str
     header_row: int
-    rows: list[list[str]]
-    usual_mark: str
+    header: list[str]
+    cells: pd.DataFrame
+    usual_mark: str  # "" if either decimal mark is likely
 
 
 def refuse_past(size: int, unit: str, origin: str) -> None:

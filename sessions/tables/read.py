@@ -2,9 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from itertools import chain
 from pathlib import Path
-from statistics import mode
 
 import numpy as np
 import pandas as pd
@@ -87,62 +85,30 @@ def _read_grid(path: Path, sought: Sought, encoding: str) -> Grid:
 
 
 def _text_table(grid: Grid, sought: Sought) -> tuple[pd.DataFrame, Places]:
-    header = [_unprotected(cell.strip()) for cell in grid.rows[0]]
-    refuse_past(len(header), "columns", grid.origin)
-    numbered = enumerate(grid.rows, start=grid.header_row)
-    kept = {number: row for number, row in numbered if _is_trial(row, grid.rows[0])}
-    if not kept:
+    header = [_unprotected(cell.strip()) for cell in grid.header]
+    columns = [column.str.strip() for _, column in grid.cells.items()]
+    # Files joined end to end repeat their header, and R writes an empty row as NA, NA, ...
+    repeats = [column == name.strip() for column, name in zip(columns, grid.header, strict=True)]
+    empty = np.ones(len(grid.cells), bool)
+    for column in columns:
+        empty[empty] = cells.is_missing(column[empty])
+    kept = ~(empty | np.all(repeats[1:], axis=0))
+    if not kept.any():
         raise GazebiasError(
             f"{grid.origin}: it has column names but no {sought.rows}. Check that it is the right "
             "file."
         )
-    rows, places = list(kept.values()), Places(grid.origin, list(kept), "row", [])
-    header = _fitted(header, rows)
-    places.refuse([len(row) != len(header) for row in rows], lambda at: _ragged(rows, at, header))
-    block = np.fromiter(chain.from_iterable(rows), object).reshape(len(rows), -1)
     first_named = next(at for at, name in enumerate(header) if name)
-    names, columns = [], []
+    names, named = [], []
     for at in range(first_named, len(header)):
-        column = pd.Series(block[:, at], dtype="str").str.strip()
+        column = columns[at][kept].reset_index(drop=True)
         if column.str.startswith(("'", "=")).any():
             column = column.map(_unprotected)
         if header[at] or (column != "").any():
             names.append(header[at] or f"column_{at + 1}")
-            columns.append(column)
-    return pd.concat(columns, axis="columns").set_axis(names, axis="columns"), places
-
-
-def _is_trial(row: list[str], header: list[str]) -> bool:
-    """Files joined end to end repeat their header, and R writes an empty row as NA, NA, ..."""
-    if not row or row[1:] == header[1:]:
-        return False
-    for cell in row:  # noqa: SIM110 (a generator for each row would treble the cost)
-        if cell.strip().lower() not in cells.MISSING:
-            return True
-    return False
-
-
-def _fitted(header: list[str], rows: list[list[str]]) -> list[str]:
-    """The header, as wide as most rows if it differs from them only in unnamed columns."""
-    width = mode(map(len, rows))
-    if width <= len(header):
-        return header if any(header[width:]) else header[:width]
-    usual = [row for row in rows if len(row) == width]
-    if not any("".join(row[len(header) :]).strip() for row in usual):
-        return header + [""] * (width - len(header))
-    # R's write.table starts each row, but not the header, with the row's name.
-    named_rows = width == len(header) + 1 and len({row[0] for row in usual}) == len(usual)
-    return ["", *header] if named_rows else header
-
-
-def _ragged(rows: list[list[str]], at: int, header: list[str]) -> str:
-    if len(rows[at]) > len(header):
-        remedy = "Delete or name the extra cells, or quote the cell that contains a separator."
-    elif at == len(rows) - 1:
-        remedy = "If the file was cut off, copy it again; if the row is no trial, delete it."
-    else:
-        remedy = "Complete the row, or delete it if it is no trial."
-    return f"the table has {len(header)} columns, but this row has {len(rows[at])}. {remedy}"
+            named.append(column)
+    places = Places(grid.origin, grid.cells.index[kept].tolist(), "row", [])
+    return pd.concat(named, axis="columns").set_axis(names, axis="columns"), places
 
 
 def _unprotected(cell: str) -> str:

@@ -10,6 +10,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.tables import grid
 from gazebias.sessions.tables.cells import text
@@ -47,7 +49,10 @@ def _table_sheet(path: Path, sought: grid.Sought) -> grid.Grid:
         with closing(load_workbook(path, read_only=True, data_only=True)) as book:
             _fill_in_results(rows, formulas, list(_cells(book[title], origin)), origin)
     header = grid.find_header(rows, sought, origin)
-    return grid.Grid(origin, header + 1, _equally_wide(rows[header:], origin), ".")
+    names, *below = _equally_wide(rows[header:], origin)
+    filled = {number: row for number, row in enumerate(below, start=header + 2) if row}
+    table = pd.DataFrame(list(filled.values()), list(filled), range(len(names)), dtype="str")
+    return grid.Grid(origin, header + 1, names, table, ".")
 
 
 def _equally_wide(rows: list[list[str]], origin: str) -> list[list[str]]:
@@ -56,6 +61,7 @@ def _equally_wide(rows: list[list[str]], origin: str) -> list[list[str]]:
         while row and not row[-1]:
             row.pop()
     width = max(map(len, rows))
+    grid.refuse_past(width, "columns", origin)
     grid.refuse_past(width * sum(map(bool, rows)), "cells", origin)
     return [row and row + [""] * (width - len(row)) for row in rows]
 

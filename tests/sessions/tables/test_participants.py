@@ -38,6 +38,11 @@ def test_each_person_gets_their_columns_however_the_file_was_saved(people, trial
     assert joined["age"].fillna(-1).tolist() == [31.5, 31.5, -1]
 
 
+def test_a_number_with_a_thousands_separator_is_a_number(people):
+    found = people('participant,income\na,"45,000"\nb,"1,200.5"\nc,0.5\n')
+    assert found["income"].tolist() == [45000, 1200.5, 0.5]
+
+
 def test_a_workbook_and_a_frame_serve_too(trials, tmp_path):
     frame = pd.DataFrame({"participant": [2, "P7"], "dose": [10, 20]})
     frame.to_excel(tmp_path / "people.xlsx", index=False)

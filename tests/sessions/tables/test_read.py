@@ -42,6 +42,8 @@ SAME = {
     "thousands with points": GERMAN.replace("1234", "1.234").replace("2250", "2.250"),
     "thousands with commas": BANDIT.replace("1234", '"1,234"').replace("2250.25", '"2,250.25"'),
     "thousands with spaces": GERMAN.replace("1234", "1\u202f234"),
+    "quotes after spaces": BANDIT.replace(",A,", ',  "A",'),
+    "aligned with spaces": from_r(sep=" ", index=False).replace(" ", "   ").replace("\n", "\n "),
     "tabs": BANDIT.replace(",", "\t"),
     "sep line": "sep=;\n" + GERMAN,
     "R write.csv": from_r(quoting=csv.QUOTE_NONNUMERIC),
