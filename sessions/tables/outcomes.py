@@ -22,13 +22,18 @@ MOST_FEEDBACK_LEVELS = 6
 def scaled_rewards(trials: pd.DataFrame) -> NDArray[np.float64]:
     """(row, side): 1 for the better outcome of the row's condition, 0 for the worse, NaN if unseen.
 
-    A condition that shows one value only counts it as the better one if it is above 0.
+    A condition that shows one value only follows the table's two values, or if it has more or
+    fewer, counts a value above 0 as the better one.
     """
     shown = trials[list(REWARDS)].to_numpy(float)
     scaled = np.full(shown.shape, np.nan)
-    for rows, values, _ in _outcomes_by_condition(trials):
+    conditions = list(_outcomes_by_condition(trials))
+    in_table = {value for _, values, _ in conditions for value in values}
+    usual_worse = min(in_table) if len(in_table) == 2 else 0
+    for rows, values, _ in conditions:
+        worse = values[0] if len(values) > 1 else usual_worse
         for value in values:
-            scaled[rows[:, None] & (shown == value)] = value > (values[0] if values[1:].size else 0)
+            scaled[rows[:, None] & (shown == value)] = value > worse
     return scaled
 
 

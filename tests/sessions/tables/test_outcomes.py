@@ -27,6 +27,11 @@ def test_each_condition_is_scaled_by_its_own_two_values(first, second):
     np.testing.assert_array_equal(scaled_rewards(table), plain[REWARDS])
 
 
+def test_a_condition_with_one_outcome_follows_the_rest_of_the_table():
+    raw = numbered([1, 2], condition=["a", "b"], left_reward=[-1, 0], right_reward=0)
+    assert scaled_rewards(check_trials(raw)).tolist() == [[0, 1], [1, 1]]
+
+
 def test_a_missed_or_practice_trial_may_have_other_outcomes():
     raw = numbered([1, 2, 3], left_reward=[1, -5, 10], choice=["left", None, "left"])
     table = check_trials(raw.assign(practice=[0, 0, 1]))
