@@ -17,6 +17,7 @@ from gazebias.sessions.trials.columns import (
     schema,
     setting_columns,
 )
+from gazebias.sessions.trials.landings import with_landings
 
 __all__ = ["SACCADE_NUMBERS", "columns_of", "trial_table"]
 
@@ -29,7 +30,7 @@ def columns_of(task: Task) -> dict[str, Column]:
 def trial_table(session: Session) -> pd.DataFrame:
     """One row for each bandit choice or saccade attempt, in the columns of trials.csv."""
     info = session.info
-    rows = _bandit_rows(session) if info.task == "bandit" else _saccade_rows(session)
+    rows = _bandit_rows(session) if info.task == "bandit" else _saccade_rows(with_landings(session))
     table = pd.DataFrame(list(rows), columns=list(columns_of(info.task)), dtype=object)
     settings = getattr(info.study, info.task)
     return table.assign(
