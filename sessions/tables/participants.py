@@ -1,5 +1,6 @@
 """A file of what is known about each participant, such as their group or age."""
 
+from collections import Counter
 from pathlib import Path
 
 import pandas as pd
@@ -73,11 +74,13 @@ def _checked(people: pd.DataFrame, places: Places) -> pd.DataFrame:
 def _matched(ids: list[str], listed_ids: list[str]) -> dict[str, str]:
     """Each ID's spelling in the list. One that is spelt otherwise must be the only candidate."""
     exact = set(ids) & set(listed_ids)
-    left = [pd.Series({name: id_key(name) for name in names if name not in exact}, dtype="str")
-            for names in (ids, listed_ids)]  # fmt: skip
-    ours, theirs = (keys.drop_duplicates(keep=False) for keys in left)
-    spelt = dict(zip(theirs, theirs.index, strict=True))
-    return {name: name for name in exact} | {n: spelt[k] for n, k in ours.items() if k in spelt}
+    ours, theirs = (_by_unique_key(set(names) - exact) for names in (ids, listed_ids))
+    return {name: name for name in exact} | {ours[key]: theirs[key] for key in ours.keys() & theirs}
+
+
+def _by_unique_key(ids: set[str]) -> dict[str, str]:
+    counts = Counter(map(id_key, ids))
+    return {id_key(name): name for name in ids if counts[id_key(name)] == 1}
 
 
 def _agreed(trials: pd.DataFrame, given: pd.Series, origin: str) -> pd.Series:
