@@ -32,7 +32,7 @@ def run_jobs(
 ) -> list[Result]:
     """For each job in order, the job's own fields and those of `work(seed=, **shared, **job)`.
 
-    `work` is a module-level function. Its arguments are settings groups or plain values, and it
+    `work` is a module-level function. Its arguments are settings, models or plain values, and it
     returns what JSON can hold (NaN comes back as None). A job's seed depends on `seed` and the
     job's own fields alone, so a larger study reuses a smaller one's jobs. Finished jobs are kept
     in out/jobs, named by all that they depend on. By default there is a worker for each core.
@@ -71,8 +71,12 @@ def _run(
 
 
 def _digest(value: Any) -> str:
-    text = json.dumps(plain(value), sort_keys=True, default=BaseModel.model_dump)
+    text = json.dumps(plain(value), sort_keys=True, default=_contents)
     return hashlib.sha256(text.encode()).hexdigest()[:24]
+
+
+def _contents(value: Any) -> Any:
+    return value.model_dump() if isinstance(value, BaseModel) else value.content
 
 
 def _read(path: Path | None) -> Result | None:

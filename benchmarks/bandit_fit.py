@@ -1,6 +1,6 @@
 """Speed of the bandit models beside NumPyro. Takes about 12 minutes; Linux or macOS.
 
-Every case runs in a new process, ours with an empty numba cache. At 29
+Every case runs in a new process, ours with an empty cache. At 29
 participants both sides' times include compiling and warm-up. At 290 a full NumPyro run would take
 half an hour, so it runs briefly and gets two allowances: its warm-up is not timed, and its ESS per
 draw is taken to be at least that of its full run at 29.
@@ -83,11 +83,11 @@ def _model_6_rows(case: str, ours: Result, theirs: Result) -> list[Row]:
     ]
 
 
-def _alone(numba_cache: Path, job: Callable[..., Result], *arguments: object) -> Result:
+def _alone(cache: Path, job: Callable[..., Result], *arguments: object) -> Result:
     """Run a job in a new process. `process_s` covers its whole life, imports included."""
     start = time.perf_counter()
     with (
-        mock.patch.dict(os.environ, NUMBA_CACHE_DIR=str(numba_cache)),
+        mock.patch.dict(os.environ, GAZEBIAS_CACHE=str(cache)),
         ProcessPoolExecutor(1, get_context("spawn")) as pool,
     ):
         result = pool.submit(job, *arguments).result()
@@ -95,13 +95,9 @@ def _alone(numba_cache: Path, job: Callable[..., Result], *arguments: object) ->
 
 
 def _cohort(people: int, seed: int) -> "pd.DataFrame":
-    from gazebias.analysis.bandit.learner import simulate_cohort
-    from gazebias.sessions.seeds import random_stream
-    from gazebias.sessions.settings.bandit import BanditSettings
-    from gazebias.sessions.settings.bandit_analysis import BanditCohort
+    import gazebias as gb
 
-    rng = random_stream(seed, "benchmark cohort", people)
-    return simulate_cohort(BanditCohort(), BanditSettings(), people, rng, "m6")[0]
+    return gb.simulate("m6", people, seed=seed)
 
 
 def _ours(people: int, seed: int) -> Result:

@@ -11,10 +11,8 @@ from tempfile import TemporaryDirectory
 from commands import in_new_process
 from rows import Row, judged
 
-from gazebias.analysis.bandit.learner import simulate_cohort
-from gazebias.sessions.seeds import random_stream
-from gazebias.sessions.settings.bandit import BanditSettings
-from gazebias.sessions.settings.bandit_analysis import BanditCohort
+import gazebias as gb
+from gazebias.sessions.seeds import derive_seed
 from gazebias.sessions.storage.files import write_csv
 
 PAIRS = 5
@@ -26,8 +24,7 @@ def measure(seed: int) -> Iterator[Row]:
         folder = Path(scratch)
 
         def analyse(size: int, pair: int) -> tuple[float, float]:
-            rng = random_stream(seed, "bandit growth", size, pair)
-            trials, _ = simulate_cohort(BanditCohort(), BanditSettings(), size, rng)
+            trials = gb.simulate(participants=size, seed=derive_seed(seed, size, pair))
             write_csv(folder / "trials.csv", trials)
             return in_new_process("analyze trials.csv --out report", folder, folder / "kernels")
 

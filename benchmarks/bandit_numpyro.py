@@ -21,7 +21,7 @@ from gazebias.analysis.bandit.models import MODELS
 from gazebias.sessions.settings.bandit_analysis import BanditPriors
 
 CHAINS = 2
-TERMS = MODELS["m6"].terms
+TERMS = MODELS["m6"].parameters
 
 numpyro.set_host_device_count(CHAINS)
 numpyro.enable_x64()

@@ -19,7 +19,7 @@ from unittest import mock
 import recordings
 from rows import Row, judged
 
-from gazebias.analysis.bandit.learner import simulate_cohort as bandit_cohort
+import gazebias as gb
 from gazebias.analysis.saccade.simulate import simulate_cohort as saccade_cohort
 from gazebias.cli.main import app
 from gazebias.sessions.seeds import random_stream
@@ -71,7 +71,7 @@ def write_inputs(folder: Path, scale: float, seed: int) -> None:
     cohorts = study.synthetic
     write_csv(
         folder / "bandit.csv",
-        bandit_cohort(cohorts.bandit, study.bandit, round(29 * scale), rng)[0],
+        gb.simulate(participants=round(29 * scale), seed=seed),
     )
     write_csv(
         folder / "saccade.csv", saccade_cohort(cohorts.saccade, round(10 * scale), 250, 0.7, rng)
@@ -80,7 +80,7 @@ def write_inputs(folder: Path, scale: float, seed: int) -> None:
         recordings.write_hour(folder / "gaze.asc", seed)
 
 
-def in_new_process(arguments: str, folder: Path, numba_cache: Path) -> tuple[float, float]:
+def in_new_process(arguments: str, folder: Path, cache: Path) -> tuple[float, float]:
     """Seconds, and the peak memory in MB of the largest process."""
     command = [sys.executable, "-m", "gazebias.cli", *arguments.split()]
     # A child starts with its parent's peak memory, so a small Python in between does the measuring.
@@ -89,7 +89,7 @@ def in_new_process(arguments: str, folder: Path, numba_cache: Path) -> tuple[flo
         "subprocess.run(sys.argv[1:], stdout=sys.stderr, check=True); "
         "print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
     )
-    environment = os.environ | {"NUMBA_CACHE_DIR": str(numba_cache)}
+    environment = os.environ | dict.fromkeys(("NUMBA_CACHE_DIR", "GAZEBIAS_CACHE"), str(cache))
     done = subprocess.run(
         [sys.executable, "-c", probe, *command],
         cwd=folder,

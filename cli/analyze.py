@@ -5,10 +5,17 @@ from typing import Annotated
 
 import typer
 
-from gazebias.analysis.bandit.precompile import compiling_ahead
 from gazebias.cli.console import progress_bars
 from gazebias.cli.interpreter import collect_garbage_seldom
-from gazebias.cli.options import Out, Overrides, Seed, SourceName, model_names
+from gazebias.cli.options import (
+    ModelFiles,
+    Out,
+    Overrides,
+    Seed,
+    SourceName,
+    model_names,
+    own_models,
+)
 from gazebias.sessions.errors import GazebiasError
 
 
@@ -18,8 +25,9 @@ def analyze(
     ],
     out: Out = Path("gazebias-report"),
     models: Annotated[
-        str | None, typer.Option(metavar="NAMES", help="Bandit models, as in m1,m6. Default: all.")
+        str | None, typer.Option(metavar="NAMES", help="Bandit models, as in m1,m6,kalman.")
     ] = None,
+    model_files: ModelFiles = None,
     source: Annotated[
         SourceName | None, typer.Option(help="Default: the first of these that is there.")
     ] = None,
@@ -31,6 +39,10 @@ def analyze(
         list[str] | None,
         typer.Option(metavar="OURS=THEIRS", help="A table's own name for a column. Repeatable."),
     ] = None,
+    value: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN:OURS=THEIRS", help="A table's own code, as in choice:left=1."),
+    ] = None,
     encoding: Annotated[str, typer.Option(metavar="NAME", help="Of a table's text.")] = "utf-8",
     study: Annotated[
         Path | None,
@@ -41,15 +53,23 @@ def analyze(
 ) -> None:
     """Fit the models, test for the biases, and write a report."""
     collect_garbage_seldom()
-    with compiling_ahead(), progress_bars() as progress:
+    with progress_bars() as progress:
+        from gazebias.analysis.bandit.models import find_models
         from gazebias.analysis.study.analyze import analyze as analyze_paths
         from gazebias.analysis.study.dataset import Selection
         from gazebias.sessions.settings.files import enclosing_study, load_settings
+        from gazebias.sessions.tables import value_mapping
 
         folder = study or enclosing_study(paths[0]) or Path()
         settings, _ = load_settings(folder, overrides, seed, required=study is not None)
-        selection = Selection(source, protocol or (), _column_names(column or []), encoding)
-        names = model_names(models)
+        selection = Selection(
+            source,
+            protocol or (),
+            _column_names(column or []),
+            encoding,
+            values=value_mapping(value or []),
+        )
+        names = find_models(model_names(models), settings.analysis.bandit, own_models(model_files))
         report = analyze_paths(
             paths, out, settings, selection=selection, models=names, progress=progress
         )

@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from gazebias.hardware.trackers import tracker_names
+from gazebias.sessions.errors import GazebiasError
 
 if TYPE_CHECKING:
+    from gazebias.analysis.bandit.language.model import Model
     from gazebias.sessions.settings.rig import Rig
     from gazebias.sessions.settings.study import Study
 
@@ -34,6 +36,21 @@ TrackerName = Annotated[
 Headless = Annotated[
     bool, typer.Option("--headless", help="A virtual display, for the synthetic tracker.")
 ]
+ModelFiles = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--model-file", metavar="FILE.py", help="Run this file for its models. Repeatable."
+    ),
+]
+FollowedModel = Annotated[
+    str | None,
+    typer.Option(
+        "--model",
+        "--models",
+        metavar="NAME",
+        help="The bandit model that synthetic people follow. Default: the file's, or the study's.",
+    ),
+]
 
 # These repeat the settings' own types, which would cost `--help` the import of pydantic.
 TaskName = Literal["bandit", "saccade"]
@@ -51,3 +68,24 @@ def settings_or_defaults(
 
 def model_names(models: str | None) -> list[str] | None:
     return None if models is None else [name.strip().lower() for name in models.split(",")]
+
+
+def own_models(files: list[Path] | None, task: str = "bandit") -> "list[Model]":
+    if not files:
+        return []
+    if task != "bandit":
+        raise GazebiasError("--model-file holds bandit models. Leave it out for this task.")
+    from gazebias.analysis.bandit.models.files import load_models
+
+    return load_models(files)
+
+
+def following(task: str, name: str | None, own: "list[Model]") -> list[str]:
+    """The change of settings by which synthetic people follow this model, or a file's only one."""
+    if name and task != "bandit":
+        raise GazebiasError("--model names a bandit model. Leave it out for this task.")
+    if not name and len(own) > 1:
+        names = ", ".join(model.name for model in own)
+        raise GazebiasError(f"Say with --model which of {names} the synthetic people follow.")
+    name = name or (own[0].name if own else None)
+    return [f"synthetic.bandit.model={name}"] if name else []

@@ -8,11 +8,15 @@ import typer
 
 from gazebias.cli.options import (
     HERE,
+    FollowedModel,
+    ModelFiles,
     Out,
     Overrides,
     Seed,
     StudyFolder,
+    following,
     model_names,
+    own_models,
     settings_or_defaults,
 )
 from gazebias.cli.simulation_report import report_on
@@ -84,6 +88,7 @@ def recover(
         str | None,
         typer.Option(metavar="m1,m5", help="Bandit models to tell apart. Default: m1,m5,m6,m1p."),
     ] = None,
+    model_files: ModelFiles = None,
     workers: Workers = None,
     study: StudyFolder = HERE,
     seed: Seed = None,
@@ -94,7 +99,12 @@ def recover(
         raise GazebiasError("--models names bandit models. Leave it out for the saccade task.")
     settings, _ = settings_or_defaults(study, overrides, seed)
     names = model_names(models)
-    options = {"participants": participants, "replicates": replicates, "models": names}
+    options: dict[str, Any] = {
+        "participants": participants,
+        "replicates": replicates,
+        "models": names,
+    }
+    options["own"] = own_models(model_files, task) or None
     _run_study("recovery", task, settings, out, workers=workers, **options)
 
 
@@ -105,6 +115,8 @@ def power(
         str | None, typer.Option(metavar="10,20,30", help="The sample sizes to try.")
     ] = None,
     replicates: Replicates = None,
+    model: FollowedModel = None,
+    model_files: ModelFiles = None,
     workers: Workers = None,
     study: StudyFolder = HERE,
     seed: Seed = None,
@@ -112,8 +124,12 @@ def power(
 ) -> None:
     """Estimate power against the number of participants. Run it again to continue."""
     sizes = None if participants is None else _sizes(participants)
-    settings, _ = settings_or_defaults(study, overrides, seed)
-    _run_study("power", task, settings, out, sizes=sizes, replicates=replicates, workers=workers)
+    own = own_models(model_files, task)
+    settings, _ = settings_or_defaults(
+        study, [*following(task, model, own), *(overrides or ())], seed
+    )
+    options = {"sizes": sizes, "replicates": replicates, "own": own or None}
+    _run_study("power", task, settings, out, workers=workers, **options)
 
 
 def _run_study(kind: str, task: str, study: "Study", out: Path, **options: Any) -> None:

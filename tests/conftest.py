@@ -14,6 +14,12 @@ def pytest_addoption(parser):
     parser.addoption("--kills", type=int, default=8, help="how often to kill a running session")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def compiled_models(tmp_path_factory):
+    """Kept apart from the user's own cache."""
+    os.environ["GAZEBIAS_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder of outside data beside the checkout, which may not be redistributed."""

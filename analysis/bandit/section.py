@@ -8,8 +8,9 @@ from gazebias.analysis.bandit.behaviour.choice_blocks import inclusion_part, per
 from gazebias.analysis.bandit.behaviour.gaze_blocks import gaze_part
 from gazebias.analysis.bandit.behaviour.inclusion import included_rows, inclusion_log
 from gazebias.analysis.bandit.behaviour.summary import Bootstrap
-from gazebias.analysis.bandit.fitting import model_findings
+from gazebias.analysis.bandit.language.model import Model
 from gazebias.analysis.bandit.models import find_models
+from gazebias.analysis.bandit.report.findings import model_findings
 from gazebias.analysis.report.blocks import Paragraph, Section
 from gazebias.sessions.progress import Progress, silent
 from gazebias.sessions.settings.bandit_analysis import BanditAnalysisSettings
@@ -29,7 +30,7 @@ def bandit_section(
     *,
     looks: pd.DataFrame | None = None,
     feedback_ms: float = 3000.0,
-    models: Sequence[str] | None = None,
+    models: Sequence[str | Model] | None = None,
     progress: Progress = silent,
 ) -> Section:
     """Every analysis of a checked table, which may still hold its practice rows."""

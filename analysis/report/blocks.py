@@ -53,7 +53,15 @@ class Viewer:
     sessions: list[dict[str, Any]]
 
 
-Block = Heading | Paragraph | Table | Figure | Draft | Viewer
+@dataclass(frozen=True)
+class Chains:
+    """ArviZ's InferenceData, saved as chains/<name>.nc."""
+
+    name: str
+    data: Any
+
+
+Block = Chains | Heading | Paragraph | Table | Figure | Draft | Viewer
 
 
 @dataclass

@@ -7,13 +7,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from gazebias.analysis.report.blocks import Figure, Section, Table
+from gazebias.analysis.report.blocks import Chains, Figure, Section, Table
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.storage.files import FORMAT_VERSION, write_json
 from gazebias.sessions.storage.layout import INFO_FILE, JOURNAL_FILE
 
 MAIN_FILES = ("report.html", "results.json")
-SUBFOLDERS = ("tables", "figures")
+SUBFOLDERS = ("tables", "figures", "chains")
 LIST_FILE = ".{}-files.json"
 REMEDY = "Give another folder with --out."
 
@@ -50,6 +50,7 @@ class OutFolder:
         blocks = [block for section in sections for block in section.blocks]
         new = {f"tables/{b.name}.csv" for b in blocks if isinstance(b, Table | Figure)} | {*more}
         new |= {f"figures/{b.name}.svg" for b in blocks if isinstance(b, Figure)}
+        new |= {f"chains/{b.name}.nc" for b in blocks if isinstance(b, Chains)}
         with self._explaining_failure():
             earlier = self._listed_in(self._list)
             if not (self.path / "results.json").exists():

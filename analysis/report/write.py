@@ -1,4 +1,4 @@
-"""Write an analysis's output folder: report.html, results.json, tables/ and figures/."""
+"""Write an analysis's output folder: report.html, results.json, tables/, figures/ and chains/."""
 
 import base64
 import io
@@ -10,7 +10,7 @@ from typing import Any
 import matplotlib
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 
-from gazebias.analysis.report.blocks import Figure, Section, Table
+from gazebias.analysis.report.blocks import Chains, Figure, Section, Table
 from gazebias.analysis.report.pages import render
 from gazebias.sessions.progress import Progress, silent
 from gazebias.sessions.storage.files import (
@@ -46,6 +46,9 @@ def write_report(
             write_bytes(out / "figures" / f"{block.name}.svg", svg)
             images[block.name] = base64.b64encode(svg).decode()
         progress("Writing the report", done, len(saved))
+    for chains in (block for block in blocks if isinstance(block, Chains)):
+        content = chains.data.to_datatree().to_netcdf(engine="h5netcdf")
+        write_bytes(out / "chains" / f"{chains.name}.nc", bytes(content))
 
     results: dict[str, Any] = {"format_version": FORMAT_VERSION, "gazebias": version("gazebias")}
     for section in sections:

@@ -1,10 +1,9 @@
 """Every analysis of a session, a study or a trial table, in one report."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
 
+from gazebias.analysis.bandit.language.model import Model
 from gazebias.analysis.bandit.models import find_models
 from gazebias.analysis.report.blocks import Paragraph, Section, Viewer
 from gazebias.analysis.report.out_folder import OutFolder
@@ -18,6 +17,7 @@ from gazebias.analysis.study.viewer import MAX_TRIALS, STEP_MS, TOLERANCE_DEG, v
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.progress import Progress, silent
 from gazebias.sessions.settings.study import Study
+from gazebias.sessions.tables import with_settings
 
 NOTES_AT_TOP = 3
 
@@ -28,12 +28,12 @@ def analyze(
     study: Study | None = None,
     *,
     selection: Selection | None = None,
-    models: Sequence[str] | None = None,
+    models: Sequence[str | Model] | None = None,
     progress: Progress = silent,
 ) -> Path:
     """Write the output folder and return the report's path."""
     study = study or Study()
-    find_models(models)
+    models = find_models(models, study.analysis.bandit)
     folder = OutFolder(out, "analyze")
     folder.check(paths)
     data = gather(paths, selection or Selection(), progress)
@@ -64,35 +64,23 @@ def _or_reason(task: str, make: Callable[[], Section]) -> Section:
         return Section(f"{task.capitalize()} task", [Paragraph(reason, True)], [reason], results)
 
 
-def _as_collected(data: Dataset, task: str, setting: str, study: Study) -> Any:
-    """The value that the sessions were run with. Trial tables do not say, so the study's stands."""
-    studies = [s.info.study for s in data.sessions if s.info.task == task] or [study]
-    values = Counter(getattr(getattr(each, task), setting) for each in studies)
-    [(value, _)] = values.most_common(1)
-    if len(values) > 1:
-        data.notes.append(
-            f"The pooled sessions differ in {task}.{setting}, and the analysis takes the "
-            f"commonest value, {value:g}, for all of them."
-        )
-    return value
-
-
 def _bandit(
     data: Dataset,
     reviews: list[Review],
     study: Study,
-    models: Sequence[str] | None,
+    models: Sequence[str | Model] | None,
     progress: Progress,
 ) -> Section:
     from gazebias.analysis.bandit.section import bandit_section
 
     own = [review for review in reviews if review.info.task == "bandit"]
+    trials, notes = with_settings(with_new_dwell(data.trials["bandit"], own), study)
+    data.notes.extend(notes)
     return bandit_section(
-        with_new_dwell(data.trials["bandit"], own),
+        trials,
         study.analysis.bandit,
         study.seed,
         looks=stacked([review.looks for review in own]) if own else None,
-        feedback_ms=_as_collected(data, "bandit", "feedback_ms", study),
         models=models,
         progress=progress,
     )
@@ -101,10 +89,11 @@ def _bandit(
 def _saccade(data: Dataset, study: Study, progress: Progress) -> Section:
     from gazebias.analysis.saccade.section import saccade_section
 
+    trials, notes = with_settings(data.trials["saccade"], study)
+    data.notes.extend(notes)
     return saccade_section(
-        data.trials["saccade"],
+        trials,
         study.analysis.saccade,
-        match_probability=_as_collected(data, "saccade", "match_probability", study),
         progress=progress,
     )
 

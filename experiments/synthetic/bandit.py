@@ -1,6 +1,17 @@
-"""A synthetic bandit player, who learns by the rule that the analysis fits."""
+"""A synthetic bandit player, who learns by a model that the analysis can fit."""
 
-from gazebias.analysis.bandit.learner import Learner, draw_dwells, draw_terms
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from gazebias.analysis.bandit.choices import arrange
+from gazebias.analysis.bandit.language.learners import Learners
+from gazebias.analysis.bandit.language.model import Model
+from gazebias.analysis.bandit.simulation.looks import draw_dwells
+from gazebias.analysis.bandit.simulation.play import by_fact
+from gazebias.analysis.bandit.simulation.population import Population
 from gazebias.experiments.synthetic.participant import LATENCY_MS, SyntheticParticipant
 from gazebias.sessions.session import Session
 from gazebias.sessions.storage.records import Choice
@@ -12,22 +23,32 @@ BLINK_PROBABILITY = 0.4
 
 
 class BanditPlayer(SyntheticParticipant):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, models: Sequence[Model] = ()) -> None:
         super().__init__(session)
-        self.traits = draw_terms(self.study.synthetic.bandit, self.traits_rng)
-        self._learner = Learner(self.traits, self.study.analysis.bandit.initial_value)
+        population = Population.of(
+            self.study.synthetic.bandit, self.study.analysis.bandit, own=models
+        )
+        self._planned = planned = population.situations(arrange(_planned_trials(session)))
+        parameters = population.draw(self.traits_rng, 1, planned.symbol_count)
+        self.traits = {name: values.squeeze().tolist() for name, values in parameters.items()}
+        self._logit = population.step.logit
+        self._learner = Learners(
+            population.step.updates_for([self._logit]), parameters, planned.keys
+        )
         self._reward_colour = getattr(self.study.bandit, session.info.cell.reward_colour)
-        self._chose_left = True
+        self._trial, self._chose_left = 0, True
         self._recall(session)
 
     def react(self, scene: Scene, at_ms: float) -> None:
         symbols = [item for item in scene.items if isinstance(item.look, Symbol)]
-        names = [symbol.look.value for symbol in symbols]
         match scene.phase:
             case Phase.BLANK if self.rng.random() < BLINK_PROBABILITY:
                 self.eye.blink(at_ms + self.around(150), self.around(BLINK_MS))
             case Phase.CHOICE:
-                self._chose_left = self.rng.random() < self._learner.p_left(*names)
+                self._meet()
+                self._chose_left = bool(
+                    self.rng.random() < expit(self._learner.compute(self._logit))
+                )
                 chosen, other = symbols if self._chose_left else symbols[::-1]
                 landing_ms = self.look_at(other.centre, at_ms + self.around(LATENCY_MS))
                 self.look_at(chosen.centre, landing_ms + self.around(220))
@@ -36,15 +57,26 @@ class BanditPlayer(SyntheticParticipant):
             case Phase.HOLD:
                 self.look_at(self.screen.centre, at_ms + self.around(LATENCY_MS))
             case Phase.OUTCOMES:
-                self._take_in_outcomes(scene, names, at_ms)
+                self._take_in_outcomes(scene, at_ms)
             case _:
                 super().react(scene, at_ms)
 
-    def _take_in_outcomes(self, scene: Scene, names: list[str], at_ms: float) -> None:
+    def _meet(self) -> None:
+        facts = self._planned.facts
+        self._learner.meet(self._trial, {name: facts[name][self._trial, 0] for name in facts})
+
+    def _learn(self, rewards: Sequence[int], dwells: Sequence[float]) -> None:
+        self._meet()
+        chosen = 1.0 * self._chose_left, 1.0 - self._chose_left
+        self._learner.learn(by_fact({"chosen": chosen, "reward": rewards, "dwell": dwells}))
+        self._trial += 1
+
+    def _take_in_outcomes(self, scene: Scene, at_ms: float) -> None:
         boxes = [item for item in scene.items if isinstance(item.look, Box)]
-        left, right = (int(box.look.value == self._reward_colour) for box in boxes)
-        dwells = draw_dwells(self.rng, self._chose_left, (left, right))
-        self._learner.learn(names[0], names[1], self._chose_left, (left, right), dwells)
+        rewards = [int(box.look.value == self._reward_colour) for box in boxes]
+        chosen_first = 1 if self._chose_left else -1
+        dwells = draw_dwells(self.rng, np.array(rewards[::chosen_first]))[::chosen_first].tolist()
+        self._learn(rewards, dwells)
 
         feedback_ms = self.study.bandit.feedback_ms
         spare_ms = max(0.0, (0.85 - sum(dwells)) * feedback_ms)
@@ -62,8 +94,17 @@ class BanditPlayer(SyntheticParticipant):
         sides = {choice.trial: choice.side for choice in session.all(Choice)}
         for episode in session.episodes("bandit"):
             plan = session.info.schedule[episode.plan["trial"] - 1]
-            self._chose_left = sides.get(plan.trial) == "left"
+            self._trial, self._chose_left = plan.trial - 1, sides.get(plan.trial) == "left"
             if episode.result is not None:
-                left, right = (episode.measures[f"{side}_dwell"] or 0 for side in ("left", "right"))
-                first, second = plan.symbols
-                self._learner.learn(first, second, self._chose_left, plan.rewards, (left, right))
+                self._learn(
+                    plan.rewards, [episode.measures[f"{s}_dwell"] or 0 for s in ("left", "right")]
+                )
+
+
+def _planned_trials(session: Session) -> pd.DataFrame:
+    info = session.info
+    rows = [(plan.trial, plan.block, *plan.symbols, *plan.rewards) for plan in info.schedule]
+    table = pd.DataFrame(
+        rows, columns=["trial", "block", "left", "right", "left_reward", "right_reward"]
+    )
+    return table.assign(participant=info.participant, visit=info.visit, choice="left", forced=0)

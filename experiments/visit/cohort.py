@@ -1,12 +1,16 @@
 """A cohort of synthetic participants, played through the real task and stored like a real one."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import count, islice
 from pathlib import Path
 
 from joblib import Parallel, cpu_count, delayed
 
+from gazebias.analysis.bandit.language.model import Model
+from gazebias.analysis.bandit.simulation.population import Population
 from gazebias.experiments.visit.booking import VisitRequest
+from gazebias.experiments.visit.equipment import Equipment
 from gazebias.experiments.visit.run import run_visit
 from gazebias.sessions.cohort.register import editing_register
 from gazebias.sessions.design.allocation import cell_for_place, planned_sessions
@@ -25,6 +29,7 @@ def simulate_cohort(
     visits: int = 1,
     overrides: Sequence[str] = (),
     seed: int | None = None,
+    models: Sequence[Model] = (),
     progress: Progress = silent,
 ) -> list[Path]:
     """Add this many people who have not done the task yet, and return their session folders."""
@@ -34,6 +39,9 @@ def simulate_cohort(
             f"This study has no {task} visit {visits}: the bandit has one, and the saccade task "
             "as many as saccade.visits. Check --visits, and tasks in study.yaml."
         )
+    if task == "bandit":
+        # A model that cannot be found must not leave sessions without trials behind.
+        Population.of(study.synthetic.bandit, study.analysis.bandit, own=models)
     # Places are given out here, so that they do not depend on which worker is first.
     with editing_register(study_folder, "synthetic") as register:
         codes = (f"s{number:03}" for number in count(1))
@@ -67,11 +75,14 @@ def simulate_cohort(
     label, folders = f"Playing the {task} task", []
     progress(label, 0, participants)
     workers = Parallel(n_jobs=min(cpu_count(), participants), return_as="generator")
-    for done, played in enumerate(workers(delayed(_play)(requests(c)) for c in people), start=1):
+    for done, played in enumerate(
+        workers(delayed(_play)(requests(c), models) for c in people), start=1
+    ):
         folders += played
         progress(label, done, participants)
     return folders
 
 
-def _play(requests: list[VisitRequest]) -> list[Path]:
-    return [run_visit(request).folder for request in requests]
+def _play(requests: list[VisitRequest], models: Sequence[Model]) -> list[Path]:
+    equipment = partial(Equipment, models=models)
+    return [run_visit(request, make_equipment=equipment).folder for request in requests]

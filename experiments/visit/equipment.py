@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, cast
 
 from gazebias.experiments.engine.desk import Tell
 from gazebias.experiments.engine.rehearsal import RehearsalTracker
@@ -24,6 +24,7 @@ from gazebias.sessions.storage.layout import symbol_path
 from gazebias.stimuli.painter import Painter
 
 if TYPE_CHECKING:
+    from gazebias.analysis.bandit.language.model import Model
     from gazebias.hardware.window import Window
 
 
@@ -35,7 +36,7 @@ class Equipment:
     headless: bool
     tell: Tell
     # A user's own, for synthetic participants to follow.
-    models: Sequence[Any] = ()
+    models: "Sequence[Model]" = ()
 
     def open_display(self) -> Display:
         booking = self.booking
@@ -66,7 +67,7 @@ class Equipment:
     def seat(self, display: Display, session: Session) -> tuple[Display, Tracker]:
         """The source of gaze, and the display as that participant will use it."""
         if self.booking.tracker == "synthetic":
-            player = synthetic_participant(session)
+            player = synthetic_participant(session, self.models)
             tracker = SyntheticTracker(player.eye, display.now_ms, player.traits)
             return WatchedDisplay(display, player), tracker
         window = cast("Window", display)
@@ -89,11 +90,11 @@ class Equipment:
             return None
 
 
-def synthetic_participant(session: Session) -> SyntheticParticipant:
+def synthetic_participant(session: Session, models: "Sequence[Model]" = ()) -> SyntheticParticipant:
     if session.info.task == "bandit":
         from gazebias.experiments.synthetic.bandit import BanditPlayer
 
-        return BanditPlayer(session)
+        return BanditPlayer(session, models)
     from gazebias.experiments.synthetic.saccade import SaccadePlayer
 
     return SaccadePlayer(session)

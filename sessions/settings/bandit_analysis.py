@@ -2,65 +2,46 @@
 
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from gazebias.sessions.settings.base import Probability, Settings
 
-Term = Annotated[float, Field(ge=-10, le=10)]
+Value = Annotated[float, Field(ge=-10, le=10)]
 PriorWidth = Annotated[float, Field(ge=0.01, le=10)]
 Scale = Annotated[float, Field(ge=0, le=5)]
+# YAML reads the levels of a column such as visit as numbers.
+Level = Annotated[str, BeforeValidator(str)]
+PER_SD = "per_sd"
 
-
-class PriorMeans(Settings):
-    intercept: Term = -2
-    """Logit of the learning rate for an unchosen, unrewarded symbol."""
-    rewarded: Term = 0
-    """What a reward adds to that logit."""
-    chosen: Term = 0
-    """What being chosen adds."""
-    interaction: Term = 0
-    """What being both chosen and rewarded adds on top. Above 0 is confirmation bias."""
-    fixation: Term = 0
-    """What a look lasting the whole feedback period adds."""
-    log_tau: Term = 1.5
-    """Natural log of the inverse temperature."""
-    stickiness: Term = 0
-    """Weight of the choice trace in a choice."""
-    trace_rate: Term = -1
-    """Logit of the rate at which the choice trace follows choices."""
-
-
-class PriorWidths(Settings):
-    intercept: PriorWidth = 1.5
-    """In logits of the learning rate."""
-    rewarded: PriorWidth = 2
-    """In logits of the learning rate."""
-    chosen: PriorWidth = 2
-    """In logits of the learning rate."""
-    interaction: PriorWidth = 2
-    """In logits of the learning rate."""
-    fixation: PriorWidth = 2
-    """In logits of the learning rate."""
-    log_tau: PriorWidth = 1
-    """In natural log units."""
-    stickiness: PriorWidth = 2
-    """In logits of the choice."""
-    trace_rate: PriorWidth = 1.5
-    """In logits of the trace's rate."""
+# With typical looks these give the paper's learning rates (0.14, 0.05, 0.05 and 0.16) and its
+# inverse temperature of 8.07. How much people differ is not in the paper.
+PAPERS_PEOPLE = {
+    "intercept": (-1.8, 0.4),
+    "rewarded": (-1.45, 0.4),
+    "chosen": (-1.35, 0.4),
+    "interaction": (2.55, 0.4),
+    "fixation": (1.86, 0.4),
+    "log_tau": (2.09, 0.3),
+    "stickiness": (0.0, 0.0),
+    "trace_rate": (-1.0, 0.4),
+}
+PAPERS_MEANS, PAPERS_SCALES = (
+    {name: pair[index] for name, pair in PAPERS_PEOPLE.items()} for index in (0, 1)
+)
 
 
 class BanditPriors(Settings):
-    mean: PriorMeans = Field(default_factory=PriorMeans)
-    """Centre of the normal prior on each term's group mean."""
-    sd: PriorWidths = Field(default_factory=PriorWidths)
-    """Standard deviation of that prior."""
+    mean: dict[str, Value] = Field(default_factory=dict)
+    """Centres of the normal priors on group means, by parameter, as in {log_tau: 1}."""
+    sd: dict[str, PriorWidth] = Field(default_factory=dict)
+    """Standard deviations of those priors. A parameter that is not named keeps its model's."""
     scale_sd: PriorWidth = 1
-    """Width of the half-normal prior on how much people differ in a term."""
+    """Multiplies the width of the half-normal priors on how much people differ."""
 
 
 class BanditAnalysisSettings(Settings):
     initial_value: Probability = 0
-    """A symbol's value before its first showing. The paper uses 0; many other labs use 0.5."""
+    """A symbol's first value in the paper's models. The paper uses 0; many other labs use 0.5."""
     exclude_non_learners: bool = True
     """Leave out people whose choices do not follow the true reward rates, as the paper does."""
     inclusion_alpha: float = Field(0.05, gt=0, lt=1)
@@ -72,51 +53,22 @@ class BanditAnalysisSettings(Settings):
     max_rhat: float = Field(1.01, gt=1, le=1.1)
     """Highest R-hat that a group mean or scale may have."""
     priors: BanditPriors = Field(default_factory=BanditPriors)
-    """Priors of the learning models (not in the paper)."""
-
-
-class CohortMeans(Settings):
-    """With typical looks these give the paper's learning rates: 0.14, 0.05, 0.05 and 0.16."""
-
-    intercept: Term = -1.8
-    """Logit of the learning rate for an unchosen, unrewarded symbol."""
-    rewarded: Term = -1.45
-    """What a reward adds to that logit."""
-    chosen: Term = -1.35
-    """What being chosen adds."""
-    interaction: Term = 2.55
-    """What being both chosen and rewarded adds on top. Above 0 is confirmation bias."""
-    fixation: Term = 1.86
-    """What a look lasting the whole feedback period adds."""
-    log_tau: Term = 2.09
-    """Natural log of the inverse temperature, which is 8.07 in the paper."""
-    stickiness: Term = 0
-    """Weight of the choice trace in a choice. At 0 there is no perseveration."""
-    trace_rate: Term = -1
-    """Logit of the rate at which the choice trace follows choices."""
-
-
-class CohortScales(Settings):
-    intercept: Scale = 0.4
-    """In logits of the learning rate."""
-    rewarded: Scale = 0.4
-    """In logits of the learning rate."""
-    chosen: Scale = 0.4
-    """In logits of the learning rate."""
-    interaction: Scale = 0.4
-    """In logits of the learning rate."""
-    fixation: Scale = 0.4
-    """In logits of the learning rate."""
-    log_tau: Scale = 0.3
-    """In natural log units."""
-    stickiness: Scale = 0
-    """In logits of the choice."""
-    trace_rate: Scale = 0.4
-    """In logits of the trace's rate."""
+    """Changes to the priors of the built-in models. The paper gives none."""
 
 
 class BanditCohort(Settings):
-    mean: CohortMeans = Field(default_factory=CohortMeans)
-    """Group mean of each term among synthetic participants."""
-    scale: CohortScales = Field(default_factory=CohortScales)
-    """Standard deviation of each term between them (not in the paper)."""
+    model: str = "m6p"
+    """The model that they follow. At a stickiness of 0, m6p is the paper's own."""
+    mean: Annotated[dict[str, Value], AfterValidator(lambda given: PAPERS_MEANS | given)] = (
+        PAPERS_MEANS
+    )
+    """Group mean of each parameter. One that is not named is at the centre of its prior."""
+    scale: Annotated[dict[str, Scale], AfterValidator(lambda given: PAPERS_SCALES | given)] = (
+        PAPERS_SCALES
+    )
+    """Standard deviation of each parameter between them. One that is not named has 0.4."""
+    shifts: dict[str, dict[Level, dict[str, Value]]] = Field(default_factory=dict)
+    """What is added at a column's levels, as in {group: {patient: {interaction: -1}, control: {}}}.
+    For a score, the one level is per_sd."""
+    shift_scale: Scale = 0.2
+    """Standard deviation of a person's own departure from each of those shifts."""

@@ -11,11 +11,13 @@ from scipy.special import logit
 from gazebias.analysis.bandit.agents import kernel
 from gazebias.analysis.bandit.agents.simulate import arrange_agents, simulate_agents
 from gazebias.analysis.bandit.agents.strategies import PAPER, fitted_population, grid_rates
-from gazebias.analysis.bandit.learner import Learner
-from gazebias.analysis.bandit.models import CELLS
+from gazebias.analysis.bandit.language.learners import Learners
+from gazebias.analysis.bandit.models import CELLS, find_model
+from gazebias.analysis.bandit.simulation.play import by_fact
 from gazebias.sessions.design.bandit_schedule import main_schedules
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.settings.bandit import BanditSettings
+from gazebias.sessions.settings.bandit_analysis import BanditAnalysisSettings
 
 SHORT = BanditSettings(main_trials=24)
 
@@ -63,10 +65,14 @@ def test_an_agent_plays_like_the_learner_that_the_analysis_fits(rates, initial_v
     both, chosen, rewarded, neither = logit(rates)
     terms = {"intercept": neither, "chosen": chosen - neither, "rewarded": rewarded - neither}
     terms |= {"interaction": both - chosen - rewarded + neither, "log_tau": np.log(8)}
-    learner, earned = Learner(terms, initial_value), []
-    for (left, right), paid, threshold in zip(arms[0], rewards[0].tolist(), noise[0], strict=True):
-        chose_left = bool(logit(learner.p_left(left, right)) > threshold)
-        learner.learn(left, right, chose_left, paid, (0, 0))
+    step, earned = find_model("m5", BanditAnalysisSettings(initial_value=initial_value)).step, []
+    learner = Learners(step.updates_for([step.logit]), terms, {"symbol": arms[0, ..., None]})
+    for trial, (paid, threshold) in enumerate(zip(rewards[0].tolist(), noise[0], strict=True)):
+        learner.meet(trial, {})
+        chose_left = bool(learner.compute(step.logit).item() > threshold)
+        learner.learn(
+            by_fact({"chosen": (chose_left, not chose_left), "reward": paid, "seen": (1, 1)})
+        )
         earned.append(paid[not chose_left])
     assert by_trial[0, 0].tolist() == earned
     assert (late[0, :20] == sum(earned[30:])).all()

@@ -40,7 +40,7 @@ def test_recovery_finds_peoples_terms_and_tells_a_habit_from_none():
 def test_a_cohorts_own_stickiness_is_kept():
     sticky = BanditCohort.model_validate({"mean": {"stickiness": -0.5}})
     assert recovery.with_stickiness(sticky) == sticky
-    assert recovery.with_stickiness(BanditCohort()).mean.stickiness > 0
+    assert recovery.with_stickiness(BanditCohort()).mean["stickiness"] > 0
 
 
 def test_power_finds_a_large_effect_and_calls_an_absent_ones_curve_false_alarms():

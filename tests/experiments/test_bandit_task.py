@@ -76,10 +76,11 @@ def test_pay_counts_main_trials_only(session):
 
 
 def test_dwell_is_what_the_eye_did_and_lost_gaze_is_missing(tmp_path, monkeypatch):
-    monkeypatch.setattr(synthetic_bandit, "draw_dwells", lambda *_: (0.1, 0.45))
+    monkeypatch.setattr(synthetic_bandit, "draw_dwells", lambda *_: np.array([0.1, 0.45]))
     seen = trials_csv(visit(tmp_path, "bandit", "synthetic.gaze_loss_probability=0"))
-    assert seen.left_dwell.to_numpy() == pytest.approx(0.1, abs=0.005)
-    assert seen.right_dwell.to_numpy() == pytest.approx(0.45, abs=0.005)
+    on_left = np.where(seen.choice == "left", 0.1, 0.45)
+    assert seen.left_dwell.to_numpy() == pytest.approx(on_left, abs=0.005)
+    assert seen.right_dwell.to_numpy() == pytest.approx(0.55 - on_left, abs=0.005)
     lost = visit(tmp_path, "bandit", "synthetic.gaze_loss_probability=1", participant="lost")
     assert trials_csv(lost)[["left_dwell", "right_dwell"]].isna().all(axis=None)
 

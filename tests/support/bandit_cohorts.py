@@ -3,16 +3,23 @@
 import numpy as np
 import pandas as pd
 
-from gazebias.analysis.bandit.learner import simulate_cohort
+from gazebias.analysis.bandit.simulation.cohort import simulate_cohort
+from gazebias.analysis.bandit.simulation.population import Population
 from gazebias.sessions.settings.bandit import BanditSettings
-from gazebias.sessions.settings.bandit_analysis import BanditCohort
+from gazebias.sessions.settings.bandit_analysis import BanditAnalysisSettings, BanditCohort
 
 FEEDBACK_MS = 3000.0
 
 
-def cohort_trials(participants, trials=240, seed=0):
+def cohort(participants, trials=240, seed=0, model=None, **settings):
+    """Its trials, and each person's true parameters. `settings` are those of synthetic.bandit."""
+    population = Population.of(BanditCohort(**settings), BanditAnalysisSettings(), model)
     task = BanditSettings(main_trials=trials)
-    return simulate_cohort(BanditCohort(), task, participants, np.random.default_rng(seed))[0]
+    return simulate_cohort(population, task, participants, np.random.default_rng(seed))
+
+
+def cohort_trials(*arguments, **options):
+    return cohort(*arguments, **options)[0]
 
 
 def looks_of(trials):
@@ -35,4 +42,35 @@ def with_guesser(trials, participant, seed=0):
     tosses = np.random.default_rng(seed).choice(["left", "right"], len(trials))
     return trials.assign(
         choice=trials["choice"].where(trials["participant"] != participant, tosses)
+    )
+
+
+def awkward_trials(people, symbols, seed=0, longest=30):
+    """Random trials of unequal length, with visits, misses, forced choices and unseen outcomes."""
+    rng, tables = np.random.default_rng(seed), []
+    for person in range(people):
+        count = rng.integers(4, longest)
+        pairs = np.array([rng.permutation(symbols)[:2] for _ in range(count)]).astype(str)
+        table = {"participant": f"p{person:02}", "trial": np.arange(count) + 1}
+        table["visit"] = 1 + (np.arange(count) >= rng.integers(2, longest))
+        table["choice"] = [
+            "left",
+            *rng.choice(["left", "right", None], count - 1, p=[0.45, 0.45, 0.1]),
+        ]
+        table["forced"] = [0, *(rng.random(count - 1) < 0.2)]
+        table["difficulty"] = rng.normal(size=count)
+        for index, side in enumerate(("left", "right")):
+            table[side], table[f"{side}_size"] = pairs[:, index], rng.random(count)
+            table[f"{side}_reward"] = [
+                index,
+                *rng.choice([0, 1, np.nan], count - 1, p=[0.4, 0.4, 0.2]),
+            ]
+            table[f"{side}_dwell"] = rng.random(count) / 2
+        tables.append(pd.DataFrame(table))
+    return pd.concat(tables, ignore_index=True).astype({"forced": int})
+
+
+def with_divergences(draws, count):
+    return draws._replace(
+        diverging=np.arange(draws.diverging.size).reshape(-1, draws.length) < count
     )

@@ -7,7 +7,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from gazebias.analysis.bandit.agents.strategies import STRATEGIES
-from gazebias.analysis.bandit.kernels.lanes import aligned_zeros
+from gazebias.analysis.bandit.compiler.batches import aligned_zeros
 from gazebias.sessions.design.bandit_schedule import walk_rates
 
 # Agents are padded to a multiple of this, so that the vectorised loop leaves no slow remainder.

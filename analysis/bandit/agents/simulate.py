@@ -20,7 +20,7 @@ from gazebias.analysis.bandit.agents.strategies import (
     grid_rates,
     strategy_rates,
 )
-from gazebias.analysis.bandit.kernels.lanes import aligned_zeros
+from gazebias.analysis.bandit.compiler.batches import aligned_zeros
 from gazebias.analysis.bandit.models import CELLS
 from gazebias.sessions.design.bandit_schedule import Schedules, main_schedules
 from gazebias.sessions.progress import Progress, silent

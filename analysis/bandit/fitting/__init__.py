@@ -1,16 +1,6 @@
-"""Fit the learning models, compare them, and say whether learning is biased."""
+"""From a model and a table of trials to a posterior. Start with `fit_model` in fit.py."""
 
-from gazebias.analysis.bandit.fitting.diagnostics import Diagnostics
-from gazebias.analysis.bandit.fitting.findings import ModelFindings, model_findings
 from gazebias.analysis.bandit.fitting.fit import Fit, fit_model
-from gazebias.analysis.bandit.fitting.verdict import Verdict, verdict_of
+from gazebias.analysis.bandit.fitting.verdict import verdict_of
 
-__all__ = [
-    "Diagnostics",
-    "Fit",
-    "ModelFindings",
-    "Verdict",
-    "fit_model",
-    "model_findings",
-    "verdict_of",
-]
+__all__ = ["Fit", "fit_model", "verdict_of"]

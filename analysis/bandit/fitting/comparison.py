@@ -9,7 +9,8 @@ import pandas as pd
 
 from gazebias.analysis.bandit.fitting.fit import Fit
 from gazebias.analysis.bandit.fitting.loo import MAX_PARETO_K, standard_error_of_sum
-from gazebias.analysis.bandit.models import MODELS
+
+DIFFERENCE = ["difference", "difference_se", "difference_se_by_trial"]
 
 
 def ranking(fits: Sequence[Fit]) -> pd.DataFrame:
@@ -18,12 +19,12 @@ def ranking(fits: Sequence[Fit]) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "model": fit.model,
-            "description": MODELS[fit.model].description,
+            "description": fit.design.model.description,
             "elpd": fit.elpd,
             "elpd_se": fit.elpd_se,
             **_difference(fit, ranked[0]),
-            "max_pareto_k": pd.Series(fit.pareto_k).max(),
-            "high_k_trials": int(np.sum(fit.pareto_k > MAX_PARETO_K)),
+            "max_pareto_k": pd.Series(fit.loo.pareto_k).max(),
+            "high_k_trials": int(np.sum(fit.loo.pareto_k > MAX_PARETO_K)),
         }
         for fit in ranked
     )
@@ -34,7 +35,7 @@ def pairwise(fits: Sequence[Fit]) -> pd.DataFrame:
         {"better": better.model, "worse": worse.model, **_difference(better, worse)}
         for better, worse in combinations(_best_first(fits), 2)
     ]
-    return pd.DataFrame(rows, columns=["better", "worse", "difference", "difference_se"])
+    return pd.DataFrame(rows, columns=["better", "worse", *DIFFERENCE])
 
 
 def sampling_table(fits: Sequence[Fit]) -> pd.DataFrame:
@@ -53,5 +54,7 @@ def _best_first(fits: Sequence[Fit]) -> list[Fit]:
 
 
 def _difference(first: Fit, second: Fit) -> dict[str, float]:
-    pointwise = first.pointwise_elpd - second.pointwise_elpd
-    return {"difference": pointwise.sum(), "difference_se": standard_error_of_sum(pointwise)}
+    """People are the independent units. The paper's standard error takes trials to be."""
+    by_person, by_trial = first.person_elpd - second.person_elpd, first.loo.elpd - second.loo.elpd
+    values = by_trial.sum(), standard_error_of_sum(by_person), standard_error_of_sum(by_trial)
+    return dict(zip(DIFFERENCE, values, strict=True))

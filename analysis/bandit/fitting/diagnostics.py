@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from arviz_stats.base import array_stats
 
-from gazebias.analysis.bandit.fitting.sampler import Run
+from gazebias.analysis.bandit.fitting.draws import Draws
 from gazebias.sessions.settings.bandit_analysis import BanditAnalysisSettings
 
-# There are hundreds of personal terms, so by chance alone one would miss the group's limit.
+# There are hundreds of personal parameters, so by chance alone one would miss the group's limit.
 MAX_PERSON_RHAT = 1.05
 MAX_DIVERGENT_SHARE = 0.001
 
@@ -36,7 +36,7 @@ class Diagnostics:
                 self.min_tail_ess >= settings.min_ess
             ),
             f"R-hat {self.max_rhat:.3f}": self.max_rhat <= settings.max_rhat,
-            f"R-hat {self.max_person_rhat:.2f} for one person's term": (
+            f"R-hat {self.max_person_rhat:.2f} for one person's parameter": (
                 self.max_person_rhat <= MAX_PERSON_RHAT
             ),
             f"{self.divergences} divergences": not self.often_diverged,
@@ -44,14 +44,15 @@ class Diagnostics:
         return tuple(problem for problem, passed in checks.items() if not passed)
 
 
-def diagnose(run: Run) -> Diagnostics:
-    means, group, people = run.group[:, :, 0], run.group, run.thinned[:, :, 2:]
+def diagnose(run: Draws) -> Diagnostics:
+    group, people = np.concatenate([run.coefficients, run.scales], axis=2), run.people
+    means = run.coefficients if run.coefficients.size else run.scales
     axes = {"chain_axis": 0, "draw_axis": 1}
     return Diagnostics(
         min_ess=float(np.min(array_stats.ess(group, **axes))),
         min_tail_ess=float(np.min(array_stats.ess(means, method="tail", prob=0.05, **axes))),
         max_rhat=float(np.max(array_stats.rhat(group, **axes))),
         max_person_rhat=float(np.max(array_stats.rhat(people, method="split", **axes))),
-        divergences=run.divergences,
-        draws=means.shape[0] * means.shape[1],
+        divergences=int(run.diverging.sum()),
+        draws=run.diverging.size,
     )

@@ -35,4 +35,6 @@ def leave_one_out(logits: NDArray[np.float64]) -> Loo:
 
 
 def standard_error_of_sum(pointwise: NDArray[np.float64]) -> float:
-    return math.sqrt(len(pointwise)) * float(pointwise.std()) if len(pointwise) > 1 else math.nan
+    return (
+        math.sqrt(len(pointwise)) * float(pointwise.std(ddof=1)) if len(pointwise) > 1 else math.nan
+    )

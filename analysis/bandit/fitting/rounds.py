@@ -7,14 +7,14 @@ from gazebias.analysis.bandit.fitting.diagnostics import Diagnostics
 from gazebias.analysis.bandit.fitting.sampler import FULL_DEPTH, Plan
 from gazebias.sessions.settings.bandit_analysis import BanditAnalysisSettings
 
-# The pilot only has to come near the posterior. Its draws shape the guide and are then dropped.
+# The pilot only has to come near the posterior. Its draws set the coordinates, and are dropped.
 PILOT = Plan(chains=2, tune=60, draws=30, target_accept=0.8, maxdepth=5)
 CHAINS = 4
 TUNE = 80
 # Draws a chain. A round's draws of every person are held at once, so a round is kept short.
 FIRST_ROUND = 400
 LONGEST_ROUND = 1200
-# With fewer effective draws than this for each draw, the guide and the short paths are in doubt.
+# With fewer effective draws than this a draw, the coordinates and the short paths are in doubt.
 SLUGGISH = 0.03
 # Give up after this many draws a chain for each effective draw that is asked for.
 PATIENCE = 25
@@ -48,7 +48,7 @@ class Round(NamedTuple):
     target_accepts: tuple[float, ...]
     spent: int = 0
     adds_to_run: bool = False
-    learns_guide: bool = True
+    reparameterises: bool = True
 
 
 def first_round(people: int) -> Round:
@@ -61,27 +61,27 @@ def next_round(last: Round, found: Diagnostics, settings: BanditAnalysisSettings
     accepts, spent = last.target_accepts, last.spent + last.plan.draws
     caution, in_hand = accepts.index(last.plan.target_accept), found.draws // CHAINS
 
-    def reguided(draws: int, caution: int, *, adds_to_run: bool = False) -> Round:
+    def afresh(draws: int, caution: int, *, adds_to_run: bool = False) -> Round:
         plan = Plan(CHAINS, TUNE * (1 + caution), min(draws, LONGEST_ROUND), accepts[caution])
         return Round(plan, accepts, spent, adds_to_run)
 
     if spent >= PATIENCE * settings.min_ess:
         return None
-    # One divergence is enough to give up the boldest steps.
+    # One divergence is enough to lower the first step size.
     if found.often_diverged if caution else found.divergences:
         if caution + 1 < len(accepts):
-            return reguided(in_hand, caution + 1)
+            return afresh(in_hand, caution + 1)
         if found.divergences > HOPELESS_DIVERGENCES:
             return None
     if not found.problems(settings):
         return None
     if not found.max_rhat < HOPELESS_RHAT:
-        return reguided(2 * in_hand, caution)
+        return afresh(2 * in_hand, caution)
     further = _further_draws(in_hand, found, settings)
     if found.min_ess < SLUGGISH * found.draws:
-        return reguided(further, caution, adds_to_run=True)
+        return afresh(further, caution, adds_to_run=True)
     plan = last.plan._replace(draws=min(further, LONGEST_ROUND))
-    return Round(plan, accepts, spent, adds_to_run=True, learns_guide=False)
+    return Round(plan, accepts, spent, adds_to_run=True, reparameterises=False)
 
 
 def _further_draws(in_hand: int, found: Diagnostics, settings: BanditAnalysisSettings) -> int:

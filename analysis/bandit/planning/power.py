@@ -7,10 +7,12 @@ import pandas as pd
 
 from gazebias.analysis import replicate_blocks as shared
 from gazebias.analysis.bandit.behaviour.inclusion import included_rows, inclusion_log
+from gazebias.analysis.bandit.choices import has_gaze
 from gazebias.analysis.bandit.fitting import fit_model, verdict_of
-from gazebias.analysis.bandit.fitting.choices import has_gaze
-from gazebias.analysis.bandit.learner import simulate_cohort
+from gazebias.analysis.bandit.language.model import Model
 from gazebias.analysis.bandit.models import verdict_model
+from gazebias.analysis.bandit.simulation.cohort import simulate_cohort
+from gazebias.analysis.bandit.simulation.population import Population
 from gazebias.analysis.replicates import Result, run_jobs
 from gazebias.analysis.report.blocks import Block, Paragraph, Section, Table
 from gazebias.analysis.report.wording import counted
@@ -33,6 +35,7 @@ def power_section(
     *,
     sizes: Sequence[int] = SIZES,
     replicates: int = REPLICATES,
+    own: Sequence[Model] = (),
     workers: int | None = None,
     progress: Progress = silent,
 ) -> Section:
@@ -41,14 +44,15 @@ def power_section(
         for replicate in range(1, replicates + 1)
         for size in sorted(set(sizes))
     ]
-    given = {"cohort": cohort, "task": task, "settings": settings}
+    population = Population.of(cohort, settings, own=own)
+    given = {"cohort": cohort, "model": population.model, "task": task, "settings": settings}
     label = "Fitting simulated studies"
     studies = pd.DataFrame(
         run_jobs(
             study_once, jobs, given, seed, out, label=label, workers=workers, progress=progress
         )
     )
-    truths = {term: getattr(cohort.mean, term) for term in TESTS}
+    truths = {term: population.means.get(term, 0) for term in TESTS}
     table = shared.power_table(
         pd.concat(
             studies.assign(test=test, detected=_detected(studies[f"{term}_sign"], truths[term]))
@@ -63,7 +67,7 @@ def power_section(
         f"{(studies['participants'] - studies['included']).sum()} among "
         f"{counted(studies['participants'].sum(), 'participant')}. Published effects tend to be "
         "overestimates, and real people may differ more than these (SD "
-        f"{cohort.scale.interaction:g} in the interaction), so also try a harder case, as with "
+        f"{cohort.scale['interaction']:g} in the interaction), so also try a harder case, as with "
         "--set synthetic.bandit.mean.interaction=1 --set synthetic.bandit.scale.interaction=1."
     )
     blocks: list[Block] = [
@@ -91,6 +95,7 @@ def power_section(
 def study_once(
     seed: int,
     cohort: BanditCohort,
+    model: Model,
     task: BanditSettings,
     settings: BanditAnalysisSettings,
     participants: int,
@@ -98,9 +103,7 @@ def study_once(
 ) -> Result:
     """One simulated study. A term's sign is 0 unless a sound fit's interval excludes zero."""
     rng = random_stream(seed, "cohort")
-    everyone, _ = simulate_cohort(
-        cohort, task, participants, rng, initial_value=settings.initial_value
-    )
+    everyone, _ = simulate_cohort(Population(model, cohort), task, participants, rng)
     trials = included_rows(everyone, inclusion_log(everyone, settings))
     fit = fit_model(trials, verdict_model(has_gaze(trials)), settings, derive_seed(seed, "fit"))
     result: Result = {

@@ -1,16 +1,18 @@
 """Parameter recovery and model recovery: simulate each model, then fit them all."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from gazebias.analysis import replicate_blocks as shared
+from gazebias.analysis.bandit.choices import has_gaze
 from gazebias.analysis.bandit.fitting import Fit, fit_model
-from gazebias.analysis.bandit.fitting.choices import has_gaze
-from gazebias.analysis.bandit.learner import simulate_cohort
-from gazebias.analysis.bandit.models import MODELS, find_models
+from gazebias.analysis.bandit.language.model import Model
+from gazebias.analysis.bandit.models import find_models
+from gazebias.analysis.bandit.simulation.cohort import simulate_cohort
+from gazebias.analysis.bandit.simulation.population import Population
 from gazebias.analysis.replicates import Result, run_jobs
 from gazebias.analysis.report.blocks import Heading, Paragraph, Section, Table
 from gazebias.analysis.report.wording import counted
@@ -36,11 +38,15 @@ def recovery_section(
     *,
     participants: int = PARTICIPANTS,
     replicates: int = REPLICATES,
-    models: Sequence[str] = DEFAULT_MODELS,
+    models: Sequence[str | Model] | None = None,
+    own: Sequence[Model] = (),
     workers: int | None = None,
     progress: Progress = silent,
 ) -> Section:
-    names = [model.name for model in find_models(models)]
+    """Without `models`, a user's `own` are set against m1, or else DEFAULT_MODELS are taken."""
+    found = find_models(models or (["m1", *own] if own else DEFAULT_MODELS), settings, own)
+    by_name = {model.name: model for model in found}
+    names = list(by_name)
     sticky = with_stickiness(cohort)
     studies = run_jobs(
         recover_once,
@@ -49,7 +55,7 @@ def recovery_section(
             for replicate in range(1, replicates + 1)
             for name in names
         ],
-        {"cohort": sticky, "task": task, "settings": settings, "models": names},
+        {"cohort": sticky, "task": task, "settings": settings, "models": by_name},
         seed,
         out,
         label="Fitting simulated studies",
@@ -59,11 +65,12 @@ def recovery_section(
     method = (
         f"Each of {', '.join(names)} generated {counted(replicates, 'cohort')} of "
         f"{counted(participants, 'participant')} with {task.main_trials} trials each, from the "
-        "terms in synthetic.bandit. Every model was then fitted to every cohort, as in an analysis."
+        "means and scales in synthetic.bandit, or else the centres of its priors. Every "
+        "model was then fitted to every cohort, as in an analysis."
     )
-    if sticky != cohort and any(MODELS[name].has_trace for name in names):
+    if sticky != cohort and any("stickiness" in model.parameters for model in found):
         method += (
-            f" Those terms have no stickiness, so the models with a choice trace were given "
+            f" Those settings have no stickiness, so the models with a choice trace were given "
             f"{STICKINESS_MEAN} (SD {STICKINESS_SCALE})."
         )
     section = Section("Bandit task", [Paragraph(method)])
@@ -75,18 +82,16 @@ def recovery_section(
     section.results["recovery"]["unsound_fits"] = unsound
     _add_parameters(section, _stacked(studies, "people"), _stacked(studies, "group"))
     if len(names) > 1 and fits["reliable"].any():
-        _add_models(section, fits, names)
+        _add_models(section, fits, found)
     section.blocks.append(Table("recovery_fits", "Every fit", fits, shown=False))
     return section
 
 
 def with_stickiness(cohort: BanditCohort) -> BanditCohort:
-    if cohort.mean.stickiness or cohort.scale.stickiness:
+    if cohort.mean["stickiness"] or cohort.scale["stickiness"]:
         return cohort
-    return BanditCohort(
-        mean=cohort.mean.model_copy(update={"stickiness": STICKINESS_MEAN}),
-        scale=cohort.scale.model_copy(update={"stickiness": STICKINESS_SCALE}),
-    )
+    mean, scale = {"stickiness": STICKINESS_MEAN}, {"stickiness": STICKINESS_SCALE}
+    return cohort.model_copy(update={"mean": cohort.mean | mean, "scale": cohort.scale | scale})
 
 
 def recover_once(
@@ -94,33 +99,38 @@ def recover_once(
     cohort: BanditCohort,
     task: BanditSettings,
     settings: BanditAnalysisSettings,
-    models: Sequence[str],
+    models: Mapping[str, Model],
     true: str,
     participants: int,
     replicate: int,  # noqa: ARG001 (it only sets the seed)
 ) -> Result:
     """One cohort made by the `true` model: that model's estimates, and every model's ELPD."""
-    rng = random_stream(seed, "cohort")
-    trials, truth = simulate_cohort(cohort, task, participants, rng, true, settings.initial_value)
+    population = Population.of(cohort, settings, models[true], list(models.values()))
+    trials, truth = simulate_cohort(population, task, participants, random_stream(seed, "cohort"))
+    by = list(dict.fromkeys(column for _, column, *_ in population.shifts))
     result: Result = {"fits": [], "people": [], "group": []}
-    for name in models:
-        possible = has_gaze(trials) or not MODELS[name].needs_gaze
-        fit = fit_model(trials, name, settings, derive_seed(seed, name)) if possible else None
+    for name, model in models.items():
+        possible = has_gaze(trials) or not model.needs_gaze
+        fit = fit_model(trials, model, settings, derive_seed(seed, name), by) if possible else None
         if fit is None or not fit.is_reliable:
             result["fits"].append({"fitted": name, "reliable": False, "elpd": np.nan})
             continue
         elpd = fit.elpd if len(models) > 1 else np.nan
         result["fits"].append({"fitted": name, "reliable": True, "elpd": elpd})
         if name == true:
-            result |= _estimates(fit, truth, cohort)
+            result |= _estimates(fit, truth, population)
     return result
 
 
-def _estimates(fit: Fit, truth: pd.DataFrame, cohort: BanditCohort) -> Result:
-    true_terms = truth.melt("participant", var_name="term", value_name="true")
+def _estimates(fit: Fit, truth: pd.DataFrame, population: Population) -> Result:
+    """Of the parameters that no shift changes. `power` is for those that one does."""
+    shifted = {name for name, *_ in population.shifts}
+    means = {name: mean for name, mean in population.means.items() if name not in shifted}
+    true_terms = truth.filter(["participant", *means]).melt(
+        "participant", var_name="term", value_name="true"
+    )
     people = true_terms.merge(fit.people[["participant", "term", *INTERVAL]])
-    group = fit.group[list(INTERVAL)].reset_index()
-    group["true"] = group["term"].map(cohort.mean.model_dump())
+    group = fit.group.loc[list(means), list(INTERVAL)].assign(true=means.values()).reset_index()
     return {
         level: rows.rename(columns={"term": "parameter", **INTERVAL}).to_dict("records")
         for level, rows in (("people", people), ("group", group))
@@ -150,7 +160,7 @@ def _add_parameters(section: Section, people: pd.DataFrame, group: pd.DataFrame)
         for level, pairs in (("people", people), ("group", group))
     }
     tables["group"] = tables["group"].drop(columns="correlation")
-    richest = max(people["model"].unique(), key=lambda name: len(MODELS[name].terms))
+    richest = people.groupby("model", sort=False)["parameter"].nunique().idxmax()
     shown = people[people["model"] == richest]
     errors = shown.assign(error=shown["fitted"] - shown["true"]).pivot(
         index=["replicate", "participant"], columns="parameter", values="error"
@@ -175,7 +185,7 @@ def _add_parameters(section: Section, people: pd.DataFrame, group: pd.DataFrame)
         Table(
             "recovery_trade_offs",
             f"Trade-offs in {richest}: correlations between people's errors",
-            errors[list(MODELS[richest].terms)].corr().round(2).reset_index(),
+            errors[shown["parameter"].unique()].corr().round(2).reset_index(),
         ),
     ]
     section.headlines.append(_parameter_headline(group, tables["people"], richest))
@@ -199,12 +209,13 @@ def _parameter_headline(group: pd.DataFrame, people: pd.DataFrame, model: str) -
     return text
 
 
-def _add_models(section: Section, fits: pd.DataFrame, names: list[str]) -> None:
+def _add_models(section: Section, fits: pd.DataFrame, models: list[Model]) -> None:
+    names = [model.name for model in models]
     sound = fits[fits["reliable"]]
     best = sound.loc[sound.groupby(["model", "replicate"])["elpd"].idxmax()]
     outcomes = best.rename(columns={"model": "true", "fitted": "selected"})
     table = shared.confusion_table(outcomes, names)
-    key = "; ".join(f"{name}: {MODELS[name].description}" for name in names)
+    key = "; ".join(f"{model.name}: {model.description}".rstrip(": ") for model in models)
     section.blocks += [
         Heading("Model recovery"),
         Paragraph(

@@ -1,14 +1,12 @@
 """What the analyses of this report did, from their settings and their results."""
 
-from collections.abc import Sequence
 from importlib.metadata import version
 from typing import Any
 
 import pandas as pd
 
-from gazebias.analysis.bandit.models import MODELS, TERMS
 from gazebias.analysis.report.wording import counted
-from gazebias.sessions.settings.bandit_analysis import BanditAnalysisSettings, BanditPriors
+from gazebias.sessions.settings.bandit_analysis import BanditAnalysisSettings
 from gazebias.sessions.settings.study import Study
 from gazebias.sessions.tables import analysed_rows
 
@@ -81,13 +79,14 @@ def _inclusion(found: dict[str, Any], settings: BanditAnalysisSettings) -> str:
 def _models(found: dict[str, Any], settings: BanditAnalysisSettings) -> list[str]:
     fits = found["models"]
     sound = {name: fit for name, fit in fits.items() if fit["reliable"]}
-    names = "; ".join(f"{name}: {MODELS[name].description}" for name in fits)
+    names = "; ".join(f"{name}: {fit['description']}".rstrip(": ") for name, fit in fits.items())
     sentences = [
-        f"Hierarchical delta-rule learning with a softmax choice rule ({names}) was fitted by "
-        f"NUTS (nutpie {version('nutpie')}), with values starting at {settings.initial_value:g}.",
-        _priors(list(fits), settings.priors),
+        f"Hierarchical learning models ({names}) were fitted by "
+        f"NUTS (nutpie {version('nutpie')}), with values in the paper's models starting "
+        f"at {settings.initial_value:g}.",
+        _priors(fits),
     ]
-    if found["filled_gaze_trials"] and any(MODELS[name].needs_gaze for name in fits):
+    if found["filled_gaze_trials"] and any(fit["uses_gaze"] for fit in fits.values()):
         sentences.append(
             f"In {counted(found['filled_gaze_trials'], 'trial')} without gaze, each missing dwell "
             "was replaced by the participant's mean for that choice and outcome, or else the "
@@ -111,12 +110,11 @@ def _models(found: dict[str, Any], settings: BanditAnalysisSettings) -> list[str
     return sentences
 
 
-def _priors(models: Sequence[str], priors: BanditPriors) -> str:
-    terms = [term for term in TERMS if any(term in MODELS[name].terms for name in models)]
-    listed = "; ".join(
-        f"{term} {getattr(priors.mean, term):g}, {getattr(priors.sd, term):g}" for term in terms
-    )
+def _priors(fits: dict[str, Any]) -> str:
+    priors = dict.fromkeys((n, *own) for fit in fits.values() for n, own in fit["priors"].items())
+    listed = "; ".join(f"{name} {mean:g}, {sd:g}" for name, mean, sd, _ in priors)
+    widths = " or ".join(dict.fromkeys(f"{scale:g}" for *_, scale in priors))
     return (
         f"Group means had normal priors (mean, SD: {listed}), and group scales half-normal priors "
-        f"(SD {priors.scale_sd:g})."
+        f"(SD {widths})."
     )

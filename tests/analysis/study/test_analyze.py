@@ -145,11 +145,11 @@ def test_a_report_can_go_beside_its_table_and_its_list_reaches_no_other_file(pra
     assert practice_table.read_bytes() == before
 
 
-def test_pooled_protocols_are_analysed_with_their_commonest_value_and_say_so(
+def test_pooled_protocols_are_analysed_with_their_own_values_and_say_so(
     own_study, tmp_path, monkeypatch
 ):
-    def refuse(*args, feedback_ms, **options):
-        raise GazebiasError(f"Given {feedback_ms:g}.")
+    def refuse(trials, *args, **options):
+        raise GazebiasError(f"Given {sorted(trials['feedback_ms'].unique().tolist())}.")
 
     visit(
         own_study, "bandit", "bandit.feedback_ms=200", participant="1", accept_protocol_change=True
@@ -159,5 +159,5 @@ def test_pooled_protocols_are_analysed_with_their_commonest_value_and_say_so(
     monkeypatch.setattr(bandit_section, "bandit_section", refuse)
     analyze(folders, tmp_path / "out", selection=Selection(protocols=[*map(protocol_hash, infos)]))
     results, usual_ms = results_in(tmp_path / "out"), infos[-1].study.bandit.feedback_ms
-    assert results["bandit"]["not_analysed"] == f"Given {usual_ms:g}."
-    assert "differ in bandit.feedback_ms, and the analysis takes" in results["notes"][-1]
+    assert results["bandit"]["not_analysed"] == f"Given {sorted([200.0, float(usual_ms)])}."
+    assert "each is analysed by its own" in results["notes"][-1]

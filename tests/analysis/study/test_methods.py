@@ -66,7 +66,8 @@ def test_a_bare_table_claims_no_protocol(tmp_path, task, table):
 
 def test_the_analysis_is_described_as_it_went():
     def fit(reliable, min_ess):
-        return {"reliable": reliable, "min_ess": min_ess, "max_rhat": 1.004}
+        model = {"description": "", "priors": {"rate": [0, 1, 1]}, "uses_gaze": False}
+        return model | {"reliable": reliable, "min_ess": min_ess, "max_rhat": 1.004}
 
     found = {
         "inclusion": {

@@ -6,14 +6,12 @@ from scipy.special import log_expit
 
 from gazebias.analysis.bandit.fitting import convergence, fit_model
 from gazebias.analysis.bandit.fitting.diagnostics import diagnose
+from gazebias.analysis.bandit.fitting.draws import THINNED_LENGTH, Draws
 from gazebias.analysis.bandit.fitting.loo import leave_one_out
 from gazebias.analysis.bandit.fitting.rounds import STARTS
-from gazebias.analysis.bandit.fitting.sampler import THINNED_LENGTH, Run
-from gazebias.analysis.bandit.learner import simulate_cohort
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.settings.bandit import BanditSettings
-from gazebias.sessions.settings.bandit_analysis import BanditAnalysisSettings, BanditCohort
-from support.bandit_cohorts import cohort_trials
+from gazebias.sessions.settings.bandit_analysis import BanditAnalysisSettings
+from support.bandit_cohorts import cohort, cohort_trials, with_divergences
 
 SETTINGS = BanditAnalysisSettings()
 
@@ -27,9 +25,9 @@ def plans(monkeypatch):
         spoil = staticmethod(lambda run: run)
         spoiled_rounds = (1,)
 
-    def spy(posterior, plan, seed):
+    def spy(posterior, tables, plan, seed):
         seen.append(plan)
-        run = sample(posterior, plan, seed)
+        run = sample(posterior, tables, plan, seed)
         return seen.spoil(run) if len(seen) - 1 in seen.spoiled_rounds else run
 
     seen = Plans()
@@ -62,7 +60,7 @@ def test_too_few_effective_draws_are_added_to(plans):
 
 
 def test_a_divergence_brings_smaller_steps_and_a_fresh_run(plans):
-    plans.spoil = lambda run: run._replace(divergences=1)
+    plans.spoil = lambda run: with_divergences(run, 1)
     fit = fit_model(cohort_trials(2, trials=36), "m1", SETTINGS, 1)
     assert plans[2].target_accept > plans[1].target_accept
     assert fit.is_reliable
@@ -70,8 +68,8 @@ def test_a_divergence_brings_smaller_steps_and_a_fresh_run(plans):
 
 
 def test_chains_that_disagree_are_replaced(plans):
-    offsets = 10 * np.arange(4).reshape(4, 1, 1, 1)
-    plans.spoil = lambda run: run._replace(group=run.group + offsets)
+    offsets = 10 * np.arange(4).reshape(4, 1, 1)
+    plans.spoil = lambda run: run._replace(coefficients=run.coefficients + offsets)
     fit = fit_model(cohort_trials(2, trials=36), "m1", SETTINGS, 1)
     assert fit.is_reliable
     assert fit.diagnostics.draws == sum(plan.chains * plan.draws for plan in plans[2:])
@@ -79,14 +77,14 @@ def test_chains_that_disagree_are_replaced(plans):
 
 
 def test_a_fit_that_keeps_diverging_is_given_up_at_once(plans):
-    plans.spoil, plans.spoiled_rounds = lambda run: run._replace(divergences=10), range(100)
+    plans.spoil, plans.spoiled_rounds = lambda run: with_divergences(run, 10), range(100)
     fit = fit_model(cohort_trials(2, trials=36), "m1", SETTINGS, 1)
     assert "10 divergences" in fit.problems
     assert [plan.target_accept for plan in plans[1:]] == [0.8, 0.95, 0.99]
 
 
 def test_a_late_divergence_brings_a_fresh_run_as_long_as_all_before(plans):
-    plans.spoil = lambda run: run._replace(divergences=int(len(plans) == 3))
+    plans.spoil = lambda run: with_divergences(run, len(plans) == 3)
     plans.spoiled_rounds = (1, 2)
     fit_model(cohort_trials(2, trials=36), "m1", BanditAnalysisSettings(min_ess=2500), 1)
     assert plans[3].target_accept > plans[2].target_accept
@@ -97,9 +95,9 @@ def test_a_late_divergence_brings_a_fresh_run_as_long_as_all_before(plans):
 def test_only_sluggish_chains_get_longer_paths(plans, repeats, keeps_short_paths):
     def stick(run):
         """Each chain repeats some of the first chain's draws, in an order of its own."""
-        few = run.group[0, : run.length // repeats]
+        few = run.coefficients[0, : run.length // repeats]
         chains = [np.roll(few, 3 * chain, axis=0).repeat(repeats, axis=0) for chain in range(4)]
-        return run._replace(group=np.array(chains))
+        return run._replace(coefficients=np.array(chains))
 
     plans.spoil, short = stick, STARTS[1]
     fit = fit_model(cohort_trials(short.least_people, trials=36), "m1", SETTINGS, 1)
@@ -110,8 +108,7 @@ def test_only_sluggish_chains_get_longer_paths(plans, repeats, keeps_short_paths
 
 def test_a_large_group_gives_back_its_means():
     """Its target acceptance rate is the lowest."""
-    cohort, size = BanditCohort(), STARTS[-1].least_people
-    trials, truth = simulate_cohort(cohort, BanditSettings(), size, np.random.default_rng(2), "m5")
+    trials, truth = cohort(STARTS[-1].least_people, seed=2, model="m5")
     fit = fit_model(trials, "m5", SETTINGS, 1)
     errors = fit.group["mean"] - truth[fit.group.index].mean()
     assert fit.is_reliable
@@ -120,18 +117,20 @@ def test_a_large_group_gives_back_its_means():
 
 def test_each_kind_of_poor_run_is_named():
     draws = np.random.default_rng(0).normal(size=(4, 400, 3, 2))
-    sound = Run(draws[:, :, :2], draws, 0)
+    sound = Draws(draws[:, :, 0], draws[:, :, 1], np.zeros((4, 400), bool), draws)
     stuck = draws + np.arange(4).reshape(4, 1, 1, 1)
 
     def problems(**changes):
         return " ".join(diagnose(sound._replace(**changes)).problems(SETTINGS))
 
     assert problems() == ""
-    assert problems(divergences=2) == "2 divergences"
-    assert "one person's term" in problems(thinned=stuck)
-    assert "R-hat" in problems(group=stuck[:, :, :2])
-    assert "effective sample size" in problems(group=draws[:, :50, :2])
-    assert len(sound.followed_by(sound).thinned[0]) == THINNED_LENGTH
+    assert problems(diverging=with_divergences(sound, 2).diverging) == "2 divergences"
+    assert "one person's parameter" in problems(people=stuck)
+    assert "R-hat" in problems(scales=stuck[:, :, 1])
+    assert "effective sample size" in problems(
+        coefficients=draws[:, :50, 0], scales=draws[:, :50, 1]
+    )
+    assert len(sound.followed_by(sound).people[0]) == THINNED_LENGTH
 
 
 def test_loo_matches_smoothing_every_trial():

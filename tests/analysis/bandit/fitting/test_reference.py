@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 
-from gazebias.analysis.bandit.fitting import fit_model, model_findings, verdict_of
-from gazebias.analysis.bandit.fitting.rates import learning_rates
+from gazebias.analysis.bandit.fitting import fit_model, verdict_of
+from gazebias.analysis.bandit.fitting.rates import person_rates
 from gazebias.analysis.bandit.models import CELLS
+from gazebias.analysis.bandit.report.findings import model_findings
 from gazebias.sessions.settings.bandit_analysis import BanditAnalysisSettings
 from gazebias.sessions.tables import read_trials
 
@@ -23,7 +24,7 @@ def test_model_6_matches_the_reference(shared):
     np.testing.assert_allclose(fit.group["sd"], sds, rtol=0.15)
     np.testing.assert_allclose(fit.group["scale"], [0.53, 0.41, 0.43, 0.34, 0.39, 0.41], atol=0.04)
     assert (fit.elpd, fit.elpd_se) == pytest.approx((-2267, 44), abs=3)
-    rates = learning_rates(fit).people[list(CELLS)].mean()
+    rates = person_rates(fit)[list(CELLS)].mean()
     np.testing.assert_allclose(rates, [0.114, 0.058, 0.047, 0.175], atol=0.003)
 
 

@@ -1,0 +1,70 @@
+"""Compile LLVM modules for this processor, and keep the results in the user's cache folder."""
+
+import contextlib
+import functools
+import hashlib
+import os
+from collections.abc import Callable
+from pathlib import Path
+from threading import Lock
+from typing import Any
+
+import llvmlite
+from llvmlite import binding, ir
+from platformdirs import user_cache_path
+
+from gazebias.sessions.storage.files import write_bytes
+
+CACHE_VARIABLE = "GAZEBIAS_CACHE"
+DIGEST_BYTES = hashlib.sha256().digest_size
+# Code lives as long as its engine.
+_engines: dict[str, Any] = {}
+_compiling = Lock()
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get(CACHE_VARIABLE) or user_cache_path("gazebias", appauthor=False))
+
+
+def address_of(name: str, content: str, write: Callable[[], ir.Module]) -> int:
+    """Of the function that `write` would define. `content` differs whenever that would."""
+    with _compiling:
+        if content not in _engines:
+            engine = binding.create_mcjit_compiler(binding.parse_assembly(""), _target_machine())
+            engine.add_object_file(binding.ObjectFileRef.from_data(_object_code(content, write)))
+            engine.finalize_object()
+            _engines[content] = engine
+        return _engines[content].get_function_address(name)
+
+
+def _object_code(content: str, write: Callable[[], ir.Module]) -> bytes:
+    name = hashlib.sha256(_compiler_identity() + content.encode()).hexdigest()[:32]
+    path = cache_folder() / "models" / f"{name}.bin"
+    with contextlib.suppress(OSError):
+        kept = path.read_bytes()
+        # Damaged machine code would crash the process.
+        if hashlib.sha256(kept[DIGEST_BYTES:]).digest() == kept[:DIGEST_BYTES]:
+            return kept[DIGEST_BYTES:]
+    code = _target_machine().emit_object(binding.parse_assembly(str(write())))
+    # Without a place to keep it, a model is compiled again next time.
+    with contextlib.suppress(OSError):
+        write_bytes(path, hashlib.sha256(code).digest() + code)
+    return code
+
+
+def _target_machine() -> Any:
+    binding.initialize_native_target()
+    binding.initialize_native_asmprinter()
+    target = binding.Target.from_triple(binding.get_process_triple())
+    features = binding.get_host_cpu_features().flatten()
+    return target.create_target_machine(binding.get_host_cpu_name(), features, opt=2, jit=True)
+
+
+@functools.cache
+def _compiler_identity() -> bytes:
+    here = Path(__file__).parent
+    sources = sorted([*here.glob("*.py"), *here.parent.glob("language/*.py")])
+    processor = binding.get_process_triple(), binding.get_host_cpu_features().flatten()
+    return repr((llvmlite.__version__, processor)).encode() + b"".join(
+        map(Path.read_bytes, sources)
+    )

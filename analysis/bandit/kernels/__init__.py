@@ -1,1 +1,0 @@
-"""The compiled likelihood and posterior density, with hand-derived gradients."""

@@ -1,0 +1,168 @@
+"""Accounts of learning that have no confirmation bias, and two additions for any model."""
+
+from dataclasses import replace
+from typing import Any
+
+from gazebias.analysis.bandit.language.expression import Value, exp, log, logistic
+from gazebias.analysis.bandit.language.model import Model, Parameter
+from gazebias.analysis.bandit.language.tracing import call
+from gazebias.analysis.bandit.models.paper import LOG_TAU, m1, update
+
+MIDPOINT = 0.5
+
+
+def learn_relative(p: Any, left: Any, right: Any) -> None:
+    """Outcomes are judged against the worth of the pair in which they came."""
+    context = logistic(p.context_weight) * (left.context - MIDPOINT)
+    outcome = sum(arm.seen * arm.reward + (1 - arm.seen) * arm.value for arm in (left, right)) / 2
+    for arm in (left, right):
+        update(arm, logistic(p.intercept), context)
+        arm.context += logistic(p.intercept) * (outcome - arm.context)
+
+
+def remembered(p: Any, arm: Any) -> Value:
+    """A value fades towards the midpoint in each trial that passes without its symbol."""
+    kept = (1 - logistic(p.forgetting)) ** (arm.trials_since_shown - (arm.showings > 0))
+    return MIDPOINT + kept * (arm.value - MIDPOINT)
+
+
+def choose_forgetting(p: Any, left: Any, right: Any) -> Value:
+    return exp(p.log_tau) * (remembered(p, left) - remembered(p, right))
+
+
+def learn_forgetting(p: Any, left: Any, right: Any) -> None:
+    for arm in (left, right):
+        arm.value = remembered(p, arm)
+        update(arm, logistic(p.intercept))
+
+
+def learn_decaying(p: Any, left: Any, right: Any) -> None:
+    for arm in (left, right):
+        update(arm, logistic(p.first_rate) / (1 + exp(p.log_decay) * arm.outcomes))
+        arm.outcomes += arm.seen
+
+
+def learn_pearce_hall(p: Any, left: Any, right: Any) -> None:
+    """The rate follows the size of a symbol's recent prediction errors."""
+    for arm in (left, right):
+        update(arm, logistic(p.first_rate) * arm.associability)
+        change = abs(arm.prediction_error) - arm.associability
+        arm.associability += arm.seen * logistic(p.associability_rate) * change
+
+
+def learn_kalman(p: Any, left: Any, right: Any) -> None:
+    """Variances are in units of the outcome's own."""
+    for arm in (left, right):
+        update(arm, arm.variance / (arm.variance + 1))
+        arm.variance = (1 - arm.seen * arm.learning_rate) * arm.variance + exp(p.log_drift)
+
+
+def choose_win_stay(p: Any, left: Any, right: Any) -> Value:
+    return p.win_stay * (left.won - right.won) - p.lose_shift * (left.lost - right.lost)
+
+
+def learn_win_stay(_p: Any, left: Any, right: Any) -> None:
+    """Only what came of a symbol's last showing counts, and only if it was chosen then."""
+    for arm in (left, right):
+        arm.won = arm.chosen * arm.seen * arm.reward
+        arm.lost = arm.chosen * arm.seen * (1 - arm.reward)
+
+
+RIVALS = (
+    Model(
+        "relative_value",
+        m1.choose,
+        learn_relative,
+        state={"value": MIDPOINT},
+        pair_state={"context": MIDPOINT},
+        parameters={**m1.parameters, "context_weight": Parameter(0, 1.5)},
+        description="outcomes relative to their pair",
+    ),
+    Model(
+        "forgetting",
+        choose_forgetting,
+        learn_forgetting,
+        state={"value": MIDPOINT},
+        parameters={**m1.parameters, "forgetting": Parameter(-2.5, 1.5)},
+        description="values fade while not shown",
+    ),
+    Model(
+        "decaying_rate",
+        m1.choose,
+        learn_decaying,
+        state={"value": MIDPOINT, "outcomes": 0},
+        parameters={
+            "first_rate": Parameter(-1, 1.5),
+            "log_tau": LOG_TAU,
+            "log_decay": Parameter(-2.5, 1.5),
+        },
+        description="a rate that falls with experience",
+    ),
+    Model(
+        "pearce_hall",
+        m1.choose,
+        learn_pearce_hall,
+        state={"value": MIDPOINT, "associability": 1},
+        parameters={
+            "first_rate": Parameter(-1, 1.5),
+            "log_tau": LOG_TAU,
+            "associability_rate": Parameter(-1, 1.5),
+        },
+        description="a rate that follows surprise",
+    ),
+    Model(
+        "kalman",
+        m1.choose,
+        learn_kalman,
+        state={"value": MIDPOINT, "variance": lambda p: exp(p.log_variance)},
+        parameters={
+            "log_variance": Parameter(-1, 1.5),
+            "log_drift": Parameter(-4, 1.5),
+            "log_tau": LOG_TAU,
+        },
+        description="a Kalman filter",
+    ),
+    Model(
+        "win_stay_lose_shift",
+        choose_win_stay,
+        learn_win_stay,
+        state={"won": 0, "lost": 0},
+        parameters={"win_stay": Parameter(1, 2), "lose_shift": Parameter(1, 2)},
+        description="win-stay, lose-shift",
+    ),
+)
+
+
+def with_lapses(model: Model) -> Model:
+    """A share of choices are made at random."""
+
+    def choose(p: Any, left: Any, right: Any, person: Any, trial: Any) -> Value:
+        logit = call(model.choose, p, (left, right), person, trial)
+        lapse = logistic(p.lapse)
+        to_left, to_right = (lapse / 2 + (1 - lapse) * logistic(x) for x in (logit, -logit))
+        return log(to_left / to_right)
+
+    return _extended(model, choose, "lapse", Parameter(-3, 1), "lapses")
+
+
+def with_side_bias(model: Model) -> Model:
+    """A liking for the left or the right."""
+
+    def choose(p: Any, left: Any, right: Any, person: Any, trial: Any) -> Value:
+        return call(model.choose, p, (left, right), person, trial) + p.side
+
+    return _extended(model, choose, "side", Parameter(0, 0.5), "side bias")
+
+
+def _extended(model: Model, choose: Any, name: str, parameter: Parameter, words: str) -> Model:
+    return replace(
+        model,
+        name=f"{model.name}+{name}",
+        choose=choose,
+        parameters={**model.parameters, name: parameter},
+        description=", ".join(filter(None, (model.description, words))),
+    )
+
+
+# In the order in which they wrap a model, so that a lapse has no side.
+ADDITIONS = {"side": with_side_bias, "lapse": with_lapses}

@@ -1,0 +1,76 @@
+import json
+import subprocess
+import sys
+
+import arviz
+import numpy as np
+import pandas as pd
+import pytest
+
+import gazebias as gb
+from support.bandit_cohorts import cohort_trials
+
+
+@pytest.fixture(scope="module")
+def table(tmp_path_factory):
+    path = tmp_path_factory.mktemp("tables") / "trials.csv"
+    cohort_trials(8).to_csv(path, index=False)
+    return str(path)
+
+
+def test_importing_loads_no_library_and_every_name_is_there():
+    code = "import gazebias, sys; print(gazebias.__version__, 'numpy' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == [
+        gb.__version__,
+        "False",
+    ]
+    assert all(getattr(gb, name).__doc__ for name in gb.__all__)
+
+
+def test_a_fit_prints_briefly_and_gives_its_chains_to_arviz(table):
+    fit = gb.fit(gb.read_trials(table), "m6")
+    assert len(repr(fit).splitlines()) == 8
+    assert len(repr(gb.MODELS["m6"]).splitlines()) == 2
+    data = fit.to_arviz(log_likelihood=True)
+    summary = arviz.summary(data, round_to="none")
+    np.testing.assert_allclose(summary.loc[fit.group.index, "mean"], fit.group["mean"])
+    assert summary["ess_bulk"].min() == pytest.approx(fit.diagnostics.min_ess, rel=0.02)
+    assert arviz.loo(data).elpd_loo == pytest.approx(fit.elpd, abs=0.2)
+    own = fit.people.query("term == 'log_tau'").set_index("participant")["mean"]
+    np.testing.assert_allclose(
+        data.people["log_tau"].mean(["chain", "draw"]).sel(participant=list(own.index)),
+        own,
+        rtol=1e-5,
+    )
+
+
+def test_comparison_takes_people_as_the_units(table):
+    fits = [gb.fit(table, name) for name in ("m1", "m6")]
+    ranking = gb.compare(fits)
+    assert list(ranking["model"]) == ["m6", "m1"]
+    gaps = pd.Series(fits[0].loo.elpd - fits[1].loo.elpd)
+    by_person = gaps.groupby(gb.read_trials(table)["participant"].to_numpy()).sum()
+    assert ranking["difference_se"][1] == pytest.approx(8 * by_person.sem())
+    assert ranking["difference_se_by_trial"][1] == pytest.approx(len(gaps) * gaps.sem())
+    with pytest.raises(gb.GazebiasError, match="different trials"):
+        gb.compare(fits[0], gb.fit(cohort_trials(1, trials=24), "m1"))
+
+
+def test_groups_are_not_pooled_unless_asked(table, tmp_path):
+    people = pd.DataFrame({"participant": [f"sim00{n}" for n in range(1, 9)], "group": [*"ab" * 4]})
+    people.to_csv(tmp_path / "people.csv", index=False)
+    fit = gb.fit(table, "m1", participants=str(tmp_path / "people.csv"))
+    assert "log_tau:group[b - a]" in fit.group.index
+    assert list(gb.fit(table, "m1", participants=people, by=[]).group.index) == [
+        "intercept",
+        "log_tau",
+    ]
+
+
+def test_analyze_takes_a_users_model_and_saves_the_chains(table, tmp_path):
+    mine = gb.with_side_bias(gb.MODELS["m1"])
+    report = gb.analyze(table, str(tmp_path), models=[mine, "m1"])
+    results = json.loads(report.with_name("results.json").read_bytes())["bandit"]["models"]
+    chains = arviz.from_netcdf(tmp_path / "chains/bandit_m1+side.nc")
+    assert chains.posterior["side"].mean() == pytest.approx(results["m1+side"]["mean"]["side"])
+    assert "value" in pd.read_csv(tmp_path / "tables/bandit_trialwise_m1+side.csv")
