@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from gazebias.analysis.bandit.language.model import Model
-from gazebias.analysis.factors import columns_to_compare
+from gazebias.analysis.contrasts.factors import columns_to_compare
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.seeds import random_stream
 from gazebias.sessions.settings.files import enclosing_study, load_settings

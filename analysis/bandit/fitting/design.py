@@ -13,12 +13,12 @@ from typing import Any
 import numpy as np
 
 from gazebias.analysis.bandit.choices import Choices, Floats
-from gazebias.analysis.bandit.fitting.predictors import Matrix, Term, crossed, terms_of
-from gazebias.analysis.bandit.fitting.predictors import with_lower_terms as completed
 from gazebias.analysis.bandit.language.expression import Expression, placeholder
 from gazebias.analysis.bandit.language.model import Model, Parameter
 from gazebias.analysis.bandit.language.tracing import Step, fact
-from gazebias.analysis.factors import Factor, factor_of
+from gazebias.analysis.contrasts.factors import Factor, factor_of
+from gazebias.analysis.contrasts.matrices import Matrix, Term, crossed, terms_of
+from gazebias.analysis.contrasts.matrices import with_lower_terms as completed
 from gazebias.sessions.errors import GazebiasError
 
 # Columns or a formula for all parameters, or either for each of some parameters.

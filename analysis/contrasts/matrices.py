@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gazebias.analysis.factors import Factor
+from gazebias.analysis.contrasts.factors import Factor
 from gazebias.sessions.errors import GazebiasError
 
 # The names of the columns that are multiplied. The intercept has none.
