@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from gazebias.experiments.bandit import scenes
+from gazebias.experiments.engine.focus import NO_FOCUS
 from gazebias.experiments.engine.runner import WINDOW_CLOSED, WINDOW_HIDDEN
 from gazebias.experiments.engine.stage import Stage
 from gazebias.experiments.visit.replay import replay_session
@@ -16,7 +17,7 @@ from gazebias.sessions.session import read_sessions
 from gazebias.sessions.settings.template import create_study
 from gazebias.sessions.storage.records import Pause
 from gazebias.stimuli.noise import radii
-from support.hand import play, white_marks
+from support.hand import name_of_screen, play, white_marks
 from support.spectra import lean, peak_cycles_per_deg, rice_mode
 from support.visits import trials_csv
 from support.xvfb import GAZEBIAS, x_screen
@@ -236,6 +237,31 @@ def test_a_minimised_window_pauses_and_takes_no_choice(tmp_path):
     session, _ = dry_run(tmp_path, "bandit", react, (960, 540), changes, managed=True)
     assert trials_csv(session).choice.tolist() == ["right"]
     assert [pause.cause for pause in session.all(Pause)] == [WINDOW_HIDDEN]
+
+
+def test_a_saccade_trial_waits_for_the_focus(tmp_path):
+    windows, screens_without_focus = [], []
+
+    def react(screen, name, pixels):
+        if name == "question mark" and not windows:
+            windows.append(screen.task_window())
+            screen.xdotool("windowfocus", screen.xdotool("search", "--maxdepth", 0, ""))
+            screen.tap("Right")
+        elif name == "text" and windows and not screens_without_focus:
+            time.sleep(1)
+            screens_without_focus.append(name_of_screen(screen.screenshot()))
+            screen.xdotool("windowfocus", windows[0])
+        elif name == "question mark":
+            screen.tap("Right")
+        else:
+            follow(screen, name, pixels)
+
+    changes = ("saccade.blocks=1", "saccade.trials_per_block=2")
+    session, output = dry_run(tmp_path, "saccade", react, changes=changes)
+    assert NO_FOCUS in output
+    assert screens_without_focus == ["text"]
+    answered = [episode for episode in session.episodes("saccade") if "choice" in episode.result]
+    assert [episode.had_focus for episode in answered] == [False, True]
 
 
 def test_the_synthetic_participant_plays_on_screen(tmp_path):
