@@ -59,7 +59,10 @@ class Contrast:
     @property
     def results(self) -> dict[str, Any]:
         """What belongs under by.<column> in results.json."""
-        changes = {n: e._asdict() | {"found": self.is_found(n)} for n, e in self.changes.items()}
+        changes: dict[str, Any] = {
+            name: each._asdict() | {"found": self.is_found(name)}
+            for name, each in self.changes.items()
+        }
         if len(changes) == 1:
             changes = {"difference" if self.factor.levels else "slope": [*changes.values()][-1]}
         else:
