@@ -1,5 +1,7 @@
 """The saccade task's section of the report."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
 from gazebias.analysis.report.blocks import Block, Heading, Paragraph, Section, Table
@@ -31,12 +33,13 @@ def saccade_section(
     trials: pd.DataFrame,
     settings: SaccadeAnalysisSettings,
     *,
+    by: Sequence[str] = (),  # noqa: ARG001
     match_probability: float = 0.7,
     progress: Progress = silent,
 ) -> Section:
     """From a checked table that still has its practice and aborted rows.
 
-    `match_probability` is for trials that do not give their own.
+    `by` names the columns to compare by. `match_probability` is for trials without their own.
     """
     own = trials.reindex(columns=["match_probability"])["match_probability"]
     completed = analysed_rows(trials.assign(match_probability=own.fillna(match_probability)))
