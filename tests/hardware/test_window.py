@@ -30,6 +30,7 @@ BRIEF = (
     ),
     *("bandit.practice_trials=0", "bandit.main_trials=2"),
     *("saccade.training_trials=0", "saccade.trials_per_block=3", "room.sound=false"),
+    *("saccade.fovea_test.trials=0", "mouse.clear_patches=false"),
 )
 # Inside the left box, 3 px from its top left corner; and 3 px above the right box.
 JUST_INSIDE, JUST_OUTSIDE = (323, 379), (1500, 373)
