@@ -18,6 +18,7 @@ from support.fake_pylink_host import Host
 SHORT_PROTOCOL = (
     "bandit.practice_trials=0",
     "bandit.main_trials=6",
+    "saccade.fovea_test.trials=0",
     "saccade.training_trials=0",
     "saccade.blocks=1",
     "saccade.trials_per_block=6",
