@@ -47,7 +47,11 @@ def write_report(
             images[block.name] = base64.b64encode(svg).decode()
         progress("Writing the report", done, len(saved))
     for chains in (block for block in blocks if isinstance(block, Chains)):
-        content = chains.data.to_datatree().to_netcdf(engine="h5netcdf")
+        tree = chains.data.to_datatree()
+        # A report is shared, so it holds no date.
+        for group in tree.subtree:
+            group.attrs.pop("created_at", None)
+        content = tree.to_netcdf(engine="h5netcdf")
         write_bytes(out / "chains" / f"{chains.name}.nc", bytes(content))
 
     results: dict[str, Any] = {"format_version": FORMAT_VERSION, "gazebias": version("gazebias")}
