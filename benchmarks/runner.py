@@ -163,7 +163,8 @@ def changes_in_flight(traces: list[Trace], period_ms: int, seed: int) -> list[bo
         # The traces bring their own noise. Each is played about twelve times.
         trials = f"saccade.trials_per_block={len(traces)}"
         quiet = ("synthetic.mistake_probability=0", "synthetic.gaze_noise_deg=0.003")
-        session = play("saccade", seed, trials, "saccade.training_trials=0", *quiet)
+        no_training = ("saccade.training_trials=0", "saccade.fovea_test.trials=0")
+        session = play("saccade", seed, trials, *no_training, *quiet)
     flips_ms = np.array(
         [
             result[f"flip_ms_{k}"]

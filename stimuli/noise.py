@@ -19,10 +19,11 @@ def patch_levels(patch: Patch, settings: PatchSettings) -> NDArray[np.float64]:
     """Linear luminance from 0 to 255. Row 0 is the top."""
     # The legacy generator is the one whose stream NumPy promises never to change.
     white = np.random.RandomState(patch.seed).standard_normal((patch.width_px, patch.width_px))
-    gain = _filter(patch.width_px, patch.orientation, patch.orientation_kappa, settings)
-    noise = np.fft.ifft2(np.fft.fft2(white) * gain).real * _annulus(patch.width_px, settings)
-    peak_levels = settings.contrast_levels * patch.contrast_gain
-    return (settings.mean_level + peak_levels * noise / np.abs(noise).max()).clip(0, 255)
+    band = _filter(patch.width_px, patch.orientation, patch.orientation_kappa, settings)
+    noise = np.fft.ifft2(np.fft.fft2(white) * band).real * _annulus(patch.width_px, settings)
+    peak_levels = patch.contrast_levels or settings.contrast_levels
+    deviations = peak_levels * patch.gain * noise / np.abs(noise).max()
+    return settings.mean_level + deviations.clip(-peak_levels, peak_levels)
 
 
 def least_px_per_deg(settings: PatchSettings) -> float:

@@ -47,7 +47,8 @@ class Patch(Look):
     orientation: int  # +1 leans clockwise of vertical, -1 anticlockwise
     orientation_kappa: float
     seed: int
-    contrast_gain: float = 1.0  # above 1 only for the examples in the instructions
+    contrast_levels: float | None = None  # None for the study's own
+    gain: float = 1.0  # above 1, more of the noise reaches the peak contrast, and is clipped there
 
     @property
     def value(self) -> str:

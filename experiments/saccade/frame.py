@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from gazebias.experiments.engine.gaze_steps import Aborted, Reason, await_fixation
+from gazebias.experiments.engine.gaze_steps import LINK_PATIENCE_MS, Aborted, Reason, await_fixation
 from gazebias.experiments.engine.stage import Stage
 from gazebias.experiments.engine.steps import (
     Inputs,
@@ -11,6 +11,7 @@ from gazebias.experiments.engine.steps import (
     Prepare,
     Show,
     Steps,
+    Wait,
     await_key,
     looks_of,
     refuse_if_typed,
@@ -54,7 +55,8 @@ def framed_trial(
         refuse_if_typed(press, inputs)
     except Aborted as abort:
         hint_ms = yield Show(hints[abort.reason])
-        yield from show_at(inputs, BLANK, hint_ms + saccade.hint_ms, may_interrupt=False)
+        yield from _await_hint_end(inputs, hint_ms + saccade.hint_ms - inputs.lead_ms)
+        yield Show(BLANK, hint_ms + saccade.hint_ms)
         return result | {"aborted": 1, "abort_reason": abort.reason.value}
 
     choice = 1 if press.name == keys.right else -1
@@ -66,3 +68,10 @@ def framed_trial(
         verdict_ms = yield Show(verdicts[choice == category])
         yield from show_at(inputs, BLANK, verdict_ms + WORD_FEEDBACK_MS, may_interrupt=False)
     return result | {"aborted": 0, "choice": choice, "rt_ms": round(press.time_ms - asked_ms, 1)}
+
+
+def _await_hint_end(inputs: Inputs, end_ms: float) -> Steps[None]:
+    """A pause waits for the hint, unless no samples come: a failed link is nobody's mistake."""
+    while inputs.now_ms < end_ms:
+        is_silent = not len(inputs.samples_from(inputs.now_ms - LINK_PATIENCE_MS))
+        yield Wait(end_ms, may_interrupt=is_silent)

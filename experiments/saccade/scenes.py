@@ -2,19 +2,63 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import ClassVar, NamedTuple
 
 from gazebias.experiments.engine.gaze_steps import GazeWindow
 from gazebias.experiments.engine.pages import CAPTION_DOWN, PICTURE_DOWN
-from gazebias.experiments.engine.stage import Stage
-from gazebias.experiments.engine.wording import filled
+from gazebias.experiments.engine.stage import Script, Stage
+from gazebias.experiments.engine.wording import filled, page_scene
 from gazebias.stimuli.geometry import Point
 from gazebias.stimuli.lattice import Lattice
 from gazebias.stimuli.scene import Cross, InterestArea, Patch, Phase, Placed, Scene
 
-# The instructions show a large, clear patch beside a real one.
-EXAMPLE_KAPPA = 4.0
+# A patch that is plain to see on any screen. Its contrast is a share of the greatest possible,
+# which leaves the white cross standing out.
+CLEAR_KAPPA = 6.0
+CLEAR_CONTRAST_SHARE = 0.66
+CLEAR_GAIN = 4.0
 EXAMPLE_MAGNIFICATION = 2
-EXAMPLE_CONTRAST_GAIN = 4.0
+DRY_RUN_NOTICE = (
+    "Dry run: from here on the patches are far stronger than in a real session, so that they show "
+    "on any screen.\n\nTo see the real ones, add --set mouse.clear_patches=false."
+)
+
+
+class PatchStrength(NamedTuple):
+    """How easy a patch's tilt is to see."""
+
+    orientation_kappa: float
+    contrast_levels: float
+    gain: float = 1.0
+
+
+def study_strength(stage: Stage) -> PatchStrength:
+    """What study.yaml sets for everyone."""
+    settings = stage.study.saccade.patch
+    return PatchStrength(settings.orientation_kappa, settings.contrast_levels)
+
+
+def clear_strength(stage: Stage) -> PatchStrength:
+    """For the examples in the instructions, and for dry runs."""
+    contrast_levels = CLEAR_CONTRAST_SHARE * stage.study.saccade.patch.max_contrast_levels
+    return PatchStrength(CLEAR_KAPPA, contrast_levels, CLEAR_GAIN)
+
+
+class PatchScript(Script):
+    """A trial that shows patches of one strength."""
+
+    needs_focus: ClassVar[bool] = True
+
+    orientation_kappa: float
+    contrast_levels: float | None = None  # None for the study's own
+    gain: float = 1.0
+
+    def strength(self, stage: Stage) -> PatchStrength:
+        contrast_levels = self.contrast_levels or stage.study.saccade.patch.contrast_levels
+        return PatchStrength(self.orientation_kappa, contrast_levels, self.gain)
+
+    def patch(self, stage: Stage, orientation: int, seed: int) -> Patch:
+        return _patch(stage, orientation, self.strength(stage), seed)
 
 
 def lattice_of(stage: Stage) -> Lattice:
@@ -26,11 +70,6 @@ def lattice_of(stage: Stage) -> Lattice:
 
 def window_at(stage: Stage, centre: Point) -> GazeWindow:
     return GazeWindow(centre, stage.study.saccade.window_radius_deg * stage.screen.px_per_deg)
-
-
-def patch(stage: Stage, orientation: int, orientation_kappa: float, seed: int) -> Patch:
-    size_px = stage.screen.whole_px(stage.study.saccade.patch.diameter_deg)
-    return Patch(size_px, size_px, orientation, orientation_kappa, seed)
 
 
 def fixation_scene(stage: Stage) -> Scene:
@@ -54,10 +93,8 @@ def answer_scene(stage: Stage) -> Scene:
 
 def picture(stage: Stage, name: str) -> tuple[Placed, ...]:
     """An illustration for the instructions."""
-
-    real = patch(stage, 1, stage.study.saccade.patch.orientation_kappa, seed=2)
-    size_px = EXAMPLE_MAGNIFICATION * real.width_px
-    clear = Patch(size_px, size_px, 1, EXAMPLE_KAPPA, 1, EXAMPLE_CONTRAST_GAIN)
+    real = _patch(stage, 1, study_strength(stage), seed=2)
+    clear = _patch(stage, 1, clear_strength(stage), seed=1, magnification=EXAMPLE_MAGNIFICATION)
     if name == "clockwise_patch":
         return (Placed(clear, stage.screen.place(0.5, PICTURE_DOWN)),)
     if name != "tilts":
@@ -78,6 +115,31 @@ def picture(stage: Stage, name: str) -> tuple[Placed, ...]:
             stage.text(label, across, CAPTION_DOWN, width=0.3),
         )
     return items
+
+
+def dry_run_scene(stage: Stage) -> Scene:
+    """Says that the patches are not the real ones, and shows both."""
+    items = [stage.text(DRY_RUN_NOTICE, down=0.23, for_operator=True)]
+    for strength, across, label in (
+        (clear_strength(stage), 0.35, "In this dry run"),
+        (study_strength(stage), 0.65, "In a real session"),
+    ):
+        place = stage.screen.place(across, PICTURE_DOWN)
+        items += (
+            Placed(_patch(stage, 1, strength, seed=2), place),
+            _cross(stage, place),
+            stage.text(label, across, CAPTION_DOWN, width=0.3, for_operator=True),
+        )
+    *_, prompt = page_scene(stage, "").items
+    return Scene(Phase.PAGE, (*items, prompt))
+
+
+def _patch(
+    stage: Stage, orientation: int, strength: PatchStrength, seed: int, magnification: int = 1
+) -> Patch:
+    size_px = magnification * stage.screen.whole_px(stage.study.saccade.patch.diameter_deg)
+    kappa, contrast_levels, gain = strength
+    return Patch(size_px, size_px, orientation, kappa, seed, contrast_levels, gain)
 
 
 def _cross(stage: Stage, centre: Point) -> Placed:

@@ -1,4 +1,4 @@
-"""The saccade session: instructions, training at the first visit, and blocks of trials."""
+"""The saccade session: instructions, a first visit's tests and training, and blocks of trials."""
 
 from collections import Counter
 
@@ -6,7 +6,8 @@ from gazebias.experiments.engine.conductor import Conductor
 from gazebias.experiments.engine.gaze_check import check_gaze
 from gazebias.experiments.engine.pace import Pace
 from gazebias.experiments.engine.pages import instruct, show_page
-from gazebias.experiments.saccade.scenes import picture
+from gazebias.experiments.saccade import scenes
+from gazebias.experiments.saccade.fovea_test import run_fovea_test
 from gazebias.experiments.saccade.strength import calibrate_strength
 from gazebias.experiments.saccade.trial import SaccadeTrial
 from gazebias.sessions.session import Session, read_sessions
@@ -51,9 +52,14 @@ def run_trials(conductor: Conductor) -> None:
     """From wherever the journal says that the session stands."""
     stage, tally, pace = conductor.stage, Tally(conductor.session), Pace(conductor)
     words, total_trials = stage.study.instructions.saccade, sum(tally.wanted.values())
-    instruct(conductor, words.pages, words.questions, picture)
+    instruct(conductor, words.pages, words.questions, scenes.picture)
     check_gaze(conductor, "before")
-    kappa = _orientation_kappa(conductor)
+    strength = _persons_strength(conductor)
+    if stage.info.tracker == "mouse" and stage.study.mouse.clear_patches:
+        strength = scenes.clear_strength(stage)
+        conductor.ask(scenes.dry_run_scene(stage), [stage.study.keys.go_on])
+    if stage.study.saccade.fovea_test.trials and stage.info.visit == 1 and not tally.attempts:
+        run_fovea_test(conductor, strength)
     for index, block in enumerate([block for block in tally.wanted if tally.left_in(block)]):
         if block == TRAINING_BLOCK:
             show_page(conductor, words.training, trials=tally.left_in(block))
@@ -62,7 +68,7 @@ def run_trials(conductor: Conductor) -> None:
         if index:
             check_gaze(conductor, "drift")
         while tally.left_in(block):
-            trial = SaccadeTrial.draw(stage, tally.attempts.total() + 1, block, kappa)
+            trial = SaccadeTrial.draw(stage, tally.attempts.total() + 1, block, strength)
             episode = conductor.record(trial)
             tally.add(episode)
             pace.report(episode, total_trials - tally.left, total_trials)
@@ -72,14 +78,17 @@ def farewell(conductor: Conductor) -> None:
     show_page(conductor, conductor.stage.study.instructions.saccade.end)
 
 
-def _orientation_kappa(conductor: Conductor) -> float:
-    """The paper's, or the one that this person's first calibration block gave."""
-    saccade, session = conductor.stage.study.saccade, conductor.session
-    if not saccade.strength_calibration.enabled:
-        return saccade.patch.orientation_kappa
+def _persons_strength(conductor: Conductor) -> scenes.PatchStrength:
+    """The study's, or the one that this person's first calibration block gave."""
+    session, as_set = conductor.session, scenes.study_strength(conductor.stage)
+    if not session.info.study.saccade.strength_calibration.enabled:
+        return as_set
     if not session.all(Strength):
         visits = sorted(read_sessions(session.folder.parent), key=lambda visit: visit.info.visit)
         earlier = [strength for visit in visits for strength in visit.all(Strength)]
-        carried = earlier and Strength(orientation_kappa=earlier[0].orientation_kappa)
+        carried = earlier and Strength(**earlier[0].model_dump(exclude={"at"}))
         conductor.save(carried or calibrate_strength(conductor))
-    return session.all(Strength)[0].orientation_kappa
+    own = session.all(Strength)[0]
+    return scenes.PatchStrength(
+        own.orientation_kappa, own.contrast_levels or as_set.contrast_levels
+    )

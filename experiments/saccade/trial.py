@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from gazebias.experiments.engine.gaze_steps import (
     GazeWindow,
@@ -11,7 +11,7 @@ from gazebias.experiments.engine.gaze_steps import (
     await_saccade,
     keep_fixating,
 )
-from gazebias.experiments.engine.stage import Script, Stage
+from gazebias.experiments.engine.stage import Stage, square_around
 from gazebias.experiments.engine.steps import Inputs, Show, Steps
 from gazebias.experiments.saccade import scenes
 from gazebias.experiments.saccade.frame import framed_trial
@@ -19,8 +19,9 @@ from gazebias.experiments.trigger import INTERVAL_MS
 from gazebias.sessions.seeds import random_stream
 from gazebias.sessions.storage.records import Flip
 from gazebias.sessions.storage.samples import Samples
+from gazebias.sessions.trials.columns import SACCADE_NUMBERS
 from gazebias.sessions.trials.landings import measure_landings
-from gazebias.sessions.trials.rows import SACCADE_NUMBERS
+from gazebias.stimuli.geometry import Rectangle
 from gazebias.stimuli.lattice import DIRECTION_STEP_DEG, PAIRS_PER_TRIAL, Pair, Stand
 from gazebias.stimuli.scene import Patch, Phase, Placed, Scene
 
@@ -39,25 +40,23 @@ class View(NamedTuple):
     cue: Scene
 
 
-class SaccadeTrial(Script):
+class SaccadeTrial(scenes.PatchScript):
     kind = "saccade"
-    needs_focus: ClassVar[bool] = True
 
     trial: int
     block: int
     practice: bool
     category: int
-    orientation_kappa: float
     # The first patch, then the four pairs.
     orientations: tuple[int, ...]
     noise_seeds: tuple[int, ...]
     # For each pair, a number below 1 that picks among the places that are open to it.
     placements: tuple[float, ...]
-    # Tells which trigger decided. Releases before 0.3 stored none.
+    # Tells which trigger decided. Release 0.1 stored none.
     trigger_interval_ms: float | None = None
 
     @classmethod
-    def draw(cls, stage: Stage, trial: int, block: int, orientation_kappa: float) -> Self:
+    def draw(cls, stage: Stage, trial: int, block: int, strength: scenes.PatchStrength) -> Self:
         """The same for the same session and trial number, whatever came before."""
         rng = random_stream(stage.info.seed, "saccade trial", trial)
         category = int(rng.choice([-1, 1]))
@@ -67,7 +66,7 @@ class SaccadeTrial(Script):
             block=block,
             practice=block == 0,
             category=category,
-            orientation_kappa=orientation_kappa,
+            **strength._asdict(),
             orientations=tuple(category if match else -category for match in matches),
             noise_seeds=rng.integers(2**32, size=PATCHES_PER_TRIAL).tolist(),
             placements=rng.random(PAIRS_PER_TRIAL).tolist(),
@@ -79,6 +78,15 @@ class SaccadeTrial(Script):
         viewing = partial(self._view_patches, stage, inputs, self._view(stage, Stand(), 0))
         return framed_trial(stage, inputs, patches, self.category, viewing)
 
+    def gaze_areas(self, stage: Stage) -> list[Rectangle]:
+        """Every window that some run of choices leads to."""
+        views = [self._view(stage, Stand(), 0)]
+        windows = [views[0].window]
+        for _ in SACCADE_NUMBERS:
+            windows += [target for view in views for target in view.targets]
+            views = [after for view in views for after in self._next_views(stage, view)]
+        return [square_around(window) for window in dict.fromkeys(windows)]
+
     def _view_patches(
         self, stage: Stage, inputs: Inputs, view: View, result: dict[str, Any]
     ) -> Steps[float]:
@@ -87,10 +95,7 @@ class SaccadeTrial(Script):
         rest_ms = yield Show(view.scene)
         for number in SACCADE_NUMBERS:
             result["pending_a"], result["pending_b"] = (self.orientations[i] for i in view.offered)
-            next_views = [
-                self._view(stage, view.stand.after(view.directions, target), view.offered[target])
-                for target in (0, 1)
-            ]
+            next_views = self._next_views(stage, view)
             watch = self._watch(stage, view, rest_ms, number)
             due_ms = rest_ms + saccade.viewing_ms
             yield from keep_fixating(inputs, view.window, rest_ms, due_ms, watch)
@@ -127,8 +132,7 @@ class SaccadeTrial(Script):
         return SaccadeWatch(stage.study.trigger, windows, stage.screen.px_per_deg, from_ms)
 
     def _patch(self, stage: Stage, index: int) -> Patch:
-        orientation, seed = self.orientations[index], self.noise_seeds[index]
-        return scenes.patch(stage, orientation, self.orientation_kappa, seed)
+        return self.patch(stage, self.orientations[index], self.noise_seeds[index])
 
     def _view(self, stage: Stage, stand: Stand, fixated: int) -> View:
         lattice, pair = scenes.lattice_of(stage), PAIRS_PER_TRIAL - stand.pairs_left
@@ -144,6 +148,12 @@ class SaccadeTrial(Script):
         scene = scenes.patch_scene(stage, Phase.PATCHES, patches)
         cue = scenes.patch_scene(stage, Phase.CUE, patches[1:])
         return View(stand, directions, offered, window, (first, second), scene, cue)
+
+    def _next_views(self, stage: Stage, view: View) -> list[View]:
+        return [
+            self._view(stage, view.stand.after(view.directions, target), view.offered[target])
+            for target in (0, 1)
+        ]
 
     def _choice_made(self, view: View, target: int, number: int) -> dict[str, int]:
         return {

@@ -22,7 +22,7 @@ MISTAKES = (
     Reason.NO_ANSWER,
 )
 # The cohort's peripheral noise is that for the paper's patches. Stronger ones have less.
-PAPER_KAPPA = PatchSettings().orientation_kappa
+PAPER_PATCH = PatchSettings()
 
 
 class SaccadePlayer(SyntheticParticipant):
@@ -34,6 +34,7 @@ class SaccadePlayer(SyntheticParticipant):
         self._fixations = 0
         self._mistake: tuple[Reason, int] | None = None
         self._seen: list[Patch] = []
+        self._is_foveal = False
 
     def react(self, scene: Scene, at_ms: float) -> None:
         patches = [(item.look, item.centre) for item in scene.items if isinstance(item.look, Patch)]
@@ -64,7 +65,8 @@ class SaccadePlayer(SyntheticParticipant):
         self._fixations += 1
         self._seen = [patch for patch, _ in patches]
         if self._fixations == 1:
-            sigma = self._parameters.sigma_periphery * PAPER_KAPPA / self._seen[0].orientation_kappa
+            self._is_foveal = patches[0][1] == self.screen.centre
+            sigma = self._parameters.sigma_periphery / self._relative_strength(self._seen[0])
             self._observer.parameters = dataclasses.replace(self._parameters, sigma_periphery=sigma)
             self._observer.start_trial(self._seen[0].orientation)
         else:
@@ -88,8 +90,14 @@ class SaccadePlayer(SyntheticParticipant):
     def _answer(self) -> int:
         if len(self._seen) > 1:
             return self._observer.answer(self._seen[1].orientation, self._seen[2].orientation)
-        # The calibration block shows a single patch, in the periphery.
-        reading = self.rng.normal(
-            self._seen[0].orientation, self._observer.parameters.sigma_periphery
-        )
+        # The staircase and the test at the fovea show a single patch.
+        patch, own = self._seen[0], self._parameters
+        sigma = own.sigma_fovea if self._is_foveal else own.sigma_periphery
+        reading = self.rng.normal(patch.orientation, sigma / self._relative_strength(patch))
         return 1 if reading > 0 else -1
+
+    def _relative_strength(self, patch: Patch) -> float:
+        """1 for the paper's patches."""
+        contrast_levels = patch.contrast_levels or self.study.saccade.patch.contrast_levels
+        kappa_ratio = patch.orientation_kappa / PAPER_PATCH.orientation_kappa
+        return kappa_ratio * (contrast_levels / PAPER_PATCH.contrast_levels)

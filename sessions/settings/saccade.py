@@ -77,7 +77,7 @@ class SaccadeSettings(Settings):
     fixation_hold_ms: PhaseMilliseconds = 200
     """Fixation on the cross that starts a trial."""
     viewing_ms: PhaseMilliseconds = 250
-    """How long a fixated patch stays. After a saccade it counts from the landing."""
+    """How long a fixated patch stays. After a saccade it counts from the eye's rest."""
     saccade_deadline_ms: PhaseMilliseconds = 200
     """A saccade must start this soon after the fixated patch vanishes."""
     landing_deadline_ms: PhaseMilliseconds = 100

@@ -12,14 +12,11 @@ from gazebias.sessions.storage.files import FORMAT_VERSION
 from gazebias.sessions.storage.records import Choice, Episode
 from gazebias.sessions.trials.columns import (
     ID_PREFIX,
-    SACCADE_NUMBERS,
     Column,
     schema,
     setting_columns,
 )
 from gazebias.sessions.trials.landings import with_landings
-
-__all__ = ["SACCADE_NUMBERS", "columns_of", "trial_table"]
 
 
 def columns_of(task: Task) -> dict[str, Column]:

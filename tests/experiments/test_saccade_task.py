@@ -3,6 +3,8 @@ import pytest
 from scipy.stats import norm
 
 from gazebias.experiments.engine.gaze_steps import Reason
+from gazebias.experiments.engine.stage import Stage
+from gazebias.experiments.saccade.trial import SaccadeTrial
 from gazebias.experiments.synthetic.eye import Movement
 from gazebias.experiments.visit.replay import replay_session
 from gazebias.sessions.storage.records import Strength, TrackerConnected
@@ -209,6 +211,41 @@ def test_the_calibration_block_finds_the_target_accuracy_and_carries_over(tmp_pa
         == {kappa}
     )
     assert not trials_csv(second).practice.any()
+
+
+@pytest.mark.parametrize("varies", ["contrast", "both"])
+def test_the_calibration_block_can_vary_contrast(tmp_path, varies):
+    calibrated = [
+        f"saccade.strength_calibration.{setting}"
+        for setting in ("enabled=true", "trials=150", f"varies={varies}")
+    ]
+    first = visit(tmp_path, "saccade", *calibrated, "synthetic.saccade.sigma_periphery=4")
+    (found,) = first.all(Strength)
+    sigma = first.all(TrackerConnected)[0].facts["true_parameters"]["sigma_periphery"]
+    assert (found.orientation_kappa == 0.8) == (varies == "contrast")
+    assert found.contrast_levels > 22
+    gain = found.orientation_kappa / 0.8 * found.contrast_levels / 22
+    assert norm.cdf(gain / sigma) == pytest.approx(0.75, abs=0.08)
+
+    shown = set()
+
+    def on_scene(scene, *_):
+        if scene.phase == Phase.CUE:
+            shown.add((scene.items[0].look.orientation_kappa, scene.items[0].look.contrast_levels))
+
+    visit(tmp_path, "saccade", *calibrated, visit=2, on_scene=on_scene)
+    assert shown == {(found.orientation_kappa, found.contrast_levels)}
+
+
+def test_the_hosts_screen_shows_every_window_that_a_trial_used(session):
+    stage = Stage(session.info, FRAME_MS, has_sound=True)
+    for episode in completed(session)[::10]:
+        areas = SaccadeTrial(**episode.plan).gaze_areas(stage)
+        for cue in (flip for flip in episode.flips if flip.phase == "cue"):
+            for x, y in patches_of(cue):
+                assert any(
+                    left < x < right and top < y < bottom for left, top, right, bottom in areas
+                )
 
 
 def test_trials_of_an_earlier_trigger_replay_on_its_recorded_decisions(tmp_path, monkeypatch):

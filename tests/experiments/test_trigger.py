@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -16,6 +17,7 @@ FIXATION = 5 - 3j
 TARGETS = 2.88 * np.exp(1j * np.radians([60, 120]))
 AIM = TARGETS[0] / abs(TARGETS[0])
 TIME_MS = np.arange(-300.0, 200)
+BENCHMARK = [sys.executable, Path(__file__).parents[2] / "benchmarks/trigger.py"]
 
 
 def new_trigger(targets=TARGETS, **settings):
@@ -152,8 +154,19 @@ def test_one_target_is_enough():
 
 def test_real_saccades_change_the_display_in_flight(shared):
     scorer = [shared / "tools/score_trigger.py", shared / "recordings/trigger_cases.csv"]
-    ours = [sys.executable, Path(__file__).parents[2] / "benchmarks/trigger.py"]
-    printed = subprocess.check_output([sys.executable, *scorer, "--", *ours])
+    printed = subprocess.check_output([sys.executable, *scorer, "--", *BENCHMARK])
     scores = json.loads(printed)["product"]
     assert scores.pop("in_flight") >= 0.985
     assert max(scores.values()) <= 0.005
+
+
+def test_the_benchmark_gives_a_landing_where_the_samples_show_one(tmp_path):
+    gaze = move(TARGETS[1])
+    whole = pd.DataFrame({"t_ms": TIME_MS, "x_deg": gaze.real, "y_deg": gaze.imag})
+    targets = {"a_x": 1.44, "a_y": 2.49, "b_x": -1.44, "b_y": 2.49}
+    cases = pd.concat([whole.assign(case=1), whole.query("t_ms < 12").assign(case=2)])
+    cases.assign(**targets).to_csv(tmp_path / "in.csv")
+    subprocess.run([*BENCHMARK, tmp_path / "in.csv", tmp_path / "out.csv"], check=True)
+    answers = pd.read_csv(tmp_path / "out.csv")
+    assert answers["target"].tolist() == ["b", "b"]
+    assert answers["landing_ms"].tolist() == pytest.approx([24, np.nan], abs=1, nan_ok=True)

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import combinations, product
 
 import numpy as np
@@ -128,3 +129,13 @@ def test_a_tone_has_its_pitch_and_no_click():
     wave = Tone(880, 150).waveform(48_000)
     assert np.abs(np.fft.rfft(wave)).argmax() / 0.15 == pytest.approx(880, abs=7)
     assert wave[0] == wave[-1] == 0
+
+
+def test_a_gain_fills_a_patch_without_raising_its_peak():
+    settings, real = PatchSettings(), Patch(120, 120, 1, 0.8, 3)
+    faint, clear = (
+        patch_levels(patch, settings) - 127
+        for patch in (real, replace(real, contrast_levels=84, gain=4))
+    )
+    assert (np.abs(faint).max(), np.abs(clear).max()) == pytest.approx((22, 84))
+    assert clear.std() > 8 * faint.std()

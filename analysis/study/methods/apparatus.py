@@ -7,6 +7,7 @@ import pandas as pd
 from gazebias.analysis.report.wording import counted
 from gazebias.analysis.study.methods.wording import Recorded, blank, in_words, spread
 from gazebias.analysis.study.review import Review
+from gazebias.sessions.trials.landings import LANDED_SPEED_DEG_S
 
 UNKNOWN_APPARATUS = (
     f"{blank('software, screen, viewing distance and lighting')} "
@@ -85,6 +86,7 @@ def _quality(reviews: Sequence[Review]) -> str:
     if landed := sessions["landed_saccades"].sum():
         in_time = round((sessions["in_flight_share"] * sessions["landed_saccades"]).sum())
         text += f" The display changed before the eye landed in {in_time} of {landed} saccades"
+        text += f" (a landing: speed toward the target falling below {LANDED_SPEED_DEG_S}°/s)"
         is_lag_known = None not in Recorded(reviews, "rig.screen").values("lag_ms")
         text += "." if is_lag_known else ", taking the screen's unmeasured lag as 0."
     return text

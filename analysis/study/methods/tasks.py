@@ -90,7 +90,8 @@ def saccade_procedure(trials: pd.DataFrame, reviews: Sequence[Review]) -> str:
         )
     saccade, pay = Recorded(reviews, "study.saccade"), Recorded(reviews, "study.payment")
     visits = Counter(review.info.participant for review in reviews).values()
-    kappa = in_words(pd.to_numeric(trials["orientation_kappa"]).dropna().tolist())
+    shown = trials.reindex(columns=["orientation_kappa", "contrast_levels"])
+    kappa, contrast = (in_words(pd.to_numeric(shown[name]).dropna().tolist()) for name in shown)
     has_sound = (segment.display["has_sound"] for review in reviews for segment in review.segments)
     feedback = in_words("a tone" if sound else "a word" for sound in has_sound)
     aborted = trials.loc[trials["practice"] == 0, "aborted"]
@@ -101,7 +102,9 @@ def saccade_procedure(trials: pd.DataFrame, reviews: Sequence[Review]) -> str:
         f"at each (visits analysed per participant: {in_words(visits)}). Stimuli were annuli of "
         f"band-pass noise, {saccade('patch.diameter_deg')}° across "
         f"({saccade('patch.frequency_cycles_per_deg')} cycles/°, spread "
-        f"{saccade('patch.frequency_spread_cycles_per_deg')}; orientation concentration {kappa}), "
+        f"{saccade('patch.frequency_spread_cycles_per_deg')}; orientation concentration {kappa}; "
+        f"level {saccade('patch.mean_level')} ± {contrast} at the peak, on a linear scale of "
+        "0 to 255), "
         f"tilted {saccade('patch.tilt_deg')}° clockwise or anticlockwise. Each of a trial's nine "
         f"patches had its category with probability {saccade('match_probability')}. The fixated "
         f"patch vanished after {saccade('viewing_ms')} ms, and a saccade to one of two patches "
@@ -113,4 +116,19 @@ def saccade_procedure(trials: pd.DataFrame, reviews: Sequence[Review]) -> str:
         f"{saccade('window_radius_deg')}° from its patch or a missing answer ({aborted.sum()} "
         f"of {len(aborted)} main trials); up to {saccade('max_replacements_per_block')} a "
         f"block were replaced. Pay was set at {pay('currency')} {pay('fee_per_visit')} a visit."
+        + _fovea_test(reviews)
+    )
+
+
+def _fovea_test(reviews: Sequence[Review]) -> str:
+    """From the tests that were taken: sessions of earlier releases have the settings, but none."""
+    tested = [r for r in reviews if r.quality.summary["fovea_test_passed"] is not None]
+    if not tested:
+        return ""
+    test = Recorded(tested, "study.saccade.fovea_test")
+    percent = in_words(100 * share for share in test.values("min_accuracy"))
+    passed = sum(review.quality.summary["fovea_test_passed"] for review in tested)
+    return (
+        f" Before training, {counted(len(tested), 'participant')} judged {test('trials')} single "
+        f"patches at the fovea; {passed} had at least {percent}% right at the first or second try."
     )

@@ -111,9 +111,16 @@ def _accuracy(session: Session, quality: Quality) -> Iterator[Problem]:
             f"allows {point_limit_deg:g}°."
         )
         yield Problem(False, finding, "Redo a calibration that has such a point.")
+    # Some hosts pass on no errors. Our own check before the trials then takes their place.
+    is_host_silent = all(
+        math.isnan(check.mean_error_deg) for check in quality.checks if check.kind == "validation"
+    )
+    is_validated = any(check.kind == "validation" for check in standing)
+    if is_host_silent and any(check.kind == "before" for check in seen):
+        standing, is_validated = [check for check in standing if check.kind != "validation"], True
     if unseen := [check for check in standing if check not in seen]:
         yield Problem(False, f"No error is known for {CHECK_NAMES[unseen[0].kind]}.", CAMERA_REMEDY)
-    if quality.summary["trials"] and not any(check.kind == "validation" for check in standing):
+    if quality.summary["trials"] and not is_validated:
         finding = "The calibration that the trials used was not validated."
         yield Problem(False, finding, "Validate after every calibration.")
 
@@ -146,6 +153,9 @@ def _timing(session: Session, quality: Quality) -> Iterator[Problem]:
     finding = f"{late} of {flips} changes of the display missed their refresh."
     limits = Limits(LATE_FLIPS_SHARE.caution) if is_dry_run else LATE_FLIPS_SHARE
     yield from _past(limits, late / max(flips, 1), finding, remedy)
+    if session.info.task == "saccade" and (unfocused := summary["unfocused_trials"]):
+        finding = f"The window lost the focus in {unfocused} of the trials, which can delay frames."
+        yield Problem(False, finding, "Type in the terminal during breaks, not during trials.")
     late_share = 1 - summary["in_flight_share"]
     finding = f"{late_share:.0%} of the display changes came after the eye had landed."
     remedy += " The setting analysis.saccade.exclude_late_changes leaves those trials out."
@@ -163,6 +173,9 @@ def _behaviour(session: Session, quality: Quality) -> Iterator[Problem]:
     remedy = "Ask the participant what they took the task to be, before they leave."
     if summary["comprehension_passed"] is False:
         yield Problem(False, "The comprehension check was never passed.", remedy)
+    if summary["fovea_test_passed"] is False:
+        finding = "The test at the fovea was not passed: this person may not see the patches."
+        yield Problem(True, finding, "Unless you know another cause, use gazebias exclude.")
     answers = main_answers(session)
     if len(answers) >= MIN_ANSWERS_FOR_ONE_KEY:
         share = max(Counter(answers).values()) / len(answers)

@@ -17,7 +17,7 @@ from gazebias.analysis.study.quality.accuracy import (
 from gazebias.analysis.study.quality.timing import frames_late, phase_durations, saccade_timing
 from gazebias.analysis.study.survey import GazeSurvey, set_rate_hz
 from gazebias.sessions.session import Session
-from gazebias.sessions.storage.records import Choice, Comprehension, Pause, SegmentStart
+from gazebias.sessions.storage.records import Choice, Comprehension, FoveaTest, Pause, SegmentStart
 from gazebias.sessions.trials.landings import with_landings
 
 MOUSE_NOTE = (
@@ -52,6 +52,7 @@ def measure_quality(session: Session, survey: GazeSurvey) -> Quality:
         **_loss(session, survey),
         **_timing(session, saccades),
         **_course(session, interruptions),
+        **_fovea_test(session),
     }
     reasons = Counter(_main_results(session, "abort_reason"))
     loss = pd.DataFrame(
@@ -135,6 +136,7 @@ def _timing(session: Session, saccades: pd.DataFrame) -> dict[str, float]:
         "flips": len(late),
         "late_flips": int((late > 0).sum()),
         "dropped_frames": int(late.sum()),
+        "unfocused_trials": sum(e.had_focus is False for e in session.episodes(session.info.task)),
         "landed_saccades": len(judged),
         "in_flight_share": judged["in_flight"].astype(float).mean(),
         "median_spare_ms": judged["spare_ms"].median(),
@@ -153,6 +155,17 @@ def _course(session: Session, interruptions: pd.DataFrame) -> dict[str, Any]:
         "gap_s": float(gaps_s.sum()),
         "comprehension_rounds": len(rounds),
         "comprehension_passed": any(all(each.correct) for each in rounds) if rounds else None,
+    }
+
+
+def _fovea_test(session: Session) -> dict[str, Any]:
+    """Of the last round. Only a first visit of the saccade task has any."""
+    rounds = session.all(FoveaTest)
+    last = rounds[-1] if rounds else None
+    return {
+        "fovea_test_rounds": len(rounds) or math.nan,
+        "fovea_test_accuracy": last.correct / last.answered if last and last.answered else math.nan,
+        "fovea_test_passed": last.passed if last else None,
     }
 
 

@@ -12,6 +12,7 @@ from gazebias.analysis.study.survey import GazeSurvey, survey_gaze
 from gazebias.sessions.cohort.payment import pay_for
 from gazebias.sessions.session import Session
 from gazebias.sessions.storage.files import FORMAT_VERSION, write_text
+from gazebias.sessions.storage.records import Episode, FoveaTest, Note, Stop
 
 QUALITY_FILE = "quality.html"
 NOT_MEASURED = "not measured"
@@ -31,6 +32,7 @@ def write_quality_page(session: Session, survey: GazeSurvey | None = None) -> Pa
         verdict=verdict_of(problems),
         problems=problems,
         pay=_pay(session),
+        notes=_notes(session),
         groups={
             "Trials": _trial_lines(session, quality),
             "Gaze": ({} if is_mouse else _eye_lines(quality)) | _sample_lines(quality),
@@ -56,6 +58,19 @@ def _pay(session: Session) -> tuple[str, str]:
     return pay.in_words(pay.total), parts
 
 
+def _notes(session: Session) -> list[tuple[str, str]]:
+    """When each was saved, and its text. They may name a person, so no `Quality` holds them."""
+    notes, place = [], "before the trials"
+    for record in session.records:
+        if isinstance(record, Episode) and "trial" in record.plan:
+            place = f"at trial {record.plan['trial']}"
+        elif isinstance(record, Stop) and record.finished:
+            place = "after the trials"
+        elif isinstance(record, Note):
+            notes.append((f"{record.at:%H:%M}, {place}", record.text))
+    return notes
+
+
 def _trial_lines(session: Session, quality: Quality) -> Lines:
     summary = quality.summary
     lines = {"Main trials completed": f"{summary['trials']} of {summary['planned_trials']}"}
@@ -64,6 +79,9 @@ def _trial_lines(session: Session, quality: Quality) -> Lines:
     else:
         reasons = ", ".join(f"{why} {count}" for why, count in quality.abort_reasons.items())
         lines["Aborted"] = reasons.replace("_", " ") or "0"
+    if rounds := session.all(FoveaTest):
+        scores = (f"{each.correct} of {each.answered}" for each in rounds)
+        lines["Right in the test at the fovea"] = ", then ".join(scores)
     return lines | {
         "Rounds of the comprehension check": str(summary["comprehension_rounds"]),
         "Pauses": f"{summary['pauses']} ({summary['paused_s']:.0f} s)",
@@ -96,6 +114,8 @@ def _sample_lines(quality: Quality) -> Lines:
 def _screen_lines(session: Session, quality: Quality) -> Lines:
     summary = quality.summary
     lines = {"Dropped frames": f"{summary['dropped_frames']} in {summary['flips']} changes"}
+    if summary["unfocused_trials"]:
+        lines["Trials without the window's focus"] = str(summary["unfocused_trials"])
     if summary["landed_saccades"]:
         in_flight = f"{summary['in_flight_share']:.1%} of {summary['landed_saccades']}"
         is_lag_known = session.info.rig.screen.lag_ms is not None

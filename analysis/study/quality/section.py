@@ -18,6 +18,7 @@ from gazebias.analysis.study.review import Review, stacked
 from gazebias.analysis.study.survey import PRECISION_EPISODES
 from gazebias.analysis.study.tracker_files import MATCHES
 from gazebias.sessions.storage.layout import session_name
+from gazebias.sessions.trials.landings import LANDED_SPEED_DEG_S
 
 ACCURACY_FORMULAS = (
     f"{FORMULAS['accuracy']} The validation is the tracker's own mean error, for the worst one "
@@ -28,9 +29,11 @@ ACCURACY_FORMULAS = (
 TIMING_FORMULAS = (
     "The screen is flipped only when the scene changes. A flip that came more than half a frame "
     f"and {STAMP_TOLERANCE_MS:g} ms after it was due missed its refresh, and each refresh missed "
-    "is a dropped frame. A phase lasts from flip to flip, or from the landing to the next flip."
+    "is a dropped frame. A phase lasts from flip to flip, or from the eye's rest to the next flip."
 )
 SPARE_FORMULA = (
+    f"A saccade lands when its speed toward its target falls below {LANDED_SPEED_DEG_S}°/s, which "
+    "is before the wobble that follows it. "
     "Time to spare is the landing, minus the flip, half a frame (for the picture to reach "
     "mid-screen) and the screen's lag. A change is in flight when that is not negative. Every "
     "saccade that landed on its target counts here, in training and in aborted trials too."
@@ -47,6 +50,7 @@ OVERVIEW_COLUMNS = [
 COURSE_COLUMNS = [
     *("finished", "aborted_trials", "gaze_lost_trials", "comprehension_rounds"),
     *("pauses", "paused_s", "resumes", "gap_s"),
+    *("fovea_test_rounds", "fovea_test_accuracy"),
 ]
 
 

@@ -9,8 +9,8 @@ import pandas as pd
 from gazebias.sessions.session import Session
 from gazebias.sessions.settings.study import Study
 from gazebias.sessions.storage.records import Episode, SegmentStart
+from gazebias.sessions.trials.columns import SACCADE_NUMBERS
 from gazebias.sessions.trials.landings import flip_to_light_ms
-from gazebias.sessions.trials.rows import SACCADE_NUMBERS
 
 # A flip is due give or take half a frame, and its time stamp is good to about this much.
 STAMP_TOLERANCE_MS = 1.0
@@ -88,5 +88,5 @@ def _timed_phases(episode: Episode, study: Study) -> Iterator[tuple[str, float, 
                     yield "first patch", study.saccade.viewing_ms, real_ms
                 elif rest_ms is not None:
                     viewed_ms = following.flip_ms - rest_ms
-                    yield "patch after a saccade", study.saccade.viewing_ms, viewed_ms
+                    yield "patch after a landing", study.saccade.viewing_ms, viewed_ms
                 patches_shown += 1

@@ -1,4 +1,6 @@
+import gzip
 import math
+import re
 import subprocess
 import sys
 from collections import Counter
@@ -11,12 +13,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gazebias.analysis.study import survey
+from gazebias.analysis.study.analyze import analyze
 from gazebias.analysis.study.derived import write_derived_tables
+from gazebias.analysis.study.export import export_bids
 from gazebias.analysis.study.quality.accuracy import accuracy_checks
 from gazebias.analysis.study.quality.advice import find_problems, verdict_of
 from gazebias.analysis.study.quality.measures import measure_quality
 from gazebias.analysis.study.quality.page import write_quality_page
 from gazebias.analysis.study.survey import evenly_spread, survey_gaze
+from gazebias.experiments.engine.desk import Desk
 from gazebias.hardware.virtual_display import VirtualDisplay
 from gazebias.sessions.cohort.payment import pay_for
 from gazebias.sessions.storage.records import (
@@ -158,7 +163,7 @@ def test_pauses_and_gaps_are_summed_and_the_operators_notes_stay_out(bandit):
         1,
         300,
     ]
-    assert "Jane" not in page_of(session)
+    assert "Jane" not in repr(quality_of(session))
 
 
 @pytest.mark.parametrize("task", ["bandit", "saccade"])
@@ -213,3 +218,41 @@ def test_an_even_spread_keeps_both_ends_and_repeats_nothing(count, most):
     chosen = evenly_spread(items, most)
     assert chosen == sorted(set(chosen))
     assert (len(chosen), chosen[:1], chosen[-1:]) == (min(count, most), items[:1], items[-1:])
+
+
+def test_notes_are_text_on_the_sessions_own_page_and_in_nothing_shared(tmp_path):
+    desk, note = Desk(), "Zoë <b>fell asleep</b>"
+
+    def type_note(scene, *_):
+        if scene.phase == "answer" and not hasattr(desk, "has_typed"):
+            desk.has_typed = True
+            desk.notes.append(note)
+
+    study = tmp_path / "study"
+    session = visit(study, "saccade", desk=desk, on_scene=type_note)
+    page = (session.folder / "quality.html").read_text(encoding="utf-8")
+    assert re.search(r"at trial \d:</b> <bdi>Zoë &lt;b&gt;fell asleep&lt;/b&gt;", page)
+    analyze([study], tmp_path / "shared/report")
+    export_bids(study, tmp_path / "shared/bids")
+    files = [path for path in (tmp_path / "shared").rglob("*") if path.is_file()]
+    assert {"report.html", "results.json", "participants.tsv"} <= {path.name for path in files}
+    for path in [*files, *session.folder.glob("*.csv")]:
+        content = path.read_bytes()
+        assert b"asleep" not in (gzip.decompress(content) if path.suffix == ".gz" else content)
+
+
+@pytest.mark.parametrize("kinds", [[], ["calibration"], ["calibration", "validation"]])
+def test_our_own_check_stands_in_for_a_host_that_gives_no_errors(bandit, kinds):
+    own = [record for record in bandit.records if not isinstance(record, Calibration)]
+    records = [own[0], *(Calibration(kind=kind, succeeded=True) for kind in kinds), *own[1:]]
+    assert findings_of(replace(bandit, records=records)) == ""
+    unchecked = [r for r in records if getattr(r, "plan", {}).get("purpose") != "before"]
+    assert "validat" in findings_of(replace(bandit, records=unchecked))
+
+
+def test_saccade_trials_without_the_focus_are_counted(saccade):
+    trial = saccade.episodes("saccade")[1]
+    records = [
+        r.model_copy(update={"had_focus": False}) if r is trial else r for r in saccade.records
+    ]
+    assert "lost the focus in 1 of the trials" in findings_of(replace(saccade, records=records))

@@ -1,16 +1,20 @@
+import json
 import shutil
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gazebias.analysis.study.export import export_bids
 from gazebias.analysis.study.quality.measures import measure_quality
 from gazebias.analysis.study.survey import survey_gaze
 from gazebias.sessions.session import read_session
 from gazebias.sessions.storage.samples import write_samples
 from gazebias.sessions.trials.landings import landing_ms, with_landings
+from gazebias.sessions.trials.rows import trial_table
 
 STORED = Path(__file__).parents[2] / "stored/format-1-release-0.2/data/synthetic/sub-007/saccade-1"
 TIME_MS = np.arange(-50.0, 120)
@@ -83,6 +87,21 @@ def test_a_stored_change_that_came_in_the_wobble_is_late(stored):
     assert now.result["rest_ms_1"] == trial.result["landing_ms_1"]
     assert with_landings(session) == session
     assert measure_quality(stored, survey_gaze(stored)).saccades["in_flight"][0] == 0
+    assert trial_table(stored).loc[0, ["in_flight_1", "late_changes"]].tolist() == [0, 1]
+
+
+def test_an_export_of_a_stored_session_has_the_measured_landings(tmp_path):
+    study = shutil.copytree(STORED.parents[3], tmp_path / "study")
+    export_bids(study, tmp_path / "bids")
+    session = read_session(STORED)
+    then, now = first_trial(session).result, first_trial(with_landings(session)).measures
+    (path,) = (tmp_path / "bids").rglob("*saccade_beh.tsv")
+    row = pd.read_csv(path, sep="\t").iloc[0]
+    assert [row[f"rest_ms_{k}"] for k in (1, 2, 3)] == [then[f"landing_ms_{k}"] for k in (1, 2, 3)]
+    assert all(row[f"landing_ms_{k}"] == now[f"landing_ms_{k}"] for k in (1, 2, 3))
+    (path,) = (tmp_path / "bids").rglob("*saccade_protocol.json")
+    episodes = json.loads(path.read_bytes())["runs"][0]["episodes"]
+    assert next(e["measures"] for e in episodes if e["kind"] == "saccade") == now
 
 
 @pytest.mark.parametrize("spoil", [Path.unlink, lambda path: path.write_bytes(b"torn")])

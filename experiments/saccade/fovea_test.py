@@ -1,0 +1,68 @@
+"""Before training: can this person tell the tilt of a patch that they look straight at?
+
+The paper chose its patches to be unambiguous at the fovea, and its observer model assumes that.
+"""
+
+from gazebias.experiments.engine.conductor import Conductor
+from gazebias.experiments.engine.pages import show_page
+from gazebias.experiments.saccade.scenes import PatchStrength
+from gazebias.experiments.saccade.single_patch import FoveaTrial, was_correct
+from gazebias.sessions.storage.records import FoveaTest
+
+# With more, a person who half sees the patches would pass by luck in the end.
+MAX_ROUNDS = 2
+MAX_ATTEMPTS_PER_TRIAL = 2
+BEFORE_REPEAT = (
+    "Check the participant's glasses, the viewing distance, the room's light and that they know "
+    "the keys. Going on repeats the test."
+)
+AFTER_LAST_ROUND = "Stop here, or go on with the session marked as doubtful."
+# The participant can read a pause's cause on their screen, but not this.
+ADVICE = (
+    "The task needs patches that are plain at the fovea, so stop and use `gazebias exclude`. If "
+    "several people fail, check screen.gamma, then raise saccade.patch.contrast_levels."
+)
+
+
+def run_fovea_test(conductor: Conductor, strength: PatchStrength) -> None:
+    """Goes on from the journal. After each failure, the operator decides."""
+    while True:
+        rounds = conductor.session.all(FoveaTest)
+        if rounds and rounds[-1].passed:
+            conductor.desk.tell(f"The test at the fovea was passed: {_score(rounds[-1])}.")
+            return
+        if len(rounds) >= MAX_ROUNDS:
+            conductor.desk.tell(ADVICE)
+            conductor.pause(f"{_failure(conductor, rounds[-1])} {AFTER_LAST_ROUND}")
+            return
+        if rounds:
+            conductor.pause(f"{_failure(conductor, rounds[-1])} {BEFORE_REPEAT}")
+        conductor.save(_run_round(conductor, len(rounds) + 1, strength))
+
+
+def _run_round(conductor: Conductor, number: int, strength: PatchStrength) -> FoveaTest:
+    stage, test = conductor.stage, conductor.stage.study.saccade.fovea_test
+    earlier = conductor.session.episodes("fovea_test")
+    marks = [was_correct(e) for e in earlier if e.plan["round"] == number and e.result is not None]
+    show_page(conductor, stage.study.instructions.saccade.fovea_test)
+    while (answered := len(marks) - marks.count(None)) < test.trials:
+        if len(marks) >= MAX_ATTEMPTS_PER_TRIAL * test.trials:
+            break
+        episode = conductor.record(FoveaTrial.draw(stage, number, len(marks), strength))
+        if episode.result is not None:
+            marks.append(was_correct(episode))
+    correct = marks.count(True)
+    passed = correct / test.trials >= test.min_accuracy
+    return FoveaTest(correct=correct, answered=answered, passed=passed)
+
+
+def _failure(conductor: Conductor, failed: FoveaTest) -> str:
+    test = conductor.stage.study.saccade.fovea_test
+    text = f"The test at the fovea gave {_score(failed)}; it needs {test.min_accuracy:.0%}."
+    if failed.answered < test.trials:
+        text += f" Most trials were aborted before {test.trials} were done: check the calibration."
+    return text
+
+
+def _score(test: FoveaTest) -> str:
+    return f"{test.correct} of {test.answered} right"
