@@ -28,7 +28,6 @@ from gazebias.analysis.bandit.language.tracing import fingerprint
 COUNTS = ("people", "trial_count")
 BATCH_FIELDS = (*COUNTS, "features", "links", "first_showings", "constants", "states", "tape")
 BATCH = np.dtype([(name, np.int64) for name in BATCH_FIELDS])
-INLINE_PROBES = '"probe-stack"="inline-asm"'
 ADDRESS = ir.IntType(8).as_pointer()
 # By name, an expression, or one for each symbol.
 Parameters = Mapping[str, Any]
@@ -58,9 +57,6 @@ class Kernel:
 
         def module() -> ir.Module:
             function = ir.Function(ir.Module(), kind, name)
-            # Windows would want its runtime to probe a large stack frame.
-            function.attributes._known = function.attributes._known | {INLINE_PROBES}
-            function.attributes.add(INLINE_PROBES)
             write(Vectors(function, program.lanes), *function.args)
             return function.module
 

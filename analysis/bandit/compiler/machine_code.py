@@ -1,9 +1,11 @@
 """Compile LLVM modules for this processor, and keep the results in the user's cache folder."""
 
 import contextlib
+import ctypes
 import functools
 import hashlib
 import os
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from threading import Lock
@@ -20,6 +22,11 @@ DIGEST_BYTES = hashlib.sha256().digest_size
 # Code lives as long as its engine.
 _engines: dict[str, Any] = {}
 _compiling = Lock()
+
+if sys.platform == "win32":
+    # There a function with over 4 kB of stack calls this first. Left unknown, it is a crash.
+    _probe_stack = ctypes.c_void_p.in_dll(ctypes.WinDLL("ntdll"), "__chkstk")
+    binding.add_symbol("__chkstk", ctypes.addressof(_probe_stack))
 
 
 def cache_folder() -> Path:
