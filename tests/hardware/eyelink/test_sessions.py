@@ -125,7 +125,7 @@ def test_pylink_never_holds_python_while_a_tone_plays(tmp_path, monkeypatch):
     assert "pumpDelay" not in {call for call, *_ in host.holds}
 
 
-@pytest.mark.parametrize("task", ["bandit"])
+@pytest.mark.parametrize("task", ["bandit", "saccade"])
 @pytest.mark.parametrize("pulled_ms", range(20, 4000, 330))
 def test_a_pulled_cable_gives_its_pause_within_a_second(tmp_path, monkeypatch, task, pulled_ms):
     """Counted from the first trial's end. The span covers the whole of the second."""
@@ -145,13 +145,20 @@ def test_a_pulled_cable_gives_its_pause_within_a_second(tmp_path, monkeypatch, t
 
     monkeypatch.setattr(VirtualDisplay, "idle", idle_and_pull)
     monkeypatch.setattr(VirtualDisplay, "show", show_and_note)
-    longer = ("bandit.main_trials=4", "saccade.trials_per_block=4")
+    longer = (
+        "bandit.main_trials=4",
+        "saccade.trials_per_block=4",
+        "synthetic.mistake_probability=0",
+    )
     session = play_eyelink_session(tmp_path, task, overrides=TINY + longer, host=host, desk=desk)
     assert 0 < menus_ms[0] - due_ms[0] < 1000
+    assert not any(
+        episode.result and episode.result.get("aborted") for episode in session.all(Episode)
+    )
     assert session.is_finished and session.unfetched_host_names() == []
 
 
-@pytest.mark.parametrize("task", ["bandit"])
+@pytest.mark.parametrize("task", ["bandit", "saccade"])
 def test_the_hosts_screen_names_the_trial_and_shows_where_gaze_may_go(tmp_path, task):
     host = Host()
     session = play_eyelink_session(tmp_path, task, host=host)
