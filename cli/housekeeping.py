@@ -5,13 +5,10 @@ from typing import Annotated
 
 import typer
 
-from gazebias.cli.console import progress_bars, say
-from gazebias.cli.options import HERE, Participant, SourceName, StudyFolder
+from gazebias.cli.changing import WhichSource, Yes, changing_study, confirm
+from gazebias.cli.console import progress_bars
+from gazebias.cli.options import HERE, Participant, StudyFolder
 from gazebias.sessions.errors import GazebiasError
-
-WhichSource = Annotated[
-    SourceName | None, typer.Option(help="Needed only if the ID is in more than one.")
-]
 
 
 def status(
@@ -55,17 +52,17 @@ def pay(
     """Record that a participant was paid what they are owed."""
     from gazebias.sessions.cohort.people import record_payment, source_of
 
-    backup_folder = _backup_folder(study)
-    found = source_of(study, participant, source)
-    for name, earned, before, after in record_payment(study, found, participant, session, amount):
-        words = earned.in_words
-        if after == before:
-            print(f"{name}: {words(after)} was recorded already; nothing was added.")
-        elif after < before:
-            print(f"{name}: corrected from {words(before)} to {words(after)}.")
-        else:
-            print(f"{name}: {words(after - before)} paid now, {words(after)} in all.")
-    _refresh_backups(study, backup_folder)
+    with changing_study(study) as inventory:
+        found = source_of(inventory, participant, source)
+        payments = record_payment(inventory, found, participant, session, amount)
+        for name, earned, before, after in payments:
+            words = earned.in_words
+            if after == before:
+                print(f"{name}: {words(after)} was recorded already; nothing was added.")
+            elif after < before:
+                print(f"{name}: corrected from {words(before)} to {words(after)}.")
+            else:
+                print(f"{name}: {words(after - before)} paid now, {words(after)} in all.")
 
 
 def exclude(
@@ -80,41 +77,44 @@ def exclude(
 
     if undo == (reason is not None):
         raise GazebiasError("Give either --reason TEXT to exclude, or --undo to take it back.")
-    backup_folder = _backup_folder(study)
-    found = people.source_of(study, participant, source)
-    if reason is not None:
-        place = people.exclude(study, found, participant, reason).place
-        print(f"Participant {participant} is excluded. Their data are kept.")
-        if place is not None:
-            print(f"Their place ({place}) goes to a newcomer.")
-    else:
+    with changing_study(study) as inventory:
+        found = people.source_of(inventory, participant, source)
+        if reason is not None:
+            place = people.exclude(study, found, participant, reason).place
+            print(f"Participant {participant} is excluded. Their data are kept.")
+            if place is not None:
+                print(f"Their place ({place}) goes to a newcomer.")
+            return
         heirs = people.undo_exclusion(study, found, participant)
         print(f"Participant {participant} is included again.")
         if heirs:
             print(f"They now share their place with {', '.join(heirs)}, which tips the balance.")
-    _refresh_backups(study, backup_folder)
 
 
 def withdraw(
     participant: Participant,
-    yes: Annotated[bool, typer.Option("--yes", help="Do not ask for confirmation.")] = False,
+    yes: Yes = False,
     source: WhichSource = None,
     study: StudyFolder = HERE,
 ) -> None:
     """Delete a participant's data from the study and its backup."""
     from gazebias.sessions.cohort import withdrawal
+    from gazebias.sessions.settings.files import load_settings
 
-    plan = withdrawal.plan_withdrawal(study, _backup_folder(study), participant, source)
-    print(f"This deletes {plan.source} participant {participant} for good, with their payments:")
-    for item in (*plan.sessions, "their entry in the register"):
+    backup_folder = load_settings(study)[1].backup_folder
+    plan = withdrawal.plan_withdrawal(study, backup_folder, participant, source)
+    source = plan.wanted.source
+    print(f"This deletes {source} participant {participant} for good, with their payments:")
+    for item in (*plan.folders, "their entry in the register"):
         print(f"  {item}")
     # Said first, since the journals that name these files are about to go.
     print("It cannot reach these, so delete or remake them yourself:")
     print("  reports, exports, saved ledgers, and any other copies of the study")
+    for other in plan.other_studies:
+        print(f"  the copy in {other}, which still holds them: withdraw them there too")
     if plan.host_files:
         print(f"  on the tracker's host: {', '.join(plan.host_files)}")
-    if not yes and _typed("To go on, type the ID: ") != participant:
-        raise GazebiasError("The ID was not typed, so nothing was deleted. Type it, or add --yes.")
+    confirm(yes, participant, "deleted")
     if left := withdrawal.withdraw(plan):
         raise GazebiasError(
             f"Participant {participant} is gone from the study, but the withdrawal is not "
@@ -122,24 +122,3 @@ def withdraw(
             "again. If a backup no longer exists, take it off the list in data/backup.json."
         )
     print(f"Participant {participant} is withdrawn. Only their conditions stay, without the ID.")
-
-
-def _typed(prompt: str) -> str:
-    try:
-        return input(prompt).strip()
-    # RuntimeError: started without a console.
-    except (EOFError, RuntimeError):
-        return ""
-
-
-def _backup_folder(study: Path) -> str | None:
-    from gazebias.sessions.settings.files import load_settings
-
-    return load_settings(study)[1].backup_folder
-
-
-def _refresh_backups(study: Path, backup_folder: str | None) -> None:
-    from gazebias.sessions.cohort.backup import refresh_backups
-
-    for problem in refresh_backups(study, backup_folder):
-        say(problem)

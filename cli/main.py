@@ -5,7 +5,18 @@ import sys
 
 import typer
 
-from gazebias.cli import analyze, export, gaze, housekeeping, observer, rig, run, simulations, study
+from gazebias.cli import (
+    analyze,
+    corrections,
+    export,
+    gaze,
+    housekeeping,
+    observer,
+    rig,
+    run,
+    simulations,
+    study,
+)
 from gazebias.cli.console import say
 from gazebias.sessions.errors import GazebiasError
 
@@ -35,6 +46,9 @@ for command in (
     housekeeping.pay,
     housekeeping.exclude,
     housekeeping.withdraw,
+    corrections.discard,
+    corrections.rename,
+    corrections.merge,
     export.export,
 ):
     app.command()(command)

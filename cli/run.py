@@ -93,17 +93,24 @@ def replay(
 ) -> None:
     """Confirm that recorded gaze and keys give the same decisions."""
     from gazebias.experiments.visit.replay import replay_session
-    from gazebias.sessions.session import read_info, read_session
-    from gazebias.sessions.storage.layout import session_folders
+    from gazebias.sessions.cohort.inventory import take_inventory
+    from gazebias.sessions.storage.verify import damage_and_remedy
 
-    folders = session_folders(path or study)
-    folders = [f for f in folders if participant in (None, read_info(f).participant)]
-    if not folders:
+    inventory = take_inventory(path or study)
+    entries = [entry for entry in inventory.sessions if participant in (None, entry.participant)]
+    if not entries:
         raise GazebiasError(f"{path or study} holds no such session. Name a session or a study.")
-    lines, differences = [], 0
+    lines, differences, problems = [], 0, []
     with progress_bars() as progress:
-        for folder in tracked(folders, "Replaying", progress):
-            session = read_session(folder)
+        for entry in tracked(entries, "Replaying", progress):
+            try:
+                session = inventory.read(entry)
+            except GazebiasError as error:
+                problems.append(str(error))
+                continue
+            if damaged := sorted(session.damaged):
+                copies = inventory.copies_of(entry)
+                problems.append(damage_and_remedy(entry.folder, damaged, copies))
             found = replay_session(session)
             differences += len(found.differences)
             lines.append(
@@ -118,7 +125,8 @@ def replay(
             lines += [f"  {difference}" for difference in found.differences]
     print("\n".join(lines))
     if differences:
-        raise GazebiasError(
-            "The replay differs from the record. Check the files against their checksums with "
-            "`gazebias status --verify`, and use the gazebias version named in session.json."
+        problems.append(
+            "The replay differs from the record. Use the gazebias version named in session.json."
         )
+    if problems:
+        raise GazebiasError("\n".join(dict.fromkeys(problems)))

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 
 from gazebias.sessions.cohort.audit import Audit
 from gazebias.sessions.cohort.ledger import Cohort, Entry, Member
-from gazebias.sessions.cohort.register import ALLOCATED_SOURCES, Person
+from gazebias.sessions.cohort.person import Person
+from gazebias.sessions.cohort.register import ALLOCATED_SOURCES
 from gazebias.sessions.settings.study import Study
 
 HEADER = ("ID", "place", "conditions", "session", "state", "valid", "earned", "paid", "backup")
@@ -24,6 +25,7 @@ def status_lines(audit: Audit) -> Iterator[str]:
         yield from ("", _heading(cohort))
         yield from _aligned([HEADER, *(row for m in cohort.members for row in _rows(m))])
         yield from _summary(cohort)
+        yield from _listed("Notes:", _notes(cohort))
         if audit.study:
             yield from _listed("Next:", _next_steps(cohort, audit.study))
     yield from _listed("\nReminders:", audit.reminders)
@@ -55,13 +57,15 @@ def _session_cells(entry: Entry) -> tuple[str, ...]:
     valid = "?" if entry.valid_trials is None else str(entry.valid_trials)
     earned = str(entry.pay.total) if entry.pay else "?"
     state = entry.state + (", EDF missing" if entry.missing_edf else "")
-    return entry.folder.name, state, valid, earned, str(entry.paid), entry.backup
+    return entry.name, state, valid, earned, str(entry.paid), entry.backup
 
 
 def _summary(cohort: Cohort) -> Iterator[str]:
     for member in cohort.members:
         if member.person and member.is_excluded:
             yield f"Excluded: {member.code} ({member.person.excluded})"
+        for name, amount in member.paid_without_session.items():
+            yield f"Paid already: {amount} to {member.code}, which counts towards a new {name}."
     for currency, (earned, paid, owed) in cohort.money().items():
         yield f"Pay in {currency}: {earned} earned, {paid} paid, {owed} due."
     balance = [
@@ -74,10 +78,19 @@ def _summary(cohort: Cohort) -> Iterator[str]:
     yield from cohort.protocol_changes()
 
 
+def _notes(cohort: Cohort) -> Iterator[str]:
+    for member in cohort.members:
+        for entry in member.entries:
+            for note in entry.notes:
+                # A stored note must not be able to steer the terminal.
+                text = "".join(letter if letter.isprintable() else " " for letter in note)
+                yield f"{member.code}, {entry.name}: {text}"
+
+
 def _next_steps(cohort: Cohort, study: Study) -> Iterator[str]:
     for member in cohort.members:
         steps = [
-            f"resume {entry.folder.name} (gazebias run --resume)"
+            f"resume {entry.name} (gazebias run --resume)"
             for entry in member.entries
             if entry.state == "partial" and not member.is_excluded
         ]

@@ -1,12 +1,24 @@
 """The commands that make a study: `init`, `simulate` and `demo`."""
 
+import secrets
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from gazebias.cli.console import progress_bars
-from gazebias.cli.options import HERE, Out, Overrides, Seed, StudyFolder, TaskName
+from gazebias.cli.options import (
+    HERE,
+    FollowedModel,
+    ModelFiles,
+    Out,
+    Overrides,
+    Seed,
+    StudyFolder,
+    TaskName,
+    following,
+    own_models,
+)
 
 DEMO_FOLDER = Path("gazebias-demo")
 MAX_SIMULATED_PARTICIPANTS = 2000
@@ -14,14 +26,18 @@ MAX_SIMULATED_PARTICIPANTS = 2000
 
 def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="The new study's folder.")],
-    seed: Seed = None,
+    seed: Annotated[
+        int | None, typer.Option(min=0, metavar="N", help="Default: drawn at random.")
+    ] = None,
     overrides: Overrides = None,
 ) -> None:
     """Make a study folder with the papers' settings."""
     from gazebias.sessions.settings.files import load_settings
     from gazebias.sessions.settings.template import create_study
 
-    create_study(folder, *load_settings(folder, overrides, seed, required=False))
+    # Two studies with one seed would give a person the same schedule. A given seed comes later.
+    changes = [f"seed={secrets.randbelow(10**9)}", *(overrides or ())]
+    create_study(folder, *load_settings(folder, changes, seed, required=False))
     print(f"Wrote {folder / 'study.yaml'} and {folder / 'rig.yaml'}. For a dry run:")
     print(f'  gazebias run bandit --participant test --tracker mouse --study "{folder}"')
 
@@ -30,6 +46,8 @@ def simulate(
     task: TaskName,
     participants: Annotated[int, typer.Option(min=1, max=MAX_SIMULATED_PARTICIPANTS, metavar="N")],
     visits: Annotated[int, typer.Option(min=1, metavar="N", help="Of the saccade task.")] = 1,
+    model: FollowedModel = None,
+    model_files: ModelFiles = None,
     study: StudyFolder = HERE,
     seed: Seed = None,
     overrides: Overrides = None,
@@ -37,13 +55,15 @@ def simulate(
     """Play synthetic participants through a task."""
     from gazebias.experiments.visit.cohort import simulate_cohort
 
+    own = own_models(model_files, task)
     with progress_bars() as progress:
         folders = simulate_cohort(
             study,
             task,
             participants,
             visits=visits,
-            overrides=overrides or (),
+            overrides=[*following(task, model, own), *(overrides or ())],
+            models=own,
             seed=seed,
             progress=progress,
         )

@@ -9,9 +9,20 @@ from pyarrow import ArrowException
 
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.storage.journal import read_journal
-from gazebias.sessions.storage.layout import INFO_FILE, JOURNAL_FILE, session_folders, session_name
+from gazebias.sessions.storage.layout import (
+    INFO_FILE,
+    JOURNAL_FILE,
+    SAMPLES_FOLDER,
+    session_folders,
+    session_name,
+)
 from gazebias.sessions.storage.records import Episode, Record, SessionInfo, Stop, TrackerConnected
-from gazebias.sessions.storage.samples import Samples, lost_samples, read_samples
+from gazebias.sessions.storage.samples import (
+    Samples,
+    is_torn_sample_file,
+    lost_samples,
+    read_samples,
+)
 from gazebias.sessions.storage.stored import load
 
 Kind = TypeVar("Kind", bound=Record)
@@ -22,6 +33,8 @@ class Session:
     folder: Path
     info: SessionInfo
     records: Sequence[Record]
+    # Raw files that fail their checksums, by their paths in the folder. They are never used.
+    damaged: frozenset[str] = frozenset()
 
     @property
     def name(self) -> str:
@@ -42,13 +55,24 @@ class Session:
         return [episode for episode in self.all(Episode) if episode.kind == kind]
 
     def samples_path(self, episode_number: int) -> Path:
-        return self.folder / "samples" / f"{episode_number:05}.parquet"
+        return self.folder / SAMPLES_FOLDER / f"{episode_number:05}.parquet"
+
+    def is_damaged(self, path: Path) -> bool:
+        return path.relative_to(self.folder).as_posix() in self.damaged
+
+    def has_samples(self, episode: Episode) -> bool:
+        """Not if they are damaged, or a crash came between saving the episode and saving them."""
+        path = self.samples_path(episode.number)
+        return path.is_file() and not (self.is_damaged(path) or is_torn_sample_file(path))
+
+    def count_without_samples(self) -> int:
+        return sum(not self.has_samples(episode) for episode in self.all(Episode))
 
     def samples(self, episode: Episode) -> Samples:
-        """Empty if a crash came between saving the episode and saving its samples."""
+        """Empty unless `has_samples`."""
         path = self.samples_path(episode.number)
         try:
-            return read_samples(path) if path.exists() else lost_samples(0)
+            return read_samples(path) if self.has_samples(episode) else lost_samples(0)
         except (ArrowException, OSError) as error:
             raise GazebiasError(
                 f"{path} cannot be read ({error}). Restore it from the backup."

@@ -30,13 +30,17 @@ def analyze(
     selection: Selection | None = None,
     models: Sequence[str | Model] | None = None,
     progress: Progress = silent,
+    tell: Callable[[str], None] = lambda _: None,
 ) -> Path:
-    """Write the output folder and return the report's path."""
+    """Write the output folder and return the report's path.
+
+    `tell` is given each problem with its files and its remedy. The report names no path.
+    """
     study = study or Study()
     models = find_models(models, study.analysis.bandit)
     folder = OutFolder(out, "analyze")
     folder.check(paths)
-    data = gather(paths, selection or Selection(), progress)
+    data = gather(paths, selection or Selection(), progress, tell)
     folders = [session.folder for session in data.sessions]
     reviews = review_sessions(folders, viewed_share(data.session_rows), progress)
     analyses: dict[str, Callable[[], Section]] = {
@@ -137,7 +141,8 @@ def _about(data: Dataset, study: Study) -> Section:
         counts.append("Data quality and the trial viewer need session folders, not trial tables.")
     blocks = [Paragraph(" ".join(counts)), *(Paragraph(note, True) for note in data.notes)]
     results = {"source": data.source, "notes": data.notes, "seed": study.seed}
-    headlines = data.notes[:NOTES_AT_TOP]
-    if more := len(data.notes[NOTES_AT_TOP:]):
+    others = [note for note in data.notes if note not in data.left_out]
+    headlines = [*data.left_out, *others[:NOTES_AT_TOP]]
+    if more := len(others[NOTES_AT_TOP:]):
         headlines.append(f"Further notes, at the end of this report: {more}.")
     return Section("The data", list(blocks), headlines, results)

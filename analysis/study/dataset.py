@@ -1,21 +1,21 @@
 """Gather sessions and trial tables into one data set, keeping apart what must not be pooled."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
 
+from gazebias.analysis.study.inputs import Given, find_inputs
 from gazebias.analysis.study.sources import choose_source
-from gazebias.sessions.cohort.register import read_register
 from gazebias.sessions.design.protocol import protocol_differences, protocol_hash
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.progress import Progress, silent
-from gazebias.sessions.session import read_info, read_session
-from gazebias.sessions.storage.layout import INFO_FILE, session_folders
+from gazebias.sessions.progress import Progress, silent, tracked
+from gazebias.sessions.storage.layout import CHECKSUMS_FILE
 from gazebias.sessions.storage.records import SessionInfo, Source
+from gazebias.sessions.storage.verify import damage_and_remedy
 from gazebias.sessions.tables import (
     Values,
     check_trials,
@@ -26,6 +26,8 @@ from gazebias.sessions.tables import (
     with_marks,
 )
 from gazebias.sessions.trials.rows import trial_table
+
+SEE_STATUS = "`gazebias status` names the remedy."
 
 
 @dataclass(frozen=True)
@@ -53,24 +55,50 @@ class Dataset:
     session_rows: list[int]  # how many rows each of them gave
     trials: dict[str, pd.DataFrame]  # checked tables, by task
     excluded: set[tuple[str, str]]  # the task and participant of those left out as excluded
-    notes: list[str]  # what was left out, and why
+    notes: list[str]  # what was left out or assumed. They can be shared: no path, date or reason
+    left_out: list[str]  # those of the notes that say whose data are not in the analysis
 
 
-def gather(paths: Sequence[Path], selection: Selection, progress: Progress = silent) -> Dataset:
-    folders, tables = _find(paths, selection)
-    infos = {folder: read_info(folder) for folder in folders}
-    present = {info.source for info in infos.values()}
-    present |= {source for table in tables.values() for source in table["source"].unique()}
-    source, notes = choose_source(present, selection.source)
-    notes += [note for table in tables.values() for note in reading_notes(table)]
-    tables = {origin: table[table["source"] == source] for origin, table in tables.items()}
-    sessions = [Listed(folder, info) for folder, info in infos.items() if info.source == source]
-    people = _people_by_task(sessions, tables)
-    left_out = _excluded(sessions, tables, source, {who for _, who in people}, notes)
-    sessions = [session for session in sessions if session.info.participant not in left_out]
-    tables = {o: table[~table["participant"].isin(left_out)] for o, table in tables.items()}
+@dataclass
+class _Findings:
+    tell: Callable[[str], None]
+    notes: list[str] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)
+    remedies: list[str] = field(default_factory=list)
+
+    def add(self, notes: list[str], summary: str, remedy: str) -> None:
+        if (note := f"{summary} {SEE_STATUS}") not in notes:
+            notes.append(note)
+        if remedy not in self.remedies:
+            self.remedies.append(remedy)
+            self.tell(f"Warning: {remedy}")
+
+
+def gather(
+    paths: Sequence[Path],
+    selection: Selection,
+    progress: Progress = silent,
+    tell: Callable[[str], None] = lambda _: None,
+) -> Dataset:
+    """`tell` is given each problem with its files and its remedy, which the notes leave out."""
+    inputs, findings = find_inputs(paths, partial(_read_table, selection)), _Findings(tell)
+    present = {entry.source for _, entry in inputs.sessions.values() if entry.source}
+    present |= {source for table in inputs.tables.values() for source in table["source"].unique()}
+    source, notes = choose_source(present or {"real"}, selection.source)
+    notes += [note for table in inputs.tables.values() for note in reading_notes(table)]
+    for of_source, problem in inputs.problems:
+        if of_source == source:
+            findings.add(findings.left_out, *problem)
+    given = [each for each in inputs.sessions.values() if each.entry.source in (source, None)]
+    tables = {origin: table[table["source"] == source] for origin, table in inputs.tables.items()}
+    people = _people_by_task(given, tables)
+    is_cohort = inputs.has_whole_source or len({who for _, who in people}) > 1
+    left_out = _excluded(given, tables, is_cohort, findings)
     excluded = {(task, who) for task, who in people if who in left_out}
-    tables |= _session_tables(sessions, notes, progress)
+    tables = {o: table[~table["participant"].isin(left_out)] for o, table in tables.items()}
+    given = [each for each in given if each.entry.participant not in left_out]
+    sessions = _read_sessions(given, tables, findings, progress)
+    notes = [*findings.left_out, *notes, *findings.notes]
 
     _check_named_protocols(tables, selection.protocols)
 
@@ -81,91 +109,76 @@ def gather(paths: Sequence[Path], selection: Selection, progress: Progress = sil
             trials[task] = pool_trials(of_task)
             origins |= of_task.keys()
     if not trials:
-        raise GazebiasError(" ".join(["There are no trials to analyse yet.", *notes]))
+        raise GazebiasError(
+            " ".join(["There are no trials to analyse.", *(findings.remedies or notes)])
+        )
     in_use = [session for session in sessions if str(session.folder) in origins]
     rows = [len(tables[str(session.folder)]) for session in in_use]
-    return Dataset(source, in_use, rows, trials, excluded, notes)
+    return Dataset(source, in_use, rows, trials, excluded, notes, findings.left_out)
 
 
-def _people_by_task(
-    sessions: list[Listed], tables: dict[str, pd.DataFrame]
-) -> set[tuple[str, str]]:
+def _read_table(selection: Selection, path: Path) -> pd.DataFrame:
+    return with_marks(read_trials(path, selection.columns, selection.encoding, selection.values))
+
+
+def _people_by_task(given: list[Given], tables: dict[str, pd.DataFrame]) -> set[tuple[str, str]]:
     people = {(task_of(t), who) for t in tables.values() for who in t["participant"].unique()}
-    return people | {(session.info.task, session.info.participant) for session in sessions}
-
-
-def _session_tables(
-    sessions: list[Listed], notes: list[str], progress: Progress
-) -> dict[str, pd.DataFrame]:
-    tables = {}
-    for done, (folder, _) in enumerate(sessions, start=1):
-        session = read_session(folder)
-        rows = trial_table(session)
-        if rows.empty:
-            notes.append(f"The session of {session.label} has no trials, and is left out.")
-        else:
-            tables[str(folder)] = check_trials(rows, str(folder))
-            if not session.is_finished:
-                notes.append(
-                    f"The session of {session.label} is partial; its trials so far are used."
-                )
-        progress("Reading sessions", done, len(sessions))
-    return tables
-
-
-def _find(
-    paths: Sequence[Path], selection: Selection
-) -> tuple[list[Path], dict[str, pd.DataFrame]]:
-    folders: dict[Path, None] = {}
-    tables = {}
-    for path in dict.fromkeys(paths):
-        if not path.exists():
-            raise GazebiasError(f"{path} does not exist. Name a session, a study or a trial table.")
-        if path.is_file():
-            read = read_trials(path, selection.columns, selection.encoding, selection.values)
-            tables[str(path)] = with_marks(read)
-        elif found := session_folders(path):
-            folders |= dict.fromkeys(folder.resolve() for folder in found)
-        else:
-            raise GazebiasError(
-                f"{path} holds no session. Run or simulate one first, or name a trial table's file."
-            )
-    return list(folders), tables
+    return people | {(e.identity.task, e.identity.participant) for _, e in given if e.identity}
 
 
 def _excluded(
-    sessions: list[Listed],
-    tables: dict[str, pd.DataFrame],
-    source: Source,
-    people: set[str],
-    notes: list[str],
+    given: list[Given], tables: dict[str, pd.DataFrame], is_cohort: bool, findings: _Findings
 ) -> set[str]:
     """Who is left out. Exclusions hold for a cohort; one person's own report is still made."""
-    reasons = {
-        who: "as their trial table says"
-        for table in tables.values()
-        for who in table.loc[table["excluded"], "participant"].unique()
-    }
-    # A session's own trials.csv does not know of an exclusion that came later.
-    homes = [
-        (Path(origin).resolve().parent, who)
-        for origin, table in tables.items()
-        if Path(origin).with_name(INFO_FILE).is_file()
-        for who in table["participant"].unique()
-    ]
-    register_of = cache(read_register)
-    for folder, who in [*homes, *((folder, info.participant) for folder, info in sessions)]:
-        # A session that was copied out of its study has no register above it.
-        if len(folder.parents) > 3:
-            person = register_of(folder.parents[3], source).people.get(who)
-            if person and person.excluded is not None:
-                reasons[who] = person.excluded
-    is_cohort = len(people) > 1
+    marked = {who for t in tables.values() for who in t.loc[t["excluded"], "participant"].unique()}
+    marked |= {entry.participant for _, entry in given if entry.is_excluded}
     consequence = "and is left out" if is_cohort else "and would be left out of a cohort"
-    notes += [
-        f"Participant {who} was excluded ({why}) {consequence}." for who, why in reasons.items()
-    ]
-    return set(reasons) if is_cohort else set()
+    if marked:
+        who = ", ".join(sorted(marked))
+        findings.left_out.append(
+            f"Participant {who} was excluded, {consequence}."
+            if len(marked) == 1
+            else f"Participants {who} were excluded, and are left out."
+        )
+    if is_cohort and (loose := {e.participant for _, e in given if e.identity and not e.home}):
+        findings.left_out.append(
+            f"Sessions of {len(loose)} participants lie outside their study, so whether they were "
+            "excluded or withdrew is unknown. They are used."
+        )
+    return marked if is_cohort else set()
+
+
+def _read_sessions(
+    given: list[Given], tables: dict[str, pd.DataFrame], findings: _Findings, progress: Progress
+) -> list[Listed]:
+    """Those that are intact. Their trials are added to `tables`."""
+    sessions = []
+    for inventory, entry in tracked(given, "Reading sessions", progress):
+        try:
+            session = inventory.read(entry)
+            rows = trial_table(session)
+            if len(rows):
+                tables[str(entry.folder)] = check_trials(rows, str(entry.folder))
+        except GazebiasError as error:
+            findings.add(findings.left_out, entry.left_out_in_words(), str(error))
+            continue
+        name = f"The session of {session.label}"
+        if rows.empty:
+            findings.left_out.append(f"{name} has no trials, and is left out.")
+            continue
+        sessions.append(Listed(entry.folder, session.info))
+        if not session.is_finished:
+            findings.notes.append(f"{name} is partial; its trials so far are used.")
+        elif not (entry.folder / CHECKSUMS_FILE).exists():
+            findings.notes.append(f"{name} has no checksums, so it is used unverified.")
+        if damaged := sorted(session.damaged):
+            findings.add(
+                findings.left_out,
+                f"{name} has {len(damaged)} changed or missing files of gaze or symbols, which are "
+                "left out. Its choices and measures are in its journal, and are used.",
+                damage_and_remedy(entry.folder, damaged, inventory.copies_of(entry)),
+            )
+    return sessions
 
 
 def _check_named_protocols(tables: dict[str, pd.DataFrame], named: Sequence[str]) -> None:

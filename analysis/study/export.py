@@ -10,11 +10,10 @@ from gazebias.analysis.study.feedback_gaze import events_of, in_pixels
 from gazebias.analysis.study.sources import choose_source
 from gazebias.sessions.bids.root import Credits
 from gazebias.sessions.bids.write import write_bids
-from gazebias.sessions.cohort.register import SOURCES
+from gazebias.sessions.cohort.inventory import take_inventory
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.progress import Progress, silent
 from gazebias.sessions.settings.files import load_settings
-from gazebias.sessions.storage.layout import session_folders, source_folder
 from gazebias.sessions.storage.records import SessionInfo, Source
 from gazebias.sessions.storage.samples import Samples
 from gazebias.stimuli.geometry import Screen
@@ -31,12 +30,13 @@ def export_bids(
 ) -> list[str]:
     """Write a new folder, and return what the user should know of it."""
     study, _ = load_settings(study_folder)
-    present = [each for each in SOURCES if session_folders(source_folder(study_folder, each))]
+    inventory = take_inventory(study_folder)
+    present = {entry.source for entry in inventory.sessions if entry.source}
     if not present:
         raise GazebiasError(f"{study_folder} has no session to export. Run or simulate one first.")
     chosen, left_out = choose_source(present, source)
     credits = Credits(study.title, authors, licence)
-    notes = write_bids(study_folder, chosen, out, credits, _events_px, progress)
+    notes = write_bids(inventory, chosen, out, credits, _events_px, progress)
     if chosen != "real":
         notes.append(f"These are {chosen} data, and the export says so.")
     notes += left_out

@@ -14,9 +14,10 @@ from gazebias.analysis.study.survey import stored_samples, survey_gaze
 from gazebias.analysis.study.tracker_files import FileCheck, complete_from_files
 from gazebias.analysis.study.viewer import viewed_session
 from gazebias.sessions.progress import Progress, silent
-from gazebias.sessions.session import Session, read_session
+from gazebias.sessions.session import Session
 from gazebias.sessions.settings.rig import Eye
 from gazebias.sessions.storage.records import SegmentStart, SessionInfo, TrackerConnected
+from gazebias.sessions.storage.verify import read_verified
 from gazebias.sessions.trials.landings import with_landings
 
 TRIAL_KEY = ["participant", "visit", "trial"]
@@ -64,7 +65,7 @@ def _each_review(folders: Sequence[Path], viewed_share: float) -> Iterable[Revie
 
 
 def review_session(folder: Path, viewed_share: float = 1.0) -> Review:
-    stored = with_landings(read_session(folder))
+    stored = with_landings(read_verified(folder))
     recorded = list(stored_samples(stored))
     survey = survey_gaze(stored, recorded, all_events=False)
     quality = measure_quality(stored, survey)

@@ -46,8 +46,7 @@ class GazeSurvey:
 def stored_samples(session: Session) -> Iterator[tuple[Episode, Samples | None]]:
     for episode in session.all(Episode):
         try:
-            is_stored = session.samples_path(episode.number).exists()
-            samples = session.samples(episode) if is_stored else None
+            samples = session.samples(episode) if session.has_samples(episode) else None
         except GazebiasError:
             samples = None
         yield episode, samples

@@ -57,6 +57,9 @@ def _use_file(
     session: Session, host_name: str, episodes: list[Episode], completed: Completed
 ) -> FileCheck:
     path = session.edf_path(host_name)
+    if session.is_damaged(path):
+        finding = "The file has changed or gone since it was fetched. Restore it from the backup."
+        return FileCheck(path.name, UNREADABLE, finding)
     if not path.exists():
         finding = "The file is not in the session's folder. Get it with gazebias fetch-edf."
         return FileCheck(path.name, NOT_FETCHED, finding)

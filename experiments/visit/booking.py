@@ -6,14 +6,15 @@ from pathlib import Path
 from typing import cast
 
 from gazebias.hardware.trackers import STAND_INS, chosen_tracker
+from gazebias.sessions.cohort.inventory import Inventory, SessionEntry, take_inventory
 from gazebias.sessions.cohort.register import SOURCES, read_register
 from gazebias.sessions.design.allocation import planned_sessions
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.session import Session, read_sessions
+from gazebias.sessions.session import Session, read_session
 from gazebias.sessions.settings.files import load_settings
 from gazebias.sessions.settings.rig import Rig
 from gazebias.sessions.settings.study import Study, Task
-from gazebias.sessions.storage.layout import participant_folder, session_name
+from gazebias.sessions.storage.layout import participant_folder, require_valid_id, session_name
 from gazebias.sessions.storage.records import Source
 
 SOURCE_OPTIONS = {
@@ -39,8 +40,6 @@ class VisitRequest:
     accept_protocol_change: bool = False
     overrides: Sequence[str] = ()
     seed: int | None = None
-    # That reads every earlier session, so a simulated cohort does without.
-    compares_protocols: bool = True
 
 
 @dataclass(frozen=True)
@@ -52,6 +51,7 @@ class Booking:
     tracker: str
     study: Study
     rig: Rig
+    inventory: Inventory
     # What is stored already, when the session is resumed.
     stored: Session | None = None
 
@@ -65,20 +65,24 @@ def book(request: VisitRequest) -> Booking:
     tracker = chosen_tracker(request.tracker, request.headless, rig)
     of_real_eye = "pilot" if request.pilot else "real"
     source = cast(Source, tracker if tracker in STAND_INS else of_real_eye)
+    require_valid_id(request.participant)
+    inventory = take_inventory(request.study_folder)
     if request.resume:
         is_named = request.tracker or request.headless or request.pilot
-        return _resumed(request, [source] if is_named else [source, *SOURCES], rig)
+        return _resumed(request, inventory, [source] if is_named else [source, *SOURCES], rig)
     if tracker == "mouse":
         study, rig = load_settings(
             request.study_folder, request.overrides, request.seed, for_mouse=True
         )
+    inventory.require_in_order(source, request.participant)
+    task, visit = _next_session(request, source, study, inventory)
     home = participant_folder(request.study_folder, source, request.participant)
-    task, visit = _next_session(request, source, study, read_sessions(home))
-    return Booking(home / session_name(task, visit), task, visit, source, tracker, study, rig)
+    folder = home / session_name(task, visit)
+    return Booking(folder, task, visit, source, tracker, study, rig, inventory)
 
 
 def _next_session(
-    request: VisitRequest, source: Source, study: Study, stored: list[Session]
+    request: VisitRequest, source: Source, study: Study, inventory: Inventory
 ) -> tuple[Task, int]:
     who = request.participant
     person = read_register(request.study_folder, source).person_or_newcomer(who, source, study)
@@ -88,7 +92,8 @@ def _next_session(
             f"exclusion back with `gazebias exclude --participant {who} --undo`."
         )
     planned = planned_sessions(study, person.cell)
-    begun = {(session.info.task, session.info.visit): session for session in stored}
+    stored = [entry for entry in inventory.of(source, who) if not entry.is_spare]
+    begun = {(e.identity.task, e.identity.visit): e for e in stored if e.identity}
     to_come = [session for session in planned if session not in begun]
     suggestion = (
         f"Their next session is `{_command(who, source, *to_come[0])}`; a new person needs a "
@@ -99,19 +104,23 @@ def _next_session(
     if request.task is None:
         if request.visit is not None:
             raise GazebiasError("--visit needs a task, as in `gazebias run saccade --visit 2`.")
-        for session in stored:
-            if not session.is_finished:
-                raise GazebiasError(f"{_unfinished(session)} Or leave it. {suggestion}")
+        for unfinished in filter(None, map(_unfinished, stored)):
+            raise GazebiasError(f"{unfinished} Or leave it. {suggestion}")
         if not to_come:
             raise GazebiasError(f"Participant {who} has been run already. {suggestion}")
         return to_come[0]
 
     wanted = request.task, request.visit or 1
     if wanted in begun:
-        resume = "" if begun[wanted].is_finished else f" {_unfinished(begun[wanted])}"
+        remedies = [
+            _unfinished(begun[wanted]),
+            f"If it was a false start, set it aside with `gazebias discard {request.task} "
+            f"--participant {who} --visit {wanted[1]}`.",
+            suggestion,
+        ]
         raise GazebiasError(
             f"Participant {who} already has {request.task} visit {wanted[1]}, and a session is "
-            f"never overwritten.{resume} {suggestion}"
+            f"never overwritten. {' '.join(filter(None, remedies))}"
         )
     if wanted not in planned:
         raise GazebiasError(
@@ -137,23 +146,41 @@ def _command(participant: str, source: Source, task: Task, visit: int) -> str:
     return f"gazebias run {task} {options}"
 
 
-def _unfinished(session: Session) -> str:
+def _unfinished(entry: SessionEntry) -> str | None:
+    """How to go on with it. A damaged one cannot go on, and must not hold up their next."""
+    if (session := _if_readable(entry)) is None or session.is_finished:
+        return None
     return (
         f"Their {session.info.task} visit {session.info.visit} is unfinished: continue it with "
         f"`{resume_command(session)}`."
     )
 
 
-def _resumed(request: VisitRequest, sources: Sequence[Source], rig: Rig) -> Booking:
+def _if_readable(entry: SessionEntry) -> Session | None:
+    try:
+        return read_session(entry.folder)
+    except GazebiasError:
+        return None
+
+
+def _resumed(
+    request: VisitRequest, inventory: Inventory, sources: Sequence[Source], rig: Rig
+) -> Booking:
     """The latest unfinished session that matches, or else the latest finished one."""
+
+    def urgency(entry: SessionEntry) -> tuple[bool, float]:
+        session = _if_readable(entry)
+        created = entry.identity.created.timestamp() if entry.identity else 0
+        return not (session and session.is_finished), created
+
     for source in sources:
-        home = participant_folder(request.study_folder, source, request.participant)
+        inventory.require_in_order(source, request.participant)
         matches = [
-            session
-            for session in read_sessions(home)
-            if session.info.participant == request.participant
-            and request.task in (None, session.info.task)
-            and request.visit in (None, session.info.visit)
+            entry
+            for entry in inventory.of(source, request.participant)
+            if entry.identity and not entry.is_spare
+            if request.task in (None, entry.identity.task)
+            if request.visit in (None, entry.identity.visit)
         ]
         if matches:
             break
@@ -162,7 +189,7 @@ def _resumed(request: VisitRequest, sources: Sequence[Source], rig: Rig) -> Book
             f"Participant {request.participant} has no such session to resume. Check the ID with "
             "`gazebias status`, or leave out --resume to start one."
         )
-    session = max(matches, key=lambda match: (not match.is_finished, match.info.created))
+    session = inventory.read(max(matches, key=urgency))
     info = session.info
     if info.tracker not in STAND_INS and not session.is_finished and rig.screen != info.rig.screen:
         raise GazebiasError(
@@ -177,5 +204,13 @@ def _resumed(request: VisitRequest, sources: Sequence[Source], rig: Rig) -> Book
     }
     rig = info.rig.model_copy(update=repaired)
     return Booking(
-        session.folder, info.task, info.visit, source, info.tracker, info.study, rig, session
+        session.folder,
+        info.task,
+        info.visit,
+        source,
+        info.tracker,
+        info.study,
+        rig,
+        inventory,
+        session,
     )

@@ -12,13 +12,14 @@ from gazebias.analysis.bandit.simulation.population import Population
 from gazebias.experiments.visit.booking import VisitRequest
 from gazebias.experiments.visit.equipment import Equipment
 from gazebias.experiments.visit.run import run_visit
+from gazebias.sessions.cohort.inventory import take_inventory
 from gazebias.sessions.cohort.register import editing_register
 from gazebias.sessions.design.allocation import cell_for_place, planned_sessions
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.progress import Progress, silent
 from gazebias.sessions.settings.files import load_settings
 from gazebias.sessions.settings.study import Task
-from gazebias.sessions.storage.layout import participant_folder, session_folders, session_name
+from gazebias.sessions.storage.layout import session_name
 
 
 def simulate_cohort(
@@ -42,17 +43,13 @@ def simulate_cohort(
     if task == "bandit":
         # A model that cannot be found must not leave sessions without trials behind.
         Population.of(study.synthetic.bandit, study.analysis.bandit, own=models)
+    entries = take_inventory(study_folder).of("synthetic")
+    begun = {entry.participant for entry in entries if entry.name == session_name(task, 1)}
     # Places are given out here, so that they do not depend on which worker is first.
     with editing_register(study_folder, "synthetic") as register:
+        excluded = {code for code, p in register.people.items() if p.excluded is not None}
         codes = (f"s{number:03}" for number in count(1))
-        free = (
-            code
-            for code in codes
-            if not session_folders(
-                participant_folder(study_folder, "synthetic", code) / session_name(task, 1)
-            )
-            and not (code in register.people and register.people[code].excluded is not None)
-        )
+        free = (code for code in codes if code not in begun and code not in excluded)
         people = list(islice(free, participants))
         for code in people:
             register.people[code] = register.person_or_newcomer(code, "synthetic", study)
@@ -65,7 +62,6 @@ def simulate_cohort(
                 task,
                 visit,
                 headless=True,
-                compares_protocols=False,
                 overrides=overrides,
                 seed=seed,
             )

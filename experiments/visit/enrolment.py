@@ -1,5 +1,6 @@
 """Check that a new session can run as the study intends, then put it on disk."""
 
+import contextlib
 import dataclasses
 import hashlib
 import platform
@@ -7,6 +8,7 @@ import shutil
 import uuid
 from datetime import datetime
 from importlib.metadata import distributions
+from operator import attrgetter
 
 from gazebias.experiments.bandit.schedule import draw_schedule
 from gazebias.experiments.engine.desk import Tell
@@ -18,7 +20,7 @@ from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.seeds import derive_seed
 from gazebias.sessions.session import read_info
 from gazebias.sessions.settings.rig import ScreenSettings
-from gazebias.sessions.storage.layout import session_folders, source_folder
+from gazebias.sessions.settings.study import Keys
 from gazebias.sessions.storage.records import Cell, SessionInfo
 from gazebias.sessions.storage.writer import NEEDED_DISK_BYTES, create_session
 from gazebias.stimuli.fit import screen_problems
@@ -34,6 +36,12 @@ LIBRARIES = (
     "scipy",
     "sr-research-pylink",
 )
+WATCHED_SETTINGS = {
+    "screen.distance_cm": "rig.screen.distance_cm",
+    "screen.gamma": "rig.screen.gamma",
+    **{f"keys.{name}": f"study.keys.{name}" for name in Keys.model_fields},
+    "seed": "study.seed",
+}
 
 
 def versions() -> dict[str, str]:
@@ -78,15 +86,20 @@ class Enrolment:
             )
         register = read_register(request.study_folder, booking.source)
         person = register.person_or_newcomer(request.participant, booking.source, booking.study)
-        if request.compares_protocols:
-            self._check_protocol(self._info(person.cell), tell)
+        for warning in booking.inventory.warnings():
+            tell(warning)
+        info = self._info(person.cell)
+        self._check_protocol(info, tell)
+        self._name_other_changes(info, tell)
 
     def commit(self) -> None:
         request, booking = self._request, self._booking
         with editing_register(request.study_folder, booking.source) as register:
             person = register.person_or_newcomer(request.participant, booking.source, booking.study)
             register.people[request.participant] = person
-        create_session(booking.folder, self._info(person.cell), self._symbol_pngs)
+            info = self._info(person.cell)
+            person.sessions[booking.folder.name] = info.id
+        create_session(booking.folder, info, self._symbol_pngs)
 
     def _info(self, cell: Cell) -> SessionInfo:
         booking, participant = self._booking, self._request.participant
@@ -114,15 +127,7 @@ class Enrolment:
 
     def _check_protocol(self, info: SessionInfo, tell: Tell) -> None:
         """Compare with the latest session of this task, so that a change is accepted only once."""
-        folders = session_folders(source_folder(self._request.study_folder, info.source))
-        earlier = []
-        for folder in (folder for folder in folders if folder.name.startswith(info.task)):
-            try:
-                earlier.append(read_info(folder))
-            except GazebiasError as error:
-                # Another person's damaged file must not send this participant home.
-                tell(str(error))
-        latest = max(earlier, key=lambda other: other.created, default=info)
+        latest = self._latest(info.task) or info
         differences = protocol_differences(latest, info)
         if not differences:
             return
@@ -133,3 +138,29 @@ class Enrolment:
         if info.source == "real" and not self._request.accept_protocol_change:
             raise GazebiasError(f"{change} Restore study.yaml, or add --accept-protocol-change.")
         tell(change)
+
+    def _name_other_changes(self, info: SessionInfo, tell: Tell) -> None:
+        """They are no part of the protocol, and are easily left over from another study."""
+        latest = self._latest(None) or info
+        changes = [
+            f"{name} from {before} to {now}"
+            for name, setting in WATCHED_SETTINGS.items()
+            if (before := attrgetter(setting)(latest)) != (now := attrgetter(setting)(info))
+        ]
+        if changes:
+            tell(
+                f"Changed since the last session ({latest.participant}'s): {'; '.join(changes)}. "
+                "If that is a mistake, stop now, and `gazebias discard` this session."
+            )
+
+    def _latest(self, task: str | None) -> SessionInfo | None:
+        earlier = [
+            (entry.identity.created, entry.folder)
+            for entry in self._booking.inventory.of(self._booking.source)
+            if entry.identity and not entry.problem and task in (None, entry.identity.task)
+        ]
+        for _, folder in sorted(earlier, reverse=True):
+            # Another person's damaged file must not send this participant home.
+            with contextlib.suppress(GazebiasError, OSError):
+                return read_info(folder)
+        return None

@@ -7,12 +7,12 @@ from pathlib import Path
 from gazebias.experiments.visit.housekeeping import tidy_up
 from gazebias.hardware.tracker import Tracker, TrackerError, wall_clock_ms
 from gazebias.hardware.trackers import STAND_INS, real_tracker
+from gazebias.sessions.cohort.inventory import Inventory, take_inventory
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.progress import Progress, silent, tracked
-from gazebias.sessions.session import Session, read_info, read_session
+from gazebias.sessions.session import Session, read_session
 from gazebias.sessions.settings.files import load_settings
 from gazebias.sessions.settings.study import Task
-from gazebias.sessions.storage.layout import session_folders
 from gazebias.sessions.storage.running import require_idle_eyelink
 from gazebias.sessions.storage.writer import open_session
 
@@ -28,7 +28,7 @@ def fetch_missing_files(
     _, rig = load_settings(study_folder)
     require_idle_eyelink(study_folder)
     problems: list[str] = []
-    folders = _lacking_files(study_folder, participant, task, visit)
+    folders = _lacking_files(take_inventory(study_folder), participant, task, visit, problems)
     for folder in tracked(folders, "Fetching", progress):
         with open_session(folder) as writer:
             session = writer.session
@@ -46,22 +46,31 @@ def fetch_missing_files(
 
 
 def _lacking_files(
-    study_folder: Path, participant: str | None, task: Task | None, visit: int | None
+    study: Inventory,
+    participant: str | None,
+    task: Task | None,
+    visit: int | None,
+    problems: list[str],
 ) -> list[Path]:
-    infos = {folder: read_info(folder) for folder in session_folders(study_folder)}
-    infos = {folder: info for folder, info in infos.items() if info.tracker not in STAND_INS}
     wanted = [
-        folder
-        for folder, info in infos.items()
-        if participant in (None, info.participant)
-        and task in (None, info.task)
-        and visit in (None, info.visit)
+        entry
+        for entry in study.sessions
+        if (identity := entry.identity) and identity.tracker not in STAND_INS
+        if participant in (None, identity.participant) and not entry.is_spare
+        if task in (None, identity.task) and visit in (None, identity.visit)
     ]
     if not wanted and (participant or task or visit):
         raise GazebiasError(
             "No EyeLink session matches. Check the ID, task and visit with `gazebias status`."
         )
-    return [folder for folder in wanted if read_session(folder).unfetched_host_names()]
+    folders = []
+    for entry in wanted:
+        try:
+            if read_session(entry.folder).unfetched_host_names():
+                folders.append(study.read(entry).folder)
+        except GazebiasError as error:
+            problems.append(str(error))
+    return folders
 
 
 def _connect(tracker: Tracker, session: Session, problems: list[str]) -> None:

@@ -11,17 +11,22 @@ from gazebias.analysis.study.quality.page import write_quality_page
 from gazebias.analysis.study.survey import survey_gaze
 from gazebias.experiments.visit.booking import resume_command
 from gazebias.sessions.cohort import backup
-from gazebias.sessions.cohort.backup_place import open_backup
+from gazebias.sessions.cohort.backup_place import open_backup, reachable_backups
+from gazebias.sessions.cohort.inventory import take_inventory
 from gazebias.sessions.cohort.payment import pay_for, write_payment
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.progress import Progress, silent
 from gazebias.sessions.session import Session
 from gazebias.sessions.settings.rig import Rig
 from gazebias.sessions.storage.checksums import (
-    damage_in_words,
-    restoring_in_words,
     take_checksums,
     write_checksums,
+)
+from gazebias.sessions.storage.verify import (
+    damage_and_remedy,
+    expected_checksums,
+    read_verified,
+    require_whole_journal,
 )
 
 
@@ -29,16 +34,28 @@ def tidy_up(session: Session, study_folder: Path, rig: Rig, progress: Progress =
     """The caller holds the session's lock. Every step is tried before any failure is raised."""
     ending = sys.exception()
     problems: list[str] = []
-    survey = cache(partial(survey_gaze, session))
-    with _step("The payment file was not written", problems):
-        write_payment(session)
     with _step("The session's tables were not written", problems):
-        write_derived_tables(session, survey())
-    with _step("The quality page was not written", problems):
-        write_quality_page(session, survey())
+        # If the journal is no longer whole, what was made from it is the better record.
+        copies = [backup.copy_of(session.folder, each) for each in reachable_backups(study_folder)]
+        checked = read_verified(session.folder, copies)
+        require_whole_journal(checked, copies)
+        problems += write_derived_files(checked)
     _safeguard(session.folder, study_folder, rig.backup_folder, problems, progress)
     if problems:
         raise GazebiasError(_in_words(session, problems, ending))
+
+
+def write_derived_files(session: Session) -> list[str]:
+    """All that is made from a verified, locked session's raw files. Returns what went wrong."""
+    problems: list[str] = []
+    survey = cache(partial(survey_gaze, session))
+    with _step("The payment file was not written", problems):
+        write_payment(session)
+    with _step("The session's tables were not all written", problems):
+        write_derived_tables(session, survey())
+    with _step("The quality page was not written", problems):
+        write_quality_page(session, survey())
+    return problems
 
 
 def _safeguard(
@@ -53,9 +70,10 @@ def _safeguard(
         with _step("No backup was made", problems):
             target = open_backup(study_folder, backup_folder)
     with _step("The checksums were not saved", problems):
-        taken = take_checksums(folder, target and backup.copy_of(folder, target))
-        if names := taken.damaged:
-            problems.append(f"{damage_in_words(folder, names)} {restoring_in_words(names)}")
+        copies = [backup.copy_of(folder, target)] if target else []
+        taken = take_checksums(folder, expected_checksums(folder, copies))
+        if taken.damaged:
+            problems.append(damage_and_remedy(folder, taken.damaged, copies))
         write_checksums(folder, taken.checksums)
     if target is None:
         return
@@ -64,10 +82,11 @@ def _safeguard(
     with _step("The session was not backed up", problems):
         if taken is None:
             raise GazebiasError("It needs its checksums first.")
+        backup.follow_changes(study := take_inventory(study_folder), target)
         backup.back_up_session(folder, target, taken)
         # Only after a copy that worked, so that a failing drive is not tried many times.
         with _step("Earlier sessions were not backed up", problems):
-            backup.catch_up(study_folder, target, progress)
+            backup.catch_up(study, target, progress)
 
 
 @contextmanager

@@ -45,7 +45,7 @@ def replay_session(session: Session) -> Replay:
             display = record.display
         if not isinstance(record, Episode):
             continue
-        if record.result is None or not session.samples_path(record.number).exists():
+        if record.result is None or not session.has_samples(record):
             replay.skipped += 1
         else:
             stage = Stage(session.info, 1000 / display["refresh_hz"], display["has_sound"])

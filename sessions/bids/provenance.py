@@ -8,7 +8,7 @@ from gazebias.sessions.bids.runs import Run
 from gazebias.sessions.design.protocol import protocol_hash
 from gazebias.sessions.session import Session
 from gazebias.sessions.storage.files import write_bytes, write_json
-from gazebias.sessions.storage.records import Calibration, Comprehension
+from gazebias.sessions.storage.records import Calibration, Comprehension, FoveaTest
 
 SHARED_INFO: dict[str, Any] = {
     **dict.fromkeys(("format_version", "participant", "task", "visit", "source", "tracker"), True),
@@ -29,11 +29,13 @@ def write_provenance(stem: Path, session: Session, runs: Sequence[Run]) -> None:
         "protocol": protocol_hash(info),
         "finished": session.is_finished,
         "comprehension": [check.correct for check in session.all(Comprehension)],
+        "fovea_test": [each.model_dump(exclude={"at", "type"}) for each in session.all(FoveaTest)],
         "runs": [_run(run) for run in runs],
     }
     write_json(Path(f"{stem}_protocol.json"), content)
     for symbol in sorted(session.folder.glob("symbols/*.png")):
-        write_bytes(Path(f"{stem}_symbol-{symbol.name}"), symbol.read_bytes())
+        if not session.is_damaged(symbol):
+            write_bytes(Path(f"{stem}_symbol-{symbol.name}"), symbol.read_bytes())
 
 
 def _run(run: Run) -> dict[str, Any]:

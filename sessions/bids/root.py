@@ -47,7 +47,7 @@ Another {withdrawn} withdrew, and their data were deleted.
 Sessions, by task and protocol. Those of different protocols were run with different settings:
 
 {protocols}
-
+{gaps}
 ## Files
 
 - `ses-N` is the Nth visit at a task. The two tasks need not have been done on one day.
@@ -95,6 +95,7 @@ def write_root(
     register: Register,
     labels: Mapping[str, str],
     credits: Credits,
+    gaps: Sequence[str],
 ) -> None:
     """dataset_description.json comes last, so that an export that was cut short is not valid."""
     mark = MARKS[sessions[0].info.source]
@@ -110,6 +111,7 @@ def write_root(
         name=name,
         people=len(people),
         excluded=people["excluded"].sum(),
+        gaps="".join(f"\n{gap}\n" for gap in gaps),
         withdrawn=len(register.withdrawn),
         protocols="\n".join(f"- {key}: {number}" for key, number in sorted(protocols.items())),
     )

@@ -10,49 +10,43 @@ from gazebias.sessions.bids.physio import FindEvents, start_ms, write_eye
 from gazebias.sessions.bids.provenance import write_provenance
 from gazebias.sessions.bids.root import Credits, Exported, labels_for, write_root
 from gazebias.sessions.bids.runs import runs_of
-from gazebias.sessions.cohort.register import Register, read_register, register_path
+from gazebias.sessions.cohort.inventory import Inventory, Problem, SessionEntry
+from gazebias.sessions.cohort.register import read_register
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.progress import Progress, tracked
-from gazebias.sessions.session import Session, read_session
-from gazebias.sessions.storage.checksums import (
-    changed_files,
-    damage_in_words,
-    raw_only,
-    read_checksums,
-    restoring_in_words,
-)
-from gazebias.sessions.storage.layout import session_folders, source_folder
+from gazebias.sessions.session import Session
+from gazebias.sessions.storage.folders import long_path
 from gazebias.sessions.storage.records import Choice, Episode, Source
+from gazebias.sessions.storage.verify import damage_and_remedy
 from gazebias.sessions.trials.landings import with_landings
 
 
 def write_bids(
-    study_folder: Path,
+    study: Inventory,
     source: Source,
     out: Path,
     credits: Credits,
     find_events: FindEvents,
     progress: Progress,
 ) -> list[str]:
-    """Returns what the user should know of the export."""
-    if out.resolve().is_relative_to(study_folder.resolve() / "data"):
+    """Returns what the user should know of the export. A damaged session is left out, and named."""
+    if out.resolve().is_relative_to((study.root / "data").resolve()):
         raise GazebiasError(f"{out} is inside the study's data. Give --out a folder outside it.")
-    register = read_register(study_folder, source)
-    folders = session_folders(source_folder(study_folder, source))
-    labels, exported, notes = labels_for(register.people), [], []
-    with _fresh_folder(out):
-        for folder in tracked(folders, "Exporting sessions", progress):
-            session = _intact_session(study_folder, source, folder, register)
-            code = session.info.participant
-            if not session.all(Episode) and not session.all(Choice):
-                notes.append(f"The session of {session.label} recorded nothing, and is left out.")
-                continue
-            is_excluded = register.people[code].excluded is not None
-            _write_session(out, session, labels[code], is_excluded, find_events)
-            exported.append(Exported(session.info, session.is_finished))
+    register = read_register(study.root, source)
+    entries = [entry for entry in study.sessions if entry.source in (source, None)]
+    problems = [problem for of_source, problem in study.cohort_problems if of_source == source]
+    labels, exported = labels_for(register.people), []
+    with _fresh_folder(out) as root:
+        for entry in tracked(entries, "Exporting sessions", progress):
+            if session := _exportable(study, entry, problems):
+                label = labels[session.info.participant]
+                _write_session(root, session, label, entry.is_excluded, find_events)
+                exported.append(Exported(session.info, session.is_finished))
+        notes = [problem.detail for problem in problems]
         if not exported:
-            raise GazebiasError(f"No {source} session has recorded anything yet. Run one first.")
-        write_root(out, exported, register, labels, credits)
+            raise GazebiasError(" ".join([f"No {source} session can be exported.", *notes]))
+        gaps = [problem.summary for problem in problems]
+        write_root(root, exported, register, labels, credits, gaps)
     codes = dict.fromkeys(each.info.participant for each in exported)
     if excluded := [code for code in codes if register.people[code].excluded is not None]:
         notes.append(f"Excluded participants are in the export, marked: {', '.join(excluded)}.")
@@ -61,23 +55,25 @@ def write_bids(
     return notes
 
 
-def _intact_session(
-    study_folder: Path, source: Source, folder: Path, register: Register
-) -> Session:
-    if names := changed_files(folder, raw_only(read_checksums(folder))):
-        raise GazebiasError(f"{damage_in_words(folder, names)} {restoring_in_words(names)}")
-    session = read_session(folder)
-    info = session.info
-    if folder.parts[-3:] != (info.source, f"sub-{info.participant}", session.name):
-        raise GazebiasError(
-            f"{folder} holds the {info.source} session of {session.label}. Move it back to where "
-            "it belongs, or out of the study."
-        )
-    if info.participant not in register.people:
-        raise GazebiasError(
-            f"{register_path(study_folder, source)} does not list {info.participant}, so their "
-            "exclusion is unknown. Restore it from the backup."
-        )
+def _exportable(study: Inventory, entry: SessionEntry, problems: list[Problem]) -> Session | None:
+    """What the export will lack is added to `problems`."""
+    try:
+        session = study.read(entry)
+    except GazebiasError as error:
+        summary = entry.left_out_in_words()
+        problems.append(Problem(summary, f"{summary} {error}"))
+        return None
+    if not session.all(Episode) and not session.all(Choice):
+        summary = f"The session of {session.label} recorded nothing, and is left out."
+        problems.append(Problem(summary, summary))
+        return None
+    if damaged := sorted(session.damaged):
+        summary = f"The session of {session.label} lacks {len(damaged)} damaged files."
+        remedy = damage_and_remedy(entry.folder, damaged, study.copies_of(entry))
+        problems.append(Problem(summary, f"{summary} {remedy}"))
+    elif count := session.count_without_samples():
+        summary = f"The session of {session.label} has no samples for {count} of its episodes."
+        problems.append(Problem(summary, summary))
     return session
 
 
@@ -98,16 +94,18 @@ def _write_session(
 
 
 @contextmanager
-def _fresh_folder(out: Path) -> Iterator[None]:
+def _fresh_folder(out: Path) -> Iterator[Path]:
     """A new or empty folder, which is left empty if the export fails."""
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise GazebiasError(
             f"{out} is not an empty folder, and an export is never mixed with other files, even "
             "an earlier export's. Give --out a new folder."
         )
+    # BIDS names take up to 145 of the 260 characters that Windows allows a path.
+    out = long_path(out)
     out.mkdir(parents=True, exist_ok=True)
     try:
-        yield
+        yield out
     except BaseException:
         for folder in (*out.glob("sub-*"), out / "code"):
             shutil.rmtree(folder, ignore_errors=True)

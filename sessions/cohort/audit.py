@@ -1,12 +1,20 @@
 """A study's state: its cohorts, its backup, and what is amiss. It only reads."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from gazebias.sessions.cohort.backup import backup_damage, copy_of, is_backed_up, stale_study_files
+from gazebias.sessions.cohort.backup import (
+    backup_damage,
+    copy_of,
+    foreign_register,
+    is_backed_up,
+    stale_study_files,
+)
 from gazebias.sessions.cohort.backup_place import find_backup, is_backup, known_backups
+from gazebias.sessions.cohort.inventory import Inventory, take_inventory
 from gazebias.sessions.cohort.ledger import Cohort, Entry, read_cohort
-from gazebias.sessions.cohort.register import SOURCES, read_register
+from gazebias.sessions.cohort.register import SOURCES, register_in
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.progress import Progress, silent, tracked
 from gazebias.sessions.settings.files import STUDY_FILE, load_settings
@@ -16,9 +24,8 @@ from gazebias.sessions.storage.checksums import (
     damage_in_words,
     is_raw,
     read_checksums,
-    restoring_in_words,
 )
-from gazebias.sessions.storage.layout import session_folders
+from gazebias.sessions.storage.layout import source_folder
 from gazebias.sessions.storage.running import is_running
 
 REDO = "`gazebias run --resume` for that session"
@@ -45,11 +52,14 @@ def audit_study(study_folder: Path, verify: bool = False, progress: Progress = s
         if not (study_folder / STUDY_FILE).exists() and not (study_folder / "data").is_dir():
             raise
         audit.problems.append(str(error))
-    cohorts = [read_cohort(study_folder, source, progress) for source in SOURCES]
+    inventory = take_inventory(study_folder)
+    cohorts = [read_cohort(inventory, source, progress) for source in SOURCES]
+    audit.problems += inventory.problems()
+    audit.reminders += [f"Discarded: {entry.folder}" for entry in inventory.discarded]
     audit.cohorts = [c for c in cohorts if c.members or c.register is None or c.register.withdrawn]
     audit.problems += [problem for cohort in cohorts for problem in cohort.problems]
     try:
-        _look_at_backup(audit, study_folder, backup_folder)
+        _look_at_backup(audit, inventory, backup_folder)
     except (GazebiasError, OSError) as error:
         audit.backup_state = "unreachable" if audit.backup is None else audit.backup_state
         audit.problems.append(str(error))
@@ -59,7 +69,8 @@ def audit_study(study_folder: Path, verify: bool = False, progress: Progress = s
     return audit
 
 
-def _look_at_backup(audit: Audit, study_folder: Path, backup_folder: str | None) -> None:
+def _look_at_backup(audit: Audit, study: Inventory, backup_folder: str | None) -> None:
+    study_folder = study.root
     if is_backup(study_folder):
         audit.reminders.append("This folder is a backup. To work in it, restore it first.")
         return
@@ -72,18 +83,44 @@ def _look_at_backup(audit: Audit, study_folder: Path, backup_folder: str | None)
         return
     if stale := stale_study_files(study_folder, audit.backup):
         audit.reminders.append(f"The next backup brings these up to date: {', '.join(stale)}.")
-    lost = [c for c in session_folders(audit.backup) if not copy_of(c, study_folder).is_dir()]
-    audit.problems += [
-        f"{copy} is in the backup, but not in the study. Copy it back; or, if that participant "
-        "withdrew, run `gazebias withdraw` for them again."
-        for copy in lost
+    kept = take_inventory(audit.backup)
+    audit.problems += _lost_sessions(study, kept)
+    here = {entry.identity.id for entry in (*study.sessions, *study.discarded) if entry.identity}
+    audit.reminders += [
+        f"Set aside in the backup, since another session took its name: {entry.folder}"
+        for entry in kept.discarded
+        if not (entry.identity and entry.identity.id in here)
     ]
     for source in SOURCES:
+        ours = study.registers.get(source_folder(study_folder, source))
         try:
-            read_register(audit.backup, source)
+            theirs = register_in(source_folder(audit.backup, source))
         except GazebiasError:
             audit.problems.append(
                 f"The backup's {source} register is damaged. The next backup replaces it."
+            )
+            continue
+        if ours and theirs and ours.combined_with(theirs) is None:
+            audit.problems.append(foreign_register(audit.backup, source))
+
+
+def _lost_sessions(study: Inventory, backup: Inventory) -> Iterator[str]:
+    entries = (*study.sessions, *study.discarded)
+    ids = {entry.identity.id for entry in entries if entry.identity}
+    places = {entry.folder for entry in entries}
+    removed = study.removed_ids()
+    for copy in backup.sessions:
+        id_ = copy.identity and copy.identity.id
+        if id_ in removed:
+            yield (
+                f"{copy.folder} belongs to someone who withdrew. The next backup deletes it, and "
+                "so does repeating `gazebias withdraw`."
+            )
+        elif id_ not in ids and copy_of(copy.folder, study.root) not in places:
+            yield (
+                f"{copy.folder} is in the backup, but not in the study. Copy it back. If it was a "
+                "false start, `gazebias discard` it then; if they withdrew, `gazebias withdraw` "
+                "them again."
             )
 
 
@@ -92,6 +129,14 @@ def _check_session(audit: Audit, entry: Entry, verify: bool) -> None:
     if entry.state == "running":
         entry.backup = "none" if audit.backup_state == "none" else "to come"
         return
+    if entry.info is None:
+        entry.backup = "none" if audit.backup_state == "none" else "?"
+        return
+    if entry.without_samples:
+        audit.reminders.append(
+            f"{entry.folder} has no gaze samples for {entry.without_samples} of its episodes, as "
+            "after a crash. Their choices and measures are in the journal, and are used."
+        )
     problems = _verify(audit, entry) if verify else []
     if audit.backup and is_backed_up(entry.folder, audit.backup):
         entry.backup = "verified" if verify else "copied"
@@ -121,11 +166,7 @@ def _verify(audit: Audit, entry: Entry) -> list[str]:
         found.append(f"{folder} has no checksums, so it was not verified; {REDO} takes them.")
     changed = changed_files(folder, checksums)
     audit.verified_files += len(checksums) - len(changed)
-    raw, derived = [n for n in changed if is_raw(n)], [n for n in changed if not is_raw(n)]
-    problems = []
-    if raw:
-        entry.state = "damaged"
-        problems.append(f"{damage_in_words(folder, raw)} {restoring_in_words(raw)}")
-    if derived:
-        problems.append(f"{damage_in_words(folder, derived)} No raw data; {REDO} makes them anew.")
-    return problems
+    # Reading the session has named the raw ones.
+    if derived := [name for name in changed if not is_raw(name)]:
+        return [f"{damage_in_words(folder, derived)} No raw data; {REDO} makes them anew."]
+    return []

@@ -1,4 +1,4 @@
-"""Verified copies. A backup has a study's layout, so every command can read it as one."""
+"""Keep a backup in step with its study. It has a study's layout, so every command can read it."""
 
 import contextlib
 from pathlib import Path
@@ -6,28 +6,46 @@ from pathlib import Path
 from gazebias.sessions.cohort.backup_place import (
     RECORD_FILE,
     backup_lock,
-    known_backups,
     open_backup,
 )
-from gazebias.sessions.cohort.register import SOURCES, read_register, register_path
+from gazebias.sessions.cohort.inventory import Inventory, SessionEntry, take_inventory
+from gazebias.sessions.cohort.register import (
+    MIRROR_FILE,
+    REGISTER_FILE,
+    SOURCES,
+    editing_register,
+    has_register,
+    missing_register,
+    register_in,
+    register_path,
+)
+from gazebias.sessions.cohort.set_aside import hide_trial_table, set_aside
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.progress import Progress, silent, tracked
 from gazebias.sessions.settings.files import RIG_FILE, STUDY_FILE
 from gazebias.sessions.storage.checksums import (
-    CHECKSUMS_FILE,
     Taken,
     changed_files,
     checksums_if_readable,
     damage_in_words,
-    is_raw,
     matches,
-    raw_only,
     take_checksums,
     write_checksums,
 )
-from gazebias.sessions.storage.files import write_bytes
-from gazebias.sessions.storage.layout import INFO_FILE, JOURNAL_FILE, session_folders
+from gazebias.sessions.storage.copying import copy_file, copy_session, same_content
+from gazebias.sessions.storage.folders import move_folder, remove_folder
+from gazebias.sessions.storage.identity import relabel
+from gazebias.sessions.storage.layout import (
+    CHECKSUMS_FILE,
+    INFO_FILE,
+    JOURNAL_FILE,
+    folders_within,
+    is_discarded,
+    is_session,
+    source_folder,
+)
 from gazebias.sessions.storage.records import Source
+from gazebias.sessions.storage.verify import expected_checksums, is_same_session
 from gazebias.sessions.storage.writer import locked
 
 
@@ -36,47 +54,58 @@ def copy_of(session_folder: Path, backup: Path) -> Path:
 
 
 def back_up_session(folder: Path, backup: Path, taken: Taken) -> None:
-    """Copy a locked session, and read each copy back.
-
-    A damaged file never replaces its copy, and nor do the tables that may have been made from it.
-    """
-    target, (checksums, damaged) = copy_of(folder, backup), taken
-    kept = checksums_if_readable(target)
-    others = {name: old for name, old in raw_only(kept).items() if checksums.get(name) != old}
-    for name in changed_files(folder, others):
-        if name not in damaged and matches(target, name, others[name]):
-            raise GazebiasError(
-                f"{target} is intact, but its {name} is not that of {folder}, so it was left as "
-                "it is. If the study's session is the right one, move that copy away."
-            )
-    for unfinished in target.rglob(".*.tmp"):
-        unfinished.unlink()
-    suspect = {name for name in checksums if name in damaged or (damaged and not is_raw(name))}
-    spared = {name for name in suspect if (target / name).exists() or not (folder / name).exists()}
-    # A copy counts as a session only once it has its session.json.
-    for name in sorted(checksums.keys() - spared, key=lambda name: (name == INFO_FILE, name)):
-        _copy(folder / name, target / name)
-    write_checksums(target, checksums | {name: kept[name] for name in spared & kept.keys()})
+    """Copy a locked session. Another that had its name before is set aside in the backup."""
+    target = copy_of(folder, backup)
+    if is_session(target) and not is_same_session(folder, target):
+        if INFO_FILE in taken.damaged:
+            return
+        hide_trial_table(set_aside(target, backup))
+    copy_session(folder, target, taken)
 
 
 def is_backed_up(folder: Path, backup: Path) -> bool:
     """Whether the last copy was completed and nothing was recorded since. No file is verified."""
     target = copy_of(folder, backup)
     try:
-        return _same(folder / CHECKSUMS_FILE, target / CHECKSUMS_FILE) and (
+        return same_content(folder / CHECKSUMS_FILE, target / CHECKSUMS_FILE) and (
             (folder / JOURNAL_FILE).stat().st_size == (target / JOURNAL_FILE).stat().st_size
         )
     except OSError:
         return False
 
 
-def catch_up(study_folder: Path, backup: Path, progress: Progress = silent) -> None:
+def follow_changes(study: Inventory, backup: Path) -> None:
+    """Repeat in the backup what was renamed, discarded or withdrawn in the study."""
+    removed = study.removed_ids()
+    known = (e for e in (*study.discarded, *study.sessions) if not e.problem)
+    ours = {(entry.source, entry.identity.id): entry for entry in known if entry.identity}
+    with backup_lock(study.root):
+        copies, returning = take_inventory(backup), []
+        # The deepest first, in case one lies in another.
+        for copy in reversed((*copies.sessions, *copies.discarded)):
+            if any(map(is_session, list(folders_within(copy.folder))[1:])):
+                continue
+            if copy.identity and copy.identity.id in removed:
+                remove_folder(copy.folder)
+                with contextlib.suppress(OSError):
+                    copy.folder.parent.rmdir()
+            elif copy.identity and (own := ours.get((copy.source, copy.identity.id))):
+                returning += _follow(own, copy, backup)
+        # Only now, since two people may have exchanged their IDs.
+        for folder, target in returning:
+            if is_session(target) and not is_same_session(folder, target):
+                hide_trial_table(set_aside(target, backup))
+            if not is_session(target):
+                move_folder(folder, target)
+
+
+def catch_up(study: Inventory, backup: Path, progress: Progress = silent) -> None:
     """Copy the sessions that missed their turn. `status` reports those that cannot be copied."""
-    begun = (f for f in session_folders(study_folder) if (f / JOURNAL_FILE).exists())
-    behind = [folder for folder in begun if not is_backed_up(folder, backup)]
-    for folder in tracked(behind, "Backing up earlier sessions", progress):
-        with contextlib.suppress(GazebiasError), locked(folder):
-            taken = take_checksums(folder, copy_of(folder, backup))
+    begun = (e for e in study.sessions if not e.problem and (e.folder / JOURNAL_FILE).exists())
+    behind = [entry for entry in begun if not is_backed_up(entry.folder, backup)]
+    for entry in tracked(behind, "Backing up earlier sessions", progress):
+        with contextlib.suppress(GazebiasError), locked(folder := entry.folder):
+            taken = take_checksums(folder, expected_checksums(folder, [copy_of(folder, backup)]))
             write_checksums(folder, taken.checksums)
             back_up_session(folder, backup, taken)
 
@@ -86,7 +115,7 @@ def back_up_study_files(study_folder: Path, backup: Path) -> None:
     problems = []
     with backup_lock(study_folder):
         for name in (STUDY_FILE, RIG_FILE, RECORD_FILE):
-            _copy(study_folder / name, backup / name)
+            copy_file(study_folder / name, backup / name)
         for source in SOURCES:
             try:
                 _back_up_register(study_folder, backup, source)
@@ -96,21 +125,26 @@ def back_up_study_files(study_folder: Path, backup: Path) -> None:
         raise GazebiasError("\n".join(problems))
 
 
-def refresh_backups(study_folder: Path, backup_folder: str | None) -> list[str]:
-    """After a change to a register. Returns what went wrong: the change itself stands."""
+def refresh_backups(
+    study_folder: Path, backup_folder: str | None, progress: Progress = silent
+) -> list[str]:
+    """After a change to the study. Returns what went wrong: the change itself stands."""
     try:
         current = [open_backup(study_folder, backup_folder)] if backup_folder else []
-        for backup in current or filter(Path.is_dir, known_backups(study_folder)):
+        study = take_inventory(study_folder)
+        for backup in current or study.backups:
             back_up_study_files(study_folder, backup)
+            follow_changes(study, backup)
+            catch_up(study, backup, progress)
     except (GazebiasError, OSError) as error:
-        return [f"The backup's register is behind until the next backup: {error}"]
+        return [f"The backup is behind until the next command that changes the study: {error}"]
     return []
 
 
 def stale_study_files(study_folder: Path, backup: Path) -> list[str]:
     registers = (register_path(Path(), source).as_posix() for source in SOURCES)
     names = (name for name in (STUDY_FILE, RIG_FILE, *registers) if (study_folder / name).exists())
-    return [name for name in names if not _same(study_folder / name, backup / name)]
+    return [name for name in names if not same_content(study_folder / name, backup / name)]
 
 
 def backup_damage(folder: Path, backup: Path) -> str | None:
@@ -121,33 +155,42 @@ def backup_damage(folder: Path, backup: Path) -> str | None:
     return None
 
 
+def foreign_register(backup: Path, source: Source) -> str:
+    return (
+        f"{register_path(backup, source)} was left as it is: it lists other people than the "
+        "study's register. If the study's was replaced, restore it from the backup. If the study "
+        f"was begun afresh or is a second copy, delete its {RECORD_FILE} to give it a new backup."
+    )
+
+
+def _follow(own: SessionEntry, copy: SessionEntry, backup: Path) -> list[tuple[Path, Path]]:
+    """Returns the move that is left to make: from where it was set aside, to its new place."""
+    is_renamed, target = own.participant != copy.participant, copy_of(own.folder, backup)
+    if not is_renamed and not is_discarded(own.folder) and copy.folder == target:
+        return []
+    checksum = checksums_if_readable(own.folder).get(INFO_FILE)
+    if checksum and not matches(own.folder, INFO_FILE, checksum):
+        return []
+    if is_renamed and own.participant and copy.participant:
+        relabel(copy.folder, copy.participant, own.participant)
+    folder = set_aside(copy.folder, backup)
+    if is_discarded(own.folder):
+        hide_trial_table(folder)
+        return []
+    return [(folder, target)]
+
+
 def _back_up_register(study_folder: Path, backup: Path, source: Source) -> None:
-    """One that is damaged, or has lost people, never replaces the backup's."""
-    ours, theirs = read_register(study_folder, source).people, {}
+    """The study's first takes over whatever the backup's knows, so the copy loses nothing."""
+    ours, theirs, kept = source_folder(study_folder, source), source_folder(backup, source), None
     with contextlib.suppress(GazebiasError):
-        theirs = read_register(backup, source).people
-    if strangers := [code for code in theirs if code not in ours]:
-        raise GazebiasError(
-            f"{register_path(backup, source)} was left as it is: it lists {', '.join(strangers)}, "
-            "and the study does not. If they withdrew, run `gazebias withdraw` for them again. "
-            "If the study has lost them, restore them from the backup. If this is a second copy "
-            f"of the study, delete its {RECORD_FILE} to give it a backup of its own."
-        )
-    if register_path(study_folder, source).exists():
-        _copy(register_path(study_folder, source), register_path(backup, source))
-
-
-def _same(one: Path, other: Path) -> bool:
-    return other.is_file() and one.read_bytes() == other.read_bytes()
-
-
-def _copy(source: Path, target: Path) -> None:
-    content = source.read_bytes()
-    if target.is_file() and target.read_bytes() == content:
+        kept = register_in(theirs)
+    if not has_register(ours):
+        if kept:
+            raise GazebiasError(missing_register(ours))
         return
-    write_bytes(target, content)
-    if target.read_bytes() != content:
-        raise GazebiasError(
-            f"{target} did not read back as it was written. The backup drive may be failing: "
-            "use another."
-        )
+    with editing_register(study_folder, source) as register:
+        if kept and register.combined_with(kept) is None:
+            raise GazebiasError(foreign_register(backup, source))
+    for name in (MIRROR_FILE, REGISTER_FILE):
+        copy_file(ours / name, theirs / name)

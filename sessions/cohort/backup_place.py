@@ -1,5 +1,6 @@
 """Where a study's backup lies: in a folder of its own name, inside the rig's backup_folder."""
 
+import contextlib
 import re
 import uuid
 from pathlib import Path
@@ -21,6 +22,8 @@ class BackupRecord(Versioned):
     home: str
     # Each backup_folder that was ever used, as it was written, so that a withdrawal finds all.
     folders: list[str] = Field(default_factory=list)
+    # The backups of the study that this one was copied from.
+    inherited: list[str] = Field(default_factory=list)
 
 
 def backup_root(study_folder: Path, backup_folder: str) -> Path:
@@ -67,7 +70,9 @@ def open_backup(study_folder: Path, backup_folder: str) -> Path:
         found = find_backup(study_folder, backup_folder)
         stem = re.sub(r"[^A-Za-z0-9_-]+", "_", home.name)[:32].lstrip("-")
         name = f"{stem}-{uuid.uuid4().hex[:8]}"
-        record = _own_record(study_folder) or BackupRecord(name=name, home=str(home))
+        inherited = list(map(str, _inherited_backups(study_folder)))
+        first = BackupRecord(name=name, home=str(home), inherited=inherited)
+        record = _own_record(study_folder) or first
         backup = found or backup_root(study_folder, backup_folder) / record.name
         backup.mkdir(exist_ok=True)
         is_known = backup in known_backups(study_folder)
@@ -90,6 +95,31 @@ def known_backups(study_folder: Path) -> list[Path]:
     return []
 
 
+def reachable_backups(study_folder: Path) -> list[Path]:
+    """`status` names a list of backups that cannot be read."""
+    try:
+        return [backup for backup in known_backups(study_folder) if backup.is_dir()]
+    except (GazebiasError, OSError):
+        return []
+
+
+def related_backups(study_folder: Path, backup_folder: str | None) -> dict[Path, Path | None]:
+    """Those of other studies that may hold this one's sessions, each with where its study lay.
+
+    They are the backups that it inherited when it was copied, and all that share a folder with one.
+    """
+    own, inherited = known_backups(study_folder), _inherited_backups(study_folder)
+    roots = {backup.parent for backup in (*own, *inherited)}
+    roots |= {_located(study_folder, backup_folder)} if backup_folder else set()
+    related: dict[Path, Path | None] = dict.fromkeys(inherited)
+    for path in sorted(path for root in roots for path in root.glob(f"*/{RECORD_FILE}")):
+        with contextlib.suppress(GazebiasError, OSError):
+            if (record := load(BackupRecord, path)) and record.name == path.parents[1].name:
+                related[path.parents[1]] = Path(record.home)
+    ours = {*own, study_folder.resolve()}
+    return {b: None if home in ours else home for b, home in related.items() if b not in ours}
+
+
 def backup_lock(study_folder: Path) -> FileLock:
     """Held while what a study's sessions share is copied. Other processes wait their turn."""
     return FileLock(study_folder / "data" / LOCK_FILE)
@@ -102,6 +132,15 @@ def _located(study_folder: Path, backup_folder: str) -> Path:
         raise GazebiasError(
             f"backup_folder {backup_folder!r} is not a path ({error}). Correct it in rig.yaml."
         ) from None
+
+
+def _inherited_backups(study_folder: Path) -> list[Path]:
+    record = load(BackupRecord, study_folder / RECORD_FILE)
+    if record is None:
+        return []
+    folders = [] if _own_record(study_folder) else record.folders
+    originals = (_located(Path(record.home), folder) / record.name for folder in folders)
+    return [*map(Path, record.inherited), *originals]
 
 
 def _own_record(study_folder: Path) -> BackupRecord | None:

@@ -1,28 +1,30 @@
 """A study's cohort as it stands: a line for each session. Nothing here writes to the study."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from pathlib import Path
 from typing import Literal
 
 import pandas as pd
 
+from gazebias.sessions.cohort.inventory import NO_REGISTER, Inventory, SessionEntry
 from gazebias.sessions.cohort.payment import Pay, pay_for
-from gazebias.sessions.cohort.register import REGISTER_FILE, Person, Register, read_register
+from gazebias.sessions.cohort.person import Person
+from gazebias.sessions.cohort.register import Register
 from gazebias.sessions.design.allocation import planned_sessions
 from gazebias.sessions.design.protocol import protocol_differences, protocol_hash
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.progress import Progress, silent, tracked
-from gazebias.sessions.session import read_session
 from gazebias.sessions.settings.study import Study, Task
 from gazebias.sessions.storage.files import FORMAT_VERSION, write_csv
-from gazebias.sessions.storage.layout import INFO_FILE, JOURNAL_FILE, session_name, source_folder
-from gazebias.sessions.storage.records import SessionInfo, Source
+from gazebias.sessions.storage.layout import session_name, source_folder
+from gazebias.sessions.storage.records import Note, SessionInfo, Source
 from gazebias.sessions.storage.running import is_running
+from gazebias.sessions.storage.verify import damage_and_remedy
 from gazebias.sessions.trials.rows import trial_table
 
-State = Literal["done", "partial", "running", "damaged"]
+State = Literal["done", "partial", "running", "damaged", "misfiled"]
 LEDGER_COLUMNS = [
     *("source", "participant", "place", "reward_colour", "first_task", "symbols", "excluded"),
     *("exclusion_reason", "session", "state", "valid_trials", "protocol", "currency", "earned"),
@@ -35,6 +37,7 @@ class Entry:
     """One session. What could not be read is None."""
 
     folder: Path
+    name: str
     state: State
     paid: Decimal
     info: SessionInfo | None = None
@@ -42,6 +45,8 @@ class Entry:
     pay: Pay | None = None
     missing_edf: list[str] = field(default_factory=list)
     backup: str = "none"
+    notes: list[str] = field(default_factory=list)  # the operator's
+    without_samples: int = 0  # episodes
 
     @property
     def owed(self) -> Decimal:
@@ -58,10 +63,17 @@ class Member:
     def is_excluded(self) -> bool:
         return self.person is not None and self.person.excluded is not None
 
+    @property
+    def paid_without_session(self) -> dict[str, Decimal]:
+        """For sessions that were discarded or lost. It counts towards their successors."""
+        begun = {entry.name for entry in self.entries}
+        paid = self.person.paid if self.person else {}
+        return {name: amount for name, amount in paid.items() if amount and name not in begun}
+
     def to_come(self, study: Study) -> list[tuple[Task, int]]:
         if self.person is None or self.is_excluded:
             return []
-        begun = {entry.folder.name for entry in self.entries}
+        begun = {entry.name for entry in self.entries}
         planned = planned_sessions(study, self.person.cell)
         return [session for session in planned if session_name(*session) not in begun]
 
@@ -111,29 +123,17 @@ class Cohort:
         return changes
 
 
-def read_cohort(study_folder: Path, source: Source, progress: Progress = silent) -> Cohort:
+def read_cohort(study: Inventory, source: Source, progress: Progress = silent) -> Cohort:
     """What cannot be read becomes a problem, and hides nothing else."""
-    cohort, home = Cohort(source, None, [], []), source_folder(study_folder, source)
-    folders = {path.name.removeprefix("sub-"): path for path in sorted(home.glob("sub-*/"))}
-    try:
-        if folders and not (home / REGISTER_FILE).exists():
-            raise GazebiasError(f"{home / REGISTER_FILE} is missing. Restore it from the backup.")
-        cohort.register = read_register(study_folder, source)
-    except (GazebiasError, OSError) as error:
-        cohort.problems.append(str(error))
-    people = cohort.register.people if cohort.register else {}
-    for code in tracked(people | folders, f"Reading {source} participants", progress):
-        person = people.get(code)
-        if cohort.register and person is None:
-            cohort.problems.append(
-                f"{folders[code]} is not in {REGISTER_FILE}. Restore that file from the backup, "
-                "or move the folder out of the study."
-            )
-        # Without its session.json, a folder with a journal is a damaged session.
-        files = ((home / f"sub-{code}").glob(f"*/{name}") for name in (INFO_FILE, JOURNAL_FILE))
-        sessions = sorted({path.parent for paths in files for path in paths})
-        entries = [_entry(folder, person, cohort.problems) for folder in sessions]
-        cohort.members.append(Member(code, person, entries))
+    register = study.registers.get(source_folder(study.root, source), Register())
+    cohort, people = Cohort(source, register, [], []), register.people if register else {}
+    sessions: dict[str, dict[str, SessionEntry]] = {code: {} for code in people}
+    # Each session once, however many folders claim to hold it.
+    for found in sorted(study.of(source), key=lambda found: (found.name, not found.problem)):
+        sessions.setdefault(found.participant or "?", {})[found.name] = found
+    for code in tracked(sessions, f"Reading {source} participants", progress):
+        entries = [read_entry(study, found, cohort.problems) for found in sessions[code].values()]
+        cohort.members.append(Member(code, people.get(code), entries))
     return cohort
 
 
@@ -147,33 +147,39 @@ def write_ledger(path: Path, study_folder: Path, cohorts: list[Cohort]) -> None:
         {"source": cohort.source, **_person_cells(member), **cells}
         for cohort in cohorts
         for member in cohort.members
-        for cells in [*map(_session_cells, member.entries)] or [{"state": "not begun"}]
+        for cells in _member_rows(member) or [{"state": "not begun"}]
     ]
     table = pd.DataFrame(rows, columns=LEDGER_COLUMNS, dtype=object)
     write_csv(path, table.assign(format_version=FORMAT_VERSION))
 
 
-def _entry(folder: Path, person: Person | None, problems: list[str]) -> Entry:
-    entry = Entry(folder, "damaged", (person.paid if person else {}).get(folder.name, Decimal(0)))
-    running = is_running(folder)
+def read_entry(study: Inventory, found: SessionEntry, problems: list[str]) -> Entry:
+    """What is wrong with its files is added to `problems`."""
+    paid = (found.person.paid if found.person else {}).get(found.name, Decimal(0))
+    entry, running = Entry(found.folder, found.name, "damaged", paid), is_running(found.folder)
+    if found.problem and found.problem.summary != NO_REGISTER:
+        entry.state = "misfiled" if found.identity else "damaged"
+        return entry
     try:
-        if not (folder / INFO_FILE).exists():
-            raise GazebiasError(
-                f"{folder} has no {INFO_FILE}. Restore it from the backup; or, if a withdrawal "
-                "was interrupted, repeat that."
-            )
-        session = read_session(folder)
+        session = study.read(replace(found, problem=None))
         trials = trial_table(session)
-    except (GazebiasError, OSError) as error:
+    except GazebiasError as error:
         problems.append(str(error))
     except (LookupError, TypeError, ValueError) as error:
-        problems.append(f"{folder} has a damaged record ({error!r}). Restore it from the backup.")
+        problems.append(
+            f"{found.folder} has a damaged record ({error!r}). Restore it from the backup."
+        )
     else:
         entry.state = "running" if running else "done" if session.is_finished else "partial"
         entry.info, entry.pay = session.info, pay_for(session)
         entry.paid = entry.pay.rounded(entry.paid)
         entry.valid_trials = int((trials["practice"].eq(0) & trials["aborted"].eq(0)).sum())
-        entry.missing_edf = [] if running else session.unfetched_host_names()
+        entry.notes = [note.text for note in session.all(Note)]
+        if not running:
+            entry.missing_edf = session.unfetched_host_names()
+            entry.without_samples = session.count_without_samples()
+        if damaged := sorted(session.damaged):
+            problems.append(damage_and_remedy(found.folder, damaged, study.copies_of(found)))
     return entry
 
 
@@ -189,9 +195,16 @@ def _person_cells(member: Member) -> dict[str, object]:
     }
 
 
+def _member_rows(member: Member) -> list[dict[str, object]]:
+    rows = [*map(_session_cells, member.entries)]
+    for name, amount in member.paid_without_session.items():
+        rows.append({"session": name, "state": "not begun", "paid": amount})
+    return rows
+
+
 def _session_cells(entry: Entry) -> dict[str, object]:
     cells: dict[str, object] = {
-        "session": entry.folder.name,
+        "session": entry.name,
         "state": entry.state,
         "valid_trials": entry.valid_trials,
         "protocol": entry.info and protocol_hash(entry.info),

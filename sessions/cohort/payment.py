@@ -6,9 +6,8 @@ from decimal import ROUND_HALF_UP, Decimal
 from gazebias.sessions.session import Session
 from gazebias.sessions.settings.study import PaymentSettings
 from gazebias.sessions.storage.files import FORMAT_VERSION, write_json
+from gazebias.sessions.storage.layout import PAYMENT_FILE
 from gazebias.sessions.storage.records import Choice
-
-PAYMENT_FILE = "payment.json"
 
 
 @dataclass(frozen=True)

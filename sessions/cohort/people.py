@@ -5,17 +5,16 @@ from decimal import Decimal, InvalidOperation
 from pathlib import Path
 from typing import NamedTuple
 
+from gazebias.sessions.cohort.inventory import Inventory
 from gazebias.sessions.cohort.payment import Pay, pay_for
+from gazebias.sessions.cohort.person import Person
 from gazebias.sessions.cohort.register import (
     SOURCES,
-    Person,
-    Register,
     editing_register,
     read_register,
 )
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.session import read_session
-from gazebias.sessions.storage.layout import participant_folder, session_folders
+from gazebias.sessions.session import read_info
 from gazebias.sessions.storage.records import Source
 from gazebias.sessions.storage.running import is_running
 
@@ -30,10 +29,15 @@ class Payment(NamedTuple):
     after: Decimal
 
 
-def source_of(study_folder: Path, participant: str, wanted: Source | None) -> Source:
-    """The source whose register lists this participant."""
-    sources = [wanted] if wanted else SOURCES
-    found = [s for s in sources if participant in read_register(study_folder, s).people]
+def source_of(study: Inventory, participant: str, wanted: Source | None) -> Source:
+    """The source whose register lists this participant, or did before a rename began."""
+    found = []
+    for source in [wanted] if wanted else SOURCES:
+        people = read_register(study.root, source).people
+        if participant in people or any(p.renaming_from == participant for p in people.values()):
+            found.append(source)
+        else:
+            study.require_in_order(source, participant)
     return only_source(participant, found, f"the {wanted} data" if wanted else "this study")
 
 
@@ -52,28 +56,34 @@ def only_source(participant: str, found: Sequence[Source], searched: str) -> Sou
 
 
 def record_payment(
-    study_folder: Path,
+    study: Inventory,
     source: Source,
     participant: str,
     session: str | None = None,
     amount: str | None = None,
 ) -> list[Payment]:
     """Mark sessions as paid in full, or one as paid `amount` in all. Repeating adds nothing."""
-    with editing_register(study_folder, source) as register:
-        person = _person(register, participant, source)
-        folders = session_folders(participant_folder(study_folder, source, participant))
-        names = _sessions_to_pay([f.name for f in folders], participant, session, amount)
-        payments = []
-        for folder in (folder for folder in folders if folder.name in names):
-            if is_running(folder):
+    if session is None:
+        study.require_in_order(source, participant)
+    entries = [entry for entry in study.of(source, participant) if not entry.is_spare]
+    names = _sessions_to_pay([entry.name for entry in entries], participant, session, amount)
+    with editing_register(study.root, source) as register:
+        person, payments = register.person(participant, source), []
+        for entry in (entry for entry in entries if entry.name in names):
+            if is_running(entry.folder):
                 raise GazebiasError(
-                    f"{folder.name} of participant {participant} is running, so its pay is not "
+                    f"{entry.name} of participant {participant} is running, so its pay is not "
                     "known yet. Let it end, or name another with --session."
                 )
-            pay, before = pay_for(read_session(folder)), person.paid.get(folder.name, Decimal(0))
+            if amount is None or entry.problem:
+                pay = pay_for(study.read(entry))
+            else:
+                # A stated amount needs no journal, so a damaged session can be paid too.
+                pay = Pay(read_info(entry.folder).study.payment, 0)
+            before = person.paid.get(entry.name, Decimal(0))
             after = max(before, pay.total) if amount is None else _amount(amount, pay)
-            person.paid[folder.name] = after
-            payments.append(Payment(folder.name, pay, before, after))
+            person.paid[entry.name] = after
+            payments.append(Payment(entry.name, pay, before, after))
     return payments
 
 
@@ -85,7 +95,7 @@ def exclude(study_folder: Path, source: Source, participant: str, reason: str) -
             f"Give --reason in 1 to {MAX_REASON_LENGTH} printable characters, without names."
         )
     with editing_register(study_folder, source) as register:
-        person = _person(register, participant, source)
+        person = register.person(participant, source)
         person.excluded = reason
     return person
 
@@ -93,7 +103,7 @@ def exclude(study_folder: Path, source: Source, participant: str, reason: str) -
 def undo_exclusion(study_folder: Path, source: Source, participant: str) -> list[str]:
     """Returns those who have inherited the place meanwhile, and now share it."""
     with editing_register(study_folder, source) as register:
-        person = _person(register, participant, source)
+        person = register.person(participant, source)
         if person.excluded is None:
             raise GazebiasError(
                 f"Participant {participant} is not excluded. Check the ID with `gazebias status`."
@@ -101,11 +111,6 @@ def undo_exclusion(study_folder: Path, source: Source, participant: str) -> list
         included = {code: p for code, p in register.people.items() if p.excluded is None}
         person.excluded = None
     return [code for code, p in included.items() if p.place is not None and p.place == person.place]
-
-
-def _person(register: Register, participant: str, source: Source) -> Person:
-    only_source(participant, [source] * (participant in register.people), f"the {source} data")
-    return register.people[participant]
 
 
 def _sessions_to_pay(

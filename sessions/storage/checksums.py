@@ -9,14 +9,19 @@ from typing import Annotated, NamedTuple
 from pydantic import Field
 
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.storage.layout import JOURNAL_FILE
+from gazebias.sessions.storage.layout import (
+    CHECKSUMS_FILE,
+    JOURNAL_FILE,
+    folders_within,
+    is_session,
+)
+from gazebias.sessions.storage.samples import is_torn_sample_file
 from gazebias.sessions.storage.stored import Versioned, load
 
-CHECKSUMS_FILE = "checksums.json"
 # What cannot be made again from other files.
-RAW = re.compile(r"session\.json|journal\.jsonl|samples/.+\.parquet|edf/.+\.edf|symbols/.+\.png")
-# Locks and unfinished writes, ours and Excel's.
-TRANSIENT_STARTS = (".", "~$")
+RAW = re.compile(r"session\.json|journal\.jsonl|samples/\d+\.parquet|edf/.+\.edf|symbols/.+\.png")
+# Locks and unfinished writes, ours and Excel's, and what file managers leave.
+TRANSIENT = re.compile(r"(^|/)(\.|~\$|(thumbs\.db|ehthumbs\.db|desktop\.ini)$)", re.IGNORECASE)
 MAX_NAMES_SHOWN = 5
 
 
@@ -38,7 +43,8 @@ class ChecksumsFile(Versioned):
 def read_checksums(folder: Path) -> dict[str, Checksum]:
     remedy = "Restore it from the backup. If there is none, delete it to start afresh."
     stored = load(ChecksumsFile, folder / CHECKSUMS_FILE, remedy)
-    return stored.files if stored else {}
+    files = stored.files if stored else {}
+    return {name: each for name, each in files.items() if not TRANSIENT.search(name)}
 
 
 def checksums_if_readable(folder: Path) -> dict[str, Checksum]:
@@ -62,7 +68,9 @@ def matches(folder: Path, name: str, checksum: Checksum) -> bool:
         content = (folder / name).read_bytes()
     except OSError:
         return False
-    return _of(content[: checksum.size_bytes] if name == JOURNAL_FILE else content) == checksum
+    return (
+        checksum_of(content[: checksum.size_bytes] if name == JOURNAL_FILE else content) == checksum
+    )
 
 
 def changed_files(folder: Path, checksums: Mapping[str, Checksum]) -> list[str]:
@@ -74,18 +82,17 @@ def raw_only(checksums: Mapping[str, Checksum]) -> dict[str, Checksum]:
     return {name: checksum for name, checksum in checksums.items() if is_raw(name)}
 
 
-def take_checksums(folder: Path, backup: Path | None = None) -> Taken:
-    """Of a locked session. One that has lost its list is held to that of its `backup`."""
-    earlier = raw_only(read_checksums(folder) or (checksums_if_readable(backup) if backup else {}))
+def take_checksums(folder: Path, earlier: Mapping[str, Checksum]) -> Taken:
+    """Of a locked session, whose raw files are held to their `earlier` checksums."""
     damaged = changed_files(folder, earlier)
     checksums = dict(earlier)
     for name in _file_names(folder):
         if name == JOURNAL_FILE and name not in damaged:
             content = (folder / name).read_bytes()
             # A line that a crash tore is rightly cut off when the session resumes.
-            checksums[name] = _of(content[: content.rfind(b"\n") + 1])
-        elif name not in earlier:
-            checksums[name] = _of((folder / name).read_bytes())
+            checksums[name] = checksum_of(content[: content.rfind(b"\n") + 1])
+        elif name not in earlier and not is_torn_sample_file(folder / name):
+            checksums[name] = checksum_of((folder / name).read_bytes())
     return Taken(checksums, damaged)
 
 
@@ -95,18 +102,15 @@ def damage_in_words(folder: Path, names: Sequence[str]) -> str:
     return f"In {folder}, changed or missing since the checksums were taken: {listed}."
 
 
-def restoring_in_words(names: Sequence[str]) -> str:
-    remedy = "Move what has changed out of the study, and copy it back from the backup."
-    if JOURNAL_FILE in names:
-        remedy += " If the journal has later lines that the backup lacks, keep those."
-    return remedy
-
-
-def _of(content: bytes) -> Checksum:
+def checksum_of(content: bytes) -> Checksum:
     return Checksum(len(content), hashlib.sha256(content).hexdigest())
 
 
 def _file_names(folder: Path) -> list[str]:
-    found = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
-    kept = (p for p in found if not any(part.startswith(TRANSIENT_STARTS) for part in p.parts))
-    return [name for name in map(Path.as_posix, kept) if name != CHECKSUMS_FILE]
+    """Without those of another session that was moved into this one."""
+    within = list(folders_within(folder, thorough=True))
+    nested = [each for each in within[1:] if is_session(each)]
+    own = (each for each in within if not any(map(each.is_relative_to, nested)))
+    files = (path for each in own for path in each.iterdir() if path.is_file())
+    names = (path.relative_to(folder).as_posix() for path in files)
+    return [name for name in names if name != CHECKSUMS_FILE and not TRANSIENT.search(name)]

@@ -4,6 +4,7 @@ import json
 import math
 import os
 import re
+import stat
 import time
 from collections.abc import Iterable
 from pathlib import Path
@@ -32,7 +33,7 @@ def write_pieces(path: Path, pieces: Iterable[bytes]) -> None:
             file.writelines(pieces)
             file.flush()
             os.fsync(file.fileno())
-        _replace(unfinished, path)
+        replace(unfinished, path)
     finally:
         unfinished.unlink(missing_ok=True)
 
@@ -54,6 +55,12 @@ def write_csv(path: Path, table: "pd.DataFrame") -> None:
     write_text(path, safe.rename(columns=_inert).to_csv(index=False, lineterminator="\n"))
 
 
+def count_rows(path: Path) -> int:
+    """The rows with a number in one of our tables, however it was saved since. 0 if it is gone."""
+    lines = path.read_bytes().splitlines()[1:] if path.is_file() else []
+    return sum(re.search(rb"\d", line) is not None for line in lines)
+
+
 def plain(value: Any) -> Any:
     """The same value in types that strict JSON has; a number that is not finite becomes None."""
     if isinstance(value, np.generic | np.ndarray):
@@ -67,16 +74,19 @@ def plain(value: Any) -> Any:
     return value
 
 
-def _replace(unfinished: Path, path: Path) -> None:
+def replace(old: Path, new: Path) -> None:
     """Windows refuses while a virus scanner, an indexer or a reader has either file open."""
     for wait_s in RENAME_WAITS_S:
         try:
-            unfinished.replace(path)
+            old.replace(new)
         except PermissionError:
+            # It also refuses to replace a read-only file, such as one restored from a disc.
+            if new.is_file() and not os.access(new, os.W_OK):
+                new.chmod(new.stat().st_mode | stat.S_IWRITE)
             time.sleep(wait_s)
         else:
             return
-    unfinished.replace(path)
+    old.replace(new)
 
 
 def _inert(cell: object) -> object:

@@ -1,7 +1,6 @@
 """Where a session's records and samples wait while its own disk takes none: the user's folder."""
 
 import contextlib
-import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from gazebias.sessions.storage.files import write_bytes
+from gazebias.sessions.storage.folders import remove_folder
 from gazebias.sessions.storage.journal import Journal, read_journal
 from gazebias.sessions.storage.layout import JOURNAL_FILE
 from gazebias.sessions.storage.records import Record
@@ -47,8 +47,8 @@ class Rescue:
             write_bytes(session_folder / path.relative_to(self.folder), path.read_bytes())
         for record in rescued[journal.count - self.start :]:
             journal.append(record)
-        shutil.rmtree(self.folder, ignore_errors=True)
         with contextlib.suppress(OSError):
+            remove_folder(self.folder)
             self.folder.parent.rmdir()
 
     def _continues(self, stored: Sequence[Record], rescued: Sequence[Record]) -> bool:

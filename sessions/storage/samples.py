@@ -25,6 +25,7 @@ SAMPLE = np.dtype(
         ("other_pupil", "f4"),
     ]
 )
+PARQUET_END = b"PAR1"
 COLUMNS: tuple[str, ...] = SAMPLE.names or ()
 Samples = NDArray[np.void]
 _LOST = np.array([(np.nan,) * len(COLUMNS)], dtype=SAMPLE)
@@ -50,6 +51,15 @@ def write_samples(path: Path, samples: Samples) -> None:
         write_statistics=False,
     )
     write_bytes(path, buffer.getvalue())
+
+
+def is_torn_sample_file(path: Path) -> bool:
+    """Whether it lacks Parquet's closing mark, as when a power cut left it empty."""
+    if path.suffix != ".parquet":
+        return False
+    with path.open("rb") as file:
+        file.seek(max(0, file.seek(0, io.SEEK_END) - len(PARQUET_END)))
+        return file.read() != PARQUET_END
 
 
 def read_samples(path: Path) -> Samples:

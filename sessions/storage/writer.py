@@ -11,11 +11,18 @@ from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.session import Session, read_info, read_session
 from gazebias.sessions.storage.files import write_bytes, write_text
 from gazebias.sessions.storage.journal import Journal
-from gazebias.sessions.storage.layout import INFO_FILE, JOURNAL_FILE, LOCK_FILE, symbol_path
+from gazebias.sessions.storage.layout import (
+    INFO_FILE,
+    JOURNAL_FILE,
+    LOCK_FILE,
+    is_session,
+    symbol_path,
+)
 from gazebias.sessions.storage.records import Episode, Record, SessionInfo
 from gazebias.sessions.storage.rescue import Rescue
-from gazebias.sessions.storage.running import in_use
+from gazebias.sessions.storage.running import in_use, require_idle
 from gazebias.sessions.storage.samples import Samples, write_samples
+from gazebias.sessions.storage.verify import read_verified
 
 # Several times what an hour of binocular 2000 Hz samples and their EDF take.
 NEEDED_DISK_BYTES = 1_000_000_000
@@ -114,6 +121,9 @@ def locked(folder: Path) -> Iterator[None]:
 
 @contextmanager
 def open_session(folder: Path) -> Iterator[SessionWriter]:
+    """Refuses a session whose journal is not whole, since going on would overwrite samples."""
+    require_idle(folder)
+    read_verified(folder)
     with locked(folder), closing(Journal(folder / JOURNAL_FILE)) as journal:
         writer = SessionWriter(folder, journal)
         try:
@@ -126,7 +136,7 @@ def create_session(folder: Path, info: SessionInfo, symbol_pngs: Mapping[str, by
     """A session exists from the moment that its session.json does, which is written last."""
     folder.mkdir(parents=True, exist_ok=True)
     with locked(folder):
-        if (folder / INFO_FILE).exists() or (folder / JOURNAL_FILE).exists():
+        if is_session(folder):
             raise GazebiasError(
                 f"{folder} holds a session already, and a session is never overwritten. "
                 "Use another ID, or --resume."

@@ -6,16 +6,17 @@ from decimal import Decimal
 import pandas as pd
 import pytest
 
-from gazebias.sessions.cohort import withdrawal
 from gazebias.sessions.cohort.audit import audit_study
 from gazebias.sessions.cohort.payment import pay_for
-from gazebias.sessions.cohort.register import Person, read_register
+from gazebias.sessions.cohort.person import Person
+from gazebias.sessions.cohort.register import read_register
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.session import read_session
 from gazebias.sessions.settings.template import create_study
 from gazebias.sessions.storage.records import TrackerConnected
 from gazebias.sessions.storage.writer import locked, open_session
 from support.studies import (
+    NOTE,
     back_up,
     command,
     contents,
@@ -25,6 +26,7 @@ from support.studies import (
     set_backup_folder,
     small_study,
     tidy,
+    traces,
 )
 
 WITHDRAW = ("withdraw", "--participant", "0_07", "--yes")
@@ -45,12 +47,6 @@ def people(study, source="synthetic"):
     return read_register(study, source).people
 
 
-def traces(folder, code="0_07"):
-    files = contents(folder)
-    named = [path for path in folder.rglob("*") if code in path.name]
-    return named + [name for name, content in files.items() if code.encode() in content]
-
-
 def use_host_file(study):
     with open_session(folder_of(study, "0_07")) as writer:
         writer.append(TrackerConnected(host_name="GABC2345", facts={}))
@@ -63,6 +59,7 @@ def test_status_shows_the_cohort_and_what_is_next(study):
     assert re.search(r"0_07 +1 .*bandit-1 +partial, EDF missing +2 ", text)
     assert "reward colour orange 1, purple 1" in text
     assert "007: run saccade-2" in text
+    assert f"0_07, bandit-1: {NOTE}" in text
     assert re.search("0_07: resume bandit-1.*fetch GABC2345", text)
     assert "a newcomer gets place 2" in text
     assert ledger(study)["valid_trials"].tolist() == ["6", "6", "2"]
@@ -110,7 +107,7 @@ def test_verification_names_a_changed_sample_file_and_an_absent_backup(study):
     backup = back_up(study)
     damage(folder_of(study) / "samples/00003.parquet")
     shutil.rmtree(backup.parent)
-    absent, changed = audit_study(study, verify=True).problems
+    changed, absent = audit_study(study, verify=True).problems
     assert "drive is not there" in absent
     assert "samples/00003.parquet" in changed
     assert set(ledger(study)["backup"]) == {"unreachable"}
@@ -121,6 +118,7 @@ def test_status_names_a_protocol_change(study):
     info = json.loads(path.read_bytes())
     info["study"]["bandit"]["feedback_ms"] = 2000
     path.write_text(json.dumps(info))
+    (path.parent / "checksums.json").unlink()
     text = command(study, "status")
     assert re.search("at participant 0_07.*feedback_ms: the default against 2000", text)
 
@@ -194,7 +192,7 @@ def test_an_exclusion_vacates_the_place_and_can_be_undone(study):
 
 def test_a_change_stands_when_the_backup_is_absent(study):
     set_backup_folder(study, "../absent")
-    assert "register is behind" in command(study, "exclude", "--participant", "007", "--reason=x")
+    assert "backup is behind" in command(study, "exclude", "--participant", "007", "--reason=x")
     assert people(study)["007"].excluded == "x"
 
 
@@ -204,7 +202,7 @@ def test_an_id_in_two_sources_needs_one_named(study):
         with pytest.raises(GazebiasError, match="--source with one of: real, synthetic"):
             command(study, *words)
     command(study, *WITHDRAW, "--source", "real")
-    assert not traces(study / "data/real")
+    assert not traces(study / "data/real", "0_07")
     assert folder_of(study, "0_07").is_dir()
 
 
@@ -213,14 +211,14 @@ def test_a_withdrawal_leaves_only_an_anonymous_entry(study):
     backup, person = back_up(study), people(study)["0_07"]
     command(study, "pay", "--participant", "0_07")
     command(study, "exclude", "--participant", "0_07", "--reason", "a rare illness")
-    (study / "data/synthetic/.participants.json.1.tmp").write_text("0_07")
+    (study / "data/synthetic/.participants.json.1.tmp").write_text('{"people": {"0_07"')
     others = contents(folder_of(study).parent)
     with pytest.raises(GazebiasError, match="nothing was deleted"):
         command(study, *WITHDRAW[:-1], typed="yes\n")
     text = command(study, *WITHDRAW[:-1], typed="0_07\n")
     assert "reports, exports" in text
     assert "GABC2345.EDF" in text
-    assert not traces(study.parent)
+    assert not traces(study.parent, "0_07")
     for home in (study, backup):
         withdrawn = read_register(home, "synthetic").withdrawn
         assert withdrawn == [Person(place=person.place, cell=person.cell)]
@@ -234,13 +232,11 @@ def test_a_withdrawal_is_completed_when_the_drive_is_back(study):
     for message in ("not complete", "out of reach"):
         with pytest.raises(GazebiasError, match=message):
             command(study, *WITHDRAW)
-    assert not traces(study)
+    assert not traces(study, "0_07")
     away.rename(drive)
-    assert "run `gazebias withdraw` for them again" in command(study, "status")
-    with pytest.raises(GazebiasError, match="If they withdrew"):
-        tidy(study)
+    assert "repeating `gazebias withdraw`" in command(study, "status")
     command(study, *WITHDRAW)
-    assert not traces(study.parent)
+    assert not traces(study.parent, "0_07")
     assert len(read_register(study, "synthetic").withdrawn) == 1
     assert audit_study(study, verify=True).problems == []
 
@@ -252,17 +248,4 @@ def test_a_withdrawal_reaches_an_earlier_backup_and_a_damaged_register(study):
     tidy(study)
     register.write_bytes(register.read_bytes()[:-9])
     command(study, *WITHDRAW)
-    assert not traces(study.parent)
-
-
-def test_an_interrupted_withdrawal_can_be_repeated(study):
-    def fail(folder):
-        raise PermissionError("in use")
-
-    back_up(study)
-    with pytest.MonkeyPatch.context() as patch, pytest.raises(GazebiasError, match="again"):
-        patch.setattr(withdrawal.shutil, "rmtree", fail)
-        command(study, *WITHDRAW)
-    assert "a withdrawal was interrupted" in command(study, "status")
-    command(study, *WITHDRAW)
-    assert not traces(study.parent)
+    assert not traces(study.parent, "0_07")

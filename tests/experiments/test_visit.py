@@ -86,10 +86,21 @@ def test_an_id_cannot_be_a_path_or_a_formula(tmp_path, participant):
     assert not (tmp_path / "data").exists()
 
 
-def test_ids_that_differ_only_in_case_are_refused(tmp_path):
-    visit(tmp_path, "bandit", participant="ab")
-    with pytest.raises(GazebiasError, match="only in letter case"):
-        visit(tmp_path, "saccade", participant="AB")
+@pytest.mark.parametrize(("first", "second"), [("ab", "AB"), ("001", "1"), ("1", "01")])
+def test_ids_that_differ_only_in_case_or_zeros_are_refused(tmp_path, first, second):
+    visit(tmp_path, "bandit", participant=first)
+    with pytest.raises(GazebiasError, match="only in letter case or leading zeros"):
+        visit(tmp_path, "saccade", participant=second)
+
+
+def test_a_change_of_distance_gamma_keys_or_seed_is_named_once(tmp_path):
+    changes, told = ("screen.distance_cm=110", "screen.gamma=2", "keys.left=f", "seed=2"), []
+    visit(tmp_path, "saccade", participant="1")
+    for participant in "23":
+        visit(tmp_path, "bandit", *changes, participant=participant, desk=Desk(told.append))
+    (words,) = (each for each in told if "Changed since" in each)
+    assert "(1's): screen.distance_cm from 105.0 to 110.0; screen.gamma from 2.2 to 2.0; " in words
+    assert "keys.left from left to f; seed from 1 to 2" in words
 
 
 def test_a_resumed_session_keeps_its_settings_and_records_the_gap(tmp_path):

@@ -207,10 +207,11 @@ def test_sources_are_never_mixed_and_the_mouse_is_neither_eye(study):
 def test_what_a_crash_leaves_is_exported(study):
     shutil.rmtree(folder_of(study) / "samples")
     (folder_of(study) / "checksums.json").unlink()
-    for name in ("journal.jsonl", "checksums.json"):
-        (folder_of(study, "0_07") / name).unlink()
+    for path in folder_of(study, "0_07").rglob("*.*"):
+        if path.name != "session.json":
+            path.unlink()
     out = study.parent / "bids"
-    assert "recorded nothing" in export_bids(study, out)[0]
+    assert "recorded nothing" in export_bids(study, out)[1]
     assert len(read_table(out / f"{BEH}bandit_beh.tsv")) == 8
     assert not list(out.rglob("*bandit*physio*"))
 
@@ -223,8 +224,17 @@ def test_no_folder_with_other_content_is_used(study, out):
     assert contents(study) == before
 
 
-def test_damage_is_not_published_and_leaves_no_half_export(study):
+def test_damage_is_not_published_and_is_named(study):
     damage(folder_of(study, "0_07") / "journal.jsonl")
+    out = study.parent / "bids"
+    assert "journal.jsonl" in export_bids(study, out)[0]
+    assert [path.name for path in out.glob("sub-*")] == ["sub-007"]
+    assert "0_07, bandit visit 1 has been changed" in (out / "README").read_text()
+
+
+def test_a_failed_export_leaves_nothing(study):
+    for journal in study.rglob("journal.jsonl"):
+        damage(journal)
     with pytest.raises(GazebiasError, match=r"journal\.jsonl"):
         export_bids(study, study.parent / "bids")
     assert not list((study.parent / "bids").iterdir())

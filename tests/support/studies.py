@@ -2,7 +2,10 @@
 
 import json
 import shutil
+from contextlib import contextmanager
 from functools import cache
+from itertools import count
+from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
@@ -10,10 +13,11 @@ from typer.testing import CliRunner
 from gazebias.cli.main import app
 from gazebias.experiments.engine.desk import Desk, Request
 from gazebias.experiments.visit import housekeeping
+from gazebias.sessions.session import read_session
 from gazebias.sessions.settings.files import load_settings
 from gazebias.sessions.settings.rig import Rig
 from gazebias.sessions.settings.template import to_yaml
-from gazebias.sessions.storage.writer import open_session
+from gazebias.sessions.storage.writer import locked
 from support.visits import visit
 
 NOTE = "Marjorie brought her dog"
@@ -63,8 +67,8 @@ def tidy(study, participant="007", session="bandit-1", *, tables=False):
     with pytest.MonkeyPatch.context() as patch:
         for name in () if tables else ("survey_gaze", "write_derived_tables", "write_quality_page"):
             patch.setattr(housekeeping, name, lambda *_: None)
-        with open_session(folder_of(study, participant, session)) as writer:
-            housekeeping.tidy_up(writer.session, study, load_settings(study)[1])
+        with locked(folder := folder_of(study, participant, session)):
+            housekeeping.tidy_up(read_session(folder), study, load_settings(study)[1])
 
 
 def back_up(study):
@@ -96,9 +100,54 @@ def damage(path):
     assert path.read_bytes() != content
 
 
+def cut_journal(folder, share=0.5):
+    """As a sync tool leaves a file that it has half fetched."""
+    content = (folder / "journal.jsonl").read_bytes()
+    (folder / "journal.jsonl").write_bytes(content[: int(share * len(content))])
+
+
+def as_before_mirrors(study):
+    """Make its register one that release 0.3.1 could have written."""
+    for home in study.glob("data/*/participants.json"):
+        (home.parent / "participants.mirror.json").unlink()
+        old = ("place", "cell", "excluded", "paid")
+        people = json.loads(home.read_bytes())["people"]
+        people = {code: {name: p[name] for name in old} for code, p in people.items()}
+        home.write_text(json.dumps({"format_version": 1, "people": people, "withdrawn": []}))
+
+
+def traces(folder, code):
+    """The paths and files that hold an ID."""
+    named = [path for path in folder.rglob("*") if code in path.name]
+    return named + [name for name, content in contents(folder).items() if code.encode() in content]
+
+
 def command(study, *words, typed=None):
     """What a command printed. Its error is raised."""
     result = CliRunner().invoke(app, [*map(str, words), "--study", str(study)], input=typed)
     if result.exception:
         raise result.exception
     return result.output
+
+
+class Interruption(BaseException):
+    """As a kill: nothing of ours catches it."""
+
+
+@contextmanager
+def interrupted(at_change):
+    """Stop what runs within just before it changes a file or a folder for the nth time, from 0."""
+    changes = count()
+
+    def stopping(function):
+        def call(*arguments, **options):
+            if arguments[0].exists() and next(changes) >= at_change:
+                raise Interruption
+            return function(*arguments, **options)
+
+        return call
+
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("replace", "unlink", "rmdir"):
+            patch.setattr(Path, name, stopping(getattr(Path, name)))
+        yield

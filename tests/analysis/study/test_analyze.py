@@ -78,8 +78,9 @@ def test_a_session_that_stopped_at_its_first_choice_still_gets_a_report(bandit, 
     lines = journal.read_bytes().splitlines(keepends=True)
     first = next(index for index, line in enumerate(lines) if b'"type":"choice"' in line)
     journal.write_bytes(b"".join(lines[: first + 1]))
-    for path in (bandit.folder / "samples").iterdir():
-        path.unlink()
+    for path in bandit.folder.rglob("*.*"):
+        if path.name not in ("session.json", journal.name):
+            path.unlink()
     page = analyze([bandit.folder], tmp_path / "out").read_text(encoding="utf-8")
     assert "No main trial has a choice" in page
     assert "The session is doubtful." in page

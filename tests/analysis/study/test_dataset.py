@@ -9,6 +9,7 @@ from gazebias.analysis.study.export import export_bids
 from gazebias.sessions.cohort.register import editing_register
 from gazebias.sessions.design.protocol import protocol_hash
 from gazebias.sessions.errors import GazebiasError
+from support.studies import stopped_visit
 from support.trial_tables import BANDIT
 from support.visits import visit
 
@@ -44,7 +45,7 @@ def test_an_excluded_person_leaves_the_cohort_but_keeps_their_own_report(own_stu
     cohort = gather([own_study], Selection())
     assert people(cohort) == people(cohort, "saccade") == ["008"]
     assert cohort.excluded == {("bandit", "007"), ("saccade", "007")}
-    assert "fell asleep" in cohort.notes[0]
+    assert cohort.left_out == cohort.notes == ["Participant 007 was excluded, and is left out."]
     alone = gather([bandit.folder], Selection())
     assert (people(alone), alone.excluded) == (["007"], set())
     assert "would be left out" in alone.notes[0]
@@ -66,14 +67,12 @@ def test_protocols_are_pooled_only_when_asked(own_study, bandit):
 
 
 def test_partial_and_empty_sessions_are_named(own_study, bandit, saccade):
-    journal = bandit.folder / "journal.jsonl"
-    journal.write_bytes(b"".join(journal.read_bytes().splitlines(keepends=True)[:-4]))
-    (saccade.folder / "journal.jsonl").unlink()
+    stopped_visit(own_study, "bandit", "009", "outcomes", "synthetic.gaze_loss_probability=0")
+    for path in (path for path in saccade.folder.rglob("*.*") if path.name != "session.json"):
+        path.unlink()
     data = gather([own_study], Selection())
-    assert len(data.sessions) == 3
-    assert re.search(
-        "bandit visit 1 is partial.*saccade visit 1 has no trials", " ".join(data.notes)
-    )
+    assert len(data.sessions) == 4
+    assert re.search("visit 1 has no trials.*bandit visit 1 is partial", " ".join(data.notes))
     with pytest.raises(GazebiasError, match="no trials to analyse"):
         gather([saccade.folder], Selection())
 

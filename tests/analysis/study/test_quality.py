@@ -170,6 +170,8 @@ def test_pauses_and_gaps_are_summed_and_the_operators_notes_stay_out(bandit):
 def test_the_page_is_written_wherever_a_session_stopped(request, task):
     whole = request.getfixturevalue(task)
     first = next(i for i, r in enumerate(whole.records) if getattr(r, "kind", "") == task)
+    for table in whole.folder.glob("*.csv"):
+        table.unlink()
     for count in (0, first - 1, first, first + 1):
         session = replace(whole, records=whole.records[:count])
         write_derived_tables(session)
@@ -182,11 +184,12 @@ def test_the_page_is_written_wherever_a_session_stopped(request, task):
 def test_missing_and_damaged_sample_files_are_named_but_are_no_loss_of_the_link(bandit):
     bandit.samples_path(2).unlink()
     bandit.samples_path(3).write_bytes(b"PAR1")
+    (bandit.folder / "gaze_events.csv").unlink()
     write_derived_tables(bandit)
     assert not {2, 3} & set(pd.read_csv(bandit.folder / "gaze_events.csv")["episode"])
     assert quality_of(bandit).summary["missing_share"] == 0
     assert "Sample files missing or damaged: 2." in page_of(bandit)
-    for path in (bandit.folder / "samples").iterdir():
+    for path in (*bandit.folder.glob("samples/*"), bandit.folder / "gaze_events.csv"):
         path.unlink()
     assert math.isnan(quality_of(bandit).summary["invalid_share"])
     assert "not measured" in page_of(bandit)

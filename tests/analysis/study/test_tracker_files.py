@@ -42,7 +42,11 @@ def played_with_gaps(tmp_path_factory, whole):
 
 @pytest.fixture
 def gappy(played_with_gaps, tmp_path):
-    return read_session(shutil.copytree(played_with_gaps.folder, tmp_path / "bandit-1"))
+    """Without checksums, so that a file that is spoilt here is as the tracker sent it."""
+    ignored = shutil.ignore_patterns("checksums.json")
+    return read_session(
+        shutil.copytree(played_with_gaps.folder, tmp_path / "bandit-1", ignore=ignored)
+    )
 
 
 def trials_of(session):
@@ -146,3 +150,10 @@ def test_without_the_eyelink_extra_an_edf_is_a_note(gappy, monkeypatch):
     (check,) = review_session(gappy.folder).file_checks
     assert check.result == "unreadable"
     assert "eyelink" in check.finding
+
+
+def test_a_file_that_changed_after_it_was_fetched_is_not_used(gappy, played_with_gaps):
+    shutil.copy(played_with_gaps.folder / "checksums.json", gappy.folder)
+    edf_of(gappy).write_bytes(edf_of(gappy).read_bytes() + b"\n")
+    (check,) = review_session(gappy.folder).file_checks
+    assert (check.result, check.samples_added) == ("unreadable", 0)

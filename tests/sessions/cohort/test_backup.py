@@ -10,9 +10,11 @@ from gazebias.analysis.study.dataset import Selection, gather
 from gazebias.experiments.visit import housekeeping
 from gazebias.sessions.cohort import backup as backup_module
 from gazebias.sessions.cohort.audit import audit_study
+from gazebias.sessions.cohort.inventory import take_inventory
 from gazebias.sessions.cohort.payment import pay_for
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.session import read_session
+from gazebias.sessions.storage import copying
 from support.studies import (
     back_up,
     contents,
@@ -60,7 +62,7 @@ def test_a_backup_is_a_whole_study_with_the_sessions_that_missed_their_turn(stud
 def test_catching_up_counts_only_the_sessions_that_are_behind(study):
     backup, reports = back_up(study), []
     shutil.rmtree(backup_module.copy_of(folder_of(study), backup))
-    backup_module.catch_up(study, backup, lambda _, *count: reports.append(count))
+    backup_module.catch_up(take_inventory(study), backup, lambda _, *count: reports.append(count))
     assert reports == [(0, 1), (1, 1)]
 
 
@@ -124,7 +126,7 @@ def test_a_damaged_backup_is_found_and_repaired(study, name):
 
 @pytest.mark.parametrize("writes_before_failing", [0, 3, 9, 20])
 def test_an_interrupted_copy_is_completed_by_any_later_session(study, writes_before_failing):
-    write, written = backup_module.write_bytes, []
+    write, written = copying.write_bytes, []
 
     def failing(path, content):
         if len(written) == writes_before_failing:
@@ -135,7 +137,7 @@ def test_an_interrupted_copy_is_completed_by_any_later_session(study, writes_bef
         write(path, content)
 
     with pytest.MonkeyPatch.context() as patch, pytest.raises(GazebiasError, match="No space"):
-        patch.setattr(backup_module, "write_bytes", failing)
+        patch.setattr(copying, "write_bytes", failing)
         back_up(study)
     assert audit_study(study, verify=True).problems
     tidy(study, "0_07")
@@ -145,8 +147,8 @@ def test_an_interrupted_copy_is_completed_by_any_later_session(study, writes_bef
 
 
 def test_a_copy_that_reads_back_wrong_is_not_accepted(study, monkeypatch):
-    write = backup_module.write_bytes
-    monkeypatch.setattr(backup_module, "write_bytes", lambda path, b: write(path, b[:-1]))
+    write = copying.write_bytes
+    monkeypatch.setattr(copying, "write_bytes", lambda path, b: write(path, b[:-1]))
     with pytest.raises(GazebiasError, match="did not read back"):
         back_up(study)
 
@@ -228,6 +230,6 @@ def test_a_register_that_is_damaged_or_lost_people_never_replaces_the_backups(st
     kept = back_up(study) / "data/synthetic/participants.json"
     before = kept.read_bytes()
     (study / "data/synthetic/participants.json").write_text(content)
-    with pytest.raises(GazebiasError, match="from the backup"):
+    with pytest.raises(GazebiasError, match="takes its place"):
         tidy(study)
     assert kept.read_bytes() == before

@@ -15,9 +15,11 @@ from gazebias.sessions.settings.files import load_settings
 from gazebias.sessions.storage.files import write_csv
 from gazebias.sessions.storage.records import Episode
 from gazebias.sessions.trials.rows import trial_table
+from support.studies import back_up, command, contents, folder_of
 from support.visits import visit
 
-STUDIES = sorted((Path(__file__).parents[2] / "stored").iterdir())
+STORED = Path(__file__).parents[2] / "stored"
+STUDIES = sorted(STORED.iterdir())
 
 
 @pytest.fixture(params=STUDIES, ids=lambda study: study.name)
@@ -27,15 +29,19 @@ def study(request, tmp_path):
 
 def test_both_tasks_open_with_every_record_sample_and_trial(study, tmp_path):
     sessions = read_sessions(study)
-    assert [session.name for session in sessions] == ["bandit-1", "saccade-1"]
+    assert [session.name for session in sessions][:2] == ["bandit-1", "saccade-1"]
+    assert len(sessions) == len(list(study.rglob("journal.jsonl")))
     for session in sessions:
         assert len(session.records) == (session.folder / "journal.jsonl").read_bytes().count(b"\n")
         assert session.info.study == load_settings(study)[0]
-        assert session.info.cell == read_register(study, "synthetic").people["007"].cell
+        assert (
+            session.info.cell
+            == read_register(study, "synthetic").people[session.info.participant].cell
+        )
         episodes = session.all(Episode)
         stored_samples = len(pd.read_parquet(session.folder / "samples"))
         assert sum(len(session.samples(episode)) for episode in episodes) == stored_samples
-        assert replay_session(session).confirmed == len(episodes)
+        assert replay_session(session).confirmed == sum(e.result is not None for e in episodes)
 
         then = pd.read_csv(session.folder / "trials.csv").drop(columns="format_version")
         # Landings are measured again from the samples (tests/sessions/trials/test_landings.py).
@@ -49,3 +55,21 @@ def test_both_tasks_open_with_every_record_sample_and_trial(study, tmp_path):
 def test_their_checksums_hold_and_the_study_can_go_on(study):
     assert visit(study, "bandit", resume=True).is_finished
     assert visit(study, None).name == "saccade-2"
+    visit(study, "bandit", participant="009")
+    back_up(study)
+    command(study, "rename", "--participant", "007", "--to", "070", "--yes")
+    command(study, "status", "--verify")
+
+
+def test_an_unfinished_session_is_continued_and_paid_the_difference(tmp_path):
+    study = shutil.copytree(STORED / "format-1-release-0.3.1", tmp_path / "study")
+    before = contents(folder_of(study, "008"))
+    assert "008, bandit-1: fell asleep" in command(study, "status", "--verify")
+    session = visit(study, None, participant="008", resume=True)
+    after = contents(session.folder)
+    assert after["journal.jsonl"].startswith(before["journal.jsonl"])
+    assert all(after[name] == before[name] for name in before if name.startswith(("sam", "ses")))
+    assert trial_table(session)["trial"].tolist() == list(range(1, 9))
+    owed = pay_for(session).total - Decimal("10.00")
+    assert f"GBP {owed} paid now" in command(study, "pay", "--participant", "008")
+    command(study, "status", "--verify")

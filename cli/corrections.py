@@ -1,0 +1,95 @@
+"""What labs would otherwise do to folders by hand: `discard`, `rename`, `merge`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gazebias.cli.changing import WhichSource, Yes, changing_study, confirm
+from gazebias.cli.console import progress_bars, say
+from gazebias.cli.options import HERE, Participant, StudyFolder, TaskName
+from gazebias.sessions.errors import GazebiasError
+
+
+def discard(
+    task: TaskName,
+    participant: Participant,
+    visit: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Needed if they have several.")
+    ] = None,
+    yes: Yes = False,
+    source: WhichSource = None,
+    study: StudyFolder = HERE,
+) -> None:
+    """Set a false start aside, so that it can be run again."""
+    from gazebias.sessions.cohort import discarding
+    from gazebias.sessions.cohort.ledger import read_entry
+    from gazebias.sessions.cohort.people import source_of
+
+    with changing_study(study) as inventory:
+        found = source_of(inventory, participant, source)
+        plan = discarding.plan_discard(inventory, found, participant, task, visit)
+        state = "its folder is gone"
+        if plan.entry:
+            entry = read_entry(inventory, plan.entry, [])
+            state = entry.state + (f", {entry.valid_trials} valid trials" if entry.info else "")
+        print(f"This sets aside {plan.name} of {found} participant {participant} ({state}).")
+        if paid := plan.person.paid.get(plan.name):
+            print(f"The {paid} paid for it will count towards the session that replaces it.")
+        confirm(yes, "yes", "changed")
+        if folder := discarding.discard(plan):
+            print(f"It now lies in {folder}, and is not analysed or exported.")
+        print(f"They keep their place, and {plan.name} can be run again.")
+
+
+def rename(
+    participant: Participant,
+    to: Annotated[str, typer.Option(metavar="ID", help="The right ID.")],
+    yes: Yes = False,
+    source: WhichSource = None,
+    study: StudyFolder = HERE,
+) -> None:
+    """Correct a participant's ID, in the study and its backup."""
+    from gazebias.experiments.visit.housekeeping import write_derived_files
+    from gazebias.sessions.cohort import renaming
+    from gazebias.sessions.cohort.people import source_of
+
+    with changing_study(study) as inventory:
+        found = source_of(inventory, participant, source)
+        plan = renaming.plan_rename(inventory, found, participant, to)
+        names = ", ".join(entry.name for entry in plan.sessions) or "no session yet"
+        print(f"This renames {found} participant {participant} to {to} ({names}).")
+        confirm(yes, "yes", "changed")
+        for problem in renaming.rename(plan, write_derived_files):
+            say(f"{problem} Then `gazebias run --resume` for that session gives it the new ID.")
+        print(f"They are now {to}, with the same conditions, exclusion and payments.")
+        print("Reports, exports and saved ledgers keep the old ID until you make them again.")
+
+
+def merge(
+    other: Annotated[
+        Path, typer.Argument(metavar="OTHER_STUDY", help="Its folder, which is only read.")
+    ],
+    same_person: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ID", help="One person, though their conditions differ. Repeatable."),
+    ] = None,
+    yes: Yes = False,
+    study: StudyFolder = HERE,
+) -> None:
+    """Take in the participants of a second testing computer."""
+    from gazebias.sessions.cohort import merging
+    from gazebias.sessions.cohort.inventory import take_inventory
+
+    with changing_study(study) as inventory:
+        plan = merging.plan_merge(inventory, take_inventory(other), same_person or ())
+        print(f"This copies {len(plan.sessions)} sessions, and the exclusions and payments there.")
+        for line in (*(f"{each.source} {each.label}" for _, each in plan.sessions), *plan.notes):
+            print(f"  {line}")
+        confirm(yes, "yes", "changed")
+        with progress_bars() as progress:
+            merging.merge(plan, progress)
+    if plan.left_behind:
+        lines = ["All was merged but these. Put them right, then merge again.", *plan.left_behind]
+        raise GazebiasError("\n".join(dict.fromkeys(lines)))
+    print("Merged.")

@@ -1,0 +1,95 @@
+"""Correct a participant's ID. If it is interrupted, the same command completes it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from gazebias.sessions.cohort.inventory import Inventory, SessionEntry, take_inventory
+from gazebias.sessions.cohort.register import editing_register, read_register
+from gazebias.sessions.cohort.set_aside import set_aside
+from gazebias.sessions.errors import GazebiasError
+from gazebias.sessions.session import Session
+from gazebias.sessions.storage.checksums import take_checksums, write_checksums
+from gazebias.sessions.storage.folders import move_folder
+from gazebias.sessions.storage.identity import relabel
+from gazebias.sessions.storage.layout import JOURNAL_FILE, is_discarded, participant_folder
+from gazebias.sessions.storage.records import Source
+from gazebias.sessions.storage.running import require_idle
+from gazebias.sessions.storage.verify import expected_checksums, read_verified
+from gazebias.sessions.storage.writer import locked
+
+
+@dataclass(frozen=True)
+class Rename:
+    """Planning one changes nothing."""
+
+    study_folder: Path
+    source: Source
+    old: str
+    new: str
+    sessions: list[SessionEntry]
+
+
+def plan_rename(study: Inventory, source: Source, old: str, new: str) -> Rename:
+    """It also mends a folder that was renamed by hand."""
+    register, target = (
+        read_register(study.root, source),
+        participant_folder(study.root, source, new),
+    )
+    plan = Rename(study.root, source, old, new, [*study.of(source, old), *study.of(source, new)])
+    for entry in plan.sessions:
+        require_idle(entry.folder)
+    if new in register.people and register.people[new].renaming_from == old:
+        return plan
+    register.require_settled(old)
+    if new in register.people:
+        raise GazebiasError(
+            f"There is a participant {new} already. Choose a free ID; to exchange two IDs, go by "
+            "way of a third."
+        )
+    register.require_free(new, but_for=old)
+    homes = {target, participant_folder(study.root, source, old)}
+    for entry in study.sessions:
+        is_theirs = (entry.source, entry.participant) == (source, old)
+        is_involved = entry in plan.sessions or homes.intersection(entry.folder.parents)
+        if entry.problem and is_involved and not (is_theirs and entry.is_only_misplaced):
+            raise GazebiasError(entry.problem.detail)
+    for entry in plan.sessions:
+        # Its tables are about to be made anew from the journal.
+        read_verified(entry.folder, study.copies_of(entry))
+    return plan
+
+
+def rename(plan: Rename, write_derived: Callable[[Session], list[str]]) -> list[str]:
+    """`write_derived` makes a session's files that are not raw. Both return what was not made."""
+    study_folder, source, old, new = plan.study_folder, plan.source, plan.old, plan.new
+    with editing_register(study_folder, source) as register:
+        if old in register.people:
+            register.people = {new if c == old else c: p for c, p in register.people.items()}
+            register.people[new].renaming_from = old
+            ids = {entry.name: entry.identity.id for entry in plan.sessions if entry.identity}
+            register.people[new].sessions |= ids
+    # As a whole if it can be, which keeps the lab's own files and changes letter case on Windows.
+    before, after = (participant_folder(study_folder, source, code) for code in (old, new))
+    if before.is_dir() and (not after.exists() or after.samefile(before)):
+        move_folder(before, after)
+    study, problems = take_inventory(study_folder), []
+    # The deepest first, in case one lies in another.
+    for entry in reversed((*study.discarded, *study.sessions)):
+        if not entry.identity or entry.source != source or entry.participant not in (old, new):
+            continue
+        relabel(entry.folder, old, new)
+        if is_discarded(entry.folder):
+            set_aside(entry.folder, study_folder)
+            continue
+        if entry.folder != (folder := after / entry.name):
+            move_folder(entry.folder, folder)
+        session = read_verified(folder)
+        if (folder / JOURNAL_FILE).exists():
+            with locked(folder):
+                problems += write_derived(session)
+                taken = take_checksums(folder, expected_checksums(folder))
+                write_checksums(folder, taken.checksums)
+    with editing_register(study_folder, source) as register:
+        register.people[new].renaming_from = None
+    return problems

@@ -1,0 +1,56 @@
+"""Moving and deleting folders in ways that Windows allows too."""
+
+import contextlib
+import os
+import stat
+import sys
+from pathlib import Path
+
+from gazebias.sessions.storage.files import replace
+from gazebias.sessions.storage.layout import INFO_FILE
+
+
+def move_folder(folder: Path, target: Path) -> None:
+    """In one step, and never over another. No file in it may be open, not even its lock."""
+    if target.exists() and not target.samefile(folder):
+        # Fails unless it is empty.
+        target.rmdir()
+    target.parent.mkdir(parents=True, exist_ok=True)
+    replace(folder, target)
+    with contextlib.suppress(OSError):
+        folder.parent.rmdir()
+
+
+def remove_folder(folder: Path) -> None:
+    """With read-only files, and with what it stands for if it is a link. Links in it only go.
+
+    session.json goes last, so that what an interruption leaves can still be recognised.
+    """
+    real = folder.resolve()
+    _remove(real)
+    if os.path.lexists(folder):
+        folder.unlink()
+
+
+def long_path(path: Path) -> Path:
+    """The same place, named so that Windows does not hold what is in it to 260 characters."""
+    text = str(path.resolve())
+    if sys.platform != "win32" or text.startswith("\\\\?\\"):
+        return path
+    return Path("\\\\?\\UNC" + text[1:] if text.startswith("\\\\") else "\\\\?\\" + text)
+
+
+def _remove(path: Path) -> None:
+    # Unlike is_symlink, this also knows Windows' junctions.
+    if path.is_symlink() or path.resolve() != path:
+        path.unlink()
+    elif path.is_dir():
+        if not os.access(path, os.W_OK) or sys.platform == "win32":
+            path.chmod(stat.S_IRWXU)
+        for child in sorted(path.iterdir(), key=lambda child: child.name == INFO_FILE):
+            _remove(child)
+        path.rmdir()
+    else:
+        if sys.platform == "win32":
+            path.chmod(stat.S_IWRITE)
+        path.unlink()

@@ -1,0 +1,76 @@
+"""Whose session a folder holds. That is what its session.json says, never the folder's name."""
+
+import json
+import re
+from datetime import datetime
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from gazebias.sessions.errors import GazebiasError
+from gazebias.sessions.storage.checksums import checksum_of, checksums_if_readable, write_checksums
+from gazebias.sessions.storage.files import write_bytes
+from gazebias.sessions.storage.layout import INFO_FILE, PARTICIPANT_ID, session_name
+from gazebias.sessions.storage.records import Cell, Source
+from gazebias.sessions.storage.stored import load
+
+# It precedes the settings, whose texts could hold anything.
+PARTICIPANT_FIELD = re.compile(rb'("participant"\s*:\s*)"[^"]*"')
+
+
+class Identity(BaseModel):
+    """The head of session.json, which is quick to read for a whole study."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    # These three become parts of paths.
+    id: str = Field(pattern=r"^[A-Za-z0-9_-]+$")
+    participant: str = Field(pattern=f"^{PARTICIPANT_ID.pattern}$")
+    task: str = Field(pattern=r"^[A-Za-z0-9_-]+$")
+    visit: int
+    source: Source
+    tracker: str
+    created: datetime
+    cell: Cell
+
+    @property
+    def name(self) -> str:
+        return session_name(self.task, self.visit)
+
+    @property
+    def label(self) -> str:
+        return f"participant {self.participant}, {self.task} visit {self.visit}"
+
+    def folder_in(self, home: Path) -> Path:
+        """Where it belongs, in the folder of its source."""
+        return home / f"sub-{self.participant}" / self.name
+
+
+def read_identity(folder: Path) -> Identity:
+    remedy = "Copy that file back from the backup, or move the folder out of the study."
+    if identity := load(Identity, folder / INFO_FILE, remedy):
+        return identity
+    raise GazebiasError(f"{folder} has no {INFO_FILE}, so whose it is cannot be told. {remedy}")
+
+
+def identity_if_readable(folder: Path) -> Identity | None:
+    try:
+        return read_identity(folder)
+    except (GazebiasError, OSError):
+        return None
+
+
+def relabel(folder: Path, old: str, new: str) -> None:
+    """Change the ID in session.json, and no other byte. It can be repeated after a crash.
+
+    The checksum follows only if it held before, so that no damage is approved.
+    """
+    content = (folder / INFO_FILE).read_bytes()
+    before, after = (
+        PARTICIPANT_FIELD.sub(rb"\1" + json.dumps(code).encode(), content, count=1)
+        for code in (old, new)
+    )
+    write_bytes(folder / INFO_FILE, after)
+    checksums = checksums_if_readable(folder)
+    if checksums.get(INFO_FILE) == checksum_of(before):
+        write_checksums(folder, checksums | {INFO_FILE: checksum_of(after)})
