@@ -63,7 +63,7 @@ def test_an_excel_copy_is_not_a_new_person(study, results, tmp_path, dropped):
         results(*tables_of(study), copy)
 
 
-@pytest.mark.parametrize("dropped", [[]], ids=["new"])
+@pytest.mark.parametrize("dropped", [[], NEW_COLUMNS], ids=["new", "of 0.3.1"])
 def test_an_exclusion_holds_for_a_table_saved_from_excel(own_study, results, dropped):
     with editing_register(own_study, "synthetic") as register:
         register.people["007"].excluded = "asleep"
