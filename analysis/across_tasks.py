@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 from scipy import stats
 
+from gazebias.analysis.bandit.models.wide import NAME as WIDE
 from gazebias.analysis.report.blocks import Figure, Paragraph, Section, Table
 from gazebias.analysis.report.style import BLUE, GREY, legend_above, panels
 from gazebias.analysis.report.wording import counted
@@ -13,8 +14,6 @@ from gazebias.analysis.saccade.report.drawing import CONFIRMATORY, reference_lin
 
 # Fisher's interval for a correlation needs this many pairs.
 MIN_PEOPLE = 4
-# Those that allow for perseveration come first.
-PREFERRED_MODELS = ("m6p", "m5p", "m6", "m5")
 
 
 def across_tasks_section(sections: Sequence[Section]) -> Section | None:
@@ -25,31 +24,27 @@ def across_tasks_section(sections: Sequence[Section]) -> Section | None:
         for block in section.blocks
         if isinstance(block, Table)
     }
-    if not {"bandit_person_terms", "saccade_participants"} <= tables.keys():
+    if not {"bandit_person_bias", "saccade_participants"} <= tables.keys():
         return None
-    terms = tables["bandit_person_terms"].query("term == 'interaction'")
-    model = next((name for name in PREFERRED_MODELS if name in set(terms["model"])), "")
-    pairs = paired_biases(terms[terms["model"] == model], tables["saccade_participants"])
+    pairs = paired_biases(tables["bandit_person_bias"], tables["saccade_participants"])
     if pairs.empty:
         return None
     found = correlation(pairs)
     note = (
-        f"The bandit's bias is each person's interaction in {model}, which the fit draws towards "
+        "The bandit's bias is each person's own in the verdict's model, which draws it towards "
         "the group's. Noise in either measure weakens a correlation, so where the bars are as "
         "long as the spread between people, the true link may be stronger than it looks."
     )
-    if not model.endswith("p"):
-        note += " This model has no choice trace, so perseveration also raises its interaction."
-    results = {"model": model, "people": len(pairs), "correlation": found}
+    results = {"model": WIDE, "people": len(pairs), "correlation": found}
     return Section(
         "Across the tasks",
-        [_figure(pairs, model), Paragraph(note)],
+        [_figure(pairs), Paragraph(note)],
         [_headline(len(pairs), found)],
         {"across_tasks": results},
     )
 
 
-def paired_biases(interactions: pd.DataFrame, saccade_people: pd.DataFrame) -> pd.DataFrame:
+def paired_biases(bandit_people: pd.DataFrame, saccade_people: pd.DataFrame) -> pd.DataFrame:
     """A row for each person in both tables, with each bias and its 95% interval."""
 
     def bias(rows: pd.DataFrame, estimate: str, name: str) -> pd.DataFrame:
@@ -58,14 +53,14 @@ def paired_biases(interactions: pd.DataFrame, saccade_people: pd.DataFrame) -> p
 
     known = saccade_people[saccade_people["verdict"] != NO_BELIEF]
     saccade = bias(known, "confirmatory", "confirmatory")
-    return bias(interactions, "mean", "interaction").merge(saccade, on="participant")
+    return bias(bandit_people, "mean", "bandit_bias").merge(saccade, on="participant")
 
 
 def correlation(pairs: pd.DataFrame) -> dict[str, float] | None:
     """Pearson's, with its 95% interval. None with too few people, or no spread between them."""
-    if len(pairs) < MIN_PEOPLE or pairs[["interaction", "confirmatory"]].nunique().min() < 2:
+    if len(pairs) < MIN_PEOPLE or pairs[["bandit_bias", "confirmatory"]].nunique().min() < 2:
         return None
-    test = stats.pearsonr(pairs["interaction"], pairs["confirmatory"])
+    test = stats.pearsonr(pairs["bandit_bias"], pairs["confirmatory"])
     low, high = test.confidence_interval()
     return {"estimate": test.statistic, "low": low, "high": high, "p_value": test.pvalue}
 
@@ -88,16 +83,16 @@ def _headline(people: int, found: dict[str, float] | None) -> str:
     )
 
 
-def _figure(pairs: pd.DataFrame, model: str) -> Figure:
+def _figure(pairs: pd.DataFrame) -> Figure:
     drawing, (panel,) = panels()
     drawing.set_figheight(4.4)
-    x, y = pairs["interaction"], pairs["confirmatory"]
-    panel.hlines(y, pairs["interaction_low"], pairs["interaction_high"], color=BLUE, alpha=0.3)
+    x, y = pairs["bandit_bias"], pairs["confirmatory"]
+    panel.hlines(y, pairs["bandit_bias_low"], pairs["bandit_bias_high"], color=BLUE, alpha=0.3)
     panel.vlines(x, pairs["confirmatory_low"], pairs["confirmatory_high"], color=BLUE, alpha=0.3)
     panel.plot(x, y, "o", color=BLUE, label="person, 95% intervals")
     reference_line(panel, 0.5, "no bias")
     panel.axvline(0, color=GREY, linestyle="--", linewidth=1)
-    panel.set(xlabel=f"Bandit bias (interaction in {model}, log odds)", ylabel=CONFIRMATORY)
+    panel.set(xlabel="Bandit bias (difference of learning rates)", ylabel=CONFIRMATORY)
     legend_above(drawing)
     how = "Points that rise to the right mean that people biased in one task are in the other."
     return Figure("across_tasks", "One bias against the other", how, drawing, pairs)

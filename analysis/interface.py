@@ -3,6 +3,7 @@
 import json
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -140,7 +141,7 @@ def simulate(
         raise GazebiasError(f"participants is how many to simulate, which {participants!r} is not.")
     population = Population.of(chosen.synthetic.bandit, chosen.analysis.bandit, model)
     table, truth = simulate_cohort(
-        population, chosen.bandit, participants, random_stream(chosen.seed, "cohort")
+        population, chosen, participants, random_stream(chosen.seed, "cohort")
     )
     return (table, truth) if with_truth else table
 
@@ -150,6 +151,8 @@ def analyze(
     out: PathName,
     *,
     models: Sequence[str | Model] | None = None,
+    by: str | Sequence[str] = (),
+    participants: pd.DataFrame | PathName | None = None,
     study: PathName | None = None,
     settings: Changes = None,
     seed: int | None = None,
@@ -162,7 +165,16 @@ def analyze(
     inputs = _paths(paths)
     chosen = _settings(study or enclosing_study(inputs[0]), settings, seed)
     return report.analyze(
-        inputs, Path(out), chosen, selection=Selection(**selection), models=models
+        inputs,
+        Path(out),
+        chosen,
+        selection=Selection(**selection),
+        models=models,
+        by=[by] if isinstance(by, str) else by,
+        participants=Path(participants)
+        if isinstance(participants, str | PathLike)
+        else participants,
+        tell=partial(warnings.warn, stacklevel=3),
     )
 
 

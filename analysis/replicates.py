@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -10,13 +11,48 @@ from typing import Any
 import joblib
 from pydantic import BaseModel
 
+from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.progress import Progress, silent
 from gazebias.sessions.seeds import derive_seed
 from gazebias.sessions.storage.files import plain, write_json
 
 JOBS_FOLDER = "jobs"
+CONNECT_S = 10
 
 Result = dict[str, Any]
+
+
+@contextmanager
+def on_cluster(address: str | None) -> Iterator[None]:
+    """Meanwhile, jobs run on the Dask cluster whose scheduler has this address, if there is one."""
+    if address is None:
+        yield
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise GazebiasError(
+            '--cluster needs Dask. Install gazebias with its extra, as in pip install ".[cluster]".'
+        ) from None
+    try:
+        client = Client(address, timeout=CONNECT_S)
+    except (OSError, ValueError) as error:
+        raise GazebiasError(
+            f"No Dask scheduler answers at {address} ({error}). Start one with `dask scheduler`, "
+            "and give the address that it prints."
+        ) from None
+    with client, joblib.parallel_config(backend="dask"):
+        found = client.run(_installed_version)
+        if not found or set(found.values()) != {_installed_version()}:
+            raise GazebiasError(
+                f"The cluster needs workers, each with gazebias {_installed_version()}, and has: "
+                f"{', '.join(found.values()) or 'none'}. Start them with `dask worker {address}`."
+            )
+        yield
+
+
+def _installed_version() -> str:
+    return version("gazebias")
 
 
 def run_jobs(
@@ -35,10 +71,11 @@ def run_jobs(
     `work` is a module-level function. Its arguments are settings, models or plain values, and it
     returns what JSON can hold (NaN comes back as None). A job's seed depends on `seed` and the
     job's own fields alone, so a larger study reuses a smaller one's jobs. Finished jobs are kept
-    in out/jobs, named by all that they depend on. By default there is a worker for each core.
+    in out/jobs, named by all that they depend on. By default there is a worker for each core,
+    or each of a cluster's.
     """
     name = f"{work.__module__}.{work.__qualname__}"
-    recipe = [version("gazebias"), name, shared, seed]
+    recipe = [_installed_version(), name, shared, seed]
     paths = [out and out / JOBS_FOLDER / f"{_digest([recipe, job])}.json" for job in jobs]
     results = {index: kept for index, path in enumerate(paths) if (kept := _read(path))}
     progress(label, len(results), len(jobs))
@@ -48,7 +85,7 @@ def run_jobs(
         for index, job in enumerate(jobs)
         if index not in results
     ]
-    worker_count = max(1, min(workers or joblib.cpu_count(), len(calls)))
+    worker_count = max(1, min(workers or joblib.effective_n_jobs(-1), len(calls)))
     # Without batches, a job is saved as soon as it ends.
     parallel = joblib.Parallel(worker_count, batch_size=1, return_as="generator_unordered")
     for index, result in parallel(calls):
@@ -76,7 +113,7 @@ def _digest(value: Any) -> str:
 
 
 def _contents(value: Any) -> Any:
-    return value.model_dump() if isinstance(value, BaseModel) else value.content
+    return value.model_dump(mode="json") if isinstance(value, BaseModel) else value.content
 
 
 def _read(path: Path | None) -> Result | None:

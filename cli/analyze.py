@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from gazebias.cli.console import progress_bars
+from gazebias.cli.console import progress_bars, say
 from gazebias.cli.interpreter import collect_garbage_seldom
 from gazebias.cli.options import (
     ModelFiles,
@@ -28,6 +28,17 @@ def analyze(
         str | None, typer.Option(metavar="NAMES", help="Bandit models, as in m1,m6,kalman.")
     ] = None,
     model_files: ModelFiles = None,
+    by: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="COLUMN",
+            help="Compare by this too, beside group, condition and visit. Repeatable.",
+        ),
+    ] = None,
+    participants: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A table with more columns about each person."),
+    ] = None,
     source: Annotated[
         SourceName | None, typer.Option(help="Default: the first of these that is there.")
     ] = None,
@@ -71,7 +82,15 @@ def analyze(
         )
         names = find_models(model_names(models), settings.analysis.bandit, own_models(model_files))
         report = analyze_paths(
-            paths, out, settings, selection=selection, models=names, progress=progress
+            paths,
+            out,
+            settings,
+            selection=selection,
+            models=names,
+            by=by or (),
+            participants=participants,
+            progress=progress,
+            tell=say,
         )
     print(f"Open {report}")
 

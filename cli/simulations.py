@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from gazebias.sessions.settings.study import Study
 
 MAX_PARTICIPANTS = 1000
+MAX_TRIALS = 5000
 PACKAGES = {"bandit": "bandit.planning", "saccade": "saccade"}
 
 Task = Annotated[
@@ -39,6 +40,10 @@ Replicates = Annotated[
 ]
 Workers = Annotated[
     int | None, typer.Option(min=1, max=60, metavar="N", help="Jobs at once. Default: one a core.")
+]
+Cluster = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Run the jobs on this Dask scheduler's workers."),
 ]
 
 
@@ -90,6 +95,7 @@ def recover(
     ] = None,
     model_files: ModelFiles = None,
     workers: Workers = None,
+    cluster: Cluster = None,
     study: StudyFolder = HERE,
     seed: Seed = None,
     overrides: Overrides = None,
@@ -104,8 +110,8 @@ def recover(
         "replicates": replicates,
         "models": names,
     }
-    options["own"] = own_models(model_files, task) or None
-    _run_study("recovery", task, settings, out, workers=workers, **options)
+    options["own"] = own_models(model_files, task)
+    _run_study("recovery", task, settings, out, cluster, workers=workers, **options)
 
 
 def power(
@@ -114,46 +120,84 @@ def power(
     participants: Annotated[
         str | None, typer.Option(metavar="10,20,30", help="The sample sizes to try.")
     ] = None,
+    trials: Annotated[
+        str | None,
+        typer.Option(metavar="120,240", help="The numbers of trials to try. Default: the study's."),
+    ] = None,
+    by: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="The contrast to find. Default: the design's."),
+    ] = None,
+    effect: Annotated[
+        str | None,
+        typer.Option(
+            metavar="LEVEL=BIAS,...",
+            help="The true bias: a difference of learning rates, or a share of saccades. Give one "
+            "number, control=0.10,patient=0.05, or mean=0.1,per_sd=0.03 for a score.",
+        ),
+    ] = None,
     replicates: Replicates = None,
     model: FollowedModel = None,
     model_files: ModelFiles = None,
     workers: Workers = None,
+    cluster: Cluster = None,
     study: StudyFolder = HERE,
     seed: Seed = None,
     overrides: Overrides = None,
 ) -> None:
-    """Estimate power against the number of participants. Run it again to continue."""
-    sizes = None if participants is None else _sizes(participants)
+    """Estimate power against participants and trials. Run it again to continue."""
     own = own_models(model_files, task)
     settings, _ = settings_or_defaults(
         study, [*following(task, model, own), *(overrides or ())], seed
     )
-    options = {"sizes": sizes, "replicates": replicates, "own": own or None}
-    _run_study("power", task, settings, out, workers=workers, **options)
+    options = {
+        "sizes": participants and _counts("--participants", participants, MAX_PARTICIPANTS),
+        "trials": trials and _counts("--trials", trials, MAX_TRIALS),
+        "by": by,
+        "effect": effect and _effect(effect),
+        "replicates": replicates,
+        "own": own,
+    }
+    _run_study("power", task, settings, out, cluster, workers=workers, **options)
 
 
-def _run_study(kind: str, task: str, study: "Study", out: Path, **options: Any) -> None:
-    """Only the task that was asked for is imported. An option that is None keeps its default."""
+def _run_study(
+    kind: str, task: str, study: "Study", out: Path, cluster: str | None, **options: Any
+) -> None:
+    """Only the task that was asked for is imported. An option that is empty keeps its default."""
 
     def simulate(progress: Progress) -> "Section":
+        from gazebias.analysis.replicates import on_cluster
+
         module = import_module(f"gazebias.analysis.{PACKAGES[task]}.{kind}")
-        groups = (getattr(group, task) for group in (study.synthetic, study, study.analysis))
-        chosen = {name: value for name, value in options.items() if value is not None}
-        make = getattr(module, f"{kind}_section")
-        return make(*groups, study.seed, out, **chosen, progress=progress)
+        chosen = {name: value for name, value in options.items() if value}
+        with on_cluster(cluster):
+            groups = (study.synthetic.saccade, study.saccade, study.analysis.saccade, study.seed)
+            first = groups if task == "saccade" else (study,)
+            return getattr(module, f"{kind}_section")(*first, out, **chosen, progress=progress)
 
     report_on(simulate, f"{task}-{kind}", out, f"{kind.capitalize()} study")
 
 
-def _sizes(text: str) -> list[int]:
+def _counts(option: str, text: str, most: int) -> list[int]:
+    parts = [part.strip() for part in text.split(",")]
+    if not all(part.isdecimal() and 1 <= int(part) <= most for part in parts):
+        raise GazebiasError(
+            f"{option} {text!r} is not a list of numbers from 1 to {most}. Write it like 10,20,30."
+        )
+    return sorted(set(map(int, parts)))
+
+
+def _effect(text: str) -> dict[str, float]:
+    pairs = (part.rpartition("=") for part in text.split(","))
     mistake = GazebiasError(
-        f"--participants {text!r} is not a list of sample sizes from 1 to {MAX_PARTICIPANTS}. "
-        "Write it like 10,20,30."
+        f"--effect {text!r}: write one number, or one for each level, like "
+        "control=0.10,patient=0.05."
     )
     try:
-        sizes = sorted({int(size) for size in text.split(",")})
-    except ValueError as error:
-        raise mistake from error
-    if sizes[0] < 1 or sizes[-1] > MAX_PARTICIPANTS:
+        effect = {level.strip() or "mean": float(bias) for level, _, bias in pairs}
+    except ValueError:
+        raise mistake from None
+    if len(effect) != text.count(",") + 1 or not all(abs(bias) <= 1 for bias in effect.values()):
         raise mistake
-    return sizes
+    return effect

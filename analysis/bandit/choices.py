@@ -76,6 +76,12 @@ def has_gaze(trials: pd.DataFrame) -> bool:
     return bool((answered(trials).reindex(columns=DWELLS) > 0).any(axis=None))
 
 
+def seen_by_role(choices: Choices) -> tuple[np.ndarray, np.ndarray]:
+    """For each row, whether the chosen outcome was seen, and whether the other was."""
+    chosen, seen = (choices.by_row(choices.sides(name)) > 0 for name in ("chosen", "seen"))
+    return seen[chosen], seen[~chosen]
+
+
 def by_side(table: pd.DataFrame, suffix: str = "") -> NDArray:
     """A pair of columns, such as left_reward and right_reward, as (row, side)."""
     return table.reindex(columns=[side + suffix for side in SIDES]).to_numpy()

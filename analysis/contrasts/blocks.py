@@ -49,9 +49,14 @@ def contrasts_part(contrasts: Sequence[Contrast], measure: Measure) -> Section:
 
 def in_words(contrast: Contrast) -> str:
     factor = contrast.factor
-    levels = ", ".join(f"{each.mean:z.3f} at {name}" for name, each in contrast.levels.items())
-    sentences = [f"By {factor.name}, the bias is {levels}."]
+    levels = "; ".join(
+        f"{name}: {each.in_words() if each.is_known else 'not measurable'}"
+        for name, each in contrast.levels.items()
+    )
+    sentences = [f"The bias by {factor.name}. {levels}."]
     for name, change in contrast.changes.items():
+        if not change.is_known:
+            continue
         what = (
             f"The slope for each SD ({factor.sd:.3g})"
             if name == SLOPE

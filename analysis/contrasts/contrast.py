@@ -29,6 +29,10 @@ class Estimate(NamedTuple):
         return cls(float(np.mean(draws)), *np.quantile(draws, [0.025, 0.975]).tolist())
 
     @property
+    def is_known(self) -> bool:
+        return bool(np.isfinite(self.mean))
+
+    @property
     def sign(self) -> int:
         """0 if the interval holds 0."""
         return int(self.low > 0) - int(self.high < 0)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import combinations
 from typing import Any
 
@@ -75,6 +75,7 @@ class Matrix:
     factors: list[Factor]
     table: pd.DataFrame
     specification: Any = None
+    _mean_rows: dict[tuple, np.ndarray] = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -108,10 +109,16 @@ class Matrix:
 
     def mean_row(self, setting: Mapping[str, Any]) -> np.ndarray:
         """The average row, had these columns held these values throughout."""
-        if not any(each.name in setting for each in self.factors):
-            return self.values.mean(axis=0)
-        data = _coded(self.factors, self.table.assign(**setting))
-        return self.specification.get_model_matrix(data).to_numpy(float).mean(axis=0)
+        own = tuple(
+            (each.name, setting[each.name]) for each in self.factors if each.name in setting
+        )
+        if own not in self._mean_rows:
+            rows = self.values
+            if own:
+                data = _coded(self.factors, self.table.assign(**dict(own)))
+                rows = self.specification.get_model_matrix(data).to_numpy(float)
+            self._mean_rows[own] = rows.mean(axis=0)
+        return self._mean_rows[own]
 
 
 def _coded(factors: Sequence[Factor], table: pd.DataFrame) -> pd.DataFrame:

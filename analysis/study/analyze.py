@@ -1,7 +1,10 @@
 """Every analysis of a session, a study or a trial table, in one report."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
+
+import pandas as pd
 
 from gazebias.analysis.bandit.language.model import Model
 from gazebias.analysis.bandit.models import find_models
@@ -9,6 +12,7 @@ from gazebias.analysis.report.blocks import Paragraph, Section, Viewer
 from gazebias.analysis.report.out_folder import OutFolder
 from gazebias.analysis.report.pages import BANNERS
 from gazebias.analysis.report.write import write_report
+from gazebias.analysis.study.compared import compared
 from gazebias.analysis.study.dataset import Dataset, Selection, gather
 from gazebias.analysis.study.methods.section import methods_section
 from gazebias.analysis.study.quality.section import quality_section
@@ -29,30 +33,40 @@ def analyze(
     *,
     selection: Selection | None = None,
     models: Sequence[str | Model] | None = None,
+    by: Sequence[str] = (),
+    participants: Path | pd.DataFrame | None = None,
     progress: Progress = silent,
     tell: Callable[[str], None] = lambda _: None,
 ) -> Path:
     """Write the output folder and return the report's path.
 
-    `tell` is given each problem with its files and its remedy. The report names no path.
+    `by` adds to the columns that are compared by default, and `participants` adds columns about
+    people. `tell` is given each problem with its files and its remedy.
+    The report names no path.
     """
     study = study or Study()
     models = find_models(models, study.analysis.bandit)
     folder = OutFolder(out, "analyze")
-    folder.check(paths)
-    data = gather(paths, selection or Selection(), progress, tell)
+    folder.check([*paths, participants] if isinstance(participants, Path) else paths)
+    selection = selection or Selection()
+    data = gather(paths, selection, progress, tell)
+    design = compared(data.trials, by, participants, models, selection.encoding)
+    data = replace(data, trials=design.trials)
+    if design.unused:
+        tell(design.note)
+        data.notes.insert(0, design.note)
     folders = [session.folder for session in data.sessions]
     reviews = review_sessions(folders, viewed_share(data.session_rows), progress)
     analyses: dict[str, Callable[[], Section]] = {
-        "bandit": lambda: _bandit(data, reviews, study, models, progress),
-        "saccade": lambda: _saccade(data, study, progress),
+        "bandit": lambda: _bandit(data, reviews, study, models, design.by["bandit"], progress),
+        "saccade": lambda: _saccade(data, study, design.by["saccade"], progress),
     }
     findings = [_or_reason(task, analyses[task]) for task in data.trials]
     sections = [*findings, *_across_tasks(findings)]
     if reviews:
         sections += [quality_section(reviews), _viewer(reviews)]
     results = {task: found for section in findings for task, found in section.results.items()}
-    sections += [methods_section(data, reviews, study, results), _about(data, study)]
+    sections += [methods_section(data, reviews, study, results), _about(data, study, design.unused)]
     with folder.replacing(sections):
         banner = BANNERS[data.source]
         return write_report(out, study.title, sections, banner=banner, progress=progress)
@@ -73,6 +87,7 @@ def _bandit(
     reviews: list[Review],
     study: Study,
     models: Sequence[str | Model] | None,
+    by: Sequence[str],
     progress: Progress,
 ) -> Section:
     from gazebias.analysis.bandit.section import bandit_section
@@ -86,11 +101,12 @@ def _bandit(
         study.seed,
         looks=stacked([review.looks for review in own]) if own else None,
         models=models,
+        by=by,
         progress=progress,
     )
 
 
-def _saccade(data: Dataset, study: Study, progress: Progress) -> Section:
+def _saccade(data: Dataset, study: Study, by: Sequence[str], progress: Progress) -> Section:
     from gazebias.analysis.saccade.section import saccade_section
 
     trials, notes = with_settings(data.trials["saccade"], study)
@@ -98,6 +114,7 @@ def _saccade(data: Dataset, study: Study, progress: Progress) -> Section:
     return saccade_section(
         trials,
         study.analysis.saccade,
+        by=by,
         progress=progress,
     )
 
@@ -131,7 +148,7 @@ def _viewer(reviews: list[Review]) -> Section:
     return Section("Trial viewer", [Paragraph(text), Viewer(sessions)])
 
 
-def _about(data: Dataset, study: Study) -> Section:
+def _about(data: Dataset, study: Study, unused: list[str]) -> Section:
     counts = [
         f"{task.capitalize()}: participants {rows['participant'].nunique()}, sessions "
         f"{sum(s.info.task == task for s in data.sessions)}, rows read {len(rows)}."
@@ -140,7 +157,12 @@ def _about(data: Dataset, study: Study) -> Section:
     if not data.sessions:
         counts.append("Data quality and the trial viewer need session folders, not trial tables.")
     blocks = [Paragraph(" ".join(counts)), *(Paragraph(note, True) for note in data.notes)]
-    results = {"source": data.source, "notes": data.notes, "seed": study.seed}
+    results = {
+        "source": data.source,
+        "notes": data.notes,
+        "seed": study.seed,
+        "unused_columns": unused,
+    }
     others = [note for note in data.notes if note not in data.left_out]
     headlines = [*data.left_out, *others[:NOTES_AT_TOP]]
     if more := len(others[NOTES_AT_TOP:]):

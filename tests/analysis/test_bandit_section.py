@@ -42,7 +42,8 @@ def test_the_verdict_comes_first_and_its_checks_next(whole):
     section, _, results = whole
     assert results["verdict"] == "confirmation"
     assert section.headlines[0] == results["verdict_reason"]
-    assert "predictive" in next(block for block in section.blocks if isinstance(block, Figure)).name
+    figures = [block.name for block in section.blocks if isinstance(block, Figure)]
+    assert figures[:2] == ["bandit_verdict", "bandit_predictive_checks"]
 
 
 def test_every_figure_is_saved_with_its_source(whole):

@@ -1,8 +1,10 @@
 import json
+import shutil
 
 import pandas as pd
 import pytest
 import typer
+from distributed import LocalCluster
 from typer.testing import CliRunner
 
 from gazebias.analysis.study.analyze import analyze
@@ -105,3 +107,39 @@ def test_a_folder_is_reused_only_by_the_command_that_wrote_it(run, tmp_path):
     assert "agents" in run(f"agents --experiments 100 {SMALL}")[0]
     with pytest.raises(GazebiasError, match="report of another gazebias command"):
         run(recover)
+
+
+MODEL_FILE = """
+from gazebias import Model, Parameter, exp, logistic
+
+def choose(p, left, right):
+    return exp(p.log_tau) * (left.value - right.value)
+
+def learn(p, left, right):
+    for arm in (left, right):
+        arm.value += arm.seen * logistic(p.rate) * (arm.reward - arm.value)
+
+parameters = {"rate": Parameter(-1, 1.5), "log_tau": Parameter(1.5, 1)}
+mine = Model("mine", choose, learn, state={"value": 0.5}, parameters=parameters)
+"""
+
+
+def test_a_cluster_gives_the_same_results_for_a_users_model(run, tmp_path):
+    (tmp_path / "mine.py").write_text(MODEL_FILE, encoding="utf-8")
+    line = "recover bandit --model-file mine.py --models mine --participants 6 --replicates 2"
+    here, _ = run(f"{line} --workers 1")
+    assert abs(here["recovery"]["group"]["mine"]["rate"]["bias"]) < 0.5
+    shutil.rmtree(tmp_path / "out")
+    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with LocalCluster(
+        n_workers=2, scheduler_kwargs={"dashboard_address": "127.0.0.1:0"}, **options
+    ) as cluster:
+        assert run(f"{line} --cluster {cluster.scheduler_address}")[0] == here
+        assert cluster.scheduler.n_tasks > 0
+
+
+def test_power_takes_a_users_model_as_the_truth(run, tmp_path):
+    (tmp_path / "mine.py").write_text(MODEL_FILE, encoding="utf-8")
+    results, _ = run(f"power bandit --model-file mine.py --participants 2 --replicates 1 {SMALL}")
+    assert results["power"]["interaction"]["true"] == 0
+    assert "followed model mine" in (tmp_path / "out/report.html").read_text(encoding="utf-8")

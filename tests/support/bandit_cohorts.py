@@ -5,8 +5,8 @@ import pandas as pd
 
 from gazebias.analysis.bandit.simulation.cohort import simulate_cohort
 from gazebias.analysis.bandit.simulation.population import Population
-from gazebias.sessions.settings.bandit import BanditSettings
 from gazebias.sessions.settings.bandit_analysis import BanditAnalysisSettings, BanditCohort
+from gazebias.sessions.settings.study import Study
 
 FEEDBACK_MS = 3000.0
 
@@ -14,8 +14,8 @@ FEEDBACK_MS = 3000.0
 def cohort(participants, trials=240, seed=0, model=None, **settings):
     """Its trials, and each person's true parameters. `settings` are those of synthetic.bandit."""
     population = Population.of(BanditCohort(**settings), BanditAnalysisSettings(), model)
-    task = BanditSettings(main_trials=trials)
-    return simulate_cohort(population, task, participants, np.random.default_rng(seed))
+    study = Study(bandit={"main_trials": trials})
+    return simulate_cohort(population, study, participants, np.random.default_rng(seed))
 
 
 def cohort_trials(*arguments, **options):

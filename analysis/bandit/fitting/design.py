@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from gazebias.analysis.bandit.choices import Choices, Floats
-from gazebias.analysis.bandit.language.expression import Expression, placeholder
+from gazebias.analysis.bandit.language.expression import Expression, inputs_of, placeholder
 from gazebias.analysis.bandit.language.model import Model, Parameter
 from gazebias.analysis.bandit.language.tracing import Step, fact
 from gazebias.analysis.contrasts.factors import Factor, factor_of
@@ -109,12 +109,20 @@ class Design:
 
         Columns in `setting` have those values, and all others are averaged over.
         """
-        mean_row = cache(lambda matrix: matrix.mean_row(setting))
         found = {name: np.zeros(len(coefficients)) for name in self.model.parameters}
         for each in self.effects:
-            between = mean_row(each.between)[: len(each.coefficients)]
+            between = each.between.mean_row(setting)[: len(each.coefficients)]
             mean = each.fixed_mean + coefficients[:, each.coefficients] @ between
-            found[each.parameter] += mean_row(each.within)[each.column] * mean
+            found[each.parameter] += each.within.mean_row(setting)[each.column] * mean
+        return found
+
+    def personal(self, people: Floats, setting: Mapping[str, Any]) -> dict[str, Floats]:
+        """The same for each person, as (draw, person), from draws of (draw, row, person)."""
+        found: dict[str, Any] = dict.fromkeys(self.model.parameters, 0)
+        for each in self.effects:
+            found[each.parameter] += (
+                each.within.mean_row(setting)[each.column] * people[:, each.rows.start]
+            )
         return found
 
 
@@ -156,6 +164,21 @@ def make_design(model: Model, choices: Choices, by: By = None) -> Design:
     return Design(
         model, factors, effects, model.step.substituted(varying), choices.with_facts(facts)
     )
+
+
+def varying(model: Model, choices: Choices, by: Sequence[str], alike: Sequence[str] = ()) -> By:
+    """Every parameter but those that are `alike`, by each of these columns that could change it.
+
+    A column that is the same in all free trials, as `forced` is, can change only learning.
+    """
+    free = choices.table[choices.table["forced"] == 0]
+    in_choice = [name for name in by if name not in free or free[name].nunique() > 1]
+    choosing = [each.label[1] for each in inputs_of([model.step.logit], "parameter")]
+    return {
+        name: in_choice if name in choosing else by
+        for name, each in model.parameters.items()
+        if not (each.per_symbol or name in alike)
+    }
 
 
 def _split(term: Term, factors: Mapping[str, Factor]) -> tuple[Term, Term]:

@@ -11,12 +11,16 @@ THINNED_LENGTH = 250
 
 
 class Draws(NamedTuple):
-    """Arrays start with (chain, draw). `people` is then (row, person), and is thinned."""
+    """Arrays start with (chain, draw). `people` is then (row, person), and is thinned.
+
+    `thinned_coefficients` are those of the same draws as `people`.
+    """
 
     coefficients: Floats
     scales: Floats
     diverging: NDArray[np.bool_]
     people: Floats
+    thinned_coefficients: Floats
 
     @property
     def length(self) -> int:
@@ -24,11 +28,10 @@ class Draws(NamedTuple):
 
     def followed_by(self, later: "Draws") -> "Draws":
         """Each chain continued by an independent one."""
-        length = self.length + later.length
-        parts = [
-            run._replace(people=evenly_spaced(run.people, THINNED_LENGTH * run.length // length, 1))
-            for run in (self, later)
-        ]
+        parts = []
+        for run in (self, later):
+            count = THINNED_LENGTH * run.length // (self.length + later.length)
+            parts.append([*run[:3], *(evenly_spaced(each, count, 1) for each in run[3:])])
         return Draws._make(np.concatenate(pair, axis=1) for pair in zip(*parts, strict=True))
 
 

@@ -64,7 +64,8 @@ class Posterior:
         rest = np.moveaxis(rest.reshape(*rest.shape[:2], design.row_count, -1), 2, 0)
         people, _ = place_person(design, table, few, rest)
         coefficients = np.moveaxis(np.reshape(group.coefficients, (-1, *diverging.shape)), 0, -1)
-        return Draws(coefficients, np.stack(group.scales, -1), diverging, np.stack(people, 2))
+        thinned = np.stack(people, 2), evenly_spaced(coefficients, THINNED_LENGTH, 1)
+        return Draws(coefficients, np.stack(group.scales, -1), diverging, *thinned)
 
     def choice_logits(self, draws: Floats) -> Iterator[tuple[slice, NDArray[np.float32]]]:
         """Of the choices made, as (draw, trial, person), for a few people at a time."""

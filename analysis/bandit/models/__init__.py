@@ -6,10 +6,11 @@ from dataclasses import replace
 from gazebias.analysis.bandit.language.model import Model
 from gazebias.analysis.bandit.models.paper import PAPER, WITH_TRACE
 from gazebias.analysis.bandit.models.rivals import ADDITIONS, RIVALS
+from gazebias.analysis.bandit.models.wide import wide_model
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.settings.bandit_analysis import BanditAnalysisSettings
 
-DEFAULT_MODELS = (*PAPER, *WITH_TRACE)
+DEFAULT_MODELS = (*PAPER, *WITH_TRACE, wide_model())
 MODELS = {model.name: model for model in (*DEFAULT_MODELS, *RIVALS)}
 
 # The four kinds of outcome, as (chosen, rewarded).
@@ -37,7 +38,7 @@ def find_model(
     model = (MODELS | users)[name]
     for addition, add in ADDITIONS.items():
         model = add(model) if addition in additions else model
-    return model if name in users or settings is None else _configured(model, settings)
+    return model if name in users or settings is None else configured(model, settings)
 
 
 def find_models(
@@ -50,11 +51,6 @@ def find_models(
         wanted = [*(model.name for model in DEFAULT_MODELS), *own]
     found = {model.name: model for model in (find_model(each, settings, own) for each in wanted)}
     return [*(found.pop(name) for name in MODELS if name in found), *found.values()]
-
-
-def verdict_model(has_gaze: bool) -> str:
-    """The model whose interaction decides the verdict. Its trace absorbs perseveration."""
-    return "m6p" if has_gaze else "m5p"
 
 
 def paper_model(has_gaze: bool) -> str:
@@ -72,7 +68,8 @@ def require_known(names: Iterable[str], setting: str, models: Iterable[Model] = 
         )
 
 
-def _configured(model: Model, settings: BanditAnalysisSettings) -> Model:
+def configured(model: Model, settings: BanditAnalysisSettings) -> Model:
+    """A built-in model with the priors and the starting value of these settings."""
     priors = settings.priors
     require_known([*priors.mean, *priors.sd], "analysis.bandit.priors")
     parameters = {

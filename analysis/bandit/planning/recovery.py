@@ -13,13 +13,14 @@ from gazebias.analysis.bandit.language.model import Model
 from gazebias.analysis.bandit.models import find_models
 from gazebias.analysis.bandit.simulation.cohort import simulate_cohort
 from gazebias.analysis.bandit.simulation.population import Population
+from gazebias.analysis.contrasts.factors import columns_to_compare
 from gazebias.analysis.replicates import Result, run_jobs
 from gazebias.analysis.report.blocks import Heading, Paragraph, Section, Table
 from gazebias.analysis.report.wording import counted
 from gazebias.sessions.progress import Progress, silent
 from gazebias.sessions.seeds import derive_seed, random_stream
-from gazebias.sessions.settings.bandit import BanditSettings
-from gazebias.sessions.settings.bandit_analysis import BanditAnalysisSettings, BanditCohort
+from gazebias.sessions.settings.bandit_analysis import BanditCohort
+from gazebias.sessions.settings.study import Study
 
 DEFAULT_MODELS = ("m1", "m5", "m6", "m1p")
 PARTICIPANTS = 29
@@ -30,10 +31,7 @@ INTERVAL = {"mean": "fitted", "low": "lower", "high": "upper"}
 
 
 def recovery_section(
-    cohort: BanditCohort,
-    task: BanditSettings,
-    settings: BanditAnalysisSettings,
-    seed: int,
+    study: Study,
     out: Path | None = None,
     *,
     participants: int = PARTICIPANTS,
@@ -44,6 +42,7 @@ def recovery_section(
     progress: Progress = silent,
 ) -> Section:
     """Without `models`, a user's `own` are set against m1, or else DEFAULT_MODELS are taken."""
+    cohort, settings = study.synthetic.bandit, study.analysis.bandit
     found = find_models(models or (["m1", *own] if own else DEFAULT_MODELS), settings, own)
     by_name = {model.name: model for model in found}
     names = list(by_name)
@@ -55,8 +54,8 @@ def recovery_section(
             for replicate in range(1, replicates + 1)
             for name in names
         ],
-        {"cohort": sticky, "task": task, "settings": settings, "models": by_name},
-        seed,
+        {"cohort": sticky, "study": study, "models": by_name},
+        study.seed,
         out,
         label="Fitting simulated studies",
         workers=workers,
@@ -64,8 +63,8 @@ def recovery_section(
     )
     method = (
         f"Each of {', '.join(names)} generated {counted(replicates, 'cohort')} of "
-        f"{counted(participants, 'participant')} with {task.main_trials} trials each, from the "
-        "means and scales in synthetic.bandit, or else the centres of its priors. Every "
+        f"{counted(participants, 'participant')} with {study.bandit.main_trials} trials each, "
+        "from the means and scales in synthetic.bandit, or else the centres of its priors. Every "
         "model was then fitted to every cohort, as in an analysis."
     )
     if sticky != cohort and any("stickiness" in model.parameters for model in found):
@@ -97,17 +96,17 @@ def with_stickiness(cohort: BanditCohort) -> BanditCohort:
 def recover_once(
     seed: int,
     cohort: BanditCohort,
-    task: BanditSettings,
-    settings: BanditAnalysisSettings,
+    study: Study,
     models: Mapping[str, Model],
     true: str,
     participants: int,
     replicate: int,  # noqa: ARG001 (it only sets the seed)
 ) -> Result:
     """One cohort made by the `true` model: that model's estimates, and every model's ELPD."""
+    settings = study.analysis.bandit
     population = Population.of(cohort, settings, models[true], list(models.values()))
-    trials, truth = simulate_cohort(population, task, participants, random_stream(seed, "cohort"))
-    by = list(dict.fromkeys(column for _, column, *_ in population.shifts))
+    trials, truth = simulate_cohort(population, study, participants, random_stream(seed, "cohort"))
+    by = columns_to_compare(trials, [column for _, column, *_ in population.shifts])
     result: Result = {"fits": [], "people": [], "group": []}
     for name, model in models.items():
         possible = has_gaze(trials) or not model.needs_gaze

@@ -9,27 +9,31 @@ import pandas as pd
 
 from gazebias.analysis.bandit.choices import answered, arrange, has_gaze
 from gazebias.analysis.bandit.fitting import comparison
+from gazebias.analysis.bandit.fitting.design import varying
 from gazebias.analysis.bandit.fitting.fit import Fit, fit_model
 from gazebias.analysis.bandit.fitting.loo import MAX_PARETO_K
 from gazebias.analysis.bandit.fitting.rates import person_rates
-from gazebias.analysis.bandit.fitting.verdict import Verdict, judge
 from gazebias.analysis.bandit.language.model import Model
 from gazebias.analysis.bandit.models import (
     CELLS,
     DEFAULT_MODELS,
     find_models,
     paper_model,
-    verdict_model,
 )
+from gazebias.analysis.bandit.models.wide import NAME as WIDE
 from gazebias.analysis.bandit.report import model_figures as figures
-from gazebias.analysis.bandit.report.notes import data_notes, lost_gaze_count
+from gazebias.analysis.bandit.report.notes import data_notes, lost_gaze_count, skipped_models
+from gazebias.analysis.bandit.report.verdict import verdict_part
 from gazebias.analysis.bandit.simulation.predictive import predictive_checks
+from gazebias.analysis.bandit.verdict.judgement import Verdict, judge
 from gazebias.analysis.report.blocks import Block, Chains, Heading, Paragraph, Table
 from gazebias.analysis.resampling import bootstrap_mean
 from gazebias.sessions.progress import Progress, silent, tracked
 from gazebias.sessions.seeds import random_stream
 from gazebias.sessions.settings.bandit_analysis import BanditAnalysisSettings
 
+# Whoever names one of these is asking whether there is a bias beyond habits.
+ASKING_FOR_VERDICT = {WIDE, "m5p", "m6p"}
 KINDS = ["confirmatory", "disconfirmatory"]
 
 
@@ -56,38 +60,50 @@ def model_findings(
     seed: int,
     models: Sequence[str | Model] | None = None,
     progress: Progress = silent,
+    by: Sequence[str] = (),
 ) -> ModelFindings:
-    """Fit the named models (all, by default) to the analysed rows of the included people."""
+    """Fit the named models, or the default ones, to the analysed rows of the included people.
+
+    Every model's parameters depend on the columns in `by`.
+    """
     wanted, gaze = find_models(models, settings), has_gaze(trials)
-    if answered(trials).empty:
-        headline = "Undecided: there are no choices to which a model could be fitted."
+    if not (answered(trials)["forced"] == 0).any():
+        headline = "Undecided: there are no free choices to which a model could be fitted."
         return ModelFindings("undecided", [headline], [], {"verdict": "undecided", "models": {}})
-    possible = [model for model in wanted if gaze or not model.needs_gaze]
-    choices, fits, pending = arrange(trials), {}, {}
+    choices, names = arrange(trials), [model.name for model in wanted]
+    skipped = dict(skipped_models([model for model in wanted if model.name != WIDE], choices))
+    possible = [model for model in wanted if model.name not in (WIDE, *skipped)]
+    fits, pending, judgement = {}, {}, None
     # The sampler needs no interpreter, which meanwhile works out the last model's LOO.
     with ThreadPoolExecutor(1) as background:
         for model in tracked(possible, "Fitting learning models", progress):
-            fits[model.name] = fit = fit_model(choices, model, settings, seed)
+            fits[model.name] = fit = fit_model(
+                choices, model, settings, seed, varying(model, choices, by)
+            )
             pending[model.name] = background.submit(_model_results, fit)
+        if by or set(names) & ASKING_FOR_VERDICT:
+            judgement = judge(choices, settings, seed, by, progress)
+            if WIDE in names:
+                fits[WIDE] = judgement.fit
+                pending[WIDE] = background.submit(_model_results, judgement.fit)
 
-    findings = ModelFindings(*judge(fits, gaze))
-    findings.results = {
-        "verdict": findings.verdict,
-        "verdict_model": verdict_model(gaze),
-        "verdict_reason": findings.headlines[0],
+    sound = {name: fit for name, fit in fits.items() if fit.is_reliable}
+    papers = next(iter(_present(sound, paper_model(gaze), paper_model(has_gaze=False))), None)
+    part = verdict_part(judgement, papers)
+    findings = ModelFindings(part.results["verdict"], part.headlines, part.blocks, part.results)
+    findings.results |= {
         "models": {name: results.result() for name, results in pending.items()},
         "filled_gaze_trials": lost_gaze_count(trials) if gaze else 0,
     }
-    findings.blocks += [Paragraph(note, is_caution=True) for note in data_notes(trials, wanted)]
-    sound = {name: fit for name, fit in fits.items() if fit.is_reliable}
+    findings.blocks += [Paragraph(note, is_caution=True) for note in data_notes(trials, skipped)]
     named = [name for name in sound if name not in [model.name for model in DEFAULT_MODELS]]
-    if checked := _present(sound, paper_model(gaze), verdict_model(gaze), "m1", *named):
+    if checked := _present(sound, paper_model(gaze), WIDE, "m1", *named):
         _add_checks(findings, checked, seed)
     if sound:
         _add_comparison(findings, list(sound.values()))
         _add_terms(findings, sound, gaze)
-    if rate_fits := _present(sound, paper_model(gaze), paper_model(has_gaze=False)):
-        _add_rates(findings, rate_fits[0], settings.bootstrap_draws, seed)
+    if papers:
+        _add_rates(findings, papers, settings.bootstrap_draws, seed)
     for fit in _present(sound, *named):
         title = f"Trial-wise values of {fit.model}"
         findings.blocks.append(Table(f"bandit_trialwise_{fit.model}", title, fit.trialwise, False))
@@ -157,7 +173,7 @@ def _add_comparison(findings: ModelFindings, fits: list[Fit]) -> None:
 
 
 def _add_terms(findings: ModelFindings, fits: Mapping[str, Fit], gaze: bool) -> None:
-    main = _present(fits, paper_model(gaze), verdict_model(gaze)) or list(fits.values())[-1:]
+    main = _present(fits, paper_model(gaze), WIDE) or list(fits.values())[-1:]
     groups = {name: fit.group.reset_index() for name, fit in fits.items()}
     shown = comparison.stacked({fit.model: groups[fit.model] for fit in main})
     people = comparison.stacked({name: fit.people for name, fit in fits.items()})
@@ -211,8 +227,8 @@ def _add_rates(findings: ModelFindings, fit: Fit, bootstrap_draws: int, seed: in
 def _rates_text(model: str, people: pd.DataFrame, group: pd.DataFrame) -> str:
     text = (
         "An outcome is confirmatory when the chosen symbol is rewarded or the other one is not. "
-        f"These rates come from {model}, as in the paper. It has no choice trace, so a habit of "
-        "repeating choices widens the gap between them: only the verdict allows for that."
+        f"These rates come from {model}, as in the paper. It allows for no look-alike, so "
+        "habits widen the gap between them: only the verdict allows for that."
     )
     if compared := people["difference"].count():
         confirmatory, disconfirmatory = group.loc[KINDS, "mean"]
@@ -222,7 +238,7 @@ def _rates_text(model: str, people: pd.DataFrame, group: pd.DataFrame) -> str:
             f"{compared}, and the 95% interval of the difference lies above 0 for "
             f"{(people['low'] > 0).sum()}. Each person's estimate is drawn towards the group's, "
             "so these counts are not separate tests, and the bootstrapped errors understate how "
-            "uncertain the mean rates are. Test with the intervals of the model's terms."
+            "uncertain the mean rates are. Test with the verdict's interval."
         )
     return text
 

@@ -1,11 +1,19 @@
 """What a reader must know about the data before trusting the models."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import pandas as pd
 
-from gazebias.analysis.bandit.choices import DWELLS, answered, by_side, has_gaze
+from gazebias.analysis.bandit.choices import (
+    DWELLS,
+    Choices,
+    answered,
+    by_side,
+    has_gaze,
+    seen_by_role,
+)
 from gazebias.analysis.bandit.language.model import Model
+from gazebias.analysis.bandit.models import MODELS
 
 FEW_PEOPLE = 5
 FEW_TRIALS = 40
@@ -18,7 +26,24 @@ def lost_gaze_count(trials: pd.DataFrame) -> int:
     return int(is_lost.any(axis=1).sum())
 
 
-def data_notes(trials: pd.DataFrame, wanted: Sequence[Model]) -> Iterator[str]:
+def skipped_models(wanted: Sequence[Model], choices: Choices) -> Iterator[tuple[str, str]]:
+    """The name of each model that these trials cannot serve, with the reason."""
+    gaze, sees_unchosen = has_gaze(choices.table), seen_by_role(choices)[1].any()
+    for model in wanted:
+        if model.needs_gaze and not gaze:
+            yield (
+                model.name,
+                "These trials record no look at an outcome, so the gaze models were skipped",
+            )
+        elif model.name in MODELS and "chosen" in model.parameters and not sees_unchosen:
+            yield (
+                model.name,
+                "No unchosen outcome was shown, so the models that compare it with the chosen one "
+                "were skipped",
+            )
+
+
+def data_notes(trials: pd.DataFrame, skipped: Mapping[str, str]) -> Iterator[str]:
     table = answered(trials)
     people = table.groupby("participant")
     if missed := len(trials) - len(table):
@@ -35,17 +60,13 @@ def data_notes(trials: pd.DataFrame, wanted: Sequence[Model]) -> Iterator[str]:
         )
     if names := _names(people["choice"].nunique() == 1):
         yield f"These participants always pressed the same key: {names}."
-    if gaze_models := [model.name for model in wanted if model.needs_gaze]:
-        yield from _gaze_notes(table, gaze_models)
+    for reason in dict.fromkeys(skipped.values()):
+        yield f"{reason}: {', '.join(name for name in skipped if skipped[name] == reason)}."
+    if has_gaze(table):
+        yield from _gaze_notes(table)
 
 
-def _gaze_notes(table: pd.DataFrame, gaze_models: list[str]) -> Iterator[str]:
-    if not has_gaze(table):
-        yield (
-            "These trials record no look at an outcome, so the gaze models were skipped: "
-            f"{', '.join(gaze_models)}."
-        )
-        return
+def _gaze_notes(table: pd.DataFrame) -> Iterator[str]:
     if lost := lost_gaze_count(table):
         yield (
             f"Gaze was lost in {lost} of {len(table)} trials. For the gaze models, each missing "

@@ -10,20 +10,20 @@ from gazebias.analysis.bandit.simulation.looks import draw_dwells
 from gazebias.analysis.bandit.simulation.play import play
 from gazebias.analysis.bandit.simulation.population import Population
 from gazebias.sessions.design.bandit_schedule import main_schedules
-from gazebias.sessions.settings.bandit import BanditSettings
 from gazebias.sessions.settings.bandit_analysis import PER_SD
+from gazebias.sessions.settings.study import Study
 
 
 def simulate_cohort(
-    population: Population, task: BanditSettings, participants: int, rng: np.random.Generator
+    population: Population, study: Study, participants: int, rng: np.random.Generator
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """A checked trial table, and a row for each person with their true parameters."""
-    return play_plans(population, planned_trials(task, participants, rng), rng)
+    return play_plans(population, planned_trials(study, participants, rng), rng)
 
 
-def planned_trials(
-    task: BanditSettings, participants: int, rng: np.random.Generator
-) -> pd.DataFrame:
+def planned_trials(study: Study, participants: int, rng: np.random.Generator) -> pd.DataFrame:
+    """The main trials that these people would meet, as `play_plans` takes them."""
+    task = study.bandit
     arms, rates, rewards = (each.reshape(-1, 2) for each in main_schedules(task, participants, rng))
     names = [f"sim{n + 1:0{max(3, len(str(participants)))}}" for n in range(participants)]
     paired = {

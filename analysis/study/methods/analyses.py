@@ -20,6 +20,8 @@ def bandit_analysis(_trials: pd.DataFrame, study: Study, found: dict[str, Any]) 
     sentences = [_software(study), _inclusion(found, settings)]
     if found["models"]:
         sentences += _models(found, settings)
+    if "bias" in found:
+        sentences += _verdict(found)
     return " ".join(sentences)
 
 
@@ -102,10 +104,32 @@ def _models(found: dict[str, Any], settings: BanditAnalysisSettings) -> list[str
         sentences.append(f"The fit of {', '.join(poor)} failed its diagnostics and was not used.")
     if len(sound) > 1:
         sentences.append("Models were compared by Pareto-smoothed leave-one-trial-out prediction.")
-    if found["verdict_model"] in sound:
+    return sentences
+
+
+def _verdict(found: dict[str, Any]) -> list[str]:
+    outcomes = (
+        "good than from bad"
+        if found["measure"] == "positivity"
+        else "confirmatory than from disconfirmatory"
+    )
+    sentences = [
+        f"Whether more was learned from {outcomes} outcomes was judged by the 95% interval of the "
+        "typical participant's difference in learning rates, in a hierarchical model that also "
+        "estimated the starting value, choice traces on four time scales, habits for pairs and "
+        "sides, the pull of the last outcome, a liking for each symbol, and changes of the rate "
+        "with experience and surprise."
+    ]
+    if found["by"]:
         sentences.append(
-            "Confirmation bias was judged by the 95% interval of the choice-by-reward interaction "
-            f"in {found['verdict_model']}, whose choice trace allows for perseveration."
+            f"Its parameters depended on {' and '.join(found['by'])}, with each participant's own "
+            "difference where that varied within them."
+        )
+    if found["twins"]:
+        sentences.append(
+            "Estimates were corrected by the mean error, and widened for the spread, in "
+            f"{found['twins']} simulations of the fitted participants on their own trials without "
+            "the bias."
         )
     return sentences
 

@@ -117,7 +117,7 @@ def test_a_large_group_gives_back_its_means():
 
 def test_each_kind_of_poor_run_is_named():
     draws = np.random.default_rng(0).normal(size=(4, 400, 3, 2))
-    sound = Draws(draws[:, :, 0], draws[:, :, 1], np.zeros((4, 400), bool), draws)
+    sound = Draws(draws[:, :, 0], draws[:, :, 1], np.zeros((4, 400), bool), draws, draws[:, :, 0])
     stuck = draws + np.arange(4).reshape(4, 1, 1, 1)
 
     def problems(**changes):

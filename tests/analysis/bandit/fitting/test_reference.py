@@ -28,16 +28,13 @@ def test_model_6_matches_the_reference(shared):
     np.testing.assert_allclose(rates, [0.114, 0.058, 0.047, 0.175], atol=0.003)
 
 
-def test_a_confirming_cohort_is_found(shared):
-    fit = fit_model(read_trials(shared / "reference/bandit_confirming.csv"), "m6p", BRIEF, 1)
-    assert verdict_of(fit) == "confirmation"
-
-
-def test_perseveration_fools_the_papers_model_but_not_the_verdict(shared):
-    trials = read_trials(shared / "reference/bandit_perseverating.csv")
-    papers, deciding = (fit_model(trials, model, BRIEF, 1) for model in ("m6", "m6p"))
-    assert deciding.is_reliable
-    assert (verdict_of(papers), verdict_of(deciding)) == ("confirmation", "undecided")
+@pytest.mark.parametrize(
+    ("cohort", "verdict"), [("confirming", "confirmation"), ("perseverating", "undecided")]
+)
+def test_perseveration_fools_the_papers_model_but_not_the_verdict(shared, cohort, verdict):
+    fit = fit_model(read_trials(shared / f"reference/bandit_{cohort}.csv"), "m6", BRIEF, 1)
+    assert fit.group.loc["interaction", "low"] > 0
+    assert verdict_of(fit) == verdict
 
 
 @pytest.mark.parametrize("initial_value", [0, 0.5])

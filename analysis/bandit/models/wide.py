@@ -1,0 +1,89 @@
+"""The verdict's model: confirmation bias beside everything that is known to look like it."""
+
+from typing import Any
+
+from gazebias.analysis.bandit.language.expression import Value, exp, logistic
+from gazebias.analysis.bandit.language.model import Model, Parameter
+from gazebias.analysis.bandit.models.paper import EFFECT, INTERCEPT, LOG_TAU, update
+
+NAME = "wide"
+# Traces of earlier choices, from the last choice alone to a slow habit.
+TRACE_RATES = {"last_choice": 1.0, "fast_habit": 0.4, "slow_habit": 0.12, "slowest_habit": 0.03}
+EARLY_OUTCOMES = 10
+SURPRISE_RATE = FORCED_RATE = 0.4
+# Each predictor of the learning rate is centred near its usual value, so that the intercept is
+# the logit of a usual rate.
+USUAL_DWELL, USUAL_SURPRISE = 0.1, 0.25
+HABIT = Parameter(0, 1, scale=0.5)
+
+
+def follow(arm: Any, name: str, target: Value, rate: Value) -> None:
+    setattr(arm, name, getattr(arm, name) + rate * (target - getattr(arm, name)))
+
+
+def wide_model(
+    *, has_gaze: bool = True, sees_unchosen: bool = True, has_forced: bool = False
+) -> Model:
+    """Without the unchosen outcome, only the effect of reward can be estimated: positivity."""
+    effects = {
+        "rewarded": lambda arm: arm.reward - 0.5,
+        "chosen": lambda arm: arm.chosen - 0.5,
+        "interaction": lambda arm: (arm.chosen - 0.5) * (arm.reward - 0.5),
+        "fixation": lambda arm: arm.dwell - USUAL_DWELL,
+        "early": lambda arm: exp(-arm.outcomes / EARLY_OUTCOMES),
+        "surprise": lambda arm: arm.surprise - USUAL_SURPRISE,
+    }
+    for name in ["fixation"] * (not has_gaze) + ["chosen", "interaction"] * (not sees_unchosen):
+        del effects[name]
+
+    # A choice that was forced may leave another habit than one that was free.
+    habits = ["pair_habit", "last_outcome", "win_stay", *["forced_habit"] * has_forced]
+
+    def choose(p: Any, left: Any, right: Any, person: Any) -> Value:
+        habit = sum(
+            getattr(p, n) * (getattr(left, n) - getattr(right, n)) for n in [*TRACE_RATES, *habits]
+        )
+        learned = exp(p.log_tau) * (left.value - right.value)
+        return (
+            learned + habit + left.liking - right.liking + p.side + p.side_habit * person.last_side
+        )
+
+    def learn(p: Any, left: Any, right: Any, person: Any, trial: Any) -> None:
+        free = 1 - trial.forced
+        person.last_side = left.chosen - right.chosen
+        for arm in (left, right):
+            logit = p.intercept + sum(getattr(p, name) * of(arm) for name, of in effects.items())
+            update(arm, logistic(logit))
+            follow(arm, "surprise", arm.prediction_error**2, arm.seen * SURPRISE_RATE)
+            arm.outcomes += arm.seen
+            arm.last_outcome = arm.seen * (arm.reward - 0.5)
+            follow(arm, "pair_habit", arm.chosen, free)
+            follow(arm, "win_stay", arm.chosen * arm.last_outcome, free)
+            follow(arm, "forced_habit", arm.chosen, trial.forced * FORCED_RATE)
+            for name, rate in TRACE_RATES.items():
+                follow(arm, name, arm.chosen, free * rate)
+
+    return Model(
+        NAME,
+        choose,
+        learn,
+        state={
+            "value": lambda p: p.start,
+            "surprise": USUAL_SURPRISE,
+            **dict.fromkeys(
+                ["outcomes", "last_outcome", "win_stay", "forced_habit", *TRACE_RATES], 0
+            ),
+        },
+        pair_state={"pair_habit": 0},
+        person_state={"last_side": 0},
+        parameters={
+            "intercept": INTERCEPT,
+            **dict.fromkeys(effects, EFFECT),
+            "start": Parameter(0.3, 0.4, scale=0.25),
+            "log_tau": LOG_TAU,
+            **dict.fromkeys(TRACE_RATES, Parameter(0, 2)),
+            **dict.fromkeys([*habits, "side", "side_habit"], HABIT),
+            "liking": Parameter(0, 0, per_symbol=True),
+        },
+        description="confirmation beside its look-alikes",
+    )

@@ -1,0 +1,1 @@
+"""Whether people learn more from outcomes that confirm their choices. Start with judgement.py."""

@@ -1,0 +1,107 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.special import logit
+
+from gazebias.analysis.bandit.choices import arrange
+from gazebias.analysis.bandit.report.verdict import verdict_part
+from gazebias.analysis.bandit.simulation.cohort import planned_trials, play_plans
+from gazebias.analysis.bandit.simulation.population import Population
+from gazebias.analysis.bandit.verdict.judgement import judge
+from gazebias.analysis.bandit.verdict.twins import Twin, calibrated
+from gazebias.sessions.settings.bandit_analysis import BanditAnalysisSettings, BanditCohort
+from gazebias.sessions.settings.study import Study
+from support.bandit_cohorts import cohort_trials
+
+BRIEF = BanditAnalysisSettings(min_ess=100, max_rhat=1.05)
+
+
+def means_for(chosen_rewarded, chosen_unrewarded, unchosen_rewarded, unchosen_unrewarded):
+    both, chosen, rewarded, neither = logit(
+        [chosen_rewarded, chosen_unrewarded, unchosen_rewarded, unchosen_unrewarded]
+    )
+    effects = {"chosen": chosen - neither, "rewarded": rewarded - neither, "fixation": 0}
+    return effects | {"intercept": neither, "interaction": both - chosen - rewarded + neither}
+
+
+def judged(trials, by=(), settings=BRIEF):
+    return judge(arrange(trials), settings, 1, by)
+
+
+def with_feedback(feedback, people, means):
+    rng = np.random.default_rng(0)
+    plans = planned_trials(Study(), people, rng).assign(feedback=feedback)
+    population = Population.of(BanditCohort(mean=means), BanditAnalysisSettings(initial_value=0.5))
+    return play_plans(population, plans.assign(condition=plans["feedback"]), rng)[0]
+
+
+def test_the_bias_is_a_difference_of_rates_and_no_starting_value_changes_it():
+    trials = cohort_trials(14, mean=means_for(0.25, 0.05, 0.05, 0.25))
+    found = judged(trials)
+    assert found.verdict == "confirmation"
+    assert found.bias.low < 0.2 < found.bias.high < 0.3
+    assert found.looking.low < 0 < found.looking.high
+    assert max(abs(twin["logit_gap",].truth) for twin in found.twins) < 1e-9
+    assert (
+        judged(trials, settings=BRIEF.model_copy(update={"initial_value": 0.5})).bias == found.bias
+    )
+
+
+def test_an_interaction_that_the_rates_do_not_bear_out_is_no_claim():
+    found = judged(cohort_trials(40, mean=means_for(0.25, 0.55, 0.01, 0.15)))
+    assert found.estimates["logit_gap",].mean > 0 > found.bias.mean
+    assert found.verdict == "undecided"
+
+
+def test_rates_that_differ_only_through_choice_and_reward_apart_are_no_claim():
+    found = judged(cohort_trials(30, mean=means_for(0.6, 0.12, 0.12, 0.012)))
+    assert found.bias.low > 0
+    assert found.verdict == "undecided"
+    assert "no need for the two to combine" in verdict_part(found, None).headlines[0]
+
+
+@pytest.mark.parametrize(
+    ("rates", "verdict"), [((0.2,) * 4, "undecided"), ((0.45, 0.08, 0.2, 0.2), "positivity")]
+)
+def test_partial_feedback_alone_measures_positivity(rates, verdict):
+    found = judged(with_feedback("partial", 20, means_for(*rates)))
+    words = " ".join(verdict_part(found, None).headlines)
+    assert found.verdict == verdict
+    assert "the measure is a positivity bias" in words
+    assert ("rule out a bias above" in words) == (verdict == "undecided")
+    assert "Confirmation bias" not in words
+
+
+def test_each_condition_is_measured_on_the_outcomes_that_it_shows():
+    def feedback(rows):
+        return np.array(["complete", "partial", "complete", "partial", "none"])[
+            (rows["trial"] - 1) // 48
+        ]
+
+    found = judged(with_feedback(feedback, 16, means_for(0.3, 0.3, 0.03, 0.45)), ["condition"])
+    levels = found.contrasts[0].levels
+    assert levels["complete"].low < 0.21 < levels["complete"].high
+    assert levels["partial"].low < 0 < levels["partial"].high
+    assert not levels["none"].is_known
+    assert "none: not measurable" in " ".join(verdict_part(found, None).headlines)
+
+
+def test_visits_give_each_estimate_and_how_well_they_agree():
+    rng = np.random.default_rng(0)
+    plans = pd.concat(planned_trials(Study(), 14, rng).assign(visit=visit) for visit in (1, 2))
+    population = Population.of(BanditCohort(scale={"interaction": 1.5}), BRIEF)
+    (contrast,) = judged(play_plans(population, plans, rng)[0], ["visit"]).contrasts
+    assert list(contrast.levels) == ["1", "2"]
+    assert not contrast.is_found("2 - 1")
+    assert contrast.reliability.low > 0
+
+
+@given(st.floats(-3, 3), st.floats(0.2, 4), st.integers(8, 32))
+def test_calibration_removes_the_twins_error_and_never_narrows(error, spread, count):
+    rng = np.random.default_rng(0)
+    draws, errors = rng.normal(5, 1, 500), rng.normal(error, spread, count)
+    found = calibrated(draws, [Twin(2, 2 + each, 1) for each in errors])
+    assert found.mean() == pytest.approx(draws.mean() - errors.mean())
+    assert found.std() > max(1, 0.55 * errors.std()) * draws.std()
