@@ -6,7 +6,13 @@ import numpy as np
 import pandas as pd
 from scipy import special, stats
 
-from gazebias.analysis.saccade.columns import FOVEATED, SACCADES, SKIPPED, values_of
+from gazebias.analysis.saccade.columns import (
+    FOVEATED,
+    SACCADES,
+    SKIPPED,
+    match_probabilities,
+    values_of,
+)
 from gazebias.analysis.saccade.weights import belief_log_odds
 
 STRENGTHS = ("weak", "medium", "strong")
@@ -27,7 +33,10 @@ class Share:
 
 
 def share_of(outcomes: pd.Series) -> Share:
-    hits, count = int(outcomes.sum()), len(outcomes)
+    return share_from(int(outcomes.sum()), len(outcomes))
+
+
+def share_from(hits: int, count: int) -> Share:
     if count == 0:
         return Share(0, 0, np.nan, np.nan, np.nan, np.nan)
     test = stats.binomtest(hits, count)
@@ -35,24 +44,47 @@ def share_of(outcomes: pd.Series) -> Share:
     return Share(hits, count, hits / count, float(low), float(high), float(test.pvalue))
 
 
-def informative_saccades(trials: pd.DataFrame, weights: np.ndarray) -> pd.DataFrame:
-    """A row for each of one person's saccades between two patches that differ."""
+def informative_columns(trials: pd.DataFrame, weights: np.ndarray) -> dict[str, np.ndarray]:
+    """Of the saccades between two patches that differ. `row` is the trial's place in the table.
+
+    Saccades share a `history` if they have the same number, start from the same orientation, and
+    follow the same choices between unlike patches.
+    """
     belief, chosen, informative = _saccades(trials, weights)
-    size = np.abs(belief[informative])
-    # Thirds of this person's own beliefs. Equal beliefs stay together.
-    third = (stats.rankdata(size) - 0.5) * len(STRENGTHS) // max(len(size), 1)
-    numbers = range(1, SACCADES + 1)
+    foveated = values_of(trials, FOVEATED[:-1])
+    row, done = np.indices(belief.shape)
+    # Each pair is a digit in base 3: the -1 patch was picked, both were alike, or the +1 patch.
+    digits = ((chosen - values_of(trials, SKIPPED)) / 2 + 1) * 3**done
+    earlier_choices = digits.cumsum(axis=1) - digits
     columns = {
-        "saccade": np.broadcast_to(numbers, belief.shape),
-        "foveated": values_of(trials, FOVEATED[:-1]),
+        "row": row,
+        "saccade": done + 1,
+        "history": (2 * earlier_choices + (foveated > 0)) * SACCADES + done,
+        "foveated": foveated,
         "chosen": chosen,
         "belief_log_odds": belief,
         "confirmatory": chosen * belief > 0,
     }
+    return {name: values[informative] for name, values in columns.items()}
+
+
+def informative_saccades(trials: pd.DataFrame, weights: np.ndarray) -> pd.DataFrame:
+    """A row for each of one person's saccades between two patches that differ.
+
+    `belief` is its log odds in units of its root mean square.
+    """
+    columns = informative_columns(trials, weights)
+    row, log_odds = columns["row"], columns["belief_log_odds"]
+    count = max(len(row), 1)
+    columns["belief"] = log_odds / np.sqrt(log_odds @ log_odds / count)
+    # Thirds of this person's own beliefs. Equal beliefs stay together.
+    third = (stats.rankdata(np.abs(log_odds)) - 0.5) * len(STRENGTHS) // count
+    columns["strength"] = np.array(STRENGTHS)[third.astype(int)]
+    columns["match_probability"] = match_probabilities(trials)[row]
     for name in ("chosen_direction_deg", "skipped_direction_deg"):
-        columns[name] = trials.reindex(columns=[f"{name}_{k}" for k in numbers]).to_numpy(float)
-    rows = {name: values[informative] for name, values in columns.items()}
-    return pd.DataFrame(rows | {"strength": np.array(STRENGTHS)[third.astype(int)]})
+        directions = trials.reindex(columns=[f"{name}_{k + 1}" for k in range(SACCADES)])
+        columns[name] = directions.to_numpy(float)[row, columns["saccade"] - 1]
+    return pd.DataFrame(columns)
 
 
 def expected_share(patterns: pd.DataFrame, chances: np.ndarray, weights: np.ndarray) -> np.ndarray:

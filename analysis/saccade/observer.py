@@ -11,12 +11,6 @@ from gazebias.analysis.saccade.sensing import (
     patch_log_odds,
     score,
 )
-from gazebias.sessions.settings.saccade_analysis import (
-    MAX_SAMPLES,
-    MAX_SIGMA_PERIPHERY,
-    MIN_SIGMA_PERIPHERY,
-    SaccadeCohort,
-)
 
 
 @dataclass(frozen=True)
@@ -29,18 +23,9 @@ class ObserverParameters:
     # The chance that a saccade or an answer is made at random.
     lapse: float = 0.0
     sigma_fovea: float = SIGMA_FOVEA
-
-
-def draw_observer(cohort: SaccadeCohort, rng: np.random.Generator) -> ObserverParameters:
-    sigma = cohort.sigma_periphery * rng.lognormal(0, cohort.sigma_periphery_log_sd)
-    samples = cohort.n_cognitive * rng.lognormal(0, cohort.n_cognitive_log_sd)
-    half_range = min(cohort.lapse_half_range, cohort.lapse, 1 - cohort.lapse)
-    return ObserverParameters(
-        sigma_periphery=float(np.clip(sigma, MIN_SIGMA_PERIPHERY, MAX_SIGMA_PERIPHERY)),
-        n_sensory=cohort.n_sensory,
-        n_cognitive=int(np.clip(round(samples), 1, MAX_SAMPLES)),
-        lapse=cohort.lapse + half_range * rng.uniform(-1, 1),
-    )
+    # The chance that a saccade ignores the scores, and goes to the target that looks most like
+    # the belief (least, if negative). It is not in the paper's observer, and is never fitted.
+    confirming: float = 0.0
 
 
 class Observer:
@@ -74,7 +59,7 @@ class Observer:
         """Read a pair in the periphery and pick a target: 0 for `a`, 1 for `b`."""
         pair = np.array([a, b])
         readings = self._read(pair, self.parameters.sigma_periphery)
-        chosen = self._decide(*self._appeal(pair, readings))
+        chosen = self._decide(*self._scores(pair, readings))
         self._target = (np.choose(chosen, pair), np.choose(chosen, readings))
         self._take_in(np.choose(1 - chosen, readings))
         return chosen
@@ -90,10 +75,14 @@ class Observer:
             self._take_in(self._read(patch, self.parameters.sigma_periphery))
         return 2 * self._decide(1.0, self._odds) - 1
 
-    def _appeal(self, pair: np.ndarray, readings: np.ndarray) -> np.ndarray:  # noqa: ARG002
+    def _scores(self, pair: np.ndarray, readings: np.ndarray) -> np.ndarray:  # noqa: ARG002
         sensory = self._sampled_belief(self.parameters.n_sensory)
         cognitive = self._sampled_belief(self.parameters.n_cognitive)
-        return score(readings, sensory, cognitive, self._match_probability)
+        scores = score(readings, sensory, cognitive, self._match_probability)
+        if confirming := self.parameters.confirming:
+            is_direct = self._rng.random(np.shape(self._odds)) < abs(confirming)
+            return np.where(is_direct, confirming * readings * (self.belief - 0.5), scores)
+        return scores
 
     def _read(self, orientation: Numbers, sigma: float) -> Numbers:
         return patch_log_odds(orientation, self._rng.standard_normal(np.shape(orientation)), sigma)
@@ -133,7 +122,7 @@ class HabitObserver(Observer):
         super().__init__(parameters, match_probability, rng)
         self._repeat, self._clockwise = repeat, clockwise
 
-    def _appeal(self, pair: np.ndarray, readings: np.ndarray) -> np.ndarray:  # noqa: ARG002
+    def _scores(self, pair: np.ndarray, readings: np.ndarray) -> np.ndarray:  # noqa: ARG002
         foveated, _ = self._target
-        pull = self._repeat * foveated + self._clockwise
-        return pull * pair / 2 + self._rng.gumbel(size=pair.shape)
+        log_odds = self._repeat * foveated + self._clockwise
+        return log_odds * pair / 2 + self._rng.gumbel(size=pair.shape)

@@ -1,21 +1,19 @@
-"""The model-free analysis of each person, and of the group."""
+"""The analysis of each person, and of the group."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from gazebias.analysis.logistic import Regression
 from gazebias.analysis.saccade.bias import Share, informative_saccades, share_of
-from gazebias.analysis.saccade.logistic import LogisticFit
-from gazebias.analysis.saccade.pooling import (
-    LOG_ODDS_SPREAD,
-    MIN_PEOPLE,
-    GroupEstimate,
-    pool,
-    pool_shares,
-)
-from gazebias.analysis.saccade.pulls import PULLS, fit_pulls
+from gazebias.analysis.saccade.coefficients import PREDICTORS, fit_coefficients
+from gazebias.analysis.saccade.fitting.likelihood import Likelihoods, likelihoods_for
+from gazebias.analysis.saccade.fitting.posterior import PersonFit, fit_person
+from gazebias.analysis.saccade.pooling import MIN_PEOPLE, GroupEstimate, pool_effects, pool_shares
 from gazebias.analysis.saccade.stratified import Effect
+from gazebias.analysis.saccade.verdict import NO_BELIEF, exact_coefficient, verdict_of
 from gazebias.analysis.saccade.weights import fit_weights, follows_patches
 from gazebias.sessions.progress import Progress, silent, tracked
 from gazebias.sessions.settings.saccade_analysis import SaccadeAnalysisSettings
@@ -23,49 +21,46 @@ from gazebias.sessions.settings.saccade_analysis import SaccadeAnalysisSettings
 # Ten weights cannot be read from fewer answers than this.
 MIN_TRIALS = 20
 
-CONFIRMATION = "confirmation"
-REVERSE = "reverse"
-NOT_SEPARATED = "not separated from habit"
-UNDECIDED = "undecided"
-NO_BELIEF = "belief unknown"
-
 
 @dataclass(frozen=True)
 class Person:
     name: str
     trials: pd.DataFrame
     accuracy: Share
-    weights: LogisticFit
-    # Whether the answers say enough to estimate a belief. Only such people join the group.
-    has_belief: bool
+    weights: Regression
     saccades: pd.DataFrame
     confirmatory: Share
-    pulls: dict[str, Effect]
-    verdict: str
+    coefficients: dict[str, Effect]
+    # None unless the answers say enough to estimate a belief.
+    fit: PersonFit | None = None
+    # The belief's coefficient less the most that an exact observer would show.
+    excess: Effect | None = None
+    verdict: str = NO_BELIEF
+
+    @property
+    def has_belief(self) -> bool:
+        """Only such people join the group."""
+        return self.fit is not None
 
 
 @dataclass(frozen=True)
 class Group:
     confirmatory: GroupEstimate
-    pulls: dict[str, GroupEstimate]
+    coefficients: Mapping[str, GroupEstimate]
+    excess: GroupEstimate | None
     verdict: str
-
-
-@dataclass(frozen=True)
-class Finding:
-    verdict: str
-    share: float
-    low: float
-    high: float
-    people: int
 
 
 def analyse_people(
-    trials: pd.DataFrame, settings: SaccadeAnalysisSettings, progress: Progress = silent
+    trials: pd.DataFrame,
+    settings: SaccadeAnalysisSettings,
+    progress: Progress = silent,
+    likelihoods: Likelihoods | None = None,
 ) -> list[Person]:
     """From completed trials only. A person's visits are pooled."""
+    tables = likelihoods or likelihoods_for(trials, settings.n_sensory)
     by_name = tracked(trials.groupby("participant"), "Estimating saccade bias", progress)
-    return [_analyse_person(name, own, settings) for name, own in by_name]
+    return [_analyse_person(name, own, settings, tables) for name, own in by_name]
 
 
 def analyse_group(people: list[Person]) -> Group | None:
@@ -74,26 +69,14 @@ def analyse_group(people: list[Person]) -> Group | None:
     share = pool_people([person.confirmatory for person in members])
     if share is None:
         return None
-    pulls = {}
-    for name in PULLS:
-        own = [person.pulls[name] for person in members if name in person.pulls]
-        if len(own) >= MIN_PEOPLE:
-            estimates, errors = np.array([(pull.estimate, pull.error) for pull in own]).T
-            pulls[name] = pool(estimates, errors, LOG_ODDS_SPREAD)
-    belief_side = pulls["belief"].side_of(0) if "belief" in pulls else 0
-    return Group(share, pulls, _verdict(share.side_of(0.5), belief_side))
-
-
-def overall_finding(people: list[Person], group: Group | None) -> Finding:
-    """The group's, or else that of the only person whose belief is known."""
-    if group:
-        pooled = group.confirmatory
-        return Finding(group.verdict, pooled.estimate, pooled.low, pooled.high, pooled.people)
-    for person in people:
-        if person.has_belief:
-            own = person.confirmatory
-            return Finding(person.verdict, own.share, own.low, own.high, 1)
-    return Finding(NO_BELIEF, np.nan, np.nan, np.nan, 0)
+    coefficients = {
+        name: pooled
+        for name in PREDICTORS
+        if (pooled := pool_effects(person.coefficients.get(name) for person in members))
+    }
+    belief, excess = coefficients.get("belief"), pool_effects(each.excess for each in members)
+    sides = (each.side_of(0) if each else 0 for each in (belief, excess))
+    return Group(share, coefficients, excess, verdict_of(*sides))
 
 
 def pool_people(shares: list[Share]) -> GroupEstimate | None:
@@ -101,26 +84,19 @@ def pool_people(shares: list[Share]) -> GroupEstimate | None:
     return pool_shares(*np.transpose(counted)) if len(counted) >= MIN_PEOPLE else None
 
 
-def _analyse_person(name: str, trials: pd.DataFrame, settings: SaccadeAnalysisSettings) -> Person:
+def _analyse_person(
+    name: str, trials: pd.DataFrame, settings: SaccadeAnalysisSettings, tables: Likelihoods
+) -> Person:
+    accuracy = share_of(trials["choice"] == trials["category"])
     weights = fit_weights(trials, settings.weight_prior_sd)
     saccades = informative_saccades(trials, weights.coefficients)
-    share, pulls = share_of(saccades["confirmatory"]), fit_pulls(saccades)
-    has_belief = len(trials) >= MIN_TRIALS and share.count > 0 and follows_patches(trials)
-    verdict = NO_BELIEF
-    if has_belief:
-        belief = pulls.get("belief")
-        verdict = _verdict(
-            np.sign(share.share - 0.5) * (share.p_value < settings.alpha),
-            np.sign(belief.estimate) * (belief.p_value < settings.alpha) if belief else 0,
-        )
-    accuracy = share_of(trials["choice"] == trials["category"])
-    return Person(name, trials, accuracy, weights, has_belief, saccades, share, pulls, verdict)
-
-
-def _verdict(share_side: int, belief_side: int) -> str:
-    """Each side is +1 or -1 for a clear departure from no bias, else 0. Both must agree."""
-    if share_side == 0:
-        return UNDECIDED
-    if share_side != belief_side:
-        return NOT_SEPARATED
-    return CONFIRMATION if share_side > 0 else REVERSE
+    share, coefficients = share_of(saccades["confirmatory"]), fit_coefficients(saccades)
+    measures = name, trials, accuracy, weights, saccades, share, coefficients
+    if len(trials) < MIN_TRIALS or not share.count or not follows_patches(trials):
+        return Person(*measures)
+    fit, excess = fit_person(trials, tables), None
+    if belief := coefficients.get("belief"):
+        _, ceiling = exact_coefficient(trials, fit, tables, weights.coefficients)
+        excess = Effect(belief.estimate - ceiling, belief.error)
+    sides = (each.side(settings.alpha) if each else 0 for each in (belief, excess))
+    return Person(*measures, fit, excess, verdict_of(*sides))

@@ -1,9 +1,12 @@
 """Hierarchical group estimates: each person's true value is drawn from one normal population."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import optimize, special
+
+from gazebias.analysis.saccade.stratified import Effect
 
 MIN_PEOPLE = 2
 # Scales of the half-normal priors on the SD between people. Near a half, the arcsine of a share's
@@ -51,10 +54,24 @@ def pool(estimates: np.ndarray, errors: np.ndarray, spread_scale: float) -> Grou
     )
 
 
+def pool_effects(effects: Iterable[Effect | None]) -> GroupEstimate | None:
+    """None if too few people have one."""
+    known = np.array([(each.estimate, each.error) for each in effects if each])
+    return pool(known[:, 0], known[:, 1], LOG_ODDS_SPREAD) if len(known) >= MIN_PEOPLE else None
+
+
+def angles_of(hits: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Binomial shares on the arcsine scale, and their errors, which depend on counts alone."""
+    return np.arcsin(np.sqrt((hits + 3 / 8) / (counts + 3 / 4))), (4 * counts + 2) ** -0.5
+
+
+def shares_of(angles: np.ndarray) -> np.ndarray:
+    """Back from the arcsine scale."""
+    return np.sin(np.clip(angles, 0, np.pi / 2)) ** 2
+
+
 def pool_shares(hits: np.ndarray, counts: np.ndarray) -> GroupEstimate:
-    """Pool binomial shares on the arcsine scale, where a share's error does not depend on it."""
-    angles = np.arcsin(np.sqrt((hits + 3 / 8) / (counts + 3 / 4)))
-    group = pool(angles, (4 * counts + 2) ** -0.5, SHARE_SPREAD)
-    centre, low, high = np.sin(np.clip([group.estimate, group.low, group.high], 0, np.pi / 2)) ** 2
+    group = pool(*angles_of(hits, counts), SHARE_SPREAD)
+    centre, low, high = shares_of(np.array([group.estimate, group.low, group.high]))
     spread = group.between_people_sd * 2 * np.sqrt(centre * (1 - centre))
     return GroupEstimate(float(centre), float(low), float(high), float(spread), group.people)

@@ -1,125 +1,158 @@
-"""How often a study of a given size finds a confirmation bias, in the group and in one person."""
+"""How often a study of a given size finds a confirmation bias, or a change in it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from itertools import product
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from gazebias.analysis import replicate_blocks as shared
-from gazebias.analysis.replicates import Result, run_jobs
-from gazebias.analysis.report.blocks import Paragraph, Section, Table
-from gazebias.analysis.report.wording import counted
-from gazebias.analysis.saccade.fitting.likelihood import likelihood
-from gazebias.analysis.saccade.fitting.summary import shows_bias, summarise_fit
-from gazebias.analysis.saccade.people import (
-    CONFIRMATION,
-    NOT_SEPARATED,
-    analyse_group,
-    analyse_people,
-    overall_finding,
-)
-from gazebias.analysis.saccade.simulate import planned_trials, simulate_cohort
+from gazebias.analysis.contrasts.contrast import SLOPE
+from gazebias.analysis.replicates import run_jobs
+from gazebias.analysis.report.blocks import Draft, Heading, Paragraph, Section, Table
+from gazebias.analysis.saccade.power_jobs import cohort_with, study_once
+from gazebias.analysis.saccade.report import power_wording as wording
+from gazebias.analysis.saccade.simulate import WITHIN_PEOPLE, planned_trials
+from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.progress import Progress, silent
-from gazebias.sessions.seeds import random_stream
-from gazebias.sessions.settings.saccade import SaccadeSettings
-from gazebias.sessions.settings.saccade_analysis import SaccadeAnalysisSettings, SaccadeCohort
+from gazebias.sessions.settings.bandit_analysis import PER_SD
+from gazebias.sessions.settings.saccade_analysis import SaccadeCohort
+from gazebias.sessions.settings.study import Study
 
 SIZES = (2, 3, 5, 10, 20)
+CONTRAST_SIZES = (10, 20, 40, 60)
 REPLICATES = 50
 ONE_PERSON_TRIALS = (50, 100, 250, 500, 1000)
-TESTS = {
-    "raw_share": "share above a half",
-    "confirmation": "also told from habit",
-    "exceeds_exact": "also above an exact observer",
-}
+# In each, the last test is the one that a report's claim rests on.
+BIAS_TESTS = {"raw_share": "share above a half (the paper's test)", "confirmation": "verdict"}
+CONTRAST_TESTS = {"share": "the share changes", "contrast": "and the belief's effect with it"}
+
+# From the numbers of people and of trials to a row for each simulated study.
+Simulate = Callable[[Sequence[int], Sequence[int]], pd.DataFrame]
 
 
 def power_section(
-    cohort: SaccadeCohort,
-    task: SaccadeSettings,
-    settings: SaccadeAnalysisSettings,
-    seed: int,
+    study: Study,
     out: Path | None = None,
     *,
-    sizes: Sequence[int] = SIZES,
+    sizes: Sequence[int] | None = None,
+    trials: Sequence[int] | None = None,
+    by: str | None = None,
+    effect: Mapping[str, float] | None = None,
     replicates: int = REPLICATES,
     workers: int | None = None,
     progress: Progress = silent,
 ) -> Section:
-    trials = planned_trials(task)
-    designs = {
-        "participants": [(size, trials) for size in sorted(set(sizes))],
-        "trials": [(1, count) for count in sorted({*ONE_PERSON_TRIALS, trials})],
-    }
-    given = {"cohort": cohort, "match_probability": task.match_probability, "settings": settings}
-    method = (
-        f"For each size, {replicates} studies came from synthetic.saccade and were analysed as "
-        f"real ones would be. Groups had {trials} completed trials a person (visits x blocks x "
-        "trials_per_block). A report speaks of a confirmation bias when the share is above a "
-        "half, told from habit, and above an exact observer's. Published effects tend to be "
-        "overestimates, so also try a smaller one, as with --set synthetic.saccade.n_cognitive=3."
-    )
-    section = Section("Saccade task", [Paragraph(method)], results={"power": {"trials": trials}})
-    for size, pairs in designs.items():
-        jobs = [
-            {"participants": people, "trials": count, "replicate": replicate}
-            for replicate in range(1, replicates + 1)
-            for people, count in pairs
-        ]
-        label = f"Simulating studies by their {size}"
-        studies = run_jobs(
-            study_once, jobs, given, seed, out, label=label, workers=workers, progress=progress
+    """`sizes` and `trials` count all people, and all of a person's completed trials.
+
+    `effect` is the share at each level of `by`, a score's mean and per_sd, or without `by` the
+    mean. By default people are those of synthetic.saccade, with its shifts.
+    """
+    cohort, chance = study.synthetic.saccade, study.saccade.match_probability
+    if effect:
+        cohort = cohort_with(cohort, by, effect, chance)
+    if by and by not in cohort.shifts:
+        raise GazebiasError(
+            f"Nothing says how the bias changes with {by}. Give --effect as shares, or name the "
+            "column in synthetic.saccade.shifts."
         )
-        _add_curve(section, pd.DataFrame(studies), size)
+    given = {
+        "cohort": cohort,
+        "match_probability": chance,
+        "settings": study.analysis.saccade,
+        "within": WITHIN_PEOPLE,
+    }
+
+    def simulate(people: Sequence[int], counts: Sequence[int]) -> pd.DataFrame:
+        jobs = [
+            {"participants": size, "trials": count, "replicate": replicate + 1}
+            for replicate, size, count in product(range(replicates), people, counts)
+        ]
+        options: dict[str, Any] = {"workers": workers, "progress": progress}
+        label = "Simulating studies"
+        return pd.DataFrame(
+            run_jobs(study_once, jobs, given, study.seed, out, label=label, **options)
+        )
+
+    counts = sorted(set(trials or [planned_trials(study.saccade)]))
+    people = sorted(set(sizes or (CONTRAST_SIZES if by else SIZES)))
+    method = Paragraph(wording.method(replicates, by))
+    section = Section("Saccade task", [method], results={"power": {"trials": counts[-1]}})
+    studies = simulate(people, counts)
+    if by:
+        subject, studies = _with_contrast(studies, cohort, by, effect)
+        section.results["power"] |= {"by": by, "mean_estimate": studies["estimate"].mean()}
+    else:
+        subject = wording.BIAS_IN_GROUP
+    rows = _add_curve(section, studies, CONTRAST_TESTS if by else BIAS_TESTS, subject)
+    if not by:
+        alone = simulate([1], sorted({*ONE_PERSON_TRIALS, *counts}))
+        _add_curve(section, alone, BIAS_TESTS, wording.BIAS_ALONE, "trials")
+    text = wording.preregistration(study, cohort, by, effect, subject, rows)
+    section.blocks += [Heading("For a pre-registration"), Draft(text)]
+    section.results["power"]["preregistration"] = text
     return section
 
 
-def study_once(
-    seed: int,
-    cohort: SaccadeCohort,
-    match_probability: float,
-    settings: SaccadeAnalysisSettings,
-    participants: int,
-    trials: int,
-    replicate: int,  # noqa: ARG001 (it only sets the seed)
-) -> Result:
-    rng = random_stream(seed, "cohort")
-    played = simulate_cohort(cohort, participants, trials, match_probability, rng)
-    people = analyse_people(played, settings)
-    found = overall_finding(people, analyse_group(people))
-    table = likelihood(match_probability, settings.n_sensory)
-    fits = [summarise_fit(person, table) for person in people]
-    return {
-        "raw_share": found.verdict in (CONFIRMATION, NOT_SEPARATED) and found.share > 0.5,
-        "confirmation": found.verdict == CONFIRMATION,
-        "exceeds_exact": shows_bias(found, fits),
-    }
+def _with_contrast(
+    studies: pd.DataFrame, cohort: SaccadeCohort, by: str, effect: Mapping[str, float] | None
+) -> tuple[str, pd.DataFrame]:
+    """The largest change in words, and whether each study found it on its true side of zero."""
+    rows = studies["changes"].explode().dropna()
+    changes = pd.DataFrame(list(rows), rows.index, ["column", "comparison", "estimate", "sign"])
+    changes = changes.assign(found=[row["found"] for row in rows])[changes["column"] == by]
+    if changes.empty:
+        raise GazebiasError(
+            f"No simulated study could be compared by {by}. Try more people or more trials."
+        )
+    truths = changes.groupby("comparison")["estimate"].mean()
+    if effect and PER_SD in effect:
+        truths[SLOPE] = effect[PER_SD]
+    elif effect:
+        stated = {f"{b} - {a}": effect[b] - effect[a] for a, b in product(effect, effect)}
+        truths = truths.index.to_series().map(stated)
+    name = truths.abs().idxmax()
+    own = changes[changes["comparison"] == name].reindex(studies.index)
+    # With no true change, a finding of either sign is a false alarm.
+    share = own["sign"] * truths[name] > 0 if truths[name] else own["sign"].abs() > 0
+    found = {"share": share, "contrast": share & own["found"].eq(True), "estimate": own["estimate"]}
+    return wording.change(cohort, by, name, truths[name]), studies.assign(**found)
 
 
-def _add_curve(section: Section, studies: pd.DataFrame, size: str) -> None:
-    outcomes = pd.concat(
-        studies.assign(test=test, detected=studies[key]) for key, test in TESTS.items()
-    )
-    table = shared.power_table(outcomes, size)
-    name, who = ("power", "a group") if size == "participants" else ("power_alone", "one person")
-    title = f"Power in {who}, against the number of {size}"
+def _add_curve(
+    section: Section,
+    studies: pd.DataFrame,
+    tests: Mapping[str, str],
+    subject: str,
+    size: str = "participants",
+) -> pd.DataFrame:
+    """Returns the headlines' rows: the smallest sufficient size, or the largest, by trials."""
+    name = "power" if size == "participants" else "power_alone"
+    curves = studies.groupby("trials") if size == "participants" else [(None, studies)]
+    *_, claim = tests.values()
+    tables, chosen = [], []
+    for trials, own in curves:
+        outcomes = [own.assign(test=test, detected=own[key]) for key, test in tests.items()]
+        table = shared.power_table(pd.concat(outcomes), size)
+        table = table.assign(**{"participants": 1} if trials is None else {"trials": trials})
+        enough = shared.smallest_sufficient(table, claim, size)
+        at_size = table[size] == (enough or table[size].max())
+        chosen.append(table[at_size & (table["test"] == claim)])
+        tables.append(table)
+    table, rows = pd.concat(tables, ignore_index=True), pd.concat(chosen, ignore_index=True)
+    drawn = table
+    if len(tables) > 1:
+        drawn = table[table["test"] == claim].assign(test=table["trials"].map("{} trials".format))
     section.blocks += [
-        shared.power_figure(f"{name}_curve", title, table, size),
-        Table(name, f"Power in {who}, with its 95% interval", table),
+        shared.power_figure(f"{name}_curve", f"{subject}: power", drawn, size),
+        Table(name, f"{subject}: power, with its 95% interval", table),
     ]
-    by_size = {
-        key: table[table["test"] == test].drop(columns="test").set_index(size)
-        for key, test in TESTS.items()
-    }
-    for key, rows in by_size.items():
-        section.results["power"].setdefault(key, {})[f"by_{size}"] = rows.to_dict("index")
-    enough = shared.smallest_sufficient(table, TESTS["exceeds_exact"], size)
-    count = enough or table[size].max()
-    row = by_size["exceeds_exact"].loc[count]
-    amount = counted(count, size.removesuffix("s"))
-    reached = "the smallest size tried that reaches" if enough else "so no size tried reaches"
-    section.headlines.append(
-        f"Confirmation bias in {who}: found in {row['power']:.0%} of studies (95% interval "
-        f"{row['lower']:.0%} to {row['upper']:.0%}) with {amount}, {reached} "
-        f"{shared.USUAL_POWER:.0%}."
-    )
+    section.headlines += [wording.headline(subject, row) for row in rows.itertuples()]
+    for key, test in tests.items():
+        results = section.results["power"].setdefault(key, {})
+        last = tables[-1][tables[-1]["test"] == test].drop(columns="test")
+        results[f"by_{size}"] = last.set_index(size).to_dict("index")
+        if size == "participants":
+            results["grid"] = table[table["test"] == test].drop(columns="test").to_dict("records")
+    return rows

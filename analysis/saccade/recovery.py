@@ -20,8 +20,7 @@ from gazebias.analysis.saccade.fitting.posterior import (
 from gazebias.analysis.saccade.recovery_jobs import KINDS, recover_kind, recover_parameters
 from gazebias.analysis.saccade.simulate import planned_trials
 from gazebias.sessions.progress import Progress, silent
-from gazebias.sessions.settings.saccade import SaccadeSettings
-from gazebias.sessions.settings.saccade_analysis import SaccadeAnalysisSettings, SaccadeCohort
+from gazebias.sessions.settings.study import Study
 
 PARTICIPANTS = 10
 REPLICATES = 10
@@ -33,10 +32,7 @@ CELLS = [
 
 
 def recovery_section(
-    cohort: SaccadeCohort,
-    task: SaccadeSettings,
-    settings: SaccadeAnalysisSettings,
-    seed: int,
+    study: Study,
     out: Path | None = None,
     *,
     participants: int = PARTICIPANTS,
@@ -45,7 +41,8 @@ def recovery_section(
     progress: Progress = silent,
 ) -> Section:
     """Every condition gets `replicates` cohorts of `participants` people."""
-    trials = planned_trials(task)
+    cohort, task, settings = study.synthetic.saccade, study.saccade, study.analysis.saccade
+    trials, seed = planned_trials(task), study.seed
     design = {"cohort": cohort, "trials": trials, "match_probability": task.match_probability}
 
     def people(
@@ -141,7 +138,7 @@ def _add_cells(section: Section, people: pd.DataFrame) -> None:
 
 def _add_kinds(section: Section, people: pd.DataFrame) -> None:
     columns = ["confirmatory", "significant", "called_confirmation"]
-    columns += ["group_called_confirmation", "group_reported_biased"]
+    columns += ["group_above_half", "group_called_confirmation"]
     table = people[columns].astype(float).groupby(people["kind"], sort=False).mean()
     true = people["kind"].map({kind: account for kind, (account, _) in KINDS.items()})
     outcomes = pd.DataFrame({"true": true, "selected": people["account"]})
@@ -149,10 +146,8 @@ def _add_kinds(section: Section, people: pd.DataFrame) -> None:
     section.blocks += [
         Heading("Look-alikes and model recovery"),
         Paragraph(
-            "Everyone here has the periphery and lapses of synthetic.saccade. Only the two "
-            "observers use their belief to pick a target, the exact one slightly, so for the "
-            "other kinds a verdict of confirmation is a false alarm. A group is reported as biased "
-            "only if its share also exceeds an exact observer's."
+            "Everyone here has the periphery and lapses of synthetic.saccade. Only the sampling "
+            "observer is biased, so for the other kinds a verdict of confirmation is a false alarm."
         ),
         Table("recovery_kinds", "Mean raw share, and shares of findings", table.reset_index()),
         _confusion_figure(confusion),

@@ -7,22 +7,17 @@ from functools import partial
 import numpy as np
 
 from gazebias.analysis.replicates import Result
+from gazebias.analysis.saccade.findings import analyse_trials
 from gazebias.analysis.saccade.fitting.likelihood import N_COGNITIVE, SIGMA_EDGES, likelihood
-from gazebias.analysis.saccade.fitting.posterior import LAPSE_PRIOR, fit_person
-from gazebias.analysis.saccade.fitting.summary import shows_bias, summarise_fit
+from gazebias.analysis.saccade.fitting.posterior import CANNOT_TELL, LAPSE_PRIOR, fit_person
 from gazebias.analysis.saccade.observer import (
     HabitObserver,
     Observer,
     ObserverParameters,
-    draw_observer,
 )
-from gazebias.analysis.saccade.people import (
-    CONFIRMATION,
-    analyse_group,
-    analyse_people,
-    overall_finding,
-)
+from gazebias.analysis.saccade.population import draw_observer
 from gazebias.analysis.saccade.simulate import MakeObserver, simulate_cohort, simulate_person
+from gazebias.analysis.saccade.verdict import CONFIRMATION
 from gazebias.sessions.seeds import random_stream
 from gazebias.sessions.settings.saccade_analysis import SaccadeAnalysisSettings, SaccadeCohort
 
@@ -84,21 +79,18 @@ def recover_kind(
     """What the whole analysis says about a cohort of one kind of person."""
     rng = random_stream(seed, "people")
     played = simulate_cohort(cohort, participants, trials, match_probability, rng, KINDS[kind][1])
-    people = analyse_people(played, settings)
-    group = analyse_group(people)
-    table = likelihood(match_probability, settings.n_sensory)
-    fits = [summarise_fit(person, table) for person in people]
-    found = overall_finding(people, group)
+    found = analyse_trials(played, settings)
+    group = found.group
     rows = [
         {
-            "confirmatory": each.person.confirmatory.share,
-            "significant": each.person.confirmatory.p_value < settings.alpha,
-            "called_confirmation": each.person.verdict == CONFIRMATION,
-            "group_called_confirmation": found.verdict == CONFIRMATION if group else math.nan,
-            "group_reported_biased": shows_bias(found, fits) if group else math.nan,
-            "account": each.fit.account,
+            "confirmatory": person.confirmatory.share,
+            "significant": person.confirmatory.p_value < settings.alpha,
+            "called_confirmation": person.verdict == CONFIRMATION,
+            "group_above_half": found.overall.side_of_half > 0 if group else math.nan,
+            "group_called_confirmation": group.verdict == CONFIRMATION if group else math.nan,
+            "account": person.fit.account if person.fit else CANNOT_TELL,
         }
-        for each in fits
+        for person in found.people
     ]
     return {"people": rows}
 

@@ -6,35 +6,28 @@ import pandas as pd
 
 from gazebias.analysis.report.blocks import Block, Heading, Paragraph, Section, Table
 from gazebias.analysis.saccade.aborts import abort_counts, abort_tests
-from gazebias.analysis.saccade.columns import SACCADES
-from gazebias.analysis.saccade.fitting.likelihood import Likelihoods, likelihood
-from gazebias.analysis.saccade.fitting.summary import FitSummary, summarise_fit
+from gazebias.analysis.saccade.columns import PAPERS_MATCH_PROBABILITY, SACCADES
+from gazebias.analysis.saccade.findings import Findings, analyse_trials
+from gazebias.analysis.saccade.fitting.likelihood import Likelihoods
+from gazebias.analysis.saccade.fitting.summary import FitSummary, summarise_fits
 from gazebias.analysis.saccade.fitting.surface import surface
-from gazebias.analysis.saccade.people import (
-    Group,
-    Person,
-    analyse_group,
-    analyse_people,
-    overall_finding,
-)
 from gazebias.analysis.saccade.report import behaviour_figures, model_figures, tables, wording
+from gazebias.analysis.saccade.report.comparison_results import comparisons_part
 from gazebias.analysis.saccade.report.results import bias_results
-from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.progress import Progress, silent, tracked
+from gazebias.analysis.saccade.report.weight_results import weights_part
+from gazebias.sessions.progress import Progress, silent
 from gazebias.sessions.settings.saccade_analysis import SaccadeAnalysisSettings
 from gazebias.sessions.tables import analysed_rows
 
 DRAWING = "Drawing the saccade figures"
-# The table of the likelihood takes over 100 MB for each.
-MOST_MATCH_PROBABILITIES = 8
 
 
 def saccade_section(
     trials: pd.DataFrame,
     settings: SaccadeAnalysisSettings,
     *,
-    by: Sequence[str] = (),  # noqa: ARG001
-    match_probability: float = 0.7,
+    by: Sequence[str] = (),
+    match_probability: float = PAPERS_MATCH_PROBABILITY,
     progress: Progress = silent,
 ) -> Section:
     """From a checked table that still has its practice and aborted rows.
@@ -45,31 +38,28 @@ def saccade_section(
     completed = analysed_rows(trials.assign(match_probability=own.fillna(match_probability)))
     late = completed.reindex(columns=["late_changes"])["late_changes"]
     kept = completed[~(late > 0)] if settings.exclude_late_changes else completed
-    people = analyse_people(kept, settings, progress)
-    members = [person for person in people if person.has_belief]
-    group = analyse_group(people)
-    likelihoods = _likelihoods(members, settings.n_sensory)
-    fits = [
-        summarise_fit(person, likelihoods)
-        for person in tracked(members, "Fitting the observer", progress)
-    ]
+    found = analyse_trials(kept, settings, by, progress)
+    fits = summarise_fits(found.people, found.likelihoods)
 
     progress(DRAWING, 0, 2)
-    blocks = _bias_blocks(people, group, fits)
+    comparisons, weights = comparisons_part(found.comparisons), weights_part(found.members)
+    blocks = [*_bias_blocks(found, fits), *weights.blocks, *comparisons.blocks]
     progress(DRAWING, 1, 2)
-    blocks += _model_blocks(fits, likelihoods, settings.n_sensory)
+    blocks += _model_blocks(fits, found.likelihoods, settings.n_sensory)
     progress(DRAWING, 2, 2)
     section = Section(
         "Saccade task",
         blocks=[*blocks, Heading("Lost trials")],
-        headlines=[wording.bias_headline(overall_finding(people, group), fits)],
-        results={"saccade": bias_results(people, group, fits)},
+        headlines=[wording.bias_headline(found), *comparisons.headlines],
+        results={"saccade": bias_results(found, fits) | weights.results | comparisons.results},
     )
-    if group:
-        section.headlines += wording.stronger_habit_headlines(group)
-        section.headlines.append(wording.people_headline(fits, settings.alpha))
     if fits:
-        section.headlines.append(wording.fit_headline(fits))
+        section.headlines += [
+            *wording.varying_headlines(found),
+            *wording.stronger_habit_headlines(found.group),
+            wording.papers_test_headline(found, fits, settings.alpha),
+            wording.fit_headline(fits),
+        ]
     _add_aborts(section, trials[trials["practice"] == 0], settings.alpha)
     _add_late_changes(section, late.dropna(), settings.exclude_late_changes)
     if absent := sorted(set(trials["participant"]) - set(kept["participant"])):
@@ -77,19 +67,8 @@ def saccade_section(
     return section
 
 
-def _likelihoods(people: list[Person], n_sensory: int) -> Likelihoods:
-    chances = {
-        chance for person in people for chance in person.trials["match_probability"].unique()
-    }
-    if len(chances) > MOST_MATCH_PROBABILITIES:
-        raise GazebiasError(
-            f"match_probability has {len(chances)} values, and the observer can be fitted with up "
-            f"to {MOST_MATCH_PROBABILITIES}. Round them, or analyse the trials in parts."
-        )
-    return {chance: likelihood(float(chance), n_sensory) for chance in chances}
-
-
-def _bias_blocks(people: list[Person], group: Group | None, fits: list[FitSummary]) -> list[Block]:
+def _bias_blocks(found: Findings, fits: list[FitSummary]) -> list[Block]:
+    people, group = found.people, found.group
     if not people:
         return []
     rows = tables.people_table(people, fits)
@@ -100,16 +79,15 @@ def _bias_blocks(people: list[Person], group: Group | None, fits: list[FitSummar
         Table("saccade_participants", "Each person, with the share's 95% interval", rows),
         behaviour_figures.accuracy_figure(people),
         behaviour_figures.bias_figure(rows, group),
-        behaviour_figures.weights_figure(people),
     ]
-    if members := [each.person for each in fits]:
+    if members := found.members:
         beliefs = tables.beliefs_table(members)
         blocks += [
+            behaviour_figures.coefficients_figure(members, group),
             behaviour_figures.breakdown_figure(members),
-            behaviour_figures.pulls_figure(members, group),
             Table("saccade_beliefs", "The belief at each fixation", beliefs, shown=False),
         ]
-    return blocks
+    return [*blocks, Heading("Choice weights"), behaviour_figures.weights_figure(people)]
 
 
 def _model_blocks(fits: list[FitSummary], likelihoods: Likelihoods, n_sensory: int) -> list[Block]:

@@ -13,6 +13,8 @@ import numpy as np
 Numbers = Any
 
 SIGMA_FOVEA = 0.1
+# Much past this, the chance of a misreading is too small for a float, and has no entropy.
+SUREST_LOG_ODDS = 650.0
 
 
 def patch_log_odds(orientation: Numbers, noise: Numbers, sigma: Numbers) -> Numbers:
@@ -22,8 +24,8 @@ def patch_log_odds(orientation: Numbers, noise: Numbers, sigma: Numbers) -> Numb
 
 def category_ratio(log_odds: Numbers, match_probability: float) -> Numbers:
     """The factor by which a patch multiplies the odds that the category is +1."""
-    lean = (2 * match_probability - 1) * np.tanh(log_odds / 2)
-    return (1 + lean) / (1 - lean)
+    evidence = (2 * match_probability - 1) * np.tanh(log_odds / 2)
+    return (1 + evidence) / (1 - evidence)
 
 
 def misreading_chances(log_odds: Numbers, match_probability: float) -> tuple[Numbers, Numbers]:
@@ -32,7 +34,7 @@ def misreading_chances(log_odds: Numbers, match_probability: float) -> tuple[Num
     Entropy is symmetric, so this tail serves in place of the chance of +1. That chance would
     round to 1 with a sharp periphery, where the choice of target rests on the tails.
     """
-    doubt = np.exp(-np.abs(log_odds))
+    doubt = np.exp(-np.minimum(np.abs(log_odds), SUREST_LOG_ODDS))
     expected = 0.5 + np.copysign(match_probability - 0.5, log_odds)
     unexpected = 1 - expected
     return (

@@ -32,6 +32,10 @@ class Effect:
     def p_value(self) -> float:
         return float(2 * special.ndtr(-abs(self.estimate) / self.error))
 
+    def side(self, alpha: float) -> int:
+        """+1 or -1 if it is significantly above or below zero, else 0."""
+        return int(np.sign(self.estimate)) * (self.p_value < alpha)
+
     def as_dict(self) -> dict[str, float]:
         return {name: getattr(self, name) for name in ("estimate", "low", "high", "p_value")}
 
@@ -54,3 +58,16 @@ def stratified_effect(
     if information < NO_INFORMATION:
         return None
     return Effect(float(cause_gap @ outcome_gap / information), float(information**-0.5))
+
+
+def expected_effect(
+    cause: np.ndarray, outcome: np.ndarray, stratum: np.ndarray, frequencies: np.ndarray
+) -> np.ndarray:
+    """The estimate in a large sample that holds each case as often as the last axis says."""
+    members = stratum[:, None] == np.unique(stratum)
+    sizes = frequencies @ members
+    x, y, xx, xy = (
+        (frequencies * values) @ members / sizes
+        for values in (cause, outcome, cause**2, cause * outcome)
+    )
+    return (sizes * (xy - x * y)).sum(axis=-1) / (sizes * (xx - x**2) * y * (1 - y)).sum(axis=-1)

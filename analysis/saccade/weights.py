@@ -3,22 +3,22 @@
 import numpy as np
 import pandas as pd
 
+from gazebias.analysis.logistic import Regression, fit_logistic
 from gazebias.analysis.resampling import Z_95
 from gazebias.analysis.saccade.columns import FOVEATED, PATCHES, SKIPPED, values_of
-from gazebias.analysis.saccade.logistic import LogisticFit, fit_logistic
 
 TERMS = ["bias", *PATCHES]
 
 
-def fit_weights(trials: pd.DataFrame, prior_sd: float) -> LogisticFit:
+def fit_weights(trials: pd.DataFrame, prior_sd: float) -> Regression:
     """One person's weights, in the order of TERMS, from their completed trials of all visits."""
     predictors = np.column_stack([np.ones(len(trials)), values_of(trials, PATCHES)])
-    return fit_logistic(predictors, trials["choice"].to_numpy(float), prior_sd)
+    return fit_logistic(predictors, trials["choice"].to_numpy(float) > 0, prior_sd)
 
 
-def weight_rows(fit: LogisticFit) -> pd.DataFrame:
+def weight_rows(fit: Regression) -> pd.DataFrame:
     """Each weight in log odds, with its 95% interval."""
-    weight, margin = fit.coefficients, Z_95 * fit.errors
+    weight, margin = fit.coefficients, Z_95 * fit.se
     return pd.DataFrame(
         {"term": TERMS, "weight": weight, "low": weight - margin, "high": weight + margin}
     )

@@ -1,13 +1,18 @@
 """How the saccade task is analysed, and who plays it in a simulation."""
 
-from pydantic import Field
+from typing import Annotated, Literal
 
+from pydantic import Field, FiniteFloat
+
+from gazebias.sessions.settings.bandit_analysis import Level
 from gazebias.sessions.settings.base import Probability, Settings
 
 # The periphery is never sharper than the fovea, and past the upper bound it is blind.
 MIN_SIGMA_PERIPHERY = 0.1
 MAX_SIGMA_PERIPHERY = 100.0
 MAX_SAMPLES = 1000
+
+Shifted = Literal["confirming", "sigma_periphery", "n_cognitive", "lapse"]
 
 
 class SaccadeAnalysisSettings(Settings):
@@ -36,3 +41,12 @@ class SaccadeCohort(Settings):
     """Mean chance that a saccade or an answer is made at random."""
     lapse_half_range: float = Field(0.04, ge=0, le=0.5)
     """People's lapses spread evenly this far to either side, or as far as 0 and 1 allow."""
+    confirming: float = Field(0, ge=-1, le=1)
+    """Chance of a saccade straight to the target most like the belief (least, if negative)."""
+    shifts: dict[str, Annotated[dict[Level, dict[Shifted, FiniteFloat]], Field(min_length=1)]] = (
+        Field(default_factory=dict)
+    )
+    """What is added at a column's levels, as in {group: {patient: {confirming: 0.2}, control: {}}}.
+    For a score, the one level is per_sd."""
+    shift_scale: float = Field(0.05, ge=0, le=1)
+    """Standard deviation of a person's own departure in confirming, at each of those levels."""

@@ -7,9 +7,9 @@ from gazebias.analysis.saccade.simulate import play_trials
 
 
 class RuleFollower:
-    """Goes to the +1 patch of a mixed pair with log odds that sum the given pulls.
+    """Goes to the +1 patch of a mixed pair with log odds that sum the given coefficients.
 
-    `repeat` may hold one value for each saccade. With no pulls the saccades are random.
+    `repeat` may hold one value for each saccade. With none the saccades are random.
     """
 
     def __init__(self, rng, *, belief=0.0, repeat=0.0, clockwise=0.0, weight=0.9):
@@ -20,8 +20,8 @@ class RuleFollower:
         self.foveated, self.log_odds, self.done = first, self.weight * first, 0
 
     def choose(self, a, b):
-        pull = self.belief * np.sign(self.log_odds) + self.repeat[self.done] * self.foveated
-        wanted = np.sign(pull + self.clockwise + self.rng.logistic(size=len(a)))
+        drive = self.belief * np.sign(self.log_odds) + self.repeat[self.done] * self.foveated
+        wanted = np.sign(drive + self.clockwise + self.rng.logistic(size=len(a)))
         chosen = (b == wanted).astype(int)
         self.foveated = np.choose(chosen, [a, b])
         skipped = np.choose(chosen, [b, a])
@@ -36,10 +36,12 @@ class RuleFollower:
         return np.sign(total + self.rng.logistic(size=len(a)))
 
 
-def rule_cohort(people, trials=250, seed=0, **pulls):
+def rule_cohort(people, trials=250, seed=0, **coefficients):
     rng = np.random.default_rng(seed)
     tables = [
-        play_trials(RuleFollower(rng, **pulls), trials, 0.7, rng).assign(participant=f"p{n:03d}")
+        play_trials(RuleFollower(rng, **coefficients), trials, 0.7, rng).assign(
+            participant=f"p{n:03d}"
+        )
         for n in range(people)
     ]
     return pd.concat(tables, ignore_index=True)

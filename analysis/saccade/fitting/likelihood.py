@@ -19,6 +19,7 @@ from gazebias.analysis.saccade.columns import (
     PATCHES,
     SACCADES,
     SKIPPED,
+    match_probabilities,
     values_of,
 )
 from gazebias.analysis.saccade.fitting.saccades import (
@@ -30,6 +31,7 @@ from gazebias.analysis.saccade.fitting.saccades import (
     patch_moves,
     saccade_chances,
 )
+from gazebias.sessions.errors import GazebiasError
 
 # Each grid value stands for the cell between two edges.
 SIGMA_EDGES = np.geomspace(0.1, 10, 37)
@@ -41,6 +43,8 @@ N_COGNITIVE = np.array([1, 2, 3, 4, 6, 10, 15, 25, 50, 100])
 SAMPLING = slice(len(N_COGNITIVE))
 EXACT = len(N_COGNITIVE)
 RANDOM = EXACT + 1
+# The table of the likelihood takes over 100 MB for each.
+MOST_MATCH_PROBABILITIES = 8
 
 _IN_ORDER = [*itertools.chain(*zip(FOVEATED[1:], SKIPPED, strict=True)), *LAST_PAIR, "choice"]
 PATTERNS = pd.DataFrame(itertools.product([1, -1], repeat=len(_IN_ORDER)), columns=_IN_ORDER)
@@ -60,6 +64,18 @@ class Likelihood:
 Likelihoods = Likelihood | Mapping[float, Likelihood]
 
 
+def likelihoods_for(trials: pd.DataFrame, n_sensory: int) -> Likelihoods:
+    """The tables that these trials need."""
+    chances = np.unique(match_probabilities(trials)).tolist()
+    if len(chances) > MOST_MATCH_PROBABILITIES:
+        raise GazebiasError(
+            f"match_probability has {len(chances)} values, and the observer can be fitted with up "
+            f"to {MOST_MATCH_PROBABILITIES}. Round them, or analyse the trials in parts."
+        )
+    tables = {chance: likelihood(chance, n_sensory) for chance in chances}
+    return tables[chances[0]] if len(tables) == 1 else tables
+
+
 def by_likelihood(
     trials: pd.DataFrame, tables: Likelihoods
 ) -> list[tuple[pd.DataFrame, Likelihood]]:
@@ -74,7 +90,7 @@ def count_patterns(trials: pd.DataFrame) -> np.ndarray:
     return np.bincount(turned @ 2 ** np.arange(len(_IN_ORDER))[::-1], minlength=len(PATTERNS))
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=2)
 def likelihood(match_probability: float, n_sensory: int) -> Likelihood:
     sampler = make_sampler(match_probability, n_sensory, N_COGNITIVE)
     matches = PATTERNS[PATCHES].eq(PATTERNS["choice"], axis=0).to_numpy()

@@ -53,6 +53,12 @@ class PersonFit:
     log_bayes_factor_1_vs_100: float
 
     @property
+    def likely_sigmas(self) -> np.ndarray:
+        """Which cells of the grid lie in the periphery's interval."""
+        noise = self.intervals["sigma_periphery"]
+        return (SIGMA_EDGES[1:] >= noise.low) & (SIGMA_EDGES[:-1] <= noise.high)
+
+    @property
     def plausible_accounts(self) -> list[str]:
         """Those that the data do not rule out. More than one: the data cannot tell them apart."""
         bar = max(self.log_evidence.values()) - np.log(DECISIVE_BAYES_FACTOR)

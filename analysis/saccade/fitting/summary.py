@@ -11,13 +11,12 @@ from gazebias.analysis.saccade.fitting.likelihood import (
     EXACT,
     PATTERNS,
     SAMPLING,
-    SIGMA_EDGES,
     Likelihood,
     Likelihoods,
     by_likelihood,
 )
-from gazebias.analysis.saccade.fitting.posterior import PersonFit, fit_person
-from gazebias.analysis.saccade.people import CONFIRMATION, Finding, Person
+from gazebias.analysis.saccade.fitting.posterior import PersonFit
+from gazebias.analysis.saccade.people import Person
 
 # A measure this improbable under the fitted observer shows that the observer misses something.
 MISFIT_P_VALUE = 0.005
@@ -58,16 +57,18 @@ class FitSummary:
         }
 
 
-def summarise_fit(person: Person, tables: Likelihoods) -> FitSummary:
-    fit = fit_person(person.trials, tables)
+def summarise_fits(people: list[Person], tables: Likelihoods) -> list[FitSummary]:
+    """Of those whose belief is known."""
+    return [_summary(person, person.fit, tables) for person in people if person.fit]
+
+
+def _summary(person: Person, fit: PersonFit, tables: Likelihoods) -> FitSummary:
     chances, accuracy = np.zeros(()), 0.0
     for rows, table in by_likelihood(person.trials, tables):
         part = _pattern_chances(fit, table) * (len(rows) / len(person.trials))
         chances, accuracy = chances + part, accuracy + float(part[0] @ table.correct)
     predicted, baseline, *shares = expected_share(PATTERNS, chances, person.weights.coefficients)
-    noise = fit.intervals["sigma_periphery"]
-    likely = (SIGMA_EDGES[1:] >= noise.low) & (SIGMA_EDGES[:-1] <= noise.high)
-    ceiling = max(baseline, *np.compress(likely, shares))
+    ceiling = max(baseline, *np.compress(fit.likely_sigmas, shares))
     return FitSummary(person, fit, accuracy, predicted, baseline, ceiling)
 
 
@@ -81,20 +82,9 @@ def _pattern_chances(fit: PersonFit, table: Likelihood) -> np.ndarray:
 
 def exact_scores(fits: list[FitSummary]) -> tuple[float, float]:
     """The mean baseline and ceiling of the people whose belief is known."""
-    scores = [(each.exact_baseline, each.exact_ceiling) for each in fits if each.person.has_belief]
+    scores = [(each.exact_baseline, each.exact_ceiling) for each in fits]
     baseline, ceiling = np.mean(scores, axis=0) if scores else (np.nan, np.nan)
     return float(baseline), float(ceiling)
-
-
-def exceeds_exact(found: Finding, fits: list[FitSummary]) -> bool:
-    """An exact observer scores above a half too, so only this shows a departure from the ideal."""
-    _, ceiling = exact_scores(fits)
-    return found.low > ceiling
-
-
-def shows_bias(found: Finding, fits: list[FitSummary]) -> bool:
-    """Whether a report says that it found a confirmation bias."""
-    return found.verdict == CONFIRMATION and exceeds_exact(found, fits)
 
 
 def _is_surprising(observed: Share, predicted: float) -> bool:

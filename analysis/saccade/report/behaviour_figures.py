@@ -18,9 +18,9 @@ from gazebias.analysis.report.style import (
     panels,
 )
 from gazebias.analysis.saccade.bias import STRENGTHS
+from gazebias.analysis.saccade.coefficients import PREDICTORS
 from gazebias.analysis.saccade.columns import FOVEATED, LAST_PAIR, SACCADES, SKIPPED
-from gazebias.analysis.saccade.people import NO_BELIEF, Group, Person
-from gazebias.analysis.saccade.pulls import PULLS
+from gazebias.analysis.saccade.people import Group, Person
 from gazebias.analysis.saccade.report import tables
 from gazebias.analysis.saccade.report.drawing import (
     CONFIRMATORY,
@@ -30,6 +30,7 @@ from gazebias.analysis.saccade.report.drawing import (
     points_with_bars,
     reference_line,
 )
+from gazebias.analysis.saccade.verdict import NO_BELIEF
 
 WIDE_IN = 8.8
 STAR_LEVELS = np.array([0.05, 0.01, 0.001])
@@ -131,24 +132,28 @@ def breakdown_figure(people: list[Person]) -> Figure:
     return Figure("saccade_bias_breakdown", title, how, drawing, pd.concat(sources))
 
 
-def pulls_figure(people: list[Person], group: Group | None) -> Figure:
-    rows = tables.pulls_table(people)
-    names = [name for name in PULLS if name in set(rows["pull"])]
+def coefficients_figure(people: list[Person], group: Group | None) -> Figure:
+    rows = tables.coefficients_table(people)
+    labels = {tables.EXCESS: "belief, less an exact observer's", **PREDICTORS}
+    names = [name for name in labels if name in set(rows["pull"])]
     drawing, (panel,) = panels(width_in=WIDE_IN)
     rank = rows.groupby("participant").ngroup()
     places = rows["pull"].map(names.index) - 0.3 + 0.25 * (rank + 0.5) / len(people)
     panel.plot(places, rows["estimate"], "o", color=SKY, ms=4, label="person")
     if group:
-        pooled = pd.DataFrame({"pull": name, **asdict(pull)} for name, pull in group.pulls.items())
+        estimates = {**group.coefficients, tables.EXCESS: group.excess}
+        pooled = pd.DataFrame({"pull": n, **asdict(each)} for n, each in estimates.items() if each)
         places = pooled["pull"].map(names.index) + 0.05
         points_with_bars(panel, places, pooled, "estimate", label=GROUP_LABEL)
         rows = pd.concat([rows, pooled[["pull", "estimate", "low", "high"]]])
-    reference_line(panel, 0, "no pull")
-    panel.set_xticks(range(len(names)), [textwrap.fill(PULLS[name], 18) for name in names])
-    panel.set(xlabel="What draws the eye", ylabel="Pull (log odds)", xlim=(-0.6, len(names) - 0.5))
+    reference_line(panel, 0, "no effect")
+    panel.set_xticks(range(len(names)), [textwrap.fill(labels[name], 18) for name in names])
+    panel.set(
+        xlabel="What draws the eye", ylabel="Coefficient (log odds)", xlim=(-0.6, len(names) - 0.5)
+    )
     legend_above(drawing)
     how = (
-        "Each pull is estimated with the others held fixed, and only the belief's is a "
-        "confirmation bias."
+        "The verdict is confirmation when the first lies clearly above zero, and reverse when the "
+        "belief's own lies clearly below it; the others are habits."
     )
     return Figure("saccade_pulls", "Belief against its look-alikes", how, drawing, rows)

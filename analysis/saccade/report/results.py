@@ -3,25 +3,34 @@
 from dataclasses import asdict
 from typing import Any
 
-from gazebias.analysis.saccade.fitting.summary import FitSummary, exact_scores, exceeds_exact
-from gazebias.analysis.saccade.people import Group, Person, overall_finding
+from gazebias.analysis.saccade.findings import Findings
+from gazebias.analysis.saccade.fitting.summary import FitSummary, exact_scores
+from gazebias.analysis.saccade.people import Group, Person
 from gazebias.analysis.saccade.weights import weight_rows
 
+AGAINST_HALF = {1: "above", -1: "below", 0: "undecided"}
 
-def bias_results(
-    people: list[Person], group: Group | None, fits: list[FitSummary]
-) -> dict[str, Any]:
-    fit_of = {each.person.name: each for each in fits}
-    found = overall_finding(people, group)
+
+def bias_results(found: Findings, fits: list[FitSummary]) -> dict[str, Any]:
+    fit_of, overall = {each.person.name: each for each in fits}, found.overall
     baseline, ceiling = exact_scores(fits)
     return {
-        "verdict": found.verdict,
+        "verdict": overall.verdict,
+        "belief": overall.belief._asdict() if overall.belief else None,
+        "excess": overall.excess._asdict() if overall.excess else None,
+        "against_half": {"result": AGAINST_HALF[overall.side_of_half], **overall.share._asdict()},
         "exact_baseline": baseline,
         "exact_ceiling": ceiling,
-        "exceeds_exact": exceeds_exact(found, fits) if fits else None,
-        "group": asdict(group) if group else None,
-        "participants": {each.name: _person(each, fit_of.get(each.name)) for each in people},
+        "exceeds_exact": overall.share.low > ceiling if fits else None,
+        "group": _group(found.group) if found.group else None,
+        "participants": {each.name: _person(each, fit_of.get(each.name)) for each in found.people},
     }
+
+
+def _group(group: Group) -> dict[str, Any]:
+    results = asdict(group)
+    results["pulls"] = results.pop("coefficients")
+    return results
 
 
 def _person(person: Person, fit: FitSummary | None) -> dict[str, Any]:
@@ -36,7 +45,8 @@ def _person(person: Person, fit: FitSummary | None) -> dict[str, Any]:
         "high": share.high,
         "verdict": person.verdict,
         "weights": weight_rows(person.weights).set_index("term").to_dict("index"),
-        "pulls": {name: pull.as_dict() for name, pull in person.pulls.items()},
+        "pulls": {name: effect.as_dict() for name, effect in person.coefficients.items()},
+        "excess": person.excess.as_dict() if person.excess else None,
         "exact_baseline": fit.exact_baseline if fit else None,
         "exact_ceiling": fit.exact_ceiling if fit else None,
         "exceeds_exact": fit.exceeds_exact if fit else None,

@@ -13,6 +13,7 @@ from gazebias.analysis.saccade.weights import weight_rows
 
 # The participant column is empty in the rows of a group estimate.
 GROUP = None
+EXCESS = "excess"
 
 
 def people_table(people: list[Person], fits: list[FitSummary]) -> pd.DataFrame:
@@ -47,11 +48,12 @@ def beliefs_table(people: list[Person]) -> pd.DataFrame:
     return pd.concat(belief_rows(each.trials, each.weights.coefficients) for each in people)
 
 
-def pulls_table(people: list[Person]) -> pd.DataFrame:
+def coefficients_table(people: list[Person]) -> pd.DataFrame:
     return pd.DataFrame(
-        {"participant": person.name, "pull": name, **pull.as_dict()}
+        {"participant": person.name, "pull": name, **effect.as_dict()}
         for person in people
-        for name, pull in person.pulls.items()
+        for name, effect in (person.coefficients | {EXCESS: person.excess}).items()
+        if effect
     )
 
 

@@ -3,28 +3,27 @@
 from collections import Counter
 
 import pandas as pd
+from scipy.special import expit
 
 from gazebias.analysis.report.wording import counted
+from gazebias.analysis.saccade.coefficients import PREDICTORS
+from gazebias.analysis.saccade.findings import Findings
 from gazebias.analysis.saccade.fitting.posterior import CANNOT_TELL, DECISIVE_BAYES_FACTOR
-from gazebias.analysis.saccade.fitting.summary import FitSummary, exact_scores, exceeds_exact
-from gazebias.analysis.saccade.people import (
-    CONFIRMATION,
-    MIN_TRIALS,
-    NOT_SEPARATED,
-    REVERSE,
-    UNDECIDED,
-    Finding,
-    Group,
-)
-from gazebias.analysis.saccade.pulls import PULLS
+from gazebias.analysis.saccade.fitting.summary import FitSummary, exact_scores
+from gazebias.analysis.saccade.people import MIN_TRIALS, Group
+from gazebias.analysis.saccade.verdict import CONFIRMATION, MIXED, REVERSE, UNDECIDED
 
 VERDICTS = {
     CONFIRMATION: "Saccades show a confirmation bias",
     REVERSE: "Saccades favour the patch that opposes the belief",
-    NOT_SEPARATED: "Saccades are not even-handed, but these data cannot rule out a habit",
-    UNDECIDED: "Saccades show no clear bias",
+    UNDECIDED: "Saccades show no clear bias beyond that of an ideal observer",
 }
-LIKE_EXACT = "Saccades show no clear bias beyond that of an ideal observer"
+ALLOWED_FOR = (
+    "This allows for an ideal observer's use of its belief, repeating the orientation just "
+    "foveated, and a lasting or passing liking for one orientation; other mechanisms remain "
+    "possible."
+)
+AGAINST_HALF = {1: "above", -1: "below", 0: "not clearly different from"}
 ACCOUNT_NAMES = {
     "sampling": "the sampling observer",
     "exact": "the exact observer",
@@ -35,11 +34,10 @@ BIAS_METHOD = (
     "A saccade is informative when its two targets differ, and confirmatory when it goes to the "
     "one that agrees with the person's belief. The belief is their choice weights applied to the "
     "patches before that pair. Repeating the orientation just foveated, or liking one "
-    "orientation, also lifts the share above a half. So the verdict is confirmation only when "
-    "earlier patches also sway saccades of the same number made from the same orientation. "
-    "An ideal (exact) observer also scores a little above a half, and can earn that verdict. So "
-    "the summary speaks of a bias only when the whole interval lies above the most that it "
-    "would score with a periphery that fits."
+    "orientation, also lifts the share above a half. So the verdict rests on the belief's "
+    "coefficient among saccades that start from the same orientation after the same earlier "
+    "choices. An ideal (exact) observer's is a little above zero, so a bias is claimed only when "
+    "the whole interval lies above the most that it would show with a periphery that fits."
 )
 FIT_METHOD = (
     "Four accounts of each person's saccades are compared: the paper's sampling observer, the "
@@ -49,53 +47,74 @@ FIT_METHOD = (
 )
 
 
-def bias_headline(found: Finding, fits: list[FitSummary]) -> str:
-    if not found.people:
+def bias_headline(found: Findings) -> str:
+    overall, count = found.overall, len(found.members)
+    if not count:
         return "Saccade bias could not be measured, because no one's belief could be estimated."
-    who = (
-        counted(found.people, "person") if found.people > 1 else "one person, so no group estimate"
-    )
-    baseline, ceiling = exact_scores(fits)
-    like_exact = found.verdict != UNDECIDED and found.share > 0.5 and not exceeds_exact(found, fits)
-    text = (
-        f"{LIKE_EXACT if like_exact else VERDICTS[found.verdict]}: {found.share:.1%} of those "
-        "between two different patches went to the one that agreed with the belief (95% interval "
-        f"{found.low:.1%} to {found.high:.1%}; {who}). An exact observer would score "
-        f"{baseline:.1%}, and at most about {ceiling:.1%}."
-    )
-    if like_exact:
-        return f"{text} The share is above a half, but not clearly above that."
-    if found.verdict == NOT_SEPARATED:
+    who = counted(count, "person") if count > 1 else "one person, so no group estimate"
+    if overall.verdict == MIXED:
+        columns = " and ".join(each.factor.name for each in found.comparisons.differing)
         return (
-            f"{text} The belief had no clear pull beyond what repeating the orientation just "
-            "foveated, or liking one orientation, would give."
+            f"The share of confirmatory saccades differs by {columns or 'level'}, so no single "
+            f"verdict describes it ({who}). Read each level below, and not the pooled figures."
         )
-    return text
+    belief, excess = overall.belief, overall.excess
+    if not belief or not excess:
+        return f"{VERDICTS[UNDECIDED]}: too few of them can tell belief from habit ({who})."
+    text = (
+        f"{VERDICTS[overall.verdict]} ({who}): a belief of typical strength adds "
+        f"{belief.in_words(2)} to the log odds of looking at the patch that agrees with it, and "
+        f"would add at most {belief.mean - excess.mean:z.2f} in an exact observer."
+    )
+    if overall.verdict != UNDECIDED:
+        return f"{text} {ALLOWED_FOR}"
+    return (
+        f"{text} With habits allowed for, the data rule out a belief that alone would send over "
+        f"{expit(belief.high):.0%}, or under {expit(belief.low):.0%}, of saccades to that patch."
+    )
 
 
-def stronger_habit_headlines(group: Group) -> list[str]:
-    """A belief can have some pull while a habit makes up most of the share."""
-    if group.verdict != CONFIRMATION:
+def varying_headlines(found: Findings) -> list[str]:
+    """People may change in opposite ways, which a mean difference hides."""
+    if not found.varying or not found.group:
         return []
-    belief = group.pulls["belief"].estimate
+    factors = [each.share.factor for each in found.comparisons.by_column]
+    columns = " or ".join(each.name for each in factors if each.is_within)
     return [
-        f"Much of that share is habit: the pull of the {PULLS[name]} is {pull.estimate:.2f} in log "
-        f"odds, and that of the belief only {belief:.2f}."
-        for name in ("repeat", "clockwise")
-        if (pull := group.pulls[name]).low > belief or pull.high < -belief
+        f"The share changes with {columns} by more than chance within {_listed(found.varying)}; "
+        "tables/saccade_cells.csv has each level."
     ]
 
 
-def people_headline(fits: list[FitSummary], alpha: float) -> str:
-    shares = [each.person.confirmatory for each in fits]
-    above = sum(share.p_value < alpha and share.share > 0.5 for share in shares)
-    text = f"The share is significantly above a half in {above} of {counted(len(fits), 'person')}"
-    if not above:
-        return f"{text}."
-    biased = sum(each.person.verdict == CONFIRMATION and each.exceeds_exact for each in fits)
+def stronger_habit_headlines(group: Group | None) -> list[str]:
+    """A habit can make up most of the share, whatever the belief does."""
+    if not group or "belief" not in group.coefficients:
+        return []
+    belief = group.coefficients["belief"]
+    most = max(belief.high, -belief.low)
+    return [
+        f"A habit outweighs the belief: the coefficient of the {PREDICTORS[name]} is "
+        f"{habit.estimate:.2f} in log odds, and that of the belief only {belief.estimate:z.2f}."
+        for name in ("repeat", "clockwise")
+        if (habit := group.coefficients[name]).low > most or habit.high < -most
+    ]
+
+
+def papers_test_headline(found: Findings, fits: list[FitSummary], alpha: float) -> str:
+    share, (baseline, _) = found.overall.share, exact_scores(fits)
+    text = (
+        "By the paper's test, which does not allow for habits, the confirmatory share is "
+        f"{AGAINST_HALF[found.overall.side_of_half]} a half: {share.mean:.1%} (95% interval "
+        f"{share.low:.1%} to {share.high:.1%}), where an exact observer would score {baseline:.1%}."
+    )
+    if not found.group:
+        return text
+    shares = [person.confirmatory for person in found.members]
+    above = sum(each.p_value < alpha and each.share > 0.5 for each in shares)
+    biased = sum(person.verdict == CONFIRMATION for person in found.members)
     return (
-        f"{text}, and in {biased or 'none'} of them it is told apart from both habit and an exact "
-        "observer."
+        f"{text} It is significantly above a half in {above} of {counted(len(fits), 'person')}, "
+        f"and {biased or 'none'} would get the verdict alone."
     )
 
 

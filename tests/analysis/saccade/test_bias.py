@@ -6,18 +6,11 @@ from hypothesis import strategies as st
 
 from gazebias.analysis.saccade.bias import informative_saccades
 from gazebias.analysis.saccade.columns import FOVEATED, PATCHES, SKIPPED
-from gazebias.analysis.saccade.people import (
-    CONFIRMATION,
-    NO_BELIEF,
-    NOT_SEPARATED,
-    REVERSE,
-    UNDECIDED,
-    analyse_group,
-    analyse_people,
-)
+from gazebias.analysis.saccade.people import analyse_group, analyse_people
 from gazebias.analysis.saccade.pooling import pool_shares
 from gazebias.analysis.saccade.report.tables import breakdown_table
 from gazebias.analysis.saccade.simulate import simulate_cohort
+from gazebias.analysis.saccade.verdict import CONFIRMATION, NO_BELIEF, REVERSE, UNDECIDED
 from gazebias.analysis.saccade.weights import belief_log_odds, fit_weights, weight_rows
 from gazebias.sessions.settings.saccade_analysis import SaccadeAnalysisSettings, SaccadeCohort
 from gazebias.sessions.tables import read_trials
@@ -43,7 +36,7 @@ def test_reference_tables(shared, name, share, verdict):
 
 
 @pytest.mark.parametrize(
-    ("habit", "pull"),
+    ("habit", "name"),
     [
         ({"repeat": 0.8}, "repeat"),
         ({"repeat": 3}, "repeat"),
@@ -52,30 +45,29 @@ def test_reference_tables(shared, name, share, verdict):
         ({"clockwise": 3}, "clockwise"),
     ],
 )
-def test_a_habit_lifts_the_share_but_is_not_called_confirmation(habit, pull):
+def test_a_habit_lifts_the_share_but_is_not_called_confirmation(habit, name):
     people = analyse_people(rule_cohort(40, **habit), SETTINGS)
     everyone = analyse_group(people)
     assert everyone.confirmatory.low > 0.5
-    assert everyone.pulls[pull].low > 0.4
+    assert everyone.coefficients[name].low > 0.4
     # A false alarm has a chance of one in forty, for a person and for a study alike.
     studies = [analyse_group(people[start : start + 5]).verdict for start in range(0, 40, 5)]
     assert studies.count(CONFIRMATION) <= 1
-    assert NOT_SEPARATED in studies
     assert sum(person.verdict == CONFIRMATION for person in people) <= 4
 
 
 @pytest.mark.parametrize(
-    ("pulls", "verdict"),
+    ("coefficients", "verdict"),
     [
         ({"belief": 0.6}, CONFIRMATION),
         ({"belief": 0.6, "repeat": 0.5, "clockwise": 0.5}, CONFIRMATION),
         ({"belief": -0.6}, REVERSE),
     ],
 )
-def test_a_pull_of_the_belief_is_found_and_sized(pulls, verdict):
-    group = analyse_group(analyse_people(rule_cohort(10, **pulls), SETTINGS))
+def test_an_effect_of_the_belief_is_found_and_sized(coefficients, verdict):
+    group = analyse_group(analyse_people(rule_cohort(10, **coefficients), SETTINGS))
     assert group.verdict == verdict
-    assert group.pulls["belief"].estimate == pytest.approx(pulls["belief"], abs=0.25)
+    assert group.coefficients["belief"].estimate == pytest.approx(coefficients["belief"], abs=0.25)
 
 
 def test_a_liking_for_one_direction_is_named():
@@ -87,8 +79,8 @@ def test_a_liking_for_one_direction_is_named():
         trials[f"skipped_direction_deg_{number}"] = np.choose(1 - chosen, pair)
     group = analyse_group(analyse_people(trials, SETTINGS))
     assert group.verdict == UNDECIDED
-    assert group.pulls["rightward"].low < 1.5 < group.pulls["rightward"].high
-    assert group.pulls["upward"].low < 0 < group.pulls["upward"].high
+    assert group.coefficients["rightward"].low < 1.5 < group.coefficients["rightward"].high
+    assert group.coefficients["upward"].low < 0 < group.coefficients["upward"].high
 
 
 def test_the_default_cohort_is_biased_and_more_so_when_sure():

@@ -15,13 +15,15 @@ from gazebias.analysis.saccade.fitting.likelihood import (
     likelihood,
 )
 from gazebias.analysis.saccade.fitting.posterior import CANNOT_TELL, PARAMETERS, fit_person
-from gazebias.analysis.saccade.fitting.summary import exact_scores, summarise_fit
+from gazebias.analysis.saccade.fitting.summary import exact_scores, summarise_fits
 from gazebias.analysis.saccade.observer import HabitObserver, Observer, ObserverParameters
 from gazebias.analysis.saccade.people import analyse_people
 from gazebias.analysis.saccade.recovery_jobs import recover_parameters
 from gazebias.analysis.saccade.simulate import play_trials, simulate_person
 from gazebias.sessions.settings.saccade_analysis import SaccadeAnalysisSettings, SaccadeCohort
 from support.saccade_people import rule_cohort
+
+SETTINGS = SaccadeAnalysisSettings()
 
 
 @pytest.fixture
@@ -30,8 +32,9 @@ def table():
 
 
 def summary_of(trials, table):
-    (person,) = analyse_people(trials.assign(participant="a"), SaccadeAnalysisSettings())
-    return summarise_fit(person, table)
+    named = trials.assign(participant="a")
+    (summary,) = summarise_fits(analyse_people(named, SETTINGS, likelihoods=table), table)
+    return summary
 
 
 def recovered(people, **cell):

@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 from scipy import special, stats
 
 from gazebias.analysis.saccade.map.grid import Simulation, default_axes, simulate_grid
-from gazebias.analysis.saccade.observer import Observer, ObserverParameters, draw_observer
+from gazebias.analysis.saccade.observer import Observer, ObserverParameters
+from gazebias.analysis.saccade.population import draw_observer
 from gazebias.analysis.saccade.sensing import category_ratio, score
 from gazebias.sessions.settings.saccade_analysis import SaccadeCohort
 
@@ -133,3 +134,11 @@ def test_drawn_observers_are_valid(lapse, sigma, seed):
     assert 0 <= drawn.lapse <= 1
     assert drawn.n_cognitive >= 1
     assert drawn.sigma_periphery >= 0.1
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_periphery_sharper_than_floats_can_doubt_still_takes_either_target():
+    observer = Observer(ObserverParameters(0.01), 0.7, np.random.default_rng(0))
+    ones = np.ones(2000, int)
+    observer.start_trial(ones)
+    assert observer.choose(ones, ones).mean() == pytest.approx(0.5, abs=0.05)

@@ -8,18 +8,17 @@ from gazebias.analysis.across_tasks import across_tasks_section
 from gazebias.analysis.report.blocks import Paragraph, Section, Table
 from gazebias.analysis.report.write import write_report
 from gazebias.analysis.saccade.columns import FOVEATED, PATCHES, SKIPPED
-from gazebias.analysis.saccade.power import power_section
 from gazebias.analysis.saccade.recovery import recovery_section
 from gazebias.analysis.saccade.recovery_jobs import exact_observer
 from gazebias.analysis.saccade.section import saccade_section
 from gazebias.analysis.saccade.simulate import simulate_cohort
 from gazebias.sessions.settings.saccade import SaccadeSettings
 from gazebias.sessions.settings.saccade_analysis import SaccadeAnalysisSettings, SaccadeCohort
+from gazebias.sessions.settings.study import Study
 from gazebias.sessions.tables import check_trials
 from support.saccade_people import rule_cohort
 
 pytestmark = pytest.mark.filterwarnings("error")
-SHORT_TASK = SaccadeSettings(visits=1, blocks=5)
 
 
 def section_of(trials, **settings):
@@ -53,25 +52,29 @@ def test_report_holds_the_figures_and_counts_only_completed_main_trials(tmp_path
 
 
 def test_headline_claims_no_confirmation_for_a_habit():
-    bias, _, fits = section_of(rule_cohort(3, repeat=1.2)).headlines
-    assert "cannot rule out a habit" in bias
-    assert "confirmation" not in bias
+    section = section_of(rule_cohort(3, repeat=1.2))
+    bias, habit, paper, fits = section.headlines
+    assert "no clear bias" in bias and "rule out a belief that alone would send over" in bias
+    assert "A habit outweighs the belief" in habit
+    assert "share is above a half" in paper
     assert "a habit for 3" in fits
+    assert section.results["saccade"]["verdict"] == "undecided"
 
 
-def test_headline_claims_no_bias_for_ideal_observers_though_they_score_above_a_half():
+def test_ideal_observers_get_no_verdict_though_they_pass_the_papers_test():
     cohort, rng = SaccadeCohort(sigma_periphery=1.5), np.random.default_rng(0)
     section = section_of(simulate_cohort(cohort, 6, 3000, 0.7, rng, exact_observer))
     results = section.results["saccade"]
-    assert (results["verdict"], results["exceeds_exact"]) == ("confirmation", False)
+    assert (results["verdict"], results["against_half"]["result"]) == ("undecided", "above")
+    assert results["belief"]["low"] > 0
     assert section.headlines[0].startswith("Saccades show no clear bias beyond that of an ideal")
-    assert "in 6 of 6 people, and in none of them" in section.headlines[1]
+    assert "in 6 of 6 people, and none would" in section.headlines[1]
 
 
 def test_headline_says_when_a_habit_outweighs_the_belief():
     bias, habit, *_ = section_of(rule_cohort(4, 5000, belief=0.4, repeat=1.2)).headlines
-    assert "confirmation bias" in bias
-    assert "Much of that share is habit: the pull of the orientation just foveated" in habit
+    assert "confirmation bias" in bias and "other mechanisms remain possible" in bias
+    assert "A habit outweighs the belief: the coefficient of the orientation just foveated" in habit
 
 
 def test_late_changes_are_reported_and_can_be_left_out():
@@ -133,21 +136,11 @@ def test_nothing_is_compared_unless_someone_did_both_tasks():
 
 
 def test_recovery_study():
-    given = SaccadeCohort(), SHORT_TASK, SaccadeAnalysisSettings(), 0
-    results = recovery_section(*given, participants=4, replicates=1, workers=1).results["recovery"]
+    study = Study(saccade=SaccadeSettings(visits=1, blocks=5))
+    results = recovery_section(study, participants=4, replicates=1, workers=1).results["recovery"]
     assert results["trials"] == 250
     assert results["regions"][0]["tells_1_from_100"] == 1
     assert results["kinds"]["repeats the orientation"]["significant"] == 1
     assert results["confusion"]["habit"]["habit"] == 1
-    assert results["kinds"]["sampling observer"]["group_reported_biased"] == 1
-    assert results["kinds"]["exact observer"]["group_reported_biased"] == 0
-
-
-@pytest.mark.parametrize(("n_sensory", "detected"), [(100, 4), (1, 0)])
-def test_power_study_finds_only_a_bias_that_is_there(n_sensory, detected):
-    cohort = SaccadeCohort(n_sensory=n_sensory, n_cognitive_log_sd=0)
-    given = cohort, SHORT_TASK, SaccadeAnalysisSettings(), 0
-    results = power_section(*given, sizes=[5], replicates=4, workers=1).results["power"]
-    assert results["confirmation"]["by_participants"][5]["detected"] == detected
-    assert results["confirmation"]["by_trials"][1000]["detected"] == detected
-    assert results["exceeds_exact"]["by_participants"][5]["detected"] == detected
+    assert results["kinds"]["sampling observer"]["group_called_confirmation"] == 1
+    assert results["kinds"]["exact observer"]["group_called_confirmation"] == 0

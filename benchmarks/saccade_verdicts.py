@@ -1,0 +1,179 @@
+"""False findings and power of the saccade verdict and its contrasts, on simulated observers."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from rows import Row, judged
+
+from gazebias.analysis.saccade.findings import Findings, analyse_trials
+from gazebias.analysis.saccade.observer import Observer, ObserverParameters
+from gazebias.analysis.saccade.sensing import Numbers
+from gazebias.analysis.saccade.simulate import simulate_cohort
+from gazebias.analysis.saccade.verdict import CONFIRMATION, REVERSE
+from gazebias.sessions.seeds import random_stream
+from gazebias.sessions.settings.saccade_analysis import SaccadeAnalysisSettings, SaccadeCohort
+
+STUDIES = 40
+CONTRAST_STUDIES = 200
+# People, trials and the match probability. The targets of power hold for the first.
+DESIGNS = ((10, 250, 0.7), (1, 600, 0.7), (30, 600, 0.7), (10, 250, 0.6), (10, 250, 0.85))
+PEOPLE = SaccadeCohort(sigma_periphery=1, n_cognitive_log_sd=0, lapse=0.05)
+
+
+@dataclass(frozen=True)
+class Kind:
+    """An exact observer unless it has cognitive samples. Habits are shares of its saccades."""
+
+    n_cognitive: int | None = None
+    noise_factor: float = 1
+    random: float = 0
+    # Below zero, it avoids the orientation just foveated.
+    repeat: float = 0
+    # Towards an orientation that is drawn afresh after so many trials.
+    favourite: float = 0
+    salience: float = 0
+    spell_trials: int = 1
+    # In this share of spells it has its habits.
+    habitual_spells: float = 1
+    # The power to which the odds are raised at each fixation: below 1 recency, above it primacy.
+    memory: float = 1
+    assumed_match_probability: float | None = None
+    answer_lapse: float = 0
+
+
+UNBIASED = {
+    "exact": Kind(),
+    "exact, sharp periphery": Kind(noise_factor=0.4),
+    "exact, poor periphery": Kind(noise_factor=3),
+    "exact, repeats": Kind(repeat=0.2),
+    "exact, alternates": Kind(repeat=-0.3),
+    "exact, repeats in spells": Kind(repeat=0.5, spell_trials=25, habitual_spells=0.4),
+    "exact, a favourite in spells": Kind(favourite=0.4, spell_trials=25),
+    "exact, primacy": Kind(memory=1.5),
+    "exact, recency": Kind(memory=0.6),
+    "exact, overconfident": Kind(assumed_match_probability=0.9),
+    "exact, careless answers": Kind(answer_lapse=0.3),
+    "random, repeats": Kind(random=1, repeat=0.6),
+    "random, a favourite each trial": Kind(random=1, favourite=0.8),
+    "random, follows salience": Kind(random=1, salience=0.8),
+}
+# With the least power that is wanted.
+BIASED = {
+    "one sample": (Kind(n_cognitive=1), 1.0),
+    "one sample, alternates": (Kind(n_cognitive=1, repeat=-0.2), 0.8),
+    "three samples": (Kind(n_cognitive=3), 0.6),
+}
+TWO_LEVELS: dict[str, Any] = {"a": {}, "b": {}}
+NULL_CONTRASTS: dict[str, dict[str, Any]] = {
+    "between people": {"group": TWO_LEVELS},
+    "within people": {"condition": TWO_LEVELS},
+    "slope": {"age": {"per_sd": {}}},
+}
+
+
+class LookAlike(Observer):
+    """Plays all of a person's trials at once."""
+
+    def __init__(
+        self, kind: Kind, drawn: ObserverParameters, chance: float, rng: np.random.Generator
+    ) -> None:
+        parameters = replace(
+            drawn,
+            sigma_periphery=drawn.sigma_periphery * kind.noise_factor,
+            n_sensory=kind.n_cognitive and drawn.n_sensory,
+            n_cognitive=kind.n_cognitive,
+        )
+        super().__init__(parameters, kind.assumed_match_probability or chance, rng)
+        self._kind = kind
+
+    def start_trial(self, first_orientation: Numbers) -> None:
+        super().start_trial(first_orientation)
+        count = len(first_orientation)
+        spell = np.arange(count) // self._kind.spell_trials
+        self._favourite = self._rng.choice([-1, 1], count)[spell]
+        self._is_habitual = self._rng.random(count)[spell] < self._kind.habitual_spells
+
+    def foveate(self) -> None:
+        self._odds = self._odds**self._kind.memory
+        super().foveate()
+
+    def answer(self, last_a: Numbers, last_b: Numbers) -> Numbers:
+        slips = self._rng.random(len(last_a)) < self._kind.answer_lapse / 2
+        return super().answer(last_a, last_b) * np.where(slips, -1, 1)
+
+    def _scores(self, pair: np.ndarray, readings: np.ndarray) -> np.ndarray:
+        kind, scores = self._kind, super()._scores(pair, readings)
+        for share, instead in (
+            (kind.random, self._rng.random(pair.shape)),
+            (kind.salience, np.abs(readings)),
+            (kind.repeat, kind.repeat * readings * self._target[0]),
+            (kind.favourite, readings * self._favourite),
+        ):
+            follows = self._rng.random(pair.shape[1]) < abs(share) * self._is_habitual
+            scores = np.where(follows, instead, scores)
+        return scores
+
+
+def studies(
+    count: int, seed: int, cohort: SaccadeCohort, design: tuple[Any, ...], kind: Kind | None = None
+) -> Iterator[Findings]:
+    rng = random_stream(seed, repr((cohort, design, kind)))
+    people, trials, chance = design
+    make = partial(LookAlike, kind) if kind else Observer
+    for _ in range(count):
+        played = simulate_cohort(cohort, people, trials, chance, rng, make)
+        yield analyse_trials(played, SaccadeAnalysisSettings(), list(cohort.shifts))
+
+
+def rates(seed: int, design: tuple[int, int, float], kind: Kind) -> list[float]:
+    """The shares of studies called confirmation, called reverse, and above a half."""
+    found = [each.overall for each in studies(STUDIES, seed, PEOPLE, design, kind)]
+    outcomes = [
+        (f.verdict == CONFIRMATION, f.verdict == REVERSE, f.side_of_half > 0) for f in found
+    ]
+    return np.mean(outcomes, axis=0).tolist()
+
+
+def verdict_rows(seed: int, design: tuple[int, int, float]) -> Iterator[Row]:
+    """The peer is the paper's test of the share against a half."""
+    where = "{} x {} at {}".format(*design)
+
+    def row(case: str, shares: list[float], target: str, met: bool) -> Row:
+        peer = {"peer": "test against a half", "theirs": shares[2]}
+        return judged(f"{where}: {case}", "called confirmation", shares[0], target, met) | peer
+
+    false = {name: rates(seed, design, kind) for name, kind in UNBIASED.items()}
+    mean, worst = np.mean([*false.values()], axis=0).tolist(), max(false, key=false.__getitem__)
+    yield row(f"{len(false)} unbiased kinds", mean, "at most 0.05", mean[0] <= 0.05)
+    yield row(f"the worst ({worst})", false[worst], "at most 0.2", false[worst][0] <= 0.2)
+    yield judged(f"{where}: unbiased", "called reverse", mean[1], "at most 0.05", mean[1] <= 0.05)
+    for name, (kind, least) in BIASED.items():
+        shares, least = rates(seed, design, kind), least * (design == DESIGNS[0])
+        yield row(name, shares, f"at least {least:g}" if least else "", shares[0] >= least)
+
+
+def contrast_rows(seed: int) -> Iterator[Row]:
+    """Studies of 20 people with no true change. The target allows for the noise of the count."""
+    for name, shifts in NULL_CONTRASTS.items():
+        cohort = SaccadeCohort(shifts=shifts)
+        contrasts = [
+            (change.sign != 0, each.share.is_found(label))
+            for found in studies(CONTRAST_STUDIES, seed, cohort, (20, 300, 0.7))
+            for each in found.comparisons.by_column
+            for label, change in each.share.changes.items()
+        ]
+        excluding, claimed = np.mean(contrasts, axis=0).tolist()
+        case = f"no true change, {name}"
+        yield judged(
+            case, "interval excludes 0", excluding, "about 0.05", 0.01 <= excluding <= 0.09
+        )
+        yield judged(case, "found", claimed, "at most 0.05", claimed <= 0.05)
+
+
+def measure(seed: int) -> Iterator[Row]:
+    for design in DESIGNS:
+        yield from verdict_rows(seed, design)
+    yield from contrast_rows(seed)
