@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc, xlogy
 
-from gazebias.analysis.bandit.behaviour.logistic import fit_logistic
 from gazebias.analysis.bandit.behaviour.performance import is_free_choice, rate_differences
+from gazebias.analysis.logistic import fit_logistic
 from gazebias.sessions.settings.bandit_analysis import BanditAnalysisSettings
 from gazebias.sessions.tables import symbol_numbers
 

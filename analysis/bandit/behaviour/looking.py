@@ -7,9 +7,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import ndtr
 
-from gazebias.analysis.bandit.behaviour.logistic import fit_random_intercept
 from gazebias.analysis.bandit.behaviour.performance import is_forced
 from gazebias.analysis.bandit.models import CELLS
+from gazebias.analysis.logistic import fit_random_intercept
 from gazebias.sessions.tables import scaled_rewards
 
 TRIAL = ["participant", "visit", "trial"]

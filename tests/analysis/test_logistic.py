@@ -3,7 +3,7 @@ import pytest
 from scipy.optimize import approx_fprime
 from scipy.special import expit, logit
 
-from gazebias.analysis.bandit.behaviour import logistic
+from gazebias.analysis import logistic
 
 
 def looking_data(people=15, intercept_sd=0.8):
@@ -79,3 +79,11 @@ def test_coefficients_that_the_data_do_not_determine_have_no_errors(fault):
     else:
         design[:, 2] = 0 if fault == "constant predictor" else design[:, 1]
     assert np.isnan(logistic.fit_random_intercept(design, outcome, group).se).all()
+
+
+def test_a_prior_adds_its_precision_and_keeps_separated_data_finite():
+    design, outcome = np.ones((10, 1)), np.ones(10)
+    fit = logistic.fit_logistic(design, outcome, prior_sd=2)
+    chance = expit(fit.coefficients[0])
+    assert 10 * (1 - chance) == pytest.approx(fit.coefficients[0] / 4, abs=1e-5)
+    assert fit.se[0] ** -2 == pytest.approx(10 * chance * (1 - chance) + 1 / 4, rel=1e-4)
