@@ -72,7 +72,7 @@ def _maximise(
         return -value / rows, -gradient / rows
 
     best = minimize(loss, start, jac=True, method="BFGS", options={"gtol": GRADIENT_TOLERANCE})
-    curvature = rows * approx_fprime(best.x, lambda terms: loss(terms)[1], 1e-5)
+    curvature = rows * np.atleast_2d(approx_fprime(best.x, lambda terms: loss(terms)[1], 1e-5))
     strengths, directions = np.linalg.eigh((curvature + curvature.T) / 2)
     covariance = (directions / strengths.clip(min=1e-12) @ directions.T)[:reported, :reported]
     if covariance.max() > LARGEST_SE**2 or np.abs(best.jac).max() > 100 * GRADIENT_TOLERANCE:

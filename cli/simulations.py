@@ -172,9 +172,7 @@ def _run_study(
         module = import_module(f"gazebias.analysis.{PACKAGES[task]}.{kind}")
         chosen = {name: value for name, value in options.items() if value}
         with on_cluster(cluster):
-            groups = (study.synthetic.saccade, study.saccade, study.analysis.saccade, study.seed)
-            first = groups if task == "saccade" else (study,)
-            return getattr(module, f"{kind}_section")(*first, out, **chosen, progress=progress)
+            return getattr(module, f"{kind}_section")(study, out, **chosen, progress=progress)
 
     report_on(simulate, f"{task}-{kind}", out, f"{kind.capitalize()} study")
 

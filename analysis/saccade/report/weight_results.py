@@ -17,6 +17,10 @@ from gazebias.analysis.saccade.weight_patterns import (
 )
 
 TRENDS = {1: "rise through a trial", -1: "fall through a trial", 0: "show no clear trend"}
+TREND_NOTE = (
+    "Targets are picked by how they look, so an observer who weighs all evidence alike can show a "
+    "rise of up to about 0.1."
+)
 LINKS = {1: "is larger in people with larger", -1: "is smaller in people with larger"}
 
 
@@ -42,7 +46,7 @@ def weights_part(people: list[Person]) -> Section:
         for kind, trend in trends.items()
     ]
     part.blocks += [
-        Paragraph(" ".join([*sentences, _link_in_words(link)])),
+        Paragraph(" ".join([*sentences, TREND_NOTE, _link_in_words(link)])),
         Table("saccade_weight_trends", "Each person's trend in the weights", rows, shown=False),
     ]
     if link:

@@ -81,7 +81,7 @@ def varying_headlines(found: Findings) -> list[str]:
     factors = [each.share.factor for each in found.comparisons.by_column]
     columns = " or ".join(each.name for each in factors if each.is_within)
     return [
-        f"The share changes with {columns} by more than chance within {_listed(found.varying)}; "
+        f"The share changes with {columns} by more than chance for {_listed(found.varying)}; "
         "tables/saccade_cells.csv has each level."
     ]
 
