@@ -20,6 +20,7 @@ TOPICS = (
     "commands",
     "bandit_growth",
     "bandit_fit",
+    "saccade_verdicts",
     "agents",
     "observer",
     "recordings",

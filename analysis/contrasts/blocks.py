@@ -17,6 +17,7 @@ class Measure(NamedTuple):
     task: str
     label: str
     unbiased: float
+    noun: str = "bias"
 
 
 def contrasts_part(contrasts: Sequence[Contrast], measure: Measure) -> Section:
@@ -24,7 +25,7 @@ def contrasts_part(contrasts: Sequence[Contrast], measure: Measure) -> Section:
     part = Section("Comparisons", results={"by": {c.factor.name: c.results for c in contrasts}})
     if not contrasts:
         return part
-    part.headlines = [in_words(contrast) for contrast in contrasts]
+    part.headlines = [in_words(contrast, measure.noun) for contrast in contrasts]
     part.blocks.append(Heading("Comparisons"))
     for number, contrast in enumerate(contrasts, start=1):
         part.blocks.append(_figure(contrast, measure, number))
@@ -47,13 +48,13 @@ def contrasts_part(contrasts: Sequence[Contrast], measure: Measure) -> Section:
     return part
 
 
-def in_words(contrast: Contrast) -> str:
+def in_words(contrast: Contrast, noun: str = "bias") -> str:
     factor = contrast.factor
-    levels = "; ".join(
-        f"{name}: {each.in_words() if each.is_known else 'not measurable'}"
+    levels = ", and ".join(
+        f"{each.in_words() if each.is_known else 'not measurable'} at {factor.name} {name}"
         for name, each in contrast.levels.items()
     )
-    sentences = [f"The bias by {factor.name}. {levels}."]
+    sentences = [f"The {noun} is {levels}."]
     for name, change in contrast.changes.items():
         if not change.is_known:
             continue
@@ -97,7 +98,7 @@ def _figure(contrast: Contrast, measure: Measure, number: int) -> Figure:
     suffix = factor.name if factor.name.isascii() and factor.name.isidentifier() else number
     return Figure(
         f"{measure.task}_by_{suffix}",
-        f"The bias by {factor.name}",
+        f"The {measure.noun} by {factor.name}",
         "The dashed line is no bias. Each person's estimate is drawn towards the group's.",
         drawing,
         levels.reset_index(),

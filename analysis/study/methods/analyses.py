@@ -44,16 +44,26 @@ def saccade_analysis(trials: pd.DataFrame, study: Study, found: dict[str, Any]) 
     if fitted := sum(person["fit"] is not None for person in people.values()):
         sentences.append(
             f"For the {counted(fitted, 'participant')} whose belief could be estimated, the "
-            "influence of earlier patches on saccades was tested with the foveated orientation "
-            "held fixed, and the sampling observer of Chattoraj et al. (2021), with "
-            f"{settings.n_sensory} sensory samples, was fitted on a grid and compared with three "
-            "rivals by Bayes factors."
+            f"sampling observer of Chattoraj et al. (2021), with {settings.n_sensory} sensory "
+            "samples, was fitted on a grid and compared with three rivals by Bayes factors. The "
+            "belief's effect on the choice of target was estimated among saccades of the same "
+            "number, from the same orientation and after the same earlier choices (Peto's log "
+            "odds), and a bias was claimed only if it lay significantly above the most that an "
+            "exact observer would show with a periphery that fitted. The trend in the weights was "
+            "their least-squares slope over fixations."
         )
     if found.get("group"):
         sentences.append(
-            "The group's share came from a normal random-effects model on its arcsine root, and a "
-            "bias was claimed only if its 95% interval also lay above the most that an exact "
-            "observer would score."
+            "Group estimates and their 95% intervals came from normal random-effects models, with "
+            "shares on the arcsine scale."
+        )
+    if found.get("peripheral_link"):
+        sentences.append("The share was correlated with the mean weight of unfoveated patches.")
+    if by := found.get("by"):
+        sentences.append(
+            f"The share was compared by {', '.join(by)} in one Bayesian linear mixed model, and a "
+            "change was claimed only if its 95% interval, and that of the change in the belief's "
+            "effect beyond an exact observer's, lay on the same side of zero."
         )
     return " ".join(sentences)
 

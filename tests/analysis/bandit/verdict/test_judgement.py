@@ -85,7 +85,7 @@ def test_each_condition_is_measured_on_the_outcomes_that_it_shows():
     assert levels["complete"].low < 0.21 < levels["complete"].high
     assert levels["partial"].low < 0 < levels["partial"].high
     assert not levels["none"].is_known
-    assert "none: not measurable" in " ".join(verdict_part(found, None).headlines)
+    assert "not measurable at condition none" in " ".join(verdict_part(found, None).headlines)
 
 
 def test_visits_give_each_estimate_and_how_well_they_agree():
