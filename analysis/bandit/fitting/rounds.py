@@ -67,8 +67,7 @@ def next_round(last: Round, found: Diagnostics, settings: BanditAnalysisSettings
 
     if spent >= PATIENCE * settings.min_ess:
         return None
-    # One divergence is enough to lower the first step size.
-    if found.often_diverged if caution else found.divergences:
+    if found.often_diverged:
         if caution + 1 < len(accepts):
             return afresh(in_hand, caution + 1)
         if found.divergences > HOPELESS_DIVERGENCES:

@@ -1,10 +1,12 @@
 """The verdict's model: confirmation bias beside everything that is known to look like it."""
 
+from dataclasses import replace
 from typing import Any
 
 from gazebias.analysis.bandit.language.expression import Value, exp, logistic
 from gazebias.analysis.bandit.language.model import Model, Parameter
 from gazebias.analysis.bandit.models.paper import EFFECT, INTERCEPT, LOG_TAU, update
+from gazebias.analysis.bandit.models.rivals import with_lapses
 
 NAME = "wide"
 # Traces of earlier choices, from the last choice alone to a slow habit.
@@ -15,6 +17,11 @@ SURPRISE_RATE = FORCED_RATE = 0.4
 # the logit of a usual rate.
 USUAL_DWELL, USUAL_SURPRISE = 0.1, 0.25
 HABIT = Parameter(0, 1, scale=0.5)
+
+
+def starting_value(p: Any) -> Value:
+    """From a little below the worse outcome to a little above the better, so that 0 is in reach."""
+    return 1.2 * logistic(p.start) - 0.1
 
 
 def follow(arm: Any, name: str, target: Value, rate: Value) -> None:
@@ -63,12 +70,12 @@ def wide_model(
             for name, rate in TRACE_RATES.items():
                 follow(arm, name, arm.chosen, free * rate)
 
-    return Model(
+    model = Model(
         NAME,
         choose,
         learn,
         state={
-            "value": lambda p: p.start,
+            "value": starting_value,
             "surprise": USUAL_SURPRISE,
             **dict.fromkeys(
                 ["outcomes", "last_outcome", "win_stay", "forced_habit", *TRACE_RATES], 0
@@ -79,11 +86,11 @@ def wide_model(
         parameters={
             "intercept": INTERCEPT,
             **dict.fromkeys(effects, EFFECT),
-            "start": Parameter(0.3, 0.4, scale=0.25),
+            "start": Parameter(-0.4, 1.6),
             "log_tau": LOG_TAU,
             **dict.fromkeys(TRACE_RATES, Parameter(0, 2)),
             **dict.fromkeys([*habits, "side", "side_habit"], HABIT),
             "liking": Parameter(0, 0, per_symbol=True),
         },
-        description="confirmation beside its look-alikes",
     )
+    return replace(with_lapses(model), name=NAME, description="confirmation beside its look-alikes")

@@ -38,9 +38,9 @@ POSITIVITY_CLAIMS = {
     "undecided": "Undecided: these data show neither a positivity bias nor its reverse.",
 }
 ALLOWED_FOR = (
-    "This allows for habits of choice and side, likings for symbols, a pull of the last outcome, "
-    "any starting value, and learning that slows with time or follows surprise; other mechanisms "
-    "remain possible."
+    "This allows for habits of choice and side, likings for symbols, lapses, a pull of the last "
+    "outcome, any starting value, and learning that slows with time or follows surprise; other "
+    "mechanisms remain possible."
 )
 ONLY_CHOSEN = (
     "Only the chosen outcome was shown, so the measure is a positivity bias, which cannot be told "

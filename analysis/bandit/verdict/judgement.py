@@ -29,7 +29,7 @@ CLAIM_Z, WORTH_TWINS_Z = 1.96, 1.4
 # An answer is clear once it lies this many of the twins' standard errors from CLAIM_Z.
 CLEAR = 1.5
 # All other look-alikes may differ between levels, or they could pass for a difference in bias.
-ALWAYS_ALIKE = ("side", "side_habit")
+ALWAYS_ALIKE = ("side", "side_habit", "lapse")
 
 
 @dataclass(frozen=True, repr=False)

@@ -59,8 +59,8 @@ def test_too_few_effective_draws_are_added_to(plans):
     assert fit.diagnostics.draws == sum(plan.chains * plan.draws for plan in plans[1:])
 
 
-def test_a_divergence_brings_smaller_steps_and_a_fresh_run(plans):
-    plans.spoil = lambda run: with_divergences(run, 1)
+def test_divergences_bring_smaller_steps_and_a_fresh_run(plans):
+    plans.spoil = lambda run: with_divergences(run, 2)
     fit = fit_model(cohort_trials(2, trials=36), "m1", SETTINGS, 1)
     assert plans[2].target_accept > plans[1].target_accept
     assert fit.is_reliable
@@ -83,8 +83,8 @@ def test_a_fit_that_keeps_diverging_is_given_up_at_once(plans):
     assert [plan.target_accept for plan in plans[1:]] == [0.8, 0.95, 0.99]
 
 
-def test_a_late_divergence_brings_a_fresh_run_as_long_as_all_before(plans):
-    plans.spoil = lambda run: with_divergences(run, len(plans) == 3)
+def test_late_divergences_bring_a_fresh_run_as_long_as_all_before(plans):
+    plans.spoil = lambda run: with_divergences(run, 9 * (len(plans) == 3))
     plans.spoiled_rounds = (1, 2)
     fit_model(cohort_trials(2, trials=36), "m1", BanditAnalysisSettings(min_ess=2500), 1)
     assert plans[3].target_accept > plans[2].target_accept
