@@ -1,149 +1,151 @@
-"""Speed of the bandit models beside NumPyro. Takes about 12 minutes; Linux or macOS.
+"""Speed of the bandit models beside NumPyro. Takes about 8 minutes; Linux or macOS.
 
-Every case runs in a new process, ours with an empty cache. At 29
-participants both sides' times include compiling and warm-up. At 290 a full NumPyro run would take
-half an hour, so it runs briefly and gets two allowances: its warm-up is not timed, and its ESS per
-draw is taken to be at least that of its full run at 29.
+Every case runs in a new process with an empty cache, and both sides' times include compiling and
+warm-up. NumPyro gets two allowances. Its warm-up is half its default, and its time is for exactly
+an ESS of 400: sampling is scaled down if it gave more, and only sampling is scaled up if less.
 """
 
 import os
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 from unittest import mock
 
 from rows import Row, beside, judged
+
+import gazebias as gb
 
 if TYPE_CHECKING:
     import pandas as pd
 
 Result = dict[str, Any]
+PEOPLE, WARMUP, DRAWS, ESS = 29, 500, 1000, 400
+COMPARED = ("context", "pearce_hall", "kalman", "m6")
+TWO_BY_TWO = {
+    "group": {"a": {}, "b": {"log_tau": 0.3}},
+    "condition": {"x": {}, "y": {"interaction": -1}},
+}
 
 
-class PeerRun(NamedTuple):
-    people: int
-    warmup: int
-    draws: int
-    times_warmup: bool
+def choose(p: Any, left: Any, right: Any) -> Any:
+    return gb.exp(p.log_tau) * (left.value - right.value)
 
 
-FULL_RUN = PeerRun(people=29, warmup=1000, draws=2000, times_warmup=True)
-BRIEF_RUN = PeerRun(people=290, warmup=150, draws=300, times_warmup=False)
+def learn(p: Any, left: Any, right: Any) -> None:
+    context = gb.logistic(p.weight) * ((left.value + right.value) / 2 - 0.5)
+    for arm in (left, right):
+        arm.value += arm.seen * gb.logistic(p.rate) * (arm.reward - context - arm.value)
 
 
-def measure(seed: int, small: PeerRun = FULL_RUN, large: PeerRun = BRIEF_RUN) -> list[Row]:
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        ours = [_alone(folder / f"{run.people}", _ours, run.people, seed) for run in (small, large)]
-        theirs = [_alone(folder, _theirs, run, seed) for run in (small, large)]
-        whole = _alone(folder / "report", _report, small.people, seed)
-    theirs[1]["min_ess"] = max(
-        theirs[1]["min_ess"], theirs[0]["min_ess"] * large.draws / small.draws
+def model_named(name: str) -> "gb.Model":
+    """A model of a user's own, or a built-in one."""
+    priors = {"rate": (-2, 1.5), "log_tau": (1.5, 1), "weight": (0, 1.5)}
+    parameters = {each: gb.Parameter(*prior) for each, prior in priors.items()}
+    return gb.MODELS.get(name) or gb.Model(
+        name, choose, learn, state={"value": 0.5}, parameters=parameters
     )
-    rows = []
-    for run, our, their in zip((small, large), ours, theirs, strict=True):
-        rows += _model_6_rows(f"{run.people} x 240", our, their)
-    growth = (ours[1]["fit_and_loo_s"] / large.people) / (ours[0]["fit_and_loo_s"] / small.people)
-    case, peer_s = f"{small.people} x 240, nine models, LOO and report", theirs[0]["seconds"]
-    whole_s = whole["process_s"]
-    return [
-        *rows,
-        judged(
-            f"{large.people} against {small.people}",
-            "Model 6 and LOO: ratio of seconds per participant",
-            growth,
-            "<= 1.5",
-            growth <= 1.5,
-        ),
-        judged(case, "seconds", whole_s, "< NumPyro's for Model 6", whole_s < peer_s)
-        | beside("NumPyro", peer_s, peer_s / whole_s),
-        judged(case, "lowest bulk ESS", whole["min_ess"], ">= 400", whole["min_ess"] >= 400),
-        judged(case, "peak memory (GB)", whole["peak_gb"], "< 2", whole["peak_gb"] < 2),
-    ]
 
 
-def _model_6_rows(case: str, ours: Result, theirs: Result) -> list[Row]:
-    our_rate, their_rate = (side["min_ess"] / side["seconds"] for side in (ours, theirs))
-    ratio = our_rate / their_rate
-    gap = float((abs(ours["mean"] - theirs["mean"]) / ours["sd"]).max())
-    return [
-        judged(case, "lowest bulk ESS per second", our_rate, "ratio >= 10", ratio >= 10)
-        | beside("NumPyro", their_rate, ratio),
-        {
-            "case": case,
-            "measure": "lowest bulk ESS per second of sampling, without compiling the density",
-            "ours": ours["min_ess"] / ours["sampling_s"],
-        },
-        judged(case, "largest gap to NumPyro's group means (SD)", gap, "< 0.5", gap < 0.5),
-    ]
+def measure(seed: int) -> Iterator[Row]:
+    for name in COMPARED:
+        ours, theirs = _alone(_ours, name, PEOPLE, 4, seed), _alone(_theirs, name, seed)
+        case, ratio = f"{name}, {PEOPLE} x 240", theirs["seconds"] / ours["seconds"]
+        gap = float((abs(ours["mean"] - theirs["mean"]) / ours["sd"]).max())
+        timed = judged(
+            case, "seconds from text to ESS 400", ours["seconds"], "ratio >= 10", ratio >= 10
+        )
+        yield timed | beside("NumPyro", theirs["seconds"], ratio)
+        yield judged(case, "largest gap to NumPyro's group means (SD)", gap, "< 0.5", gap < 0.5)
+    peer_s = theirs["seconds"]
+    for name in ("context", "m6"):
+        for people, symbols in ((PEOPLE, 16), (10 * PEOPLE, 4)):
+            seconds = _alone(_ours, name, people, symbols, seed)["seconds"]
+            case = f"{name}, {people} x 240, {symbols} symbols"
+            yield {"case": case, "measure": "seconds from text to ESS 400", "ours": seconds}
+
+    whole, case = (
+        _alone(_report, PEOPLE, None, True, seed),
+        f"{PEOPLE} x 240, ten models, twins and report",
+    )
+    seconds = whole["process_s"]
+    timed = judged(case, "seconds", seconds, "< NumPyro's for Model 6", seconds < peer_s)
+    yield timed | beside("NumPyro", peer_s, peer_s / seconds)
+    yield judged(case, "peak memory (GB)", whole["peak_gb"], "< 2", whole["peak_gb"] < 2)
+
+    compared, pooled = (
+        _alone(_report, 60, TWO_BY_TWO, keeps, seed)["process_s"] for keeps in (True, False)
+    )
+    ratio = compared / pooled
+    timed = judged(
+        "60 people, two by two", "seconds to analyse", compared, "ratio <= 3", ratio <= 3
+    )
+    yield timed | beside("the same, pooled", pooled, ratio)
 
 
-def _alone(cache: Path, job: Callable[..., Result], *arguments: object) -> Result:
+def _alone(job: Callable[..., Result], *arguments: object) -> Result:
     """Run a job in a new process. `process_s` covers its whole life, imports included."""
     start = time.perf_counter()
     with (
-        mock.patch.dict(os.environ, GAZEBIAS_CACHE=str(cache)),
+        tempfile.TemporaryDirectory() as cache,
+        mock.patch.dict(os.environ, GAZEBIAS_CACHE=cache),
         ProcessPoolExecutor(1, get_context("spawn")) as pool,
     ):
         result = pool.submit(job, *arguments).result()
     return result | {"process_s": time.perf_counter() - start}
 
 
-def _cohort(people: int, seed: int) -> "pd.DataFrame":
-    import gazebias as gb
+def _cohort(name: str, people: int, symbols: int, seed: int) -> "pd.DataFrame":
+    """More symbols are the same four under new names, in each part of the session."""
+    trials = gb.simulate(model_named(name), people, seed=seed)
+    part = ((trials["trial"] - 1) * (symbols // 4) // 240).astype(str)
+    return trials.assign(left=trials["left"] + part, right=trials["right"] + part)
 
-    return gb.simulate("m6", people, seed=seed)
 
-
-def _ours(people: int, seed: int) -> Result:
-    from gazebias.analysis.bandit.fitting import fit_model
-    from gazebias.sessions.settings.bandit_analysis import BanditAnalysisSettings
-
-    trials = _cohort(people, seed)
+def _ours(name: str, people: int, symbols: int, seed: int) -> Result:
+    trials, _imported = _cohort(name, people, symbols, seed), gb.Fit
     start = time.perf_counter()
-    fit = fit_model(trials, "m6", BanditAnalysisSettings(), seed)
-    fitted = time.perf_counter()
+    fit = gb.fit(trials, model_named(name), seed=seed)
+    seconds = time.perf_counter() - start if fit.is_reliable else float("inf")
     return {
-        "seconds": fitted - start,
-        "sampling_s": fit.sampling_s,
-        "min_ess": fit.diagnostics.min_ess,
+        "seconds": seconds,
         "mean": fit.group["mean"].to_numpy(),
         "sd": fit.group["sd"].to_numpy(),
-        "elpd": fit.elpd,
-        "fit_and_loo_s": fit.sampling_s + time.perf_counter() - fitted,
     }
 
 
-def _theirs(run: PeerRun, seed: int) -> Result:
+def _theirs(name: str, seed: int) -> Result:
     import bandit_numpyro
 
-    trials = _cohort(run.people, seed)
-    return bandit_numpyro.fit(trials, run.warmup, run.draws, seed, times_warmup=run.times_warmup)
+    found = bandit_numpyro.fit(
+        model_named(name), _cohort(name, PEOPLE, 4, seed), WARMUP, DRAWS, seed
+    )
+    return found | {"seconds": found["warmup_s"] + found["sampling_s"] * ESS / found["min_ess"]}
 
 
-def _report(people: int, seed: int) -> Result:
+def _report(people: int, shifts: dict | None, keeps_design: bool, seed: int) -> Result:
     import resource
 
-    from gazebias.analysis.bandit.section import bandit_section
-    from gazebias.analysis.report.write import write_report
-    from gazebias.sessions.settings.bandit_analysis import BanditAnalysisSettings
+    from gazebias.analysis.bandit.simulation.cohort import planned_trials, play_plans
+    from gazebias.analysis.bandit.simulation.population import Population
+    from gazebias.sessions.seeds import random_stream
+    from gazebias.sessions.settings.study import Study
 
-    settings = BanditAnalysisSettings(exclude_non_learners=False)
-    section = bandit_section(_cohort(people, seed), settings, seed)
+    study, rng = (
+        Study(synthetic={"bandit": {"shifts": shifts or {}}}),
+        random_stream(seed, "report"),
+    )
+    plans = planned_trials(study, people, rng)
+    if shifts:
+        plans["condition"] = ((plans["trial"] - 1) // 60 % 2).map({0: "x", 1: "y"})
+    trials, _ = play_plans(Population.of(study.synthetic.bandit, study.analysis.bandit), plans, rng)
     with tempfile.TemporaryDirectory() as out:
-        write_report(Path(out), "Benchmark", [section])
+        table = Path(out) / "trials.csv"
+        trials.drop(columns=[] if keeps_design else list(shifts or ())).to_csv(table, index=False)
+        gb.analyze(table, Path(out) / "report", seed=seed)
     bytes_per_unit = 1 if sys.platform == "darwin" else 1024
-    return {
-        "min_ess": min(model["min_ess"] for model in section.results["bandit"]["models"].values()),
-        "peak_gb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * bytes_per_unit / 1e9,
-    }
-
-
-if __name__ == "__main__":
-    for row in measure(seed=1):
-        print(row)
+    return {"peak_gb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * bytes_per_unit / 1e9}

@@ -1,12 +1,13 @@
-"""Model 6 in NumPyro, as the baseline for bandit_fit.py.
+"""Learning models in NumPyro, written by hand as baselines.
 
-It is non-centred, in float64, with default NUTS, two parallel chains and the product's priors.
-People are vectorised, and only the value update is left inside the scan. Import this module
-before anything else that starts JAX.
+Each is non-centred, in float64, with default NUTS, two parallel chains and the product's priors.
+People are vectorised, and only what depends on the state is left inside the scan. Import this
+module before anything else that starts JAX.
 """
 
 import time
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -15,44 +16,59 @@ import numpyro
 import numpyro.distributions as dist
 import pandas as pd
 from arviz_stats.base import array_stats
+from jax.nn import sigmoid
 from numpyro.infer import MCMC, NUTS
 
-from gazebias.analysis.bandit.models import MODELS
-from gazebias.sessions.settings.bandit_analysis import BanditPriors
+from gazebias import Model
 
 CHAINS = 2
-TERMS = MODELS["m6"].parameters
+Parameters = dict[str, jax.Array]
 
 numpyro.set_host_device_count(CHAINS)
 numpyro.enable_x64()
 
 
+class Trials(NamedTuple):
+    """As (trial, side, person). `shown` is a one-hot mask, (trial, side, symbol, person)."""
+
+    shown: jax.Array
+    chosen: jax.Array
+    reward: jax.Array
+    dwell: jax.Array
+
+
 def fit(
-    trials: pd.DataFrame, warmup: int, draws: int, seed: int, *, times_warmup: bool
+    model: Model,
+    trials: pd.DataFrame,
+    warmup: int,
+    draws: int,
+    seed: int,
 ) -> dict[str, Any]:
     """Fit a cohort in which everyone has the same number of trials and none is missed."""
     data = _arrays(trials)
     sampler = MCMC(
-        NUTS(_model), num_warmup=warmup, num_samples=draws, num_chains=CHAINS, progress_bar=False
+        NUTS(lambda own: _hierarchy(model, own)),
+        num_warmup=warmup,
+        num_samples=draws,
+        num_chains=CHAINS,
+        progress_bar=False,
     )
-    key = jax.random.key(seed)
-    if not times_warmup:
-        sampler.warmup(key, *data)
-        key = jax.block_until_ready(sampler.post_warmup_state.rng_key)
     start = time.perf_counter()
-    sampler.run(key, *data)
+    sampler.warmup(jax.random.key(seed), data)
+    key = jax.block_until_ready(sampler.post_warmup_state.rng_key)
+    warm = time.perf_counter()
+    sampler.run(key, data)
     samples = jax.block_until_ready(sampler.get_samples(group_by_chain=True))
-    seconds = time.perf_counter() - start
     group = np.stack([samples["mean"], samples["scale"]], axis=2)
     return {
-        "seconds": seconds,
+        "warmup_s": warm - start,
+        "sampling_s": time.perf_counter() - warm,
         "min_ess": float(array_stats.ess(group, chain_axis=0, draw_axis=1).min()),
         "mean": group[:, :, 0].mean(axis=(0, 1)),
     }
 
 
-def _arrays(trials: pd.DataFrame) -> tuple[jax.Array, ...]:
-    """Shown symbols as one-hot masks; choices, rewards and dwells as (trial, side, person)."""
+def _arrays(trials: pd.DataFrame) -> Trials:
     people = trials["participant"].nunique()
 
     def paired(values: Any) -> np.ndarray:
@@ -65,29 +81,70 @@ def _arrays(trials: pd.DataFrame) -> tuple[jax.Array, ...]:
         paired(trials[["left_reward", "right_reward"]]),
         paired(trials[["left_dwell", "right_dwell"]]),
     )
-    return tuple(jnp.asarray(array, dtype=float) for array in arrays)
+    return Trials(*(jnp.asarray(array, dtype=float) for array in arrays))
 
 
-def _model(shown: jax.Array, chosen: jax.Array, reward: jax.Array, dwell: jax.Array) -> None:
-    priors, people = BanditPriors(), shown.shape[-1]
-    centre, width = (
-        jnp.array([getattr(group, term) for term in TERMS], dtype=float)
-        for group in (priors.mean, priors.sd)
-    )
-    mean = numpyro.sample("mean", dist.Normal(centre, width))
-    scale = numpyro.sample("scale", dist.HalfNormal(priors.scale_sd).expand([len(TERMS)]))
-    offset = numpyro.sample("offset", dist.Normal().expand([len(TERMS), people]))
-    intercept, rewarded, picked, both, fixation, log_tau = mean[:, None] + scale[:, None] * offset
-    rate = jax.nn.sigmoid(
-        intercept + rewarded * reward + picked * chosen + both * reward * chosen + fixation * dwell
-    )
+def _hierarchy(model: Model, trials: Trials) -> None:
+    priors = jnp.array([(p.mean, p.sd, p.scale) for p in model.parameters.values()], dtype=float).T
+    mean = numpyro.sample("mean", dist.Normal(priors[0], priors[1]))
+    scale = numpyro.sample("scale", dist.HalfNormal(priors[2]))
+    offset = numpyro.sample("offset", dist.Normal().expand([len(mean), trials.shown.shape[-1]]))
+    p = dict(zip(model.parameters, mean[:, None] + scale[:, None] * offset, strict=True))
+    logits = jnp.exp(p["log_tau"]) * VALUE_GAPS[model.name](p, trials)
+    numpyro.sample("left", dist.Bernoulli(logits=logits), obs=trials.chosen[:, 0])
 
-    def step(values: jax.Array, trial: tuple[jax.Array, ...]) -> tuple[jax.Array, jax.Array]:
-        mask, rates, rewards = trial
-        left, right = (mask[0] * values).sum(axis=0), (mask[1] * values).sum(axis=0)
-        values += mask[0] * (rates[0] * (rewards[0] - left))
-        values += mask[1] * (rates[1] * (rewards[1] - right))
-        return values, left - right
 
-    _, gaps = jax.lax.scan(step, jnp.zeros(shown.shape[2:]), (shown, rate, reward))
-    numpyro.sample("left", dist.Bernoulli(logits=jnp.exp(log_tau) * gaps), obs=chosen[:, 0])
+def _scan(
+    change: Callable[..., tuple], firsts: tuple, trials: Trials, *by_trial: jax.Array
+) -> jax.Array:
+    """`change` takes both arms' states and the trial's arrays, and returns the states' changes."""
+
+    def step(states: tuple, trial: tuple) -> tuple[tuple, jax.Array]:
+        mask, *rest = trial
+        held = [[(mask[side] * state).sum(axis=0) for side in (0, 1)] for state in states]
+        changes = [change(held, side, *(each[side] for each in rest)) for side in (0, 1)]
+        moved = (s + mask[0] * a + mask[1] * b for s, a, b in zip(states, *changes, strict=True))
+        return tuple(moved), held[0][0] - held[0][1]
+
+    states = tuple(jnp.zeros(trials.shown.shape[2:]) + first for first in firsts)
+    return jax.lax.scan(step, states, (trials.shown, trials.reward, *by_trial))[1]
+
+
+def _m6(p: Parameters, trials: Trials) -> jax.Array:
+    _, chosen, reward, dwell = trials
+    effects = p["rewarded"] * reward + p["chosen"] * chosen + p["interaction"] * reward * chosen
+    rates = sigmoid(p["intercept"] + effects + p["fixation"] * dwell)
+    return _scan(lambda held, side, r, rate: (rate * (r - held[0][side]),), (0,), trials, rates)
+
+
+def _context(p: Parameters, trials: Trials) -> jax.Array:
+    rate, weight = sigmoid(p["rate"]), sigmoid(p["weight"])
+
+    def change(held: list, side: int, reward: jax.Array) -> tuple:
+        context = weight * (sum(held[0]) / 2 - 0.5)
+        return (rate * (reward - context - held[0][side]),)
+
+    return _scan(change, (0.5,), trials)
+
+
+def _pearce_hall(p: Parameters, trials: Trials) -> jax.Array:
+    rate, following = sigmoid(p["first_rate"]), sigmoid(p["associability_rate"])
+
+    def change(held: list, side: int, reward: jax.Array) -> tuple:
+        error, associability = reward - held[0][side], held[1][side]
+        return rate * associability * error, following * (abs(error) - associability)
+
+    return _scan(change, (0.5, 1), trials)
+
+
+def _kalman(p: Parameters, trials: Trials) -> jax.Array:
+    drift = jnp.exp(p["log_drift"])
+
+    def change(held: list, side: int, reward: jax.Array) -> tuple:
+        gain = held[1][side] / (held[1][side] + 1)
+        return gain * (reward - held[0][side]), drift - gain * held[1][side]
+
+    return _scan(change, (0.5, jnp.exp(p["log_variance"])), trials)
+
+
+VALUE_GAPS = {"m6": _m6, "context": _context, "pearce_hall": _pearce_hall, "kalman": _kalman}

@@ -20,6 +20,8 @@ TOPICS = (
     "commands",
     "bandit_growth",
     "bandit_fit",
+    "bandit_verdicts",
+    "bandit_contrasts",
     "saccade_verdicts",
     "agents",
     "observer",
