@@ -25,6 +25,7 @@ TOPICS = (
     "saccade_verdicts",
     "agents",
     "observer",
+    "large_study",
     "recordings",
     "trigger_scores",
     "runner",
