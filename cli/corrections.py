@@ -45,6 +45,10 @@ def discard(
 def rename(
     participant: Participant,
     to: Annotated[str, typer.Option(metavar="ID", help="The right ID.")],
+    same_person: Annotated[
+        bool,
+        typer.Option("--same-person", help="They were also run under the right ID: join both."),
+    ] = False,
     yes: Yes = False,
     source: WhichSource = None,
     study: StudyFolder = HERE,
@@ -56,13 +60,13 @@ def rename(
 
     with changing_study(study) as inventory:
         found = source_of(inventory, participant, source)
-        plan = renaming.plan_rename(inventory, found, participant, to)
+        plan = renaming.plan_rename(inventory, found, participant, to, same_person)
         names = ", ".join(entry.name for entry in plan.sessions) or "no session yet"
         print(f"This renames {found} participant {participant} to {to} ({names}).")
         confirm(yes, "yes", "changed")
         for problem in renaming.rename(plan, write_derived_files):
             say(f"{problem} Then `gazebias run --resume` for that session gives it the new ID.")
-        print(f"They are now {to}, with the same conditions, exclusion and payments.")
+        print(f"They are now {to}, with their sessions, exclusion and payments.")
         print("Reports, exports and saved ledgers keep the old ID until you make them again.")
 
 

@@ -24,7 +24,7 @@ def status_lines(audit: Audit) -> Iterator[str]:
     for cohort in audit.cohorts:
         yield from ("", _heading(cohort))
         yield from _aligned([HEADER, *(row for m in cohort.members for row in _rows(m))])
-        yield from _summary(cohort)
+        yield from _summary(cohort, (audit.study or Study()).payment.currency)
         yield from _listed("Notes:", _notes(cohort))
         if audit.study:
             yield from _listed("Next:", _next_steps(cohort, audit.study))
@@ -60,13 +60,13 @@ def _session_cells(entry: Entry) -> tuple[str, ...]:
     return entry.name, state, valid, earned, str(entry.paid), entry.backup
 
 
-def _summary(cohort: Cohort) -> Iterator[str]:
+def _summary(cohort: Cohort, usual_currency: str) -> Iterator[str]:
     for member in cohort.members:
         if member.person and member.is_excluded:
             yield f"Excluded: {member.code} ({member.person.excluded})"
         for name, amount in member.paid_without_session.items():
             yield f"Paid already: {amount} to {member.code}, which counts towards a new {name}."
-    for currency, (earned, paid, owed) in cohort.money().items():
+    for currency, (earned, paid, owed) in cohort.money(usual_currency).items():
         yield f"Pay in {currency}: {earned} earned, {paid} paid, {owed} due."
     balance = [
         f"{name} " + ", ".join(f"{level} {count}" for level, count in sorted(counts.items()))

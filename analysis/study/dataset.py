@@ -27,7 +27,7 @@ from gazebias.sessions.tables import (
 )
 from gazebias.sessions.trials.rows import trial_table
 
-SEE_STATUS = "`gazebias status` names the remedy."
+SEE_STATUS = "For the remedy, run gazebias status --verify."
 
 
 @dataclass(frozen=True)

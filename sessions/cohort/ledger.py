@@ -98,14 +98,22 @@ class Cohort:
             "first symbol": Counter(cell.symbols[0] for cell in cells),
         }
 
-    def money(self) -> dict[str, tuple[Decimal, Decimal, Decimal]]:
-        """Earned, paid and still owed, in each currency."""
+    def money(self, currency: str) -> dict[str, tuple[Decimal, Decimal, Decimal]]:
+        """Earned, paid and still owed, in each currency.
+
+        What was paid for a session that is gone or cannot be read is counted in `currency`.
+        """
         priced = [(entry, entry.pay) for entry in self.entries if entry.pay]
         totals: dict[str, tuple[Decimal, Decimal, Decimal]] = {}
         for entry, pay in priced:
             zero = pay.rounded(Decimal(0))
             earned, paid, owed = totals.get(pay.settings.currency, (zero, zero, zero))
             totals[pay.settings.currency] = earned + pay.total, paid + entry.paid, owed + entry.owed
+        unpriced = [entry.paid for entry in self.entries if not entry.pay]
+        unpriced += [paid for m in self.members for paid in m.paid_without_session.values()]
+        if any(unpriced):
+            earned, paid, owed = totals.get(currency, (Decimal(0),) * 3)
+            totals[currency] = earned, paid + sum(unpriced), owed
         return totals
 
     def protocol_changes(self) -> list[str]:

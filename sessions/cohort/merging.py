@@ -102,15 +102,15 @@ def _plan_person(
     identities = {entry.identity.id: entry.identity for entry in entries if entry.identity}
     person = entries[0].person or _from_session(plan, register, read_info(entries[0].folder))
     keys = {*identities, *([] if person.key.startswith(DERIVED_KEY) else [person.key])}
-    if keys.intersection(register.removed):
-        plan.notes.append(f"{code} withdrew, and is not taken in. Withdraw them there too.")
-        return
     here = [e for e in (*plan.study.sessions, *plan.study.discarded) if e.source == source]
     shared = [e.participant for e in here if e.identity and e.identity.id in identities]
     shared += [c for c, p in register.people.items() if keys & {p.key, *p.sessions.values()}]
     rename = f'`gazebias rename --study "{plan.other.root}" --participant {code} --to'
     if known := next((each for each in shared if each != code), None):
         plan.clashes.append(f"{code} is called {known} here. First run {rename} {known}`.")
+        return
+    if keys.intersection(register.removed):
+        plan.notes.append(f"{code} withdrew, and is not taken in. Withdraw them there too.")
         return
     ours = register.people.get(code)
     try:

@@ -36,7 +36,8 @@ class Register(Versioned):
     people: dict[str, Person] = Field(default_factory=dict)
     # The conditions of those who withdrew, without their codes.
     withdrawn: list[Person] = Field(default_factory=list)
-    # Their keys and their sessions' ids, so that a copy which turns up later is recognised.
+    # The keys of entries that are gone, and the ids of withdrawn sessions, so that an older copy
+    # of either is recognised.
     removed: list[str] = Field(default_factory=list)
 
     @model_validator(mode="after")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gazebias.sessions.cohort.inventory import Inventory, SessionEntry, take_inventory
-from gazebias.sessions.cohort.register import editing_register, read_register
+from gazebias.sessions.cohort.register import Register, editing_register, read_register
 from gazebias.sessions.cohort.set_aside import set_aside
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.session import Session
@@ -30,8 +30,10 @@ class Rename:
     sessions: list[SessionEntry]
 
 
-def plan_rename(study: Inventory, source: Source, old: str, new: str) -> Rename:
-    """It also mends a folder that was renamed by hand."""
+def plan_rename(
+    study: Inventory, source: Source, old: str, new: str, same_person: bool = False
+) -> Rename:
+    """It also mends a folder that was renamed by hand. With `same_person`, `new` may be in use."""
     register, target = (
         read_register(study.root, source),
         participant_folder(study.root, source, new),
@@ -43,11 +45,9 @@ def plan_rename(study: Inventory, source: Source, old: str, new: str) -> Rename:
         return plan
     register.require_settled(old)
     if new in register.people:
-        raise GazebiasError(
-            f"There is a participant {new} already. Choose a free ID; to exchange two IDs, go by "
-            "way of a third."
-        )
-    register.require_free(new, but_for=old)
+        _require_joinable(plan, register, same_person)
+    else:
+        register.require_free(new, but_for=old)
     homes = {target, participant_folder(study.root, source, old)}
     for entry in study.sessions:
         is_theirs = (entry.source, entry.participant) == (source, old)
@@ -65,7 +65,7 @@ def rename(plan: Rename, write_derived: Callable[[Session], list[str]]) -> list[
     study_folder, source, old, new = plan.study_folder, plan.source, plan.old, plan.new
     with editing_register(study_folder, source) as register:
         if old in register.people:
-            register.people = {new if c == old else c: p for c, p in register.people.items()}
+            _rename_entry(register, old, new)
             register.people[new].renaming_from = old
             ids = {entry.name: entry.identity.id for entry in plan.sessions if entry.identity}
             register.people[new].sessions |= ids
@@ -93,3 +93,33 @@ def rename(plan: Rename, write_derived: Callable[[Session], list[str]]) -> list[
     with editing_register(study_folder, source) as register:
         register.people[new].renaming_from = None
     return problems
+
+
+def _require_joinable(plan: Rename, register: Register, same_person: bool) -> None:
+    old, new = plan.old, plan.new
+    register.require_settled(new)
+    if old == new or not same_person:
+        raise GazebiasError(
+            f"There is a participant {new} already. Choose a free ID. If one person was run under "
+            "two IDs, add --same-person. To exchange two IDs, go by way of a third."
+        )
+    names = [
+        {*register.people[code].sessions, *(e.name for e in plan.sessions if e.participant == code)}
+        for code in (old, new)
+    ]
+    if both := ", ".join(sorted(names[0] & names[1])):
+        raise GazebiasError(
+            f"Both {old} and {new} have {both}. Set one aside with `gazebias discard` first."
+        )
+
+
+def _rename_entry(register: Register, old: str, new: str) -> None:
+    """Joined to an entry that exists, they keep its place and give up the other."""
+    if new not in register.people:
+        register.people = {new if code == old else code: p for code, p in register.people.items()}
+        return
+    gone, kept = register.people.pop(old), register.people[new]
+    register.removed = sorted([*register.removed, gone.key])
+    kept.excluded = kept.excluded or gone.excluded
+    kept.sessions |= gone.sessions
+    kept.paid |= {name: amount + kept.paid.get(name, 0) for name, amount in gone.paid.items()}

@@ -64,7 +64,9 @@ def test_a_false_start_is_set_aside_and_its_pay_counts_towards_the_next(study):
         assert raw_files(home) == before
         assert analysed(home) == ["007"]
         assert len(list(home.rglob("trials.csv"))) == 2
-    assert "Paid already: 4.00 to 0_07" in command(study, "status", "--verify")
+    text = command(study, "status", "--verify")
+    assert "Paid already: 4.00 to 0_07" in text
+    assert " earned, 4.00 paid" in text
     visit(study, "bandit", "backup_folder=../drive", participant="0_07")
     command(study, "pay", "--participant", "0_07")
     assert people(study)["0_07"].paid["bandit-1"] < 11
@@ -111,6 +113,22 @@ def test_a_rename_leaves_nothing_of_the_old_id_and_changes_nothing_else(study):
         assert analysed(home) == ["007"]
     command(study, "status", "--verify")
     assert visit(study, "bandit", participant="P-8", resume=True).is_finished
+
+
+def test_one_person_who_was_run_under_two_ids_is_joined(study):
+    visit(study, "saccade", participant="70")
+    backup = back_up(study)
+    command(study, "pay", "--participant", "70")
+    older = (study / "data/synthetic/participants.json").read_bytes()
+    with pytest.raises(GazebiasError, match="Both 70 and 007 have saccade-1"):
+        command(study, "rename", "--participant", "70", "--to", "007", "--same-person", "--yes")
+    command(study, "rename", "--participant", "70", "--to", "0_07", "--same-person", "--yes")
+    assert "a newcomer gets place 2" in command(study, "status", "--verify")
+    (study / "data/synthetic/participants.json").write_bytes(older)
+    for home in (study, backup):
+        assert list(people(home)) == ["007", "0_07"]
+        assert people(home)["0_07"].paid == {"saccade-1": 10}
+        assert read_session(folder_of(home, "0_07", "saccade-1")).info.participant == "0_07"
 
 
 def test_ids_are_exchanged_while_the_backup_is_away(study):
