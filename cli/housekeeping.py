@@ -111,7 +111,7 @@ def withdraw(
     print("It cannot reach these, so delete or remake them yourself:")
     print("  reports, exports, saved ledgers, and any other copies of the study")
     for other in plan.other_studies:
-        print(f"  the copy in {other}, which still holds them: withdraw them there too")
+        print(f"  the copy in {other}, which still has their ID")
     if plan.host_files:
         print(f"  on the tracker's host: {', '.join(plan.host_files)}")
     confirm(yes, participant, "deleted")

@@ -108,6 +108,13 @@ def _next_session(
             raise GazebiasError(f"{unfinished} Or leave it. {suggestion}")
         if not to_come:
             raise GazebiasError(f"Participant {who} has been run already. {suggestion}")
+        is_passed = any(later in begun for later in planned[planned.index(to_come[0]) :])
+        if is_passed and (name := session_name(*to_come[0])) in person.sessions:
+            raise GazebiasError(
+                f"Participant {who} has had {name} and a later session, but its folder is gone. "
+                "Copy it back from the backup, or repeat it with "
+                f"`{_command(who, source, *to_come[0])}`."
+            )
         return to_come[0]
 
     wanted = request.task, request.visit or 1

@@ -53,7 +53,7 @@ def audit_study(study_folder: Path, verify: bool = False, progress: Progress = s
             raise
         audit.problems.append(str(error))
     inventory = take_inventory(study_folder)
-    cohorts = [read_cohort(inventory, source, progress) for source in SOURCES]
+    cohorts = [read_cohort(inventory, source, verify, progress) for source in SOURCES]
     audit.problems += inventory.problems()
     audit.reminders += [f"Discarded: {entry.folder}" for entry in inventory.discarded]
     audit.cohorts = [c for c in cohorts if c.members or c.register is None or c.register.withdrawn]
@@ -132,7 +132,7 @@ def _check_session(audit: Audit, entry: Entry, verify: bool) -> None:
     if entry.info is None:
         entry.backup = "none" if audit.backup_state == "none" else "?"
         return
-    if entry.without_samples:
+    if entry.without_samples and entry.state != "damaged":
         audit.reminders.append(
             f"{entry.folder} has no gaze samples for {entry.without_samples} of its episodes, as "
             "after a crash. Their choices and measures are in the journal, and are used."
@@ -164,9 +164,9 @@ def _verify(audit: Audit, entry: Entry) -> list[str]:
     if not checksums:
         found = audit.problems if entry.state == "done" else audit.reminders
         found.append(f"{folder} has no checksums, so it was not verified; {REDO} takes them.")
-    changed = changed_files(folder, checksums)
-    audit.verified_files += len(checksums) - len(changed)
-    # Reading the session has named the raw ones.
-    if derived := [name for name in changed if not is_raw(name)]:
-        return [f"{damage_in_words(folder, derived)} No raw data; {REDO} makes them anew."]
+    audit.verified_files += len(checksums)
+    # Reading the session has verified the raw ones.
+    derived = {name: checksum for name, checksum in checksums.items() if not is_raw(name)}
+    if changed := changed_files(folder, derived):
+        return [f"{damage_in_words(folder, changed)} No raw data; {REDO} makes them anew."]
     return []

@@ -134,12 +134,12 @@ class Inventory:
         spares = (e.folder for e in self.sessions if e.is_spare and e.label == entry.label)
         return [*map(entry.identity.folder_in, homes), *spares]
 
-    def read(self, entry: SessionEntry) -> Session:
+    def read(self, entry: SessionEntry, *, all_files: bool = True) -> Session:
         """The session, verified. Raises with the remedy if it cannot be used."""
         if entry.problem:
             raise GazebiasError(entry.problem.detail)
         try:
-            return read_verified(entry.folder, self.copies_of(entry))
+            return read_verified(entry.folder, self.copies_of(entry), all_files=all_files)
         except OSError as error:
             raise GazebiasError(
                 f"{entry.folder} cannot be read ({error}). Check its drive and its permissions."

@@ -131,7 +131,9 @@ class Cohort:
         return changes
 
 
-def read_cohort(study: Inventory, source: Source, progress: Progress = silent) -> Cohort:
+def read_cohort(
+    study: Inventory, source: Source, verify: bool = False, progress: Progress = silent
+) -> Cohort:
     """What cannot be read becomes a problem, and hides nothing else."""
     register = study.registers.get(source_folder(study.root, source), Register())
     cohort, people = Cohort(source, register, [], []), register.people if register else {}
@@ -140,7 +142,9 @@ def read_cohort(study: Inventory, source: Source, progress: Progress = silent) -
     for found in sorted(study.of(source), key=lambda found: (found.name, not found.problem)):
         sessions.setdefault(found.participant or "?", {})[found.name] = found
     for code in tracked(sessions, f"Reading {source} participants", progress):
-        entries = [read_entry(study, found, cohort.problems) for found in sessions[code].values()]
+        entries = [
+            read_entry(study, found, cohort.problems, verify) for found in sessions[code].values()
+        ]
         cohort.members.append(Member(code, people.get(code), entries))
     return cohort
 
@@ -161,15 +165,17 @@ def write_ledger(path: Path, study_folder: Path, cohorts: list[Cohort]) -> None:
     write_csv(path, table.assign(format_version=FORMAT_VERSION))
 
 
-def read_entry(study: Inventory, found: SessionEntry, problems: list[str]) -> Entry:
-    """What is wrong with its files is added to `problems`."""
+def read_entry(
+    study: Inventory, found: SessionEntry, problems: list[str], verify: bool = False
+) -> Entry:
+    """What is wrong with its files is added to `problems`; with its gaze, only if `verify`."""
     paid = (found.person.paid if found.person else {}).get(found.name, Decimal(0))
     entry, running = Entry(found.folder, found.name, "damaged", paid), is_running(found.folder)
     if found.problem and found.problem.summary != NO_REGISTER:
         entry.state = "misfiled" if found.identity else "damaged"
         return entry
     try:
-        session = study.read(replace(found, problem=None))
+        session = study.read(replace(found, problem=None), all_files=verify)
         trials = trial_table(session)
     except GazebiasError as error:
         problems.append(str(error))
@@ -187,6 +193,7 @@ def read_entry(study: Inventory, found: SessionEntry, problems: list[str]) -> En
             entry.missing_edf = session.unfetched_host_names()
             entry.without_samples = session.count_without_samples()
         if damaged := sorted(session.damaged):
+            entry.state = "damaged"
             problems.append(damage_and_remedy(found.folder, damaged, study.copies_of(found)))
     return entry
 

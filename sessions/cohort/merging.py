@@ -39,6 +39,7 @@ class Merge:
 
     study: Inventory
     other: Inventory
+    same_people: Collection[str]  # IDs that mean one person in both, whatever their conditions
     people: dict[Source, dict[str, Person]] = field(default_factory=lambda: defaultdict(dict))
     sessions: list[tuple[Path, Identity]] = field(default_factory=list)  # to be copied
     notes: list[str] = field(default_factory=list)
@@ -47,22 +48,29 @@ class Merge:
 
 
 def plan_merge(study: Inventory, other: Inventory, same_people: Collection[str] = ()) -> Merge:
-    """Raises with every clash. `same_people` are IDs that mean one person in both."""
+    """Raises with every clash."""
     if other.root.is_relative_to(study.root / "data") or other.root == study.root:
         raise GazebiasError(f"{other.root} is part of this study. Name the other study's folder.")
     if not other.sessions:
         raise GazebiasError(f"{other.root} holds no session. Name the other study's folder.")
-    plan = Merge(study, other)
+    plan = Merge(study, other, same_people)
     plan.left_behind += [e.problem.detail for e in other.sessions if e.problem and not e.is_spare]
     for source in SOURCES:
         theirs: dict[str, list[SessionEntry]] = defaultdict(list)
         for entry in other.of(source):
             if entry.participant and not entry.problem:
                 theirs[entry.participant].append(entry)
+        known = [r for home, r in other.registers.items() if r and home.name == source]
+        people = {code: person for each in known for code, person in each.people.items()}
+        # Someone whose only session was discarded may still have been paid or excluded.
+        for code in (code for code, p in people.items() if p.paid or p.excluded is not None):
+            theirs.setdefault(code, [])
         if theirs:
             register = read_register(study.root, source)
             for code, entries in theirs.items():
-                _plan_person(plan, register, source, code, entries, code in same_people)
+                person = entries[0].person if entries else people[code]
+                person = person or _from_session(plan, register, read_info(entries[0].folder))
+                _plan_person(plan, register, source, Named(code, person), entries)
             _compare(plan, register, source)
     removed = other.removed_ids()
     plan.clashes += [
@@ -95,13 +103,13 @@ def _plan_person(
     plan: Merge,
     register: Register,
     source: Source,
-    code: str,
+    named: Named,
     entries: list[SessionEntry],
-    is_same_person: bool,
 ) -> None:
-    identities = {entry.identity.id: entry.identity for entry in entries if entry.identity}
-    person = entries[0].person or _from_session(plan, register, read_info(entries[0].folder))
-    keys = {*identities, *([] if person.key.startswith(DERIVED_KEY) else [person.key])}
+    code, person = named
+    identities = {entry.identity.id for entry in entries if entry.identity}
+    keys = {*identities, *person.sessions.values()}
+    keys |= set() if person.key.startswith(DERIVED_KEY) else {person.key}
     here = [e for e in (*plan.study.sessions, *plan.study.discarded) if e.source == source]
     shared = [e.participant for e in here if e.identity and e.identity.id in identities]
     shared += [c for c, p in register.people.items() if keys & {p.key, *p.sessions.values()}]
@@ -120,7 +128,7 @@ def _plan_person(
     except GazebiasError as error:
         plan.clashes.append(f"{error} (To change the other study's ID: {rename} ID`.)")
     if ours and not shared:
-        if ours.cell != person.cell and not is_same_person:
+        if ours.cell != person.cell and code not in plan.same_people:
             plan.clashes.append(
                 f"{code} has other conditions here. If these are two people, first run {rename} "
                 f"ID`. If it is one, add --same-person {code}."

@@ -76,7 +76,7 @@ def record_payment(
                     "known yet. Let it end, or name another with --session."
                 )
             if amount is None or entry.problem:
-                pay = pay_for(study.read(entry))
+                pay = pay_for(study.read(entry, all_files=False))
             else:
                 # A stated amount needs no journal, so a damaged session can be paid too.
                 pay = Pay(read_info(entry.folder).study.payment, 0)

@@ -1,10 +1,11 @@
 """All that a study's folder or a backup holds of one person, wherever in it that has been put."""
 
+import contextlib
 import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from gazebias.sessions.cohort.register import SOURCES, Register
+from gazebias.sessions.cohort.register import SOURCES, Register, has_register
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.settings.files import STUDY_FILE
 from gazebias.sessions.storage.folders import remove_folder
@@ -48,6 +49,7 @@ class Traces:
     registers: dict[Path, set[str]] = field(default_factory=dict)  # with the IDs to take out
     in_the_way: list[Path] = field(default_factory=list)  # others' sessions within those folders
     nested_studies: list[Path] = field(default_factory=list)  # which were not searched
+    namesakes: list[Path] = field(default_factory=list)  # sessions that may be another study's
 
     def __bool__(self) -> bool:
         return bool(self.folders or self.registers)
@@ -63,38 +65,52 @@ class Traces:
             register.save(path)
         for folder in self.folders:
             remove_folder(folder)
+            with contextlib.suppress(OSError):
+                if id_in_name(folder.parent):
+                    folder.parent.rmdir()
 
 
 def find_traces(root: Path, wanted: Wanted) -> Traces:
-    """Also in conflicted copies, nested, discarded or misplaced sessions, and old registers."""
-    traces, identities = Traces(), {}
-    within = []
-    for folder in folders_within(root, thorough=True):
-        if folder != root and (folder / STUDY_FILE).is_file():
-            traces.nested_studies.append(folder)
-        elif not any(study in folder.parents for study in traces.nested_studies):
-            within.append(folder)
-            if is_session(folder):
-                identities[folder] = identity_if_readable(folder)
-    owned = {f: each for f, each in identities.items() if each and wanted.owns(each)}
-    others = [f for f, each in identities.items() if each and f not in owned]
+    """Also in conflicted copies, nested, discarded or misplaced sessions, and old registers.
+
+    Outside data/ a name proves nothing: "mri/sub-007" is not ours, and nor is another study's 007.
+    """
+    traces, data = Traces(), root / "data"
+    within = _own_folders(root, traces.nested_studies)
+    identities = {folder: identity_if_readable(folder) for folder in filter(is_session, within)}
+    owned, others = dict[Path, Identity](), set[Path]()
+    for folder, identity in identities.items():
+        if identity is None:
+            continue
+        is_stray = folder.resolve() == folder and not has_register(folder.parents[1])
+        search = wanted if data in folder.parents or is_stray else wanted.by_sessions()
+        if search.owns(identity):
+            owned[folder] = identity
+        else:
+            others.add(folder)
+            traces.namesakes += [folder] * wanted.owns(identity)
     traces.session_ids = {identity.id for identity in owned.values()}
     codes = {identity.participant for identity in owned.values()}
     codes |= {wanted.participant} if wanted.trusts_id else set()
+    above_theirs = {parent for folder in owned for parent in folder.parents}
+    above_others = {parent for folder in others for parent in folder.parents}
 
     for folder in within:
-        if any(taken in folder.parents for taken in traces.folders):
+        if any(map(folder.is_relative_to, traces.folders)):
             continue
         sources = {part for part in folder.relative_to(root).parts if part in SOURCES}
-        is_in_source = sources <= {wanted.source}
-        is_named = is_in_source and id_in_name(folder) in codes
+        in_data = data in folder.parents and sources <= {wanted.source}
+        in_copy = folder in above_theirs and has_register(folder.parent)
         # A folder with their ID stays if it holds somebody else's session.
-        if folder in owned or (is_named and not any(folder in f.parents for f in others)):
+        is_named = (in_data or in_copy) and id_in_name(folder) in codes
+        is_unreadable = folder in identities and identities[folder] is None
+        if (
+            folder in owned
+            or (is_named and folder not in above_others and folder not in others)
+            or (in_data and is_unreadable and id_in_name(folder.parent) in codes)
+        ):
             traces.folders.append(folder)
-        elif is_in_source and folder in identities and folder not in others:
-            if id_in_name(folder.parent) in codes:
-                traces.folders.append(folder)
-        elif re.match(rf"{wanted.source}\b", folder.name):
+        elif re.match(rf"{wanted.source}\b", folder.name) and (in_data or folder in above_theirs):
             for path in folder.glob(REGISTER_PATTERN):
                 if listed := _listed(path, codes):
                     traces.registers[path] = listed
@@ -102,6 +118,21 @@ def find_traces(root: Path, wanted: Wanted) -> Traces:
     traces.sessions = [folder for folder in doomed if folder not in others]
     traces.in_the_way = [folder for folder in doomed if folder in others]
     return traces
+
+
+def _own_folders(root: Path, nested_studies: list[Path]) -> list[Path]:
+    """Without those of other studies within this one, which are added to `nested_studies`."""
+    folders = []
+    for folder in folders_within(root, thorough=True):
+        if (
+            folder != root
+            and root / "data" not in folder.parents
+            and (folder / STUDY_FILE).is_file()
+        ):
+            nested_studies.append(folder)
+        elif not any(map(folder.is_relative_to, nested_studies)):
+            folders.append(folder)
+    return folders
 
 
 def _register_if_whole(path: Path) -> Register | None:

@@ -41,7 +41,7 @@ class Withdrawal:
     absent_backups: list[Path]
     folders: list[Path] = field(default_factory=list)  # in the study and all those backups
     host_files: list[str] = field(default_factory=list)
-    other_studies: list[Path] = field(default_factory=list)  # copies that are known to hold them
+    other_studies: list[Path] = field(default_factory=list)  # copies that hold them, or a namesake
 
 
 def plan_withdrawal(
@@ -61,6 +61,7 @@ def plan_withdrawal(
         each
         for each in ([source] if source else SOURCES)
         if any(find_traces(home, candidates[each]) for home in (study_folder, *backups))
+        or any(find_traces(backup, candidates[each].by_sessions()) for backup in related)
     ]
     searched = f"the {source} data of this study" if source else "this study"
     if absent:
@@ -79,6 +80,7 @@ def plan_withdrawal(
     plan.host_files = sorted({name for folder in sessions for name in _host_files(folder)})
     copies = [*own[0].nested_studies, *filter(None, related.values())]
     plan.other_studies = [c for c in dict.fromkeys(copies) if find_traces(c, wanted.by_sessions())]
+    plan.other_studies += own[0].namesakes
     return plan
 
 

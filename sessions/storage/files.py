@@ -55,10 +55,10 @@ def write_csv(path: Path, table: "pd.DataFrame") -> None:
     write_text(path, safe.rename(columns=_inert).to_csv(index=False, lineterminator="\n"))
 
 
-def count_rows(path: Path) -> int:
-    """The rows with a number in one of our tables, however it was saved since. 0 if it is gone."""
+def count_rows(path: Path, pattern: str = r"\d") -> int:
+    """The rows with `pattern` in one of our tables, however it was saved since. 0 if it is gone."""
     lines = path.read_bytes().splitlines()[1:] if path.is_file() else []
-    return sum(re.search(rb"\d", line) is not None for line in lines)
+    return sum(re.search(pattern.encode(), line) is not None for line in lines)
 
 
 def plain(value: Any) -> Any:

@@ -34,13 +34,15 @@ from gazebias.sessions.storage.running import is_running
 from gazebias.sessions.trials.rows import trial_table
 
 
-def read_verified(folder: Path, copies: Sequence[Path] = ()) -> Session:
+def read_verified(folder: Path, copies: Sequence[Path] = (), *, all_files: bool = True) -> Session:
     """Raises unless session.json and the journal are whole. Other damage is in `Session.damaged`.
 
-    `copies` are where the same session may also lie, as in a backup.
+    `copies` are where the same session may also lie, as in a backup. Without `all_files`, the large
+    files of gaze are not looked at.
     """
     expected = expected_checksums(folder, copies)
-    damaged = changed_files(folder, expected)
+    wanted = {n: c for n, c in expected.items() if all_files or n in (INFO_FILE, JOURNAL_FILE)}
+    damaged = changed_files(folder, wanted)
     if INFO_FILE in damaged or JOURNAL_FILE in damaged:
         raise GazebiasError(damage_and_remedy(folder, damaged, copies))
     session = dataclasses.replace(read_session(folder), damaged=frozenset(damaged))
@@ -143,7 +145,9 @@ def _signs_of_lost_trials(session: Session) -> list[str]:
     stems = (path.stem for path in (folder / SAMPLES_FOLDER).glob("*.parquet"))
     if later := sum(stem.isdecimal() and int(stem) > last for stem in stems):
         signs.append(f"it lacks the episodes of {later} sample files")
-    if (rows := count_rows(folder / TRIALS_FILE)) and rows > len(trial_table(session)):
+    # Only rows that name the source are ours: somebody may have added a row of means.
+    rows = count_rows(folder / TRIALS_FILE, session.info.source)
+    if rows and rows > len(trial_table(session)):
         signs.append(f"{TRIALS_FILE} has more trials")
     with suppress(OSError, ValueError, LookupError, TypeError):
         if json.loads((folder / PAYMENT_FILE).read_bytes())["finished"]:

@@ -123,7 +123,7 @@ def locked(folder: Path) -> Iterator[None]:
 def open_session(folder: Path) -> Iterator[SessionWriter]:
     """Refuses a session whose journal is not whole, since going on would overwrite samples."""
     require_idle(folder)
-    read_verified(folder)
+    read_verified(folder, all_files=False)
     with locked(folder), closing(Journal(folder / JOURNAL_FILE)) as journal:
         writer = SessionWriter(folder, journal)
         try:

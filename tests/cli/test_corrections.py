@@ -177,6 +177,14 @@ def test_a_merge_brings_sessions_exclusions_and_payments_once(study, second):
     command(study, "status", "--verify")
 
 
+def test_a_merge_keeps_what_was_paid_for_a_false_start(study, second):
+    visit(second, "saccade", participant="20")
+    command(second, "pay", "--participant", "20")
+    command(second, "discard", "saccade", "--participant", "20", "--yes")
+    command(study, "merge", second, "--yes")
+    assert people(study)["20"].paid == {"saccade-1": 10}
+
+
 def test_every_clash_is_named_and_nothing_is_merged(study, second):
     for home in (study, second):
         visit(home, "bandit", participant="10")

@@ -254,6 +254,26 @@ def test_a_withdrawal_spares_another_persons_session_in_their_folder(study):
     assert read_session(stray).is_finished
 
 
+def test_a_withdrawal_takes_no_namesake_and_none_of_the_labs_other_data(study):
+    shutil.copytree(study / "data", study / "data-monday")
+    visit(study.parent / "earlier", "bandit", participant="0_07")
+    shutil.copytree(study.parent / "earlier/data", study / "earlier-study")
+    (study / "mri/sub-0_07").mkdir(parents=True)
+    before = contents(study / "earlier-study")
+    assert str(study.resolve() / "earlier-study") in command(study, *WITHDRAW)
+    assert contents(study / "earlier-study") == before
+    assert (study / "mri/sub-0_07").is_dir()
+    assert not traces(study / "data-monday", "0_07")
+
+
+def test_a_lost_session_is_run_again_only_by_name_if_they_have_had_a_later_one(study):
+    first = read_session(folder_of(study)).info.cell.first_task
+    shutil.rmtree(folder_of(study, session=f"{first}-1"))
+    with pytest.raises(GazebiasError, match=f"is gone.*gazebias run {first}"):
+        visit(study, None)
+    assert visit(study, first).is_finished
+
+
 @pytest.mark.parametrize("has_own_backup", [False, True])
 def test_a_withdrawal_reaches_the_backup_from_before_the_study_was_copied(study, has_own_backup):
     backup, copy = back_up(study), shutil.copytree(study, study.parent / "copy")
@@ -261,7 +281,7 @@ def test_a_withdrawal_reaches_the_backup_from_before_the_study_was_copied(study,
         (study.parent / "new-drive").mkdir()
         set_backup_folder(copy, "../new-drive")
         tidy(copy)
-    assert f"the copy in {study.resolve()}, which still holds them" in command(copy, *WITHDRAW)
+    assert f"the copy in {study.resolve()}, which still has their ID" in command(copy, *WITHDRAW)
     assert not [path for folder in (copy, backup) for path in traces(folder, "0_07")]
     assert analysed(study) == ALL
 
