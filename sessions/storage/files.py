@@ -56,9 +56,9 @@ def write_csv(path: Path, table: "pd.DataFrame") -> None:
 
 
 def count_rows(path: Path, pattern: str = r"\d") -> int:
-    """The rows with `pattern` in one of our tables, however it was saved since. 0 if it is gone."""
+    """The distinct rows with `pattern` in our table, however it was saved. 0 if it is gone."""
     lines = path.read_bytes().splitlines()[1:] if path.is_file() else []
-    return sum(re.search(pattern.encode(), line) is not None for line in lines)
+    return len({line for line in lines if re.search(pattern.encode(), line)})
 
 
 def plain(value: Any) -> Any:

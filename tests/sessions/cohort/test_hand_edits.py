@@ -109,6 +109,13 @@ def test_a_journal_that_was_cut_short_is_neither_resumed_nor_paid(study, share, 
     assert visit(study, "saccade", visit=2).is_finished
 
 
+def test_rows_added_in_a_spreadsheet_are_no_sign_of_a_cut_journal(study):
+    table = folder_of(study, "0_07") / "trials.csv"
+    lines = table.read_bytes().splitlines()
+    table.write_bytes(b"\r\n".join([*lines, lines[-1], b"Total,4,2", b",,,"]))
+    assert visit(study, "bandit", participant="0_07", resume=True).is_finished
+
+
 def test_an_older_version_of_a_session_is_not_continued_if_the_backup_has_more(study):
     backup, folder = back_up(study), folder_of(study, "0_07")
     older = shutil.copytree(folder, study.parent / "older")
