@@ -1,6 +1,8 @@
-"""Copy a file from the host, and keep it only if it is whole and is this session's."""
+"""Copy a file from the host, and check its size, its session and its trials."""
 
 import contextlib
+import re
+from collections.abc import Collection
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -13,19 +15,51 @@ from gazebias.sessions.storage.files import write_bytes
 TO_NAMED_FILE = 6
 LOCAL_NAME = "copy.edf"
 BY_HAND = "The host's File Manager shows what it holds."
+# An EDF holds a message as it was sent, ended by a zero byte.
+TRIAL_ID = re.compile(rb"TRIALID (\d+)\D")
+MAX_NAMED_TRIALS = 10
 
 
-def fetch_file(link: Link, host_name: str, session_id: str, destination: Path) -> None:
+def fetch_file(
+    link: Link, host_name: str, session_id: str, destination: Path, trial_ids: Collection[int] = ()
+) -> None:
+    """Store the host's file, which should hold a TRIALID message for each of `trial_ids`.
+
+    If the host's own file lacks some, the copy is all there is: it is kept, and then reported.
+    """
+    name = f"{host_name}.EDF"
     try:
         if destination.exists():
             raise TrackerError(f"{destination} exists already, and is never overwritten.")
-        content = _receive(link, f"{host_name}.EDF")
+        content = _receive(link, name)
         _check_owner(content, host_name, session_id)
+        if _missing_trials(content, trial_ids):
+            # A second copy tells a fault of the transfer from one of the host's file.
+            first, content = content, _receive(link, name)
+            _check_owner(content, host_name, session_id)
+            if content != first and _missing_trials(content, trial_ids):
+                raise TrackerError(
+                    f"Two copies of {name} differ and lack trials, so neither was kept. "
+                    f"{CHECK_CABLE}"
+                )
         write_bytes(destination, content)
     except OSError as error:
         raise TrackerError(
-            f"{host_name}.EDF could not be saved ({error}). Free some space or reconnect the disk."
+            f"{name} could not be saved ({error}). Free some space or reconnect the disk."
         ) from None
+    if missing := _missing_trials(content, trial_ids):
+        named = ", ".join(map(str, missing[:MAX_NAMED_TRIALS]))
+        raise TrackerError(
+            f"The host's {name} lacks {len(missing)} of its {len(trial_ids)} trials (TRIALID "
+            f"{named}{', ...' * (len(missing) > MAX_NAMED_TRIALS)}). The copy was kept, and so are "
+            "the samples that came over the link. Before anyone else records, check the host's "
+            f"free space and look there for the rest. {BY_HAND}"
+        )
+
+
+def _missing_trials(content: bytes, trial_ids: Collection[int]) -> list[int]:
+    held = set(TRIAL_ID.findall(content))
+    return sorted(number for number in trial_ids if str(number).encode() not in held)
 
 
 def _receive(link: Link, name: str) -> bytes:
