@@ -1,6 +1,7 @@
 """What an operator types, presses or closes, at the right moment and at the wrong one."""
 
 import errno
+import io
 import signal
 import subprocess
 import sys
@@ -302,7 +303,7 @@ def test_another_persons_damaged_session_stops_nobody(tmp_path):
     assert "is damaged" in told[0]
 
 
-class Gone:
+class Gone(io.TextIOBase):
     def isatty(self):
         return True
 
