@@ -54,12 +54,14 @@ UNBIASED = {
     "exact, a favourite in spells": Kind(favourite=0.4, spell_trials=25),
     "exact, primacy": Kind(memory=1.5),
     "exact, recency": Kind(memory=0.6),
-    "exact, overconfident": Kind(assumed_match_probability=0.9),
     "exact, careless answers": Kind(answer_lapse=0.3),
     "random, repeats": Kind(random=1, repeat=0.6),
     "random, a favourite each trial": Kind(random=1, favourite=0.8),
     "random, follows salience": Kind(random=1, salience=0.8),
 }
+# Its belief does draw its saccades more than an ideal observer's, though it takes no samples. The
+# verdict cannot tell that from the paper's bias.
+OVERCONFIDENT = Kind(assumed_match_probability=0.9)
 # With the least power that is wanted.
 BIASED = {
     "one sample": (Kind(n_cognitive=1), 1.0),
@@ -150,6 +152,7 @@ def verdict_rows(seed: int, design: tuple[int, int, float]) -> Iterator[Row]:
     yield row(f"{len(false)} unbiased kinds", mean, "at most 0.05", mean[0] <= 0.05)
     yield row(f"the worst ({worst})", false[worst], "at most 0.2", false[worst][0] <= 0.2)
     yield judged(f"{where}: unbiased", "called reverse", mean[1], "at most 0.05", mean[1] <= 0.05)
+    yield row("exact, but assumes 0.9", rates(seed, design, OVERCONFIDENT), "", True)
     for name, (kind, least) in BIASED.items():
         shares, least = rates(seed, design, kind), least * (design == DESIGNS[0])
         yield row(name, shares, f"at least {least:g}" if least else "", shares[0] >= least)

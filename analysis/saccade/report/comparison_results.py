@@ -17,7 +17,7 @@ METHOD = (
 
 def comparisons_part(found: Comparisons) -> Section:
     """Its results belong under the task's name."""
-    measure = Measure("saccade", CONFIRMATORY, 0.5)
+    measure = Measure("saccade", CONFIRMATORY, 0.5, noun="confirmatory share")
     part = contrasts_part([each.share for each in found.by_column], measure)
     for each in found.by_column:
         results = part.results["by"][each.share.factor.name]

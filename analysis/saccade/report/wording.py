@@ -21,7 +21,7 @@ VERDICTS = {
 ALLOWED_FOR = (
     "This allows for an ideal observer's use of its belief, repeating the orientation just "
     "foveated, and a lasting or passing liking for one orientation; other mechanisms remain "
-    "possible."
+    "possible, such as overrating what one patch says."
 )
 AGAINST_HALF = {1: "above", -1: "below", 0: "not clearly different from"}
 ACCOUNT_NAMES = {
