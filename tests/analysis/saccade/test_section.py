@@ -109,11 +109,10 @@ def both_tasks(people, slope):
     names, bias = [f"p{n}" for n in range(people)], rng.normal(size=people)
     share = 0.6 + slope * bias + rng.normal(0, 0.02, people)
     terms = pd.DataFrame({"participant": names, "mean": bias, "low": bias - 1, "high": bias + 1})
-    terms = pd.concat([terms.assign(model="m6", mean=0), terms.assign(model="m6p")])
     saccade = pd.DataFrame({"participant": names, "confirmatory": share, "verdict": "undecided"})
     saccade = saccade.assign(low=share - 0.05, high=share + 0.05)
     return [
-        Section("Bandit", [Table("bandit_person_terms", "", terms.assign(term="interaction"))]),
+        Section("Bandit", [Table("bandit_person_bias", "", terms)]),
         Section("Saccade", [Table("saccade_participants", "", saccade[::-1])]),
     ]
 
@@ -125,7 +124,7 @@ def both_tasks(people, slope):
 def test_one_bias_against_the_other(people, slope, words):
     section = across_tasks_section(both_tasks(people, slope))
     assert words in section.headlines[0]
-    assert section.results["across_tasks"]["model"] == "m6p"
+    assert section.results["across_tasks"]["people"] == people
 
 
 def test_nothing_is_compared_unless_someone_did_both_tasks():
