@@ -1,15 +1,21 @@
 """What an analysis hands to the report. Text is always plain text; the report escapes it."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import matplotlib.figure
 import pandas as pd
 
+from gazebias.analysis.report.viewer import PackedSession
+
 
 @dataclass(frozen=True)
 class Heading:
+    """What follows a `folded` one, up to the next heading, is hidden until it is asked for."""
+
     text: str
+    folded: bool = False
 
 
 @dataclass(frozen=True)
@@ -20,7 +26,7 @@ class Paragraph:
 
 @dataclass(frozen=True)
 class Table:
-    """Saved as tables/<name>.csv. One that is not `shown` is only named in the page."""
+    """Saved as tables/<name>.csv. One that is not `shown` is only linked from the page."""
 
     name: str
     title: str
@@ -30,13 +36,33 @@ class Table:
 
 @dataclass(frozen=True)
 class Figure:
-    """Saved as figures/<name>.svg, with the numbers that it draws in tables/<name>.csv."""
+    """Saved as figures/<name>.svg and .pdf, with the numbers that it draws in tables/<name>.csv.
+
+    Rows of another kind, such as people beside their group, go in tables/<name>_<key>.csv.
+    """
 
     name: str
     title: str
     how_to_read: str
     drawing: matplotlib.figure.Figure
     source: pd.DataFrame
+    more_sources: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+
+    @property
+    def tables(self) -> list[Table]:
+        more = (
+            Table(f"{self.name}_{key}", f"{self.title}: {key}", rows)
+            for key, rows in self.more_sources.items()
+        )
+        return [Table(self.name, self.title, self.source), *more]
+
+
+@dataclass(frozen=True)
+class Link:
+    """To a file in the output folder that the analysis writes itself."""
+
+    path: str
+    title: str
 
 
 @dataclass(frozen=True)
@@ -48,9 +74,26 @@ class Draft:
 
 @dataclass(frozen=True)
 class Viewer:
-    """Gaze over each trial's display. viewer.js says what a session holds. One to a report."""
+    """Gaze over each trial's display. One to a report."""
 
-    sessions: list[dict[str, Any]]
+    sessions: Sequence[PackedSession]
+
+
+class Card(NamedTuple):
+    """`lines` are by heading. `sessions` are the labels of the viewer's sessions to link to."""
+
+    title: str
+    summary: Sequence[str]
+    lines: Mapping[str, Sequence[str]]
+    sessions: Sequence[str] = ()
+    is_caution: bool = False
+
+
+@dataclass(frozen=True)
+class Cards:
+    """A list of summaries, each of which opens."""
+
+    cards: Sequence[Card]
 
 
 @dataclass(frozen=True)
@@ -61,7 +104,7 @@ class Chains:
     data: Any
 
 
-Block = Chains | Heading | Paragraph | Table | Figure | Draft | Viewer
+Block = Cards | Chains | Heading | Link | Paragraph | Table | Figure | Draft | Viewer
 
 
 @dataclass
@@ -72,3 +115,16 @@ class Section:
     headlines: list[str] = field(default_factory=list)
     # Merged into results.json from its top level, as in {"bandit": {...}}.
     results: dict[str, Any] = field(default_factory=dict)
+    # A section that gives a task's verdict leads the report, with its paper and one picture.
+    paper: str = ""
+    picture: Figure | None = None
+
+    @property
+    def figures(self) -> list[Figure]:
+        return [block for block in (self.picture, *self.blocks) if isinstance(block, Figure)]
+
+    @property
+    def tables(self) -> list[Table]:
+        """Every one that is saved, the figures' included."""
+        own = [block for block in self.blocks if isinstance(block, Table)]
+        return own + [table for figure in self.figures for table in figure.tables]

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from gazebias.analysis.report.blocks import Chains, Figure, Section, Table
+from gazebias.analysis.report.blocks import Chains, Section
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.storage.files import FORMAT_VERSION, write_json
 from gazebias.sessions.storage.layout import INFO_FILE, JOURNAL_FILE
@@ -47,10 +47,11 @@ class OutFolder:
     @contextmanager
     def replacing(self, sections: Sequence[Section], *more: str) -> Iterator[None]:
         """Wraps the writing of these sections. An interrupted run is cleared by the next too."""
-        blocks = [block for section in sections for block in section.blocks]
-        new = {f"tables/{b.name}.csv" for b in blocks if isinstance(b, Table | Figure)} | {*more}
-        new |= {f"figures/{b.name}.svg" for b in blocks if isinstance(b, Figure)}
-        new |= {f"chains/{b.name}.nc" for b in blocks if isinstance(b, Chains)}
+        new = {*more}
+        for section in sections:
+            new |= {f"tables/{table.name}.csv" for table in section.tables}
+            new |= {f"figures/{f.name}.{kind}" for f in section.figures for kind in ("svg", "pdf")}
+            new |= {f"chains/{b.name}.nc" for b in section.blocks if isinstance(b, Chains)}
         with self._explaining_failure():
             earlier = self._listed_in(self._list)
             if not (self.path / "results.json").exists():

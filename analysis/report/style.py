@@ -1,5 +1,7 @@
 """One look for every figure. The colours are Okabe and Ito's, safe for colour-blind readers."""
 
+from string import ascii_uppercase
+
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
@@ -16,31 +18,64 @@ GREY = "#8a8a8a"
 SERIES = (BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY, BLACK, GREY)
 COLOUR_MAP = "viridis"
 
-PANEL_WIDTH_IN = 4.4
-PANEL_HEIGHT_IN = 3.3
+# The widths that journals print figures at: 89, 120 and 183 mm.
+COLUMN_IN, COLUMN_AND_HALF_IN, PAGE_IN = WIDTHS_IN = (3.5, 4.72, 7.2)
+PANEL_HEIGHT_IN = 2.7
+TEXT_PT = 8
+# Measured on labels in words. A legend's entry also has its sample and the space around it.
+LETTER_IN, LEGEND_ENTRY_IN = 0.062, 0.42
 
 
 def panels(
-    rows: int = 1, columns: int = 1, *, share_y: bool = False, width_in: float | None = None
+    rows: int = 1,
+    columns: int = 1,
+    *,
+    share_y: bool = False,
+    width_in: float | None = None,
+    letters: str | None = None,
 ) -> tuple[Figure, list[Axes]]:
-    """A figure and its panels in reading order, made without pyplot's global state."""
-    size_in = (width_in or max(6.0, PANEL_WIDTH_IN * columns), PANEL_HEIGHT_IN * rows)
-    figure = Figure(figsize=size_in, layout="constrained")
+    """A figure and its panels in reading order, made without pyplot's global state.
+
+    It takes the widest of a journal's widths that is within `width_in`. Several panels are lettered
+    from A, unless `letters` gives a paper's own.
+    """
+    wanted_in = width_in or (COLUMN_AND_HALF_IN if columns == 1 else PAGE_IN)
+    width_in = max((each for each in WIDTHS_IN if each <= wanted_in), default=COLUMN_IN)
+    figure = Figure(figsize=(width_in, PANEL_HEIGHT_IN * rows), layout="constrained")
     axes = list(np.ravel(figure.subplots(rows, columns, sharey=share_y, squeeze=False)))
     for panel in axes:
         panel.spines[["top", "right"]].set_visible(False)
         panel.set_prop_cycle(color=SERIES)
+        panel.tick_params(labelsize=TEXT_PT)
+    if letters is None:
+        letters = ascii_uppercase if len(axes) > 1 else ""
+    for panel, letter in zip(axes, letters, strict=False):
+        panel.set_title(letter, loc="left", fontweight="bold", y=1)
     return figure, axes
 
 
 def legend_above(drawing: Figure, columns: int = 4) -> None:
-    """One legend for all panels, with each label once."""
+    """One legend for all panels, with each label once, in as many of `columns` as fit."""
     handles: dict[str, Artist] = {}
     for panel in drawing.axes:
         found, labels = panel.get_legend_handles_labels()
         handles |= dict(zip(labels, found, strict=True))
+    widths_in = np.array([LEGEND_ENTRY_IN + LETTER_IN * len(label) for label in handles])
+
+    def fits(count: int) -> bool:
+        widest_in = (each.max(initial=0) for each in np.array_split(widths_in, count))
+        return sum(widest_in) <= drawing.get_figwidth()
+
     drawing.legend(
-        handles.values(), handles.keys(), loc="outside upper center", ncols=columns, frameon=False
+        handles.values(),
+        [label[:1].upper() + label[1:] for label in handles],
+        loc="outside upper center",
+        ncols=max(filter(fits, range(1, columns + 1)), default=1),
+        frameon=False,
+        fontsize=TEXT_PT,
+        handlelength=1.6,
+        handletextpad=0.5,
+        columnspacing=1.2,
     )
 
 

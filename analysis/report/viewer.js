@@ -2,14 +2,18 @@
 //   session: label, size [width, height], things [[kind, x, y, width, height, value]], trials
 //   trial: label, note, flips [[time, phase, indices of things]], keys [[time, name]],
 //          gaze [time, x, y, time, x, y, ...], where x and y are null while gaze is unknown
+//   optional in a trial: flagged (it is listed first), fixations [[start, end, x, y]], duration,
+//          opening (the time that it opens at), fading (from then on, the earlier path is faint)
+// The kinds of thing are the SKETCHES. The address's fragment names the session and the trial.
 // Text reaches the page through textContent only.
 (() => {
   "use strict";
   const GAZE_COLOUR = "#f0e442";
   const ZOOM_MARGIN_PX = 60;
   const KEY_SHOWN_MS = 400;
+  const FAINT = 0.22;
   const part = (name) => document.getElementById(`viewer-${name}`);
-  const sessions = JSON.parse(part("data").textContent);
+  const packed = JSON.parse(part("data").textContent);
   const screen = part("screen");
   const slider = part("time");
   let session, trial, animation = null;
@@ -21,12 +25,13 @@
     screen.append(shape);
   }
 
-  function write(words, x, y, size) {
-    const style = { "font-size": size, "text-anchor": "middle", "dominant-baseline": "central" };
+  function write(words, x, y, size, more = {}) {
+    const style = { "font-size": size, "text-anchor": "middle", "dominant-baseline": "central", ...more };
     words.split("\n").forEach((line, row, lines) =>
       draw("text", { x, y: y + 1.2 * size * (row - (lines.length - 1) / 2), ...style }, line));
   }
 
+  const THIN = { fill: "none", "vector-effect": "non-scaling-stroke", "stroke-linejoin": "round" };
   const SKETCHES = {
     patch(x, y, size, _, tilt) {
       draw("circle", { cx: x, cy: y, r: size / 2, fill: "#a8a8a8" });
@@ -45,6 +50,7 @@
     ring: (x, y, size) => draw("circle", { cx: x, cy: y, r: size / 2, fill: "none", stroke: "#fff" }),
     symbol: (x, y, _, height, name) => write(name, x, y, 0.6 * height),
     text: (x, y, _, height, words) => write(words, x, y, height),
+    label: (x, y, _, height, words) => write(words, x, y, height, { fill: "#fff", "font-style": "italic" }),
     box(x, y, width, height, colour) {
       const line = Math.min(16, height / 2);
       draw("rect", {
@@ -53,22 +59,38 @@
         fill: "none", stroke: colour, "stroke-width": line,
       });
     },
+    // Grey on the task's screen, which would vanish against the sketch's.
+    cover: (x, y, width, height) => SKETCHES.box(x, y, width, height, "#666"),
+    area(x, y, width, height, [name, shape, corners]) {
+      const [tag, outline] = {
+        ellipse: ["ellipse", { cx: x, cy: y, rx: width / 2, ry: height / 2 }],
+        freehand: ["polygon", { points: corners.join(" ") }],
+      }[shape] ?? ["rect", { x: x - width / 2, y: y - height / 2, width, height }];
+      draw(tag, { ...outline, ...THIN, stroke: "#fff" });
+      write(name, x, y, Math.min(28, 0.7 * height, 1.5 * width / (name.length || 1)));
+    },
   };
 
   // Draws the path up to a time, and returns where gaze is then, or null.
   function drawGaze(time) {
-    let path = "", place = null;
+    const fading = trial.fading <= time ? trial.fading : -Infinity;
+    let earlier = "", path = "", place = null;
     for (let at = 0; at < trial.gaze.length && trial.gaze[at] <= time; at += 3) {
-      const [x, y] = trial.gaze.slice(at + 1, at + 3);
-      if (x !== null) path += `${place ? "L" : "M"}${x} ${y}`;
+      const [when, x, y] = trial.gaze.slice(at, at + 3);
+      const step = x === null ? "" : `${place ? "L" : "M"}${x} ${y}`;
+      if (when <= fading) [earlier, path] = [earlier + step, step && `M${x} ${y}`];
+      else path += step;
       place = x === null ? null : [x, y];
     }
-    const line = { fill: "none", "vector-effect": "non-scaling-stroke", "stroke-linejoin": "round" };
+    draw("path", { class: "earlier", d: earlier, ...THIN, stroke: "#fff", opacity: FAINT, "stroke-width": 2 });
+    for (const [start, end, cx, cy] of trial.fixations ?? []) {
+      if (start <= time) draw("circle", { cx, cy, r: Math.sqrt(end - start), fill: GAZE_COLOUR, opacity: 0.35 });
+    }
     for (const [stroke, width] of [["#222", 4], [GAZE_COLOUR, 2]]) {
-      draw("path", { d: path, ...line, stroke, "stroke-width": width });
+      draw("path", { class: "gaze", d: path, ...THIN, stroke, "stroke-width": width });
       if (place) {
         const ring = { cx: place[0], cy: place[1], r: "1.8%" };
-        draw("circle", { ...ring, ...line, stroke, "stroke-width": width + 1 });
+        draw("circle", { ...ring, ...THIN, stroke, "stroke-width": width + 1 });
       }
     }
     return place;
@@ -122,27 +144,58 @@
     animation = requestAnimationFrame(step);
   }
 
-  // A trial opens at the end of its stimuli, where the whole path lies over them.
   let opening = 0;
   function pickTrial() {
     pause();
-    trial = session.trials[part("trial").selectedIndex];
-    slider.max = Math.max(trial.flips.at(-1)[0], trial.gaze.at(-3) ?? 0);
-    const last = trial.flips.findLastIndex(([, phase]) => /outcomes|patches|cue/.test(phase));
-    const following = last < 0 ? undefined : trial.flips[last + 1];
-    opening = following ? following[0] - 1 : Number(slider.max);
-    part("note").textContent = trial.note;
+    trial = session.trials[part("trial").value];
+    slider.max = trial.duration ?? Math.max(trial.flips.at(-1)[0], trial.gaze.at(-3) ?? 0);
+    opening = trial.opening ?? Number(slider.max);
+    part("note").textContent = `${session.label}, trial ${trial.label}. ${trial.note}`;
     show(opening);
   }
 
-  function pickSession() {
-    session = sessions[part("session").selectedIndex];
-    offer(part("trial"), session.trials);
-    pickTrial();
+  async function unpack(data) {
+    const bytes = new Blob([Uint8Array.from(atob(data), (letter) => letter.charCodeAt(0))]);
+    return new Response(bytes.stream().pipeThrough(new DecompressionStream("gzip"))).json();
   }
 
-  function offer(select, items) {
-    select.replaceChildren(...items.map((item) => new Option(item.label)));
+  function offerTrials(wanted) {
+    const groups = [true, false].map((flagged) => {
+      const group = document.createElement("optgroup");
+      session.trials.forEach((each, index) => {
+        if (Boolean(each.flagged) === flagged) group.append(new Option(each.label, index));
+      });
+      group.label = `${flagged ? "Lost or cut short" : "Complete"} (${group.children.length})`;
+      return group;
+    }).filter((group) => group.children.length);
+    part("trial").replaceChildren(...groups);
+    part("trial").value = wanted in session.trials ? wanted : groups.at(-1).firstChild.value;
+  }
+
+  async function pickSession(wantedTrial) {
+    const index = part("session").selectedIndex;
+    document.getElementById("viewer").ariaBusy = true;
+    const unpacked = await unpack(packed[index][2]);
+    // Another may have been picked meanwhile.
+    if (index !== part("session").selectedIndex) return;
+    session = unpacked;
+    offerTrials(wantedTrial);
+    pickTrial();
+    document.getElementById("viewer").ariaBusy = false;
+  }
+
+  function remember() {
+    const place = new URLSearchParams({ session: session.label, trial: part("trial").value });
+    history.replaceState(null, "", `#${place}`);
+  }
+
+  async function followAddress() {
+    const place = new URLSearchParams(location.hash.slice(1));
+    const index = packed.findIndex(([label]) => label === place.get("session"));
+    if (index < 0 && session) return;
+    part("session").selectedIndex = Math.max(0, index);
+    await pickSession(place.get("trial"));
+    if (index >= 0) document.getElementById("viewer").scrollIntoView();
   }
 
   function jump(time) {
@@ -151,8 +204,11 @@
   }
 
   const now = () => slider.valueAsNumber;
-  part("session").onchange = pickSession;
-  part("trial").onchange = pickTrial;
+  part("session").onchange = () => pickSession().then(remember);
+  part("trial").onchange = () => {
+    pickTrial();
+    remember();
+  };
   part("zoom").onchange = () => show(now());
   slider.oninput = () => jump(now());
   part("next").onclick = () => jump(trial.flips.find(([time]) => time > now())?.[0] ?? 0);
@@ -160,6 +216,7 @@
     if (animation) pause();
     else play(now() === opening || now() >= slider.max ? 0 : now());
   };
-  offer(part("session"), sessions);
-  pickSession();
+  part("session").append(...packed.map(([label]) => new Option(label)));
+  addEventListener("hashchange", followAddress);
+  followAddress();
 })();

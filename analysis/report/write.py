@@ -8,11 +8,15 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib
+import matplotlib.figure
+from matplotlib.backends.backend_pdf import FigureCanvasPdf
 from matplotlib.backends.backend_svg import FigureCanvasSVG
+from matplotlib.text import Text
 
-from gazebias.analysis.report.blocks import Chains, Figure, Section, Table
+from gazebias.analysis.report.blocks import Block, Chains, Heading, Section
 from gazebias.analysis.report.pages import render
-from gazebias.sessions.progress import Progress, silent
+from gazebias.analysis.report.style import TEXT_PT
+from gazebias.sessions.progress import Progress, silent, tracked
 from gazebias.sessions.storage.files import (
     FORMAT_VERSION,
     write_bytes,
@@ -22,6 +26,8 @@ from gazebias.sessions.storage.files import (
 )
 
 MAX_SHOWN_ROWS = 500
+# A fixed salt makes the same analysis give the same bytes. Journals ask for TrueType (42) fonts.
+SAVING: Any = {"svg.hashsalt": "gazebias", "svg.fonttype": "none", "pdf.fonttype": 42}
 
 
 def write_report(
@@ -30,22 +36,21 @@ def write_report(
     sections: Sequence[Section],
     *,
     banner: str = "",
+    subtitle: str = "",
     progress: Progress = silent,
 ) -> Path:
     """Write the folder and return the page's path. `banner` marks data that are not real."""
     blocks = [block for section in sections for block in section.blocks]
-    saved = [block for block in blocks if isinstance(block, Table | Figure)]
+    figures = [figure for section in sections for figure in section.figures]
     images: dict[str, str] = {}
     (out / "figures").mkdir(parents=True, exist_ok=True)
-    progress("Writing the report", 0, len(saved))
-    for done, block in enumerate(saved, start=1):
-        rows = block.rows if isinstance(block, Table) else block.source
-        write_csv(out / "tables" / f"{block.name}.csv", rows)
-        if isinstance(block, Figure):
-            svg = _svg(block)
-            write_bytes(out / "figures" / f"{block.name}.svg", svg)
-            images[block.name] = base64.b64encode(svg).decode()
-        progress("Writing the report", done, len(saved))
+    for figure in tracked(figures, "Writing the report", progress):
+        svg, pdf = _svg_and_pdf(figure.drawing)
+        write_bytes(out / "figures" / f"{figure.name}.svg", svg)
+        write_bytes(out / "figures" / f"{figure.name}.pdf", pdf)
+        images[figure.name] = base64.b64encode(svg).decode()
+    for table in (table for section in sections for table in section.tables):
+        write_csv(out / "tables" / f"{table.name}.csv", table.rows)
     for chains in (block for block in blocks if isinstance(block, Chains)):
         tree = chains.data.to_datatree()
         # A report is shared, so it holds no date.
@@ -63,7 +68,9 @@ def write_report(
         "page.html",
         title=title,
         banner=banner,
+        subtitle=subtitle,
         sections=sections,
+        parts_of=_parts_of,
         images=images,
         max_rows=MAX_SHOWN_ROWS,
     )
@@ -71,10 +78,25 @@ def write_report(
     return out / "report.html"
 
 
-def _svg(figure: Figure) -> bytes:
-    buffer = io.BytesIO()
-    # A fixed salt and no date make the same analysis give the same bytes.
-    with matplotlib.rc_context({"svg.hashsalt": "gazebias", "svg.fonttype": "none"}):
-        # Unlike savefig, this lays the figure out and draws it only once.
-        FigureCanvasSVG(figure.drawing).print_svg(buffer, metadata={"Date": None})
-    return buffer.getvalue()
+def _parts_of(section: Section) -> list[tuple[Heading | None, list[Block]]]:
+    """Each heading with the blocks under it, after those that come before any."""
+    parts: list[tuple[Heading | None, list[Block]]] = [(None, [])]
+    for block in section.blocks:
+        if isinstance(block, Heading):
+            parts.append((block, []))
+        else:
+            parts[-1][1].append(block)
+    return parts
+
+
+def _svg_and_pdf(drawing: matplotlib.figure.Figure) -> tuple[bytes, bytes]:
+    # Setting matplotlib's default size instead would change a notebook's own figures.
+    for text in drawing.findobj(Text):
+        text.set_fontsize(min(float(text.get_fontsize()), TEXT_PT))
+    svg, pdf = io.BytesIO(), io.BytesIO()
+    with matplotlib.rc_context(SAVING):
+        # Unlike savefig, these draw only once, and the PDF keeps the layout of the SVG.
+        FigureCanvasSVG(drawing).print_svg(svg, metadata={"Date": None})
+        drawing.set_layout_engine("none")
+        FigureCanvasPdf(drawing).print_pdf(pdf, metadata={"CreationDate": None})
+    return svg.getvalue(), pdf.getvalue()

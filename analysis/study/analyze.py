@@ -8,6 +8,7 @@ import pandas as pd
 
 from gazebias.analysis.bandit.language.model import Model
 from gazebias.analysis.bandit.models import find_models
+from gazebias.analysis.gaze.trace import STEP_MS, TOLERANCE_DEG
 from gazebias.analysis.report.blocks import Paragraph, Section, Viewer
 from gazebias.analysis.report.out_folder import OutFolder
 from gazebias.analysis.report.pages import BANNERS
@@ -17,7 +18,6 @@ from gazebias.analysis.study.dataset import Dataset, Selection, gather
 from gazebias.analysis.study.methods.section import methods_section
 from gazebias.analysis.study.quality.section import quality_section
 from gazebias.analysis.study.review import Review, review_sessions, stacked, with_new_dwell
-from gazebias.analysis.study.viewer import MAX_TRIALS, STEP_MS, TOLERANCE_DEG, viewed_share
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.progress import Progress, silent
 from gazebias.sessions.settings.study import Study
@@ -56,7 +56,7 @@ def analyze(
         tell(design.note)
         data.notes.insert(0, design.note)
     folders = [session.folder for session in data.sessions]
-    reviews = review_sessions(folders, viewed_share(data.session_rows), progress)
+    reviews = review_sessions(folders, progress)
     analyses: dict[str, Callable[[], Section]] = {
         "bandit": lambda: _bandit(data, reviews, study, models, design.by["bandit"], progress),
         "saccade": lambda: _saccade(data, study, design.by["saccade"], progress),
@@ -129,22 +129,16 @@ def _across_tasks(findings: list[Section]) -> list[Section]:
 
 
 def _viewer(reviews: list[Review]) -> Section:
-    sessions = [review.viewed for review in reviews if review.viewed["trials"]]
+    sessions = [review.viewed for review in reviews if review.viewed.trials]
     if not sessions:
         return Section("Trial viewer", [Paragraph("No trial's display was recorded.")])
-    shown = sum(len(session["trials"]) for session in sessions)
-    recorded = sum(session["recorded_trials"] for session in sessions)
     text = (
-        "Pick a trial to see gaze over a sketch of its display. The ring is gaze at that moment, "
-        f"and the line is its path so far, in steps of {STEP_MS} ms and without movements under "
-        f"{TOLERANCE_DEG}° (more in a noisy recording). A patch's stripes show its orientation."
+        f"All {sum(session.trials for session in sessions):,} trials are here, and those that were "
+        "lost or cut short are listed first. The ring is gaze at that moment, and the line is its "
+        f"path so far, in steps of {STEP_MS} ms and without movements under {TOLERANCE_DEG}° (more "
+        "in a noisy recording). The path before the outcomes or patches is faint. A patch's "
+        "stripes show its orientation, and words in white were not on the screen."
     )
-    if shown < recorded:
-        text += (
-            f" To keep this page small, it is limited to about {MAX_TRIALS} trials: it holds "
-            f"{shown} of the {recorded}, evenly spread over every session. The report of a single "
-            "session's folder has all of its trials."
-        )
     return Section("Trial viewer", [Paragraph(text), Viewer(sessions)])
 
 

@@ -52,7 +52,6 @@ class Listed(NamedTuple):
 class Dataset:
     source: Source
     sessions: list[Listed]
-    session_rows: list[int]  # how many rows each of them gave
     trials: dict[str, pd.DataFrame]  # checked tables, by task
     excluded: set[tuple[str, str]]  # the task and participant of those left out as excluded
     notes: list[str]  # what was left out or assumed. They can be shared: no path, date or reason
@@ -113,8 +112,7 @@ def gather(
             " ".join(["There are no trials to analyse.", *(findings.remedies or notes)])
         )
     in_use = [session for session in sessions if str(session.folder) in origins]
-    rows = [len(tables[str(session.folder)]) for session in in_use]
-    return Dataset(source, in_use, rows, trials, excluded, notes, findings.left_out)
+    return Dataset(source, in_use, trials, excluded, notes, findings.left_out)
 
 
 def _read_table(selection: Selection, path: Path) -> pd.DataFrame:

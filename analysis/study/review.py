@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
+from gazebias.analysis.report.viewer import PackedSession, pack_session
 from gazebias.analysis.study.quality.accuracy import followed_eyes
 from gazebias.analysis.study.quality.advice import Problem, find_problems
 from gazebias.analysis.study.quality.measures import Quality, measure_quality
@@ -36,35 +36,33 @@ class Review:
     file_checks: list[FileCheck]
     looks: pd.DataFrame
     new_dwell: pd.DataFrame  # for the trials in which the tracker's file filled a gap
-    viewed: dict[str, Any]
+    viewed: PackedSession
     segments: list[SegmentStart]
     connections: list[TrackerConnected]
     eyes: set[Eye]
 
 
-def review_sessions(
-    folders: Sequence[Path], viewed_share: float = 1.0, progress: Progress = silent
-) -> list[Review]:
+def review_sessions(folders: Sequence[Path], progress: Progress = silent) -> list[Review]:
     label, reviews = "Checking gaze and timing", []
     if folders:
         progress(label, 0, len(folders))
-    for review in _each_review(folders, viewed_share):
+    for review in _each_review(folders):
         reviews.append(review)
         progress(label, len(reviews), len(folders))
     return reviews
 
 
-def _each_review(folders: Sequence[Path], viewed_share: float) -> Iterable[Review]:
+def _each_review(folders: Sequence[Path]) -> Iterable[Review]:
     workers = min(len(folders) // SESSIONS_PER_WORKER, MAX_WORKERS)
     if workers < 2:
-        return (review_session(folder, viewed_share) for folder in folders)
+        return (review_session(folder) for folder in folders)
     from joblib import Parallel, cpu_count, delayed
 
-    jobs = (delayed(review_session)(folder, viewed_share) for folder in folders)
+    jobs = (delayed(review_session)(folder) for folder in folders)
     return Parallel(n_jobs=min(workers, cpu_count()), return_as="generator")(jobs)
 
 
-def review_session(folder: Path, viewed_share: float = 1.0) -> Review:
+def review_session(folder: Path) -> Review:
     stored = with_landings(read_verified(folder))
     recorded = list(stored_samples(stored))
     survey = survey_gaze(stored, recorded, all_events=False)
@@ -89,7 +87,7 @@ def review_session(folder: Path, viewed_share: float = 1.0) -> Review:
         completed.checks,
         pd.DataFrame(looks, columns=[*TRIAL_KEY, "side", "start_ms", "end_ms"]),
         pd.DataFrame(dwell, columns=[*TRIAL_KEY, *DWELL_COLUMNS]),
-        viewed_session(session, completed.samples, viewed_share, survey.precision.sd_deg),
+        pack_session(viewed_session(session, completed.samples, survey.precision.sd_deg)),
         stored.all(SegmentStart),
         stored.all(TrackerConnected),
         followed_eyes(stored),

@@ -1,9 +1,12 @@
 """Headless Chromium, driven through its debugging pipe with real key presses."""
 
+import base64
+import gzip
 import json
 import os
 import shutil
 import subprocess
+import time
 from contextlib import contextmanager
 from itertools import count
 
@@ -18,6 +21,11 @@ FLAGS = (
 KEY_CODES = {"Tab": 9, "Enter": 13, "End": 35, "Home": 36, "ArrowDown": 40}
 
 
+def unpacked(session):
+    """A session of the trial viewer, as its script reads it."""
+    return json.loads(gzip.decompress(base64.b64decode(session.data)))
+
+
 class Page:
     def __init__(self, process):
         self._process, self._ids, self._unread, self._session = process, count(1), b"", {}
@@ -27,13 +35,32 @@ class Page:
         for domain in ("Page", "Runtime", "Network"):
             self.send(f"{domain}.enable")
 
-    def open(self, path, width_px=1200):
+    def open(self, path, width_px=1200, media="screen"):
         size = {"width": width_px, "height": 900, "deviceScaleFactor": 1, "mobile": False}
         self.send("Emulation.setDeviceMetricsOverride", **size)
+        self.send("Emulation.setEmulatedMedia", media=media)
+        self.send("Page.navigate", url="about:blank")
+        self.value("0")
         self.events.clear()
         self.send("Page.navigate", url=path.as_uri())
-        while not self.seen("Page.loadEventFired"):
-            self.events.append(self._receive())
+        self.await_load(path)
+
+    def await_load(self, path):
+        """Until that file is the page, and its viewer, if any, has unpacked its session."""
+        is_ready = (
+            f"location.href.split('#')[0] == {json.dumps(path.as_uri())}"
+            " && document.readyState == 'complete' && !document.querySelector('[aria-busy=true]')"
+        )
+        while not self.send("Runtime.evaluate", expression=is_ready).get("result", {}).get("value"):
+            time.sleep(0.02)
+
+    def click(self, selector):
+        self.value(f"document.querySelector({json.dumps(selector)}).click()")
+
+    def go_back(self):
+        history = self.send("Page.getNavigationHistory")
+        earlier = history["entries"][history["currentIndex"] - 1]
+        self.send("Page.navigateToHistoryEntry", entryId=earlier["id"])
 
     def seen(self, method):
         return [event["params"] for event in self.events if event.get("method") == method]
@@ -56,7 +83,8 @@ class Page:
         self._process.stdin.write(json.dumps(request).encode() + b"\0")
         while (message := self._receive()).get("id") != request["id"]:
             self.events.append(message)
-        return message["result"]
+        # A page that is being left answers with an error.
+        return message.get("result", message)
 
     def _receive(self):
         while b"\0" not in self._unread:

@@ -22,7 +22,7 @@ def test_a_users_text_stays_text_in_every_block(tmp_path):
     blocks = [Heading(HOSTILE), Paragraph(HOSTILE), table, figure(), draft]
     report = write_report(tmp_path, HOSTILE, [Section(HOSTILE, blocks, [HOSTILE])], banner=HOSTILE)
     page = report.read_text(encoding="utf-8")
-    assert "<script" not in page
+    assert "<script>alert" not in page
     assert "{{ 7 * 7 }} <mark>[____ age]</mark>" in page
     assert (tmp_path / "tables/people.csv").read_text(encoding="utf-8") == f"'{HOSTILE}\n" * 2
 
@@ -31,14 +31,24 @@ def test_a_long_table_is_cut_in_the_page_but_whole_in_its_file(tmp_path):
     rows = pd.DataFrame({"x": range(MAX_SHOWN_ROWS + 5)})
     section = Section("Long", [Table("long", "Long", rows)], results={"a": {"b": float("nan")}})
     page = write_report(tmp_path, "Study", [section]).read_text(encoding="utf-8")
-    assert page.count("<td") == MAX_SHOWN_ROWS
+    assert page.count("<td data") == MAX_SHOWN_ROWS
     assert pd.read_csv(tmp_path / "tables/long.csv").equals(rows)
     assert json.loads((tmp_path / "results.json").read_bytes())["a"] == {"b": None}
 
 
 def test_the_same_analysis_gives_the_same_bytes(tmp_path):
     one, other = (write_report(tmp_path / n, "Study", [Section("A", [figure()])]) for n in "ab")
-    assert one.read_bytes() == other.read_bytes()
+    for name in ("report.html", "figures/drawn.pdf"):
+        assert (one.parent / name).read_bytes() == (other.parent / name).read_bytes()
+
+
+def test_a_pdf_has_a_journals_width_embedded_fonts_and_no_date(tmp_path):
+    write_report(tmp_path, "Study", [Section("A", [figure()])])
+    pdf = (tmp_path / "figures/drawn.pdf").read_bytes()
+    width_pt = float(re.search(rb"/MediaBox \[ 0 0 ([\d.]+)", pdf)[1])
+    assert round(width_pt / 72 * 25.4) == 120
+    assert b"/FontFile2" in pdf
+    assert b"Date" not in pdf
 
 
 def test_a_columns_digits_line_up_and_nothing_small_is_shown_as_zero(tmp_path):
@@ -52,11 +62,17 @@ def test_a_columns_digits_line_up_and_nothing_small_is_shown_as_zero(tmp_path):
     )
     page = write_report(tmp_path, "", [Section("", [Table("t", "", rows)])]).read_text("utf-8")
     assert re.findall("<th>(.*?)<", page) == ["max R-hat", "ELPD SE", "p value", "count"]
-    cells = " ".join(re.findall("<td>(.*?)<", page))
+    cells = " ".join(re.findall("<td data[^>]*>(.*?)<", page))
     assert cells == "1.000 18.00 0.0496 3 1.009 0.0002 1e-12 \N{EN DASH}"
 
 
 def test_a_share_among_large_numbers_keeps_its_digits(tmp_path):
     rows = pd.DataFrame({"real_rate_hz": [377.71, 0.6532, 0.6468]})
     page = write_report(tmp_path, "", [Section("", [Table("t", "", rows)])]).read_text("utf-8")
-    assert re.findall("<t[hd]>(.*?)<", page) == ["real rate (Hz)", "377.7", "0.653", "0.647"]
+    cells = re.findall("<t(?:h|d data[^>]*)>(.*?)<", page)
+    assert cells == [
+        "real rate (Hz)",
+        "377.7",
+        "0.653",
+        "0.647",
+    ]

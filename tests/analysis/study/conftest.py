@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 from gazebias.sessions.session import read_session
+from support.browser import browser
 from support.visits import visit
 
 
@@ -14,6 +15,12 @@ def study(tmp_path_factory):
         visit(folder, "bandit", "synthetic.gaze_loss_probability=0", participant=participant)
         visit(folder, "saccade", "synthetic.mistake_probability=0.4", participant=participant)
     return folder
+
+
+@pytest.fixture(scope="package")
+def page(tmp_path_factory):
+    with browser(tmp_path_factory.mktemp("profile")) as page:
+        yield page
 
 
 @pytest.fixture

@@ -12,6 +12,7 @@ from gazebias.hardware.eyelink.stream import Stream
 from gazebias.hardware.eyelink.tracker import EyeLinkTracker
 from gazebias.hardware.recordings.edf import SIGNATURE
 from gazebias.sessions.session import read_session
+from support.browser import unpacked
 from support.fake_pylink_host import Host
 from support.fake_pylink_session import play_eyelink_session
 
@@ -87,7 +88,7 @@ def test_a_lost_sample_file_comes_back_for_the_viewer(whole, tmp_path):
     session = read_session(shutil.copytree(whole.folder, tmp_path / "bandit-1"))
     session.samples_path(session.episodes("bandit")[0].number).unlink()
     review = review_session(session.folder)
-    assert review.viewed["trials"][0]["gaze"]
+    assert unpacked(review.viewed)["trials"][0]["gaze"]
     assert review.new_dwell.empty
 
 

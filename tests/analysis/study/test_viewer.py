@@ -1,51 +1,25 @@
-import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from gazebias.analysis.report.blocks import Section, Viewer
+from gazebias.analysis.report.blocks import Card, Cards, Section, Viewer
+from gazebias.analysis.report.viewer import pack_session
 from gazebias.analysis.report.write import write_report
 from gazebias.analysis.study.review import review_session
-from gazebias.analysis.study.viewer import MAX_TRIALS, simplified_trace, viewed_share
-from gazebias.sessions.storage.samples import lost_samples
-from support.browser import browser
+from support.browser import unpacked
 
 HOSTILE = "</script><img src=x onerror=\"document.title='hacked'\"> & {{ 7 * 7 }}"
-places = st.one_of(st.floats(0, 2000, width=32), st.just(np.nan))
 
 
-def samples_of(x_px, times_ms):
-    samples = lost_samples(len(x_px))
-    samples["time_ms"], samples["x_px"], samples["y_px"] = times_ms, x_px, 100
-    return samples
+def report_of(sessions, out):
+    cards = Cards([Card("", [], {}, [session.label for session in sessions])])
+    return write_report(out, "Study", [Section("Viewer", [Viewer(sessions), cards])])
 
 
-@given(st.lists(places, min_size=2, max_size=80), st.floats(1, 50))
-def test_a_trace_stays_within_its_tolerance_of_every_sample(x_px, tolerance_px):
-    times_ms = 4 * np.arange(len(x_px))
-    trace = simplified_trace(samples_of(x_px, times_ms + 500), 500, tolerance_px)
-    points = [(-1, None), *zip(trace[::3], trace[1::3], strict=True)]
-    for time_ms, x in zip(times_ms[:-1], x_px, strict=False):
-        held = [place for start_ms, place in points if start_ms <= time_ms][-1]
-        assert held is None if np.isnan(x) else abs(held - x) <= tolerance_px + 0.51
+def picked(page, name):
+    return page.value(f"document.getElementById('viewer-{name}').selectedOptions[0].text")
 
 
-def test_a_trace_shows_no_gaze_where_no_samples_came():
-    times_ms = [*range(100), *range(300, 400)]
-    trace = simplified_trace(samples_of([50] * 200, times_ms), 0, 5)
-    assert trace == [0, 50, 100, 99, None, None, 300, 50, 100, 399, None, None]
-
-
-def test_only_a_large_cohort_loses_trials(bandit):
-    assert viewed_share([5 * MAX_TRIALS]) == viewed_share([MAX_TRIALS - 10, 10]) == 1
-    half = review_session(bandit.folder, viewed_share([MAX_TRIALS, MAX_TRIALS])).viewed
-    assert [trial["label"] for trial in half["trials"]] == ["1 (practice)", "3", "6", "8"]
-
-
-@pytest.fixture(scope="module")
-def page(tmp_path_factory):
-    with browser(tmp_path_factory.mktemp("profile")) as page:
-        yield page
+def focus(page, name):
+    page.value(f"document.getElementById('viewer-{name}').focus()")
 
 
 def text_of(page, name):
@@ -55,14 +29,20 @@ def text_of(page, name):
 @pytest.mark.parametrize("width_px", [1280, 360])
 def test_a_reader_picks_and_plays_a_trial_by_keyboard(page, bandit, saccade, tmp_path, width_px):
     sessions = [review_session(session.folder).viewed for session in (bandit, saccade)]
-    page.open(write_report(tmp_path, "Study", [Section("Viewer", [Viewer(sessions)])]), width_px)
+    report = report_of(sessions, tmp_path)
+    page.open(report, width_px)
+    focus(page, "session")
+    page.press("ArrowDown")
+    page.await_load(report)
     episodes = saccade.episodes("saccade")
-    index, aborted = next((i, e) for i, e in enumerate(episodes) if i and e.result["aborted"])
-    page.press("Tab", "ArrowDown", "Tab", *["ArrowDown"] * index)
-    assert text_of(page, "note") == f"Aborted: {aborted.result['abort_reason']}.".replace("_", " ")
+    aborted = [episode for episode in episodes if episode.result["aborted"]]
+    assert page.value("document.getElementById('viewer-trial').length") == len(episodes)
+    page.press("Tab", "Home")
+    reason = aborted[0].result["abort_reason"].replace("_", " ")
+    assert text_of(page, "note").endswith(f"Aborted: {reason}.")
 
-    index, done = next((i, e) for i, e in enumerate(episodes) if not e.result["aborted"])
-    page.press("Home", *["ArrowDown"] * index)
+    done = next(episode for episode in episodes if not episode.result["aborted"])
+    page.press(*["ArrowDown"] * len(aborted))
     circles = page.value(
         "[...document.querySelectorAll('#viewer circle')]"
         ".map(c => [c.cx, c.cy].map(v => v.baseVal.value))"
@@ -86,11 +66,53 @@ def test_a_reader_picks_and_plays_a_trial_by_keyboard(page, bandit, saccade, tmp
     assert len(page.seen("Network.requestWillBeSent")) == 1
 
 
+def test_going_back_shows_the_trial_that_the_controls_name(page, bandit, saccade, tmp_path):
+    report = report_of([review_session(s.folder).viewed for s in (bandit, saccade)], tmp_path)
+    page.open(report)
+    focus(page, "session")
+    page.press("ArrowDown")
+    page.await_load(report)
+    page.press("Tab", "End")
+    trial, picture = picked(page, "trial"), "document.getElementById('viewer-screen').innerHTML"
+    drawn = page.value(picture)
+    page.click("a[href='results.json']")
+    page.await_load(tmp_path / "results.json")
+    page.go_back()
+    page.await_load(report)
+    assert (picked(page, "session"), picked(page, "trial")) == ("007, saccade visit 1", trial)
+    assert text_of(page, "note").startswith(f"007, saccade visit 1, trial {trial}.")
+    assert page.value(picture) == drawn
+
+    page.click(".card a")
+    page.value("new Promise(done => addEventListener('hashchange', done) || setTimeout(done, 500))")
+    page.await_load(report)
+    assert text_of(page, "note").startswith("007, bandit visit 1, trial")
+
+
+def test_a_bandit_trial_marks_its_choice_and_rewards_and_fades_the_earlier_path(
+    page, bandit, tmp_path
+):
+    session = unpacked(review_session(bandit.folder).viewed)
+    episode, trial = bandit.episodes("bandit")[0], session["trials"][0]
+    trial["gaze"] = [0, 10, 10, 4, 20, 20, trial["fading"] + 4, 30, 30]
+    page.open(report_of([pack_session(session)], tmp_path))
+    assert f"A reward was {bandit.info.cell.reward_colour}." in text_of(page, "note")
+    labels = page.value(
+        "[...document.querySelectorAll('#viewer text[font-style]')]"
+        ".map(text => [text.textContent, text.x.baseVal[0].value < 960 ? 'left' : 'right'])"
+    )
+    outcomes = ["rewarded" if reward else "unrewarded" for reward in episode.plan["rewards"]]
+    expected = [["chosen", episode.result["choice"]], [outcomes[0], "left"], [outcomes[1], "right"]]
+    assert sorted(labels) == sorted(expected)
+    paths = "['earlier', 'gaze'].map(name => document.querySelector(`.${name}`).getAttribute('d'))"
+    assert page.value(paths) == ["M10 10L20 20", "M20 20L30 30"]
+
+
 def test_a_users_text_stays_text(page, bandit, tmp_path):
-    session = review_session(bandit.folder).viewed
+    session = unpacked(review_session(bandit.folder).viewed)
     session["label"] = HOSTILE
-    session["things"] = [thing._replace(value=HOSTILE) for thing in session["things"]]
-    page.open(write_report(tmp_path, "Study", [Section("Viewer", [Viewer([session])])]))
+    session["things"] = [[*thing[:-1], HOSTILE] for thing in session["things"]]
+    page.open(report_of([pack_session(session)], tmp_path))
     assert text_of(page, "session") == HOSTILE
-    assert text_of(page, "screen") == HOSTILE * 2
+    assert text_of(page, "screen") == HOSTILE * 5
     assert page.value("[document.title, document.images.length]") == ["Study", 0]
