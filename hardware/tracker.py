@@ -4,7 +4,7 @@ import base64
 import time
 import uuid
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -73,8 +73,10 @@ class Tracker(ABC):
     def stop_recording(self, variables: Mapping[str, object]) -> None:  # noqa: B027
         """End the episode. `variables` describe it for other programs."""
 
-    def fetch(self, host_name: str, session_id: str, destination: Path) -> None:  # noqa: B027
-        """Copy a host file, closing it first if it is open. Only a verified copy is kept."""
+    def fetch(  # noqa: B027
+        self, host_name: str, session_id: str, destination: Path, trial_ids: Collection[int] = ()
+    ) -> None:
+        """Copy a host file, closing it first if it is open. It is checked for `trial_ids`."""
 
     def close(self) -> None:  # noqa: B027
         """Release the device. This never raises, and may be called in any state."""

@@ -13,6 +13,7 @@ from gazebias.sessions.progress import Progress, silent, tracked
 from gazebias.sessions.session import Session, read_session
 from gazebias.sessions.settings.files import load_settings
 from gazebias.sessions.settings.study import Task
+from gazebias.sessions.storage.records import Episode
 from gazebias.sessions.storage.running import require_idle_eyelink
 from gazebias.sessions.storage.writer import open_session
 
@@ -43,6 +44,12 @@ def fetch_missing_files(
                 problems.append(str(error))
     if problems:
         raise GazebiasError("\n".join(problems))
+
+
+def fetch_host_file(tracker: Tracker, session: Session, host_name: str) -> None:
+    """Store one of the session's files, checked for the trials that the journal says it holds."""
+    trial_ids = [each.number for each in session.all(Episode) if each.host_name == host_name]
+    tracker.fetch(host_name, session.info.id, session.edf_path(host_name), trial_ids)
 
 
 def _lacking_files(
@@ -83,7 +90,7 @@ def _connect(tracker: Tracker, session: Session, problems: list[str]) -> None:
 def _fetch(tracker: Tracker, session: Session, problems: list[str]) -> Iterator[Path]:
     for host_name in session.unfetched_host_names():
         try:
-            tracker.fetch(host_name, session.info.id, session.edf_path(host_name))
+            fetch_host_file(tracker, session, host_name)
         except TrackerError as fault:
             problems.append(f"For {session.label}: {fault}")
         else:

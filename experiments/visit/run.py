@@ -15,6 +15,7 @@ from gazebias.experiments.saccade import session as saccade
 from gazebias.experiments.visit.booking import Booking, VisitRequest, book, resume_command
 from gazebias.experiments.visit.enrolment import Enrolment, fit_to_screen, versions
 from gazebias.experiments.visit.equipment import Equipment
+from gazebias.experiments.visit.fetch import fetch_host_file
 from gazebias.experiments.visit.housekeeping import tidy_up
 from gazebias.hardware.tracker import TrackerError
 from gazebias.sessions.cohort.payment import pay_for
@@ -118,30 +119,32 @@ def _conduct(conductor: Conductor, writer: SessionWriter) -> None:
             check_gaze(conductor, "after")
         conductor.save(Stop(finished=True))
         task.farewell(conductor)
-        while problem := _fetch_host_files(conductor):
-            conductor.pause(f"{problem} The behaviour is saved. Going on tries the transfer again.")
+        while problem := _fetch_host_files(conductor, writer):
+            conductor.pause(f"{problem} The behaviour is saved. Going on fetches what is missing.")
         conductor.save_notes()
     except Stopped:
         if not session.is_finished:
             writer.settle()
             is_complete = not (writer.rescue or task.has_trials_left(writer.session))
             writer.append(Stop(finished=is_complete))
-        _fetch_host_files(conductor)
+        if problem := _fetch_host_files(conductor, writer):
+            conductor.desk.tell(problem)
 
 
-def _fetch_host_files(conductor: Conductor) -> str | None:
+def _fetch_host_files(conductor: Conductor, writer: SessionWriter) -> str:
     """What went wrong, if anything did."""
-    session, tracker = conductor.session, conductor.tracker
-    problem = None
-    for host_name in reversed(session.unfetched_host_names()):
+    problems = []
+    for host_name in reversed(conductor.session.unfetched_host_names()):
         conductor.desk.tell(f"Fetching {host_name}.EDF from the tracker.")
+        # Only the journal knows this run's trials, and a failed disk may not give it back.
+        session = writer.outline if writer.rescue else writer.session
         try:
             conductor.connect_for_transfer()
-            tracker.fetch(host_name, session.info.id, session.edf_path(host_name))
+            fetch_host_file(conductor.tracker, session, host_name)
         except TrackerError as fault:
             conductor.disconnect()
-            problem = str(fault)
-    return problem
+            problems.append(str(fault))
+    return " ".join(dict.fromkeys(problems))
 
 
 def _dry_run_notice(conductor: Conductor) -> Scene:

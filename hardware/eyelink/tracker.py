@@ -2,7 +2,7 @@
 
 import contextlib
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from ipaddress import IPv4Address
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -112,13 +112,15 @@ class EyeLinkTracker(Tracker):
         messages.send_result({**variables, "link_losses": stream.losses})
         stream.raise_fault()
 
-    def fetch(self, host_name: str, session_id: str, destination: Path) -> None:
+    def fetch(
+        self, host_name: str, session_id: str, destination: Path, trial_ids: Collection[int] = ()
+    ) -> None:
         link = _present(self._link, "connected")
         if self._has_open_file:
             self._close_file(link)
         if window := self._window:
             link.during_transfers(lambda: window.idle(window.now_ms(), True))
-        fetch_file(link, host_name, session_id, destination)
+        fetch_file(link, host_name, session_id, destination, trial_ids)
 
     def close(self) -> None:
         link, self._link = self._link, None

@@ -7,6 +7,9 @@ import pytest
 from gazebias.hardware.eyelink import transfer
 from gazebias.hardware.eyelink.messages import identity
 from gazebias.hardware.tracker import TrackerError
+from gazebias.sessions.storage.records import Pause
+from support.fake_pylink_host import Host
+from support.fake_pylink_session import play_eyelink_session
 
 
 @pytest.fixture
@@ -76,3 +79,42 @@ def test_a_full_disk_is_a_fault_that_can_be_retried(recorded, tmp_path, monkeypa
     monkeypatch.setattr(transfer, "write_bytes", full)
     with pytest.raises(TrackerError, match="Free some space"):
         recorded.fetch(tmp_path / "a.edf")
+
+
+def without_trial(content):
+    return content.replace(b"TRIALID 1\n", bytes(10))
+
+
+def fetch_trials(desktop, path, trial_ids):
+    desktop.tracker.fetch(desktop.HOST_NAME, desktop.SESSION_ID, path, trial_ids)
+
+
+def test_a_copy_that_lost_a_trial_on_the_way_is_fetched_again(recorded, tmp_path):
+    damages = iter([without_trial, bytes])
+    recorded.host.damage = lambda content: next(damages)(content)
+    fetch_trials(recorded, tmp_path / "a.edf", [1])
+    assert (tmp_path / "a.edf").read_bytes() == recorded.host.files["GTEST001.EDF"].asc()
+
+
+def test_copies_that_differ_and_lack_a_trial_are_not_kept(recorded, tmp_path):
+    damages = iter([without_trial, lambda content: content.replace(b"TRIALID", bytes(7))])
+    recorded.host.damage = lambda content: next(damages)(content)
+    with pytest.raises(TrackerError, match="neither was kept"):
+        fetch_trials(recorded, tmp_path / "a.edf", [1])
+    assert not list(tmp_path.iterdir())
+
+
+def test_trials_that_the_host_itself_lacks_are_named_and_the_copy_is_kept(recorded, tmp_path):
+    with pytest.raises(TrackerError, match=r"lacks 2 of its 3 trials \(TRIALID 2, 11\)"):
+        fetch_trials(recorded, tmp_path / "a.edf", [1, 2, 11])
+    assert (tmp_path / "a.edf").read_bytes() == recorded.host.files["GTEST001.EDF"].asc()
+
+
+def test_a_visit_tells_the_operator_of_a_trial_that_the_file_lacks(tmp_path):
+    host = Host()
+    host.damage = lambda content: content.replace(b"TRIALID 2\n", bytes(10))
+    session = play_eyelink_session(tmp_path, overrides=["bandit.main_trials=2"], host=host)
+    (pause,) = session.all(Pause)
+    assert "(TRIALID 2). The copy was kept" in pause.cause
+    assert session.is_finished
+    assert session.unfetched_host_names() == []
