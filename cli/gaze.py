@@ -21,6 +21,20 @@ def gaze(
             min=1, max=1000, metavar="N", help="Pixels per degree, for a file that does not say."
         ),
     ] = None,
+    encoding: Annotated[
+        str, typer.Option(metavar="NAME", help="Of the messages and the .ias files, as in cp1252.")
+    ] = "utf-8",
+    area_folder: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Where the .ias files are, if they have been moved."),
+    ] = None,
+    whole_trial_areas: Annotated[
+        bool,
+        typer.Option(
+            "--whole-trial-areas",
+            help="Count an interest area from its trial's start, not from its message.",
+        ),
+    ] = False,
     study: StudyFolder = HERE,
     overrides: Overrides = None,
 ) -> None:
@@ -31,8 +45,18 @@ def gaze(
     with progress_bars() as progress:
         from gazebias.analysis.recording.export import export_recording
 
-        page, recording = export_recording(file, out, settings.gaze, px_per_deg, progress)
-    for note in recording.notes:
+        page, measures = export_recording(
+            file,
+            out,
+            settings.gaze,
+            px_per_deg,
+            progress,
+            encoding=encoding,
+            area_folder=area_folder,
+            whole_trial_areas=whole_trial_areas,
+        )
+    for note in measures.notes:
         say(f"Note: {note}")
-    print(", ".join(f"{name}: {count:,}" for name, count in recording.counts().items()))
+    counts = measures.recording.counts() | {"trials": len(measures.trials)}
+    print(", ".join(f"{name}: {count:,}" for name, count in counts.items()))
     print(f"Report: {page}")

@@ -40,10 +40,10 @@ def lost_share(time_ms: ArrayLike, x: ArrayLike, period: Period) -> float:
 
 
 def dwell_share(
-    looks: Iterable[Period], period: Period, lost: float, settings: GazeSettings
+    fixations: Iterable[Period], period: Period, lost: float, settings: GazeSettings
 ) -> float:
-    """The looks' share of the period, or NaN if too large a share of the period was `lost`."""
+    """The fixations' share of the period, or NaN if too large a share of the period was `lost`."""
     duration_ms = period[1] - period[0]
     if lost > settings.max_lost_share or duration_ms <= 0:
         return math.nan
-    return min(1.0, sum(end_ms - start_ms for start_ms, end_ms in looks) / duration_ms)
+    return min(1.0, sum(end_ms - start_ms for start_ms, end_ms in fixations) / duration_ms)

@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.collections import PatchCollection
 from matplotlib.patches import Ellipse, Patch, Polygon, Rectangle
 from matplotlib.ticker import MaxNLocator
 
 from gazebias.analysis.gaze.sampling import sampling_of
+from gazebias.analysis.recording.accuracy import Accuracy
 from gazebias.analysis.recording.areas import Area
 from gazebias.analysis.recording.tracks import Track
 from gazebias.analysis.recording.trials import Trial
@@ -24,7 +26,8 @@ TRACE_COLOURS = {
     "right": (style.SKY, style.ORANGE),
     "unknown": (style.BLUE, style.VERMILION),
 }
-WIDTH_IN = 8.8
+TRIAL_COLOUR = "#e3e3e3"
+SAME_VALIDATION_MS = 1000
 TRACE_MS = 20_000
 MAX_TRACE_POINTS = 4000
 MAX_DOTS = 1000
@@ -33,13 +36,13 @@ MAX_BARS = 12
 
 def trace_figure(tracks: list[Track], unit: str) -> Figure:
     source = _trace_points(tracks)
-    drawing, (panel,) = style.panels(width_in=WIDTH_IN)
+    drawing, (panel,) = style.panels(width_in=style.PAGE_IN)
     for eye, rows in source.groupby("eye"):
         for axis, colour in zip("xy", TRACE_COLOURS[eye], strict=True):
-            panel.plot(rows["time_s"], rows[axis], color=colour, lw=0.9, label=f"{axis}, {eye}")
+            panel.plot(rows["time_s"], rows[axis], color=colour, lw=0.9, label=f"{eye} eye, {axis}")
     _trim(panel, pd.concat([source["x"], source["y"]]))
     panel.set(xlabel="Time from the first sample (s)", ylabel=f"Gaze position ({unit})")
-    _legend_above(panel, columns=4)
+    style.legend_above(drawing)
     how = (
         f"Flat stretches are fixations and steps are saccades, in the first {TRACE_MS // 1000} s "
         "at most; a line breaks at a blink, a gap or a pause in recording."
@@ -68,78 +71,106 @@ def quality_figure(course: pd.DataFrame) -> Figure:
             (noise, "sd_deg", 1, style.PURPLE, "SD"),
             (noise, "rms_deg", 1, style.BLACK, "RMS"),
         ):
-            look: dict[str, Any] = {"color": colour, "ms": 4, "lw": 0.7, "clip_on": False}
+            marks: dict[str, Any] = {"color": colour, "ms": 4, "lw": 0.7, "clip_on": False}
             line, label = EYE_LINES[eye], f"{name}, {eye}"
-            panel.plot(rows["at_s"], scale * rows[column], line, label=label, **look)
+            panel.plot(rows["at_s"], scale * rows[column], line, label=label, **marks)
     lost.set(ylabel="Samples lost (%)", ylim=(0, max(5, lost.get_ylim()[1])))
     noise.set(ylabel="Noise in fixation (degrees)", ylim=(0, 1.1 * noise.get_ylim()[1]))
     for panel in (lost, noise):
         panel.set(xlabel="Recorded time (s), pauses left out", xlim=(0, None))
-        _legend_above(panel, columns=2)
+    style.legend_above(drawing)
     how = "Lower is better in both panels; a rise over time suggests fatigue or a shifted head."
     return Figure("quality_over_time", "Loss and precision over time", how, drawing, course)
 
 
-def validation_figure(points: pd.DataFrame) -> Figure:
-    drawing, (history, screen) = style.panels(1, 2)
+def timeline_figure(accuracy: Accuracy) -> Figure:
+    calibrations, by_trial = accuracy
+    zero_ms = np.fmin(calibrations["time_ms"].min(), by_trial["start_ms"].min())
+    source = calibrations.assign(time_s=(calibrations["time_ms"] - zero_ms) / 1000)
+    drawing, (panel,) = style.panels(width_in=style.PAGE_IN)
+    spans_s = (by_trial.drop_duplicates("trial")[["start_ms", "end_ms"]] - zero_ms) / 1000
+    if len(spans_s):
+        bars = [(start_s, end_s - start_s) for start_s, end_s in spans_s.to_numpy()]
+        across = panel.get_xaxis_transform()
+        panel.broken_barh(bars, (0, 1), transform=across, color=TRIAL_COLOUR, lw=0.3, label="trial")
+    made_s = source["time_s"][(source["kind"] == "calibration") & (source["result"] != "aborted")]
+    for index, time_s in enumerate(made_s.unique()):
+        panel.axvline(
+            time_s, color=style.GREY, lw=0.7, ls=":", label=None if index else "calibration"
+        )
+    checks = source[source["kind"] == "drift check"].dropna(subset="offset_deg")
+    if len(checks):
+        offsets = checks["time_s"], checks["offset_deg"]
+        panel.plot(*offsets, "x", color=style.BLACK, ms=3, mew=0.7, label="drift check")
+    validations = source.dropna(subset="mean_error_deg")
+    for (is_unused, eye), rows in validations.groupby([validations["trials"] == 0, "eye"]):
+        errors, marker = (rows["time_s"], rows["mean_error_deg"]), EYE_LINES.get(eye, "o")[0]
+        if is_unused:
+            label = f"validation, {eye}, not used"
+            panel.plot(*errors, marker, color=style.GREY, mfc="none", label=label)
+            continue
+        colour = EYE_COLOURS.get(eye, style.GREEN)
+        panel.plot(*errors, marker, color=colour, label=f"validation, {eye}")
+        ends_s = spans_s["end_ms"].set_axis(by_trial["trial"].unique())[rows["last_trial"]]
+        panel.hlines(rows["mean_error_deg"], rows["time_s"], ends_s, color=colour, lw=1.2)
+    panel.set(xlabel="Time (s)", ylabel="Error (degrees)")
+    panel.set_ylim(0, max(1, 1.05 * panel.get_ylim()[1]))
+    style.legend_above(drawing)
+    how = (
+        "A line runs from a validation's mean error across the trials that relied on it. No trial "
+        "relied on a hollow mark: it was repeated, or came after the last trial."
+    )
+    return Figure("calibration_timeline", "Calibrations and trials in time", how, drawing, source)
+
+
+def validation_figure(points: pd.DataFrame, calibrations: pd.DataFrame) -> Figure:
+    used = calibrations[(calibrations["kind"] == "validation") & (calibrations["trials"] > 0)]
     times_ms = np.unique(points["time_ms"])
     # The two eyes of one validation can be stamped a few milliseconds apart.
-    numbers = np.cumsum(np.diff(times_ms, prepend=-np.inf) > 1000)
+    numbers = np.cumsum(np.diff(times_ms, prepend=-np.inf) > SAME_VALIDATION_MS)
     source = points.assign(validation=numbers[np.searchsorted(times_ms, points["time_ms"])])
-    for place, (eye, rows) in enumerate(source.groupby("eye")):
-        colour = EYE_COLOURS[eye]
-        along = rows["validation"] + 0.2 * place - 0.1 * (source["eye"].nunique() - 1)
-        history.plot(along, rows["offset_deg"], ".", color=colour, alpha=0.6, label=f"{eye} eye")
-        means = rows["offset_deg"].groupby(along).mean()
-        history.plot(means, "_", color=style.BLACK, ms=12, label=None if place else "mean")
-        last = rows[rows["validation"] == numbers[-1]]
+    is_used = (source["time_ms"] - used["time_ms"].max()).abs() <= SAME_VALIDATION_MS
+    shown = source[is_used if is_used.any() else source["validation"] == numbers[-1]]
+    drawing, (screen,) = style.panels()
+    for place, (eye, rows) in enumerate(shown.groupby("eye")):
         x_px, y_px = (
-            np.array([last[f"target_{a}_px"], last[f"target_{a}_px"] + last[f"offset_{a}_px"]])
+            np.array([rows[f"target_{a}_px"], rows[f"target_{a}_px"] + rows[f"offset_{a}_px"]])
             for a in "xy"
         )
-        screen.plot(x_px, y_px, color=colour, lw=1)
-        screen.plot(x_px[1], y_px[1], ".", color=colour, label=f"{eye} eye")
         screen.plot(x_px[0], y_px[0], "+", color=style.BLACK, label=None if place else "target")
-    history.set(xlabel="Validation", ylabel="Error (degrees)", xlim=(0.5, numbers[-1] + 0.5))
-    history.set_ylim(bottom=0)
-    history.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+        screen.plot(x_px, y_px, color=EYE_COLOURS[eye], lw=1)
+        screen.plot(x_px[1], y_px[1], ".", color=EYE_COLOURS[eye], label=f"{eye} eye")
     _as_screen(screen)
-    for panel in (history, screen):
-        _legend_above(panel)
+    style.legend_above(drawing)
     how = (
-        "The left panel has a dot for each target of each validation; the right one shows where "
-        "gaze fell in the last validation, where lines that all point one way mean a shift."
+        f"Where gaze fell in the last validation{' that trials relied on' * bool(is_used.any())}. "
+        "Lines that all point one way mean a shift. The table has every validation's targets."
     )
-    return Figure("validation_errors", "Accuracy at validation", how, drawing, source)
+    return Figure("validation_errors", "Accuracy across the screen", how, drawing, source)
 
 
-def fixation_figure(tracks: list[Track], trials: list[Trial], edges: Area | None) -> Figure:
-    source = pd.DataFrame(
-        np.concatenate([track.fixations.rows for track in tracks]),
-        columns=["start_ms", "end_ms", "x_px", "y_px"],
-    ).assign(eye=np.repeat([t.eye for t in tracks], [len(t.fixations) for t in tracks]))
-    source = source.drop_duplicates()
-    source["duration_ms"] = source["end_ms"] - source["start_ms"]
+def fixation_figure(source: pd.DataFrame, trials: list[Trial], edges: Area | None) -> Figure:
     drawing, (screen, durations) = style.panels(1, 2)
     edges_ms = np.linspace(0, max(600, source["duration_ms"].quantile(0.98)), 31).tolist()
     for eye, rows in source.groupby("eye"):
-        look: dict[str, Any] = {"color": EYE_COLOURS[eye], "label": f"{eye} eye"}
+        marks: dict[str, Any] = {"color": EYE_COLOURS[eye], "label": f"{eye} eye"}
         dots = _thinned(rows)
         screen.plot(
-            dots["x_px"], dots["y_px"], ".", ms=4 if len(dots) > 99 else 8, alpha=0.5, **look
+            dots["x_px"], dots["y_px"], ".", ms=4 if len(dots) > 99 else 8, alpha=0.5, **marks
         )
-        durations.hist(rows["duration_ms"].clip(0, edges_ms[-1]), edges_ms, histtype="step", **look)
+        durations.hist(
+            rows["duration_ms"].clip(0, edges_ms[-1]), edges_ms, histtype="step", **marks
+        )
     if edges:
         screen.add_patch(_outline(edges)).set(fill=False, color=style.GREY, ls=":", label="screen")
     areas = next((trial.areas for trial in trials if trial.areas), [])
-    for index, area in enumerate(areas):
-        outline = screen.add_patch(_outline(area))
-        outline.set(fill=False, color=style.BLACK, lw=0.7, label=None if index else "first areas")
+    if outlines := [_outline(area) for area in dict.fromkeys(timed.area for timed in areas)]:
+        screen.add_collection(PatchCollection(outlines, fc="none", ec=style.BLACK, lw=0.5))
+        screen.plot([], [], color=style.BLACK, lw=0.5, label="first areas")
     _as_screen(screen)
     durations.set(xlabel="Duration (ms); the last bin holds all longer", ylabel="Fixations")
     durations.yaxis.set_major_locator(MaxNLocator(6, integer=True))
-    for panel in (screen, durations):
-        _legend_above(panel, columns=2)
+    style.legend_above(drawing)
     how = (
         f"Each dot is a fixation (at most {MAX_DOTS:,} an eye, evenly chosen), and any "
         "solid outlines are the interest areas of the first trial that has some."
@@ -155,20 +186,20 @@ def dwell_figure(dwell: pd.DataFrame) -> Figure:
         # Trials run down each row in order, so that equal shares do not hide one another.
         order = rows["trial"].rank(pct=True) - 0.5
         along = longest.get_indexer(rows["area"]) + 0.4 * order
-        look: dict[str, Any] = {
+        marks: dict[str, Any] = {
             "color": EYE_COLOURS[eye],
             "alpha": 0.5,
             "label": f"{eye} eye",
             "clip_on": False,
         }
-        panel.plot(rows["dwell_share"], along, "o", ms=3, **look)
+        panel.plot(rows["dwell_share"], along, "o", ms=3, **marks)
     means = source.groupby("area")["dwell_share"].mean()[longest]
     panel.plot(means, range(len(longest)), "|", color=style.BLACK, ms=18, mew=2, label="mean")
     panel.set_yticks(range(len(longest)), [style.literal(area[:30]) for area in longest])
     panel.set(xlabel="Dwell (share of the recorded trial)", xlim=(0, 1))
     panel.set_ylim(len(longest) - 0.4, -0.6)
-    _legend_above(panel)
-    how = f"Each dot is one trial, for the areas looked at longest (at most {MAX_BARS})."
+    style.legend_above(drawing)
+    how = f"Each dot is one trial, for the areas with the longest dwell (at most {MAX_BARS})."
     return Figure("dwell_by_area", "Dwell by interest area", how, drawing, source)
 
 
@@ -196,7 +227,3 @@ def _trim(panel: Axes, values: pd.Series) -> None:
     low, high = values.quantile([0.01, 0.99])
     if high > low:
         panel.set_ylim(low - 0.2 * (high - low), high + 0.2 * (high - low))
-
-
-def _legend_above(panel: Axes, columns: int = 3) -> None:
-    panel.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=columns, frameon=False, fontsize=9)

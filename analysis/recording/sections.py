@@ -1,87 +1,90 @@
 """The sections of one recording's report."""
 
-from pathlib import Path
-
 import pandas as pd
 
 from gazebias.analysis.gaze.quality import FORMULAS
 from gazebias.analysis.recording import figures
+from gazebias.analysis.recording.accuracy import Accuracy
 from gazebias.analysis.recording.areas import screen_area
-from gazebias.analysis.recording.tracks import Track, find_tracks, quality_course, quality_table
-from gazebias.analysis.recording.trials import ANYWHERE, dwell_table, find_trials, trial_table
-from gazebias.analysis.report.blocks import Block, Paragraph, Section, Table
-from gazebias.hardware.recordings.recording import Recording
-from gazebias.sessions.settings.gaze import GazeSettings
+from gazebias.analysis.recording.dwell import ANYWHERE
+from gazebias.analysis.recording.left_out import left_out_table
+from gazebias.analysis.recording.measures import Measures
+from gazebias.analysis.recording.trials import trial_table
+from gazebias.analysis.recording.viewer import viewed_sessions
+from gazebias.analysis.report.blocks import Link, Paragraph, Section, Table, Viewer
+from gazebias.analysis.report.viewer import pack_session
+
+SAMPLES_FILE = "tables/samples.csv"
+VALIDATION_COLUMNS = [
+    *("time_ms", "eye", "pattern", "result", "mean_error_deg", "max_error_deg"),
+    *("trials", "first_trial", "last_trial"),
+]
 
 
-def recording_sections(
-    recording: Recording,
-    settings: GazeSettings,
-    folder: Path | None = None,
-    px_per_deg: float | None = None,
-) -> list[Section]:
-    """`folder` holds the recording, and is where its interest area files are looked for."""
-    tracks, notes = find_tracks(recording, settings, px_per_deg)
+def recording_sections(measures: Measures) -> list[Section]:
+    """What the file holds, its quality, its trials and their dwell."""
     return [
-        _contents_section(recording),
-        _quality_section(recording, tracks, notes),
-        _dwell_section(recording, tracks, settings, folder),
+        _contents_section(measures),
+        _quality_section(measures),
+        _trials_section(measures),
+        _dwell_section(measures),
     ]
 
 
-def _cautions(notes: list[str]) -> list[Block]:
-    return [Paragraph(note, is_caution=True) for note in notes]
-
-
-def _contents_section(recording: Recording) -> Section:
+def _contents_section(measures: Measures) -> Section:
+    recording, left_out = measures.recording, left_out_table(measures.left_out)
     counts, blocks = recording.counts(), recording.blocks
     rates = " and ".join(f"{rate_hz:g}" for rate_hz in blocks["rate_hz"].dropna().unique())
     headline = "; ".join(f"{name}: {count:,}" for name, count in counts.items())
+    headlines = [f"{headline.capitalize()}; trials: {len(measures.trials):,}."]
+    if measures.notes:
+        headlines.append(f"Notes on what was left out or assumed: {len(measures.notes)}, below.")
     header = pd.DataFrame({"line": [line.lstrip("* ") for line in recording.header.split("\n")]})
     header = header[header["line"] != ""]
+    results = {**counts, "blocks": len(blocks), "notes": measures.notes}
     return Section(
         "Recording",
         [
-            *_cautions(list(recording.notes)),
+            *(Paragraph(note, is_caution=True) for note in measures.notes),
             Paragraph(
-                f"Recording blocks: {len(blocks)}{f', at {rates} Hz' if rates else ''}. All times "
-                "are the tracker's own, with their gaps. Events are the tracker's too, counted "
-                "for both eyes together. Every sample is in tables/samples.csv."
+                f"Recording blocks: {len(blocks)}{f', at {rates} Hz' if rates else ''}. Times "
+                "are the tracker's, with their gaps. Events are the tracker's too, counted "
+                "for both eyes together."
             ),
-            Table("events", "Fixations, saccades and blinks", recording.events, shown=False),
-            Table("messages", "Messages", recording.messages, shown=False),
+            Link(SAMPLES_FILE, "Every sample"),
+            Table("events", "Fixations, saccades and blinks", measures.events, shown=False),
+            Table("messages", "Messages", measures.messages, shown=False),
             Table("inputs", "Input port and button changes", recording.inputs, shown=False),
             Table("blocks", "Recording blocks", blocks, shown=False),
-            Table("header", "File header", header, shown=not header.empty),
+            Table("left_out", "Areas and variables that were left out", left_out, shown=False),
+            Table("header", "File header", header, shown=False),
         ],
-        [headline.capitalize() + "."],
-        {"recording": {**counts, "blocks": len(blocks), "notes": recording.notes}},
+        headlines,
+        {"recording": {**results, "left_out": left_out.to_dict("records")}},
     )
 
 
-def _quality_section(recording: Recording, tracks: list[Track], notes: list[str]) -> Section:
-    by_eye = quality_table(tracks, ["eye"])
-    section = Section("Data quality", _cautions(notes), [_summary(r) for r in by_eye.itertuples()])
+def _quality_section(measures: Measures) -> Section:
+    by_eye = measures.quality_by_eye
+    section = Section("Data quality", [], [_eye_headline(row) for row in by_eye.itertuples()])
     if by_eye.empty:
         section.blocks.append(Paragraph("The file has too few samples to measure their quality."))
     else:
-        by_block = quality_table(tracks, ["block", "eye"])
-        units = " or ".join(recording.blocks["position_unit"].unique())
+        units = " or ".join(measures.recording.blocks["position_unit"].unique())
         section.blocks += [
             Table("quality", "Quality by eye", by_eye),
             Paragraph(" ".join(FORMULAS[name] for name in ("loss", "rate", "precision"))),
-            figures.trace_figure([track for track in tracks if track.has_samples], units),
-            Table("quality_by_block", "Quality by block", by_block, shown=False),
+            figures.trace_figure([track for track in measures.tracks if track.has_samples], units),
+            Table("quality_by_block", "Quality by block", measures.quality_by_block, shown=False),
         ]
-        course = quality_course(tracks)
-        if course["at_s"].nunique() > 1:
-            section.blocks.append(figures.quality_figure(course))
+        if measures.quality_over_time["at_s"].nunique() > 1:
+            section.blocks.append(figures.quality_figure(measures.quality_over_time))
     section.results = {"quality": {"eyes": by_eye.set_index("eye").to_dict("index")}}
-    _add_accuracy(section, recording)
+    _add_accuracy(section, measures.accuracy, measures.recording.validation_points)
     return section
 
 
-def _summary(row: pd.Series) -> str:
+def _eye_headline(row: pd.Series) -> str:
     noise = f"; precision is {row.rms_deg:.3f}° RMS and {row.sd_deg:.3f}° SD"
     return (
         f"{row.eye.capitalize()} eye: {row.invalid_share:.1%} of samples are invalid and "
@@ -90,58 +93,74 @@ def _summary(row: pd.Series) -> str:
     )
 
 
-def _add_accuracy(section: Section, recording: Recording) -> None:
-    calibrations, points = recording.calibrations, recording.validation_points
-    validations = calibrations.dropna(subset="mean_error_deg")
-    columns = ["time_ms", "eye", "pattern", "result", "mean_error_deg", "max_error_deg"]
-    section.results["quality"]["validations"] = validations[columns].to_dict("records")
-    if validations.empty:
-        section.headlines.append("The file holds no validation, so its accuracy is unknown.")
-    else:
-        errors_deg = validations["mean_error_deg"]
-        low, high = errors_deg.min(), errors_deg.max()
-        section.headlines.append(
-            f"Mean error at validation: {low:.2f}°."
-            if low == high
-            else f"Mean error at validation: {low:.2f}° to {high:.2f}°, over all attempts and eyes."
-        )
+def _add_accuracy(section: Section, accuracy: Accuracy, points: pd.DataFrame) -> None:
+    calibrations = accuracy.calibrations
+    validations = calibrations.dropna(subset="mean_error_deg")[VALIDATION_COLUMNS]
+    section.results["quality"]["validations"] = validations.to_dict("records")
+    section.headlines.append(_accuracy_headline(validations, accuracy.by_trial))
+    if not calibrations.empty:
+        section.blocks.append(figures.timeline_figure(accuracy))
+    if not validations.empty:
         section.blocks += [
-            Table("validations", "Validations", validations[columns]),
+            Table("validations", "Validations, and the trials that relied on them", validations),
             Paragraph(
                 "These errors are as the tracker reported them. Its mean can differ from the "
-                "plain mean over targets in the figure, because it weights the targets."
+                "plain mean over targets, because it weights the targets."
             ),
         ]
     if not points.empty:
-        section.blocks.append(figures.validation_figure(points))
+        section.blocks.append(figures.validation_figure(points, calibrations))
     title = "Every calibration, validation and drift check"
     section.blocks.append(Table("calibrations", title, calibrations, shown=False))
 
 
-def _dwell_section(
-    recording: Recording, tracks: list[Track], settings: GazeSettings, folder: Path | None
-) -> Section:
-    trials, notes = find_trials(recording, folder)
-    if recording.joins_recordings:
-        notes.append("Dwell is left out, because one tracker time can mean two moments here.")
-    dwell = dwell_table([] if recording.joins_recordings else trials, tracks, settings)
-    section = Section("Dwell", _cautions(notes), results={"dwell": {"trials": len(trials)}})
-    located = [track for track in tracks if track.has_fixations and len(track.fixations)]
-    if located:
-        section.blocks.append(figures.fixation_figure(located, trials, screen_area(recording)))
+def _accuracy_headline(validations: pd.DataFrame, by_trial: pd.DataFrame) -> str:
+    if validations.empty:
+        return "The file holds no validation, so its accuracy is unknown."
+    errors_deg = validations["mean_error_deg"][validations["trials"] > 0]
+    if errors_deg.empty:
+        return "No trial followed a validation of its calibration, so its accuracy is unknown."
+    span = " to ".join(dict.fromkeys(f"{each:.2f}°" for each in errors_deg.agg(["min", "max"])))
+    unvalidated = by_trial["trial"][by_trial["mean_error_deg"].isna()].nunique()
+    rest = f" Trials on a calibration that was not validated: {unvalidated:,}." * bool(unvalidated)
+    return f"Mean error at the validations that trials relied on: {span}.{rest}"
+
+
+def _trials_section(measures: Measures) -> Section:
+    section = Section("Trials")
+    if measures.gazes:
+        section.blocks += [
+            Paragraph(
+                "Every trial with recorded gaze, over its interest areas. Circles are fixations."
+            ),
+            Viewer([pack_session(session) for session in viewed_sessions(measures)]),
+        ]
+    title = "The validation in force, by trial and eye"
+    section.blocks += [
+        Table("trials", "Trials and their variables", trial_table(measures.trials), shown=False),
+        Table("accuracy_by_trial", title, measures.accuracy.by_trial, shown=False),
+    ]
+    return section
+
+
+def _dwell_section(measures: Measures) -> Section:
+    dwell = measures.dwell
+    section = Section("Dwell", results={"dwell": {"trials": len(measures.trials)}})
+    if not measures.fixations.empty:
+        screen = screen_area(measures.recording)
+        section.blocks.append(figures.fixation_figure(measures.fixations, measures.trials, screen))
     in_areas = dwell[dwell["area"] != ANYWHERE].dropna(subset="dwell_share")
     if not in_areas.empty:
         section.blocks.append(figures.dwell_figure(in_areas))
     section.blocks += [
         Paragraph(
-            "Dwell is the time in fixations whose mean position lies in the area, clipped to the "
-            "trial. Its share is of the time recorded in that trial, and is left empty when over "
-            f"{settings.max_lost_share:.0%} of that time was lost. A trial without interest areas "
-            f"has one row for {ANYWHERE}."
+            "Dwell is the time in fixations whose mean position lies in the area, while the area "
+            "was active. Its share is of the time recorded in that trial, and is left empty when "
+            f"over {measures.settings.max_lost_share:.0%} of that time was lost. A trial without "
+            f"interest areas has one row for {ANYWHERE}."
             if not dwell.empty
             else "No trial has recorded gaze, so there is no dwell to report."
         ),
         Table("dwell", "Dwell by trial, eye and interest area", dwell, shown=not dwell.empty),
-        Table("trials", "Trials and their variables", trial_table(trials), shown=False),
     ]
     return section

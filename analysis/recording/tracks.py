@@ -63,6 +63,8 @@ class Track:
     eye: str
     period: Period
     rate_hz: float
+    position_unit: str
+    px_per_deg: float
     time_ms: Floats
     x: Floats
     y: Floats
@@ -147,8 +149,19 @@ def _track(
         rows = slice(*np.searchsorted(time_ms, [periods.min(), periods.max()]))
         noises_deg.append(window_noise_deg(*in_degrees(rows), periods.tolist()))
     return Track(
-        *(block.block, eye, period, 1000 / interval_ms, time_ms, x, y),
-        *(fixations, has_fixations, blinks, np.concatenate(noises_deg)),
+        block=block.block,
+        eye=eye,
+        period=period,
+        rate_hz=1000 / interval_ms,
+        position_unit=block.position_unit,
+        px_per_deg=scale[0],
+        time_ms=time_ms,
+        x=x,
+        y=y,
+        fixations=fixations,
+        has_fixations=has_fixations,
+        blinks=blinks,
+        noise_deg=np.concatenate(noises_deg),
     )
 
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from gazebias.hardware.recordings.asc_lines import SAMPLE, Lines, number, numbers
 from gazebias.hardware.recordings.asc_samples import Stretch, read_samples
+from gazebias.hardware.recordings.contents import Block, Contents, Event, Input
 from gazebias.hardware.recordings.messages import text_of
-from gazebias.hardware.recordings.recording import Block, Contents, Event, Input
 
 KEYWORD_LINE = re.compile(
     rb"^(?:\*\* (?:CONVERTED FROM|TYPE: EDF)|(?:MSG|START|END|INPUT)\s+\d"
@@ -69,9 +69,7 @@ class _Reader:
         if self.next_line <= last:
             self._read_last_line(last)
         self._infer_from_events()
-        self.contents.blocks = [stretch.block for stretch in self.stretches]
-        self.contents.samples, unread_samples = read_samples(self.lines, self.stretches)
-        if unread := self.unread + unread_samples:
+        if unread := self.unread + read_samples(self.lines, self.stretches, self.contents):
             example = text_of(self.lines[min(unread)][:60]).strip()
             self.contents.notes.append(
                 f"Lines that are not EyeLink data were left out: {len(unread):,} in all, "
@@ -84,6 +82,7 @@ class _Reader:
         events = self.contents.events
         if events and not self.stretches:
             self._open(Block(start_ms=min(event.start_ms for event in events)), [])
+            self.contents.blocks[0].events_before = 0
         eyes = " ".join(sorted({event.eye for event in events}))
         for stretch in self.stretches:
             stretch.block.eyes = stretch.block.eyes or eyes
@@ -120,7 +119,7 @@ class _Reader:
         elif keyword in IGNORED:
             self.follows_message = False
         elif keyword.startswith(b"**") and not self.follows_message:
-            self.contents.header.append(text_of(line).rstrip())
+            self.contents.header.append(line.rstrip())
         elif words:
             self._read_free_text(index)
         if self.follows_message:
@@ -129,7 +128,7 @@ class _Reader:
     def _read_free_text(self, index: int) -> None:
         if self.follows_message and len(self.contents.messages[-1][1]) < MAX_MESSAGE_LENGTH:
             time_ms, text = self.contents.messages[-1]
-            self.contents.messages[-1] = time_ms, text + text_of(self.lines[index])
+            self.contents.messages[-1] = time_ms, text + self.lines[index]
         else:
             self.unread.append(index)
 
@@ -143,7 +142,7 @@ class _Reader:
             line = self.lines[stop]
             sample = SAMPLE.match(line)
             is_timely = sample and number(sample[1]) >= earliest_ms - EARLY_SAMPLE_MS
-            if is_timely and (b"\t" in line or not text.startswith("!CAL")):
+            if is_timely and (b"\t" in line or not text.startswith(b"!CAL")):
                 break
             stop += 1
             if stop - self.next_line > MAX_NUMERIC_CONTINUATIONS:
@@ -161,16 +160,18 @@ class _Reader:
             self._open(Block(), [])
             if len(self.stretches) > 1:
                 self.stretches[-1].block.eyes = self.stretches[-2].block.eyes
+        self.contents.samples_passed += stop - self.next_line
         self.has_samples, self.follows_message, self.next_line = True, False, stop
 
     def _open(self, block: Block, declared: list[str]) -> Block:
         self.stretches.append(Stretch(self.next_line, block, declared))
+        self.contents.add_block(block)
         self.open_block, self.has_samples = block, False
         return block
 
     def _message(self, words: list[bytes], line: bytes) -> None:
         text = line.split(None, 2)[2] if len(words) > 2 else b"\n"
-        self.contents.messages.append((number(words[1]), text_of(text)))
+        self.contents.add_message(number(words[1]), text)
 
     def _add_event(self, kind: str, words: list[bytes], blank: int, count: int, skip: int) -> None:
         """The line's `count` values follow `blank` fields of an `Event` that its kind lacks.
@@ -180,7 +181,7 @@ class _Reader:
         first = 5 + skip * (self.has_href_events and len(words) >= 5 + skip + count)
         start_ms, end_ms, duration_ms, *values = numbers(words[2:5] + words[first : first + count])
         fields = start_ms, end_ms, duration_ms, *[np.nan] * blank, *values
-        self.contents.events.append(Event(kind, EYE_OF_LETTER[words[1]], *fields))
+        self.contents.add_event(Event(kind, EYE_OF_LETTER[words[1]], *fields))
 
     def _fixation(self, words: list[bytes], _: bytes) -> None:
         self._add_event("fixation", words, blank=0, count=3, skip=2)
@@ -192,11 +193,11 @@ class _Reader:
         self._add_event("blink", words, blank=0, count=0, skip=0)
 
     def _input(self, words: list[bytes], _: bytes) -> None:
-        self.contents.inputs.append(Input(number(words[1]), "port", number(words[2])))
+        self.contents.add_input(Input(number(words[1]), "port", number(words[2])))
 
     def _button(self, words: list[bytes], _: bytes) -> None:
         source = f"button {int(words[2])}"
-        self.contents.inputs.append(Input(number(words[1]), source, number(words[3])))
+        self.contents.add_input(Input(number(words[1]), source, number(words[3])))
 
     def _start(self, words: list[bytes], _: bytes) -> None:
         self._open(Block(start_ms=number(words[1]), eyes=_eyes(words), has_start=True), [])

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from gazebias.hardware.recordings.asc_lines import NUMBER, VALUE, Lines
-from gazebias.hardware.recordings.recording import Block, Columns
+from gazebias.hardware.recordings.contents import Block, Columns, Contents
 
 CHUNK_LINES = 32_768
 # Each thread holds a chunk, split into its fields.
@@ -46,8 +46,8 @@ class Chunk(NamedTuple):
     """Where its samples go in the columns."""
 
 
-def read_samples(lines: Lines, stretches: list[Stretch]) -> tuple[Columns, list[int]]:
-    """The columns, and the indices of the lines that could not be read."""
+def read_samples(lines: Lines, stretches: list[Stretch], contents: Contents) -> list[int]:
+    """Store the samples in `contents`. Returns the indices of the lines that could not be read."""
     bounds = list(pairwise([*(stretch.first_line for stretch in stretches), len(lines)]))
     counts = [int(np.count_nonzero(lines.is_sample[start:stop])) for start, stop in bounds]
     spans = [
@@ -73,15 +73,15 @@ def read_samples(lines: Lines, stretches: list[Stretch]) -> tuple[Columns, list[
 
     with ThreadPoolExecutor(min(pa.cpu_count(), MAX_THREADS)) as pool:
         list(pool.map(convert, _chunks(lines, spans)))
-    unread = []
+    contents.samples, unread = columns, []
     if not is_read.all():
         unread = np.flatnonzero(lines.is_sample)[~is_read].tolist()
-        for name in columns:
-            columns[name] = columns[name][is_read]
+        contents.drop_samples(np.flatnonzero(~is_read))
     _split_repeated_times(columns, [stretch.block for stretch in stretches])
     needed = {"time_ms", "block"}.union(*(layout.gaze for layout in layouts))
     held = (name for name in columns if name in needed or not np.isnan(columns[name]).all())
-    return {name: columns[name] for name in held}, unread
+    contents.samples = {name: columns[name] for name in held}
+    return unread
 
 
 def _layout(lines: Lines, start: int, stop: int, stretch: Stretch) -> Layout:

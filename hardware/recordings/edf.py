@@ -13,8 +13,7 @@ from typing import Any
 import numpy as np
 
 from gazebias.hardware.recordings import edf_worker as worker
-from gazebias.hardware.recordings.messages import text_of
-from gazebias.hardware.recordings.recording import Block, Columns, Contents, Event, Input
+from gazebias.hardware.recordings.contents import Block, Columns, Contents, Event, Input
 from gazebias.sessions.errors import GazebiasError
 
 Item = tuple[int | str, Any]
@@ -103,20 +102,22 @@ def _contents(items: list[Item]) -> Contents:
     parts: list[Columns] = []
     for kind, values in items:
         if kind == "header":
-            contents.header = text_of(values).strip().splitlines()
+            contents.header = values.strip().splitlines()
         elif kind == worker.BLOCK:
-            _mark_block(contents.blocks, values)
+            _mark_block(contents, values)
         elif kind == worker.SAMPLE and contents.blocks:
             parts.append(_samples(values, contents.blocks))
+            contents.samples_passed += len(values["time"])
         elif kind == worker.MESSAGE:
-            contents.messages.append((values["sttime"], text_of(values["text"])))
+            contents.add_message(values["sttime"], values["text"])
         elif kind in KINDS:
             rate_hz = contents.blocks[-1].rate_hz if contents.blocks else math.nan
-            contents.events.append(_event(KINDS[int(kind)], values, 1000 / rate_hz))
+            contents.add_event(_event(KINDS[int(kind)], values, 1000 / rate_hz))
         elif kind == worker.INPUT:
-            contents.inputs.append(Input(values["sttime"], "port", values["input"]))
+            contents.add_input(Input(values["sttime"], "port", values["input"]))
         elif kind == worker.BUTTON:
-            contents.inputs += _button_changes(values["sttime"], values["buttons"])
+            for change in _button_changes(values["sttime"], values["buttons"]):
+                contents.add_input(change)
     for name in dict.fromkeys(name for part in parts for name in part):
         contents.samples[name] = np.concatenate(
             [part[name] if name in part else np.full(len(part["block"]), np.nan) for part in parts]
@@ -125,7 +126,7 @@ def _contents(items: list[Item]) -> Contents:
     return contents
 
 
-def _mark_block(blocks: list[Block], values: dict[str, Any]) -> None:
+def _mark_block(contents: Contents, values: dict[str, Any]) -> None:
     if values["state"]:
         held = (unit for unit, (flag, _) in POSITIONS.items() if values["sflags"] & flag)
         block = Block(
@@ -137,8 +138,8 @@ def _mark_block(blocks: list[Block], values: dict[str, Any]) -> None:
             filter_level=values["filter_type"],
             has_start=True,
         )
-        blocks.append(block)
-    elif blocks:
+        contents.add_block(block)
+    elif blocks := contents.blocks:
         blocks[-1].end_ms, blocks[-1].has_end = values["time"], True
 
 

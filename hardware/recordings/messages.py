@@ -4,8 +4,7 @@ import re
 
 import pandas as pd
 
-# A message is whatever bytes the task sent, and real files hold both UTF-8 and Latin-1.
-LATIN_1_OF_ESCAPES = {0xDC00 + byte: byte for byte in range(0x80, 0x100)}
+UNDECODED = "\N{REPLACEMENT CHARACTER}"
 # Data Viewer subtracts a leading whole number from the message's time.
 OFFSET_PREFIX = re.compile(r"([+-]?\d{1,9})\s+(?=\S)")
 
@@ -30,8 +29,9 @@ VALIDATION_POINT = re.compile(
 WORD_GROUPS = ("kind", "pattern", "tracked", "eye", "result")
 
 
-def text_of(raw: bytes) -> str:
-    return raw.decode("utf-8", "surrogateescape").translate(LATIN_1_OF_ESCAPES)
+def text_of(raw: bytes, encoding: str = "utf-8") -> str:
+    """A message is whatever bytes the task sent, so a wrong one must not cost the whole file."""
+    return raw.decode(encoding, "replace")
 
 
 def message_table(messages: list[tuple[float, str]]) -> pd.DataFrame:

@@ -4,23 +4,32 @@ import codecs
 import gzip
 import io
 import zlib
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import BinaryIO
 
 from gazebias.hardware.recordings.asc import looks_like_asc, read_asc
 from gazebias.hardware.recordings.edf import SIGNATURE, read_edf
-from gazebias.hardware.recordings.recording import Recording
+from gazebias.hardware.recordings.recording import Recording, recording_of
 from gazebias.sessions.errors import GazebiasError
 
 # Over three hours of both eyes at 2000 Hz as text. Places in a file must fit in 31 bits.
 MAX_BYTES = 2_000_000_000
+# An hour of one eye at 1000 Hz. More than this is unzipped to disk, once its size is known.
+MAX_UNZIPPED_IN_MEMORY = 150_000_000
 OPENING_BYTES = 1 << 16
 PIECE_BYTES = 1 << 20
 GZIP_SIGNATURE = b"\x1f\x8b"
 
 
-def read_recording(path: Path | str) -> Recording:
-    """Read an .asc, .asc.gz or .edf file. What is odd about it is in the result's `notes`."""
+def read_recording(path: Path | str, encoding: str = "utf-8") -> Recording:
+    """Read an .asc, .asc.gz or .edf file whose messages have this `encoding`.
+
+    What is odd about the file, and what was left out, is in the result's `notes`.
+    """
+    _check_encoding(encoding)
     try:
         file, notes = _open(Path(path))
         with file:
@@ -28,13 +37,24 @@ def read_recording(path: Path | str) -> Recording:
             _check_opening(opening)
             is_edf = opening.startswith(SIGNATURE)
             contents = read_edf(opening + file.read()) if is_edf else read_asc(file)
+        contents.notes[:0] = notes
+        return recording_of(contents, encoding)
     except (OSError, zlib.error) as error:
         reason = getattr(error, "strerror", None) or error
         raise GazebiasError(f"Cannot read {path}: {reason}. Check the path and the file.") from None
     except GazebiasError as error:
         raise GazebiasError(f"Cannot read {path}: {error}") from None
-    contents.notes[:0] = notes
-    return contents.recording()
+
+
+def _check_encoding(encoding: str) -> None:
+    try:
+        is_usable = b"MSG 1".decode(encoding, "replace") == "MSG 1"
+    except (LookupError, ValueError):
+        is_usable = False
+    if not is_usable:
+        raise GazebiasError(
+            f"{encoding!r} is not an encoding that an EyeLink file can have. Try utf-8 or cp1252."
+        )
 
 
 def _open(path: Path) -> tuple[BinaryIO, list[str]]:
@@ -47,19 +67,32 @@ def _open(path: Path) -> tuple[BinaryIO, list[str]]:
 
 
 def _unzip(path: Path) -> tuple[BinaryIO, list[str]]:
-    content, size, notes = io.BytesIO(), 0, []
-    with gzip.open(path) as file:
-        try:
-            while piece := file.read1(PIECE_BYTES):
+    """The stated size cannot be trusted, so a large file is measured before it is kept."""
+    content: BinaryIO = io.BytesIO()
+    size, notes = 0, []
+    try:
+        for piece in _unzipped_pieces(path):
+            if size <= MAX_UNZIPPED_IN_MEMORY:
                 content.write(piece)
-                if size < OPENING_BYTES <= size + len(piece):
-                    _check_opening(content.getvalue()[:OPENING_BYTES])
-                size += len(piece)
-                _check_size(size)
-        except EOFError:
-            notes.append(f"The compressed file is cut off after {size:,} bytes of its content.")
+            if size < OPENING_BYTES <= size + len(piece):
+                content.seek(0)
+                _check_opening(content.read()[:OPENING_BYTES])
+            size += len(piece)
+            _check_size(size)
+    except EOFError:
+        notes.append(f"The compressed file is cut off after {size:,} bytes of its content.")
+    if content.tell() < size:
+        content = TemporaryFile()  # noqa: SIM115
+        with suppress(EOFError):
+            content.writelines(_unzipped_pieces(path))
     content.seek(0)
     return content, notes
+
+
+def _unzipped_pieces(path: Path) -> Iterator[bytes]:
+    with gzip.open(path) as file:
+        while piece := file.read1(PIECE_BYTES):
+            yield piece
 
 
 def _check_size(size: int) -> None:

@@ -1,20 +1,21 @@
 """What an EyeLink file holds, in one form for ASC and EDF. docs/gaze.md lists the columns."""
 
 import math
-from dataclasses import dataclass, field, fields
-from typing import Any, NamedTuple
+from dataclasses import dataclass, fields
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from gazebias.hardware.recordings.clock import mend_clock
+from gazebias.hardware.recordings.contents import Block, Contents, Event, Input
 from gazebias.hardware.recordings.messages import (
+    UNDECODED,
     calibration_table,
     message_table,
+    text_of,
     validation_point_table,
 )
-
-Columns = dict[str, NDArray[Any]]
 
 # A file of samples alone does not say which single eye it holds.
 EYES = ("left", "right", "unknown")
@@ -22,50 +23,9 @@ EYES = ("left", "right", "unknown")
 MISSING_MAGNITUDE = 32768
 
 
-@dataclass
-class Block:
-    """One stretch of recording, from START to END."""
-
-    start_ms: float = math.nan
-    end_ms: float = math.nan
-    eyes: str = ""
-    rate_hz: float = math.nan
-    position_unit: str = "px"
-    pupil_measure: str = ""
-    filter_level: float = math.nan
-    x_px_per_deg: float = math.nan
-    y_px_per_deg: float = math.nan
-    has_start: bool = False
-    has_end: bool = False
-
-
-class Event(NamedTuple):
-    kind: str
-    eye: str
-    start_ms: float
-    end_ms: float
-    """The time of the last sample, so the duration is one sample interval longer."""
-    duration_ms: float
-    x_px: float = math.nan
-    y_px: float = math.nan
-    pupil: float = math.nan
-    start_x_px: float = math.nan
-    start_y_px: float = math.nan
-    end_x_px: float = math.nan
-    end_y_px: float = math.nan
-    amplitude_deg: float = math.nan
-    peak_speed_deg_s: float = math.nan
-
-
-class Input(NamedTuple):
-    time_ms: float
-    source: str
-    value: float
-
-
 @dataclass(frozen=True)
 class Recording:
-    """All times are the tracker's, and the gaps between them are real."""
+    """Times are the tracker's, with their gaps, plus each block's `clock_shift_ms`."""
 
     header: str
     blocks: pd.DataFrame
@@ -76,16 +36,12 @@ class Recording:
     calibrations: pd.DataFrame
     validation_points: pd.DataFrame
     notes: tuple[str, ...]
+    encoding: str
 
     @property
     def eyes(self) -> list[str]:
         """The eyes that have samples."""
         return [eye for eye in EYES if f"{eye}_x" in self.samples]
-
-    @property
-    def joins_recordings(self) -> bool:
-        """The clock runs backwards between blocks, so a time no longer names one moment."""
-        return _runs_backwards(self.blocks)
 
     def counts(self) -> dict[str, int]:
         """Events are counted for both eyes together."""
@@ -96,36 +52,38 @@ class Recording:
         return {"samples": len(self.samples), **events, "messages": len(self.messages)}
 
 
-@dataclass
-class Contents:
-    """What a reader has gathered so far. `samples["block"]` counts `blocks` from 1."""
+def recording_of(contents: Contents, encoding: str) -> Recording:
+    """The tables of what a reader gathered. Text is decoded here."""
+    mend_clock(contents)
+    for eye in EYES:
+        if f"{eye}_x" in contents.samples:
+            _blank_invalid_gaze(*(contents.samples[f"{eye}_{of}"] for of in ("x", "y", "pupil")))
+    samples = pd.DataFrame(contents.samples, copy=False).astype({"block": np.int32})
+    events = _event_table(contents.events)
+    messages = message_table([(ms, text_of(raw, encoding)) for ms, raw in contents.messages])
+    blocks = _block_table(contents.blocks, samples, events)
+    return Recording(
+        header=text_of(b"\n".join(contents.header), encoding),
+        blocks=blocks,
+        samples=samples,
+        events=events,
+        messages=messages,
+        inputs=pd.DataFrame(contents.inputs, columns=Input._fields).astype(Input.__annotations__),
+        calibrations=calibration_table(messages),
+        validation_points=validation_point_table(messages),
+        notes=(*contents.notes, *_block_notes(blocks), *_encoding_notes(messages, encoding)),
+        encoding=encoding,
+    )
 
-    header: list[str] = field(default_factory=list)
-    blocks: list[Block] = field(default_factory=list)
-    samples: Columns = field(default_factory=lambda: {"time_ms": np.empty(0), "block": np.empty(0)})
-    events: list[Event] = field(default_factory=list)
-    messages: list[tuple[float, str]] = field(default_factory=list)
-    inputs: list[Input] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
 
-    def recording(self) -> Recording:
-        for eye in EYES:
-            if f"{eye}_x" in self.samples:
-                _blank_invalid_gaze(*(self.samples[f"{eye}_{of}"] for of in ("x", "y", "pupil")))
-        samples = pd.DataFrame(self.samples, copy=False).astype({"block": np.int32})
-        events, messages = _event_table(self.events), message_table(self.messages)
-        blocks = _block_table(self.blocks, samples, events)
-        return Recording(
-            header="\n".join(self.header),
-            blocks=blocks,
-            samples=samples,
-            events=events,
-            messages=messages,
-            inputs=pd.DataFrame(self.inputs, columns=Input._fields).astype(Input.__annotations__),
-            calibrations=calibration_table(messages),
-            validation_points=validation_point_table(messages),
-            notes=(*self.notes, *_block_notes(blocks)),
-        )
+def _encoding_notes(messages: pd.DataFrame, encoding: str) -> list[str]:
+    garbled = messages["text"][messages["text"].str.contains(UNDECODED, regex=False)]
+    if garbled.empty:
+        return []
+    return [
+        f"Messages that are not {encoding} text have lost characters: {len(garbled):,} in all, "
+        f"the first being {garbled.iloc[0][:60]!r}. Name their encoding, as in --encoding cp1252."
+    ]
 
 
 def _blank_invalid_gaze(
@@ -169,11 +127,8 @@ def _block_table(blocks: list[Block], samples: pd.DataFrame, events: pd.DataFram
     table = table.astype({column.name: column.type for column in fields(Block)})
     table.insert(0, "block", np.arange(1, len(table) + 1))
     table["samples"] = np.diff(bounds)
-    return table
-
-
-def _runs_backwards(blocks: pd.DataFrame) -> bool:
-    return bool((blocks["start_ms"].dropna().diff() <= 0).any())
+    table["clock_shift_ms"] = table.pop("clock_shift_ms")
+    return table.drop(columns="events_before")
 
 
 def _block_notes(blocks: pd.DataFrame) -> list[str]:
@@ -191,8 +146,6 @@ def _block_notes(blocks: pd.DataFrame) -> list[str]:
             "Some samples follow no START, so a pause in recording there looks like missing "
             "samples. Convert the EDF with its events to tell them apart."
         )
-    if _runs_backwards(blocks):
-        notes.append("The tracker's clock runs backwards: the file joins several recordings.")
     for unit in sorted(set(blocks["position_unit"]) - {"px"}):
         notes.append(f"Some sample positions are in {unit} units, not screen pixels.")
     return notes

@@ -46,7 +46,27 @@ def test_writes_the_report_and_its_tables(tmp_path):
     page = (out / "report.html").read_text("utf-8")
     assert "0.27°" in page
     assert LABEL not in page
-    assert len(list((out / "figures").iterdir())) == 5
+    assert len(list((out / "figures").glob("*.svg"))) == 6
+    assert [set(tables[name]["trial"]) for name in ("samples", "events", "fixations")] == [{1}] * 3
+
+
+def test_what_was_left_out_is_said_in_the_terminal_and_the_results(tmp_path):
+    (tmp_path / "moved").mkdir()
+    lines = "0 RECTANGLE 1 0 0 200 200 café\n0 RECTANGLE 2 5 5 5 9 flat\n"
+    (tmp_path / "moved" / "a.ias").write_text(lines, "cp1252")
+    text = "MSG\t900 TRIALID 1\n"
+    text += "".join(f"MSG\t1200 !V IAREA FILE {name}\n" for name in ("../aoi/a.ias", "b.ias"))
+    text += block(1000, look(1000, 1300, 100, 100), 1300)
+    (tmp_path / "p.asc").write_text(text, "utf-8")
+    options = "--encoding", "cp1252", "--area-folder", tmp_path / "moved", "--whole-trial-areas"
+    result = run(tmp_path / "p.asc", "--out", tmp_path / "out", *options)
+
+    told = json.loads((tmp_path / "out" / "results.json").read_text("utf-8"))["recording"]
+    assert [item["where"] for item in told["left_out"]] == ["message at 1200 ms", "a.ias, line 2"]
+    assert len(told["notes"]) == 2
+    assert all(note in result.output for note in told["notes"])
+    dwell = pd.read_csv(tmp_path / "out" / "tables" / "dwell.csv")
+    assert dwell[["area", "dwell_ms"]].to_numpy().tolist() == [["café", 300]]
 
 
 def test_a_wrong_file_leaves_no_output(tmp_path):
@@ -62,7 +82,7 @@ def test_no_table_or_figure_of_an_earlier_recording_is_left_in_the_folder(tmp_pa
     for text, has_validation in ((messages + gaze_text, True), (gaze_text, False)):
         (tmp_path / "p.asc").write_text(HEADER + text, "utf-8")
         run(tmp_path / "p.asc", "--out", out)
-        assert len(list(out.rglob("validation*"))) == 3 * has_validation
+        assert any(out.rglob("validation*")) == has_validation
 
 
 @pytest.mark.parametrize("name", ["report.html", "tables/trials.csv", "tables/samples.csv"])

@@ -33,7 +33,7 @@ def block(start_ms, body, end_ms=None, *, eyes="LEFT", unit="GAZE", extra="", ra
     return opening + body + (closing if end_ms else "")
 
 
-def read_text(folder, text, name="test.asc"):
+def read_text(folder, text, name="test.asc", encoding="utf-8"):
     path = folder / name
     path.write_bytes(text if isinstance(text, bytes) else text.encode())
-    return read_recording(path)
+    return read_recording(path, encoding)

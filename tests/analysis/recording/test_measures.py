@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gazebias.analysis.recording.areas import areas_of
+from gazebias.analysis.recording.measures import measure_recording
 from gazebias.analysis.recording.sample_csv import write_samples_csv
 from gazebias.analysis.recording.sections import recording_sections
 from gazebias.analysis.recording.tracks import (
@@ -16,22 +16,20 @@ from gazebias.analysis.recording.tracks import (
     quality_course,
     quality_table,
 )
-from gazebias.analysis.recording.trials import dwell_table, find_trials, trial_table
+from gazebias.analysis.recording.trials import find_trials, trial_table
 from gazebias.sessions.settings.gaze import GazeSettings
 from support.asc_text import HEADER, block, fixation, look, read_text, sample, still
 
 SETTINGS = GazeSettings()
 AREAS = (
-    "MSG\t1000 -5 !V IAREA RECTANGLE 1 0 0 200 200 left box\n"
+    "MSG\t1000 5 !V IAREA RECTANGLE 1 0 0 200 200 left box\n"
     "MSG\t1000 !V IAREA ELLIPSE 2 400 0 600 200\n"
 )
 LOOKS = look(1000, 1300, 100, 100) + look(1300, 1500, 410, 10) + look(1500, 2000, 500, 100)
 
 
 def dwell_in(folder, text):
-    recording = read_text(folder, text)
-    trials, _ = find_trials(recording, folder)
-    return dwell_table(trials, find_tracks(recording, SETTINGS)[0], SETTINGS)
+    return measure_recording(read_text(folder, text), SETTINGS).dwell
 
 
 def test_dwell_is_clipped_to_trials_whose_messages_carry_offsets(tmp_path):
@@ -82,30 +80,6 @@ def test_lost_gaze_leaves_dwell_empty(tmp_path):
     assert math.isnan(dwell["dwell_ms"].iloc[-1])
 
 
-@pytest.mark.parametrize(
-    "definition",
-    ["RECTANGLE 1 10.0 10 0 0 a", "ELLIPSE 1 0 0 10 10 a", "FREEHAND 1 0,0 10, 0 5,12 a"],
-)
-def test_shapes_hold_their_insides(definition):
-    (area,) = areas_of(definition, None)
-    assert area.contains(np.array([5, 11, np.nan]), np.full(3, 5)).tolist() == [True, False, False]
-    assert area.label == "a"
-
-
-def test_areas_come_from_a_file_beside_the_recording(tmp_path):
-    (tmp_path / "aoi").mkdir()
-    (tmp_path / "aoi" / "IA 1.ias").write_bytes(b"# set\r\nRECTANGLE\t1\t0\t0\t9\t9\tgr\xfcn\r\n")
-    assert [area.label for area in areas_of(r"FILE aoi\IA 1.ias", tmp_path)] == ["grün"]
-
-
-@pytest.mark.parametrize(
-    "definition", ["", "FILE none.ias", "RECTANGLE 1 0 0 9", "ELLIPSE 1 0 0 0 9", "FREEHAND 1 0,0"]
-)
-def test_an_unusable_area_is_noted(tmp_path, definition):
-    recording = read_text(tmp_path, f"MSG\t1 TRIALID 1\nMSG\t2 !V IAREA {definition}\n")
-    assert "Interest area messages left out: 1" in find_trials(recording, tmp_path)[1][0]
-
-
 def test_quality_uses_each_axis_scale_and_leaves_pauses_out(tmp_path):
     jitter = "".join(sample(ms, 500 + 1.2 * (ms % 2), 400 + 2 * (ms % 2), 9) for ms in range(3000))
     text = block(0, jitter, 3000) + block(9000, still(9000, 9100), 10_000)
@@ -133,13 +107,13 @@ def test_a_missing_resolution_is_inferred_given_or_asked_for(tmp_path):
         (HEADER, "too few samples"),
         (sample(1000, 1, 2, 3), "too few samples"),
         (block(1000, sample(1000, None, None, 0) + sample(1001, None, None, 0)), "no END"),
-        (block(1000, LOOKS, 2000) * 2, "Dwell is left out"),
+        (block(1000, LOOKS, 2000) * 2, "runs backwards"),
         (block(1000, still(1000, 1300), 1300, unit="PUPIL"), "raw units"),
     ],
     ids=["header", "one sample", "no gaze", "joined files", "raw"],
 )
 def test_degenerate_files_get_a_note(tmp_path, text, words):
-    sections = recording_sections(read_text(tmp_path, text), SETTINGS)
+    sections = recording_sections(measure_recording(read_text(tmp_path, text), SETTINGS))
     assert any(words in getattr(part, "text", "") for s in sections for part in s.blocks)
 
 

@@ -176,8 +176,8 @@ def test_the_hosts_screen_names_the_trial_and_shows_where_gaze_may_go(tmp_path, 
 
 def test_the_file_agrees_with_the_journal(session):
     recording = read_recording(edf_of(session))
-    trials, notes = find_trials(recording)
-    assert (notes, recording.notes) == ([], ())
+    trials, notes, left_out = find_trials(recording)
+    assert (notes, left_out, recording.notes) == ([], [], ())
     in_file = recording.samples.set_index("time_ms")
     phases = recording.messages[recording.messages["event_text"].str.startswith("PHASE")]
     flips_ms = []

@@ -40,7 +40,7 @@ def test_reads_every_part(tmp_path):
     assert rows(recording.messages)[0] == [5003, "-4 go", 5007, "go"]
     assert rows(recording.inputs) == [[5011, "port", 127], [5012, "button 3", 1]]
     assert rows(recording.blocks) == [
-        [1, 5000, 5005, "left", 1000, "px", "area", 2, 40, 50, True, True, 5]
+        [1, 5000, 5005, "left", 1000, "px", "area", 2, 40, 50, True, True, 5, 0]
     ]
     assert recording.header == HEADER.strip()
     assert recording.notes == ()
@@ -94,10 +94,18 @@ def test_other_spellings_give_the_same_tables(tmp_path, text):
     assert other.notes == ()
 
 
-@pytest.mark.parametrize("encoding", ["latin-1", "utf-8"])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
 def test_keeps_accented_messages(tmp_path, encoding):
-    recording = read_text(tmp_path, (PLAIN + "MSG\t5020 größe 5°\n").encode(encoding))
-    assert recording.messages["text"].iloc[-1] == "größe 5°"
+    recording = read_text(
+        tmp_path, (PLAIN + "MSG\t5020 café … €\n").encode(encoding), encoding=encoding
+    )
+    assert (recording.messages["text"].iloc[-1], recording.notes) == ("café … €", ())
+
+
+def test_text_in_another_encoding_is_noted_and_not_guessed(tmp_path):
+    recording = read_text(tmp_path, (PLAIN + "MSG\t5020 café\n").encode("cp1252"))
+    assert recording.messages["text"].iloc[-1] == "caf\N{REPLACEMENT CHARACTER}"
+    assert "--encoding cp1252" in recording.notes[0]
 
 
 def test_names_velocity_resolution_input_and_head_columns(tmp_path):

@@ -1,5 +1,6 @@
 import gzip
 import io
+import tracemalloc
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -92,6 +93,37 @@ def test_the_size_limit_holds_after_unzipping_too(tmp_path, monkeypatch, pack):
         read_text(tmp_path, pack(TEXT))
 
 
+def test_a_zipped_file_past_the_limit_is_refused_before_it_fills_memory(tmp_path, monkeypatch):
+    monkeypatch.setattr(read, "MAX_BYTES", 40_000_000)
+    monkeypatch.setattr(read, "MAX_UNZIPPED_IN_MEMORY", 1_000_000)
+    packed = gzip.compress(TEXT) + gzip.compress(b"\n" * 1_000_000) * 41
+    tracemalloc.start()
+    try:
+        with pytest.raises(GazebiasError, match="more than the limit"):
+            read_text(tmp_path, packed)
+        assert tracemalloc.get_traced_memory()[1] < 10_000_000
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize("share", [1, 0.8])
+def test_a_large_zipped_file_reads_the_same_from_disk(tmp_path, monkeypatch, share):
+    packed = gzip.compress(TEXT)
+    packed = packed[: int(share * len(packed))]
+    in_memory = read_text(tmp_path, packed)
+    monkeypatch.setattr(read, "PIECE_BYTES", 1000)
+    monkeypatch.setattr(read, "MAX_UNZIPPED_IN_MEMORY", read.OPENING_BYTES)
+    on_disk = read_text(tmp_path, packed)
+    assert on_disk.samples.equals(in_memory.samples)
+    assert on_disk.notes == in_memory.notes
+
+
+@pytest.mark.parametrize("encoding", ["klingon", "utf-16", "hex", "idna"])
+def test_an_impossible_encoding_is_refused(tmp_path, encoding):
+    with pytest.raises(GazebiasError, match="Try utf-8 or cp1252"):
+        read_text(tmp_path, TEXT, encoding=encoding)
+
+
 def test_too_many_lines_are_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(asc_lines, "MAX_LINES", 100)
     with pytest.raises(GazebiasError, match="over 100 lines"):
@@ -107,7 +139,7 @@ def test_an_edf_keeps_tracker_time_and_its_gap(whole_edf):
 
 def test_an_edf_keeps_latin_1_messages_and_prints_nothing(tmp_path, edf_path, capfd):
     content = edf_path.read_bytes().replace(b"RECCFG", "größe!".encode("latin-1"))
-    messages = read_text(tmp_path, content, "größe.edf").messages["text"]
+    messages = read_text(tmp_path, content, "größe.edf", "latin-1").messages["text"]
     assert messages.str.startswith("größe! CR").sum() == 2
     assert capfd.readouterr() == ("", "")
 
