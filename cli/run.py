@@ -31,6 +31,9 @@ def run(
     headless: Headless = False,
     resume: Annotated[bool, typer.Option("--resume", help="Continue a stopped session.")] = False,
     visit: Annotated[int | None, typer.Option(min=1, metavar="N", help="Default: 1.")] = None,
+    group: Annotated[
+        str | None, typer.Option(metavar="NAME", help="One of the study's groups, for a newcomer.")
+    ] = None,
     pilot: Annotated[
         bool, typer.Option("--pilot", help="A real eye, but kept apart from the study's data.")
     ] = False,
@@ -55,6 +58,7 @@ def run(
         participant=participant,
         task=task,
         visit=visit,
+        group=group,
         tracker=tracker,
         headless=headless,
         pilot=pilot,

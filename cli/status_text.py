@@ -103,12 +103,14 @@ def _next_steps(cohort: Cohort, study: Study) -> Iterator[str]:
         if steps:
             yield f"{member.code}: {'; '.join(steps)}"
     if cohort.register and cohort.source in ALLOCATED_SOURCES:
-        newcomer = cohort.register.next_place(study)
-        yield f"a newcomer gets place {newcomer.place}: {_conditions(newcomer)}"
+        for group in study.groups or (None,):
+            newcomer = cohort.register.next_place(study, group)
+            yield f"a newcomer gets place {newcomer.place}: {_conditions(newcomer)}"
 
 
 def _conditions(person: Person) -> str:
-    return "{reward_colour}, {symbols}, {first_task} first".format_map(person.conditions)
+    parts = person.conditions | {"first_task": f"{person.cell.first_task} first"}
+    return ", ".join(filter(None, parts.values()))
 
 
 def _listed(heading: str, items: Iterable[str]) -> list[str]:

@@ -26,18 +26,27 @@ MAX_SIMULATED_PARTICIPANTS = 2000
 
 def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="The new study's folder.")],
+    design: Annotated[
+        str,
+        typer.Option(
+            metavar="NAME",
+            help="paper, partial-feedback, forced-choice, gains-losses, look-to-reveal, retest, or "
+            "a settings file of your own.",
+        ),
+    ] = "paper",
     seed: Annotated[
         int | None, typer.Option(min=0, metavar="N", help="Default: drawn at random.")
     ] = None,
     overrides: Overrides = None,
 ) -> None:
-    """Make a study folder with the papers' settings."""
+    """Make a study folder with the papers' settings, or another design."""
     from gazebias.sessions.settings.files import load_settings
-    from gazebias.sessions.settings.template import create_study
+    from gazebias.sessions.settings.template import create_study, design_file
 
     # Two studies with one seed would give a person the same schedule. A given seed comes later.
     changes = [f"seed={secrets.randbelow(10**9)}", *(overrides or ())]
-    create_study(folder, *load_settings(folder, changes, seed, required=False))
+    file = design_file(design)
+    create_study(folder, *load_settings(folder, changes, seed, required=False, design=file), file)
     print(f"Wrote {folder / 'study.yaml'} and {folder / 'rig.yaml'}. For a dry run:")
     print(f'  gazebias run bandit --participant test --tracker mouse --study "{folder}"')
 
@@ -45,7 +54,14 @@ def init(
 def simulate(
     task: TaskName,
     participants: Annotated[int, typer.Option(min=1, max=MAX_SIMULATED_PARTICIPANTS, metavar="N")],
-    visits: Annotated[int, typer.Option(min=1, metavar="N", help="Of the saccade task.")] = 1,
+    visits: Annotated[
+        int | None,
+        typer.Option(
+            min=1,
+            metavar="N",
+            help="Default: all of the bandit's; of the saccade task's, one for each condition.",
+        ),
+    ] = None,
     model: FollowedModel = None,
     model_files: ModelFiles = None,
     study: StudyFolder = HERE,

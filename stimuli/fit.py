@@ -7,7 +7,12 @@ from gazebias.stimuli.noise import least_px_per_deg
 
 
 def screen_problems(study: Study, task: Task, screen: Screen) -> list[str]:
-    """Each problem with its remedy; none if the task can run."""
+    """Each problem with its remedy; none if the task can run in all of its conditions."""
+    studies = [study.under(task, name) for name in study.of_task(task).variants()]
+    return list(dict.fromkeys(p for each in studies for p in _problems(each, task, screen)))
+
+
+def _problems(study: Study, task: Task, screen: Screen) -> list[str]:
     size = f"{screen.width_px} x {screen.height_px} px"
     if task == "bandit":
         bandit = study.bandit

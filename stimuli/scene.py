@@ -20,8 +20,10 @@ class Phase(StrEnum):
     TARGET = "target"
     # The bandit
     CHOICE = "choice"
+    RATING = "rating"
     HOLD = "hold"
     OUTCOMES = "outcomes"
+    REVEAL = "reveal"  # a change of which outcome shows
     # The saccade task
     FIXATION = "fixation"
     PATCHES = "patches"
@@ -92,6 +94,11 @@ class Box(Look):
 
 
 @dataclass(frozen=True)
+class Cover(Box):
+    """Stands where an outcome's box would, and tells nothing."""
+
+
+@dataclass(frozen=True)
 class Text(Look):
     """Centred lines, wrapped at width_px, in letters height_px high."""
 
@@ -129,6 +136,7 @@ class Scene(NamedTuple):
     phase: Phase
     items: tuple[Placed, ...] = ()
     interest_areas: tuple[InterestArea, ...] = ()
+    announces: str | None = None  # the condition that a page introduces
 
 
 BLANK = Scene(Phase.BLANK)

@@ -1,13 +1,17 @@
-"""The bandit's symbols: six shapes of equal ink, or a lab's own images."""
+"""The bandit's symbols: shapes of equal ink, or a lab's own images."""
 
 import io
+import random
 from collections.abc import Callable
+from functools import cache
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
+from gazebias.sessions.design.symbols import LATTICE_SYMBOLS
 from gazebias.sessions.errors import GazebiasError
 
 Grid = NDArray[np.float64]
@@ -45,11 +49,49 @@ SHAPES = {
 }
 
 
+# Any further symbol joins neighbours among three by three points.
+POINTS = [0.7 * complex(x, y) for y in (-1, 0, 1) for x in (-1, 0, 1)]
+BARS = [pair for pair in combinations(POINTS, 2) if abs(pair[0] - pair[1]) < 1]
+BARS_PER_FIGURE = 7
+MOST_SHARED_BARS = 4
+
+
+@cache
+def lattice_figure(number: int) -> frozenset[int]:
+    """Its places in BARS: a connected figure, unlike each before it. The same in every release."""
+    earlier = [lattice_figure(each) for each in range(number)]
+    # Of Python's generator, random() alone is promised to give the same numbers in every version.
+    draw = random.Random(number).random
+    while True:
+        figure = {int(draw() * len(BARS))}
+        while len(figure) < BARS_PER_FIGURE:
+            bar = int(draw() * len(BARS))
+            if any({*BARS[bar]} & {*BARS[own]} for own in figure):
+                figure.add(bar)
+        points = np.array([BARS[bar] for bar in figure])
+        fills_square = min(np.ptp(points.real), np.ptp(points.imag)) > 1
+        # A cross with hooks can look like a swastika.
+        is_cross = sum(start * end == 0 and abs(start - end) < 0.8 for start, end in points) > 2
+        if (
+            fills_square
+            and not is_cross
+            and all(len(figure & other) <= MOST_SHARED_BARS for other in earlier)
+        ):
+            return frozenset(figure)
+
+
+def _shape(name: str) -> Callable[[Grid, Grid], Grid]:
+    if name in SHAPES:
+        return SHAPES[name]
+    number = LATTICE_SYMBOLS.index(name)
+    return _strokes(*(list(BARS[bar]) for bar in sorted(lattice_figure(number))))
+
+
 def built_in_symbol(name: str, size_px: int) -> Image.Image:
     """Black strokes, just wide enough to cover the same share of the square in every symbol."""
     fine_px = size_px * SUPERSAMPLING
     coarse_axis = np.linspace(-1, 1, size_px)
-    coarse = Image.fromarray(SHAPES[name](*np.meshgrid(coarse_axis, coarse_axis)).astype("f4"))
+    coarse = Image.fromarray(_shape(name)(*np.meshgrid(coarse_axis, coarse_axis)).astype("f4"))
     distance = np.asarray(coarse.resize((fine_px, fine_px), Image.Resampling.BICUBIC))
     ink = (distance <= np.quantile(distance, INK_SHARE)).astype(np.uint8) * 255
     symbol = Image.new("RGBA", (size_px, size_px))

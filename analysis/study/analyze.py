@@ -50,7 +50,9 @@ def analyze(
     folder.check([*paths, participants] if isinstance(participants, Path) else paths)
     selection = selection or Selection()
     data = gather(paths, selection, progress, tell)
-    design = compared(data.trials, by, participants, models, selection.encoding)
+    design = compared(
+        data.trials, [*study.analysis.by, *by], participants, models, selection.encoding
+    )
     data = replace(data, trials=design.trials)
     if design.unused:
         tell(design.note)

@@ -2,14 +2,17 @@
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
-from gazebias.analysis.gaze.dwell import dwell_share, fixations_inside, lost_share
+from gazebias.analysis.gaze.dwell import clipped, dwell_share, fixations_inside, lost_share
 from gazebias.analysis.gaze.events import Events, detect_events
+from gazebias.analysis.gaze.sampling import Period
 from gazebias.sessions.settings.gaze import GazeSettings
-from gazebias.sessions.storage.records import Flip
+from gazebias.sessions.storage.records import Drawn, Flip
 from gazebias.sessions.storage.samples import Samples
 from gazebias.stimuli.geometry import Screen
 
@@ -32,24 +35,45 @@ def feedback_gaze(
 ) -> dict[str, Any]:
     """Dwell (None if gaze was lost), the share lost, and each look as [side, start_ms, end_ms].
 
-    The interest areas are the boxes as they were drawn, and the period runs from flip to flip.
+    The interest areas are the boxes as they were drawn, and the period runs from flip to flip. A
+    look counts only while its outcome showed.
     """
-    index = [flip.phase for flip in flips].index("outcomes")
-    period = onset_ms, _ = flips[index].flip_ms, flips[index + 1].flip_ms
-    boxes = sorted(
-        (item for item in flips[index].drawn if item.kind == "box"), key=lambda b: b.x_px
-    )
+    first, *_, end = _feedback_flips(flips)
+    period = onset_ms, _ = first.flip_ms, end.flip_ms
+    shown = shown_periods(flips)
     events = events_of(samples, screen, settings)
     lost = lost_share(samples["time_ms"], samples["x_px"], period)
     measures: dict[str, Any] = {"gaze_lost_share": round(lost, 4), "looks": []}
-    for side, box in zip(("left", "right"), boxes, strict=True):
+    for side, box in _boxes(first).items():
         left, right = ((box.x_px + edge * box.width_px) / screen.px_per_deg for edge in (-0.5, 0.5))
         top, bottom = (
             (box.y_px + edge * box.height_px) / screen.px_per_deg for edge in (-0.5, 0.5)
         )
-        looks = fixations_inside(events, (left, top, right, bottom), period)
+        fixations = fixations_inside(events, (left, top, right, bottom), period)
+        starts_ms, ends_ms = np.reshape(fixations, (-1, 2)).T
+        looks = [look for each in shown[side] for look in clipped(starts_ms, ends_ms, each)]
         dwell = dwell_share(looks, period, lost, settings)
         measures[f"{side}_dwell"] = None if math.isnan(dwell) else round(dwell, 4)
         if not math.isnan(dwell):
             measures["looks"] += [[side, *(round(t - onset_ms, 1) for t in look)] for look in looks]
     return measures
+
+
+def shown_periods(flips: Sequence[Flip]) -> dict[str, list[Period]]:
+    """When each side's outcome was on the screen."""
+    periods: dict[str, list[Period]] = {"left": [], "right": []}
+    for flip, following in pairwise(_feedback_flips(flips)):
+        for side, box in _boxes(flip).items():
+            if box.kind == "box":
+                periods[side].append((flip.flip_ms, following.flip_ms))
+    return periods
+
+
+def _feedback_flips(flips: Sequence[Flip]) -> Sequence[Flip]:
+    """From the outcomes' onset to the blank that ends them, and with it the trial."""
+    return flips[[flip.phase for flip in flips].index("outcomes") :]
+
+
+def _boxes(flip: Flip) -> dict[str, Drawn]:
+    boxes = sorted((i for i in flip.drawn if i.kind in ("box", "cover")), key=lambda i: i.x_px)
+    return dict(zip(("left", "right"), boxes, strict=True))

@@ -115,7 +115,7 @@ def _with_added(link: Samples, rows: pd.DataFrame, offset_ms: float) -> Samples:
 
 def _remeasured(session: Session, episode: Episode, samples: Samples) -> Episode | None:
     """None unless these samples see more of a bandit trial's feedback than the task did."""
-    if episode.kind != "bandit" or episode.result is None:
+    if "gaze_lost_share" not in episode.measures:
         return None
     screen = Screen.of(session.info.rig.screen)
     gaze = feedback_gaze(episode.flips, samples, screen, session.info.study.gaze)

@@ -1,29 +1,89 @@
 """What the bandit task shows."""
 
+from collections.abc import Collection
+
+from gazebias.experiments.bandit.instructions import counts_points, points_in_words
 from gazebias.experiments.engine.gaze_steps import GazeWindow
 from gazebias.experiments.engine.pages import CAPTION_DOWN, PICTURE_DOWN
 from gazebias.experiments.engine.stage import Stage
+from gazebias.experiments.engine.wording import filled
+from gazebias.sessions.settings.bandit import Side
 from gazebias.stimuli.geometry import Point
-from gazebias.stimuli.scene import BLACK, Box, Disc, InterestArea, Phase, Placed, Scene, Symbol
+from gazebias.stimuli.scene import (
+    BLACK,
+    Box,
+    Cover,
+    Disc,
+    InterestArea,
+    Phase,
+    Placed,
+    Scene,
+    Symbol,
+    Text,
+)
 
-SIDES = ("left", "right")
+SIDES: tuple[Side, Side] = ("left", "right")
 CIRCLE_PX = 32
 REMINDER_PX = (120, 8)
+FORCING_LINE_PX = 6
+COVER_COLOUR = "#808080"
+# Of the room between a symbol and its box's frame.
+LABEL_SHARE = 0.75
+RATING_SPAN = (0.25, 0.75)
+RATING_STEP_PX = 48
 
 
 def fixation_window(stage: Stage) -> GazeWindow:
     return GazeWindow(stage.screen.centre, stage.study.bandit.fixation_radius_px)
 
 
-def choice_scene(stage: Stage, symbols: tuple[str, str]) -> Scene:
+def symbol_scene(stage: Stage, symbols: tuple[str, str]) -> Scene:
     size_px = stage.study.bandit.symbol_size_px
     looks = (Symbol(size_px, size_px, name) for name in symbols)
     return Scene(Phase.CHOICE, tuple(map(Placed, looks, _centres(stage))))
 
 
-def hold_scene(stage: Stage, choice: Scene, remind_of_side: str | None) -> Scene:
-    """After a pause, a bar under the chosen symbol recalls the choice."""
-    items = (*choice.items, Placed(Disc(CIRCLE_PX, CIRCLE_PX), stage.screen.centre))
+def choice_scene(stage: Stage, symbols: Scene, forced: Side | None) -> Scene:
+    """A frame marks the symbol that must be taken."""
+    if forced is None:
+        return symbols
+    size_px = stage.study.bandit.symbol_size_px + 6 * FORCING_LINE_PX
+    frame = Box(size_px, size_px, BLACK, FORCING_LINE_PX)
+    return Scene(
+        Phase.CHOICE, (*symbols.items, Placed(frame, _centres(stage)[SIDES.index(forced)]))
+    )
+
+
+def missed_scene(stage: Stage) -> Scene:
+    return Scene(Phase.HINT, (stage.text(filled(stage, stage.study.instructions.bandit.too_slow)),))
+
+
+def rating_scenes(stage: Stage, levels: int) -> list[Scene]:
+    """A scale with each of its steps marked in turn."""
+    words, (first, last) = stage.study.instructions.bandit, RATING_SPAN
+    texts = (
+        stage.text(filled(stage, words.confidence), down=0.35),
+        stage.text(words.unsure_label, first, 0.58, width=0.3),
+        stage.text(words.sure_label, last, 0.58, width=0.3),
+        stage.text(filled(stage, words.rating_keys), down=0.7, size=0.85),
+    )
+    places = [
+        stage.screen.place(first + (last - first) * n / (levels - 1), 0.5) for n in range(levels)
+    ]
+    empty, full = (
+        Box(RATING_STEP_PX, RATING_STEP_PX, BLACK, px) for px in (3, RATING_STEP_PX // 2)
+    )
+    return [
+        Scene(
+            Phase.RATING, texts + tuple(Placed(full if at == own else empty, at) for at in places)
+        )
+        for own in places
+    ]
+
+
+def hold_scene(stage: Stage, symbols: Scene, remind_of_side: Side | None) -> Scene:
+    """After a pause or a rating, a bar under the chosen symbol recalls the choice."""
+    items = (*symbols.items, Placed(Disc(CIRCLE_PX, CIRCLE_PX), stage.screen.centre))
     if remind_of_side:
         below_px = stage.study.bandit.box_height_px / 2
         bar = Box(*REMINDER_PX, BLACK, min(REMINDER_PX))
@@ -31,10 +91,30 @@ def hold_scene(stage: Stage, choice: Scene, remind_of_side: str | None) -> Scene
     return Scene(Phase.HOLD, items + stage.outlines(fixation_window(stage)))
 
 
-def outcome_scene(stage: Stage, choice: Scene, rewards: tuple[int, int]) -> Scene:
-    boxes = tuple(map(Placed, (_box(stage, reward) for reward in rewards), _centres(stage)))
-    areas = tuple(map(InterestArea, SIDES, (box.area for box in boxes)))
-    return Scene(Phase.OUTCOMES, choice.items + boxes, areas)
+class Outcomes:
+    """A trial's feedback, with either outcome shown or covered."""
+
+    def __init__(self, stage: Stage, symbols: Scene, rewards: tuple[int, int]) -> None:
+        bandit, self._symbols = stage.study.bandit, symbols.items
+        cover = Cover(bandit.box_width_px, bandit.box_height_px, COVER_COLOUR, bandit.box_line_px)
+        self._shown, self._covered, self._teasing = {}, {}, {}
+        has_numbers = counts_points(stage.info.study.bandit)
+        for side, reward, centre in zip(SIDES, rewards, _centres(stage), strict=True):
+            number = _label(stage, points_in_words(bandit.outcomes[reward]), centre)
+            self._shown[side] = (Placed(_box(stage, reward), centre), *[number] * has_numbers)
+            self._covered[side] = (Placed(cover, centre),)
+            self._teasing[side] = (Placed(cover, centre), _label(stage, "?", centre))
+        self.areas = tuple(InterestArea(side, self._covered[side][0].area) for side in SIDES)
+
+    def scene(
+        self, shown: Collection[Side], hidden: Collection[Side] = (), phase: Phase = Phase.OUTCOMES
+    ) -> Scene:
+        """A question mark stands for an outcome that is `hidden` for now, and not for good."""
+        items = self._symbols
+        for side in SIDES:
+            covered = self._teasing if side in hidden else self._covered
+            items += (self._shown if side in shown else covered)[side]
+        return Scene(phase, items, self.areas)
 
 
 def picture(stage: Stage, name: str) -> tuple[Placed, ...]:
@@ -44,8 +124,11 @@ def picture(stage: Stage, name: str) -> tuple[Placed, ...]:
     if name != "outcomes":
         return ()
     words = stage.study.instructions.bandit
+    labels = words.reward_label, words.no_reward_label
+    if counts_points(stage.study.bandit):
+        labels = words.better_label, words.worse_label
     items: tuple[Placed, ...] = ()
-    for reward, across, label in ((1, 0.33, words.reward_label), (0, 0.67, words.no_reward_label)):
+    for reward, across, label in zip((1, 0), (0.33, 0.67), labels, strict=True):
         box = Placed(_box(stage, reward), stage.screen.place(across, PICTURE_DOWN))
         items += (box, stage.text(label, across, CAPTION_DOWN, width=0.3))
     return items
@@ -56,6 +139,13 @@ def _box(stage: Stage, reward: int) -> Box:
     is_orange = bool(reward) == (stage.info.cell.reward_colour == "orange")
     colour = bandit.orange if is_orange else bandit.purple
     return Box(bandit.box_width_px, bandit.box_height_px, colour, bandit.box_line_px)
+
+
+def _label(stage: Stage, words: str, centre: Point) -> Placed:
+    """Inside a box, under its symbol."""
+    bandit = stage.study.bandit
+    text = Text(bandit.box_width_px, max(1, round(LABEL_SHARE * bandit.label_room_px)), words)
+    return Placed(text, centre.moved(0, (bandit.symbol_size_px + bandit.label_room_px) / 2))
 
 
 def _centres(stage: Stage) -> tuple[Point, Point]:

@@ -1,5 +1,6 @@
 """The bandit session: instructions, practice, main trials with breaks, and earnings."""
 
+from gazebias.experiments.bandit.instructions import Briefing
 from gazebias.experiments.bandit.scenes import picture
 from gazebias.experiments.bandit.trial import BanditTrial
 from gazebias.experiments.engine.conductor import Conductor
@@ -8,6 +9,7 @@ from gazebias.experiments.engine.gaze_check import check_gaze
 from gazebias.experiments.engine.money import money
 from gazebias.experiments.engine.pace import Pace
 from gazebias.experiments.engine.pages import instruct, show_page
+from gazebias.experiments.engine.wording import filled
 from gazebias.sessions.cohort.payment import pay_for
 from gazebias.sessions.session import Session
 from gazebias.sessions.storage.records import BanditPlan, Choice, Episode, OutcomesWithheld
@@ -26,13 +28,16 @@ def has_trials_left(session: Session) -> bool:
 
 def run_trials(conductor: Conductor) -> None:
     """From wherever the journal says that the session stands."""
-    words = conductor.stage.study.instructions.bandit
-    instruct(conductor, words.pages, words.questions, picture)
+    briefing = Briefing(conductor.stage)
+    instruct(conductor, briefing.pages, briefing.questions, picture)
     check_gaze(conductor, "before")
     pace = Pace(conductor)
     for index, plan in enumerate(trials_to_come(conductor.session)):
-        if not _introduce(conductor, plan, may_check_drift=index > 0) and index == 0:
-            show_page(conductor, conductor.stage.study.instructions.resuming)
+        pages = _pages_before(conductor, plan, briefing, is_first=index == 0)
+        for page in pages:
+            show_page(conductor, page)
+        if pages and index:
+            check_gaze(conductor, "drift")
         pace.report(_play(conductor, plan), plan.trial, len(conductor.session.info.schedule))
 
 
@@ -42,23 +47,35 @@ def farewell(conductor: Conductor) -> None:
     show_page(conductor, end, rewards=pay.rewards, pay=money(pay.total, conductor.stage.study))
 
 
-def _introduce(conductor: Conductor, plan: BanditPlan, may_check_drift: bool) -> bool:
-    """Show the page that comes before this trial, if there is one."""
-    bandit, words = conductor.stage.study.bandit, conductor.stage.study.instructions.bandit
+def _pages_before(
+    conductor: Conductor, plan: BanditPlan, briefing: Briefing, is_first: bool
+) -> list[str]:
+    """Whoever resumes within a block is reminded of its rules."""
+    stage = conductor.stage
+    bandit, words = stage.study.bandit, stage.study.instructions.bandit
     done = plan.trial - 1 - bandit.practice_trials
+    previous = stage.info.schedule[max(plan.trial - 2, 0)]
+    pages = []
     if plan.practice and plan.trial == 1:
-        show_page(conductor, words.practice, trials=bandit.practice_trials)
+        pages.append(filled(stage, words.practice, trials=bandit.practice_trials))
     elif done == 0:
-        show_page(conductor, words.main, trials=bandit.main_trials)
+        pages.append(filled(stage, words.main, trials=bandit.main_trials))
     elif done > 0 and done % bandit.break_every_trials == 0:
         pay = pay_for(conductor.session)
-        bonus = money(pay.rounded(pay.bonus), conductor.stage.study)
-        show_page(conductor, words.rest, done=done, trials=bandit.main_trials, bonus=bonus)
-    else:
-        return False
-    if may_check_drift:
-        check_gaze(conductor, "drift")
-    return True
+        bonus = money(pay.rounded(pay.bonus), stage.study)
+        pages.append(filled(stage, words.rest, done=done, trials=bandit.main_trials, bonus=bonus))
+
+    heading = []
+    if bandit.block_count > 1 and (done == 0 or plan.block != previous.block):
+        heading.append(filled(stage, words.block, block=plan.block, blocks=bandit.block_count))
+        if done and bandit.fresh_symbols and not bandit.schedule:
+            heading.append(words.new_symbols)
+    if is_first and not (pages or heading):
+        heading.append(stage.study.instructions.resuming)
+    if heading or is_first or done == 0 or plan.condition != previous.condition:
+        parts = [" ".join(heading), briefing.announcement(plan.condition)]
+        pages.append("\n\n".join(filter(None, parts)))
+    return list(filter(None, pages))
 
 
 def _play(conductor: Conductor, plan: BanditPlan) -> Episode:
@@ -68,7 +85,8 @@ def _play(conductor: Conductor, plan: BanditPlan) -> Episode:
 
     def note_withheld_outcomes(episode: Episode) -> None:
         # Outcomes that a destroyed window cut short have been seen, and are not shown again.
-        if saved_choice() and all(flip.phase != Phase.OUTCOMES for flip in episode.flips):
+        choice = saved_choice()
+        if choice and choice.side and all(flip.phase != Phase.OUTCOMES for flip in episode.flips):
             conductor.save(OutcomesWithheld(trial=plan.trial))
 
     is_gated = True
@@ -77,6 +95,7 @@ def _play(conductor: Conductor, plan: BanditPlan) -> Episode:
         trial = BanditTrial(
             **dict(plan),
             earlier_choice=(choice.side, choice.rt_ms) if choice else None,
+            earlier_confidence=choice.confidence if choice else None,
             gaze_gated=is_gated,
         )
         episode = conductor.record(trial, note_withheld_outcomes)

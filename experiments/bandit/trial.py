@@ -1,10 +1,12 @@
-"""One bandit trial: choose, fixate, see both outcomes."""
+"""One bandit trial: choose, fixate, see the outcomes."""
 
+import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, ClassVar
 
-from gazebias.analysis.study.feedback_gaze import feedback_gaze
-from gazebias.experiments.bandit import scenes
+from gazebias.analysis.study.feedback_gaze import feedback_gaze, shown_periods
+from gazebias.experiments.bandit import feedback, scenes
+from gazebias.experiments.bandit.scenes import SIDES
 from gazebias.experiments.engine.gaze_steps import LINK_PATIENCE_MS, await_fixation
 from gazebias.experiments.engine.stage import Script, Stage, square_around
 from gazebias.experiments.engine.steps import (
@@ -14,44 +16,59 @@ from gazebias.experiments.engine.steps import (
     Show,
     Steps,
     await_any_of,
+    await_key,
     looks_of,
     refuse_if_typed,
     show_at,
     wait_until,
 )
-from gazebias.sessions.storage.records import BanditPlan, Choice, Flip, Side
+from gazebias.sessions.seeds import random_stream
+from gazebias.sessions.settings.bandit import Side
+from gazebias.sessions.storage.records import BanditPlan, Choice, Flip
 from gazebias.sessions.storage.samples import Samples
 from gazebias.stimuli.geometry import Rectangle
-from gazebias.stimuli.scene import BLANK, Phase
+from gazebias.stimuli.scene import BLANK, Phase, Scene
 
 
 class BanditTrial(BanditPlan, Script):
     kind = "bandit"
+    may_waive_fixation: ClassVar[bool] = True
 
     # The side and reaction time of a choice that was made before a pause, and still stands.
     earlier_choice: tuple[Side, float] | None = None
+    earlier_confidence: int | None = None
     # False when the operator has waived the fixation for this trial.
     gaze_gated: bool = True
 
     def steps(self, stage: Stage, inputs: Inputs) -> Steps[dict[str, Any]]:
-        bandit, keys = stage.study.bandit, stage.study.keys
-        symbols = scenes.choice_scene(stage, self.symbols)
-        circle = scenes.hold_scene(stage, symbols, self.earlier_choice and self.earlier_choice[0])
-        outcomes = scenes.outcome_scene(stage, symbols, self.rewards)
-        yield Prepare(looks_of(circle, outcomes))
+        bandit = stage.study.bandit
+        symbols = scenes.symbol_scene(stage, self.symbols)
+        offer = scenes.choice_scene(stage, symbols, self.forced)
+        outcomes = scenes.Outcomes(stage, symbols, self.rewards)
+        is_rated = bandit.confidence_levels and not self.forced
+        scale = scenes.rating_scenes(stage, bandit.confidence_levels or 0) if is_rated else []
+        missed, marked = scenes.missed_scene(stage), scenes.hold_scene(stage, symbols, "left")
+        covers = outcomes.scene((), SIDES)
+        yield Prepare(looks_of(offer, missed, *scale, marked, covers, outcomes.scene(SIDES)))
         blank_ms = yield Show(BLANK)
 
         if self.earlier_choice:
-            side, rt_ms = self.earlier_choice
+            (side, rt_ms), confidence = self.earlier_choice, self.earlier_confidence
         else:
-            shown_ms = yield from show_at(inputs, symbols, blank_ms + bandit.between_trials_ms)
-            press = yield from await_any_of(inputs, (keys.left, keys.right), shown_ms)
-            refuse_if_typed(press, inputs)
-            side = "left" if press.name == keys.left else "right"
-            rt_ms = round(press.time_ms - shown_ms, 1)
-        yield Save(Choice(trial=self.trial, side=side, rt_ms=rt_ms))
+            shown_ms = yield from show_at(inputs, offer, blank_ms + bandit.between_trials_ms)
+            response = yield from self._await_choice(stage, inputs, shown_ms)
+            if response is None:
+                yield Save(Choice(trial=self.trial, side=None, rt_ms=None))
+                # As long as the feedback, so that missing trials is no way to leave early.
+                end_ms = (yield Show(missed)) + bandit.feedback_ms
+                yield from show_at(inputs, BLANK, end_ms, may_interrupt=False)
+                return {"choice": None}
+            side, rt_ms = response
+            confidence = (yield from self._rate(stage, inputs, scale)) if scale else None
+        yield Save(Choice(trial=self.trial, side=side, rt_ms=rt_ms, confidence=confidence))
 
-        circle_ms = yield Show(circle)
+        needs_reminder = self.earlier_choice or scale
+        circle_ms = yield Show(scenes.hold_scene(stage, symbols, side if needs_reminder else None))
         if self.gaze_gated:
             window = scenes.fixation_window(stage)
             yield from await_fixation(
@@ -61,20 +78,63 @@ class BanditTrial(BanditPlan, Script):
             yield from wait_until(inputs, circle_ms + bandit.fixation_hold_ms)
 
         # Outcomes can be shown only once, so nothing may cut them short.
-        outcomes_ms = yield Show(outcomes)
-        end_ms = outcomes_ms + bandit.feedback_ms
+        end_ms = yield from self._show_outcomes(stage, inputs, outcomes, side)
         yield from show_at(inputs, BLANK, end_ms, may_interrupt=False)
         yield from wait_until(inputs, end_ms + LINK_PATIENCE_MS, may_interrupt=False)
         return {"choice": side, "rt_ms": rt_ms, "gaze_gated": int(self.gaze_gated)}
 
     def gaze_areas(self, stage: Stage) -> list[Rectangle]:
-        outcomes = scenes.outcome_scene(stage, BLANK, self.rewards)
-        boxes = [area for _, area in outcomes.interest_areas]
+        boxes = [area for _, area in scenes.Outcomes(stage, BLANK, self.rewards).areas]
         return [square_around(scenes.fixation_window(stage)), *boxes]
 
     def measure(
-        self, stage: Stage, _result: dict[str, Any], flips: Sequence[Flip], samples: Samples
+        self, stage: Stage, result: dict[str, Any], flips: Sequence[Flip], samples: Samples
     ) -> dict[str, Any]:
+        if result["choice"] is None:
+            return {"left_dwell": None, "right_dwell": None}
         outcomes_ms = next(flip.flip_ms for flip in flips if flip.phase == Phase.OUTCOMES)
-        gaze = feedback_gaze(flips, samples, stage.screen, stage.study.gaze)
-        return gaze | {"drift_deg": stage.drift_deg(samples, outcomes_ms)}
+        measures = feedback_gaze(flips, samples, stage.screen, stage.study.gaze)
+        if stage.study.bandit.reveal != "always":
+            for side, periods in shown_periods(flips).items():
+                measures[f"{side}_shown_ms"] = round(sum(end - start for start, end in periods), 1)
+        return measures | {"drift_deg": stage.drift_deg(samples, outcomes_ms)}
+
+    def _await_choice(
+        self, stage: Stage, inputs: Inputs, shown_ms: float
+    ) -> Steps[tuple[Side, float] | None]:
+        """The side and the reaction time. In a forced trial, the other key does nothing."""
+        sides = {getattr(stage.study.keys, s): s for s in SIDES if self.forced in (None, s)}
+        until_ms = shown_ms + (stage.study.bandit.response_deadline_ms or math.inf)
+        press = yield from await_key(inputs, sides, shown_ms, until_ms)
+        if press is None:
+            return None
+        refuse_if_typed(press, inputs)
+        return sides[press.name], round(press.time_ms - shown_ms, 1)
+
+    def _rate(self, stage: Stage, inputs: Inputs, scale: list[Scene]) -> Steps[int]:
+        """From 1. The mark starts anywhere, so that it favours no answer."""
+        keys = stage.study.keys
+        at = int(random_stream(stage.info.seed, "rating", self.trial).integers(len(scale)))
+        moves = {keys.left: -1, keys.right: 1, keys.go_on: 0}
+        from_ms = yield Show(scale[at])
+        while True:
+            press = yield from await_any_of(inputs, moves, from_ms)
+            refuse_if_typed(press, inputs)
+            if press.name == keys.go_on:
+                return at + 1
+            at = min(max(at + moves[press.name], 0), len(scale) - 1)
+            from_ms = math.nextafter(press.time_ms, math.inf)
+            yield Show(scale[at])
+
+    def _show_outcomes(
+        self, stage: Stage, inputs: Inputs, outcomes: scenes.Outcomes, chosen: Side
+    ) -> Steps[float]:
+        bandit, sides = stage.study.bandit, self.sides_with_feedback(chosen)
+        if self.reveal_ms:
+            chosen_first = sorted(SIDES, key=lambda side: side != chosen)
+            turns_ms = list(zip(chosen_first, self.reveal_ms, strict=True))
+            turns_ms = turns_ms if self.reveals_chosen_first else turns_ms[::-1]
+            return feedback.show_in_turn(inputs, outcomes, sides, turns_ms, bandit.feedback_ms)
+        if bandit.reveal == "gaze":
+            return feedback.show_where_gaze_is(inputs, outcomes, sides, bandit.feedback_ms)
+        return feedback.show_throughout(outcomes, sides, bandit.feedback_ms)

@@ -98,16 +98,17 @@ class Conductor:
         self, script: Script, if_interrupted: Callable[[Episode], None] = lambda _: None
     ) -> Episode:
         """Play and save an episode. If it is interrupted it has no result, and a pause follows."""
-        take, recording = self._start_recording(script)
+        stage = self.stage.under(script.condition)
+        take, recording = self._start_recording(script, stage)
         result: dict[str, Any] | None = None
         trouble: Exception | None = None
         try:
-            result = self._runner.play(script.steps(self.stage, take.inputs), take)
+            result = self._runner.play(script.steps(stage, take.inputs), take)
             self._troubles = 0
         except Interrupted as interruption:
             trouble = interruption
         take.read_gaze()
-        episode = self._episode(script, take, recording, result)
+        episode = self._episode(script, stage, take, recording, result)
         # Behaviour is saved first: everything after it can be worked out again or fetched.
         self.save(episode)
         if result is None:
@@ -120,7 +121,7 @@ class Conductor:
         if take.tracker_fault:
             self.lose_tracker(take.tracker_fault)
         elif trouble or take.sound_fault:
-            may_ungate = isinstance(trouble, NoFixation) and script.kind == "bandit"
+            may_ungate = isinstance(trouble, NoFixation) and script.may_waive_fixation
             self.pause(str(trouble or take.sound_fault), may_ungate=may_ungate)
         return episode
 
@@ -245,7 +246,7 @@ class Conductor:
         rest = self._runner.new_take()
         self._runner.play(wait_until(rest.inputs, take.tone_end_ms, may_interrupt=False), rest)
 
-    def _start_recording(self, script: Script) -> tuple[Take, RecordingStart]:
+    def _start_recording(self, script: Script, stage: Stage) -> tuple[Take, RecordingStart]:
         def needs_check() -> bool:
             return not self.is_calibration_measured and script.kind != "gaze_check"
 
@@ -262,7 +263,7 @@ class Conductor:
                 self._await_focus()
                 continue
             try:
-                self.tracker.preview(script.title(), script.gaze_areas(self.stage))
+                self.tracker.preview(script.title(), script.gaze_areas(stage))
                 recording = self.tracker.start_recording(self._next_episode)
             except TrackerError as fault:
                 self.lose_tracker(fault)
@@ -286,7 +287,12 @@ class Conductor:
             self._save_pause(NO_FOCUS, Request.GO_ON, began_ms)
 
     def _episode(
-        self, script: Script, take: Take, recording: RecordingStart, result: dict[str, Any] | None
+        self,
+        script: Script,
+        stage: Stage,
+        take: Take,
+        recording: RecordingStart,
+        result: dict[str, Any] | None,
     ) -> Episode:
         flips, samples = take.flips(), take.inputs.samples
         # Keys come from every window, and a note or a password must not be spelled out.
@@ -302,7 +308,7 @@ class Conductor:
             recording=recording,
             plan=script.model_dump(mode="json"),
             result=result,
-            measures={} if result is None else script.measure(self.stage, result, flips, samples),
+            measures={} if result is None else script.measure(stage, result, flips, samples),
             flips=flips,
             keys=tuple(keys),
             had_focus=take.had_focus,

@@ -21,11 +21,12 @@ def show_page(
     template: str,
     picture: tuple[Placed, ...] = (),
     phase: Phase = Phase.PAGE,
+    announces: str | None = None,
     **values: object,
 ) -> None:
     stage = conductor.stage
     scene = page_scene(stage, filled(stage, template, **values), picture, phase)
-    conductor.ask(scene, [stage.study.keys.go_on])
+    conductor.ask(scene._replace(announces=announces), [stage.study.keys.go_on])
 
 
 def instruct(

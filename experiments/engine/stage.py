@@ -1,9 +1,9 @@
 """What every trial of a session knows, and what a kind of episode must provide."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -26,10 +26,15 @@ class Stage:
     info: SessionInfo
     frame_ms: float
     has_sound: bool
+    condition: str | None = None
 
-    @property
+    @cached_property
     def study(self) -> Study:
-        return self.info.study
+        """With the task's settings as they are in the condition."""
+        return self.info.study.under(self.info.task, self.condition)
+
+    def under(self, condition: str | None) -> Self:
+        return replace(self, condition=condition)
 
     @cached_property
     def screen(self) -> Screen:
@@ -83,9 +88,14 @@ def square_around(window: GazeWindow) -> Rectangle:
 class Script(Stored):
     """All that one episode needs. It is stored as the episode's plan, and replayed from that."""
 
-    kind: ClassVar[Literal["bandit", "saccade", "strength", "fovea_test", "gaze_check"]]
+    kind: ClassVar[str]
     # For episodes whose timing a late frame would spoil.
     needs_focus: ClassVar[bool] = False
+    # Whether the operator may let it go on without the fixation that it waits for.
+    may_waive_fixation: ClassVar[bool] = False
+
+    # Each method is given the stage as it is in this condition.
+    condition: str | None = None
 
     def steps(self, stage: Stage, inputs: Inputs, /) -> Steps[dict[str, Any]]:
         raise NotImplementedError

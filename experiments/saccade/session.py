@@ -1,11 +1,14 @@
 """The saccade session: instructions, a first visit's tests and training, and blocks of trials."""
 
+import math
 from collections import Counter
 
 from gazebias.experiments.engine.conductor import Conductor
 from gazebias.experiments.engine.gaze_check import check_gaze
 from gazebias.experiments.engine.pace import Pace
 from gazebias.experiments.engine.pages import instruct, show_page
+from gazebias.experiments.engine.stage import Stage
+from gazebias.experiments.engine.wording import filled
 from gazebias.experiments.saccade import scenes
 from gazebias.experiments.saccade.fovea_test import run_fovea_test
 from gazebias.experiments.saccade.strength import calibrate_strength
@@ -54,21 +57,24 @@ def run_trials(conductor: Conductor) -> None:
     words, total_trials = stage.study.instructions.saccade, sum(tally.wanted.values())
     instruct(conductor, words.pages, words.questions, scenes.picture)
     check_gaze(conductor, "before")
-    strength = _persons_strength(conductor)
-    if stage.info.tracker == "mouse" and stage.study.mouse.clear_patches:
-        strength = scenes.clear_strength(stage)
-        conductor.ask(scenes.dry_run_scene(stage), [stage.study.keys.go_on])
+    fixed = _fixed_strength(conductor)
     if stage.study.saccade.fovea_test.trials and stage.info.visit == 1 and not tally.attempts:
-        run_fovea_test(conductor, strength)
+        strengths = [scenes.study_strength(stage.under(name)) for name in stage.info.conditions]
+        weakest = min(strengths, key=math.prod, default=scenes.study_strength(stage))
+        run_fovea_test(conductor, fixed or weakest)
     for index, block in enumerate([block for block in tally.wanted if tally.left_in(block)]):
+        own = stage.under(_condition_of(block, stage))
         if block == TRAINING_BLOCK:
-            show_page(conductor, words.training, trials=tally.left_in(block))
+            heading = filled(own, words.training, trials=tally.left_in(block))
         else:
-            show_page(conductor, words.block, block=block, blocks=stage.study.saccade.blocks)
+            heading = filled(own, words.block, block=block, blocks=stage.study.saccade.blocks)
+        page = "\n\n".join(filter(None, [heading, _announcement(own)]))
+        show_page(conductor, page, announces=own.condition)
         if index:
             check_gaze(conductor, "drift")
         while tally.left_in(block):
-            trial = SaccadeTrial.draw(stage, tally.attempts.total() + 1, block, strength)
+            strength = fixed or scenes.study_strength(own)
+            trial = SaccadeTrial.draw(own, tally.attempts.total() + 1, block, strength)
             episode = conductor.record(trial)
             tally.add(episode)
             pace.report(episode, total_trials - tally.left, total_trials)
@@ -78,11 +84,34 @@ def farewell(conductor: Conductor) -> None:
     show_page(conductor, conductor.stage.study.instructions.saccade.end)
 
 
-def _persons_strength(conductor: Conductor) -> scenes.PatchStrength:
-    """The study's, or the one that this person's first calibration block gave."""
+def _condition_of(block: int, stage: Stage) -> str | None:
+    """Training is in the condition of the first block."""
+    return stage.info.conditions[max(block, 1) - 1] if stage.info.conditions else None
+
+
+def _announcement(stage: Stage) -> str:
+    words = stage.study.instructions.saccade
+    if stage.condition in words.conditions:
+        return words.conditions[stage.condition]
+    if "match_probability" not in stage.info.study.saccade.overridden():
+        return ""
+    return filled(stage, words.matching, percent=f"{100 * stage.study.saccade.match_probability:g}")
+
+
+def _fixed_strength(conductor: Conductor) -> scenes.PatchStrength | None:
+    """What takes the place of the study's and its conditions': a dry run's, or the person's."""
+    stage, own = conductor.stage, _persons_strength(conductor)
+    if stage.info.tracker == "mouse" and stage.study.mouse.clear_patches:
+        conductor.ask(scenes.dry_run_scene(stage), [stage.study.keys.go_on])
+        return scenes.clear_strength(stage)
+    return own
+
+
+def _persons_strength(conductor: Conductor) -> scenes.PatchStrength | None:
+    """The one that this person's first calibration block gave, if the study has such a block."""
     session, as_set = conductor.session, scenes.study_strength(conductor.stage)
     if not session.info.study.saccade.strength_calibration.enabled:
-        return as_set
+        return None
     if not session.all(Strength):
         visits = sorted(read_sessions(session.folder.parent), key=lambda visit: visit.info.visit)
         earlier = [strength for visit in visits for strength in visit.all(Strength)]

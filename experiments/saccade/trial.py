@@ -64,6 +64,7 @@ class SaccadeTrial(scenes.PatchScript):
         return cls(
             trial=trial,
             block=block,
+            condition=stage.condition,
             practice=block == 0,
             category=category,
             **strength._asdict(),

@@ -3,9 +3,10 @@
 import dataclasses
 
 from gazebias.analysis.saccade.observer import Observer
-from gazebias.analysis.saccade.population import draw_observer
+from gazebias.analysis.saccade.population import draw_observer, shifted_observer
 from gazebias.experiments.engine.gaze_steps import Reason
 from gazebias.experiments.synthetic.participant import SyntheticParticipant
+from gazebias.sessions.seeds import derive_seed
 from gazebias.sessions.session import Session
 from gazebias.sessions.settings.saccade import PatchSettings
 from gazebias.stimuli.geometry import Point
@@ -29,15 +30,29 @@ PAPER_PATCH = PatchSettings()
 class SaccadePlayer(SyntheticParticipant):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._parameters = draw_observer(self.study.synthetic.saccade, self.traits_rng)
-        self.traits = dataclasses.asdict(self._parameters)
-        self._observer = Observer(self._parameters, self.study.saccade.match_probability, self.rng)
+        self._info = session.info
+        self._usual = draw_observer(self.study.synthetic.saccade, self.traits_rng)
+        self.traits = dataclasses.asdict(self._usual)
+        self._enter(next(iter(session.info.conditions), None))
         self._fixations = 0
         self._mistake: tuple[Reason, int] | None = None
         self._seen: list[Patch] = []
         self._is_foveal = False
 
+    def _enter(self, condition: str | None) -> None:
+        info = self._info
+        self.study = info.study.under(info.task, condition)
+        given = {"condition": condition, "group": info.cell.group, "visit": info.visit}
+        situation = {column: level for column, level in given.items() if level is not None}
+        seed = derive_seed(info.study.seed, "shifts", info.participant)
+        self._parameters = shifted_observer(
+            self._usual, self.study.synthetic.saccade, situation, seed
+        )
+        self._observer = Observer(self._parameters, self.study.saccade.match_probability, self.rng)
+
     def react(self, scene: Scene, at_ms: float) -> None:
+        if scene.announces:
+            self._enter(scene.announces)
         patches = [(item.look, item.centre) for item in scene.items if isinstance(item.look, Patch)]
         match scene.phase:
             case Phase.FIXATION:

@@ -7,7 +7,7 @@ from typing import cast
 
 from gazebias.hardware.trackers import STAND_INS, chosen_tracker
 from gazebias.sessions.cohort.inventory import Inventory, SessionEntry, take_inventory
-from gazebias.sessions.cohort.register import SOURCES, read_register
+from gazebias.sessions.cohort.register import SOURCES, read_register, require_same_group
 from gazebias.sessions.design.allocation import planned_sessions
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.session import Session, read_session
@@ -40,6 +40,7 @@ class VisitRequest:
     accept_protocol_change: bool = False
     overrides: Sequence[str] = ()
     seed: int | None = None
+    group: str | None = None
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,8 @@ def _next_session(
     request: VisitRequest, source: Source, study: Study, inventory: Inventory
 ) -> tuple[Task, int]:
     who = request.participant
-    person = read_register(request.study_folder, source).person_or_newcomer(who, source, study)
+    register = read_register(request.study_folder, source)
+    person = register.person_or_newcomer(who, source, study, request.group)
     if person.excluded is not None:
         raise GazebiasError(
             f"Participant {who} is excluded ({person.excluded}). Use another ID, or take the "
@@ -131,8 +133,8 @@ def _next_session(
         )
     if wanted not in planned:
         raise GazebiasError(
-            f"This study has no {request.task} visit {wanted[1]} (see tasks and saccade.visits in "
-            f"study.yaml). {suggestion}"
+            f"This study has no {request.task} visit {wanted[1]} (see tasks and "
+            f"{request.task}.visits in study.yaml). {suggestion}"
         )
     if wanted[1] > 1 and (request.task, wanted[1] - 1) not in begun:
         raise GazebiasError(
@@ -198,6 +200,7 @@ def _resumed(
         )
     session = inventory.read(max(matches, key=urgency))
     info = session.info
+    require_same_group(request.participant, info.cell, request.group)
     if info.tracker not in STAND_INS and not session.is_finished and rig.screen != info.rig.screen:
         raise GazebiasError(
             f"The screen in rig.yaml is not the one that this session began on. Put back the "

@@ -17,8 +17,9 @@ from gazebias.sessions.cohort.register import editing_register
 from gazebias.sessions.design.allocation import cell_for_place, planned_sessions
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.progress import Progress, silent
+from gazebias.sessions.settings.bandit_analysis import PER_SD
 from gazebias.sessions.settings.files import load_settings
-from gazebias.sessions.settings.study import Task
+from gazebias.sessions.settings.study import Study, Task
 from gazebias.sessions.storage.layout import session_name
 
 
@@ -27,7 +28,7 @@ def simulate_cohort(
     task: Task,
     participants: int,
     *,
-    visits: int = 1,
+    visits: int | None = None,
     overrides: Sequence[str] = (),
     seed: int | None = None,
     models: Sequence[Model] = (),
@@ -35,14 +36,18 @@ def simulate_cohort(
 ) -> list[Path]:
     """Add this many people who have not done the task yet, and return their session folders."""
     study, _ = load_settings(study_folder, overrides, seed)
+    settings = study.of_task(task)
+    for_conditions = len(settings.conditions) if settings.conditions_by == "visit" else 1
+    visits = visits or (settings.visits if task == "bandit" else for_conditions or 1)
     if (task, visits) not in planned_sessions(study, cell_for_place(study, 0)):
         raise GazebiasError(
-            f"This study has no {task} visit {visits}: the bandit has one, and the saccade task "
-            "as many as saccade.visits. Check --visits, and tasks in study.yaml."
+            f"This study has no {task} visit {visits}. Check --visits, and tasks and "
+            f"{task}.visits in study.yaml."
         )
     if task == "bandit":
         # A model that cannot be found must not leave sessions without trials behind.
         Population.of(study.synthetic.bandit, study.analysis.bandit, own=models)
+    _check_shifts(study, task)
     entries = take_inventory(study_folder).of("synthetic")
     begun = {entry.participant for entry in entries if entry.name == session_name(task, 1)}
     # Places are given out here, so that they do not depend on which worker is first.
@@ -77,6 +82,24 @@ def simulate_cohort(
         folders += played
         progress(label, done, participants)
     return folders
+
+
+def _check_shifts(study: Study, task: Task) -> None:
+    """A shift that applies to nobody would give a cohort without the effect that was meant."""
+    settings = study.of_task(task)
+    levels: dict[str, Sequence[object]] = {
+        "group": study.groups,
+        "condition": list(settings.conditions),
+        "visit": range(1, settings.visits + 1),
+    }
+    for column, shifts in getattr(study.synthetic, task).shifts.items():
+        known = {*map(str, levels.get(column, shifts))} | ({PER_SD} if column == "visit" else set())
+        if unknown := sorted(shifts.keys() - known):
+            raise GazebiasError(
+                f"synthetic.{task}.shifts names the {column} {unknown[0]}, which this study does "
+                f"not have. Add it under {'' if column == 'group' else task + '.'}{column}s in "
+                "study.yaml, or remove the shift."
+            )
 
 
 def _play(requests: list[VisitRequest], models: Sequence[Model]) -> list[Path]:

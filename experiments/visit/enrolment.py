@@ -10,18 +10,20 @@ from datetime import datetime
 from importlib.metadata import distributions
 from operator import attrgetter
 
-from gazebias.experiments.bandit.schedule import draw_schedule
 from gazebias.experiments.engine.desk import Tell
 from gazebias.experiments.visit.booking import Booking, VisitRequest
-from gazebias.sessions.cohort.register import editing_register, read_register
-from gazebias.sessions.design.allocation import MAIN_SYMBOLS, PRACTICE_SYMBOLS
+from gazebias.sessions.cohort.person import Person
+from gazebias.sessions.cohort.register import Register, editing_register, read_register
+from gazebias.sessions.design.allocation import block_conditions, order_for
+from gazebias.sessions.design.bandit_plans import draw_schedule
 from gazebias.sessions.design.protocol import protocol_differences
+from gazebias.sessions.design.symbols import image_names
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.seeds import derive_seed
 from gazebias.sessions.session import read_info
 from gazebias.sessions.settings.rig import ScreenSettings
 from gazebias.sessions.settings.study import Keys
-from gazebias.sessions.storage.records import Cell, SessionInfo
+from gazebias.sessions.storage.records import SessionInfo
 from gazebias.sessions.storage.writer import NEEDED_DISK_BYTES, create_session
 from gazebias.stimuli.fit import screen_problems
 from gazebias.stimuli.geometry import Screen
@@ -72,38 +74,43 @@ class Enrolment:
         files = bandit.symbol_images if booking.task == "bandit" else ()
         self._symbol_pngs = {
             name: own_symbol_png(request.study_folder / file, bandit.symbol_size_px)
-            for name, file in zip(MAIN_SYMBOLS + PRACTICE_SYMBOLS, files, strict=False)
+            for name, file in zip(image_names(bandit), files, strict=False)
         }
         if len(set(self._symbol_pngs.values())) < len(files):
-            raise GazebiasError(
-                "Two of bandit.symbol_images look the same. List six different ones."
-            )
+            raise GazebiasError("Two of bandit.symbol_images look the same. List different ones.")
         free_bytes = shutil.disk_usage(request.study_folder).free
         if not booking.is_dry_run and free_bytes < NEEDED_DISK_BYTES:
             raise GazebiasError(
                 f"The study's disk has {free_bytes // 10**6} MB free. Make at least "
                 f"{NEEDED_DISK_BYTES // 10**6} MB free before a session."
             )
-        register = read_register(request.study_folder, booking.source)
-        person = register.person_or_newcomer(request.participant, booking.source, booking.study)
+        person = self._person(read_register(request.study_folder, booking.source))
         for warning in booking.inventory.warnings():
             tell(warning)
-        info = self._info(person.cell)
+        info = self._info(person)
         self._check_protocol(info, tell)
         self._name_other_changes(info, tell)
 
     def commit(self) -> None:
         request, booking = self._request, self._booking
         with editing_register(request.study_folder, booking.source) as register:
-            person = register.person_or_newcomer(request.participant, booking.source, booking.study)
+            person = self._person(register)
             register.people[request.participant] = person
-            info = self._info(person.cell)
+            info = self._info(person)
             person.sessions[booking.folder.name] = info.id
         create_session(booking.folder, info, self._symbol_pngs)
 
-    def _info(self, cell: Cell) -> SessionInfo:
+    def _person(self, register: Register) -> Person:
+        request, booking = self._request, self._booking
+        return register.person_or_newcomer(
+            request.participant, booking.source, booking.study, request.group
+        )
+
+    def _info(self, person: Person) -> SessionInfo:
         booking, participant = self._booking, self._request.participant
         seed = derive_seed(booking.study.seed, participant, booking.task, booking.visit)
+        order = order_for(booking.study, booking.task, person.cell, person.place)
+        conditions = block_conditions(booking.study.of_task(booking.task), order, booking.visit)
         return SessionInfo(
             id=uuid.uuid4().hex,
             participant=participant,
@@ -113,15 +120,18 @@ class Enrolment:
             tracker=booking.tracker,
             created=datetime.now().astimezone(),
             seed=seed,
-            cell=cell,
+            cell=person.cell,
             study=booking.study,
             rig=booking.rig,
             symbol_checksums=tuple(
                 hashlib.sha256(p).hexdigest() for p in self._symbol_pngs.values()
             ),
-            schedule=draw_schedule(booking.study.bandit, cell, seed)
+            schedule=draw_schedule(
+                booking.study.bandit, person.cell, seed, booking.visit, conditions
+            )
             if booking.task == "bandit"
             else (),
+            conditions=conditions,
             versions=versions(),
         )
 

@@ -17,7 +17,7 @@ from gazebias.hardware.speaker import Speaker
 from gazebias.hardware.tracker import Tracker, wall_clock_ms
 from gazebias.hardware.trackers import real_tracker, require_visible
 from gazebias.hardware.virtual_display import VirtualDisplay
-from gazebias.sessions.design.allocation import MAIN_SYMBOLS, PRACTICE_SYMBOLS
+from gazebias.sessions.design.symbols import image_names
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.session import Session
 from gazebias.sessions.storage.layout import symbol_path
@@ -46,7 +46,7 @@ class Equipment:
         if not booking.is_dry_run:
             # It raises for what it lacks, before a window covers the message.
             real_tracker(booking.tracker, booking.rig, wall_clock_ms, None)
-        names = MAIN_SYMBOLS + PRACTICE_SYMBOLS if booking.study.bandit.symbol_images else ()
+        names = image_names(booking.study.bandit)
         symbol_files = {name: symbol_path(booking.folder, name) for name in names}
         window = open_window(
             booking.rig.screen,

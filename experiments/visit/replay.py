@@ -38,7 +38,7 @@ class Replay:
 
 def replay_session(session: Session) -> Replay:
     replay = Replay()
-    choices = {choice.trial: (choice.side, choice.rt_ms) for choice in session.all(Choice)}
+    choices = {choice.trial: _content(choice) for choice in session.all(Choice)}
     display: dict[str, Any] = {}
     for record in with_landings(session).records:
         if isinstance(record, SegmentStart):
@@ -59,6 +59,10 @@ def replay_session(session: Session) -> Replay:
     return replay
 
 
+def _content(choice: Choice) -> dict[str, Any]:
+    return choice.model_dump(exclude={"at"})
+
+
 def _replay_episode(
     stage: Stage, lead_ms: float, episode: Episode, samples: Samples, choices: dict[int, Any]
 ) -> None:
@@ -67,6 +71,7 @@ def _replay_episode(
         if had_earlier_trigger(episode)
         else SCRIPTS[episode.kind].model_validate(episode.plan)
     )
+    stage = stage.under(script.condition)
     inputs = Inputs(episode.flips[0].flip_ms, lead_ms)
     steps, flips, reply = script.steps(stage, inputs), list(episode.flips), None
     try:
@@ -86,10 +91,7 @@ def _replay_episode(
                         recorded = f"the recorded '{flip.phase}'" if flip else "nothing"
                         raise Diverged(f"it shows a '{scene.phase}' scene in place of {recorded}")
                     reply = inputs.now_ms = flip.flip_ms
-                case Save(Choice() as choice) if choices.get(choice.trial) != (
-                    choice.side,
-                    choice.rt_ms,
-                ):
+                case Save(Choice() as choice) if choices.get(choice.trial) != _content(choice):
                     raise Diverged("the choice is not the one in the journal")
     except StopIteration as end:
         result = end.value

@@ -15,8 +15,8 @@ from gazebias.sessions.trials.columns import Column
 from gazebias.sessions.trials.rows import columns_of, trial_table
 
 TASK_DESCRIPTIONS = {
-    "bandit": "A two-armed bandit with complete feedback (Tarantola et al., 2021). After each "
-    "choice between two symbols, the outcomes of both are shown and gaze is free.",
+    "bandit": "A two-armed bandit (after Tarantola et al., 2021). Each choice between two "
+    "symbols is followed by a feedback period in which gaze is free.",
     "saccade": "A gaze-contingent orientation judgement (Chattoraj et al., 2021). Each of three "
     "saccades chooses one of two peripheral patches, and the display changes as the eye moves.",
 }
@@ -29,8 +29,9 @@ EVENT_COLUMNS = {
     "duration": Column("Until the next change; n/a for the last display of an episode", "s"),
     "trial_type": Column(
         "A press of a response key (key_left, key_right), or what the display changed to: blank; "
-        "target in a gaze check; choice, hold or outcomes in the bandit task; fixation, patches, "
-        "cue, answer, feedback or hint in the saccade task"
+        "target in a gaze check; choice, rating, hold, outcomes, reveal (a change of which outcome "
+        "shows) or hint (too slow) in the bandit task; fixation, patches, cue, answer, feedback "
+        "or hint in the saccade task"
     ),
     "episode": Column("The number of the stretch of recording, as in the trial table"),
     "episode_kind": Column(
@@ -41,7 +42,7 @@ EVENT_COLUMNS = {
     "drawn": Column(
         "What was on the screen, as items separated by semicolons. Each has its kind, its centre's "
         "x and y, its width and height in pixels, and then a patch's orientation, a symbol's name "
-        "or a box's colour"
+        "or a box's colour. A cover stands in the place of an outcome that does not show"
     ),
 }
 

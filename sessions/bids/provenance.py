@@ -13,10 +13,11 @@ from gazebias.sessions.storage.records import Calibration, Comprehension, FoveaT
 SHARED_INFO: dict[str, Any] = {
     **dict.fromkeys(("format_version", "participant", "task", "visit", "source", "tracker"), True),
     **dict.fromkeys(("seed", "cell", "study", "rig", "symbol_checksums", "schedule"), True),
+    "conditions": True,
 }
 # Each holds, or can hold, a path or an address.
 PRIVATE_INFO: dict[str, Any] = {
-    "study": {"bandit": {"symbol_images"}, "mouse": {"changes"}},
+    "study": {"bandit": {"symbol_images", "schedule_file"}, "mouse": {"changes"}},
     "rig": {"tracker": {"address"}, "backup_folder": True},
 }
 SHARED_FACTS = ("model", "host_software", "sample_rate_hz", "true_parameters")

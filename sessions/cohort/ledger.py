@@ -28,7 +28,7 @@ State = Literal["done", "partial", "running", "damaged", "misfiled"]
 LEDGER_COLUMNS = [
     *("source", "participant", "place", "reward_colour", "first_task", "symbols", "excluded"),
     *("exclusion_reason", "session", "state", "valid_trials", "protocol", "currency", "earned"),
-    *("paid", "owed", "missing_edf", "backup"),
+    *("paid", "owed", "missing_edf", "backup", "group", "conditions"),
 ]
 
 
@@ -92,7 +92,13 @@ class Cohort:
     def balance(self) -> dict[str, Counter[str]]:
         """How many of those who are not excluded have each condition."""
         cells = [m.person.cell for m in self.members if m.person and not m.is_excluded]
+        orders = [(task, "-".join(own)) for cell in cells for task, own in cell.conditions.items()]
         return {
+            "group": Counter(cell.group for cell in cells if cell.group),
+            **{
+                f"{task} conditions": Counter(o for t, o in orders if t == task)
+                for task, _ in orders
+            },
             "reward colour": Counter(cell.reward_colour for cell in cells),
             "first task": Counter(cell.first_task for cell in cells),
             "first symbol": Counter(cell.symbols[0] for cell in cells),
@@ -187,7 +193,7 @@ def read_entry(
         entry.state = "running" if running else "done" if session.is_finished else "partial"
         entry.info, entry.pay = session.info, pay_for(session)
         entry.paid = entry.pay.rounded(entry.paid)
-        entry.valid_trials = int((trials["practice"].eq(0) & trials["aborted"].eq(0)).sum())
+        entry.valid_trials = int((trials["practice"].eq(0) & trials["choice"].notna()).sum())
         entry.notes = [note.text for note in session.all(Note)]
         if not running:
             entry.missing_edf = session.unfetched_host_names()

@@ -18,7 +18,7 @@ from gazebias.sessions.cohort.register import (
     editing_register,
     read_register,
 )
-from gazebias.sessions.design.allocation import CELLS_PER_CYCLE, cell_for_place
+from gazebias.sessions.design.allocation import cell_for_place, places_per_cycle
 from gazebias.sessions.design.protocol import protocol_differences
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.progress import Progress, silent, tracked
@@ -190,21 +190,26 @@ def _from_session(plan: Merge, register: Register, info: SessionInfo) -> Person:
     """For someone who comes without a register: the first free place that has their conditions."""
     plan.notes.append(f"{info.participant} has no register there: repeat any exclusion or payment.")
     people = [*register.people.values(), *plan.people[info.source].values()]
-    taken = {person.place for person in people}
+    study, cell = info.study, info.cell
+    taken = {person.place for person in people if person.cell.group == cell.group}
     is_allocated = info.source in ALLOCATED_SOURCES
-    places = range((len(people) + len(plan.other.sessions) + CELLS_PER_CYCLE) * is_allocated)
-    free = (p for p in places if p not in taken and cell_for_place(info.study, p) == info.cell)
+    places = range(
+        (len(people) + len(plan.other.sessions) + places_per_cycle(study)) * is_allocated
+    )
+    free = (p for p in places if p not in taken and cell_for_place(study, p, cell.group) == cell)
     return Person(place=next(free, None), cell=info.cell, key=new_key())
 
 
 def _compare(plan: Merge, register: Register, source: Source) -> None:
     """Note what tips the balance, or keeps the two sets of sessions from being pooled."""
-    holders = {p.place: code for code, p in register.people.items() if p.excluded is None}
+    holders = {
+        (p.cell.group, p.place): code for code, p in register.people.items() if p.excluded is None
+    }
     pairs = [
-        f"{holders[person.place]} and {code}"
+        f"{holders[person.cell.group, person.place]} and {code}"
         for code, person in plan.people[source].items()
         if code not in register.people and person.excluded is None
-        if person.place is not None and person.place in holders
+        if person.place is not None and (person.cell.group, person.place) in holders
     ]
     if pairs:
         plan.notes.append(f"These will share a place in the allocation: {', '.join(pairs)}.")

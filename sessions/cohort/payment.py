@@ -13,7 +13,7 @@ from gazebias.sessions.storage.records import Choice
 @dataclass(frozen=True)
 class Pay:
     settings: PaymentSettings
-    rewards: int
+    rewards: int  # or points, which never fall below 0
 
     @property
     def bonus(self) -> Decimal:
@@ -31,13 +31,17 @@ class Pay:
 
 
 def pay_for(session: Session) -> Pay:
+    """A missed trial earns the worse outcome, or missing would be a way to avoid losses."""
+    study, schedule = session.info.study, session.info.schedule
     sides = {choice.trial: choice.side for choice in session.all(Choice)}
-    rewards = sum(
-        plan.rewards[sides[plan.trial] == "right"]
-        for plan in session.info.schedule
-        if plan.trial in sides and not plan.practice
-    )
-    return Pay(session.info.study.payment, rewards)
+    settings = study.bandit.variants()
+    points = study.payment.starting_points if schedule else 0
+    for plan in schedule:
+        if plan.trial in sides and not plan.practice:
+            side = sides[plan.trial]
+            is_better = plan.rewards[side == "right"] if side else 0
+            points += settings[plan.condition].outcomes[is_better]
+    return Pay(study.payment, max(points, 0))
 
 
 def write_payment(session: Session) -> None:

@@ -29,8 +29,16 @@ class Person(BaseModel):
 
     @property
     def conditions(self) -> dict[str, str]:
-        """The cell, as columns of a table."""
-        return self.cell.model_dump() | {"symbols": "".join(self.cell.symbols)}
+        """The cell, as columns of a table. What a study does not have is empty."""
+        cell = self.cell
+        orders = (f"{task}: {' '.join(order)}" for task, order in cell.conditions.items())
+        return {
+            "group": cell.group or "",
+            "reward_colour": cell.reward_colour,
+            "symbols": (" " if max(map(len, cell.symbols)) > 1 else "").join(cell.symbols),
+            "first_task": cell.first_task,
+            "conditions": "; ".join(orders),
+        }
 
 
 class Named(NamedTuple):

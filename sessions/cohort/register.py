@@ -4,6 +4,7 @@ It is saved twice, and read together with its backups, so that an older file und
 """
 
 import hashlib
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
@@ -19,7 +20,7 @@ from gazebias.sessions.design.allocation import cell_for_place, cell_outside_all
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.settings.study import Study
 from gazebias.sessions.storage.layout import LOCK_FILE, session_folders, source_folder
-from gazebias.sessions.storage.records import Source
+from gazebias.sessions.storage.records import Cell, Source
 from gazebias.sessions.storage.stored import Versioned, load
 from gazebias.sessions.tables import id_key
 
@@ -62,14 +63,35 @@ class Register(Versioned):
             if person.renaming_from and participant in (code, person.renaming_from):
                 raise GazebiasError(unfinished_rename(code, person))
 
-    def person_or_newcomer(self, participant: str, source: Source, study: Study) -> Person:
+    def person_or_newcomer(
+        self, participant: str, source: Source, study: Study, group: str | None = None
+    ) -> Person:
         """A newcomer gets the first place that is free or was vacated, but is not yet entered."""
         if participant in self.people:
+            require_same_group(participant, self.people[participant].cell, group)
             return self.person(participant, source)
         self.require_free(participant)
+        group = self._newcomers_group(source, study, group)
         if source in ALLOCATED_SOURCES:
-            return self.next_place(study)
-        return Person(place=None, cell=cell_outside_allocation(study, participant), key=new_key())
+            return self.next_place(study, group)
+        cell = cell_outside_allocation(study, participant, group)
+        return Person(place=None, cell=cell, key=new_key())
+
+    def _newcomers_group(self, source: Source, study: Study, given: str | None) -> str | None:
+        """Only a real participant's must be given. Others join the smallest."""
+        if given is None and not (study.groups and source == "real"):
+            sizes = Counter(p.cell.group for p in self.people.values() if p.excluded is None)
+            return min(study.groups, key=sizes.__getitem__, default=None)
+        if not study.groups:
+            raise GazebiasError(
+                "This study has no groups. List them in study.yaml, as in "
+                "`groups: [patient, control]`, or leave out --group."
+            )
+        if (group := (given or "").strip().lower()) not in study.groups:
+            options = " or ".join(f"--group {name}" for name in study.groups)
+            cause = f"There is no group {given}" if given else "A new participant needs a group"
+            raise GazebiasError(f"{cause}. Add {options}.")
+        return group
 
     def require_free(self, participant: str, but_for: str | None = None) -> None:
         """Refuse a new ID that could be taken for one in use, other than `but_for`."""
@@ -82,11 +104,14 @@ class Register(Versioned):
                     f"zeros, which Windows and spreadsheets ignore. Type {known}, or use a new ID."
                 )
 
-    def next_place(self, study: Study) -> Person:
-        taken = {person.place for person in self.people.values() if person.excluded is None}
+    def next_place(self, study: Study, group: str | None = None) -> Person:
+        """Each group has places of its own."""
+        members = [person for person in self.people.values() if person.cell.group == group]
+        taken = {person.place for person in members if person.excluded is None}
         place = next(place for place in count() if place not in taken)
-        earlier = [p.cell for p in (*self.people.values(), *self.withdrawn) if p.place == place]
-        cell = earlier[0] if earlier else cell_for_place(study, place)
+        holders = (p.cell for p in (*members, *self.withdrawn) if p.place == place)
+        earlier = [cell for cell in holders if cell.group == group]
+        cell = earlier[0] if earlier else cell_for_place(study, place, group)
         return Person(place=place, cell=cell, key=new_key())
 
     def withdraw(self, participant: str, session_ids: Iterable[str] = ()) -> None:
@@ -122,6 +147,15 @@ class Register(Versioned):
             return None
         withdrawn = max(self.withdrawn, other.withdrawn, key=len)
         return Register(id=self.id, people=people, withdrawn=withdrawn, removed=sorted(removed))
+
+
+def require_same_group(participant: str, cell: Cell, given: str | None) -> None:
+    if given is not None and given.strip().lower() != cell.group:
+        theirs = f"in the group {cell.group}" if cell.group else "without a group"
+        raise GazebiasError(
+            f"Participant {participant} was entered {theirs}, not in {given}. Check the ID, or "
+            "leave out --group. If the entry was wrong, exclude them and use a new ID."
+        )
 
 
 def unfinished_rename(participant: str, person: Person) -> str:

@@ -1,6 +1,6 @@
 """Which arms each bandit trial shows and what they pay, for the task and for simulations.
 
-Both outcomes are always shown, so a schedule does not depend on choices and can be drawn whole.
+Both outcomes are always drawn, so a schedule does not depend on choices and can be drawn whole.
 """
 
 from collections.abc import Callable
@@ -43,32 +43,45 @@ def main_schedules(
     rng: np.random.Generator,
     walk: Callable[..., None] = walk_rates,
 ) -> Schedules:
-    """Arm i starts at start_reward_rates[i].
+    """One set of symbols, for all main trials. Arm i starts at start_reward_rates[i].
 
     A large simulation passes walk_rates compiled as `walk`, so that a session needs no numba.
     """
     start_rates, step = settings.start_reward_rates, settings.walk_step_probability
-    return _draw(start_rates, step, settings.main_trials, count, rng, walk)
+    drawn = _draw(start_rates, pairs_of(settings), step, settings.main_trials, count, rng, walk)
+    if settings.reverse_every_trials:
+        is_reversed = np.arange(settings.main_trials) // settings.reverse_every_trials % 2 == 1
+        drawn.arms[:, is_reversed] = _opposites(settings)[drawn.arms[:, is_reversed]]
+    return drawn
 
 
 def practice_schedule(settings: BanditSettings, rng: np.random.Generator) -> Schedules:
-    return _draw(settings.practice_reward_rates, 0.0, settings.practice_trials, 1, rng)
+    rates, pairs = settings.practice_reward_rates, [(0, 1), (1, 0)]
+    return _draw(rates, pairs, 0.0, settings.practice_trials, 1, rng)
 
 
-def trials_per_block(arm_count: int) -> int:
-    """A block holds every pair of arms once on each side."""
-    return arm_count * (arm_count - 1)
+def pairs_of(settings: BanditSettings) -> list[tuple[int, int]]:
+    """The arms that meet, once on each side. All are shown before any is shown again."""
+    pairs = permutations(range(len(settings.start_reward_rates)), 2)
+    return [(a, b) for a, b in pairs if settings.pairs == "all" or a // 2 == b // 2]
+
+
+def _opposites(settings: BanditSettings) -> NDArray[np.intp]:
+    """With which arm each trades chances: its partner, or the best with the worst and so on."""
+    order = np.argsort(settings.start_reward_rates, kind="stable")
+    return np.arange(len(order)) ^ 1 if settings.pairs == "fixed" else order[::-1][order.argsort()]
 
 
 def _draw(
     start_rates: tuple[float, ...],
+    meetings: list[tuple[int, int]],
     step: float,
     trials: int,
     count: int,
     rng: np.random.Generator,
     walk: Callable[..., None] = walk_rates,
 ) -> Schedules:
-    pairs = np.array(list(permutations(range(len(start_rates)), 2)), dtype=np.int8)
+    pairs = np.array(meetings, dtype=np.int8)
     blocks = -(-trials // len(pairs))
     order = np.tile(np.arange(len(pairs)), (count, blocks, 1))
     rng.permuted(order, axis=2, out=order)

@@ -17,7 +17,9 @@ from gazebias.sessions.storage.records import SessionInfo
 
 NOT_PROTOCOL = (
     "bandit.symbol_images",  # their checksums count instead of their names
+    "bandit.schedule_file",  # its trials count instead of its name
     # These do not change what any one visit measures.
+    "bandit.visits",
     "saccade.visits",
     "saccade.fovea_test.trials",
     "saccade.fovea_test.min_accuracy",

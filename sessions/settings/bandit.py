@@ -1,10 +1,12 @@
 """The bandit task's protocol. Defaults are those of Tarantola et al. (2021)."""
 
-from typing import Annotated, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from gazebias.sessions.settings.base import (
+    DERIVED,
+    AnyCase,
     Degrees,
     PathText,
     PhaseMilliseconds,
@@ -12,26 +14,52 @@ from gazebias.sessions.settings.base import (
     Probability,
     Settings,
 )
+from gazebias.sessions.settings.conditions import Conditions, ConditionsBy, TaskSettings
 
+MAX_TRIALS = 5000
+MAX_SYMBOLS = 100
+MIN_LABEL_PX = 20
+# The settings that decide which symbols meet, and how their chances run.
+RATE_SETTINGS = ("start_reward_rates", "pairs", "walk_step_probability", "reverse_every_trials")
+
+Side = Literal["left", "right"]
+Feedback = Literal["complete", "partial", "none"]
+Points = Annotated[int, Field(ge=-1000, le=1000)]
 Colour = Annotated[str, Field(pattern=r"^#[0-9a-fA-F]{6}$")]
 
 
-class BanditSettings(Settings):
+class ScheduledTrial(Settings):
+    """A row of a lab's own schedule. Pairs are (left, right), and None leaves it to a setting."""
+
+    arms: tuple[int, int]  # symbols, numbered from 0 as they first appear
+    block: int = 1
+    condition: str | None = None
+    reward_rates: tuple[Probability, Probability] | None = None
+    rewards: tuple[bool, bool] | None = None
+    forced: Side | Literal["no"] | None = None
+    feedback: Feedback | None = None
+
+
+class BanditSettings(TaskSettings):
+    VARIABLE = (
+        *RATE_SETTINGS,
+        *("feedback", "no_feedback_share", "forced_share", "outcomes", "reveal", "reveal_ms"),
+        *("response_deadline_ms", "confidence_levels"),
+        *("fixation_hold_ms", "feedback_ms", "between_trials_ms"),
+    )
+
     practice_trials: int = Field(20, ge=0, le=1000)
     """Unpaid trials with two symbols of their own."""
     practice_reward_rates: tuple[Probability, Probability] = (0.75, 0.25)
     """Fixed chances of a reward for the two practice symbols."""
-    main_trials: int = Field(240, ge=1, le=5000)
-    """Paid trials. Each block of 12 shows every pair of four symbols once on each side."""
-    start_reward_rates: tuple[Probability, Probability, Probability, Probability] = (
-        0.2,
-        0.4,
-        0.6,
-        0.8,
+    main_trials: int = Field(240, ge=1, le=MAX_TRIALS)
+    """Paid trials of a visit. With four symbols, every 12 show each pair once on each side."""
+    start_reward_rates: tuple[Probability, ...] = Field(
+        (0.2, 0.4, 0.6, 0.8), min_length=2, max_length=24
     )
     """Chances of a reward at the start, one for each main symbol."""
     walk_step_probability: float = Field(0.03, ge=0, le=0.5)
-    """How far a symbol's chance moves, up or down, after each showing."""
+    """How far a symbol's chance moves, up or down, after each showing. 0 keeps it fixed."""
     fixation_hold_ms: PhaseMilliseconds = 1000
     """How long gaze must rest on the circle before the outcomes show."""
     feedback_ms: PhaseMilliseconds = 3000
@@ -51,7 +79,7 @@ class BanditSettings(Settings):
     symbol_size_px: Pixels = 200
     """Width and height of a symbol (not in the paper)."""
     symbol_images: tuple[PathText, ...] = ()
-    """Six image files (four main, then two practice), relative to the study. Empty: built-in."""
+    """Image files, relative to the study: each main symbol's, then two for practice. Or none."""
     fixation_radius_px: Pixels = 100
     """How near the circle's centre gaze must stay (not in the paper)."""
     fixation_timeout_ms: PhaseMilliseconds = 10_000
@@ -64,11 +92,126 @@ class BanditSettings(Settings):
     """Largest mean error of a validation or drift check before a new calibration is offered."""
     worst_gaze_error_limit_deg: Degrees = 1.5
     """Largest error at any one validation point."""
+    visits: int = Field(1, ge=1, le=20)
+    """Sessions for each participant, each with new symbols. From here on, none is in the paper."""
+    blocks: int = Field(1, ge=1, le=40)
+    """Equal parts of the main trials, each announced by a page."""
+    fresh_symbols: bool = True
+    """Each block has new symbols. If false, the symbols and their chances run on."""
+    pairs: Annotated[Literal["all", "fixed"], AnyCase] = "all"
+    """all: every symbol meets every other. fixed: the first meets the second, and so on."""
+    reverse_every_trials: int | None = Field(None, ge=1, le=MAX_TRIALS)
+    """After this many trials, the better symbols trade chances with the worse. Empty: never."""
+    schedule_file: PathText = ""
+    """Your own table of main trials, relative to the study, in place of blocks and rates."""
+    schedule: Annotated[tuple[ScheduledTrial, ...], DERIVED] = ()
+    feedback: Annotated[Feedback, AnyCase] = "complete"
+    """Which outcomes show: complete (both), partial (the chosen symbol's) or none."""
+    no_feedback_share: Probability = 0
+    """Share of a block's trials in which no outcome shows. They are paid all the same."""
+    forced_share: Probability = 0
+    """Share of a block's trials in which a frame marks the symbol that must be taken."""
+    outcomes: tuple[Points, Points] = (0, 1)
+    """Points for the worse outcome and the better, as in [-1, 0]. A point pays as a reward."""
+    reveal: Annotated[Literal["always", "gaze", "timed", "timed_by_choice"], AnyCase] = "always"
+    """When an outcome shows: always, while gaze is on it, or for a time in reveal_ms."""
+    reveal_ms: tuple[PhaseMilliseconds, PhaseMilliseconds] = (600, 1800)
+    """timed deals these to the two outcomes at random. timed_by_choice gives the first to the
+    chosen one. The outcomes show one after the other, in a random order."""
+    response_deadline_ms: PhaseMilliseconds | None = None
+    """Time to choose. A missed trial shows no outcome, and earns the worse one. Empty: none."""
+    confidence_levels: int | None = Field(None, ge=2, le=11)
+    """Steps of a confidence rating after each free choice. Empty: no rating."""
+    conditions: Conditions = Field(default_factory=dict)
+    """Names, each with the settings that it overrides, as in {a: {}, b: {feedback: partial}}."""
+    conditions_by: ConditionsBy = "block"
+    """What a condition is given to: a block, a visit or a participant."""
+
+    @property
+    def block_count(self) -> int:
+        return self.schedule[-1].block if self.schedule else self.blocks
+
+    @property
+    def planned_trials(self) -> int:
+        return self.main_trials
+
+    @property
+    def allocated_conditions(self) -> tuple[str, ...]:
+        """A schedule file that names each trial's condition leaves the allocation none."""
+        is_by_file = self._awaits_file or any(trial.condition for trial in self.schedule[:1])
+        return () if is_by_file else tuple(self.conditions)
+
+    @property
+    def symbols_per_set(self) -> int:
+        """The most main symbols that are learned together."""
+        if self.schedule:
+            return 1 + max(max(trial.arms) for trial in self.schedule)
+        return max(len(each.start_reward_rates) for each in self.variants().values())
+
+    @property
+    def symbols_per_visit(self) -> int:
+        return self.symbols_per_set * (self.blocks if self.fresh_symbols else 1)
+
+    @property
+    def label_room_px(self) -> float:
+        """Between a symbol and its box's frame, where points or a question mark are written."""
+        return (self.box_height_px - self.symbol_size_px) / 2 - self.box_line_px
+
+    def fitted_size(self, name: str, wanted: int) -> int:
+        if name != "main_trials":
+            return wanted
+        return min(wanted, len(self.schedule)) if self.schedule else max(wanted, 2 * self.blocks)
+
+    @property
+    def _awaits_file(self) -> bool:
+        """The file is read once the other settings are known to be sound."""
+        return bool(self.schedule_file and not self.schedule)
+
+    def _without_conditions(self) -> dict[str, Any]:
+        return {"conditions": {}, "symbol_images": (), "schedule_file": "", "schedule": ()}
+
+    @model_validator(mode="after")
+    def _check_design(self) -> Self:
+        if self.main_trials < self.blocks:
+            raise ValueError("main_trials must be at least as many as blocks")
+        if self.pairs == "fixed" and len(self.start_reward_rates) % 2:
+            raise ValueError("fixed pairs need an even number of start_reward_rates")
+        if self.outcomes[0] >= self.outcomes[1]:
+            raise ValueError("outcomes must have the worse one first, as in [-1, 1]")
+        if self.reveal.startswith("timed") and sum(self.reveal_ms) > self.feedback_ms:
+            raise ValueError("the two reveal_ms must add up to feedback_ms or less")
+        by_block = self.overridden() if self.conditions_by == "block" else set()
+        if not self.fresh_symbols and (clash := sorted(by_block & set(RATE_SETTINGS))):
+            raise ValueError(f"blocks that differ in {clash[0]} need fresh_symbols: true")
+        if self.schedule_file:
+            self._check_schedule()
+        if not self._awaits_file:
+            self._check_symbols()
+        return self
+
+    def _check_schedule(self) -> None:
+        for name in ("blocks", *RATE_SETTINGS):
+            default = type(self).model_fields[name].default
+            if getattr(self, name) != default or name in self.overridden():
+                raise ValueError(f"schedule_file takes the place of {name}. Remove one of the two")
+        if 0 < len(self.schedule) < self.main_trials:
+            raise ValueError(f"main_trials is more than the {len(self.schedule)} of schedule_file")
+
+    def _check_symbols(self) -> None:
+        count = self.symbols_per_visit * self.visits
+        if count > MAX_SYMBOLS:
+            raise ValueError(
+                f"a participant would meet {count} symbols, and the most is {MAX_SYMBOLS}. Lower "
+                "blocks, visits or the number of start_reward_rates"
+            )
+        if len(self.symbol_images) not in (0, count + 2):
+            raise ValueError(
+                f"symbol_images must list {count + 2} files ({count} main symbols over all blocks "
+                "and visits, then 2 for practice), or none"
+            )
 
     @model_validator(mode="after")
     def _check_layout(self) -> Self:
-        if len(self.symbol_images) not in (0, 6):
-            raise ValueError("symbol_images must list six files, or none")
         if self.box_offset_px - self.box_width_px / 2 < self.fixation_radius_px:
             raise ValueError(
                 "the boxes would overlap the fixation window: box_offset_px must be at least "
@@ -76,6 +219,11 @@ class BanditSettings(Settings):
             )
         if self.symbol_size_px + 2 * self.box_line_px > min(self.box_width_px, self.box_height_px):
             raise ValueError("symbol_size_px must fit inside the frame of a box")
+        if self.label_room_px < MIN_LABEL_PX and (self.outcomes, self.reveal) != ((0, 1), "always"):
+            raise ValueError(
+                f"a box needs {MIN_LABEL_PX} px under its symbol for points or a question mark. "
+                "Raise box_height_px, or lower symbol_size_px"
+            )
         if self.fixation_timeout_ms <= self.fixation_hold_ms:
             raise ValueError("fixation_timeout_ms must be longer than fixation_hold_ms")
         if self.orange.lower() == self.purple.lower():

@@ -27,6 +27,10 @@ def _check_path(text: str) -> str:
 PathText = Annotated[str, AfterValidator(_check_path)]
 
 
+# Marks a setting that is worked out from others, and so has no line in a settings file.
+DERIVED = object()
+
+
 @dataclass(frozen=True)
 class FirstDefault:
     """Marks a setting whose default has changed: `Annotated[int, FirstDefault(20)] = 30`.

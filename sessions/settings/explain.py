@@ -41,7 +41,7 @@ def explain(model: type[Settings], error: ErrorDetails, other_keys: list[str]) -
     if error["type"] == "value_error" and isinstance(error["input"], dict):
         return f"{name}: {error['msg'].removeprefix('Value error, ')}."
     given = "empty" if error["input"] is None else repr(error["input"])[:80]
-    if error["type"] == "path":
+    if error["type"] in ("path", "name"):
         return f"{name} is {given}. {error['msg']}"
     allowed = error["msg"] if field is None else _allowed(_schema(field))
     comma = re.fullmatch(r"-?\d+,\d+", str(error["input"]))
@@ -79,7 +79,8 @@ def _allowed(schema: dict[str, Any]) -> str:
         return ", ".join(str(value) for value in schema.get("enum", [schema.get("const")]))
     if schema.get("type") == "array":
         item = schema.get("items") or schema["prefixItems"][0]
-        count = f" {schema['maxItems']}" if "maxItems" in schema else ""
+        limits = dict.fromkeys(schema[key] for key in ("minItems", "maxItems") if key in schema)
+        count = f" {' to '.join(map(str, limits))}" if "maxItems" in schema else ""
         return f"a list of{count} values in [brackets], each {_allowed(item)}"
     if schema.get("format") == "ipv4":
         return "four numbers joined by dots"

@@ -1,7 +1,7 @@
 """Read a study's two settings files, with changes from the command line on top."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -9,9 +9,10 @@ from pydantic import ValidationError
 
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.settings.base import Settings
+from gazebias.sessions.settings.conditions import dotted
 from gazebias.sessions.settings.explain import explain
 from gazebias.sessions.settings.rig import Rig
-from gazebias.sessions.settings.study import Study
+from gazebias.sessions.settings.study import TASK_NAMES, Study
 from gazebias.sessions.settings.yaml_text import Document, KeyPath, parse_yaml, read_yaml
 
 STUDY_FILE = "study.yaml"
@@ -30,22 +31,57 @@ def load_settings(
     *,
     required: bool = True,
     for_mouse: bool = False,
+    design: Path | None = None,
 ) -> tuple[Study, Rig]:
-    """`overrides` are KEY=VALUE texts. Unless `required`, a missing file stands for defaults."""
+    """`overrides` are KEY=VALUE texts. Unless `required`, a missing file stands for defaults.
+
+    A `design` is a file that is read in place of study.yaml.
+    """
     changes = [_change("--set", text) for text in overrides or []]
     if seed is not None:
         changes.append(("--seed", ("seed",), seed))
     to_rig = [change for change in changes if change[1][0] in Rig.model_fields]
     to_study = [change for change in changes if change not in to_rig]
-    study_file = study_folder / STUDY_FILE
+    study_file = design or study_folder / STUDY_FILE
     study = _load(Study, study_file, to_study, required)
+    if study.bandit.schedule_file:
+        is_shortened = any(key == ("bandit", "main_trials") for _, key, _ in to_study)
+        to_study.append(_schedule(study, study_folder, is_shortened))
+        study = _load(Study, study_file, to_study, required)
     if for_mouse:
-        origin = f"{study_file}, mouse.changes"
-        by_mouse = [
-            _change(origin, f"{key}={text}") for key, text in study.mouse.all_changes.items()
-        ]
+        by_mouse = list(_mouse_changes(study, f"{study_file}, mouse.changes"))
         study = _load(Study, study_file, by_mouse + to_study, required)
     return study, _load(Rig, study_folder / RIG_FILE, to_rig, required)
+
+
+def _schedule(study: Study, study_folder: Path, is_shortened: bool) -> Change:
+    """The trials of bandit.schedule_file. Only a command may ask for fewer than it has."""
+    from gazebias.sessions.design.schedule_file import read_schedule
+
+    path = study_folder / study.bandit.schedule_file
+    trials = read_schedule(path, study.bandit)
+    if len(trials) != study.bandit.main_trials and not is_shortened:
+        raise GazebiasError(
+            f"{path} has {len(trials)} trials, and bandit.main_trials is "
+            f"{study.bandit.main_trials}. If the file is right, set main_trials to {len(trials)}."
+        )
+    return str(path), ("bandit", "schedule"), trials
+
+
+def _mouse_changes(study: Study, origin: str) -> Iterator[Change]:
+    """They hold in every condition too, and leave room for each condition."""
+    for key, text in study.mouse.all_changes.items():
+        _, (task, *path), value = change = _change(origin, f"{key}={text}")
+        if task not in TASK_NAMES:
+            yield change
+            continue
+        settings, name = study.of_task(task), ".".join(map(str, path))
+        if str(value).isdecimal():
+            value = str(settings.fitted_size(name, int(value)))
+        yield origin, (task, *path), value
+        for condition, changes in settings.conditions.items():
+            if name in dict(dotted(changes)):
+                yield origin, (task, "conditions", condition, *path), value
 
 
 def enclosing_study(path: Path) -> Path | None:
@@ -94,7 +130,10 @@ def _put(values: Any, key_path: KeyPath, value: Any, origin: str) -> None:
         if depth == len(key_path):
             values[key] = value
         else:
-            values = values.setdefault(key, {})
+            # A name with nothing under it, such as a condition that changes nothing, reads as None.
+            if values.get(key) is None:
+                values[key] = {}
+            values = values[key]
 
 
 def _origin(location: KeyPath, path: Path, document: Document, changes: list[Change]) -> str:

@@ -24,6 +24,30 @@ class Question(Page):
     explanation: Words
 
 
+class BanditRules(Settings):
+    drifting_rates: Words = "The chances change slowly over time."
+    fixed_rates: Words = "A symbol's chance always stays the same."
+    reversing_rates: Words = "At some moments, the better and the worse symbols trade chances."
+    complete: Words = "You see what both symbols gave, but only your chosen one counts."
+    partial: Words = "You see only what your chosen symbol gave. The other box stays grey."
+    none: Words = "You do not see what the symbols gave, but your chosen one still counts."
+    mixed_feedback: Words = "On some trials a box stays grey. Your chosen symbol still counts."
+    free: Words = "Every choice is your own."
+    forced: Words = "When a black frame surrounds a symbol, you must take it. It counts as usual."
+    rewards: Words = "Each reward adds {reward_pay} to your pay."
+    points: Words = (
+        "A symbol gives either {better} or {worse} points. A point is worth {reward_pay}."
+    )
+    starting_points: Words = "You start with {starting_points} points."
+    always: Words = "Outcomes show wherever you look."
+    gaze: Words = "An outcome shows only while you look at its box."
+    timed: Words = "Each outcome shows for a short time only. Look at it as it appears."
+    no_deadline: Words = "Take the time that you need to choose."
+    deadline: Words = "Choose within {seconds} seconds, or you get the worse outcome."
+    no_rating: Words = "You do not rate your choices."
+    rating: Words = "After a choice of your own, you say how sure you are of it."
+
+
 class BanditInstructions(Settings):
     pages: tuple[Page, ...] = (
         Page(
@@ -72,6 +96,51 @@ class BanditInstructions(Settings):
     main: Words = "Now the main task: {trials} trials with new symbols. Every reward counts."
     rest: Words = "Take a short break. You have done {done} of {trials} trials and won {bonus}."
     end: Words = "That was the last trial. Rewards won: {rewards}. Your pay: {pay}."
+    general_pages: tuple[Page, ...] = (
+        Page(
+            text="On each trial you will see two symbols. Choose one with the {left_key} or the "
+            "{right_key} key.\n\nEach symbol has its own chance of giving the better of two "
+            "outcomes. Try to get the better one as often as you can."
+        ),
+        Page(
+            text="After you choose, look at the circle in the middle until it disappears. A box "
+            "then appears around each symbol, and you may look wherever you like.\n\nThe colour "
+            "of a box tells what its symbol gave.",
+            picture="outcomes",
+        ),
+    )
+    """Shown in place of unchanged pages, where the design is not the paper's. The rules follow."""
+    general_questions: tuple[Question, ...] = (
+        Question(
+            text="Which outcome does a box of this colour mean?",
+            picture="reward_box",
+            left="The better one",
+            right="The worse one",
+            answer="left",
+            explanation="A box of this colour means the better outcome.",
+        ),
+        Question(
+            text="Which outcome counts towards your pay?",
+            left="The better of the two symbols'",
+            right="My chosen symbol's",
+            answer="right",
+            explanation="Only your chosen symbol counts, whether or not you see what it gave.",
+        ),
+    )
+    """Asked in place of unchanged questions there."""
+    rules: BanditRules = BanditRules()
+    """Those that apply are shown: before each block if conditions differ in them, else at first."""
+    conditions: dict[str, Words] = Field(default_factory=dict)
+    """By a condition's name, your own text before its blocks, in place of the rules that differ."""
+    block: Words = "Block {block} of {blocks}."
+    new_symbols: Words = "The symbols are new."
+    better_label: Words = "Better outcome"
+    worse_label: Words = "Worse outcome"
+    too_slow: Words = "Too slow."
+    confidence: Words = "How sure are you that you chose the better symbol?"
+    rating_keys: Words = "Move with {left_key} and {right_key}, then press {continue_key}."
+    unsure_label: Words = "Guessing"
+    sure_label: Words = "Certain"
 
 
 class SaccadeHints(Settings):
@@ -135,6 +204,10 @@ class SaccadeInstructions(Settings):
     )
     training: Words = "First, {trials} training trials."
     block: Words = "Block {block} of {blocks}. Rest your eyes for as long as you like."
+    matching: Words = "Here, a patch leans the trial's way {percent}% of the time."
+    """Shown before each block, if conditions differ in match_probability."""
+    conditions: dict[str, Words] = Field(default_factory=dict)
+    """By a condition's name, your own text before its blocks, in place of that."""
     end: Words = "That was the last trial of this visit. Thank you."
     hints: SaccadeHints = SaccadeHints()
     """What a participant reads after each kind of aborted trial."""

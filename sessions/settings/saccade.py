@@ -5,6 +5,9 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from gazebias.sessions.settings.base import AnyCase, Degrees, PhaseMilliseconds, Settings
+from gazebias.sessions.settings.conditions import Conditions, ConditionsBy, TaskSettings
+
+STRENGTH_SETTINGS = ("patch.orientation_kappa", "patch.contrast_levels")
 
 
 class PatchSettings(Settings):
@@ -59,7 +62,12 @@ class FoveaTestSettings(Settings):
     """Share that must be right. The paper needs a fixated patch to be unambiguous."""
 
 
-class SaccadeSettings(Settings):
+class SaccadeSettings(TaskSettings):
+    VARIABLE = (
+        *("match_probability", "spacing_deg", *STRENGTH_SETTINGS, "fixation_hold_ms"),
+        *("viewing_ms", "saccade_deadline_ms", "answer_deadline_ms", "between_trials_ms"),
+    )
+
     visits: int = Field(3, ge=1, le=20)
     """Sessions for each participant."""
     training_trials: int = Field(20, ge=0, le=1000)
@@ -108,9 +116,29 @@ class SaccadeSettings(Settings):
     """An optional block that matches the patches to each person's peripheral vision."""
     fovea_test: FoveaTestSettings = FoveaTestSettings()
     """A test, before training, that the person can see the patches (not in the paper)."""
+    conditions: Conditions = Field(default_factory=dict)
+    """Names, each with the settings that it overrides, as in {a: {}, b: {viewing_ms: 400}}."""
+    conditions_by: ConditionsBy = "block"
+    """What a condition is given to: a block, a visit or a participant."""
+
+    @property
+    def block_count(self) -> int:
+        return self.blocks
+
+    @property
+    def planned_trials(self) -> int:
+        return self.blocks * self.trials_per_block
+
+    def fitted_size(self, name: str, wanted: int) -> int:
+        by_block = name == "blocks" and self.conditions_by == "block"
+        return max(wanted, len(self.conditions)) if by_block else wanted
 
     @model_validator(mode="after")
     def _check(self) -> Self:
+        if self.strength_calibration.enabled and self.overridden() & set(STRENGTH_SETTINGS):
+            raise ValueError(
+                "strength_calibration sets the patches for each person, so no condition may"
+            )
         if self.spacing_deg < self.patch.diameter_deg:
             raise ValueError(
                 "patches would overlap: spacing_deg must be patch.diameter_deg or more"

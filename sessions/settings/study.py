@@ -1,13 +1,14 @@
 """study.yaml: the protocol, the instructions, the pay and the analysis."""
 
 from decimal import Decimal
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
 from gazebias.sessions.settings.bandit import BanditSettings
 from gazebias.sessions.settings.bandit_analysis import BanditAnalysisSettings, BanditCohort
 from gazebias.sessions.settings.base import AnyCase, Probability, Settings
+from gazebias.sessions.settings.conditions import MAX_LEVELS, LevelName, TaskSettings
 from gazebias.sessions.settings.gaze import GazeSettings
 from gazebias.sessions.settings.instructions import Instructions
 from gazebias.sessions.settings.rig import WholeNumber
@@ -16,6 +17,7 @@ from gazebias.sessions.settings.saccade_analysis import SaccadeAnalysisSettings,
 from gazebias.sessions.settings.trigger import TriggerSettings
 
 Task = Literal["bandit", "saccade"]
+TASK_NAMES: tuple[Task, ...] = get_args(Task)
 # A key that the keyboard cannot name would leave a participant unable to answer.
 Key = Annotated[
     str, Field(pattern=r"^([a-z0-9]|left|right|up|down|space|comma|period|slash)$"), AnyCase
@@ -56,6 +58,8 @@ class PaymentSettings(Settings):
     """Paid for every session, finished or not."""
     pay_per_reward: Decimal = Field(Decimal("0.0208"), ge=0, le=10**6, decimal_places=8)
     """Added for each reward in the bandit's main trials (2.08 pence)."""
+    starting_points: int = Field(0, ge=0, le=10**6)
+    """Rewards that a bandit session begins with. Losses come out of them, never out of the fee."""
     decimal_places: int = Field(2, ge=0, le=4)
     """A session's pay is rounded once, half up, to this many places."""
 
@@ -106,6 +110,8 @@ class SyntheticSettings(Settings):
 
 
 class AnalysisSettings(Settings):
+    by: tuple[str, ...] = ()
+    """Columns to compare by, as with --by, beside group, condition and visit."""
     bandit: BanditAnalysisSettings = BanditAnalysisSettings()
     saccade: SaccadeAnalysisSettings = SaccadeAnalysisSettings()
 
@@ -117,8 +123,10 @@ class Study(Settings):
     """Heads the report and names an export."""
     seed: int = Field(1, ge=0)
     """Fixes the allocation and every participant's schedule."""
-    tasks: tuple[Annotated[Task, AnyCase], ...] = Field(("bandit", "saccade"), min_length=1)
+    tasks: tuple[Annotated[Task, AnyCase], ...] = Field(TASK_NAMES, min_length=1)
     """The tasks that each participant does. Their order is counterbalanced."""
+    groups: tuple[LevelName, ...] = Field((), max_length=MAX_LEVELS)
+    """What `run --group` may be, as in [patient, control]. Each is counterbalanced by itself."""
     keys: Keys = Keys()
     """A letter (not c, g, n, p, q), digit, left, right, up, down, space, comma, period or slash."""
     payment: PaymentSettings = PaymentSettings()
@@ -138,3 +146,24 @@ class Study(Settings):
     """Synthetic participants."""
     analysis: AnalysisSettings = AnalysisSettings()
     """What `gazebias analyze` assumes."""
+
+    def of_task(self, task: Task) -> TaskSettings:
+        settings: TaskSettings = getattr(self, task)
+        return settings
+
+    def under(self, task: Task, condition: str | None) -> Self:
+        """The study as it is in one of a task's conditions."""
+        if condition is None:
+            return self
+        return self.model_copy(update={task: self.of_task(task).under(condition)})
+
+    @model_validator(mode="after")
+    def _check_announcements(self) -> Self:
+        for task in TASK_NAMES:
+            announced = getattr(self.instructions, task).conditions
+            if unknown := sorted(announced.keys() - self.of_task(task).conditions.keys()):
+                raise ValueError(
+                    f"instructions.{task}.conditions has a text for {unknown[0]}, which is not in "
+                    f"{task}.conditions. Spell the two alike, or remove the text"
+                )
+        return self

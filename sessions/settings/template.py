@@ -9,23 +9,48 @@ from typing import Any
 import yaml
 
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.settings.base import Settings
+from gazebias.sessions.settings.base import DERIVED, Settings
 from gazebias.sessions.settings.files import RIG_FILE, STUDY_FILE
 from gazebias.sessions.settings.rig import Rig
 from gazebias.sessions.settings.study import Study
 from gazebias.sessions.storage.files import write_text
 
 LINE_WIDTH = 96
+PAPERS_DESIGN = "paper"
+DESIGNS = {path.stem: path for path in sorted(Path(__file__).with_name("designs").glob("*.yaml"))}
+DESIGN_HEADING = "This study began with the design below. The settings after it are what counts."
 
 
-def create_study(folder: Path, study: Study | None = None, rig: Rig | None = None) -> None:
-    """Write study.yaml and rig.yaml, with the papers' values unless others are given."""
+def design_file(design: str) -> Path | None:
+    """From a ready design's name, or the path of a lab's own. The papers' design needs none."""
+    name = design.strip().lower().replace("_", "-")
+    if name == PAPERS_DESIGN or name in DESIGNS:
+        return DESIGNS.get(name)
+    if not Path(design).is_file():
+        raise GazebiasError(
+            f"There is no design {design}. Choose one of {', '.join([PAPERS_DESIGN, *DESIGNS])}, "
+            "or give the path of a settings file."
+        )
+    return Path(design)
+
+
+def create_study(
+    folder: Path, study: Study | None = None, rig: Rig | None = None, design: Path | None = None
+) -> None:
+    """Write study.yaml and rig.yaml, with the papers' values unless others are given.
+
+    The text of a `design` heads study.yaml as a comment, to show what sets the study apart.
+    """
     for name in (STUDY_FILE, RIG_FILE):
         if (folder / name).exists():
             raise GazebiasError(
                 f"{folder / name} exists already and was left as it is. Choose a new folder."
             )
-    write_text(folder / STUDY_FILE, to_yaml(study or Study()))
+    quoted = design.read_text(encoding="utf-8-sig").splitlines() if design else []
+    heading = [f"# {DESIGN_HEADING}", *(f"#   {line}".rstrip() for line in quoted), "", ""]
+    write_text(
+        folder / STUDY_FILE, "\n".join(heading if quoted else []) + to_yaml(study or Study())
+    )
     write_text(folder / RIG_FILE, to_yaml(rig or Rig()))
     if not (folder / ".gitignore").exists():
         write_text(folder / ".gitignore", "# Participants' data stays out of git.\n/data/\n")
@@ -39,6 +64,8 @@ def _group_lines(group: Settings, indent: str) -> list[str]:
     values = group.model_dump(mode="json")
     lines = []
     for name, field in type(group).model_fields.items():
+        if DERIVED in field.metadata:
+            continue
         member = getattr(group, name)
         if not indent:
             lines.append("")

@@ -8,13 +8,13 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from gazebias.sessions.settings.bandit import Feedback, Side
 from gazebias.sessions.settings.rig import Eye, Rig
 from gazebias.sessions.settings.study import Study, Task
 from gazebias.sessions.storage.files import FORMAT_VERSION
 
 # In order of precedence: an analysis takes the first of these that it finds, and no other.
 Source = Literal["real", "pilot", "mouse", "synthetic"]
-Side = Literal["left", "right"]
 
 
 class Stored(BaseModel):
@@ -25,8 +25,11 @@ class Cell(Stored):
     """A participant's counterbalanced conditions."""
 
     reward_colour: Literal["orange", "purple"]
-    symbols: tuple[str, ...]  # the main symbols, in the order of start_reward_rates
+    symbols: tuple[str, ...]  # the main symbols, in the order of start_reward_rates, block by block
     first_task: Task
+    # For each task that has conditions: their order, or the one that is given to this person.
+    conditions: dict[Task, tuple[str, ...]] = Field(default_factory=dict)
+    group: str | None = None
 
 
 class BanditPlan(Stored):
@@ -36,8 +39,20 @@ class BanditPlan(Stored):
     practice: bool
     block: int
     symbols: tuple[str, str]
-    reward_rates: tuple[float, float]
-    rewards: tuple[int, int]
+    reward_rates: tuple[float, float] | None  # None if a lab's schedule gives only outcomes
+    rewards: tuple[int, int]  # 1 for the better outcome, whatever its points
+    condition: str | None = None
+    forced: Side | None = None
+    feedback: Feedback = "complete"
+    # Where outcomes show for a set time: the chosen one's, then the other's, and their order.
+    reveal_ms: tuple[float, float] | None = None
+    reveals_chosen_first: bool | None = None
+
+    def sides_with_feedback(self, chosen: Side) -> tuple[Side, ...]:
+        """Those whose outcome may show."""
+        if self.feedback == "complete":
+            return "left", "right"
+        return (chosen,) if self.feedback == "partial" else ()
 
 
 class SessionInfo(Stored):
@@ -57,6 +72,7 @@ class SessionInfo(Stored):
     rig: Rig
     symbol_checksums: tuple[str, ...] = ()  # of a lab's own images, copied to symbols/
     schedule: tuple[BanditPlan, ...] = ()
+    conditions: tuple[str, ...] = ()  # of each main block, as the allocation gave them
     versions: dict[str, str]
 
 
@@ -68,7 +84,7 @@ class KeyPress(NamedTuple):
 class Drawn(NamedTuple):
     """One thing on the screen, by its centre and size, in enough detail to sketch it."""
 
-    kind: str  # patch, cross, disc, ring, symbol, box or text
+    kind: str  # patch, cross, disc, ring, symbol, box, cover or text
     x_px: float
     y_px: float
     width_px: float
@@ -143,12 +159,13 @@ class Comprehension(Record):
 
 
 class Choice(Record):
-    """A bandit choice, saved before its outcomes can show."""
+    """A bandit choice, saved before its outcomes can show. Without a side, the deadline passed."""
 
     type: Literal["choice"] = "choice"
     trial: int
-    side: Side
-    rt_ms: float
+    side: Side | None
+    rt_ms: float | None
+    confidence: int | None = None
 
 
 class OutcomesWithheld(Record):
@@ -167,7 +184,7 @@ class Episode(Record):
 
     type: Literal["episode"] = "episode"
     number: int
-    kind: Literal["bandit", "saccade", "strength", "fovea_test", "gaze_check"]
+    kind: str  # that of the script which played it
     host_name: str | None
     recording: RecordingStart
     plan: dict[str, Any]

@@ -52,8 +52,8 @@ _LEADING = {
     "aborted": Column("1 for an aborted trial, which is not analysed", holds=BINARY),
 }
 _TRAILING = {
-    "condition": _read_only("The trial's condition", Text.LABEL),
-    "group": _read_only("The participant's group", Text.LABEL),
+    "condition": Column("The trial's condition", holds=Text.LABEL),
+    "group": Column("The participant's group", holds=Text.LABEL),
     "excluded": _read_only("1 on every row of a participant who is left out of cohorts", BINARY),
     "episode": Column("The number of the stretch of recording that holds the trial's gaze"),
     "source": Column("What gave the data: real, pilot, mouse or synthetic", holds=Text.LABEL),
@@ -74,18 +74,22 @@ BANDIT = {
     "chosen_reward": _read_only("The chosen symbol's outcome, in place of the two above", OUTCOME),
     "unchosen_reward": _read_only("The other symbol's outcome, beside chosen_reward", OUTCOME),
     "forced": Column("1 if the participant was told which symbol to choose", holds=FORCED),
-    "confidence": _read_only("A rating of the choice, on any scale", Text.ANY),
+    "confidence": Column(
+        "A rating of the choice, on any scale; in a session, from 1", holds=Text.ANY
+    ),
     "rt_ms": Column("From the symbols' onset to the key press", "ms", POSITIVE),
     "left_p": Column("The left symbol's true chance of the better outcome", holds=SHARE),
     "right_p": Column("The right symbol's true chance of the better outcome", holds=SHARE),
     "left_dwell": Column(
-        "The share of the feedback period in fixations on the left box; missing if gaze was lost",
+        "The share of the feedback period fixating the left outcome; missing if gaze was lost",
         holds=SHARE,
     ),
     "right_dwell": Column(
-        "The share of the feedback period in fixations on the right box; missing if gaze was lost",
+        "The share of the feedback period fixating the right outcome; missing if gaze was lost",
         holds=SHARE,
     ),
+    "left_shown_ms": Column("How long the left outcome showed, if that was limited", "ms"),
+    "right_shown_ms": Column("How long the right outcome showed, if that was limited", "ms"),
     "feedback_ms": Column("The length of the feedback period", "ms", POSITIVE, is_setting=True),
     "gaze_lost_share": Column("The share of the feedback period without valid gaze"),
     "gaze_gated": Column("1 if the outcomes waited for central fixation; 0 if that was waived"),

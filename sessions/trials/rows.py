@@ -29,9 +29,11 @@ def trial_table(session: Session) -> pd.DataFrame:
     info = session.info
     rows = _bandit_rows(session) if info.task == "bandit" else _saccade_rows(with_landings(session))
     table = pd.DataFrame(list(rows), columns=list(columns_of(info.task)), dtype=object)
-    settings = getattr(info.study, info.task)
+    settings = info.study.of_task(info.task).variants()
+    in_force = [settings[condition] for condition in table["condition"]]
     return table.assign(
-        **{name: getattr(settings, name) for name in setting_columns(info.task)},
+        **{name: [getattr(own, name) for own in in_force] for name in setting_columns(info.task)},
+        group=info.cell.group,
         participant=info.participant,
         participant_text=ID_PREFIX + info.participant,
         visit=info.visit,
@@ -44,22 +46,28 @@ def trial_table(session: Session) -> pd.DataFrame:
 def _bandit_rows(session: Session) -> Iterator[dict[str, Any]]:
     choices = {choice.trial: choice for choice in session.all(Choice)}
     whole = {e.plan["trial"]: e for e in session.episodes("bandit") if e.result is not None}
+    settings = session.info.study.bandit.variants()
     for plan in session.info.schedule:
         if plan.trial not in choices:
             continue
+        choice, own = choices[plan.trial], settings[plan.condition]
         row: dict[str, Any] = {
             **_position(plan.model_dump()),
             "aborted": 0,
-            "forced": 0,
-            "choice": choices[plan.trial].side,
-            "rt_ms": choices[plan.trial].rt_ms,
+            "forced": int(plan.forced is not None),
+            "choice": choice.side,
+            "rt_ms": choice.rt_ms,
+            "confidence": choice.confidence,
             "interrupted": int(plan.trial not in whole),
+            **(_recorded(whole[plan.trial]) if plan.trial in whole else {}),
         }
+        with_feedback = plan.sides_with_feedback(choice.side) if choice.side else ()
         for index, side in enumerate(("left", "right")):
             row[side] = plan.symbols[index]
-            row[f"{side}_reward"] = plan.rewards[index]
-            row[f"{side}_p"] = plan.reward_rates[index]
-        yield row | (_recorded(whole[plan.trial]) if plan.trial in whole else {})
+            row[f"{side}_p"] = plan.reward_rates[index] if plan.reward_rates else None
+            if side in with_feedback and (own.reveal != "gaze" or row.get(f"{side}_shown_ms")):
+                row[f"{side}_reward"] = own.outcomes[plan.rewards[index]]
+        yield row
 
 
 def _saccade_rows(session: Session) -> Iterator[dict[str, Any]]:
@@ -75,8 +83,9 @@ def _saccade_rows(session: Session) -> Iterator[dict[str, Any]]:
             }
 
 
-def _position(plan: dict[str, Any]) -> dict[str, int]:
-    return {name: int(plan[name]) for name in ("block", "trial", "practice")}
+def _position(plan: dict[str, Any]) -> dict[str, Any]:
+    numbers = {name: int(plan[name]) for name in ("block", "trial", "practice")}
+    return numbers | {"condition": plan.get("condition")}
 
 
 def _recorded(episode: Episode) -> dict[str, Any]:

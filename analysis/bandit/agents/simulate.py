@@ -23,10 +23,15 @@ from gazebias.analysis.bandit.agents.strategies import (
 from gazebias.analysis.bandit.compiler.batches import aligned_zeros
 from gazebias.analysis.bandit.models import CELLS
 from gazebias.sessions.design.bandit_schedule import Schedules, main_schedules
+from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.progress import Progress, silent
 from gazebias.sessions.seeds import derive_seed
 from gazebias.sessions.settings.bandit import BanditSettings
 
+NOT_SIMULATED = (
+    *("conditions", "blocks", "schedule_file", "feedback", "no_feedback_share", "forced_share"),
+    *("outcomes", "reveal"),
+)
 EXPERIMENTS = 100_000
 EARLY_TRIALS = 20
 # Trials drawn at a time, over all the experiments of a chunk: few enough to stay in cache.
@@ -75,6 +80,7 @@ def simulate_agents(
     play: Play = kernel.play,
 ) -> AgentResults:
     """`play` is there so that another implementation of the kernel can be compared with it."""
+    _require_plain_design(task)
     strategies, grids = strategy_rates(population), grid_rates(population)
     grid_agents, agent_of_cell = np.unique(grids[list(CELLS)], axis=0, return_inverse=True)
     rates = np.vstack([strategies[list(CELLS)], grid_agents])
@@ -153,6 +159,17 @@ def _chunk(
         np.array([paid, paid, paid_with_first], dtype=float),
         _sums(_benchmark_rewards(schedules)),
     )
+
+
+def _require_plain_design(task: BanditSettings) -> None:
+    """The agents choose freely among one set of symbols, and see both outcomes."""
+    default = BanditSettings()
+    if others := [name for name in NOT_SIMULATED if getattr(task, name) != getattr(default, name)]:
+        raise GazebiasError(
+            "The agents choose freely among one set of symbols and see both outcomes, so they "
+            f"cannot follow this study's bandit.{others[0]}. Use --study with a study of the "
+            "paper's design; its number of symbols, pairs, rates and reversals may differ."
+        )
 
 
 def _benchmark_rewards(schedules: Schedules) -> NDArray[np.float64]:

@@ -48,7 +48,8 @@ def power_section(
     """`effect` is the bias at each level of `by`, which by default is the design's own contrast."""
     population = Population.of(study.synthetic.bandit, study.analysis.bandit, own=own)
     plans = planned_trials(study, SAMPLE, random_stream(study.seed, "design"))
-    by = by or next(iter([*population.cohort.shifts, *columns_to_compare(plans)]), None)
+    planned = columns_to_compare(plans, [name for name in study.analysis.by if name in plans])
+    by = by or next(iter([*population.cohort.shifts, *planned]), None)
     if effect:
         population = with_bias(population, plans, by, effect)
     aims = aims_of(population, plans, by)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from gazebias.analysis.report.wording import counted
+from gazebias.analysis.study.methods.design import bandit_design, groups, saccade_conditions
 from gazebias.analysis.study.methods.wording import Recorded, blank, in_words, spread
 from gazebias.analysis.study.review import Review
 from gazebias.sessions.storage.records import Source
@@ -26,11 +27,12 @@ def participants(
             f"{blank('sex or gender')}; {blank('vision and its correction')}; "
             f"{blank('recruitment, consent and ethical approval')})."
         )
+    text += groups(reviews)
     if excluded:
         text += f" The experimenter excluded {excluded} more ({blank('reasons')})."
     completed = analysed_rows(trials).dropna(subset="choice")["participant"].value_counts()
     each = completed.reindex(trials["participant"].unique(), fill_value=0)
-    text += f" Main trials completed per participant: {spread(each, '{:g}', 'number')}."
+    text += f" The number of main trials that each completed was {spread(each, '{:g}', 'number')}."
     if partial := sum(not review.quality.summary["finished"] for review in reviews):
         text += f" {counted(partial, 'session')} ended early."
     visits = len(trials[["participant", "visit"]].drop_duplicates())
@@ -45,26 +47,28 @@ def participants(
 def bandit_procedure(trials: pd.DataFrame, reviews: Sequence[Review]) -> str:
     if not reviews:
         return (
-            "On each trial, participants chose between two symbols, and the outcomes of both were "
-            f"recorded. {blank('reward schedule, what was shown, timing, practice and payment')}"
+            "On each trial, participants chose between two symbols. "
+            f"{blank('reward schedule, what was shown, timing, practice and payment')}"
         )
     bandit, pay = Recorded(reviews, "study.bandit"), Recorded(reviews, "study.payment")
     colours = Counter(review.info.cell.reward_colour for review in reviews)
+    has_losses = bool((trials[["left_reward", "right_reward"]] < 0).any(axis=None))
+    endowment = f", counting points from {pay('starting_points')} at the start and never under 0"
+    endowment *= has_losses or any(pay.values("starting_points"))
     waived = int((pd.to_numeric(trials["gaze_gated"]) == 0).sum())
     return (
         "The task was the two-armed bandit of Tarantola et al. (2021), set to "
         f"{bandit('practice_trials')} practice trials and {bandit('main_trials')} main trials. "
-        "On each main trial, participants chose by key between two of four symbols, whose chances "
-        f"of a reward began at {bandit('start_reward_rates')} and took a random step of "
-        f"{bandit('walk_step_probability')} after each showing. Once gaze had rested within "
+        f"Participants chose by key.{bandit_design(reviews)} Once gaze had rested within "
         f"{bandit('fixation_radius_px')} px of a central mark for {bandit('fixation_hold_ms')} ms"
         + (f" (waived in {counted(waived, 'trial')})" if waived else "")
-        + f", the outcomes of both symbols showed for {bandit('feedback_ms')} ms as coloured boxes "
-        f"of {bandit('box_width_px')} \N{MULTIPLICATION SIGN} {bandit('box_height_px')} px, "
-        f"centred {bandit('box_offset_px')} px to either side. A reward was "
+        + f", feedback followed for {bandit('feedback_ms')} ms, with outcomes as "
+        f"coloured boxes of {bandit('box_width_px')} \N{MULTIPLICATION SIGN} "
+        f"{bandit('box_height_px')} px, centred {bandit('box_offset_px')} px to either side. "
+        "A reward was "
         + " and ".join(f"{name} in {counted(n, 'session')}" for name, n in sorted(colours.items()))
         + f". Pay was set at {pay('currency')} {pay('fee_per_visit')} a visit plus "
-        f"{pay('currency')} {pay('pay_per_reward')} for each reward in the main trials. "
+        f"{pay('currency')} {pay('pay_per_reward')} for each reward in the main trials{endowment}. "
         + _dwell(reviews)
     )
 
@@ -76,7 +80,8 @@ def _dwell(reviews: Sequence[Review]) -> str:
         f"Fixations were the stretches of at least {gaze('min_fixation_ms')} ms between blinks and "
         f"movements of {gaze('min_saccade_deg')}° or more that were faster than "
         f"{gaze('saccade_speed_deg_s')}°/s (a threshold that rose with the noise). Dwell was the "
-        "share of the feedback period spent in fixations inside a box, and was missing when more "
+        "share of the feedback period spent in fixations inside a box while its outcome showed, "
+        "and was missing when more "
         f"than {lost_percent}% of the period had no valid gaze."
     )
 
@@ -116,6 +121,7 @@ def saccade_procedure(trials: pd.DataFrame, reviews: Sequence[Review]) -> str:
         f"{saccade('window_radius_deg')}° from its patch or a missing answer ({aborted.sum()} "
         f"of {len(aborted)} main trials); up to {saccade('max_replacements_per_block')} a "
         f"block were replaced. Pay was set at {pay('currency')} {pay('fee_per_visit')} a visit."
+        + saccade_conditions(reviews)
         + _fovea_test(reviews)
     )
 

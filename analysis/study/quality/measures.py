@@ -72,7 +72,7 @@ def measure_quality(session: Session, survey: GazeSurvey) -> Quality:
 
 
 def main_answers(session: Session) -> list[Any]:
-    """The choice in each main trial that has one."""
+    """The choice in each main trial that is over: None if its deadline was missed."""
     if session.info.task == "saccade":
         return _main_results(session, "choice")
     sides = {choice.trial: choice.side for choice in session.all(Choice)}
@@ -95,13 +95,13 @@ def _trial_counts(session: Session) -> dict[str, Any]:
         for episode in session.episodes("bandit")
         if episode.measures.get("left_dwell") is not None and not episode.plan["practice"]
     }
-    saccade_trials = study.saccade.blocks * study.saccade.trials_per_block
+    answered = sum(answer is not None for answer in main_answers(session))
     return {
         "finished": session.is_finished,
         "trials": trials,
-        "planned_trials": study.bandit.main_trials if is_bandit else saccade_trials,
+        "planned_trials": study.of_task(session.info.task).planned_trials,
         "aborted_trials": sum(_main_results(session, "aborted")),
-        "gaze_lost_trials": trials - len(with_gaze) if is_bandit else math.nan,
+        "gaze_lost_trials": answered - len(with_gaze) if is_bandit else math.nan,
     }
 
 

@@ -41,7 +41,8 @@ def phase_durations(session: Session) -> pd.DataFrame:
     """A row for each phase that has a set length: that length, and those that it really had."""
     real_ms: dict[tuple[str, float], list[float]] = {}
     for episode in session.episodes(session.info.task):
-        for phase, intended_ms, duration_ms in _timed_phases(episode, session.info.study):
+        study = session.info.study.under(session.info.task, episode.plan.get("condition"))
+        for phase, intended_ms, duration_ms in _timed_phases(episode, study):
             real_ms.setdefault((phase, intended_ms), []).append(duration_ms)
     rows = [
         (*key, len(durations), np.mean(durations), min(durations), max(durations))
@@ -79,8 +80,8 @@ def _timed_phases(episode: Episode, study: Study) -> Iterator[tuple[str, float, 
             case "blank", "choice" | "fixation":
                 yield "blank", getattr(study, episode.kind).between_trials_ms, real_ms
             case "outcomes", _:
-                yield "outcomes", study.bandit.feedback_ms, real_ms
-            case "hint", _:
+                yield "outcomes", study.bandit.feedback_ms, episode.flips[-1].flip_ms - flip.flip_ms
+            case "hint", _ if episode.kind == "saccade":
                 yield "hint", study.saccade.hint_ms, real_ms
             case "patches", "cue" | "answer":
                 rest_ms = (episode.result or {}).get(f"rest_ms_{patches_shown}")
