@@ -1,17 +1,31 @@
-"""The compiled loop in which all agents play the same experiments."""
+"""The compiled loop in which all agents play the same experiments, one agent to a lane."""
 
+import ctypes
+import functools
+from collections.abc import Callable
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from llvmlite import ir
 from numba import njit
 from numpy.typing import NDArray
 
-from gazebias.analysis.bandit.agents.strategies import STRATEGIES
+from gazebias.analysis.bandit.agents.strategies import AGENT, STRATEGIES
 from gazebias.analysis.bandit.compiler.batches import aligned_zeros
+from gazebias.analysis.bandit.compiler.kernels import ADDRESS
+from gazebias.analysis.bandit.compiler.machine_code import address_of
+from gazebias.analysis.bandit.compiler.program import MOST_LANES as LANES
+from gazebias.analysis.bandit.compiler.vectors import FLOAT, INT32, INT64, Vectors
+from gazebias.analysis.bandit.language.expression import placeholder, where
+from gazebias.analysis.bandit.language.tracing import SIDES, State, fact
+from gazebias.analysis.bandit.models import CELLS
+from gazebias.analysis.bandit.simulation.play import by_fact
 from gazebias.sessions.design.bandit_schedule import walk_rates
 
-# Agents are padded to a multiple of this, so that the vectorised loop leaves no slow remainder.
-AGENT_MULTIPLE = 32
+# Agents are padded to a multiple of this: the first vector, and a loop over at least one more.
+AGENT_MULTIPLE = 2 * LANES
+BYTE = ir.IntType(8)
 # The first agents' rewards are kept trial by trial.
 TRACED = len(STRATEGIES)
 
@@ -39,57 +53,81 @@ class Agents(NamedTuple):
 
 def play(experiments: Experiments, agents: Agents) -> tuple[NDArray[np.float32], NDArray[np.int8]]:
     """Late rewards as (experiment, agent), and all rewards as (traced agent, experiment, trial)."""
-    count, agent_count = len(experiments.arms), agents.rates.shape[2]
+    (count, trials), agent_count = experiments.thresholds.shape, agents.rates.shape[2]
     values = aligned_zeros(int(experiments.arms.max()) + 1, agent_count)
-    late_rewards = aligned_zeros(count, agent_count)
-    trial_rewards = np.empty((TRACED, *experiments.thresholds.shape), np.int8)
-    _play(experiments, agents, values, late_rewards, trial_rewards)
-    return late_rewards, trial_rewards
+    late, traced = aligned_zeros(count, agent_count), np.empty((count, trials, TRACED), np.int8)
+    arrays = [*map(np.ascontiguousarray, experiments[:3]), agents.rates, values, late, traced]
+    sizes = count, trials, experiments.late_from, agent_count // LANES, values.size // LANES
+    _compiled()(*(array.ctypes.data for array in arrays), *sizes, agents.initial_value)
+    return late, np.ascontiguousarray(np.moveaxis(traced, -1, 0))
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"}, _nrt=False)
-def _play(
-    experiments: Any, agents: Any, values: Any, late_rewards: Any, trial_rewards: Any
-) -> None:
-    """Within a trial all agents share arms and outcomes, so loops over them read whole rows.
+@functools.cache
+def _compiled() -> Callable[..., None]:
+    def module() -> ir.Module:
+        kind = ir.FunctionType(ir.VoidType(), [*[ADDRESS] * 7, *[INT64] * 5, FLOAT])
+        function = ir.Function(ir.Module(), kind, "agents")
+        _write(Vectors(function, LANES), *function.args)
+        return function.module
 
-    Those loops become vector instructions only if both rates are read before one is picked, and
-    both are picked before a value is stored.
-    """
-    arms, rewards, thresholds, late_from = experiments
-    rates, initial_value = agents
-    agent_count = values.shape[1]
-    for experiment in range(len(arms)):
-        values[:] = initial_value
-        total = late_rewards[experiment]
-        sure_rewards = np.float32(0)
-        for trial in range(arms.shape[1]):
-            # An unsigned index needs no test for counting from the end.
-            left, right = np.uint8(arms[experiment, trial, 0]), np.uint8(arms[experiment, trial, 1])
-            left_paid = np.uint8(rewards[experiment, trial, 0])
-            right_paid = np.uint8(rewards[experiment, trial, 1])
-            left_reward, right_reward = np.float32(left_paid), np.float32(right_paid)
-            threshold, advantage = thresholds[experiment, trial], left_reward - right_reward
+    signature = ctypes.CFUNCTYPE(
+        None, *[ctypes.c_void_p] * 7, *[ctypes.c_int64] * 5, ctypes.c_float
+    )
+    return signature(
+        address_of("agents", AGENT.content + Path(__file__).read_text("utf-8"), module)
+    )
 
-            for agent in range(TRACED):
-                went_left = values[left, agent] - values[right, agent] > threshold
-                earned = (went_left & left_paid) | ((not went_left) & right_paid)
-                trial_rewards[agent, experiment, trial] = earned
-            if trial >= late_from:
-                sure_rewards += right_reward
-                for agent in range(agent_count if advantage else 0):
-                    went_left = values[left, agent] - values[right, agent] > threshold
-                    total[agent] += np.float32(went_left) * advantage
 
-            for agent in range(agent_count):
-                left_value, right_value = values[left, agent], values[right, agent]
-                went_left = left_value - right_value > threshold
-                left_skipped, left_taken = rates[left_paid, 0, agent], rates[left_paid, 1, agent]
-                right_skipped = rates[right_paid, 0, agent]
-                right_taken = rates[right_paid, 1, agent]
-                left_rate = left_taken if went_left else left_skipped
-                right_rate = right_skipped if went_left else right_taken
-                values[left, agent] = left_value + left_rate * (left_reward - left_value)
-                values[right, agent] = right_value + right_rate * (right_reward - right_value)
-        for agent in range(agent_count):
-            total[agent] += sure_rewards
+def _write(code: Vectors, *arguments: Any) -> None:
+    """Within a trial all agents share arms and outcomes, so a symbol's values are whole rows."""
+    arms, rewards, thresholds, rates, values, late, traced, *sizes = arguments
+    count, trials, late_from, vectors, value_rows, initial_value = sizes
+    went_left = AGENT.step.logit > fact("threshold")
+    feedback = by_fact({"chosen": (went_left, 1 - went_left), "seen": (1, 1)})
+    step = AGENT.step.substituted({fact(name): value for name, value in feedback.items()})
+    states = [State("symbol", "value", side) for side in (0, 1)]
+    earned, total = (
+        where(went_left, fact("left_reward"), fact("right_reward")),
+        placeholder("total"),
+    )
+    results = [earned, total + fact("is_late") * earned, *(step.updates[state] for state in states)]
+
+    with code.loop(count) as experiment:
+        with code.loop(value_rows) as row:
+            code.store(code.repeated(initial_value), code.at(values, row.index))
+        with code.loop(trials) as trial:
+            now = code.add(code.mul(experiment.index, trials), trial.index)
+            symbols, paid = (
+                [code.load(code.at(pairs, (now, 2), side, kind=BYTE)) for side in (0, 1)]
+                for pairs in (arms, rewards)
+            )
+            facts = {
+                f"{side}_reward": code.uitofp(own, FLOAT)
+                for side, own in zip(SIDES, paid, strict=True)
+            }
+            facts["threshold"] = code.load(code.at(thresholds, now, kind=FLOAT))
+            facts["is_late"] = code.uitofp(code.icmp_signed(">=", trial.index, late_from), FLOAT)
+            shared = {fact(name): code.repeated(value) for name, value in facts.items()}
+            rows = [code.at(values, (code.zext(symbol, INT64), vectors)) for symbol in symbols]
+
+            def play_vector(index: Any) -> Any:
+                places = {total: code.at(late, (experiment.index, vectors), index)}
+                places |= {s.old: code.at(row, index) for s, row in zip(states, rows, strict=True)}
+                changed = list(places.values())
+                for name, (chosen, rewarded) in CELLS.items():
+                    places[placeholder("parameter", name)] = code.at(
+                        rates, (2 * rewarded + chosen, vectors), index
+                    )
+                known = shared | {node: code.load(place) for node, place in places.items()}
+                own, *new = code.compute(results, known, known.__getitem__)
+                for value, place in zip(new, changed, strict=True):
+                    code.store(value, place)
+                return own
+
+            first = play_vector(INT64(0))
+            for lane in range(TRACED):
+                reward = code.fptoui(code.extract_element(first, INT32(lane)), BYTE)
+                code.store(reward, code.at(traced, (now, TRACED), lane, kind=BYTE))
+            with code.loop(code.sub(vectors, INT64(1))) as vector:
+                play_vector(code.add(vector.index, INT64(1)))
+    code.ret_void()

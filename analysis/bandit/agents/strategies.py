@@ -6,11 +6,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from gazebias.analysis.bandit.language.expression import Value, where
+from gazebias.analysis.bandit.language.model import Model, Parameter
 from gazebias.analysis.bandit.models import CELLS
+from gazebias.analysis.bandit.models.paper import update
 from gazebias.sessions.errors import GazebiasError
 
 STRATEGIES = ("observed", "highest", "average")
@@ -36,6 +40,24 @@ class Population:
 
 PAPER = Population(
     dict(zip(CELLS, (0.14, 0.05, 0.05, 0.16), strict=True)), 0.11, 8.07, 0.0, "the paper"
+)
+
+
+def choose(_p: Any, left: Any, right: Any) -> Value:
+    """Before the inverse temperature, which the simulation applies to its noise instead."""
+    return left.value - right.value
+
+
+def learn(p: Any, left: Any, right: Any) -> None:
+    for arm in (left, right):
+        if_chosen = where(arm.reward, p.chosen_rewarded, p.chosen_unrewarded)
+        otherwise = where(arm.reward, p.unchosen_rewarded, p.unchosen_unrewarded)
+        update(arm, where(arm.chosen, if_chosen, otherwise))
+
+
+# Its rates are given, never fitted.
+AGENT = Model(
+    "agent", choose, learn, state={"value": 0}, parameters=dict.fromkeys(CELLS, Parameter(0, 0))
 )
 
 
