@@ -13,6 +13,7 @@ from gazebias.analysis.bandit.language.expression import Expression, in_order
 FLOAT, DOUBLE, INT32, INT64 = ir.FloatType(), ir.DoubleType(), ir.IntType(32), ir.IntType(64)
 # A product and a sum may become one instruction. Nothing is reordered.
 FUSED = ("contract",)
+LONGEST_BLOCK = 300
 MANTISSA_BITS, EXPONENT_BIAS = 23, 127
 # Beyond these exp would overflow, or give numbers so small that processors slow down on them.
 LOWEST_EXPONENT, HIGHEST_EXPONENT = -60.0, 88.0
@@ -49,10 +50,22 @@ class Vectors(ir.IRBuilder):
                 return known[node]
             return self.number(node.label) if node.operation == "constant" else read(node)
 
-        for node in in_order(results, given=known):
+        for count, node in enumerate(in_order(results, given=known), start=1):
+            if count % LONGEST_BLOCK == 0:
+                self._start_block()
             if node.operands:
                 known[node] = self._operation(node, [value_of(each) for each in node.operands])
         return [value_of(result) for result in results]
+
+    def _start_block(self) -> None:
+        """LLVM's time grows with the square of a block's length, and it rejoins what it safely can.
+
+        So the new block hangs on a test that it cannot foresee: that an address is not null.
+        """
+        address = next(each for each in self.function.args if each.type.is_pointer)
+        with self.if_then(self.icmp_unsigned("==", address, address.type(None)), likely=False):
+            self.intrinsic("trap", ir.VoidType())
+            self.unreachable()
 
     def _operation(self, node: Expression, values: list[Any]) -> Any:
         match node.operation:

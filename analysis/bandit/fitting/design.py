@@ -24,6 +24,7 @@ from gazebias.sessions.errors import GazebiasError
 # Columns or a formula for all parameters, or either for each of some parameters.
 By = str | Sequence[str] | Mapping[str, str | Sequence[str]] | None
 MOST_EFFECTS = 100
+MOST_SYMBOLS = 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,6 +147,12 @@ def make_design(model: Model, choices: Choices, by: By = None) -> Design:
             own = range(coefficient, coefficient + len(between.labels) * (prior.sd > 0))
             full_name = f"{name}:{label}" if label else name
             effects.append(Effect(full_name, name, prior, within, column, between, rows, own))
+    if any(each.prior.per_symbol for each in effects) and choices.symbol_count > MOST_SYMBOLS:
+        raise GazebiasError(
+            f"Model {model.name} has a parameter for each symbol, and someone met "
+            f"{choices.symbol_count}, where the limit is {MOST_SYMBOLS}. Check that left and "
+            "right name symbols, or fit other models with --models."
+        )
     if len(effects) > MOST_EFFECTS:
         raise GazebiasError(
             f"Each person would have {len(effects)} parameters and differences in {model.name}, "

@@ -15,7 +15,8 @@ from gazebias.analysis.bandit.fitting.draws import Draws, evenly_spaced, pooled
 from gazebias.analysis.bandit.fitting.hierarchy import coupled_rows
 from gazebias.analysis.bandit.fitting.posterior import Posterior, Tables
 
-DRAWS_USED = 24
+# Each draw is replayed once for each of a person's numbers, so with many numbers fewer are used.
+MOST_DRAWS, FEWEST_DRAWS, REPLAYS = 24, 4, 1000
 # For derivatives by finite differences. It stands out from single precision's rounding.
 NUDGE = 4e-3
 
@@ -44,7 +45,8 @@ def learned_from(posterior: Posterior, draws: Draws) -> Tables:
 
 def _learned(posterior: Posterior, draws: Draws) -> Tables:
     design, scales = posterior.design, pooled(draws.scales)
-    few = evenly_spaced(pooled(draws.people), DRAWS_USED)
+    count = min(MOST_DRAWS, max(FEWEST_DRAWS, REPLAYS // design.row_count))
+    few = evenly_spaced(pooled(draws.people), count)
     slope, curvature = _quadratics(posterior, few)
     own_slope, own_curvature = np.zeros_like(slope), np.zeros_like(curvature)
     matrix, fixed = design.mean_matrix, design.by_row([each.fixed_mean for each in design.effects])

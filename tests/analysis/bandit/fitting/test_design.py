@@ -75,3 +75,12 @@ def test_categories_are_crossed_unless_a_cell_is_empty():
 def test_a_design_that_cannot_be_fitted_is_refused(by, columns, message):
     with pytest.raises(gb.GazebiasError, match=message):
         design_of(by, **columns)
+
+
+def test_too_many_symbols_for_a_parameter_each_are_refused():
+    trials = gb.simulate("m1", 1).assign(
+        left=lambda rows: "l" + rows["trial"].astype(str),
+        right=lambda rows: "r" + rows["trial"].astype(str),
+    )
+    with pytest.raises(gb.GazebiasError, match="met 480, where the limit is 300"):
+        make_design(gb.MODELS["wide"], arrange(trials))
