@@ -11,13 +11,19 @@ from gazebias.analysis import replicate_blocks as shared
 from gazebias.analysis.contrasts.contrast import SLOPE
 from gazebias.analysis.replicates import run_jobs
 from gazebias.analysis.report.blocks import Draft, Heading, Paragraph, Section, Table
-from gazebias.analysis.saccade.power_jobs import cohort_with, study_once
+from gazebias.analysis.saccade.power_design import (
+    MEAN,
+    design_levels,
+    match_probabilities_of,
+    planned_cohort,
+    within_people,
+)
+from gazebias.analysis.saccade.power_jobs import study_once
 from gazebias.analysis.saccade.report import power_wording as wording
-from gazebias.analysis.saccade.simulate import WITHIN_PEOPLE, planned_trials
+from gazebias.analysis.saccade.simulate import planned_trials
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.progress import Progress, silent
 from gazebias.sessions.settings.bandit_analysis import PER_SD
-from gazebias.sessions.settings.saccade_analysis import SaccadeCohort
 from gazebias.sessions.settings.study import Study
 
 SIZES = (2, 3, 5, 10, 20)
@@ -47,21 +53,17 @@ def power_section(
     """`sizes` and `trials` count all people, and all of a person's completed trials.
 
     `effect` is the share at each level of `by`, a score's mean and per_sd, or without `by` the
-    mean. By default people are those of synthetic.saccade, with its shifts.
+    mean. By default people are those of synthetic.saccade, and `by` is its first shift.
     """
-    cohort, chance = study.synthetic.saccade, study.saccade.match_probability
-    if effect:
-        cohort = cohort_with(cohort, by, effect, chance)
-    if by and by not in cohort.shifts:
-        raise GazebiasError(
-            f"Nothing says how the bias changes with {by}. Give --effect as shares, or name the "
-            "column in synthetic.saccade.shifts."
-        )
+    if not by and set(effect or {}) != {MEAN}:
+        named = [*study.synthetic.saccade.shifts, *(design_levels(study) if effect else ())]
+        by = next(iter(named), None)
+    cohort, within = planned_cohort(study, by, effect or {}), within_people(study)
     given = {
         "cohort": cohort,
-        "match_probability": chance,
+        "match_probability": match_probabilities_of(study),
         "settings": study.analysis.saccade,
-        "within": WITHIN_PEOPLE,
+        "within": within,
     }
 
     def simulate(people: Sequence[int], counts: Sequence[int]) -> pd.DataFrame:
@@ -81,7 +83,8 @@ def power_section(
     section = Section("Saccade task", [method], results={"power": {"trials": counts[-1]}})
     studies = simulate(people, counts)
     if by:
-        subject, studies = _with_contrast(studies, cohort, by, effect)
+        name, truth, studies = _with_contrast(studies, by, effect)
+        subject = wording.change(by, name, truth, is_within=by in within)
         section.results["power"] |= {"by": by, "mean_estimate": studies["estimate"].mean()}
     else:
         subject = wording.BIAS_IN_GROUP
@@ -96,9 +99,9 @@ def power_section(
 
 
 def _with_contrast(
-    studies: pd.DataFrame, cohort: SaccadeCohort, by: str, effect: Mapping[str, float] | None
-) -> tuple[str, pd.DataFrame]:
-    """The largest change in words, and whether each study found it on its true side of zero."""
+    studies: pd.DataFrame, by: str, effect: Mapping[str, float] | None
+) -> tuple[str, float, pd.DataFrame]:
+    """The largest change's name and size, and whether each study found it on that side of zero."""
     rows = studies["changes"].explode().dropna()
     changes = pd.DataFrame(list(rows), rows.index, ["column", "comparison", "estimate", "sign"])
     changes = changes.assign(found=[row["found"] for row in rows])[changes["column"] == by]
@@ -117,7 +120,7 @@ def _with_contrast(
     # With no true change, a finding of either sign is a false alarm.
     share = own["sign"] * truths[name] > 0 if truths[name] else own["sign"].abs() > 0
     found = {"share": share, "contrast": share & own["found"].eq(True), "estimate": own["estimate"]}
-    return wording.change(cohort, by, name, truths[name]), studies.assign(**found)
+    return name, truths[name], studies.assign(**found)
 
 
 def _add_curve(

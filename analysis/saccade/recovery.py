@@ -63,7 +63,7 @@ def recovery_section(
     method = (
         f"Each condition below has {counted(participants * replicates, 'person')} with {trials} "
         "completed trials each (visits x blocks x trials_per_block), analysed as real people "
-        "would be."
+        f"would be, at a match probability of {task.match_probability:g}."
     )
     section = Section("Saccade task", [Paragraph(method)])
     section.results["recovery"] = {

@@ -9,7 +9,6 @@ import pandas as pd
 from gazebias.analysis.contrasts.contrast import SLOPE
 from gazebias.analysis.replicate_blocks import USUAL_POWER
 from gazebias.analysis.report.wording import counted
-from gazebias.analysis.saccade.simulate import WITHIN_PEOPLE
 from gazebias.sessions.settings.bandit_analysis import PER_SD
 from gazebias.sessions.settings.saccade_analysis import SaccadeCohort
 from gazebias.sessions.settings.study import Study
@@ -36,11 +35,10 @@ def method(replicates: int, by: str | None) -> str:
     )
 
 
-def change(cohort: SaccadeCohort, by: str, name: str, truth: float) -> str:
-    is_within = by in WITHIN_PEOPLE and PER_SD not in cohort.shifts[by]
+def change(by: str, name: str, truth: float, *, is_within: bool) -> str:
     what = f"slope for each SD of {by}" if name == SLOPE else f"difference {name} in {by}"
     size = f"{truth:.3f}" if truth else "truly 0, so these are false alarms"
-    return f"The {what} ({size}; {'within' if is_within else 'between'} people)"
+    return f"The {what} ({size}; {'within' if is_within and name != SLOPE else 'between'} people)"
 
 
 def headline(subject: str, row: Any) -> str:
@@ -70,13 +68,14 @@ def preregistration(
     if effect:
         shares = ", ".join(f"{name} {share:g}" for name, share in effect.items())
         assumed = f"these shares of confirmatory saccades: {shares}"
+    chances = sorted({each.match_probability for each in study.saccade.variants().values()})
     departures = (
         f", and an SD of {cohort.shift_scale:g} at each level in a person's chance of heading "
         "straight for the patch that seems to confirm"
     )
     return (
         f"Power was estimated by simulation with gazebias {version('gazebias')} (seed "
-        f"{study.seed}), at a match probability of {study.saccade.match_probability:g}. Simulated "
+        f"{study.seed}), at a match probability of {' or '.join(map(str, chances))}. Simulated "
         "people followed the observer of Chattoraj et al. (2021), with a median peripheral noise "
         f"of {cohort.sigma_periphery:g} (log SD {cohort.sigma_periphery_log_sd:g}), a median of "
         f"{counted(cohort.n_cognitive, 'cognitive sample')} (log SD {cohort.n_cognitive_log_sd:g}) "

@@ -5,7 +5,7 @@ from gazebias.analysis.saccade.findings import analyse_trials
 from gazebias.analysis.saccade.observer import ObserverParameters
 from gazebias.analysis.saccade.population import shifted_observer
 from gazebias.analysis.saccade.power import power_section
-from gazebias.analysis.saccade.power_jobs import cohort_with
+from gazebias.analysis.saccade.power_design import cohort_with
 from gazebias.analysis.saccade.simulate import simulate_cohort
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.settings.saccade_analysis import SaccadeAnalysisSettings, SaccadeCohort
@@ -73,3 +73,16 @@ def test_a_person_shifts_alike_whenever_they_are_at_a_level():
     assert first.confirming != second.confirming
     with pytest.raises(GazebiasError, match="'visit'"):
         shifted_observer(usual, cohort, {}, 5)
+
+
+def test_power_follows_the_studys_conditions_and_their_match_probabilities():
+    conditions = {"easy": {"match_probability": 0.8}, "hard": {}}
+    task = {"conditions": conditions, "conditions_by": "participant"}
+    study, options = Study.model_validate({"saccade": task}), {"replicates": 2, "workers": 1}
+    effect = {"easy": 0.75, "hard": 0.55}
+    found = power_section(study, effect=effect, sizes=[20], **options).results["power"]
+    assert found["by"] == "condition"
+    assert found["mean_estimate"] == pytest.approx(-0.2, abs=0.03)
+    assert "0.7 or 0.8" in found["preregistration"] and "between" in found["preregistration"]
+    with pytest.raises(GazebiasError, match="each level of condition: easy, hard"):
+        power_section(study, effect={"a": 0.5, "b": 0.6})
