@@ -18,13 +18,17 @@ from rows import Row
 
 from gazebias.analysis.gaze.events import detect_events
 from gazebias.analysis.gaze.sampling import Flags, Floats
+from gazebias.analysis.recording.measures import measure_recording
 from gazebias.analysis.recording.tracks import find_tracks
+from gazebias.analysis.recording.trials import AreaOptions
+from gazebias.analysis.recording.viewer import viewed_sessions
 from gazebias.hardware.recordings.read import read_recording
 from gazebias.sessions.seeds import random_stream
 from gazebias.sessions.settings.gaze import GazeSettings
 
 TRIALS, TRIAL_MS, FIXATION_MS, SACCADE_MS = 600, 6000, 270, 30
 MATCH_MS = 10
+READING_TRIALS = (20, 200)
 HEADER = """** CONVERTED FROM hour.edf
 ** DATE: Wed Mar  8 09:25:20 2023
 ** TYPE: EDF_FILE BINARY EVENT SAMPLE TAGGED
@@ -114,6 +118,33 @@ def program_seconds(name: str, path: Path) -> float:
     return seconds(lambda: subprocess.run(command, check=True, capture_output=True))
 
 
+def reading_rows(seed: int) -> list[Row]:
+    """As in a reading study, every trial has its own file with an area for each letter."""
+    corners = [(100 + 17 * x, 100 + 88 * y) for y in range(10) for x in range(100)]
+    letters = "".join(
+        f"0 RECTANGLE\t{n}\t{x}\t{y}\t{x + 17}\t{y + 88}\te\n" for n, (x, y) in enumerate(corners)
+    )
+    random = random_stream(seed, "reading")
+    rows: list[Row] = []
+    with TemporaryDirectory() as name:
+        folder, texts = Path(name), []
+        for trial in range(max(READING_TRIALS)):
+            (folder / f"{trial}.ias").write_text(letters, "ascii")
+            message = f"FILE {trial}.ias"
+            texts.append(
+                trial_text(trial, random).replace("RECTANGLE 1 100 100 950 980 left", message)
+            )
+        for count in READING_TRIALS:
+            (folder / "reading.asc").write_text(HEADER + "".join(texts[:count]), "ascii")
+            started = time.perf_counter()
+            recording = read_recording(folder / "reading.asc")
+            viewed_sessions(measure_recording(recording, GazeSettings(), AreaOptions(folder)))
+            case = f"{count} trials with 1,000 interest areas each"
+            taken_s = time.perf_counter() - started
+            rows.append({"case": case, "measure": "seconds to read and measure", "ours": taken_s})
+    return rows
+
+
 def measure(seed: int) -> list[Row]:
     with TemporaryDirectory() as folder:
         path = Path(folder, "hour.asc")
@@ -144,7 +175,7 @@ def measure(seed: int) -> list[Row]:
     )
     taken_ms = 1000 * float(np.median(runs_s))
     found = {"case": "6 s at 1000 Hz", "measure": "ms to find events", "ours": taken_ms}
-    return [*rows, found | {"target": "< 1", "met": taken_ms < 1}]
+    return [*rows, *reading_rows(seed), found | {"target": "< 1", "met": taken_ms < 1}]
 
 
 def covered(time_ms: Floats, starts_ms: Floats, ends_ms: Floats) -> Flags:

@@ -60,12 +60,12 @@ class AreaFiles:
         if path.stat().st_size > MAX_BYTES:
             raise ValueError(f"it is over the limit of {MAX_BYTES // 1_000_000} MB")
         content = path.read_bytes().removeprefix(codecs.BOM_UTF8)
-        if b"\0" in content:
+        if b"\0" in content[:4]:
             raise ValueError("it is UTF-16, or no text at all. Save it as UTF-8")
         areas, left_out = [], []
         # Unlike text, bytes are not also split at characters that a label may hold.
         for number, raw in enumerate(content.splitlines(), start=1):
-            line = text_of(raw, self._encoding).strip()
+            line = text_of(raw.rstrip(b"\0"), self._encoding).strip()
             if line and not line.startswith("#"):
                 try:
                     areas.append(parse_area(line))

@@ -74,6 +74,13 @@ def dwell_table(gazes: list[TrialGaze], settings: GazeSettings) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=DWELL_COLUMNS)
 
 
+def dwell_by_label(dwell: pd.DataFrame) -> pd.DataFrame:
+    """Each trial's known dwell, summed over areas that share a label, as letters do."""
+    known = dwell[dwell["area"] != ANYWHERE].dropna(subset="dwell_share")
+    groups = known.groupby(["trial", "trial_id", "eye", "area"], as_index=False, sort=False)
+    return groups[["dwell_ms", "dwell_share"]].sum()
+
+
 def _dwell(gaze: TrialGaze, settings: GazeSettings) -> Iterator[tuple[object, ...]]:
     recorded_ms, lost = gaze.recorded_ms, gaze.lost_share()
     is_known = lost < 1 and all(track.has_fixations for track, _ in gaze.parts)

@@ -69,7 +69,7 @@ def quality_figure(course: pd.DataFrame) -> Figure:
             (lost, "invalid_share", 100, style.VERMILION, "invalid"),
             (lost, "missing_share", 100, style.BLACK, "missing"),
             (noise, "sd_deg", 1, style.PURPLE, "SD"),
-            (noise, "rms_deg", 1, style.BLACK, "RMS"),
+            (noise, "rms_deg", 1, style.GREEN, "RMS"),
         ):
             marks: dict[str, Any] = {"color": colour, "ms": 4, "lw": 0.7, "clip_on": False}
             line, label = EYE_LINES[eye], f"{name}, {eye}"
@@ -164,7 +164,9 @@ def fixation_figure(source: pd.DataFrame, trials: list[Trial], edges: Area | Non
     if edges:
         screen.add_patch(_outline(edges)).set(fill=False, color=style.GREY, ls=":", label="screen")
     areas = next((trial.areas for trial in trials if trial.areas), [])
-    if outlines := [_outline(area) for area in dict.fromkeys(timed.area for timed in areas)]:
+    # A moving area is drawn once, where it ends.
+    last_places = {(timed.area.number, timed.area.label): timed.area for timed in areas}
+    if outlines := [_outline(area) for area in last_places.values()]:
         screen.add_collection(PatchCollection(outlines, fc="none", ec=style.BLACK, lw=0.5))
         screen.plot([], [], color=style.BLACK, lw=0.5, label="first areas")
     _as_screen(screen)
@@ -194,12 +196,17 @@ def dwell_figure(dwell: pd.DataFrame) -> Figure:
         }
         panel.plot(rows["dwell_share"], along, "o", ms=3, **marks)
     means = source.groupby("area")["dwell_share"].mean()[longest]
-    panel.plot(means, range(len(longest)), "|", color=style.BLACK, ms=18, mew=2, label="mean")
+    panel.plot(means, range(len(longest)), "|", color=style.BLACK, ms=10, mew=2, label="mean")
     panel.set_yticks(range(len(longest)), [style.literal(area[:30]) for area in longest])
-    panel.set(xlabel="Dwell (share of the recorded trial)", xlim=(0, 1))
+    panel.set(
+        xlabel="Dwell (share of the recorded trial)", xlim=(0, max(1, source["dwell_share"].max()))
+    )
     panel.set_ylim(len(longest) - 0.4, -0.6)
     style.legend_above(drawing)
-    how = f"Each dot is one trial, for the areas with the longest dwell (at most {MAX_BARS})."
+    how = (
+        f"Each dot is one trial, for the labels with the longest dwell (at most {MAX_BARS}). Areas "
+        "that share a label are summed."
+    )
     return Figure("dwell_by_area", "Dwell by interest area", how, drawing, source)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gazebias.analysis.recording.accuracy import Accuracy, accuracy_of
-from gazebias.analysis.recording.dwell import TrialGaze, dwell_table, gaze_by_trial
+from gazebias.analysis.recording.dwell import TrialGaze, dwell_by_label, dwell_table, gaze_by_trial
 from gazebias.analysis.recording.left_out import LeftOut, left_out_notes
 from gazebias.analysis.recording.tracks import Track, find_tracks, quality_course, quality_table
 from gazebias.analysis.recording.trials import (
@@ -33,6 +33,7 @@ class Measures:
     messages: pd.DataFrame
     fixations: pd.DataFrame
     dwell: pd.DataFrame
+    dwell_by_label: pd.DataFrame
     quality_by_eye: pd.DataFrame
     quality_by_block: pd.DataFrame
     quality_over_time: pd.DataFrame
@@ -69,6 +70,7 @@ def measure_recording(
         messages=with_trials(recording.messages, trials, "event_ms", "event_ms"),
         fixations=_fixation_table(tracks, trials),
         dwell=dwell,
+        dwell_by_label=dwell_by_label(dwell),
         quality_by_eye=quality_table(tracks, ["eye"]),
         quality_by_block=quality_table(tracks, ["block", "eye"]),
         quality_over_time=quality_course(tracks),

@@ -149,9 +149,8 @@ def _dwell_section(measures: Measures) -> Section:
     if not measures.fixations.empty:
         screen = screen_area(measures.recording)
         section.blocks.append(figures.fixation_figure(measures.fixations, measures.trials, screen))
-    in_areas = dwell[dwell["area"] != ANYWHERE].dropna(subset="dwell_share")
-    if not in_areas.empty:
-        section.blocks.append(figures.dwell_figure(in_areas))
+    if not measures.dwell_by_label.empty:
+        section.blocks.append(figures.dwell_figure(measures.dwell_by_label))
     section.blocks += [
         Paragraph(
             "Dwell is the time in fixations whose mean position lies in the area, while the area "

@@ -89,7 +89,7 @@ def _trial(
         fixations[:, :2] = clock(fixations[:, :2])
     last_ms = gaze.parts[-1][1][1]
     duration_ms = math.ceil(clock([last_ms])[0])
-    name = "" if gaze.trial.name == str(gaze.number) else f": {gaze.trial.name}"
+    name = "" if gaze.trial.name == str(gaze.number) else f", ID {gaze.trial.name}"
     return {
         "label": f"{gaze.number}{name}{' (gaze lost)' * is_lost}",
         "note": note + " Pauses in its recording are shortened here." * is_shortened,
@@ -123,7 +123,7 @@ def _flips(gaze: TrialGaze, areas: dict[Area, int], clock: Clock, end_ms: int) -
     flips = []
     for time_ms in changes_ms[changes_ms < end_ms].tolist():
         held = np.unique(indices[(starts_ms <= time_ms) & (time_ms < ends_ms)]).tolist()
-        flips.append([int(time_ms), f"interest areas: {len(held)}", held])
+        flips.append([int(time_ms), f"{len(held)} area{'s' * (len(held) != 1)} active", held])
     return flips
 
 

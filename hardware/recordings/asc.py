@@ -1,5 +1,6 @@
 """Read the text that SR Research's converter makes of an EDF file."""
 
+import math
 import re
 from typing import BinaryIO
 
@@ -171,7 +172,9 @@ class _Reader:
 
     def _message(self, words: list[bytes], line: bytes) -> None:
         text = line.split(None, 2)[2] if len(words) > 2 else b"\n"
-        self.contents.add_message(number(words[1]), text)
+        if math.isnan(time_ms := number(words[1])):
+            raise ValueError("a message without a time")
+        self.contents.add_message(time_ms, text)
 
     def _add_event(self, kind: str, words: list[bytes], blank: int, count: int, skip: int) -> None:
         """The line's `count` values follow `blank` fields of an `Event` that its kind lacks.

@@ -29,7 +29,7 @@ def test_shapes_hold_their_insides(definition):
 
 @pytest.mark.parametrize("lead", ["", "0\t", "0 IAREA ", "0 -499 ", "0 -900 IAREA ", "!V IAREA "])
 @pytest.mark.parametrize(
-    ("mark", "end"), [("", "\n"), ("\N{BYTE ORDER MARK}", "\t\r\n"), ("", "\r")]
+    ("mark", "end"), [("", "\n"), ("\N{BYTE ORDER MARK}", "\t\r\n"), ("", "\r"), ("", "\0\n")]
 )
 def test_a_files_lines_may_start_with_times(tmp_path, lead, mark, end):
     lines = [f"{mark}# EyeLink Interest Area Set", "", lead + APPLE, lead + PEAR, ""]
@@ -41,6 +41,12 @@ def test_times_in_a_file_count_from_its_message_with_that_offset(tmp_path):
     measures = from_file(tmp_path, f"-30 {APPLE}\n-230 -329 {PEAR}", sent="1006 -14")
     columns = ["dwell_ms", "first_look_ms", "active_ms"]
     assert measures.dwell[columns].to_numpy().tolist() == [[150, 60, 450], [100, 260, 100]]
+
+
+def test_areas_that_share_a_label_keep_their_rows_and_are_summed_for_the_figure(tmp_path):
+    measures = from_file(tmp_path, f"{APPLE}\n{PEAR.replace('pear', 'apple')}")
+    assert measures.dwell["dwell_ms"].tolist() == [200, 300]
+    assert measures.dwell_by_label["dwell_share"].tolist() == [1]
 
 
 def test_a_moving_area_has_one_row_and_counts_each_fixation_once(tmp_path):

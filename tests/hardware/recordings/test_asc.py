@@ -102,6 +102,12 @@ def test_keeps_accented_messages(tmp_path, encoding):
     assert (recording.messages["text"].iloc[-1], recording.notes) == ("café … €", ())
 
 
+def test_a_message_without_a_time_is_left_out(tmp_path):
+    recording = read_text(tmp_path, "MSG\t. TRIALID 1\n" + block(5000, still(5000, 5002), 5002))
+    assert recording.messages.empty
+    assert "left out: 1" in recording.notes[0]
+
+
 def test_text_in_another_encoding_is_noted_and_not_guessed(tmp_path):
     recording = read_text(tmp_path, (PLAIN + "MSG\t5020 café\n").encode("cp1252"))
     assert recording.messages["text"].iloc[-1] == "caf\N{REPLACEMENT CHARACTER}"
