@@ -1,12 +1,11 @@
-"""Every command's time and peak memory, at three sizes. Linux or macOS.
+"""The replications' commands: time and peak memory, at the papers' size and ten times that.
 
-A command runs in a new process: cold (no compiled kernels) at the small size, and warm at every
-size. At the two smaller sizes its functions are also timed in a Python that has them loaded.
+A command runs in a new process, after `demo` has compiled what it needs. At the papers' size it is
+also timed in a Python that has the libraries loaded. Linux or macOS.
 """
 
 import contextlib
 import io
-import math
 import os
 import subprocess
 import sys
@@ -27,7 +26,7 @@ from gazebias.sessions.settings.study import Study
 from gazebias.sessions.settings.template import create_study
 from gazebias.sessions.storage.files import write_csv
 
-SCALES = {"small": 0.1, "paper": 1, "ten times": 10}
+SCALES = {"paper": 1, "ten times": 10}
 ONE_REPORT = "analyze a bandit session"
 LIMITS_S = {
     "--help": 0.3,
@@ -38,45 +37,43 @@ LIMITS_S = {
 }
 
 
-def jobs(scale: float, seed: int) -> Iterator[tuple[str, str]]:
+def jobs(scale: int, seed: int) -> Iterator[tuple[str, str]]:
     """Each job's name and arguments, in the order in which they must run."""
-    trials, repeats = round(240 * scale), round(100_000 * scale)
+    trials, repeats = 240 * scale, 100_000 * scale
     run = "--participant 1 --headless"
     yield "run bandit", f"run bandit {run} --set bandit.main_trials={trials}"
-    yield "run saccade", f"run saccade {run} --set saccade.trials_per_block={round(50 * scale)}"
+    yield "run saccade", f"run saccade {run} --set saccade.trials_per_block={50 * scale}"
     yield "replay", "replay"
     yield "status --verify", "status --verify"
     yield "export bids", "export bids --out bids"
     yield ONE_REPORT, "analyze data/synthetic/sub-1/bandit-1 --out one"
     yield "analyze a bandit table, m6", "analyze ../bandit.csv --models m6 --out m6"
-    yield "analyze a bandit table, nine models", "analyze ../bandit.csv --out bandit"
+    yield "analyze a bandit table, ten models", "analyze ../bandit.csv --out bandit"
     yield "analyze a saccade table", "analyze ../saccade.csv --out saccade"
     yield "gaze", "gaze ../gaze.asc --out gaze"
     yield "agents", f"agents --out agents --experiments {repeats}"
     yield "observer", f"observer --out observer --trials {repeats}"
     yield "init", f"init cohort --seed {seed} --set bandit.main_trials=48"
-    yield "simulate", f"simulate bandit --study cohort --participants {round(29 * scale)}"
+    yield "simulate", f"simulate bandit --study cohort --participants {29 * scale}"
     yield "analyze a study, m1", "analyze cohort --models m1 --out study"
     for task, people, models in (("bandit", 29, "--models m1,m5"), ("saccade", 10, "")):
-        size = f"--participants {round(people * min(scale, 1))} --replicates {math.ceil(2 * scale)}"
+        size = f"--participants {people} --replicates {2 * scale}"
         yield f"recover {task}", f"recover {task} --out recover-{task} {size} {models}"
         yield f"power {task}", f"power {task} --out power-{task} {size}"
-    if scale < 1:
+    if scale == 1:
         yield "--help", "--help"
         yield "check", "check --headless"
 
 
-def write_inputs(folder: Path, scale: float, seed: int) -> None:
+def write_inputs(folder: Path, scale: int, seed: int) -> None:
     study, rng = Study(), random_stream(seed, "commands", str(scale))
     cohorts = study.synthetic
     write_csv(
         folder / "bandit.csv",
-        gb.simulate(participants=round(29 * scale), seed=seed),
+        gb.simulate(participants=29 * scale, seed=seed),
     )
-    write_csv(
-        folder / "saccade.csv", saccade_cohort(cohorts.saccade, round(10 * scale), 250, 0.7, rng)
-    )
-    with mock.patch.object(recordings, "TRIALS", round(260 * scale)):
+    write_csv(folder / "saccade.csv", saccade_cohort(cohorts.saccade, 10 * scale, 250, 0.7, rng))
+    with mock.patch.object(recordings, "TRIALS", 260 * scale):
         recordings.write_hour(folder / "gaze.asc", seed)
 
 
@@ -119,29 +116,23 @@ def measure(seed: int) -> Iterator[Row]:
     warm: dict[tuple[str, str], tuple[float, float]] = {}
     with TemporaryDirectory() as scratch:
         cache = Path(scratch, "kernels")
-        seconds, peak_mb = in_new_process("demo", Path(scratch), Path(scratch, "demo kernels"))
+        seconds, peak_mb = in_new_process("demo", Path(scratch), cache)
         yield _row("demo", "paper", "cold", seconds, peak_mb)
         for size, scale in SCALES.items():
             write_inputs(Path(scratch, size), scale, seed)
-            ways = {
-                "small": ("cold", "warm", "loading", "in Python"),
-                "paper": ("warm", "in Python"),
-            }
-            for way in ways.get(size, ("warm",)):
+            for way in ("by command", "in Python") if scale == 1 else ("by command",):
                 folder = Path(scratch, size, way)
                 create_study(folder, Study(seed=seed))
                 for name, arguments in jobs(scale, seed):
-                    if way in ("cold", "warm"):
+                    if way == "by command":
                         warm[name, size] = in_new_process(arguments, folder, cache)
                         yield _row(name, size, way, *warm[name, size])
-                    elif name in dict(jobs(1, seed)):
-                        seconds = in_this_process(arguments, folder)
-                        if way != "loading":
-                            yield _row(name, size, way, seconds)
-        folder, arguments = Path(scratch, "paper", "warm"), dict(jobs(1, seed))[ONE_REPORT]
+                    else:
+                        yield _row(name, size, way, in_this_process(arguments, folder))
+        folder, arguments = Path(scratch, "paper", "by command"), dict(jobs(1, seed))[ONE_REPORT]
         first = in_new_process(arguments, folder, Path(scratch, "first report's kernels"))
         yield _row(ONE_REPORT, "paper", "cold", *first)
-    for name, _ in jobs(1, seed):
+    for name, _ in jobs(10, seed):
         pairs = zip(warm[name, "ten times"], warm[name, "paper"], strict=True)
         growth = max(large / usual for large, usual in pairs)
         what = "growth of time or memory with ten times the data"

@@ -18,7 +18,7 @@ from rows import COLUMNS, Row
 
 TOPICS = (
     "commands",
-    "bandit_growth",
+    "features",
     "bandit_fit",
     "bandit_verdicts",
     "bandit_contrasts",

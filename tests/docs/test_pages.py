@@ -1,23 +1,21 @@
 """The commands that the manual shows are run, at a small size and without hardware."""
 
 import re
-import shlex
+import runpy
 import shutil
 import tomllib
 from pathlib import Path
 
 import pandas as pd
 import pytest
-from typer.testing import CliRunner
 
-from gazebias.cli.main import app
 from gazebias.experiments.visit import demo
 from support.fake_pylink import installed
 from support.fake_pylink_host import Host
 from support.fake_pylink_session import play_eyelink_session
+from support.manual import DOCS, ROOT, commands_of, run
 
-ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
 SIZES = ["bandit.practice_trials=0", "bandit.main_trials=24", "saccade.training_trials=0"]
 SIZES += ["saccade.blocks=1", "saccade.trials_per_block=8"]
 SHORT = [f"--set={size}" for size in SIZES]
@@ -32,20 +30,9 @@ ADDED = {
     "agents": ["--experiments", "100", "--workers", "1"],
     "observer": ["--size", "2", "--trials", "100"],
     "recover": FEW,
-    "power": FEW,
+    "power": [*FEW, "--participants", "4", "--trials", "24"],
     "withdraw": ["--yes"],
 }
-
-
-def code_blocks(page, *languages):
-    blocks = re.findall(r"^```(\w*)\n(.*?)^```$", page.read_text(encoding="utf-8"), re.M | re.S)
-    return [code for language, code in blocks if language in languages]
-
-
-def commands_of(page):
-    lines = [line for code in code_blocks(page, "", "sh") for line in code.splitlines()]
-    found = (re.fullmatch(r"(?:uv run )?gazebias (.*)", line) for line in lines)
-    return [shlex.split(match[1], comments=True) for match in found if match]
 
 
 @pytest.fixture(scope="module")
@@ -78,20 +65,18 @@ def test_a_pages_commands_run_in_order(page, lab, tmp_path, monkeypatch):
     for command in commands:
         added = [] if "--resume" in command else ADDED.get(command[0], [])
         with installed(Host()):
-            result = CliRunner().invoke(app, command + added, catch_exceptions=False)
-        assert result.exit_code == 0, (command, result.output)
+            run(command + added)
         if "--out" in command:
             assert Path(command[command.index("--out") + 1]).exists()
 
 
-def test_the_python_example_runs(lab, monkeypatch):
-    monkeypatch.chdir(lab)
-    (code,) = code_blocks(ROOT / "docs" / "architecture.md", "python")
-    exec(code, names := {})
-    assert names["fit"].elpd < 0
+def test_the_reference_is_that_of_the_code():
+    for name, text in runpy.run_path(str(DOCS / "make_reference.py"))["pages"]().items():
+        kept = (DOCS / "reference" / name).read_text(encoding="utf-8")
+        assert kept == text, "Run docs/make_reference.py"
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, *sorted(DOCS.glob("*/*.md"))], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for target in re.findall(r"\]\((?!http)([^)]+)\)", page.read_text(encoding="utf-8")):
         name, _, anchor = target.partition("#")
