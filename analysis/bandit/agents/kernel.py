@@ -13,10 +13,9 @@ from numpy.typing import NDArray
 
 from gazebias.analysis.bandit.agents.strategies import AGENT, STRATEGIES
 from gazebias.analysis.bandit.compiler.batches import aligned_zeros
-from gazebias.analysis.bandit.compiler.kernels import ADDRESS
 from gazebias.analysis.bandit.compiler.machine_code import address_of
 from gazebias.analysis.bandit.compiler.program import MOST_LANES as LANES
-from gazebias.analysis.bandit.compiler.vectors import FLOAT, INT32, INT64, Vectors
+from gazebias.analysis.bandit.compiler.vectors import ADDRESS, FLOAT, INT32, INT64, Vectors
 from gazebias.analysis.bandit.language.expression import placeholder, where
 from gazebias.analysis.bandit.language.tracing import SIDES, State, fact
 from gazebias.analysis.bandit.models import CELLS

@@ -11,8 +11,10 @@ from llvmlite import ir
 from gazebias.analysis.bandit.language.expression import Expression, in_order
 
 FLOAT, DOUBLE, INT32, INT64 = ir.FloatType(), ir.DoubleType(), ir.IntType(32), ir.IntType(64)
+ADDRESS = ir.IntType(8).as_pointer()
 # A product and a sum may become one instruction. Nothing is reordered.
 FUSED = ("contract",)
+DOUBLE_ALIGNMENT = INT32(8)
 LONGEST_BLOCK = 300
 MANTISSA_BITS, EXPONENT_BIAS = 23, 127
 # Beyond these exp would overflow, or give numbers so small that processors slow down on them.
@@ -147,6 +149,20 @@ class Vectors(ir.IRBuilder):
             factors = [INT64(x) if isinstance(x, int) else x for x in _as_tuple(step)]
             array = self.gep(array, [self.mul(*factors) if len(factors) > 1 else factors[0]])
         return array
+
+    def first_lanes(self, count: Any) -> Any:
+        """A mask of that many lanes, or of all."""
+        numbers = ir.VectorType(INT64, self.lanes)(list(range(self.lanes)))
+        return self.icmp_signed("<", numbers, self.repeated(count))
+
+    def load_some(self, doubles: Any, mask: Any) -> Any:
+        """With zeros in the other lanes, whose memory is not touched."""
+        name, row = f"masked.load.v{self.lanes}f64.p0", self.at(doubles, kind=self.doubles)
+        return self.intrinsic(name, self.doubles, row, DOUBLE_ALIGNMENT, mask, self.doubles(None))
+
+    def store_some(self, values: Any, doubles: Any, mask: Any) -> None:
+        name, row = f"masked.store.v{self.lanes}f64.p0", self.at(doubles, kind=self.doubles)
+        self.intrinsic(name, ir.VoidType(), values, row, DOUBLE_ALIGNMENT, mask)
 
     def gather(self, rows: Any, places: Any) -> Any:
         """Each lane's number from its own place, counted in numbers from the start of `rows`."""

@@ -60,7 +60,7 @@ def place_person(
         coupled = sum(table("curvature", j, k) * values[k] for k in coupled_rows(design, j))
         precision = 1 + table("curvature", j, j) * scale * scale
         spread = 1 / sqrt(precision)
-        offset = spread * (position[j] + spread * scale * (table("slope", j) - coupled))
+        offset = spread * (position[j] + spread * scale * (table("linear", j) - coupled))
         values[j] = values[j] + scale * offset
         log_prior = log_prior - 0.5 * (offset * offset + log(precision))
     return values, log_prior

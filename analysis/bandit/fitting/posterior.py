@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazebias.analysis.bandit.choices import Floats
-from gazebias.analysis.bandit.compiler.kernels import Density, Replay
+from gazebias.analysis.bandit.compiler.density import Density
 from gazebias.analysis.bandit.compiler.program import Program, make_program
+from gazebias.analysis.bandit.compiler.replay import Replay
 from gazebias.analysis.bandit.fitting.design import Design
 from gazebias.analysis.bandit.fitting.draws import THINNED_LENGTH, Draws, evenly_spaced
 from gazebias.analysis.bandit.fitting.hierarchy import place_group, place_person

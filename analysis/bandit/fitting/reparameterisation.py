@@ -1,6 +1,6 @@
 """Learn the tables of hierarchy.py from earlier draws. Nothing here knows any model.
 
-Near those draws a person's log likelihood is roughly `slope @ x - x @ curvature @ x / 2`. Their
+Near those draws a person's log likelihood is roughly `linear @ x - x @ curvature @ x / 2`. Their
 numbers are integrated out of that one by one, from the last. The row that each has at its turn
 describes it given those before, and what is left at the end describes the group's coefficients.
 """
@@ -31,7 +31,7 @@ def around_priors(design: Design) -> Tables:
         "spread": np.diag(sd / 4),
         "scale_unit": widths / 4,
         "scale_start": np.full(len(widths), 2.0),
-        "slope": np.zeros((rows, people)),
+        "linear": np.zeros((rows, people)),
         "curvature": np.zeros((rows, rows, people)),
         "mean_matrix": design.mean_matrix,
     }
@@ -47,8 +47,8 @@ def _learned(posterior: Posterior, draws: Draws) -> Tables:
     design, scales = posterior.design, pooled(draws.scales)
     count = min(MOST_DRAWS, max(FEWEST_DRAWS, REPLAYS // design.row_count))
     few = evenly_spaced(pooled(draws.people), count)
-    slope, curvature = _quadratics(posterior, few)
-    own_slope, own_curvature = np.zeros_like(slope), np.zeros_like(curvature)
+    linear, curvature = _quadratics(posterior, few)
+    own_linear, own_curvature = np.zeros_like(linear), np.zeros_like(curvature)
     matrix, fixed = design.mean_matrix, design.by_row([each.fixed_mean for each in design.effects])
     expected = np.einsum("jkp,k->jp", matrix, pooled(draws.coefficients).mean(axis=0))
     usual = np.array(fixed)[:, None] + expected, few.mean(axis=0)
@@ -57,21 +57,21 @@ def _learned(posterior: Posterior, draws: Draws) -> Tables:
         own_curvature[j, kept] = row[kept]
         # Rows that are not coupled to this one are held at their usual values.
         held = np.concatenate([usual[1][:j], usual[0][j:]])
-        own_slope[j] = slope[j] - ((row - own_curvature[j]) * held).sum(axis=0)
+        own_linear[j] = linear[j] - ((row - own_curvature[j]) * held).sum(axis=0)
         gain = row * scale**2 / (1 + row[j] * scale**2)
-        slope, curvature = slope - gain * slope[j], curvature - gain[:, None] * row
+        linear, curvature = linear - gain * linear[j], curvature - gain[:, None] * row
 
     mean, sd = _priors(design)
     precision = np.diag(sd**-2) + (matrix.T @ curvature.T @ matrix.T.mT).sum(axis=0)
-    pull = np.einsum("jkp,jp->k", matrix, slope - np.einsum("jip,i->jp", curvature, fixed))
+    of_group = np.einsum("jkp,jp->k", matrix, linear - np.einsum("jip,i->jp", curvature, fixed))
     widths = np.array([each.prior.scale for each in design.effects])
     scale_unit = 0.7 * scales.std(axis=0) + 0.01 * widths
     return {
-        "centre": np.linalg.solve(precision, pull + mean / sd**2),
+        "centre": np.linalg.solve(precision, of_group + mean / sd**2),
         "spread": np.linalg.inv(np.linalg.cholesky(precision)).T,
         "scale_unit": scale_unit,
         "scale_start": scales.mean(axis=0) / scale_unit,
-        "slope": own_slope,
+        "linear": own_linear,
         "curvature": own_curvature,
         "mean_matrix": matrix,
     }
@@ -81,7 +81,7 @@ def _quadratics(posterior: Posterior, draws: Floats) -> tuple[Floats, Floats]:
     """From the draws' mean gradient and Fisher information. Both end with the people."""
     count, rows, people = draws.shape
     nudged = draws + NUDGE * np.eye(rows + 1, rows, k=-1)[:, None, :, None]
-    slope, curvature = np.empty((people, rows)), np.empty((people, rows, rows))
+    linear, curvature = np.empty((people, rows)), np.empty((people, rows, rows))
     for part, logits in posterior.choice_logits(nudged.reshape(-1, rows, people)):
         # As (person, nudged row, draw and trial).
         logits = np.ascontiguousarray(
@@ -90,10 +90,10 @@ def _quadratics(posterior: Posterior, draws: Floats) -> tuple[Floats, Floats]:
         counts = posterior.design.choices.facts["predicted"][: logits.shape[-1] // count, part]
         changes, errors = (logits[:, 1:] - logits[:, :1]) / NUDGE, expit(-logits[:, :1])
         weighted = changes * (errors * np.tile(counts.T[:, None] / count, count)).astype(np.float32)
-        slope[part] = weighted.sum(axis=-1, dtype=float)
+        linear[part] = weighted.sum(axis=-1, dtype=float)
         curvature[part] = (weighted * (1 - errors)).astype(float) @ changes.astype(float).mT
-    slope += np.einsum("pji,ip->pj", curvature, draws.mean(axis=0))
-    return slope.T, curvature.T
+    linear += np.einsum("pji,ip->pj", curvature, draws.mean(axis=0))
+    return linear.T, curvature.T
 
 
 def _priors(design: Design) -> Floats:

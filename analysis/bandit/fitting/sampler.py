@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from gazebias.analysis.bandit.compiler.kernels import copying_address
+from gazebias.analysis.bandit.compiler.density import copying_address
 from gazebias.analysis.bandit.fitting.draws import Draws
 from gazebias.analysis.bandit.fitting.posterior import Posterior, Tables
 from gazebias.sessions.seeds import derive_seed

@@ -12,7 +12,7 @@ MIDPOINT = 0.5
 
 
 def learn_relative(p: Any, left: Any, right: Any) -> None:
-    """Outcomes are judged against the worth of the pair in which they came."""
+    """Outcomes are judged against the value of the pair in which they came."""
     context = logistic(p.context_weight) * (left.context - MIDPOINT)
     outcome = sum(arm.seen * arm.reward + (1 - arm.seen) * arm.value for arm in (left, right)) / 2
     for arm in (left, right):
