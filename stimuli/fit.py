@@ -1,29 +1,26 @@
 """Whether a screen can show a task's stimuli faithfully."""
 
-from gazebias.sessions.settings.study import Study, Task
+from gazebias.sessions.settings.study import Study
 from gazebias.stimuli.geometry import Rectangle, Screen
 from gazebias.stimuli.lattice import Lattice
 from gazebias.stimuli.noise import least_px_per_deg
 
 
-def screen_problems(study: Study, task: Task, screen: Screen) -> list[str]:
-    """Each problem with its remedy; none if the task can run in all of its conditions."""
-    studies = [study.under(task, name) for name in study.of_task(task).variants()]
-    return list(dict.fromkeys(p for each in studies for p in _problems(each, task, screen)))
+def box_problems(study: Study, screen: Screen) -> list[str]:
+    """Of the bandit's outcome boxes, each with its remedy."""
+    bandit = study.bandit
+    width_px = 2 * bandit.box_offset_px + bandit.box_width_px
+    if screen.holds(Rectangle.around(screen.centre, width_px, bandit.box_height_px)):
+        return []
+    return [
+        f"The outcome boxes need {width_px} x {bandit.box_height_px} px, and the screen has "
+        f"{_size(screen)}. Use a larger resolution, or lower bandit.box_offset_px."
+    ]
 
 
-def _problems(study: Study, task: Task, screen: Screen) -> list[str]:
-    size = f"{screen.width_px} x {screen.height_px} px"
-    if task == "bandit":
-        bandit = study.bandit
-        width_px = 2 * bandit.box_offset_px + bandit.box_width_px
-        if screen.holds(Rectangle.around(screen.centre, width_px, bandit.box_height_px)):
-            return []
-        return [
-            f"The outcome boxes need {width_px} x {bandit.box_height_px} px, and the screen has "
-            f"{size}. Use a larger resolution, or lower bandit.box_offset_px."
-        ]
-    saccade, problems = study.saccade, []
+def patch_problems(study: Study, screen: Screen) -> list[str]:
+    """Of the saccade task's patches, each with its remedy."""
+    saccade, size, problems = study.saccade, _size(screen), []
     needed = least_px_per_deg(saccade.patch)
     if screen.px_per_deg < needed:
         problems.append(
@@ -38,3 +35,7 @@ def _problems(study: Study, task: Task, screen: Screen) -> list[str]:
             "closer, or use a larger screen, and update rig.yaml."
         )
     return problems
+
+
+def _size(screen: Screen) -> str:
+    return f"{screen.width_px} x {screen.height_px} px"

@@ -34,8 +34,11 @@ class Briefing:
             name: _rules(stage.study.bandit, name, [p for p in main if p.condition == name])
             for name in dict.fromkeys(plan.condition for plan in main)
         }
+        self._has_own_pages = self._words.pages != BanditInstructions().pages
+        # A lab that fixed the rates and wrote its own pages has said so there.
+        told = [PAPERS_RULES, *[PAPERS_RULES | {"rates": "fixed_rates"}] * self._has_own_pages]
         self._is_as_in_paper = not stage.study.payment.starting_points and all(
-            rules == PAPERS_RULES for rules in self._rules.values()
+            rules in told for rules in self._rules.values()
         )
         # Conditions that take turns within a block have no page to open them.
         blocks = groupby(main, lambda plan: plan.block)
@@ -56,7 +59,7 @@ class Briefing:
         if points := self._stage.study.payment.starting_points:
             said.append(filled(self._stage, words.rules.starting_points, starting_points=points))
         rules = (said[at : at + RULES_PER_PAGE] for at in range(0, len(said), RULES_PER_PAGE))
-        pages = words.general_pages if words.pages == BanditInstructions().pages else words.pages
+        pages = words.pages if self._has_own_pages else words.general_pages
         return (*pages, *(_page(each) for each in rules), *self._own_pages())
 
     @property

@@ -22,6 +22,7 @@ from gazebias.experiments.check.storage import check_backup, check_disk
 from gazebias.experiments.engine.steps import Interrupted
 from gazebias.experiments.synthetic.devices import SyntheticTracker
 from gazebias.experiments.synthetic.eye import SyntheticEye
+from gazebias.experiments.tasks import TASKS
 from gazebias.hardware.mouse import MouseTracker
 from gazebias.hardware.open_window import open_window
 from gazebias.hardware.speaker import Speaker
@@ -111,7 +112,7 @@ def _without_window(request: CheckRequest, reason: str) -> list[Finding]:
 
 def _open_speaker(study: Study, rig: Rig) -> tuple[Speaker | None, Finding | None]:
     """A speaker to listen to, or else the finding on sound."""
-    if "saccade" not in study.tasks or not rig.room.sound:
+    if not (rig.room.sound and any(TASKS[task].plays_sound for task in study.tasks)):
         return None, Finding("sound", Status.PASS, "These settings play no sound.")
     try:
         return Speaker(), None

@@ -6,11 +6,11 @@ import numpy as np
 
 from gazebias.experiments.check.bench import Bench
 from gazebias.experiments.check.findings import Finding, Status, graded, unchecked
+from gazebias.experiments.tasks import screen_problems
 from gazebias.hardware.display import screens_in_words
 from gazebias.sessions.progress import Progress, tracked
 from gazebias.sessions.settings.rig import Rig
 from gazebias.sessions.settings.study import Study
-from gazebias.stimuli.fit import screen_problems
 from gazebias.stimuli.geometry import Screen
 from gazebias.stimuli.scene import Patch, Phase, Placed, Scene
 

@@ -37,7 +37,7 @@ def instruct(
         for page in pages:
             show_page(conductor, page.text, pictures(conductor.stage, page.picture))
         correct = tuple(_ask(conductor, question, pictures) for question in questions)
-        conductor.save(Comprehension(correct=correct))
+        conductor.save(Comprehension(correct=correct, pages=tuple(page.text for page in pages)))
         if all(correct):
             return
     conductor.pause(

@@ -8,7 +8,7 @@ from pathlib import Path
 from joblib import Parallel, cpu_count, delayed
 
 from gazebias.analysis.bandit.language.model import Model
-from gazebias.analysis.bandit.simulation.population import Population
+from gazebias.experiments.tasks import TASKS
 from gazebias.experiments.visit.booking import VisitRequest
 from gazebias.experiments.visit.equipment import Equipment
 from gazebias.experiments.visit.run import run_visit
@@ -38,15 +38,16 @@ def simulate_cohort(
     study, _ = load_settings(study_folder, overrides, seed)
     settings = study.of_task(task)
     for_conditions = len(settings.conditions) if settings.conditions_by == "visit" else 1
-    visits = visits or (settings.visits if task == "bandit" else for_conditions or 1)
+    visits = visits or (
+        settings.visits if TASKS[task].simulates_all_visits else for_conditions or 1
+    )
     if (task, visits) not in planned_sessions(study, cell_for_place(study, 0)):
         raise GazebiasError(
             f"This study has no {task} visit {visits}. Check --visits, and tasks and "
             f"{task}.visits in study.yaml."
         )
-    if task == "bandit":
-        # A model that cannot be found must not leave sessions without trials behind.
-        Population.of(study.synthetic.bandit, study.analysis.bandit, own=models)
+    # A model that cannot be found must not leave sessions without trials behind.
+    TASKS[task].check_cohort(study, models)
     _check_shifts(study, task)
     entries = take_inventory(study_folder).of("synthetic")
     begun = {entry.participant for entry in entries if entry.name == session_name(task, 1)}

@@ -11,13 +11,12 @@ from importlib.metadata import distributions
 from operator import attrgetter
 
 from gazebias.experiments.engine.desk import Tell
+from gazebias.experiments.tasks import TASKS, screen_problems
 from gazebias.experiments.visit.booking import Booking, VisitRequest
 from gazebias.sessions.cohort.person import Person
 from gazebias.sessions.cohort.register import Register, editing_register, read_register
 from gazebias.sessions.design.allocation import block_conditions, order_for
-from gazebias.sessions.design.bandit_plans import draw_schedule
 from gazebias.sessions.design.protocol import protocol_differences
-from gazebias.sessions.design.symbols import image_names
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.seeds import derive_seed
 from gazebias.sessions.session import read_info
@@ -25,7 +24,6 @@ from gazebias.sessions.settings.rig import ScreenSettings
 from gazebias.sessions.settings.study import Keys
 from gazebias.sessions.storage.records import SessionInfo
 from gazebias.sessions.storage.writer import NEEDED_DISK_BYTES, create_session
-from gazebias.stimuli.fit import screen_problems
 from gazebias.stimuli.geometry import Screen
 from gazebias.stimuli.symbols import own_symbol_png
 
@@ -70,11 +68,10 @@ class Enrolment:
 
     def __init__(self, request: VisitRequest, booking: Booking, tell: Tell) -> None:
         self._request, self._booking = request, booking
-        bandit = booking.study.bandit
-        files = bandit.symbol_images if booking.task == "bandit" else ()
+        files = TASKS[booking.task].image_files(booking.study)
         self._symbol_pngs = {
-            name: own_symbol_png(request.study_folder / file, bandit.symbol_size_px)
-            for name, file in zip(image_names(bandit), files, strict=False)
+            name: own_symbol_png(request.study_folder / file, booking.study.bandit.symbol_size_px)
+            for name, file in files.items()
         }
         if len(set(self._symbol_pngs.values())) < len(files):
             raise GazebiasError("Two of bandit.symbol_images look the same. List different ones.")
@@ -111,7 +108,7 @@ class Enrolment:
         seed = derive_seed(booking.study.seed, participant, booking.task, booking.visit)
         order = order_for(booking.study, booking.task, person.cell, person.place)
         conditions = block_conditions(booking.study.of_task(booking.task), order, booking.visit)
-        return SessionInfo(
+        info = SessionInfo(
             id=uuid.uuid4().hex,
             participant=participant,
             task=booking.task,
@@ -126,14 +123,10 @@ class Enrolment:
             symbol_checksums=tuple(
                 hashlib.sha256(p).hexdigest() for p in self._symbol_pngs.values()
             ),
-            schedule=draw_schedule(
-                booking.study.bandit, person.cell, seed, booking.visit, conditions
-            )
-            if booking.task == "bandit"
-            else (),
             conditions=conditions,
             versions=versions(),
         )
+        return info.model_copy(update={"schedule": TASKS[booking.task].schedule(info)})
 
     def _check_protocol(self, info: SessionInfo, tell: Tell) -> None:
         """Compare with the latest session of this task, so that a change is accepted only once."""

@@ -9,6 +9,7 @@ from gazebias.experiments.engine.rehearsal import RehearsalTracker
 from gazebias.experiments.engine.stage import Stage
 from gazebias.experiments.synthetic.devices import SyntheticTracker, WatchedDisplay
 from gazebias.experiments.synthetic.participant import SyntheticParticipant
+from gazebias.experiments.tasks import TASKS
 from gazebias.experiments.visit.booking import Booking
 from gazebias.hardware.display import Display
 from gazebias.hardware.mouse import MouseTracker
@@ -17,7 +18,6 @@ from gazebias.hardware.speaker import Speaker
 from gazebias.hardware.tracker import Tracker, wall_clock_ms
 from gazebias.hardware.trackers import real_tracker, require_visible
 from gazebias.hardware.virtual_display import VirtualDisplay
-from gazebias.sessions.design.symbols import image_names
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.session import Session
 from gazebias.sessions.storage.layout import symbol_path
@@ -46,7 +46,7 @@ class Equipment:
         if not booking.is_dry_run:
             # It raises for what it lacks, before a window covers the message.
             real_tracker(booking.tracker, booking.rig, wall_clock_ms, None)
-        names = image_names(booking.study.bandit)
+        names = TASKS[booking.task].image_files(booking.study)
         symbol_files = {name: symbol_path(booking.folder, name) for name in names}
         window = open_window(
             booking.rig.screen,
@@ -79,7 +79,7 @@ class Equipment:
         return window, real_tracker(self.booking.tracker, self.booking.rig, window.now_ms, window)
 
     def _speaker(self) -> Speaker | None:
-        if self.booking.task != "saccade" or not self.booking.rig.room.sound:
+        if not (TASKS[self.booking.task].plays_sound and self.booking.rig.room.sound):
             return None
         try:
             return Speaker()
@@ -91,10 +91,4 @@ class Equipment:
 
 
 def synthetic_participant(session: Session, models: "Sequence[Model]" = ()) -> SyntheticParticipant:
-    if session.info.task == "bandit":
-        from gazebias.experiments.synthetic.bandit import BanditPlayer
-
-        return BanditPlayer(session, models)
-    from gazebias.experiments.synthetic.saccade import SaccadePlayer
-
-    return SaccadePlayer(session)
+    return TASKS[session.info.task].player(session, models)

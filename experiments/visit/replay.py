@@ -3,13 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from gazebias.experiments.bandit.trial import BanditTrial
 from gazebias.experiments.engine.gaze_check import GazeCheck
 from gazebias.experiments.engine.stage import Script, Stage
 from gazebias.experiments.engine.steps import Inputs, Interrupted, Save, Show, Wait
 from gazebias.experiments.saccade.recorded import RecordedTrial, had_earlier_trigger
-from gazebias.experiments.saccade.single_patch import FoveaTrial, StrengthTrial
-from gazebias.experiments.saccade.trial import SaccadeTrial
+from gazebias.experiments.tasks import TASKS
 from gazebias.sessions.session import Session
 from gazebias.sessions.storage.files import plain
 from gazebias.sessions.storage.records import Choice, Episode, SegmentStart
@@ -17,8 +15,8 @@ from gazebias.sessions.storage.samples import Samples
 from gazebias.sessions.trials.landings import with_landings
 
 SCRIPTS: dict[str, type[Script]] = {
-    script.kind: script
-    for script in (BanditTrial, SaccadeTrial, StrengthTrial, FoveaTrial, GazeCheck)
+    GazeCheck.kind: GazeCheck,
+    **{script.kind: script for task in TASKS.values() for script in task.scripts},
 }
 
 

@@ -6,12 +6,11 @@ from datetime import datetime
 from functools import partial
 from pathlib import Path
 
-from gazebias.experiments.bandit import session as bandit
 from gazebias.experiments.engine.conductor import Conductor, Stopped
 from gazebias.experiments.engine.desk import Desk, Request, Tell
 from gazebias.experiments.engine.gaze_check import check_gaze
 from gazebias.experiments.engine.runner import disk_trouble
-from gazebias.experiments.saccade import session as saccade
+from gazebias.experiments.tasks import TASKS
 from gazebias.experiments.visit.booking import Booking, VisitRequest, book, resume_command
 from gazebias.experiments.visit.enrolment import Enrolment, fit_to_screen, versions
 from gazebias.experiments.visit.equipment import Equipment
@@ -28,8 +27,6 @@ from gazebias.sessions.storage.running import require_idle, require_idle_eyelink
 from gazebias.sessions.storage.writer import SessionWriter, open_session
 from gazebias.stimuli.scene import Phase, Scene
 
-# Each offers has_trials_left(session), run_trials(conductor) and farewell(conductor).
-TASKS = {"bandit": bandit, "saccade": saccade}
 DRY_RUN_NOTICE = (
     "Dry run: the mouse pointer stands in for gaze.\n\nMove it to look, and click the right button "
     "to blink. Escape pauses. The protocol is short and its deadlines are long.{scaled}\n\n"

@@ -10,16 +10,11 @@ from gazebias.sessions.bids.runs import Run
 from gazebias.sessions.bids.tsv import dictionary, write_tsv
 from gazebias.sessions.session import Session
 from gazebias.sessions.storage.files import write_json
-from gazebias.sessions.storage.records import Drawn, Episode, SessionInfo
+from gazebias.sessions.storage.records import Comprehension, Drawn, Episode, SessionInfo
+from gazebias.sessions.tasks import STORED_TASKS
 from gazebias.sessions.trials.columns import Column
 from gazebias.sessions.trials.rows import columns_of, trial_table
 
-TASK_DESCRIPTIONS = {
-    "bandit": "A two-armed bandit (after Tarantola et al., 2021). Each choice between two "
-    "symbols is followed by a feedback period in which gaze is free.",
-    "saccade": "A gaze-contingent orientation judgement (Chattoraj et al., 2021). Each of three "
-    "saccades chooses one of two peripheral patches, and the display changes as the eye moves.",
-}
 ADDED_TRIAL_COLUMNS = {
     "run": Column("The run that holds the trial's events and gaze, and whose clock it uses"),
     "excluded": Column("1 if the lab excluded this participant from its analyses; otherwise 0"),
@@ -55,7 +50,7 @@ def write_trials(stem: Path, session: Session, runs: Sequence[Run], is_excluded:
     run_of = {episode.number: run.number for run in runs for episode in run.episodes}
     run = pd.array([run_of.get(episode) for episode in table["episode"]], "Int64")
     write_tsv(Path(f"{stem}_beh.tsv"), table.assign(run=run, excluded=int(is_excluded)))
-    write_json(Path(f"{stem}_beh.json"), _task_fields(session.info) | dictionary(columns))
+    write_json(Path(f"{stem}_beh.json"), _task_fields(session) | dictionary(columns))
 
 
 def write_events(stem: Path, run: Run, start_ms: float) -> None:
@@ -66,7 +61,7 @@ def write_events(stem: Path, run: Run, start_ms: float) -> None:
     table["onset"] = ((table["onset"] - start_ms) / 1000).round(5)
     table["duration"] = (table["duration"] / 1000).round(5)
     write_tsv(Path(f"{stem}_events.tsv"), table.sort_values("onset", kind="stable"))
-    fields = _task_fields(run.part.info) | {"StimulusPresentation": _presentation(run)}
+    fields = _task_fields(run.part) | {"StimulusPresentation": _presentation(run)}
     write_json(Path(f"{stem}_events.json"), fields | dictionary(EVENT_COLUMNS))
 
 
@@ -88,12 +83,15 @@ def _in_words(item: Drawn) -> str:
     return f"{item.kind} {place} {'' if item.kind == 'text' else item.value}".strip()
 
 
-def _task_fields(info: SessionInfo) -> dict[str, Any]:
+def _task_fields(session: Session) -> dict[str, Any]:
+    """Sessions from before 0.4.0 showed their settings' pages, and kept no record of that."""
+    info = session.info
     pages = getattr(info.study.instructions, info.task).pages
+    shown = next((check.pages for check in session.all(Comprehension) if check.pages), None)
     return {
         "TaskName": info.task,
-        "TaskDescription": TASK_DESCRIPTIONS[info.task],
-        "Instructions": "\n\n".join(page.text for page in pages),
+        "TaskDescription": STORED_TASKS[info.task].summary,
+        "Instructions": "\n\n".join(shown or [page.text for page in pages]),
     }
 
 

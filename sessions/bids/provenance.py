@@ -9,6 +9,7 @@ from gazebias.sessions.design.protocol import protocol_hash
 from gazebias.sessions.session import Session
 from gazebias.sessions.storage.files import write_bytes, write_json
 from gazebias.sessions.storage.records import Calibration, Comprehension, FoveaTest
+from gazebias.sessions.tasks import STORED_TASKS
 
 SHARED_INFO: dict[str, Any] = {
     **dict.fromkeys(("format_version", "participant", "task", "visit", "source", "tracker"), True),
@@ -17,7 +18,8 @@ SHARED_INFO: dict[str, Any] = {
 }
 # Each holds, or can hold, a path or an address.
 PRIVATE_INFO: dict[str, Any] = {
-    "study": {"bandit": {"symbol_images", "schedule_file"}, "mouse": {"changes"}},
+    "study": {name: set(task.path_settings) for name, task in STORED_TASKS.items()}
+    | {"mouse": {"changes"}},
     "rig": {"tracker": {"address"}, "backup_folder": True},
 }
 SHARED_FACTS = ("model", "host_software", "sample_rate_hz", "true_parameters")

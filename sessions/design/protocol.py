@@ -14,16 +14,8 @@ from pydantic.fields import FieldInfo
 
 from gazebias.sessions.settings.base import FirstDefault, Settings
 from gazebias.sessions.storage.records import SessionInfo
+from gazebias.sessions.tasks import STORED_TASKS
 
-NOT_PROTOCOL = (
-    "bandit.symbol_images",  # their checksums count instead of their names
-    "bandit.schedule_file",  # its trials count instead of its name
-    # These do not change what any one visit measures.
-    "bandit.visits",
-    "saccade.visits",
-    "saccade.fovea_test.trials",
-    "saccade.fovea_test.min_accuracy",
-)
 # Released hashes cover a page's picture even when it has none.
 ALWAYS_IN_ITEMS = ("picture",)
 
@@ -35,15 +27,14 @@ def protocol_of(info: SessionInfo) -> dict[str, Any]:
         info.task: getattr(study, info.task),
         f"instructions.{info.task}": getattr(study.instructions, info.task),
     }
-    if info.task == "bandit":
-        groups |= {"gaze": study.gaze, "payment": study.payment}
-    else:
-        groups |= {"trigger": study.trigger}
+    task = STORED_TASKS[info.task]
+    groups |= {name: getattr(study, name) for name in task.protocol_groups}
+    left_out = {f"{info.task}.{name}" for name in (*task.not_protocol, *task.path_settings)}
     values = {
         name: value
         for prefix, group in groups.items()
         for name, value in _changed_values(prefix, group)
-        if name not in NOT_PROTOCOL
+        if name not in left_out
     }
     return values | ({"symbol images": info.symbol_checksums} if info.symbol_checksums else {})
 

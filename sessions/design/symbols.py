@@ -17,6 +17,8 @@ def main_symbols(settings: BanditSettings) -> tuple[str, ...]:
     return (MAIN_SYMBOLS if count <= len(MAIN_SYMBOLS) else LATTICE_SYMBOLS)[:count]
 
 
-def image_names(settings: BanditSettings) -> tuple[str, ...]:
-    """The symbol that each of a lab's own images stands for."""
-    return main_symbols(settings) + PRACTICE_SYMBOLS if settings.symbol_images else ()
+def image_files(settings: BanditSettings) -> dict[str, str]:
+    """A lab's own image for each symbol, if it has any."""
+    return dict(
+        zip(main_symbols(settings) + PRACTICE_SYMBOLS, settings.symbol_images, strict=False)
+    )

@@ -39,7 +39,7 @@ class BanditRules(Settings):
         "A symbol gives either {better} or {worse} points. A point is worth {reward_pay}."
     )
     starting_points: Words = "You start with {starting_points} points."
-    always: Words = "Outcomes show wherever you look."
+    always: Words = "Outcomes show whether or not you look at them."
     gaze: Words = "An outcome shows only while you look at its box."
     timed: Words = "Each outcome shows for a short time only. Look at it as it appears."
     no_deadline: Words = "Take the time that you need to choose."

@@ -156,6 +156,7 @@ class Calibration(Record):
 class Comprehension(Record):
     type: Literal["comprehension"] = "comprehension"
     correct: tuple[bool, ...]
+    pages: tuple[str, ...] = ()  # the instructions that came before it
 
 
 class Choice(Record):

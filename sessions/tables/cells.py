@@ -126,7 +126,7 @@ def inferred(column: pd.Series, mark: str) -> pd.Series:
 def unboxed(column: pd.Series) -> pd.Series:
     """A DataFrame's column as it is, but numbers that are held as objects become numeric."""
     holds = pd.api.types.infer_dtype(column) if column.dtype == object else ""
-    is_numeric = holds in ("integer", "floating", "mixed-integer-float", "integer-na")
+    is_numeric = holds in ("integer", "floating", "mixed-integer-float", "integer-na", "empty")
     return pd.to_numeric(column) if is_numeric else column
 
 

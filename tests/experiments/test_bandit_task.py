@@ -5,8 +5,8 @@ from itertools import permutations
 import numpy as np
 import pytest
 
+from gazebias.analysis.bandit.simulation import viewing
 from gazebias.experiments.engine.desk import Desk, Request
-from gazebias.experiments.synthetic import bandit as synthetic_bandit
 from gazebias.experiments.visit.replay import replay_session
 from gazebias.sessions.cohort.payment import pay_for
 from gazebias.sessions.session import read_session
@@ -76,7 +76,7 @@ def test_pay_counts_main_trials_only(session):
 
 
 def test_dwell_is_what_the_eye_did_and_lost_gaze_is_missing(tmp_path, monkeypatch):
-    monkeypatch.setattr(synthetic_bandit, "draw_dwells", lambda *_: np.array([0.1, 0.45]))
+    monkeypatch.setattr(viewing, "draw_dwells", lambda *_: np.array([0.1, 0.45]))
     seen = trials_csv(visit(tmp_path, "bandit", "synthetic.gaze_loss_probability=0"))
     on_left = np.where(seen.choice == "left", 0.1, 0.45)
     assert seen.left_dwell.to_numpy() == pytest.approx(on_left, abs=0.005)

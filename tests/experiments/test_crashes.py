@@ -6,9 +6,7 @@ import itertools
 import os
 import shutil
 import signal
-import subprocess
 import sys
-import time
 from collections import Counter
 from decimal import ROUND_HALF_UP, Decimal
 from pathlib import Path
@@ -28,8 +26,8 @@ from gazebias.sessions.storage.journal import Journal
 from gazebias.sessions.storage.records import Choice, Episode, Pause
 from gazebias.sessions.trials.rows import trial_table
 from gazebias.stimuli.scene import Phase
-from support.visits import SHORT, trials_csv, visit
-from support.xvfb import GAZEBIAS
+from support.kills import await_growth, finish, kill_once, start
+from support.visits import trials_csv, visit
 
 LONGER = ("bandit.main_trials=36", "saccade.trials_per_block=12")
 TINY = (
@@ -51,24 +49,6 @@ def home(tmp_path_factory, monkeypatch):
 
 def folder_of(study, task):
     return study / "data" / "synthetic" / "sub-007" / f"{task}-1"
-
-
-def start(study, task):
-    resume = ["--resume"] * (folder_of(study, task) / "session.json").exists()
-    changes = [f"--set={change}" for change in SHORT + LONGER]
-    command = [*GAZEBIAS, "run", task, "--participant", "007", "--headless", *changes, *resume]
-    return subprocess.Popen(
-        command, cwd=study, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
-    )
-
-
-def await_growth(process, journal, by_bytes):
-    def size():
-        return journal.stat().st_size if journal.exists() else 0
-
-    goal = size() + by_bytes
-    while process.poll() is None and size() < goal:
-        time.sleep(0.001)
 
 
 def assert_whole(session, reference):
@@ -103,22 +83,12 @@ def test_a_session_killed_at_random_moments_resumes_whole(tmp_path, request, tas
         folder, saved = folder_of(study, task), []
         create_study(study)
         while kills_left and not (saved and read_session(folder).is_finished):
-            with start(study, task) as process:
-                # Most kills fall among the trials; the rest in start-up and housekeeping.
-                if rng.random() < 0.85:
-                    await_growth(process, folder / "journal.jsonl", rng.integers(1, 50_000))
-                    time.sleep(rng.uniform(0, 0.02))
-                else:
-                    time.sleep(rng.uniform(0, 1.5))
-                kills_left -= process.poll() is None
-                process.kill()
+            kills_left -= kill_once(study, task, LONGER, rng)
             if (folder / "session.json").exists():
                 records = read_session(folder).records
                 assert records[: len(saved)] == saved
                 saved = records
-        with start(study, task) as process:
-            output = process.stdout.read()
-        assert process.returncode == 0, output
+        finish(study, task, LONGER)
         session = read_session(folder)
         assert session.records[: len(saved)] == saved
         assert set(Counter(choice.trial for choice in session.all(Choice)).values()) <= {1}
@@ -131,7 +101,7 @@ def test_a_session_killed_at_random_moments_resumes_whole(tmp_path, request, tas
 def test_ctrl_c_saves_every_finished_trial_and_says_how_to_go_on(tmp_path):
     create_study(tmp_path)
     folder = folder_of(tmp_path, "bandit")
-    with start(tmp_path, "bandit") as process:
+    with start(tmp_path, "bandit", LONGER) as process:
         await_growth(process, folder / "journal.jsonl", 10_000)
         process.send_signal(signal.SIGINT)
         output = process.stdout.read()

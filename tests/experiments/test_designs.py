@@ -12,7 +12,7 @@ from gazebias.sessions.cohort.payment import pay_for
 from gazebias.sessions.cohort.register import Register
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.settings.study import Study
-from gazebias.sessions.storage.records import Choice
+from gazebias.sessions.storage.records import Choice, Comprehension
 from gazebias.sessions.tables import read_trials
 from gazebias.stimuli.scene import Phase, Text
 from support.studies import command
@@ -208,3 +208,9 @@ def test_a_cohort_is_refused_a_shift_that_applies_to_nobody(tmp_path):
     shift = "synthetic.bandit.shifts={condition: {partail: {interaction: -1}}}"
     with pytest.raises(GazebiasError, match="condition partail, which this study does not have"):
         simulate_cohort(tmp_path, "bandit", 1, overrides=[shift])
+
+
+def test_a_lab_with_fixed_rates_and_its_own_pages_is_shown_no_others(tmp_path):
+    own = "instructions.bandit.pages=[{text: Wähle}]", "instructions.bandit.questions=[]"
+    session, *_ = play(tmp_path, "bandit.walk_step_probability=0", *own)
+    assert session.all(Comprehension)[0].pages == ("Wähle",)

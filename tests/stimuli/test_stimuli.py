@@ -7,11 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
+from gazebias.experiments.tasks import screen_problems
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.settings.rig import ScreenSettings
 from gazebias.sessions.settings.saccade import PatchSettings
 from gazebias.sessions.settings.study import Study
-from gazebias.stimuli.fit import screen_problems
 from gazebias.stimuli.geometry import Rectangle, Screen
 from gazebias.stimuli.lattice import Lattice, Stand
 from gazebias.stimuli.noise import patch_levels, radii

@@ -14,6 +14,6 @@ instructions:
     main: "Now the main task: {trials} trials with new symbols. Every point counts."
     rest: "Take a short break. You have done {done} of {trials} trials, and have {bonus}."
     end: "That was the last trial. Your points: {rewards}. Your pay: {pay}."
-synthetic:  # simulated people have half the bias with losses
+synthetic:  # simulated people learn evenly from losses
   bandit:
-    shifts: {condition: {gains: {}, losses: {rewarded: 0.65, chosen: 0.65, interaction: -1.3}}}
+    shifts: {condition: {gains: {}, losses: {rewarded: 1.3, chosen: 1.3, interaction: -2.55}}}
