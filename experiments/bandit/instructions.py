@@ -50,12 +50,12 @@ class Briefing:
         if self._is_as_in_paper:
             return words.pages + self._own_pages()
         first = next(iter(self._rules))
-        shared = [topic for topic in self._rules[first] if topic not in self._differing()]
-        said = [self._sentence(first, t) for t in shared if self._rules[first][t] not in UNSAID]
+        differing = self._differing()
+        told = [(first, topic) for topic in self._rules[first] if topic not in differing]
         if self._are_mixed:
-            said += [
-                self._differences(name) for name in self._rules if name not in words.conditions
-            ]
+            told += [(n, t) for n in self._rules if n not in words.conditions for t in differing]
+        sentences = (self._sentence(n, t) for n, t in told if self._rules[n][t] not in UNSAID)
+        said = list(dict.fromkeys(sentences))
         if points := self._stage.study.payment.starting_points:
             said.append(filled(self._stage, words.rules.starting_points, starting_points=points))
         rules = (said[at : at + RULES_PER_PAGE] for at in range(0, len(said), RULES_PER_PAGE))
