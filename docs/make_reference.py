@@ -12,6 +12,7 @@ import gazebias as gb
 from gazebias.sessions.settings.base import Settings
 from gazebias.sessions.settings.rig import Rig
 from gazebias.sessions.settings.study import Study
+from gazebias.sessions.trials.columns import BANDIT, SACCADE, SHARED
 
 FOLDER = Path(__file__).parent / "reference"
 NOTICE = "Generated from the code by `docs/make_reference.py`."
@@ -43,6 +44,21 @@ def settings_page() -> str:
         for file, group in (("study.yaml", Study()), ("rig.yaml", Rig()))
     ]
     return "\n\n".join([f"# Settings\n\n{NOTICE}", *parts])
+
+
+def columns_page() -> str:
+    parts = [
+        f"# Columns of a trial table\n\n{NOTICE} Required columns are in bold. `k` stands for 1 to "
+        "3, or 1 to 4 in `fovea_k`. [Trial tables](../trial-tables.md) says how a table is read."
+    ]
+    groups = {"Both tasks": SHARED, "The bandit": BANDIT, "The saccade task": SACCADE}
+    for title, columns in groups.items():
+        rows = (
+            [f"**`{name}`**" if column.required else f"`{name}`", column.units, column.description]
+            for name, column in columns.items()
+        )
+        parts.append(f"## {title}\n\n{table(['column', 'unit', 'meaning'], rows)}")
+    return "\n\n".join(parts)
 
 
 def signature(name: str, thing: Any) -> str:
@@ -86,7 +102,8 @@ def python_page() -> str:
 
 
 def pages() -> dict[str, str]:
-    return {"settings.md": settings_page() + "\n", "python.md": python_page() + "\n"}
+    writers = {"settings.md": settings_page, "columns.md": columns_page, "python.md": python_page}
+    return {name: write() + "\n" for name, write in writers.items()}
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""What an EyeLink file holds, in one form for ASC and EDF. docs/gaze.md lists the columns."""
+"""What an EyeLink file holds, in one form for ASC and EDF. docs/gaze.md describes the tables."""
 
 import math
 from dataclasses import dataclass, fields
