@@ -85,11 +85,11 @@ def _headline(people: int, found: dict[str, float] | None) -> str:
 
 def _figure(pairs: pd.DataFrame) -> Figure:
     drawing, (panel,) = panels()
-    drawing.set_figheight(4.4)
+    drawing.set_figheight(3.2)
     x, y = pairs["bandit_bias"], pairs["confirmatory"]
     panel.hlines(y, pairs["bandit_bias_low"], pairs["bandit_bias_high"], color=BLUE, alpha=0.3)
     panel.vlines(x, pairs["confirmatory_low"], pairs["confirmatory_high"], color=BLUE, alpha=0.3)
-    panel.plot(x, y, "o", color=BLUE, label="person, 95% intervals")
+    panel.plot(x, y, "o", color=BLUE, label="participant, 95% intervals")
     reference_line(panel, 0.5, "no bias")
     panel.axvline(0, color=GREY, linestyle="--", linewidth=1)
     panel.set(xlabel="Bandit bias (difference of learning rates)", ylabel=CONFIRMATORY)

@@ -82,3 +82,15 @@ def legend_above(drawing: Figure, columns: int = 4) -> None:
 def literal(text: str) -> str:
     """A user's text as a label that matplotlib will not read as mathematics."""
     return text.replace("$", r"\$")
+
+
+def shortened(text: str, longest: int) -> str:
+    """A user's text as a label, ending in an ellipsis if it had to be cut."""
+    return literal(
+        text if len(text) <= longest else text[: longest - 1] + "\N{HORIZONTAL ELLIPSIS}"
+    )
+
+
+def spread(count: int, half_width: float) -> np.ndarray:
+    """Even offsets, so that points do not hide each other."""
+    return np.linspace(-half_width, half_width, count + 2)[1:-1]

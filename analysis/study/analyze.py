@@ -13,17 +13,17 @@ from gazebias.analysis.report.blocks import Paragraph, Section, Viewer
 from gazebias.analysis.report.out_folder import OutFolder
 from gazebias.analysis.report.pages import BANNERS
 from gazebias.analysis.report.write import write_report
-from gazebias.analysis.study.compared import compared
+from gazebias.analysis.study.about import about_section, data_in_words
+from gazebias.analysis.study.compared import Compared, compared
 from gazebias.analysis.study.dataset import Dataset, Selection, gather
 from gazebias.analysis.study.methods.section import methods_section
+from gazebias.analysis.study.people import left_out_in_words, people_section, people_table
 from gazebias.analysis.study.quality.section import quality_section
 from gazebias.analysis.study.review import Review, review_sessions, stacked, with_new_dwell
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.progress import Progress, silent
 from gazebias.sessions.settings.study import Study
 from gazebias.sessions.tables import with_settings
-
-NOTES_AT_TOP = 3
 
 
 def analyze(
@@ -53,7 +53,7 @@ def analyze(
     design = compared(
         data.trials, [*study.analysis.by, *by], participants, models, selection.encoding
     )
-    data = replace(data, trials=design.trials)
+    data = replace(data, trials=_without_unused(design))
     if design.unused:
         tell(design.note)
         data.notes.insert(0, design.note)
@@ -63,15 +63,37 @@ def analyze(
         "bandit": lambda: _bandit(data, reviews, study, models, design.by["bandit"], progress),
         "saccade": lambda: _saccade(data, study, design.by["saccade"], progress),
     }
-    findings = [_or_reason(task, analyses[task]) for task in data.trials]
-    sections = [*findings, *_across_tasks(findings)]
+    findings = {task: _or_reason(task, analyses[task]) for task in data.trials}
+    people = people_table(data, reviews, findings)
+    for task, section in findings.items():
+        section.headlines.append(left_out_in_words(people, task))
+    sections = [
+        *findings.values(),
+        *_across_tasks([*findings.values()]),
+        people_section(people, reviews),
+    ]
     if reviews:
         sections += [quality_section(reviews), _viewer(reviews)]
-    results = {task: found for section in findings for task, found in section.results.items()}
-    sections += [methods_section(data, reviews, study, results), _about(data, study, design.unused)]
+    results = {task: section.results[task] for task, section in findings.items()}
+    sections.append(methods_section(data, reviews, study, results))
+    sections.append(about_section(data, study, design.unused, sections))
     with folder.replacing(sections):
-        banner = BANNERS[data.source]
-        return write_report(out, study.title, sections, banner=banner, progress=progress)
+        return write_report(
+            out,
+            study.title,
+            sections,
+            banner=BANNERS[data.source],
+            subtitle=data_in_words(data, paths),
+            progress=progress,
+        )
+
+
+def _without_unused(design: Compared) -> dict[str, pd.DataFrame]:
+    """A lab's other columns may hold names, dates or notes, and the analysed trials are shared."""
+    return {
+        task: trials.drop(columns={*design.unused} - {*design.by[task]}, errors="ignore")
+        for task, trials in design.trials.items()
+    }
 
 
 def _or_reason(task: str, make: Callable[[], Section]) -> Section:
@@ -142,25 +164,3 @@ def _viewer(reviews: list[Review]) -> Section:
         "stripes show its orientation, and words in white were not on the screen."
     )
     return Section("Trial viewer", [Paragraph(text), Viewer(sessions)])
-
-
-def _about(data: Dataset, study: Study, unused: list[str]) -> Section:
-    counts = [
-        f"{task.capitalize()}: participants {rows['participant'].nunique()}, sessions "
-        f"{sum(s.info.task == task for s in data.sessions)}, rows read {len(rows)}."
-        for task, rows in data.trials.items()
-    ]
-    if not data.sessions:
-        counts.append("Data quality and the trial viewer need session folders, not trial tables.")
-    blocks = [Paragraph(" ".join(counts)), *(Paragraph(note, True) for note in data.notes)]
-    results = {
-        "source": data.source,
-        "notes": data.notes,
-        "seed": study.seed,
-        "unused_columns": unused,
-    }
-    others = [note for note in data.notes if note not in data.left_out]
-    headlines = [*data.left_out, *others[:NOTES_AT_TOP]]
-    if more := len(others[NOTES_AT_TOP:]):
-        headlines.append(f"Further notes, at the end of this report: {more}.")
-    return Section("The data", list(blocks), headlines, results)

@@ -38,28 +38,32 @@ def whole(trials, tmp_path_factory):
     return section, out, json.loads((out / "results.json").read_bytes())["bandit"]
 
 
-def test_the_verdict_comes_first_and_its_checks_next(whole):
+def test_the_verdict_leads_and_behaviour_comes_before_models(whole):
     section, _, results = whole
     assert results["verdict"] == "confirmation"
     assert section.headlines[0] == results["verdict_reason"]
     figures = [block.name for block in section.blocks if isinstance(block, Figure)]
-    assert figures[:2] == ["bandit_verdict", "bandit_predictive_checks"]
+    order = ["bandit_learning_curve", "bandit_dwell", "bandit_verdict", "bandit_predictive_checks"]
+    assert [name for name in figures if name in order] == order
+    assert section.picture.source["mean"].tolist() == [results["bias"]["mean"]]
 
 
 def test_every_figure_is_saved_with_its_source(whole):
     section, out, _ = whole
-    names = [block.name for block in section.blocks if hasattr(block, "name")]
+    names = [table.name for table in section.tables]
     assert len(set(names)) == len(names)
     for name in ("learning_curve", "dwell", "dwell_given_look", "fixation_time_course"):
         assert (out / "figures" / f"bandit_{name}.svg").is_file()
-    assert pd.read_csv(out / "tables" / "bandit_dwell.csv")["participant"].nunique() == 6
+    assert pd.read_csv(out / "tables" / "bandit_dwell_people.csv")["participant"].nunique() == 6
 
 
 def test_the_guesser_is_excluded_from_everything_and_both_samples_are_reported(whole):
     section, out, results = whole
     assert results["excluded"] == ["sim002"]
-    assert "excluded 1 of 7 participants" in section.headlines[-1]
+    assert "excluded 1 of 7 participants" in text_of(section)
     assert len(pd.read_csv(out / "tables" / "bandit_inclusion.csv")) == 7
+    analysed = pd.read_csv(out / "tables" / "bandit_trials.csv")
+    assert (len(analysed), analysed["participant"].nunique()) == (6 * 240, 6)
     assert "sim002" not in results["person_learning_rates"]
     kept, everyone = results["with_exclusions"], results["without_exclusions"]
     assert kept["better_option"] == results["performance"]["better_option"]
@@ -93,7 +97,8 @@ def test_practice_rows_change_nothing(trials):
 
 
 def test_dwell_times_follow_the_length_of_feedback(trials):
-    short, usual = (section_of(trials[:24], feedback_ms=ms).results for ms in (1500, 3000))
+    rows = trials[:24].drop(columns="feedback_ms")
+    short, usual = (section_of(rows, feedback_ms=ms).results for ms in (1500, 3000))
     for cell, dwell in usual["bandit"]["dwell_ms"].items():
         assert short["bandit"]["dwell_ms"][cell]["mean"] == pytest.approx(dwell["mean"] / 2)
 

@@ -35,7 +35,7 @@ class Page:
         for domain in ("Page", "Runtime", "Network"):
             self.send(f"{domain}.enable")
 
-    def open(self, path, width_px=1200, media="screen"):
+    def open(self, path, width_px=1200, media=""):
         size = {"width": width_px, "height": 900, "deviceScaleFactor": 1, "mobile": False}
         self.send("Emulation.setDeviceMetricsOverride", **size)
         self.send("Emulation.setEmulatedMedia", media=media)
@@ -53,6 +53,12 @@ class Page:
         )
         while not self.send("Runtime.evaluate", expression=is_ready).get("result", {}).get("value"):
             time.sleep(0.02)
+
+    def await_event(self, method, words):
+        """The first event of that kind in which the words occur."""
+        while not (found := [each for each in self.seen(method) if words in str(each)]):
+            self.events.append(self._receive())
+        return found[0]
 
     def click(self, selector):
         self.value(f"document.querySelector({json.dumps(selector)}).click()")

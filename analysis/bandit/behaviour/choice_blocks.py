@@ -1,5 +1,7 @@
 """The report's parts on who was analysed and how well they chose."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -14,12 +16,14 @@ from gazebias.analysis.bandit.behaviour.performance import (
 from gazebias.analysis.bandit.behaviour.summary import Bootstrap, by_name, headline_results
 from gazebias.analysis.bandit.models import CELLS
 from gazebias.analysis.report.blocks import Heading, Paragraph, Section, Table
-from gazebias.analysis.report.wording import counted
+from gazebias.analysis.report.wording import counted, file_word, listed
 from gazebias.sessions.settings.bandit_analysis import BanditAnalysisSettings
 from gazebias.sessions.tables import chosen_first, scaled_rewards
 
 
-def performance_part(trials: pd.DataFrame, bootstrap: Bootstrap) -> Section:
+def performance_part(trials: pd.DataFrame, bootstrap: Bootstrap, by: Sequence[str] = ()) -> Section:
+    """`by` adds categories to `group` and `condition`, for a table of each."""
+    columns = varying_levels(trials, by)
     people = performance(trials)
     measures = [*MEASURES, *people.filter(like="confidence")]
     rates = by_name(bootstrap.summarise(people, measures), "measure")
@@ -29,6 +33,9 @@ def performance_part(trials: pd.DataFrame, bootstrap: Bootstrap) -> Section:
 
     part = Section("Choices", headlines=notes[:1])
     part.blocks = [Heading(part.title), Paragraph(" ".join(notes))]
+    if columns:
+        text = f"These results pool all levels of {listed(columns)}. Each level follows them."
+        part.blocks.append(Paragraph(text, is_caution=True))
     if rates.keys() & MEASURES:
         curves = learning_curves(trials)
         summary = bootstrap.summarise(curves, MEASURES, ["trial"])
@@ -37,11 +44,10 @@ def performance_part(trials: pd.DataFrame, bootstrap: Bootstrap) -> Section:
         Table("bandit_performance", "Each person's performance", people, shown=False)
     )
     levels = {}
-    for column in varying_levels(trials):
+    for number, column in enumerate(columns, start=1):
         summary = bootstrap.summarise(performance(trials, [column]), measures, [column])
-        part.blocks.append(
-            Table(f"bandit_performance_by_{column}", f"Choices by {column}", summary)
-        )
+        name = f"bandit_performance_by_{file_word(column, number)}"
+        part.blocks.append(Table(name, f"Choices by {column}", summary))
         levels[column] = {
             level: by_name(rows, "measure") for level, rows in summary.groupby(column)
         }
@@ -97,12 +103,13 @@ def inclusion_part(
     )
     was_tested = bool((log["result"] != UNTESTED).any())
     part.blocks = [
-        Heading(part.title),
+        Heading(part.title, folded=True),
         Paragraph(rule),
         note,
         Table("bandit_inclusion", "Every inclusion decision", log, shown=was_tested),
     ]
-    if note.is_caution:
+    # The summary names those who were left out, but not those who stayed in despite failing.
+    if (log["included"] & (log["result"] == FAILED)).any():
         part.headlines = [note.text]
     part.results = {
         "inclusion": log.set_index("participant").to_dict("index"),
@@ -164,4 +171,4 @@ def _outcome_shares(trials: pd.DataFrame) -> dict[str, float]:
 
 
 def _percent(rate: dict[str, float]) -> str:
-    return f"{rate['mean']:.1%}" + ("" if pd.isna(rate["se"]) else f" (SE {100 * rate['se']:.1f})")
+    return f"{rate['mean']:.1%}" + ("" if pd.isna(rate["se"]) else f" (SE {rate['se']:.1%})")

@@ -11,6 +11,7 @@ from gazebias.analysis.bandit.behaviour.performance import MEASURES
 from gazebias.analysis.bandit.models import CELLS
 from gazebias.analysis.report.blocks import Figure
 from gazebias.analysis.report.style import BLACK, BLUE, GREY, ORANGE, legend_above, panels
+from gazebias.analysis.report.vocabulary import in_words
 
 
 def learning_curve_figure(curves: pd.DataFrame, summary: pd.DataFrame) -> Figure:
@@ -37,8 +38,8 @@ def learning_curve_figure(curves: pd.DataFrame, summary: pd.DataFrame) -> Figure
         "Each point is a run of trials, counted from where the symbols were new; a line that rises "
         "and stays high shows learning."
     )
-    source = _with_people(summary, curves, "trial")
-    return Figure("bandit_learning_curve", "Learning curve", how_to_read, drawing, source)
+    people = {"people": curves[["participant", "trial", *measures]]}
+    return Figure("bandit_learning_curve", "Learning curve", how_to_read, drawing, summary, people)
 
 
 def dwell_figure(name: str, title: str, people: pd.DataFrame, summary: pd.DataFrame) -> Figure:
@@ -48,8 +49,8 @@ def dwell_figure(name: str, title: str, people: pd.DataFrame, summary: pd.DataFr
     places = summary["cell"].cat.codes.to_numpy()
     confirms = np.array([chosen == rewarded for chosen, rewarded in CELLS.values()])[places]
     for kind, colour, label in (
-        (confirms, BLUE, "confirming"),
-        (~confirms, ORANGE, "disconfirming"),
+        (confirms, BLUE, "confirmatory"),
+        (~confirms, ORANGE, "disconfirmatory"),
     ):
         panel.bar(places[kind], summary["mean"][kind], 0.7, color=colour, alpha=0.5, label=label)
     person, names = pd.factorize(people["participant"])
@@ -67,18 +68,19 @@ def dwell_figure(name: str, title: str, people: pd.DataFrame, summary: pd.DataFr
         capsize=4,
         label=_group_label(summary),
     )
-    panel.set_xticks(range(len(CELLS)), [cell.replace("_", ",\n") for cell in CELLS])
+    panel.set_xticks(range(len(CELLS)), [in_words(cell).replace(" ", "\n") for cell in CELLS])
     for place in np.setdiff1d(np.arange(len(CELLS)), places):
         panel.text(place, 0, "no trials", color=GREY, ha="center", va="bottom")
     panel.set(ylabel="Dwell on the outcome (ms)", xlim=(-0.6, len(CELLS) - 0.4), ylim=(0, None))
-    drawing.set_figwidth(7)
-    drawing.legend(loc="outside right upper", frameon=False)
+    legend_above(drawing)
     how_to_read = "Orange bars above blue ones mean that gaze favours evidence against the choice."
-    return Figure(name, title, how_to_read, drawing, _with_people(summary, people, "cell"))
+    own = {"people": people[["participant", "cell", measure]]}
+    return Figure(name, title, how_to_read, drawing, summary, own)
 
 
 def time_course_figure(summary: pd.DataFrame, pair_shares: pd.Series) -> Figure:
     drawing, axes = panels(2, 2, share_y=True)
+    drawing.set_figheight(4.2)
     for panel, pair in zip(axes, PAIRS, strict=True):
         for chosen, colour, label in ((True, BLUE, "chosen"), (False, ORANGE, "unchosen")):
             rows = summary[(summary["pair"] == pair) & (summary["chosen"] == chosen)]
@@ -99,13 +101,7 @@ def time_course_figure(summary: pd.DataFrame, pair_shares: pd.Series) -> Figure:
 
 
 def _group_label(summary: pd.DataFrame) -> str:
-    return "mean \N{PLUS-MINUS SIGN} bootstrapped SE" if summary["se"].notna().any() else "mean"
-
-
-def _with_people(summary: pd.DataFrame, people: pd.DataFrame, key: str) -> pd.DataFrame:
-    """The group's rows, which name no participant, then each person's."""
-    own = people.melt(["participant", key], summary["measure"].unique(), "measure", "mean")
-    return pd.concat([summary, own], ignore_index=True)[["participant", *summary.columns]]
+    return "mean \N{PLUS-MINUS SIGN} SE" if summary["se"].notna().any() else "mean"
 
 
 def _band(

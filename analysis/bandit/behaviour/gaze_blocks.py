@@ -1,5 +1,7 @@
 """The report's part on where people looked during feedback."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
 from gazebias.analysis.bandit.behaviour import looking
@@ -7,7 +9,7 @@ from gazebias.analysis.bandit.behaviour.figures import dwell_figure, time_course
 from gazebias.analysis.bandit.behaviour.performance import varying_levels
 from gazebias.analysis.bandit.behaviour.summary import Bootstrap, by_name
 from gazebias.analysis.report.blocks import Block, Heading, Paragraph, Section, Table
-from gazebias.analysis.report.wording import counted
+from gazebias.analysis.report.wording import counted, listed
 
 DWELL_FIGURES = {
     "dwell_ms": ("bandit_dwell", "Dwell by choice and outcome (the paper's Figure 4, right)"),
@@ -32,11 +34,12 @@ def gaze_part(
     trialwise: pd.DataFrame | None,
     feedback_ms: float,
     bootstrap: Bootstrap,
+    by: Sequence[str] = (),
 ) -> Section:
-    """`feedback_ms` is for trials that do not give their own."""
+    """`feedback_ms` is for trials that do not give their own. `by` is as for performance_part."""
     part = Section("Looking at the outcomes")
     part.blocks.append(Heading(part.title))
-    every = looking.seen_outcomes(trials, feedback_ms)
+    every = looking.seen_outcomes(trials, feedback_ms, varying_levels(trials, by))
     if not every["dwell"].any():
         cause = "No trial has gaze" if every.empty else "No look at an outcome was recorded"
         part.blocks.append(Paragraph(f"{cause}, so the analyses of looking were skipped."))
@@ -44,10 +47,13 @@ def gaze_part(
 
     outcomes = looking.comparable(every)
     _add_counts(part, trials, every, outcomes)
+    if pooled := varying_levels(outcomes, by):
+        text = f"These results pool all levels of {listed(pooled)}, but for the table by level."
+        part.blocks.append(Paragraph(text, is_caution=True))
     _add_dwell(part, looking.dwell_times(outcomes), bootstrap)
-    if by := varying_levels(every) + ["trial_kind"] * (len(outcomes) < len(every)):
+    if by := varying_levels(every, by) + ["trial_kind"] * (len(outcomes) < len(every)):
         summary = bootstrap.summarise(looking.dwell_times(every, by), ["dwell_ms"], [*by, "cell"])
-        title = f"Dwell by {' and '.join(by).replace('_', ' ')}"
+        title = f"Dwell by {listed(by).replace('_', ' ')}"
         part.blocks.append(Table("bandit_dwell_by_level", title, summary))
     if outcomes["pair"].isna().all():
         text = "The time course and the regression of looking were skipped: they need two outcomes."
@@ -141,6 +147,7 @@ def _add_regression(part: Section, outcomes: pd.DataFrame, trialwise: pd.DataFra
     if trialwise is None:
         method += " It lacks the prediction error, which needs a sound fit of the paper's model."
     part.blocks += [
+        Heading("What draws a look", folded=True),
         Paragraph(f"{_regression_sentence(table)} This is a logistic regression {method}"),
         Table("bandit_look_regression", "What draws a look (log odds)", table),
     ]

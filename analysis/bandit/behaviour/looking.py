@@ -31,7 +31,7 @@ TRIAL_KINDS = {
 TIME_BINS = 60
 
 
-def seen_outcomes(trials: pd.DataFrame, feedback_ms: float) -> pd.DataFrame:
+def seen_outcomes(trials: pd.DataFrame, feedback_ms: float, by: Sequence[str] = ()) -> pd.DataFrame:
     """A row for each outcome that was shown in an answered trial whose gaze is known.
 
     Lost gaze is left out, never counted as not looking. `feedback_ms` is for trials that do not
@@ -41,7 +41,7 @@ def seen_outcomes(trials: pd.DataFrame, feedback_ms: float) -> pd.DataFrame:
     shown = ~np.isnan(scaled)
     dwell = np.where(shown, trials.reindex(columns=["left_dwell", "right_dwell"]).astype(float), 0)
     known = trials["choice"].notna().to_numpy() & ~np.isnan(dwell).any(axis=1)
-    both = trials.filter([*TRIAL, "group", "condition"]).assign(
+    both = trials.filter(dict.fromkeys([*TRIAL, *by])).assign(
         trial_kind=_named(TRIAL_KINDS, is_forced(trials).to_numpy(), ~shown.all(axis=1)),
         feedback_ms=trials.reindex(columns=["feedback_ms"])["feedback_ms"].fillna(feedback_ms),
         looked_at_either=dwell.sum(axis=1) > 0,

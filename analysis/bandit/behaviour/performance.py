@@ -28,12 +28,13 @@ def is_free_choice(trials: pd.DataFrame) -> pd.Series:
     return trials["choice"].notna() & ~is_forced(trials)
 
 
-def varying_levels(trials: pd.DataFrame) -> list[str]:
-    """Those of `group` and `condition` that divide the trials."""
-    return [name for name in trials.filter(["group", "condition"]) if trials[name].nunique() > 1]
+def varying_levels(trials: pd.DataFrame, by: Sequence[str] = ()) -> list[str]:
+    """Those of `group`, `condition` and `by` that divide the trials."""
+    names = dict.fromkeys(["group", "condition", *by])
+    return [name for name in trials.filter(names) if trials[name].nunique() > 1]
 
 
-def scored_trials(trials: pd.DataFrame) -> pd.DataFrame:
+def scored_trials(trials: pd.DataFrame, by: Sequence[str] = ()) -> pd.DataFrame:
     """Each free choice's MEASURES as 0 or 1.
 
     A tie has no better symbol, and a choice whose outcome was not shown has no reward.
@@ -42,7 +43,7 @@ def scored_trials(trials: pd.DataFrame) -> pd.DataFrame:
     side = trials["choice"].map({"left": 1.0, "right": -1.0}).astype(float).where(is_free)
     advantage = side * rate_differences(trials)
     reward = chosen_first(scaled_rewards(trials), trials)[:, 0]
-    scored = trials.filter(["participant", "visit", "group", "condition"]).assign(
+    scored = trials.filter(dict.fromkeys(["participant", "visit", *by])).assign(
         choices=is_free,
         forced=is_forced(trials) & trials["choice"].notna(),
         missed=trials["choice"].isna(),
@@ -59,7 +60,7 @@ def scored_trials(trials: pd.DataFrame) -> pd.DataFrame:
 
 def performance(trials: pd.DataFrame, by: Sequence[str] = ()) -> pd.DataFrame:
     """A row for each person, and for each level of the columns `by`."""
-    scored = scored_trials(trials)
+    scored = scored_trials(trials, by)
     means = [*MEASURES, *scored.filter(like="confidence")]
     people = scored.groupby(["participant", *by], sort=False)
     return people.agg(

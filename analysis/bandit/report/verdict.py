@@ -1,20 +1,25 @@
 """The verdict in words, in numbers, and drawn against its twins."""
 
+from textwrap import fill
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from arviz_stats.base import array_stats
 
-from gazebias.analysis.bandit.fitting.draws import pooled
-from gazebias.analysis.bandit.fitting.fit import Fit
+from gazebias.analysis.bandit.choices import seen_by_role
 from gazebias.analysis.bandit.models.wide import NAME
 from gazebias.analysis.bandit.verdict.judgement import Judgement
-from gazebias.analysis.bandit.verdict.measures import Key, Measures
-from gazebias.analysis.contrasts.blocks import Measure, contrasts_part
+from gazebias.analysis.bandit.verdict.measures import Key
+from gazebias.analysis.contrasts.blocks import (
+    Measure,
+    change_in_words,
+    contrasts_part,
+    summary_figure,
+)
 from gazebias.analysis.contrasts.contrast import Estimate
 from gazebias.analysis.report import style
-from gazebias.analysis.report.blocks import Figure, Heading, Paragraph, Section, Table
+from gazebias.analysis.report.blocks import Figure, Paragraph, Section, Table
 
 CLAIMS = {
     "confirmation": (
@@ -46,11 +51,19 @@ ONLY_CHOSEN = (
     "Only the chosen outcome was shown, so the measure is a positivity bias, which cannot be told "
     "from a confirmation bias."
 )
-NOT_ASKED = f"Undecided: the verdict needs the model named {NAME}. Add {NAME} to --models."
+SOMETIMES_ONLY_CHOSEN = "Where only the chosen outcome was shown, the measure is a positivity bias."
+WIDE_MODEL = (
+    "A learning rate is the share of a prediction error by which a symbol's value moves. Habits "
+    "and other ways of learning can look like a difference between two rates, so the verdict "
+    "comes from the wide model, which holds them beside the bias."
+)
+NOT_ASKED = (
+    f"Undecided: the verdict needs the model that allows for habits. Add {NAME} to --models."
+)
 
 
-def verdict_part(judgement: Judgement | None, papers: Fit | None) -> Section:
-    """`papers` is a sound fit of the paper's own model, if there is one."""
+def verdict_part(judgement: Judgement | None) -> Section:
+    """Its results belong under "bandit"."""
     results: dict[str, Any] = {"verdict": "undecided", "verdict_model": NAME}
     part = Section("Verdict", results=results)
     if judgement is None:
@@ -63,25 +76,24 @@ def verdict_part(judgement: Judgement | None, papers: Fit | None) -> Section:
     else:
         _add_judgement(part, judgement)
     results["verdict_reason"] = part.headlines[0]
-    if papers is not None:
-        _add_papers_model(part, papers)
     return part
 
 
 def _add_judgement(part: Section, judgement: Judgement) -> None:
     estimates, looking = judgement.estimates, judgement.looking
     label = (
-        "Good minus bad outcomes' rate"
+        "Good minus bad outcomes' learning rate"
         if judgement.is_positivity
-        else "Confirmatory minus disconfirmatory rate"
+        else "Confirmatory minus disconfirmatory learning rate"
     )
-    comparisons = contrasts_part(judgement.contrasts, Measure("bandit", label, 0))
+    measure = Measure("bandit", label, 0)
+    comparisons = contrasts_part(judgement.contrasts, measure)
+    people = judgement.people[["participant"]].assign(bias=judgement.people["mean"])
+    part.picture = summary_figure(measure, judgement.bias, people, judgement.contrasts)
     part.headlines = [_claim(judgement), *comparisons.headlines]
     if looking:
         part.headlines.append(_looking(looking))
-    part.headlines.append(
-        f"{ONLY_CHOSEN} {ALLOWED_FOR}" if judgement.is_positivity else ALLOWED_FOR
-    )
+    part.headlines.append(" ".join([*_partial_feedback(judgement), ALLOWED_FOR]))
     part.results |= comparisons.results | {
         "verdict": judgement.verdict,
         "measure": "positivity" if judgement.is_positivity else "confirmation",
@@ -94,11 +106,10 @@ def _add_judgement(part: Section, judgement: Judgement) -> None:
         "person_bias": judgement.people.set_index("participant").to_dict("index"),
     }
     part.blocks = [
-        Heading("The verdict"),
+        Paragraph(WIDE_MODEL),
         _figure(judgement, label),
         Paragraph(_method(judgement)),
-        Table("bandit_person_bias", "Each person's bias, with its 95% interval", judgement.people),
-        *comparisons.blocks,
+        Table("bandit_person_bias", "Each person's bias", judgement.people, shown=False),
     ]
     if judgement.twins:
         rows = pd.DataFrame(
@@ -106,9 +117,22 @@ def _add_judgement(part: Section, judgement: Judgement) -> None:
             for number, twin in enumerate(judgement.twins, start=1)
             for key, found in twin.items()
         )
-        part.blocks.append(
-            Table("bandit_twins", "Every estimate in every no-bias twin", rows, False)
-        )
+        title = "Every estimate in every no-bias twin"
+        part.blocks.append(Table("bandit_twins", title, rows, shown=False))
+    part.blocks += comparisons.blocks
+
+
+def _partial_feedback(judgement: Judgement) -> list[str]:
+    if judgement.is_positivity:
+        return [ONLY_CHOSEN]
+    design = judgement.fit.design
+    own, other = seen_by_role(design.choices)
+    seen = pd.DataFrame({"own": own, "other": other}, design.choices.table.index)
+    for name in (name for name, factor in design.factors.items() if factor.levels):
+        levels = seen.groupby(design.choices.table[name]).any()
+        if (levels["own"] & ~levels["other"]).any():
+            return [SOMETIMES_ONLY_CHOSEN]
+    return []
 
 
 def _rates(judgement: Judgement) -> dict[str, float]:
@@ -118,10 +142,14 @@ def _rates(judgement: Judgement) -> dict[str, float]:
 def _claim(judgement: Judgement) -> str:
     claims, bias = POSITIVITY_CLAIMS if judgement.is_positivity else CLAIMS, judgement.bias
     own, other = _rates(judgement).values()
-    over = " Over all levels together, the" if judgement.contrasts else " The"
+    whose = "The typical person's" if len(judgement.people) > 1 else "This person's"
+    claim = claims[judgement.verdict]
+    if judgement.contrasts:
+        claim = claim.replace(":", ", over all levels together:", 1)
+    kinds = ("good", "bad") if judgement.is_positivity else ("confirmatory", "disconfirmatory")
     text = (
-        f"{claims[judgement.verdict]}{over} typical person's learning rates were {own:.3f} and "
-        f"{other:.3f}, a difference of {bias.in_words()}."
+        f"{claim} {whose} learning rate was {own:.3f} for {kinds[0]} "
+        f"outcomes and {other:.3f} for {kinds[1]} ones, a difference of {bias.in_words()}."
     )
     if judgement.verdict != "undecided":
         return text
@@ -138,7 +166,7 @@ def _claim(judgement: Judgement) -> str:
 
 def _looking(effect: Estimate) -> str:
     size = (
-        "a look lasting the whole feedback changes the logit of the learning rate by "
+        "a look lasting the whole feedback changes the learning rate's log odds by "
         f"{effect.in_words(2)}"
     )
     if not effect.sign:
@@ -161,21 +189,29 @@ def _method(judgement: Judgement) -> str:
         "trials, but without the bias or the effect of looking. Fitted in the same way, these "
         f"twins misjudged the bias by {np.mean(errors):z.4f} on average. Each estimate of the "
         "verdict is corrected by its twins' mean error, and its interval is widened for their "
-        "spread."
+        "spread. Each person's own bias is as fitted."
     )
 
 
 def _figure(judgement: Judgement, label: str) -> Figure:
-    """A panel for the bias, and one for each other claim that twins were played for."""
+    """A panel for the bias and for each other claim. Among many levels, only clear changes."""
     shown: dict[Key, str] = {("bias",): label}
     if judgement.twins:
-        shown |= {("looking",): "Effect of looking (logits)"} if judgement.looking else {}
+        shown |= (
+            {("looking",): "Effect of looking on the learning rate (log odds)"}
+            if judgement.looking
+            else {}
+        )
         for contrast in judgement.contrasts:
-            first = next(iter(contrast.changes))
-            shown[contrast.factor.name, first] = f"Change in bias, {contrast.factor.name}: {first}"
+            shown |= {
+                (contrast.factor.name, name): f"Change in bias, {change_in_words(contrast, name)}"
+                for name in contrast.changes
+                if len(contrast.changes) == 1 or contrast.is_found(name)
+            }
     shown = {key: words for key, words in shown.items() if np.isfinite(judgement.fitted[key]).all()}
     columns = min(2, len(shown))
     drawing, axes = style.panels(-(-len(shown) // columns), columns)
+    drawing.set_figheight(0.4 + 1.8 * len(axes) / columns)
     rows = []
     for panel, (key, words) in zip(axes, shown.items(), strict=False):
         grid, density, _ = array_stats.kde(judgement.fitted[key], grid_len=100, bw="scott")
@@ -189,7 +225,7 @@ def _figure(judgement: Judgement, label: str) -> Figure:
             heights = np.linspace(0.05, 0.55, len(errors))
             panel.plot(errors, heights, "x", color=style.VERMILION, ms=4, label="A no-bias twin")
         panel.axvline(0, color=style.BLACK, linewidth=0.8, linestyle="--", zorder=0)
-        panel.set(xlabel=style.literal(words), yticks=[], ylim=(0, 1.05))
+        panel.set(xlabel=style.literal(fill(words, 50)), yticks=[], ylim=(0, 1.05))
         panel.spines["left"].set_visible(False)
         rows.append({"measure": words, **found._asdict()})
     for panel in axes[len(shown) :]:
@@ -202,31 +238,5 @@ def _figure(judgement: Judgement, label: str) -> Figure:
         else "A claim needs the interval to be clear of the dashed line."
     )
     return Figure(
-        "bandit_verdict", "The size of the bias", how_to_read, drawing, pd.DataFrame(rows)
+        "bandit_verdict", "Each estimate against chance", how_to_read, drawing, pd.DataFrame(rows)
     )
-
-
-def _add_papers_model(part: Section, papers: Fit) -> None:
-    interaction = Estimate(*papers.group.loc["interaction", ["mean", "low", "high"]])
-    found = Measures(papers.design).of_group(pooled(papers.draws.coefficients))
-    estimates = {key: Estimate.of(draws) for key, draws in found.items()}
-    text = (
-        f"The paper's own model ({papers.model}), which allows for no look-alike, gives a bias of "
-        f"{estimates['bias',].in_words()}"
-    )
-    text += f", from a choice-by-reward interaction of {interaction.in_words(2)}"
-    by = {key: each for key, each in estimates.items() if key[1:] and each.is_known}
-    text += (
-        "".join(f"; for {column} {name}, {each.in_words()}" for (column, name), each in by.items())
-        + "."
-    )
-    if estimates["bias",].sign > 0 and part.results["verdict"] == "undecided":
-        text += " That alone is no evidence of bias, since habits can produce it."
-    part.blocks.append(Paragraph(text))
-    part.results["papers_model"] = {
-        "model": papers.model,
-        "bias": estimates["bias",]._asdict(),
-        "by": {},
-    }
-    for (column, name), each in by.items():
-        part.results["papers_model"]["by"].setdefault(column, {})[name] = each._asdict()

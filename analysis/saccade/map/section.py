@@ -61,8 +61,7 @@ def _headline(ranges: pd.DataFrame) -> str:
 
 
 def _map_figure(grid: pd.DataFrame) -> Figure:
-    drawing, axes = panels(1, 2, width_in=10.5)
-    drawing.set_figheight(4)
+    drawing, axes = panels(1, 2, letters="CD")
     for panel, measure in zip(axes, MEASURES, strict=True):
         draw_map(panel, grid, measure)
     how = (
@@ -74,8 +73,8 @@ def _map_figure(grid: pd.DataFrame) -> Figure:
 
 
 def _cases_figure(cases: pd.DataFrame) -> Figure:
-    drawing, axes = panels(1, 2, width_in=10.5)
-    drawing.set_figheight(4)
+    drawing, axes = panels(1, 2)
+    drawing.set_figheight(3.2)
     for panel, (measure, label) in zip(axes, MEASURES.items(), strict=True):
         groups = cases.groupby("case", sort=False)
         for colour, (case, rows) in zip((BLACK, *SERIES), groups, strict=False):

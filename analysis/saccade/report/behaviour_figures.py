@@ -12,6 +12,7 @@ from gazebias.analysis.report.style import (
     BLUE,
     GREY,
     ORANGE,
+    PAGE_IN,
     PURPLE,
     SKY,
     legend_above,
@@ -32,15 +33,17 @@ from gazebias.analysis.saccade.report.drawing import (
 )
 from gazebias.analysis.saccade.verdict import NO_BELIEF
 
-WIDE_IN = 8.8
+FEW_PEOPLE = 12
 STAR_LEVELS = np.array([0.05, 0.01, 0.001])
 GROUP_LABEL = "group, 95% interval"
 
 
 def accuracy_figure(people: list[Person]) -> Figure:
     rows = tables.accuracy_table(people)
-    drawing, (panel,) = panels(width_in=WIDE_IN)
-    points_with_bars(panel, rows.index, rows, "share", color=BLUE, label="person, 95% interval")
+    drawing, (panel,) = panels(width_in=_width_in(rows), letters="A")
+    points_with_bars(
+        panel, rows.index, rows, "share", color=BLUE, label="participant, 95% interval"
+    )
     reference_line(panel, 0.5, "chance")
     name_people(panel, list(rows["participant"]))
     panel.set(ylabel=MEASURES["accuracy"], ylim=(None, 1.01))
@@ -51,16 +54,16 @@ def accuracy_figure(people: list[Person]) -> Figure:
 
 def bias_figure(rows: pd.DataFrame, group: Group | None) -> Figure:
     """`rows` is the table of people."""
-    drawing, (panel,) = panels(width_in=WIDE_IN)
+    drawing, (panel,) = panels(width_in=_width_in(rows), letters="B")
     known = rows["verdict"] != NO_BELIEF
     for own, colour, label in (
-        (rows[known], BLUE, "person, 95% interval"),
+        (rows[known], BLUE, "participant, 95% interval"),
         (rows[~known], GREY, NO_BELIEF),
     ):
         if len(own):
             points_with_bars(panel, own.index, own, "confirmatory", color=colour, label=label)
     if known.any():
-        panel.plot(rows["exact_baseline"], "_", color=ORANGE, ms=14, mew=2, label="exact observer")
+        panel.plot(rows["exact_baseline"], "_", color=ORANGE, ms=14, mew=2, label="ideal observer")
     if len(rows) <= MAX_NAMED_PEOPLE:
         for place, row in rows[known].iterrows():
             stars = "*" * np.sum(row["p_value"] < STAR_LEVELS)
@@ -83,18 +86,18 @@ def bias_figure(rows: pd.DataFrame, group: Group | None) -> Figure:
 def weights_figure(people: list[Person]) -> Figure:
     rows = tables.weights_table(people)
     weights = rows.pivot(index="term", columns="participant", values="weight")
-    drawing, (panel,) = panels(width_in=WIDE_IN)
+    drawing, (panel,) = panels(letters="C")
     for terms, places, colour, label in (
-        (["bias"], [0], BLUE, "bias"),
+        (["bias"], [0], BLUE, "intercept"),
         (FOVEATED, [1, 2, 3, 4], BLACK, "foveated"),
         (SKIPPED + LAST_PAIR, [1, 2, 3, 3.93, 4.07], PURPLE, "never foveated"),
     ):
         line = "-" if terms is FOVEATED else ""
         own = weights.loc[terms]
         panel.plot(places, own, f"o{line}", color=colour, mfc="none", lw=0.7, ms=4, alpha=0.45)
-        panel.plot(places, own.mean(axis=1), f"o{line}", color=colour, lw=2.5, ms=9, label=label)
+        panel.plot(places, own.mean(axis=1), f"o{line}", color=colour, lw=2.5, ms=6, label=label)
     reference_line(panel, 0, "no influence")
-    panel.set_xticks(range(5), ["bias", "1", "2", "3", "4"])
+    panel.set_xticks(range(5), ["intercept", "1", "2", "3", "4"])
     panel.set(xlabel="Fixation during which the patch was shown", ylabel="Weight (log odds)")
     legend_above(drawing)
     how = (
@@ -110,16 +113,15 @@ def breakdown_figure(people: list[Person]) -> Figure:
         ("saccade", list(range(1, SACCADES + 1)), "Saccade number"),
         ("strength", list(STRENGTHS), "Strength of belief (thirds of each person's)"),
     ]
-    sources = []
+    sources, groups = [], []
     for panel, (by, levels, label) in zip(axes, splits, strict=True):
-        rows = tables.breakdown_table(people, by, levels)
-        sources.append(rows)
-        own = rows.dropna(subset="participant")
+        own, group = tables.breakdown_tables(people, by, levels)
+        sources.append(own)
         lines = own.pivot(index="level", columns="participant", values="confirmatory").loc[levels]
         first, *_ = panel.plot(lines.to_numpy(), ".-", color=SKY, lw=0.8, alpha=0.7)
-        first.set_label("person")
-        group = rows[rows["participant"].isna()]
+        first.set_label("participant")
         if len(group):
+            groups.append(group)
             places = group["level"].map(levels.index)
             points_with_bars(panel, places, group, "confirmatory", zorder=3, label=GROUP_LABEL)
         reference_line(panel, 0.5, "no bias")
@@ -129,23 +131,27 @@ def breakdown_figure(people: list[Person]) -> Figure:
     legend_above(drawing)
     how = "A line that rises to the right is a bias that grows within a trial, or with conviction."
     title = "Bias by saccade number and by strength of belief"
-    return Figure("saccade_bias_breakdown", title, how, drawing, pd.concat(sources))
+    more = {"group": pd.concat(groups)} if groups else {}
+    return Figure("saccade_bias_breakdown", title, how, drawing, pd.concat(sources), more)
 
 
 def coefficients_figure(people: list[Person], group: Group | None) -> Figure:
     rows = tables.coefficients_table(people)
-    labels = {tables.EXCESS: "belief, less an exact observer's", **PREDICTORS}
-    names = [name for name in labels if name in set(rows["pull"])]
-    drawing, (panel,) = panels(width_in=WIDE_IN)
+    labels = {tables.EXCESS: "belief, less an ideal observer's", **PREDICTORS}
+    names = [name for name in labels if name in set(rows["predictor"])]
+    drawing, (panel,) = panels(width_in=PAGE_IN)
     rank = rows.groupby("participant").ngroup()
-    places = rows["pull"].map(names.index) - 0.3 + 0.25 * (rank + 0.5) / len(people)
-    panel.plot(places, rows["estimate"], "o", color=SKY, ms=4, label="person")
+    places = rows["predictor"].map(names.index) - 0.3 + 0.25 * (rank + 0.5) / len(people)
+    panel.plot(places, rows["estimate"], "o", color=SKY, ms=4, label="participant")
+    more = {}
     if group:
         estimates = {**group.coefficients, tables.EXCESS: group.excess}
-        pooled = pd.DataFrame({"pull": n, **asdict(each)} for n, each in estimates.items() if each)
-        places = pooled["pull"].map(names.index) + 0.05
+        pooled = pd.DataFrame(
+            {"predictor": n, **asdict(each)} for n, each in estimates.items() if each
+        )
+        places = pooled["predictor"].map(names.index) + 0.05
         points_with_bars(panel, places, pooled, "estimate", label=GROUP_LABEL)
-        rows = pd.concat([rows, pooled[["pull", "estimate", "low", "high"]]])
+        more["group"] = pooled[["predictor", "estimate", "low", "high"]]
     reference_line(panel, 0, "no effect")
     panel.set_xticks(range(len(names)), [textwrap.fill(labels[name], 18) for name in names])
     panel.set(
@@ -156,4 +162,8 @@ def coefficients_figure(people: list[Person], group: Group | None) -> Figure:
         "The verdict is confirmation when the first lies clearly above zero, and reverse when the "
         "belief's own lies clearly below it; the others are habits."
     )
-    return Figure("saccade_pulls", "Belief against its look-alikes", how, drawing, rows)
+    return Figure("saccade_coefficients", "Belief beside habits", how, drawing, rows, more)
+
+
+def _width_in(people: pd.DataFrame) -> float | None:
+    return PAGE_IN if len(people) > FEW_PEOPLE else None

@@ -8,17 +8,17 @@ from gazebias.analysis.saccade.bias import share_from
 from gazebias.analysis.saccade.comparisons import Comparisons
 from gazebias.analysis.saccade.report.drawing import CONFIRMATORY
 
+MEASURE = Measure("saccade", CONFIRMATORY, 0.5, noun="confirmatory share")
 METHOD = (
     "Here the bias is the confirmatory share, where 0.5 is even-handed, and all columns are in one "
     "hierarchical model. Habits and the match probability also move the share. So a change counts "
-    "as found only if the belief's coefficient, less an exact observer's, changes with it."
+    "as found only if the belief's coefficient, less an ideal observer's, changes with it."
 )
 
 
 def comparisons_part(found: Comparisons) -> Section:
     """Its results belong under the task's name."""
-    measure = Measure("saccade", CONFIRMATORY, 0.5, noun="confirmatory share")
-    part = contrasts_part([each.share for each in found.by_column], measure)
+    part = contrasts_part([each.share for each in found.by_column], MEASURE)
     for each in found.by_column:
         results = part.results["by"][each.share.factor.name]
         results["excess"] = each.excess.results
@@ -32,7 +32,7 @@ def comparisons_part(found: Comparisons) -> Section:
             part.blocks.append(Paragraph(text))
     if found.by_column:
         part.blocks.insert(1, Paragraph(METHOD))
-        title = "Changes in the belief's coefficient less an exact observer's (log odds)"
+        title = "Changes in the belief's coefficient less an ideal observer's (log odds)"
         part.blocks += [
             Table("saccade_excess_contrasts", title, _excess_table(found)),
             Table("saccade_cells", "Each person at each level", _cells_table(found), shown=False),

@@ -10,7 +10,7 @@ from matplotlib.axis import Axis
 from matplotlib.colors import Colormap
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
-from gazebias.analysis.report.style import BLACK, COLOUR_MAP, GREY, literal
+from gazebias.analysis.report.style import BLACK, COLOUR_MAP, GREY, shortened
 
 CONFIRMATORY = "Confirmatory saccades (share)"
 MEASURES = {"accuracy": "Correct answers (share)", "confirmatory": CONFIRMATORY}
@@ -21,8 +21,7 @@ MAX_NAME_LENGTH = 14
 
 
 def short_name(name: str) -> str:
-    cut = name[: MAX_NAME_LENGTH - 1] + "\N{HORIZONTAL ELLIPSIS}"
-    return literal(name if len(name) <= MAX_NAME_LENGTH else cut)
+    return shortened(name, MAX_NAME_LENGTH)
 
 
 def name_people(panel: Axes, names: Sequence[str]) -> None:

@@ -14,6 +14,7 @@ from gazebias.analysis.report.style import (
     BLUE,
     GREEN,
     GREY,
+    PAGE_IN,
     SERIES,
     VERMILION,
     legend_above,
@@ -57,12 +58,12 @@ def example_observers(surface: pd.DataFrame, fits: list[FitSummary]) -> pd.DataF
 
 
 def examples_figure(examples: pd.DataFrame, fits: list[FitSummary]) -> Figure:
-    drawing, (panel,) = panels(width_in=7.5)
+    drawing, (panel,) = panels(letters="B")
     heights = examples["confirmatory"] - 0.5
     panel.bar(examples.index, heights, 0.55, bottom=0.5, color=GREY, label="simulated observer")
     shares = [each.person.confirmatory.share for each in fits]
     places = len(examples) + np.linspace(-0.2, 0.2, len(shares) + 2)[1:-1]
-    panel.plot(places, shares, "o", color=BLUE, ms=5, label="person")
+    panel.plot(places, shares, "o", color=BLUE, ms=5, label="participant")
     reference_line(panel, 0.5, "no bias")
     labels = [f"{row.n_cognitive} / {row.n_sensory}" for row in examples.itertuples()]
     panel.set_xticks(range(len(examples) + 1), [*labels, "people"])
@@ -74,12 +75,13 @@ def examples_figure(examples: pd.DataFrame, fits: list[FitSummary]) -> Figure:
         f"people's median peripheral noise ({examples['sigma_periphery'][0]:.2f}) and lapse."
     )
     title = "Three simulated observers (the paper's Figure 3B)"
-    return Figure("saccade_example_observers", title, how, drawing, examples)
+    people = pd.DataFrame({"participant": [f.person.name for f in fits], "confirmatory": shares})
+    return Figure("saccade_example_observers", title, how, drawing, examples, {"people": people})
 
 
 def maps_figure(surface: pd.DataFrame, examples: pd.DataFrame, fits: list[FitSummary]) -> Figure:
-    drawing, axes = panels(1, 2, width_in=10.5)
-    drawing.set_figheight(4.8)
+    drawing, axes = panels(1, 2, letters="CD")
+    drawing.set_figheight(3.6)
     for panel, measure in zip(axes, MEASURES, strict=True):
         draw_map(panel, surface, measure, BACKDROP)
         _draw_everyone(panel, surface, measure, fits)
@@ -103,8 +105,8 @@ def contours_figure(surfaces: dict[str, pd.DataFrame], fits: list[FitSummary]) -
     shown = [each for each in fits if each.person.name in surfaces]
     columns = min(len(shown), PANELS_IN_A_ROW)
     lines = math.ceil(len(shown) / columns)
-    drawing, axes = panels(lines, columns, width_in=max(6.5, 2.6 * columns))
-    drawing.set_figheight(1.4 + 2.1 * lines)
+    drawing, axes = panels(lines, columns, letters="")
+    drawing.set_figheight(1 + 1.4 * lines)
     sources = []
     for panel, each in zip(axes, shown, strict=False):
         posterior = each.fit.posterior.sum(axis=2).ravel()
@@ -125,7 +127,11 @@ def contours_figure(surfaces: dict[str, pd.DataFrame], fits: list[FitSummary]) -
     how = (
         "Solid lines are a person's iso-contours at their own lapse, dashed ones their 68% "
         "limits, and the shading is the fit to all of their saccades and answers"
-        + (f"; these are the first {len(shown)} people." if len(shown) < len(fits) else ".")
+        + (
+            f"; these are the first {len(shown)} of {len(fits)} people."
+            if len(shown) < len(fits)
+            else "."
+        )
     )
     title = "Each person's iso-contours and posterior"
     return Figure("saccade_contours", title, how, drawing, pd.concat(sources))
@@ -134,8 +140,8 @@ def contours_figure(surfaces: dict[str, pd.DataFrame], fits: list[FitSummary]) -
 def parameters_figure(fits: list[FitSummary]) -> Figure:
     rows = tables.parameters_table(fits)
     labels = ["Peripheral noise (SD)", "Cognitive samples", "Lapse (share)"]
-    drawing, axes = panels(len(labels), width_in=8.8)
-    drawing.set_figheight(5.6)
+    drawing, axes = panels(len(labels), width_in=PAGE_IN)
+    drawing.set_figheight(4.6)
     for panel, label, (_, own) in zip(
         axes, labels, rows.groupby("parameter", sort=False), strict=True
     ):
@@ -159,7 +165,7 @@ def _draw_everyone(panel: Axes, grid: pd.DataFrame, measure: str, fits: list[Fit
         fits, itertools.cycle(LINE_LOOKS if named else LINE_LOOKS[:1])
     ):
         # The space keeps matplotlib from hiding a name that starts with an underscore.
-        label = f" {short_name(each.person.name)}" if named else "person"
+        label = f" {short_name(each.person.name)}" if named else "participant"
         panel.plot([], [], color=colour, linestyle=style, label=label)
         if levels := _within(grid[measure], [getattr(each.person, measure).share]):
             panel.contour(*sheet, levels=levels, colors=colour, linestyles=style, linewidths=1.3)

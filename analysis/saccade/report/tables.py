@@ -11,8 +11,6 @@ from gazebias.analysis.saccade.fitting.summary import FitSummary
 from gazebias.analysis.saccade.people import Person, pool_people
 from gazebias.analysis.saccade.weights import weight_rows
 
-# The participant column is empty in the rows of a group estimate.
-GROUP = None
 EXCESS = "excess"
 
 
@@ -50,28 +48,33 @@ def beliefs_table(people: list[Person]) -> pd.DataFrame:
 
 def coefficients_table(people: list[Person]) -> pd.DataFrame:
     return pd.DataFrame(
-        {"participant": person.name, "pull": name, **effect.as_dict()}
+        {"participant": person.name, "predictor": name, **effect.as_dict()}
         for person in people
         for name, effect in (person.coefficients | {EXCESS: person.excess}).items()
         if effect
     )
 
 
-def breakdown_table(people: list[Person], by: str, levels: list[int] | list[str]) -> pd.DataFrame:
-    """Each person's share at each level of a column of their saccades, then the group's."""
-    rows: list[tuple[object, ...]] = []
+def breakdown_tables(
+    people: list[Person], by: str, levels: list[int] | list[str]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Each person's share at each level of a column of their saccades, and the group's."""
+    own_rows, group_rows = [], []
     for level in levels:
         shares = [
             share_of(person.saccades.loc[person.saccades[by] == level, "confirmatory"])
             for person in people
         ]
         for person, own in zip(people, shares, strict=True):
-            rows.append((person.name, by, level, own.count, own.share, own.low, own.high))
+            own_rows.append((person.name, by, level, own.count, own.share, own.low, own.high))
         if group := pool_people(shares):
             count = sum(own.count for own in shares)
-            rows.append((GROUP, by, level, count, group.estimate, group.low, group.high))
-    columns = ["participant", "by", "level", "informative", "confirmatory", "low", "high"]
-    return pd.DataFrame(rows, columns=columns)
+            group_rows.append((by, level, count, group.estimate, group.low, group.high))
+    columns = ["by", "level", "informative", "confirmatory", "low", "high"]
+    return (
+        pd.DataFrame(own_rows, columns=["participant", *columns]),
+        pd.DataFrame(group_rows, columns=columns),
+    )
 
 
 def parameters_table(fits: list[FitSummary]) -> pd.DataFrame:

@@ -67,7 +67,9 @@ def _link_figure(people: list[Person]) -> Figure:
         columns=["participant", "peripheral_weight", "confirmatory"],
     )
     drawing, (panel,) = panels()
-    panel.plot(rows["peripheral_weight"], rows["confirmatory"], "o", color=BLUE, label="person")
+    panel.plot(
+        rows["peripheral_weight"], rows["confirmatory"], "o", color=BLUE, label="participant"
+    )
     reference_line(panel, 0.5, "a half")
     panel.set(xlabel="Mean weight of patches never foveated (log odds)", ylabel=CONFIRMATORY)
     legend_above(drawing)

@@ -5,7 +5,7 @@ from collections import Counter
 import pandas as pd
 from scipy.special import expit
 
-from gazebias.analysis.report.wording import counted
+from gazebias.analysis.report.wording import counted, listed
 from gazebias.analysis.saccade.coefficients import PREDICTORS
 from gazebias.analysis.saccade.findings import Findings
 from gazebias.analysis.saccade.fitting.posterior import CANNOT_TELL, DECISIVE_BAYES_FACTOR
@@ -19,14 +19,14 @@ VERDICTS = {
     UNDECIDED: "Saccades show no clear bias beyond that of an ideal observer",
 }
 ALLOWED_FOR = (
-    "This allows for an ideal observer's use of its belief, repeating the orientation just "
-    "foveated, and a lasting or passing liking for one orientation; other mechanisms remain "
-    "possible, such as overrating what one patch says."
+    "This allows for repeating the orientation just foveated, and a lasting or passing liking for "
+    "one orientation; other mechanisms remain possible, such as overrating what one patch says."
 )
+MOST_NAMED = 12
 AGAINST_HALF = {1: "above", -1: "below", 0: "not clearly different from"}
 ACCOUNT_NAMES = {
     "sampling": "the sampling observer",
-    "exact": "the exact observer",
+    "exact": "the ideal observer",
     "random": "random saccades",
     "habit": "a habit",
 }
@@ -36,42 +36,51 @@ BIAS_METHOD = (
     "patches before that pair. Repeating the orientation just foveated, or liking one "
     "orientation, also lifts the share above a half. So the verdict rests on the belief's "
     "coefficient among saccades that start from the same orientation after the same earlier "
-    "choices. An ideal (exact) observer's is a little above zero, so a bias is claimed only when "
-    "the whole interval lies above the most that it would show with a periphery that fits."
+    "choices. That of an ideal observer (called exact in the tables) is a little above zero, so "
+    "a bias is claimed only when the whole interval lies above the most that it would show with a "
+    "periphery that fits."
 )
 FIT_METHOD = (
     "Four accounts of each person's saccades are compared: the paper's sampling observer, the "
-    "exact observer, random saccades, and a habit that depends only on the foveated orientation. "
+    "ideal observer, random saccades, and a habit that depends only on the foveated orientation. "
     f"An account is ruled out when another makes the data {DECISIVE_BAYES_FACTOR} times as likely. "
     "With many cognitive samples or a poor periphery they all behave nearly alike."
 )
 
 
-def bias_headline(found: Findings) -> str:
+def bias_headlines(found: Findings, fits: list[FitSummary]) -> list[str]:
+    """The verdict with the share, and then what the verdict rests on."""
     overall, count = found.overall, len(found.members)
     if not count:
-        return "Saccade bias could not be measured, because no one's belief could be estimated."
+        return ["Saccade bias could not be measured, because no one's belief could be estimated."]
     who = counted(count, "person") if count > 1 else "one person, so no group estimate"
     if overall.verdict == MIXED:
         columns = " and ".join(each.factor.name for each in found.comparisons.differing)
-        return (
-            f"The share of confirmatory saccades differs by {columns or 'level'}, so no single "
-            f"verdict describes it ({who}). Read each level below, and not the pooled figures."
-        )
-    belief, excess = overall.belief, overall.excess
+        return [
+            f"No single verdict: the share of confirmatory saccades differs by {columns or 'level'}"
+            f" ({who}). Those go to the patch that agrees with the person's belief about the "
+            "trial. Read each level, and not the pooled figures."
+        ]
+    belief, excess, share = overall.belief, overall.excess, overall.share
     if not belief or not excess:
-        return f"{VERDICTS[UNDECIDED]}: too few of them can tell belief from habit ({who})."
-    text = (
-        f"{VERDICTS[overall.verdict]} ({who}): a belief of typical strength adds "
-        f"{belief.in_words(2)} to the log odds of looking at the patch that agrees with it, and "
-        f"would add at most {belief.mean - excess.mean:z.2f} in an exact observer."
+        return [f"{VERDICTS[UNDECIDED]}: too few of them can tell belief from habit ({who})."]
+    claim = (
+        f"{VERDICTS[overall.verdict]}: offered two patches that differed, the eye went to the one "
+        f"that agreed with the belief so far in {share.mean:.1%} of saccades (95% interval "
+        f"{share.low:.1%} to {share.high:.1%}; {who}). An ideal observer, who reasons exactly from "
+        f"what it sees, would score {exact_scores(fits)[0]:.1%}."
+    )
+    grounds = (
+        f"Habits aside, a belief of typical strength adds {belief.in_words(2)} to the log odds of "
+        f"such a look, and at most {belief.mean - excess.mean:z.2f} in an ideal observer."
     )
     if overall.verdict != UNDECIDED:
-        return f"{text} {ALLOWED_FOR}"
-    return (
-        f"{text} With habits allowed for, the data rule out a belief that alone would send over "
-        f"{expit(belief.high):.0%}, or under {expit(belief.low):.0%}, of saccades to that patch."
-    )
+        return [claim, f"{grounds} {ALLOWED_FOR}"]
+    return [
+        claim,
+        f"{grounds} The data rule out a belief that alone would send over "
+        f"{expit(belief.high):.0%}, or under {expit(belief.low):.0%}, of saccades to that patch.",
+    ]
 
 
 def varying_headlines(found: Findings) -> list[str]:
@@ -81,8 +90,8 @@ def varying_headlines(found: Findings) -> list[str]:
     factors = [each.share.factor for each in found.comparisons.by_column]
     columns = " or ".join(each.name for each in factors if each.is_within)
     return [
-        f"The share changes with {columns} by more than chance for {_listed(found.varying)}; "
-        "tables/saccade_cells.csv has each level."
+        f"The share changes with {columns} by more than chance for "
+        f"{listed(found.varying, MOST_NAMED)}; tables/saccade_cells.csv has each level."
     ]
 
 
@@ -100,12 +109,12 @@ def stronger_habit_headlines(group: Group | None) -> list[str]:
     ]
 
 
-def papers_test_headline(found: Findings, fits: list[FitSummary], alpha: float) -> str:
+def papers_test_finding(found: Findings, fits: list[FitSummary], alpha: float) -> str:
     share, (baseline, _) = found.overall.share, exact_scores(fits)
     text = (
         "By the paper's test, which does not allow for habits, the confirmatory share is "
         f"{AGAINST_HALF[found.overall.side_of_half]} a half: {share.mean:.1%} (95% interval "
-        f"{share.low:.1%} to {share.high:.1%}), where an exact observer would score {baseline:.1%}."
+        f"{share.low:.1%} to {share.high:.1%}), where an ideal observer would score {baseline:.1%}."
     )
     if not found.group:
         return text
@@ -118,7 +127,7 @@ def papers_test_headline(found: Findings, fits: list[FitSummary], alpha: float) 
     )
 
 
-def fit_headline(fits: list[FitSummary]) -> str:
+def fit_finding(fits: list[FitSummary]) -> str:
     counts = Counter(each.fit.account for each in fits)
     unclear = counts.pop(CANNOT_TELL, 0)
     found = [f"{ACCOUNT_NAMES[name]} for {count}" for name, count in counts.most_common()]
@@ -131,7 +140,7 @@ def fit_headline(fits: list[FitSummary]) -> str:
 
 def unknown_belief_note(names: list[str]) -> str:
     return (
-        f"No belief could be estimated for {_listed(names)}: there are fewer than {MIN_TRIALS} "
+        f"No belief could be estimated for {listed(names)}: there are fewer than {MIN_TRIALS} "
         "completed trials, no pairs that differ, or answers that do not follow the foveated "
         "patches (check the response keys). Their raw shares are listed, but mean little and are "
         "left out of the group, the fits and the verdicts."
@@ -139,12 +148,12 @@ def unknown_belief_note(names: list[str]) -> str:
 
 
 def no_trials_note(names: list[str]) -> str:
-    return f"There is no completed main trial to analyse for {_listed(names)}."
+    return f"There is no completed main trial to analyse for {listed(names)}."
 
 
 def misfit_note(names: list[str]) -> str:
     return (
-        f"The fitted observer does not reproduce the accuracy or the bias of {_listed(names)}, "
+        f"The fitted observer does not reproduce the accuracy or the bias of {listed(names)}, "
         "so read their parameters as the nearest observer, not as a description."
     )
 
@@ -170,8 +179,3 @@ def late_change_finding(in_flight: float, late_trials: int, excluded: bool) -> s
         return text
     fate = "were left out" if excluded else "were kept (see exclude_late_changes)"
     return f"{text} Trials with a late change ({late_trials}) {fate}."
-
-
-def _listed(names: list[str], at_most: int = 12) -> str:
-    more = f" and {len(names) - at_most} more" if len(names) > at_most else ""
-    return ", ".join(names[:at_most]) + more

@@ -5,7 +5,10 @@ from typing import Any
 
 import pandas as pd
 
-from gazebias.analysis.report.wording import counted
+from gazebias.analysis.bandit.models.wide import NAME as WIDE
+from gazebias.analysis.report.blocks import Table
+from gazebias.analysis.report.vocabulary import in_words
+from gazebias.analysis.report.wording import columns_in_words, counted, listed
 from gazebias.sessions.settings.bandit_analysis import BanditAnalysisSettings
 from gazebias.sessions.settings.study import Study
 from gazebias.sessions.tables import analysed_rows
@@ -61,7 +64,7 @@ def saccade_analysis(trials: pd.DataFrame, study: Study, found: dict[str, Any]) 
         sentences.append("The share was correlated with the mean weight of unfoveated patches.")
     if by := found.get("by"):
         sentences.append(
-            f"The share was compared by {', '.join(by)} in one Bayesian linear mixed model, and a "
+            f"The share was compared by {listed(by)} in one Bayesian linear mixed model, and a "
             "change was claimed only if its 95% interval, and that of the change in the belief's "
             "effect beyond an exact observer's, lay on the same side of zero."
         )
@@ -91,12 +94,17 @@ def _inclusion(found: dict[str, Any], settings: BanditAnalysisSettings) -> str:
 def _models(found: dict[str, Any], settings: BanditAnalysisSettings) -> list[str]:
     fits = found["models"]
     sound = {name: fit for name, fit in fits.items() if fit["reliable"]}
-    names = "; ".join(f"{name}: {fit['description']}".rstrip(": ") for name, fit in fits.items())
+    described = listed(
+        _name(name) + (f" ({fit['description']})" if fit["description"] else "")
+        for name, fit in fits.items()
+    )
     sentences = [
-        f"Hierarchical learning models ({names}) were fitted by "
-        f"NUTS (nutpie {version('nutpie')}), with values in the paper's models starting "
-        f"at {settings.initial_value:g}.",
-        _priors(fits),
+        f"Choices were fitted with {counted(len(fits), 'hierarchical learning model')}, by the "
+        f"No-U-Turn sampler (nutpie {version('nutpie')}). "
+        f"{'They were' if len(fits) > 1 else 'It was'} {described}.",
+        f"In the models of Tarantola et al. (2021), values started at {settings.initial_value:g}.",
+        "Each participant's parameters were drawn from normal distributions, whose means had "
+        "normal priors and whose SDs had half-normal priors (see the table of priors).",
     ]
     if found["filled_gaze_trials"] and any(fit["uses_gaze"] for fit in fits.values()):
         sentences.append(
@@ -111,7 +119,9 @@ def _models(found: dict[str, Any], settings: BanditAnalysisSettings) -> list[str
             f"{max(fit['max_rhat'] for fit in sound.values()):.3f}."
         )
     if poor := [name for name in fits if name not in sound]:
-        sentences.append(f"The fit of {', '.join(poor)} failed its diagnostics and was not used.")
+        sentences.append(
+            f"The fit of {listed(map(_name, poor))} failed its diagnostics and was not used."
+        )
     if len(sound) > 1:
         sentences.append("Models were compared by Pareto-smoothed leave-one-trial-out prediction.")
     return sentences
@@ -132,8 +142,8 @@ def _verdict(found: dict[str, Any]) -> list[str]:
     ]
     if found["by"]:
         sentences.append(
-            f"Its parameters depended on {' and '.join(found['by'])}, with each participant's own "
-            "difference where that varied within them."
+            f"Its parameters depended on {columns_in_words(found['by'])}, with each "
+            "participant's own difference where that varied within them."
         )
     if found["twins"]:
         sentences.append(
@@ -144,11 +154,17 @@ def _verdict(found: dict[str, Any]) -> list[str]:
     return sentences
 
 
-def _priors(fits: dict[str, Any]) -> str:
-    priors = dict.fromkeys((n, *own) for fit in fits.values() for n, own in fit["priors"].items())
-    listed = "; ".join(f"{name} {mean:g}, {sd:g}" for name, mean, sd, _ in priors)
-    widths = " or ".join(dict.fromkeys(f"{scale:g}" for *_, scale in priors))
-    return (
-        f"Group means had normal priors (mean, SD: {listed}), and group scales half-normal priors "
-        f"(SD {widths})."
-    )
+def _name(model: str) -> str:
+    return "the wide model" if model == WIDE else in_words(model)
+
+
+def priors_table(found: dict[str, Any]) -> Table | None:
+    """Of a task's fitted learning models, if it has any."""
+    rows = [
+        (model, term, *prior)
+        for model, fit in found.get("models", {}).items()
+        for term, prior in fit["priors"].items()
+    ]
+    columns = ["model", "term", "prior_mean", "prior_sd", "scale_prior_sd"]
+    title = "Priors of the group means (normal) and of the SDs between people (half-normal)"
+    return Table("bandit_priors", title, pd.DataFrame(rows, columns=columns)) if rows else None

@@ -46,8 +46,9 @@ def _screen(reviews: Sequence[Review]) -> str:
     return (
         f"{software}. The screen ({blank('make and model')}) measured {screen('width_cm')} "
         f"\N{MULTIPLICATION SIGN} {screen('height_cm')} cm ({pixels}), viewed from "
-        f"{screen('distance_cm')} cm. Head restraint: {room('head_restraint', 'head restraint')}. "
-        f"Lighting: {room('lighting', 'lighting')}. The screen's lag, by photodiode, was "
+        f"{screen('distance_cm')} cm. The head restraint was "
+        f"{room('head_restraint', 'head restraint')}, and the lighting was "
+        f"{room('lighting', 'lighting')}. The screen's lag, by photodiode, was "
         f"{screen('lag_ms', 'photodiode lag')} ms."
     )
 
@@ -86,9 +87,9 @@ def _quality(reviews: Sequence[Review]) -> str:
     if landed := sessions["landed_saccades"].sum():
         in_time = round((sessions["in_flight_share"] * sessions["landed_saccades"]).sum())
         text += f" The display changed before the eye landed in {in_time} of {landed} saccades"
-        text += f" (a landing: speed toward the target falling below {LANDED_SPEED_DEG_S}°/s)"
+        text += f", taking a landing as a speed under {LANDED_SPEED_DEG_S}°/s toward the target"
         is_lag_known = None not in Recorded(reviews, "rig.screen").values("lag_ms")
-        text += "." if is_lag_known else ", taking the screen's unmeasured lag as 0."
+        text += "." if is_lag_known else " and the screen's unmeasured lag as 0."
     return text
 
 

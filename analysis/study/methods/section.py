@@ -5,7 +5,7 @@ from typing import Any
 
 from gazebias.analysis.report.blocks import Draft, Heading, Paragraph, Section
 from gazebias.analysis.study.dataset import Dataset
-from gazebias.analysis.study.methods.analyses import bandit_analysis, saccade_analysis
+from gazebias.analysis.study.methods.analyses import bandit_analysis, priors_table, saccade_analysis
 from gazebias.analysis.study.methods.apparatus import apparatus
 from gazebias.analysis.study.methods.tasks import bandit_procedure, participants, saccade_procedure
 from gazebias.analysis.study.review import Review
@@ -37,6 +37,11 @@ def methods_section(
             "analysis": ANALYSES[task](trials, study, results[task]),
         }
         marked = {name: MARKS[data.source] + text for name, text in paragraphs.items()}
-        section.blocks += [Heading(f"{task.capitalize()} task"), *map(Draft, marked.values())]
+        section.blocks += [
+            Heading(f"{task.capitalize()} task", folded=True),
+            *map(Draft, marked.values()),
+        ]
         section.results["methods"][task] = marked
+        if priors := priors_table(results[task]):
+            section.blocks.append(priors)
     return section

@@ -13,9 +13,11 @@ from gazebias.analysis.report.style import (
     BLUE,
     GREEN,
     ORANGE,
+    PAGE_IN,
     VERMILION,
     legend_above,
     panels,
+    spread,
 )
 
 SESSION_KEY = ["participant", "task", "visit"]
@@ -26,6 +28,7 @@ ACCURACY_COLUMNS = {
     "accuracy_after_deg": "After the task",
 }
 PRECISION_COLUMNS = {"precision_rms_deg": "RMS", "precision_sd_deg": "SD"}
+SPREAD = 0.25
 DRIFT_TRIALS = 10
 # The lines of this many sessions hide each other, so their median is drawn over them.
 MIN_FOR_MEDIAN = 8
@@ -37,7 +40,7 @@ MAX_SPARE_BINS = 80
 def accuracy_figure(sessions: pd.DataFrame, limits_deg: Mapping[str, float]) -> Figure:
     drawing, (accuracy, precision) = panels(1, 2)
     for panel, columns in ((accuracy, ACCURACY_COLUMNS), (precision, PRECISION_COLUMNS)):
-        places = np.add.outer(np.arange(len(columns)), _spread(len(sessions)))
+        places = np.add.outer(np.arange(len(columns)), spread(len(sessions), SPREAD))
         for task, colour in TASK_COLOURS.items():
             own = (sessions["task"] == task).to_numpy()
             if own.any():
@@ -50,7 +53,7 @@ def accuracy_figure(sessions: pd.DataFrame, limits_deg: Mapping[str, float]) -> 
     _from_zero(accuracy, "Distance from the targets (°)")
     _from_zero(precision, "Noise within fixations (°)")
     legend_above(drawing)
-    how = "Lower is better. A line joins one session; a rise on the left is drift over the task."
+    how = "Lower is better. A line joins one session; a rise in A is drift over the task."
     source = sessions[[*SESSION_KEY, *ACCURACY_COLUMNS, *PRECISION_COLUMNS]]
     return Figure("quality_accuracy", "Accuracy and precision", how, drawing, source)
 
@@ -59,7 +62,7 @@ def drift_figure(drifts: pd.DataFrame, limits_deg: Mapping[str, float]) -> Figur
     stretch = (drifts["trial"] - 1) // DRIFT_TRIALS
     grouped = drifts.groupby([*SESSION_KEY, stretch.rename("stretch")], sort=False)
     medians = grouped[["trial", "drift_deg"]].median().reset_index(SESSION_KEY)
-    drawing, (panel,) = panels(width_in=8.8)
+    drawing, (panel,) = panels(width_in=PAGE_IN)
     for task, of_task in medians.groupby("task"):
         colour, sessions = TASK_COLOURS[task], of_task.groupby(SESSION_KEY, sort=False)
         is_crowd = len(sessions) >= MIN_FOR_MEDIAN
@@ -86,7 +89,7 @@ def loss_figure(loss: pd.DataFrame) -> Figure:
     drawing, axes = panels(1, 2, share_y=True)
     rows, phases = pd.factorize(loss["phase"])
     sessions = loss.groupby(SESSION_KEY, sort=False).ngroup().to_numpy()
-    places = rows + _spread(sessions.max() + 1)[sessions]
+    places = rows + spread(sessions.max() + 1, SPREAD)[sessions]
     for panel, kind in zip(axes, ("invalid", "missing"), strict=True):
         percent = 100 * loss[f"{kind}_share"].to_numpy()
         for task in loss["task"].unique():
@@ -120,11 +123,6 @@ def spare_time_figure(saccades: pd.DataFrame) -> Figure:
     how = "Left of zero, the eye had landed before the new display lit up and could see it change."
     source = saccades[[*SESSION_KEY, "trial", "saccade", "spare_ms", "in_flight"]]
     return Figure("quality_spare_time", "Display changes in flight", how, drawing, source)
-
-
-def _spread(count: int) -> np.ndarray:
-    """Small offsets that keep sessions from hiding each other."""
-    return np.linspace(-0.25, 0.25, count + 2)[1:-1]
 
 
 def _dots(panel: Axes, x: np.ndarray, y: np.ndarray, task: str) -> None:

@@ -81,7 +81,8 @@ def quality_section(reviews: Sequence[Review]) -> Section:
     if len(landed):
         proviso = "" if _is_lag_known(reviews) else ", if the screen has no lag"
         section.headlines.append(
-            f"The display changed in flight in {landed['in_flight'].sum()} of {len(landed)} "
+            f"The display changed before the eye landed in {landed['in_flight'].sum():,} of "
+            f"{len(landed):,} "
             f"saccades ({results['in_flight_share']:.1%}), with a median of "
             f"{results['spare_ms']['p50']:.1f} ms to spare{proviso}."
         )
@@ -159,7 +160,7 @@ def _gaze_blocks(reviews: Sequence[Review], sessions: pd.DataFrame) -> list[Bloc
     }
     if len(checks := _table(reviews, lambda review: review.quality.checks)):
         blocks += [
-            Heading("Accuracy, precision and drift"),
+            Heading("Accuracy, precision and drift", folded=True),
             Paragraph(ACCURACY_FORMULAS),
             figures.accuracy_figure(sessions, limits_deg),
             Table("quality_checks", "Every validation and check", checks, len(reviews) == 1),
@@ -173,14 +174,17 @@ def _gaze_blocks(reviews: Sequence[Review], sessions: pd.DataFrame) -> list[Bloc
             f"median session and {rates_hz.min():.1f} Hz at the lowest. These figures describe "
             "the samples that the task received, before any gap is filled from the tracker's file."
         )
-        blocks += [Heading("Loss"), Paragraph(text), figures.loss_figure(loss)]
+        blocks += [Heading("Loss", folded=True), Paragraph(text), figures.loss_figure(loss)]
     return blocks
 
 
 def _timing_blocks(reviews: Sequence[Review], sessions: pd.DataFrame) -> list[Block]:
     late, flips, dropped = sessions[["late_flips", "flips", "dropped_frames"]].sum()
     finding = f"Of {flips} flips, {late} missed their refresh. Frames dropped in all: {dropped}."
-    blocks: list[Block] = [Heading("Timing"), Paragraph(f"{TIMING_FORMULAS} {finding}")]
+    blocks: list[Block] = [
+        Heading("Timing", folded=True),
+        Paragraph(f"{TIMING_FORMULAS} {finding}"),
+    ]
     durations = _table(reviews, lambda review: review.quality.durations)
     if len(durations):
         weighted = durations.assign(mean_ms=durations["mean_ms"] * durations["count"])
@@ -200,7 +204,7 @@ def _flight_blocks(
 ) -> list[Block]:
     if saccades.empty:
         return []
-    blocks: list[Block] = [Heading("Display changes during saccades")]
+    blocks: list[Block] = [Heading("Display changes during saccades", folded=True)]
     if len(landed):
         blocks += [Paragraph(SPARE_FORMULA), figures.spare_time_figure(landed)]
         if not _is_lag_known(reviews):
@@ -212,12 +216,14 @@ def _flight_blocks(
 def _course_blocks(reviews: Sequence[Review], sessions: pd.DataFrame) -> list[Block]:
     course = sessions[[*SESSION_KEY, *COURSE_COLUMNS]].dropna(axis=1, how="all")
     blocks: list[Block] = [
-        Heading("How the visits went"),
+        Heading("How the visits went", folded=True),
         Table("quality_course", "Lost trials, comprehension, pauses and resumes", course),
     ]
     aborts = _table(reviews, lambda r: [r.quality.abort_reasons] if r.quality.abort_reasons else [])
     if len(aborts):
-        counts = aborts.set_index(SESSION_KEY).fillna(0).astype(int).reset_index()
+        counts = (
+            aborts.set_index(SESSION_KEY).fillna(0).astype(int).add_prefix("reason_").reset_index()
+        )
         blocks.append(Table("quality_aborts", "Aborted main trials, by reason", counts))
     if len(stops := _table(reviews, lambda review: review.quality.interruptions)):
         title = "Every pause, and every gap before a resume"
@@ -252,7 +258,7 @@ def _add_file_checks(section: Section, reviews: Sequence[Review]) -> None:
     if more := len(cautions[MAX_FILE_CAUTIONS:]):
         cautions[MAX_FILE_CAUTIONS:] = [f"Further files with a fault, in the table: {more}."]
     section.blocks += [
-        Heading("The tracker's files"),
+        Heading("The tracker's files", folded=not cautions),
         Paragraph(f"{finding} The stored sessions are unchanged."),
         *(Paragraph(caution, is_caution=True) for caution in cautions),
         Table("quality_tracker_files", "Each file", checks.drop(columns="is_whole"), more > 0),

@@ -25,6 +25,10 @@ def section_of(trials, **settings):
     return saccade_section(check_trials(trials), SaccadeAnalysisSettings(**settings))
 
 
+def text_of(section):
+    return " ".join(block.text for block in section.blocks if isinstance(block, Paragraph))
+
+
 def cautions(section):
     return " ".join(b.text for b in section.blocks if isinstance(b, Paragraph) and b.is_caution)
 
@@ -53,11 +57,11 @@ def test_report_holds_the_figures_and_counts_only_completed_main_trials(tmp_path
 
 def test_headline_claims_no_confirmation_for_a_habit():
     section = section_of(rule_cohort(3, repeat=1.2))
-    bias, habit, paper, fits = section.headlines
-    assert "no clear bias" in bias and "rule out a belief that alone would send over" in bias
+    bias, grounds, habit = section.headlines
+    assert "no clear bias" in bias and "rule out a belief that alone would send over" in grounds
     assert "A habit outweighs the belief" in habit
-    assert "share is above a half" in paper
-    assert "a habit for 3" in fits
+    assert "share is above a half" in text_of(section)
+    assert "a habit for 3" in text_of(section)
     assert section.results["saccade"]["verdict"] == "undecided"
 
 
@@ -68,12 +72,12 @@ def test_ideal_observers_get_no_verdict_though_they_pass_the_papers_test():
     assert (results["verdict"], results["against_half"]["result"]) == ("undecided", "above")
     assert results["belief"]["low"] > 0
     assert section.headlines[0].startswith("Saccades show no clear bias beyond that of an ideal")
-    assert "in 6 of 6 people, and none would" in section.headlines[1]
+    assert "in 6 of 6 people, and none would" in text_of(section)
 
 
 def test_headline_says_when_a_habit_outweighs_the_belief():
-    bias, habit, *_ = section_of(rule_cohort(4, 5000, belief=0.4, repeat=1.2)).headlines
-    assert "confirmation bias" in bias and "other mechanisms remain possible" in bias
+    bias, grounds, habit = section_of(rule_cohort(4, 5000, belief=0.4, repeat=1.2)).headlines
+    assert "confirmation bias" in bias and "other mechanisms remain possible" in grounds
     assert "A habit outweighs the belief: the coefficient of the orientation just foveated" in habit
 
 
@@ -82,6 +86,7 @@ def test_late_changes_are_reported_and_can_be_left_out():
     kept, dropped = (section_of(trials, exclude_late_changes=drop) for drop in (False, True))
     for section, count in ((kept, 250), (dropped, 220)):
         assert section.results["saccade"]["participants"]["p000"]["trials"] == count
+        assert [len(t.rows) for t in section.tables if t.name == "saccade_trials"] == [count]
         assert section.results["saccade"]["changed_in_flight"] == pytest.approx(0.9)
     assert "one person, so no group estimate" in kept.headlines[0]
 

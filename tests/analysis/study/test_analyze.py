@@ -46,7 +46,7 @@ def test_a_study_gets_every_section_and_a_later_analysis_clears_only_its_files(
         assert f"<h2>{title}</h2>" in page
     results = results_in(out)
     assert results["quality"]["participants"]["007"]["bandit-1"]["trials"] == 6
-    assert "m1: one learning rate" in results["methods"]["bandit"]["analysis"]
+    assert "Model 1 (one learning rate)" in results["methods"]["bandit"]["analysis"]
     saccades = pd.read_csv(out / "tables/quality_saccades.csv").dropna()
     assert saccades["in_flight"].mean() == pytest.approx(results["quality"]["in_flight_share"])
     assert not list(out.rglob("trials.csv"))
@@ -57,6 +57,7 @@ def test_a_study_gets_every_section_and_a_later_analysis_clears_only_its_files(
         path.touch()
     analyze([practice_table], out)
     ours = {out / name for name in ("report.html", "results.json", ".analyze-files.json")}
+    ours |= {out / "tables/participants.csv", out / "tables/columns.csv"}
     assert set(contents(out)) == mine | ours
     assert "quality" not in results_in(out)
 

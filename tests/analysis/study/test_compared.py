@@ -43,7 +43,10 @@ def test_opposite_groups_are_not_pooled_and_unread_columns_are_named(analyze, tm
     assert results["unused_columns"] == ["mood", "hand"]
     page = (tmp_path / "out/report.html").read_text(encoding="utf-8")
     assert all("these columns: mood, hand" in text for text in (output, page))
-    assert "The difference patient - control is -0." in page
+    assert "The difference, group patient minus group control, is -0." in page
+    assert "pool all levels of group" in page
+    analysed = pd.read_csv(tmp_path / "out/tables/bandit_trials.csv")
+    assert {"group", "age", "mood", "hand"} & set(analysed) == {"group", "age"}
     assert (tmp_path / "out/figures/bandit_by_group.svg").is_file()
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from gazebias.analysis.bandit import model_analysis
 from gazebias.analysis.bandit.fitting import convergence, fit_model, rounds
 from gazebias.analysis.bandit.models import CELLS
 from gazebias.analysis.bandit.report.findings import model_findings
@@ -82,6 +83,22 @@ def test_gaps_in_the_data_are_counted_and_named():
     assert len(findings.trialwise) == 2 * 142
     first_showings = findings.trialwise.groupby(["participant", "visit", "symbol"]).head(1)
     assert (first_showings["value"] == 0).all()
+
+
+def test_the_papers_rates_are_given_by_level_and_the_example_keeps_every_symbol(monkeypatch):
+    monkeypatch.setattr(model_analysis, "judge", lambda *_: None)
+    trials = cohort_trials(3, trials=48)
+    block = ((trials["trial"] - 1) // 12).astype(str)
+    trials = trials.assign(left=trials["left"] + block, right=trials["right"] + block)
+    trials["condition"] = np.where(trials["trial"] > 24, "late", "early")
+    findings = model_findings(trials, SETTINGS, 1, ["m6"], by=["condition"])
+    tables = {table.name: table.rows for table in Section("", findings.blocks).tables}
+    assert "pool all levels of condition" in text_of(findings)
+    late = findings.trialwise.query("trial > 24 and chosen == 1 and rewarded == 0", engine="python")
+    assert tables["bandit_rates_by_level"].set_index(["level", "outcome"])["mean"][
+        "late", "chosen_unrewarded"
+    ] == pytest.approx(late.groupby("participant")["learning_rate"].mean().mean())
+    assert (len(tables["bandit_values"]), tables["bandit_values"]["symbol"].nunique()) == (96, 16)
 
 
 def test_trialwise_values_follow_the_delta_rule():

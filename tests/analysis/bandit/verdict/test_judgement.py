@@ -59,7 +59,7 @@ def test_rates_that_differ_only_through_choice_and_reward_apart_are_no_claim():
     found = judged(cohort_trials(30, mean=means_for(0.6, 0.12, 0.12, 0.012)))
     assert found.bias.low > 0
     assert found.verdict == "undecided"
-    assert "no need for the two to combine" in verdict_part(found, None).headlines[0]
+    assert "no need for the two to combine" in verdict_part(found).headlines[0]
 
 
 @pytest.mark.parametrize(
@@ -67,7 +67,7 @@ def test_rates_that_differ_only_through_choice_and_reward_apart_are_no_claim():
 )
 def test_partial_feedback_alone_measures_positivity(rates, verdict):
     found = judged(with_feedback("partial", 20, means_for(*rates)))
-    words = " ".join(verdict_part(found, None).headlines)
+    words = " ".join(verdict_part(found).headlines)
     assert found.verdict == verdict
     assert "the measure is a positivity bias" in words
     assert ("rule out a bias above" in words) == (verdict == "undecided")
@@ -85,7 +85,9 @@ def test_each_condition_is_measured_on_the_outcomes_that_it_shows():
     assert levels["complete"].low < 0.21 < levels["complete"].high
     assert levels["partial"].low < 0 < levels["partial"].high
     assert not levels["none"].is_known
-    assert "not measurable at condition none" in " ".join(verdict_part(found, None).headlines)
+    words = " ".join(verdict_part(found).headlines)
+    assert "not measurable for condition none" in words
+    assert "Where only the chosen outcome was shown" in words
 
 
 def test_visits_give_each_estimate_and_how_well_they_agree():
