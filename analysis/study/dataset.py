@@ -13,6 +13,7 @@ from gazebias.analysis.study.sources import choose_source
 from gazebias.sessions.design.protocol import protocol_differences, protocol_hash
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.progress import Progress, silent, tracked
+from gazebias.sessions.settings.study import TASK_NAMES
 from gazebias.sessions.storage.layout import CHECKSUMS_FILE
 from gazebias.sessions.storage.records import SessionInfo, Source
 from gazebias.sessions.storage.verify import damage_and_remedy
@@ -102,7 +103,7 @@ def gather(
     _check_named_protocols(tables, selection.protocols)
 
     trials, origins = {}, set[str]()
-    for task in ("bandit", "saccade"):
+    for task in TASK_NAMES:
         of_task = {o: table for o, table in tables.items() if len(table) and task_of(table) == task}
         if of_task := _one_protocol(task, of_task, sessions, selection.protocols, notes):
             trials[task] = pool_trials(of_task)

@@ -16,6 +16,8 @@ SURPRISE_RATE = FORCED_RATE = 0.4
 # Each predictor of the learning rate is centred near its usual value, so that the intercept is
 # the logit of a usual rate.
 USUAL_DWELL, USUAL_SURPRISE = 0.1, 0.25
+# Centred, these are small. On short designs a wider prior lets them pass for an interaction.
+MAIN_EFFECT = Parameter(0, 1)
 HABIT = Parameter(0, 1, scale=0.5)
 
 
@@ -86,6 +88,7 @@ def wide_model(
         parameters={
             "intercept": INTERCEPT,
             **dict.fromkeys(effects, EFFECT),
+            **dict.fromkeys(["rewarded", "chosen"] * sees_unchosen, MAIN_EFFECT),
             "start": Parameter(-0.4, 1.6),
             "log_tau": LOG_TAU,
             **dict.fromkeys(TRACE_RATES, Parameter(0, 2)),

@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from gazebias.analysis.bandit.choices import Floats, seen_by_role
 from gazebias.analysis.bandit.fitting.draws import Draws, pooled
@@ -25,6 +26,8 @@ AT_ONCE = 8
 MOST = 32
 # A twin gives only a mean and an SD, for which a short run is enough.
 BRIEFLY = {"chains": 2, "tune": 40, "draws": 60}
+# The draws say little about what lies more SDs than this from their mean.
+FURTHEST_SDS = 3
 # That a posterior's width is right counts as much as this many twins.
 TRUST_IN_WIDTH = 10
 
@@ -84,7 +87,11 @@ def calibrated_all(
 
 
 def _without_bias(fit: Fit) -> Draws:
-    """People keep their departures from the group's mean."""
+    """The draws as they would be, had the fit been told that the group has no bias.
+
+    Habits take over what a false bias explained, as a regression among the draws shows. People keep
+    their departures from the group's mean.
+    """
     design, draws = fit.design, fit.draws
     own, other = seen_by_role(design.choices)
     # Where only the chosen outcome shows, the effect of reward is the bias.
@@ -93,9 +100,17 @@ def _without_bias(fit: Fit) -> Draws:
     removed[
         [k for each in design.effects if each.parameter in names for k in each.coefficients]
     ] = True
-    lost = np.tensordot(draws.thinned_coefficients * removed, design.mean_matrix, (2, 1))
-    return draws._replace(
-        coefficients=draws.coefficients * ~removed,
-        thinned_coefficients=draws.thinned_coefficients * ~removed,
-        people=draws.people - lost,
-    )
+    group, people = pooled(draws.thinned_coefficients), pooled(draws.people)
+    effects = group[:, removed]
+    mean, reach = effects.mean(axis=0), FURTHEST_SDS * effects.std(axis=0)
+    with threadpool_limits(1):
+        moves, regression = (
+            effects - mean + mean.clip(-reach, reach),
+            np.linalg.pinv(effects - mean),
+        )
+        group, people = (
+            x - np.tensordot(moves, np.tensordot(regression, x, 1), 1) for x in (group, people)
+        )
+        people -= np.tensordot(group * removed, design.mean_matrix, (1, 1))
+    group = (group * ~removed).reshape(draws.thinned_coefficients.shape)
+    return Draws(group, draws.scales, draws.diverging, people.reshape(draws.people.shape), group)
