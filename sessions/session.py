@@ -30,6 +30,8 @@ Kind = TypeVar("Kind", bound=Record)
 
 @dataclass(frozen=True)
 class Session:
+    """One person's visit at one task, as its folder holds it."""
+
     folder: Path
     info: SessionInfo
     records: Sequence[Record]
@@ -52,6 +54,7 @@ class Session:
         return [record for record in self.records if isinstance(record, kind)]
 
     def episodes(self, kind: str) -> list[Episode]:
+        """The episodes of one kind, such as a task's name, in the order of play."""
         return [episode for episode in self.all(Episode) if episode.kind == kind]
 
     def samples_path(self, episode_number: int) -> Path:
@@ -98,6 +101,7 @@ def read_info(folder: Path) -> SessionInfo:
 
 
 def read_session(folder: Path) -> Session:
+    """Read a session's description and journal. Checksums are not verified here."""
     return Session(folder, read_info(folder), read_journal(folder / JOURNAL_FILE))
 
 

@@ -40,6 +40,8 @@ class BanditPriors(Settings):
 
 
 class BanditAnalysisSettings(Settings):
+    """Inclusion, priors and sampling checks: `analysis.bandit` in study.yaml."""
+
     initial_value: Probability = 0
     """A symbol's first value in the paper's models. The paper uses 0; many other labs use 0.5."""
     exclude_non_learners: bool = True
@@ -53,7 +55,7 @@ class BanditAnalysisSettings(Settings):
     max_rhat: float = Field(1.01, gt=1, le=1.1)
     """Highest R-hat that a group mean or scale may have."""
     priors: BanditPriors = Field(default_factory=BanditPriors)
-    """Changes to the priors of the built-in models. The paper gives none."""
+    """Changes to the built-in models' priors, other than the verdict's. The paper gives none."""
 
 
 class BanditCohort(Settings):

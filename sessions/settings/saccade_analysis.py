@@ -16,6 +16,8 @@ Shifted = Literal["confirming", "sigma_periphery", "n_cognitive", "lapse"]
 
 
 class SaccadeAnalysisSettings(Settings):
+    """The choices of the saccade task's analysis: `analysis.saccade` in study.yaml."""
+
     exclude_late_changes: bool = False
     """Leave out trials in which the display changed after the eye had landed."""
     alpha: float = Field(0.05, gt=0, le=0.2)

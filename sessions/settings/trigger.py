@@ -6,6 +6,8 @@ from gazebias.sessions.settings.base import Degrees, Milliseconds, Settings
 
 
 class TriggerSettings(Settings):
+    """What counts as a saccade to a target: `trigger` in study.yaml."""
+
     min_speed_deg_s: float = Field(50, gt=0, le=1000)
     """Speed, above noise, that counts as a saccade. Lower fires on more microsaccades."""
     noise_multiple: float = Field(2, ge=0, le=50)

@@ -35,6 +35,7 @@ def inclusion_log(trials: pd.DataFrame, settings: BanditAnalysisSettings) -> pd.
 
 
 def included_rows(trials: pd.DataFrame, log: pd.DataFrame) -> pd.DataFrame:
+    """The trials of the people whom the inclusion log keeps."""
     return trials[trials["participant"].isin(log.loc[log["included"], "participant"])]
 
 

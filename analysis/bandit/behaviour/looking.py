@@ -72,6 +72,7 @@ def comparable(outcomes: pd.DataFrame) -> pd.DataFrame:
 
 
 def count_trials(outcomes: pd.DataFrame) -> int:
+    """How many trials these outcomes come from."""
     return len(outcomes.drop_duplicates(TRIAL))
 
 

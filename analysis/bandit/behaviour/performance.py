@@ -21,10 +21,12 @@ def rate_differences(trials: pd.DataFrame) -> pd.Series:
 
 
 def is_forced(trials: pd.DataFrame) -> pd.Series:
+    """True for forced trials. A table without that column has none."""
     return trials.reindex(columns=["forced"])["forced"] == 1
 
 
 def is_free_choice(trials: pd.DataFrame) -> pd.Series:
+    """True for trials that were neither missed nor forced."""
     return trials["choice"].notna() & ~is_forced(trials)
 
 

@@ -56,6 +56,7 @@ class Fit:
 
     @property
     def design(self) -> Design:
+        """The model, trials and contrasts, as the sampler was given them."""
         return self.posterior.design
 
     @property
@@ -126,6 +127,7 @@ class Fit:
 
     @property
     def person_elpd(self) -> Floats:
+        """Each person's part of `elpd`."""
         counts = self.design.choices.facts["predicted"].sum(axis=0).astype(int)
         return np.array([own.sum() for own in np.split(self.loo.elpd, counts.cumsum()[:-1])])
 

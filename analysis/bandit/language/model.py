@@ -79,6 +79,7 @@ class Model:
 
     @property
     def needs_gaze(self) -> bool:
+        """Whether the model reads a dwell time."""
         return any(name.endswith("_dwell") for name in self.step.facts)
 
     @property

@@ -6,6 +6,7 @@ from dataclasses import replace
 from gazebias.analysis.bandit.language.model import Model
 from gazebias.analysis.bandit.models.paper import PAPER, WITH_TRACE
 from gazebias.analysis.bandit.models.rivals import ADDITIONS, RIVALS
+from gazebias.analysis.bandit.models.wide import NAME as WIDE
 from gazebias.analysis.bandit.models.wide import wide_model
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.settings.bandit_analysis import BanditAnalysisSettings
@@ -38,7 +39,8 @@ def find_model(
     model = (MODELS | users)[name]
     for addition, add in ADDITIONS.items():
         model = add(model) if addition in additions else model
-    return model if name in users or settings is None else configured(model, settings)
+    # No setting may change the verdict's model.
+    return model if name in (*users, WIDE) or settings is None else _configured(model, settings)
 
 
 def find_models(
@@ -68,7 +70,7 @@ def require_known(names: Iterable[str], setting: str, models: Iterable[Model] = 
         )
 
 
-def configured(model: Model, settings: BanditAnalysisSettings) -> Model:
+def _configured(model: Model, settings: BanditAnalysisSettings) -> Model:
     """A built-in model with the priors and the starting value of these settings."""
     priors = settings.priors
     require_known([*priors.mean, *priors.sd], "analysis.bandit.priors")

@@ -13,7 +13,6 @@ from gazebias.analysis.bandit.fitting.design import varying
 from gazebias.analysis.bandit.fitting.draws import pooled, summarise
 from gazebias.analysis.bandit.fitting.fit import Fit, fit_model
 from gazebias.analysis.bandit.language.model import Model
-from gazebias.analysis.bandit.models import configured
 from gazebias.analysis.bandit.models.wide import wide_model
 from gazebias.analysis.bandit.verdict.measures import Key, Measures
 from gazebias.analysis.bandit.verdict.twins import MOST, Twin, calibrated_all, twins_of
@@ -127,7 +126,7 @@ def judge(
 
     `claims` limits that to some of: bias, looking and the columns of `by`.
     """
-    model = configured(model_for(choices), settings)
+    model = model_for(choices)
     fit = fit_model(choices, model, settings, seed, varying(model, choices, by, ALWAYS_ALIKE))
     measures = Measures(fit.design)
     fitted = measures.of_group(pooled(fit.draws.coefficients))

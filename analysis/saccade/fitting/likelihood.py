@@ -92,6 +92,7 @@ def count_patterns(trials: pd.DataFrame) -> np.ndarray:
 
 @lru_cache(maxsize=2)
 def likelihood(match_probability: float, n_sensory: int) -> Likelihood:
+    """The chance of each pattern of patches and answer, for every observer on the fit's grid."""
     sampler = make_sampler(match_probability, n_sensory, N_COGNITIVE)
     matches = PATTERNS[PATCHES].eq(PATTERNS["choice"], axis=0).to_numpy()
     if_right, if_wrong = (
