@@ -122,7 +122,7 @@ def test_a_session_begun_by_an_earlier_release_goes_on_without_the_test(tmp_path
     lines = (folder / "journal.jsonl").read_bytes().splitlines(keepends=True)
     third = [at for at, line in enumerate(lines) if b'"kind":"saccade"' in line][2]
     (folder / "journal.jsonl").write_bytes(b"".join(lines[:third]))
-    for name in ("checksums.json", "trials.csv", "flips.csv", "gaze_events.csv"):
+    for name in ("checksums.json", "payment.json", "trials.csv", "flips.csv", "gaze_events.csv"):
         (folder / name).unlink()
     for path in sorted((folder / "samples").iterdir())[len(read_session(folder).all(Episode)) :]:
         path.unlink()

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from gazebias.analysis.report.wording import counted
+from gazebias.analysis.report.wording import counted, listed
 from gazebias.analysis.study.methods.wording import blank, in_words
 from gazebias.analysis.study.review import Review
 from gazebias.sessions.settings.bandit import BanditSettings
@@ -24,8 +24,8 @@ GIVEN_BY = {
 def groups(reviews: Sequence[Review]) -> str:
     people = {review.info.participant: review.info.cell.group for review in reviews}
     sizes = Counter(filter(None, people.values()))
-    listed = ", ".join(f"{name} ({size})" for name, size in sorted(sizes.items()))
-    return listed and f" The groups, each counterbalanced by itself, were: {listed}."
+    words = listed(f"{size} in the group {name}" for name, size in sorted(sizes.items()))
+    return f" There were {words}, each counterbalanced by itself." if sizes else ""
 
 
 def bandit_design(reviews: Sequence[Review]) -> str:

@@ -32,7 +32,7 @@ def participants(
         text += f" The experimenter excluded {excluded} more ({blank('reasons')})."
     completed = analysed_rows(trials).dropna(subset="choice")["participant"].value_counts()
     each = completed.reindex(trials["participant"].unique(), fill_value=0)
-    text += f" The number of main trials that each completed was {spread(each, '{:g}', 'number')}."
+    text += f" Each completed {spread(each, '{:g}', 'number')} main trials."
     if partial := sum(not review.quality.summary["finished"] for review in reviews):
         text += f" {counted(partial, 'session')} ended early."
     visits = len(trials[["participant", "visit"]].drop_duplicates())
@@ -104,7 +104,8 @@ def saccade_procedure(trials: pd.DataFrame, reviews: Sequence[Review]) -> str:
         "The task was the gaze-contingent task of Chattoraj et al. (2021), set to "
         f"{saccade('training_trials')} training trials at the first visit and "
         f"{saccade('blocks')} \N{MULTIPLICATION SIGN} {saccade('trials_per_block')} main trials "
-        f"at each (visits analysed per participant: {in_words(visits)}). Stimuli were annuli of "
+        f"at each. Each participant gave {in_words(visits)} of their visits to the analysis. "
+        "Stimuli were annuli of "
         f"band-pass noise, {saccade('patch.diameter_deg')}° across "
         f"({saccade('patch.frequency_cycles_per_deg')} cycles/°, spread "
         f"{saccade('patch.frequency_spread_cycles_per_deg')}; orientation concentration {kappa}; "
