@@ -9,6 +9,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+import gazebias as gb
 from gazebias.experiments.visit import demo
 from support.fake_pylink import installed
 from support.fake_pylink_host import Host
@@ -61,7 +62,9 @@ def test_a_pages_commands_run_in_order(page, lab, tmp_path, monkeypatch):
     monkeypatch.setattr(demo, "PARTICIPANTS", 1)
     commands = commands_of(page)
     if any("--fitted" in command for command in commands):
-        commands.insert(0, ["analyze", "other-lab.csv", "--out", "results"])
+        # The lab's sessions are too short to be sure of a sound fit.
+        gb.simulate("m5", participants=1, seed=1).to_csv("whole-session.csv", index=False)
+        commands.insert(0, ["analyze", "whole-session.csv", "--out", "results"])
     for command in commands:
         added = [] if "--resume" in command else ADDED.get(command[0], [])
         with installed(Host()):
