@@ -18,8 +18,8 @@ from rows import Row, judged
 
 from gazebias.analysis.study import review
 from gazebias.analysis.study.analyze import analyze
-from gazebias.experiments.visit.booking import VisitRequest, book
 from gazebias.experiments.visit.enrolment import Enrolment
+from gazebias.experiments.visit.planning import VisitRequest, plan_visit
 from gazebias.experiments.visit.run import run_visit
 from gazebias.sessions.cohort.inventory import take_inventory
 from gazebias.sessions.cohort.register import editing_register
@@ -62,9 +62,9 @@ def copied_study(folder: Path, sessions: list[Session], people: int) -> Path:
 def start_run(folder: Path) -> None:
     """All that `run` does with the study before the first screen. No tracker is opened."""
     request = VisitRequest(folder, uuid.uuid4().hex, "bandit")
-    booking = book(request)
+    plan = plan_visit(request)
     require_idle_eyelink(folder)
-    Enrolment(request, booking, print).commit()
+    Enrolment(request, plan, print).commit()
 
 
 def verifying_s(folder: Path) -> float:

@@ -19,10 +19,10 @@ import pandas as pd
 from numpy.typing import NDArray
 from rows import Row, judged
 
-from gazebias.experiments.engine.desk import Desk, Status
+from gazebias.experiments.engine.operator_console import OperatorConsole, Status
 from gazebias.experiments.synthetic import devices, participant
 from gazebias.experiments.synthetic.eye import Movement, SyntheticEye
-from gazebias.experiments.visit.booking import VisitRequest
+from gazebias.experiments.visit.planning import VisitRequest
 from gazebias.experiments.visit.run import run_visit
 from gazebias.hardware.virtual_display import VirtualDisplay
 from gazebias.sessions.session import Session
@@ -34,13 +34,13 @@ FRAME_MS = 1000 / 120
 TIMED_PHASES = ("hold", "outcomes", "fixation", "patches", "cue", "answer")
 
 
-def play(task: Any, seed: int, *overrides: str, desk: Desk | None = None) -> Session:
+def play(task: Any, seed: int, *overrides: str, console: OperatorConsole | None = None) -> Session:
     with TemporaryDirectory() as folder:
         create_study(Path(folder))
         request = VisitRequest(
             Path(folder), "1", task, headless=True, overrides=overrides, seed=seed
         )
-        return run_visit(request, desk)
+        return run_visit(request, console)
 
 
 def work_per_frame_ms(task: str, seed: int, *overrides: str) -> NDArray[np.float64]:
@@ -81,7 +81,7 @@ def memory_growth_mb(seed: int) -> float:
 
     tracemalloc.start()
     try:
-        play("bandit", seed, "bandit.main_trials=640", desk=Desk(show_status=note))
+        play("bandit", seed, "bandit.main_trials=640", console=OperatorConsole(show_status=note))
     finally:
         tracemalloc.stop()
     return (sizes[-1] - sizes[0]) / 1e6

@@ -48,8 +48,8 @@ def run(
     overrides: Overrides = None,
 ) -> None:
     """Run one visit of one participant."""
-    from gazebias.cli.terminal import operator_desk
-    from gazebias.experiments.visit.booking import VisitRequest
+    from gazebias.cli.terminal import operator_console
+    from gazebias.experiments.visit.planning import VisitRequest
     from gazebias.experiments.visit.run import run_visit
     from gazebias.sessions.cohort.payment import pay_for
 
@@ -67,10 +67,10 @@ def run(
         overrides=overrides or (),
         seed=seed,
     )
-    with operator_desk(listens=not headless) as desk:
-        desk.notes.extend(note or ())
+    with operator_console(listens=not headless) as console:
+        console.notes.extend(note or ())
         try:
-            session = run_visit(request, desk)
+            session = run_visit(request, console)
         except KeyboardInterrupt:
             raise GazebiasError(
                 "Stopped at once. To go on, or to complete the files and the backup, add --resume "
@@ -79,7 +79,7 @@ def run(
     pay = pay_for(session)
     print(f"Pay{'' if session.is_finished else ' so far'}: {pay.in_words(pay.total)}")
     print(f"Saved in {session.folder}")
-    for text in desk.notes:
+    for text in console.notes:
         say(f'This note came too late. To save it, run again with --resume --note "{text}".')
     if session.unfetched_host_names():
         say("The EDF file is still on the tracker's host. Get it with `gazebias fetch-edf`.")

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from types import FrameType
 
 from gazebias.cli.windows_console import guarded_console, is_terminal
-from gazebias.experiments.engine.desk import Desk, Request, Status
+from gazebias.experiments.engine.operator_console import OperatorConsole, Request, Status
 
 WORDS = {
     **dict.fromkeys(("pause", "p", "wait"), Request.PAUSE),
@@ -36,13 +36,13 @@ LOGGED_EVERY_TRIALS = 20
 
 
 @contextmanager
-def operator_desk(listens: bool) -> Iterator[Desk]:
+def operator_console(listens: bool) -> Iterator[OperatorConsole]:
     """Ctrl-C stops at the next safe moment; a second one stops at once."""
     line = StatusLine()
-    desk = Desk(line.tell, line.show, takes_notes=listens and is_terminal(sys.stdin))
+    console = OperatorConsole(line.tell, line.show, takes_notes=listens and is_terminal(sys.stdin))
 
     def stop(number: int, _frame: FrameType | None) -> None:
-        desk.request = Request.QUIT
+        console.request = Request.QUIT
         # The other signals may come twice without anyone insisting.
         if number == signal.SIGINT:
             signal.signal(number, signal.default_int_handler)
@@ -52,39 +52,39 @@ def operator_desk(listens: bool) -> Iterator[Desk]:
     # Under nohup, a closed terminal is meant to change nothing.
     heeded = [n for n in numbers if n == signal.SIGINT or signal.getsignal(n) != signal.SIG_IGN]
     earlier = {number: signal.signal(number, stop) for number in heeded}
-    if desk.takes_notes:
+    if console.takes_notes:
         line.tell(HELP)
-        threading.Thread(target=_listen, args=(desk,), daemon=True).start()
+        threading.Thread(target=_listen, args=(console,), daemon=True).start()
     try:
-        with guarded_console(stop=lambda: setattr(desk, "request", Request.QUIT)):
-            yield desk
+        with guarded_console(stop=lambda: setattr(console, "request", Request.QUIT)):
+            yield console
     finally:
         line.end()
         for number, handler in earlier.items():
             signal.signal(number, handler)
 
 
-def take_line(desk: Desk, line: str) -> None:
+def take_line(console: OperatorConsole, line: str) -> None:
     """Act on a line of the operator's, and say what came of it."""
     text = ESCAPE_CODES.sub("", line).strip()
     if not text:
         return
-    desk.lines_typed += 1
-    word, is_paused = " ".join(text.lower().rstrip(".!").split()), bool(desk.offers)
+    console.lines_typed += 1
+    word, is_paused = " ".join(text.lower().rstrip(".!").split()), bool(console.offers)
     if word in ("help", "?"):
-        desk.tell(HELP)
+        console.tell(HELP)
     elif (request := WORDS.get(word)) is None:
-        desk.notes.append(text)
+        console.notes.append(text)
         state = "is still paused: continue goes on" if is_paused else "runs on: pause halts it"
-        desk.tell(f"Saved as a note. The session {state}.")
-    elif not desk.ask_for(request):
+        console.tell(f"Saved as a note. The session {state}.")
+    elif not console.ask_for(request):
         state = "is paused" if is_paused else "is not paused"
-        desk.tell(f"{text} does nothing at the moment. The session {state}.")
+        console.tell(f"{text} does nothing at the moment. The session {state}.")
     elif not is_paused:
-        desk.tell(f"{HEARD[desk.request or request]} at the next safe moment.")
+        console.tell(f"{HEARD[console.request or request]} at the next safe moment.")
 
 
-def _listen(desk: Desk) -> None:
+def _listen(console: OperatorConsole) -> None:
     # Its own file object: a thread blocked in sys.stdin would abort the interpreter's exit.
     descriptor, encoding = sys.stdin.fileno(), sys.stdin.encoding
     with (
@@ -92,7 +92,7 @@ def _listen(desk: Desk) -> None:
         open(descriptor, encoding=encoding, errors="replace", closefd=False) as lines,
     ):
         for line in lines:
-            take_line(desk, line)
+            take_line(console, line)
 
 
 def _write(text: str) -> None:

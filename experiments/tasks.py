@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from gazebias.experiments.bandit import session as bandit
 from gazebias.experiments.bandit.trial import BanditTrial
-from gazebias.experiments.engine.conductor import Conductor
-from gazebias.experiments.engine.stage import Script
+from gazebias.experiments.engine.context import Script
+from gazebias.experiments.engine.controller import SessionController
 from gazebias.experiments.saccade import session as saccade
 from gazebias.experiments.saccade.single_patch import FoveaTrial, StrengthTrial
 from gazebias.experiments.saccade.trial import SaccadeTrial
@@ -25,8 +25,8 @@ if TYPE_CHECKING:
 
 class PlayedTask(NamedTuple):
     has_trials_left: Callable[[Session], bool]
-    run_trials: Callable[[Conductor], None]
-    farewell: Callable[[Conductor], None]
+    run_trials: Callable[[SessionController], None]
+    farewell: Callable[[SessionController], None]
     scripts: tuple[type[Script], ...]
     # Each reason why a screen cannot show it, with its remedy.
     fit_problems: Callable[[Study, Screen], list[str]]

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
 from gazebias.sessions.storage.records import KeyPress
-from gazebias.stimuli.scene import Look, Scene
+from gazebias.stimuli.scene import Scene, Stimulus
 from gazebias.stimuli.tones import Tone
 
 # Allowed for drawing a scene, before the refresh that shows it.
@@ -38,7 +38,7 @@ class Display(Protocol):
     def now_ms(self) -> float:
         """The task's clock, which stamps flips, key presses and gaze samples."""
 
-    def prepare(self, looks: Iterable[Look]) -> None:
+    def prepare(self, stimuli: Iterable[Stimulus]) -> None:
         """Build what the coming scenes hold, so that showing them creates nothing."""
 
     def show(self, scene: Scene, /) -> float:

@@ -7,7 +7,7 @@ from typing import Any
 
 from gazebias.hardware.display import DRAWING_MS
 from gazebias.sessions.storage.records import KeyPress
-from gazebias.stimuli.scene import Look, Scene
+from gazebias.stimuli.scene import Scene, Stimulus
 from gazebias.stimuli.tones import Tone
 
 
@@ -26,7 +26,7 @@ class VirtualDisplay:
     def now_ms(self) -> float:
         return self._now_ms
 
-    def prepare(self, looks: Iterable[Look]) -> None:
+    def prepare(self, stimuli: Iterable[Stimulus]) -> None:
         """There is nothing to build."""
 
     def show(self, _scene: Scene, /) -> float:

@@ -26,7 +26,7 @@ from gazebias.sessions.settings.rig import ScreenSettings
 from gazebias.sessions.storage.records import KeyPress
 from gazebias.stimuli.geometry import Point
 from gazebias.stimuli.painter import Painter
-from gazebias.stimuli.scene import BLANK, Look, Patch, Placed, Scene, Text
+from gazebias.stimuli.scene import BLANK, Patch, Placed, Scene, Stimulus, Text
 from gazebias.stimuli.tones import Tone
 
 MARGIN_PX = 2
@@ -68,7 +68,7 @@ class Window:
         self._pointer = Pointer(self.now_ms)
         self.psychopy_window.winHandle.push_handlers(self._pointer)
         self._state = WindowState(self.psychopy_window.winHandle)
-        self._stimuli: dict[Look, Any] = {}
+        self._drawables: dict[Stimulus, Any] = {}
         self._spare_images: list[Any] = []
 
         low_ms, middle_ms, high_ms = np.percentile(self._flip_intervals_ms(50)[10:], [25, 50, 75])
@@ -96,29 +96,31 @@ class Window:
     def now_ms(self) -> float:
         return float(core.getTime()) * 1000
 
-    def prepare(self, looks: Iterable[Look]) -> None:
+    def prepare(self, stimuli: Iterable[Stimulus]) -> None:
         if self._state.is_destroyed:
             return
-        wanted = set(looks)
+        wanted = set(stimuli)
         # Patches are never shown again, so their textures are reused and memory stays flat.
-        for old in [look for look in self._stimuli if isinstance(look, Patch)]:
+        for old in [stimulus for stimulus in self._drawables if isinstance(stimulus, Patch)]:
             if old not in wanted:
-                self._spare_images.append(self._stimuli.pop(old))
-        for look in wanted - self._stimuli.keys():
-            self._stimuli[look] = self._text(look) if isinstance(look, Text) else self._image(look)
+                self._spare_images.append(self._drawables.pop(old))
+        for stimulus in wanted - self._drawables.keys():
+            self._drawables[stimulus] = (
+                self._text(stimulus) if isinstance(stimulus, Text) else self._image(stimulus)
+            )
             # The first draw is far slower than later ones.
-            self._stimuli[look].draw()
+            self._drawables[stimulus].draw()
         self.psychopy_window.clearBuffer()
 
     def show(self, scene: Scene) -> float:
         if self._state.is_destroyed:
             return self.now_ms()
         for item in scene.items:
-            stimulus = self._stimuli[item.look]
+            drawable = self._drawables[item.stimulus]
             position = self._position(item)
-            if tuple(stimulus.pos) != position:
-                stimulus.pos = position
-            stimulus.draw()
+            if tuple(drawable.pos) != position:
+                drawable.pos = position
+            drawable.draw()
         return float(self.psychopy_window.flip()) * 1000
 
     def idle(self, until_ms: float, eager: bool) -> None:
@@ -192,7 +194,7 @@ class Window:
         }
 
     def close(self) -> None:
-        self._stimuli.clear()
+        self._drawables.clear()
         self._spare_images.clear()
         self.psychopy_window.close()
 
@@ -204,30 +206,30 @@ class Window:
             (self._screen.height_px - top - bottom) / 2 * self.scale,
         )
 
-    def _image(self, look: Look) -> Any:
+    def _image(self, stimulus: Stimulus) -> Any:
         # A PIL image keeps row 0 at the top. An array would be drawn upside down.
         # The clear margin keeps a scaled image's edge from blending with black.
         clear = (*[self._painter.background_level] * 3, 0)
-        image = ImageOps.expand(self._painter.paint(look), MARGIN_PX, fill=clear)
+        image = ImageOps.expand(self._painter.paint(stimulus), MARGIN_PX, fill=clear)
         size = image.width * self.scale, image.height * self.scale
         if not self._spare_images:
             return visual.ImageStim(
                 self.psychopy_window, image, size=size, units="pix", interpolate=self.scale != 1
             )
-        stimulus = self._spare_images.pop()
-        stimulus.image, stimulus.size = image, size
-        return stimulus
+        drawable = self._spare_images.pop()
+        drawable.image, drawable.size = image, size
+        return drawable
 
-    def _text(self, look: Text) -> Any:
-        direction = "ltr" if look.is_for_operator else self._instructions.direction
+    def _text(self, stimulus: Text) -> Any:
+        direction = "ltr" if stimulus.is_for_operator else self._instructions.direction
         return visual.TextStim(
             self.psychopy_window,
-            look.words,
+            stimulus.words,
             font=self._instructions.font,
             color="black",
             units="pix",
-            height=look.height_px * self.scale,
-            wrapWidth=look.width_px * self.scale,
+            height=stimulus.height_px * self.scale,
+            wrapWidth=stimulus.width_px * self.scale,
             languageStyle=LANGUAGE_STYLES[direction],
         )
 

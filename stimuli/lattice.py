@@ -16,7 +16,7 @@ Spot = tuple[int, int]
 Pair = tuple[int, int]
 
 
-class Stand(NamedTuple):
+class LatticePosition(NamedTuple):
     """The fixated spot, the two spots that the next pair must avoid, and the pairs to come."""
 
     spot: Spot = (0, 0)
@@ -26,10 +26,10 @@ class Stand(NamedTuple):
     def neighbour(self, direction: int) -> Spot:
         return self.spot[0] + STEPS[direction][0], self.spot[1] + STEPS[direction][1]
 
-    def after(self, pair: Pair, chosen: int) -> "Stand":
-        """The stand after a saccade to the first (0) or second (1) of a pair."""
+    def after(self, pair: Pair, chosen: int) -> "LatticePosition":
+        """The position after a saccade to the first (0) or second (1) of a pair."""
         barred = (self.spot, self.neighbour(pair[1 - chosen]))
-        return Stand(self.neighbour(pair[chosen]), barred, self.pairs_left - 1)
+        return LatticePosition(self.neighbour(pair[chosen]), barred, self.pairs_left - 1)
 
 
 @dataclass(frozen=True)
@@ -43,25 +43,25 @@ class Lattice:
         offset_px = offset * self.screen.px_per_deg
         return self.screen.centre.moved(round(offset_px.real), -round(offset_px.imag))
 
-    def pairs(self, stand: Stand) -> tuple[Pair, ...]:
+    def pairs(self, position: LatticePosition) -> tuple[Pair, ...]:
         """Adjacent directions from which the trial can go on whichever of the two is chosen."""
-        return _pairs(self, stand)
+        return _pairs(self, position)
 
     @property
     def fits(self) -> bool:
         """A trial can start in every direction."""
-        return len(self.pairs(Stand())) == len(STEPS)
+        return len(self.pairs(LatticePosition())) == len(STEPS)
 
 
 @cache
-def _pairs(lattice: Lattice, stand: Stand) -> tuple[Pair, ...]:
+def _pairs(lattice: Lattice, position: LatticePosition) -> tuple[Pair, ...]:
     def is_open(pair: Pair, chosen: int) -> bool:
-        spot = stand.neighbour(pair[chosen])
+        spot = position.neighbour(pair[chosen])
         area = Rectangle.around(lattice.point(spot), lattice.patch_px, lattice.patch_px)
         return (
-            spot not in stand.barred
+            spot not in position.barred
             and lattice.screen.holds(area)
-            and (stand.pairs_left == 1 or bool(_pairs(lattice, stand.after(pair, chosen))))
+            and (position.pairs_left == 1 or bool(_pairs(lattice, position.after(pair, chosen))))
         )
 
     adjacent = [(direction, (direction + 1) % len(STEPS)) for direction in range(len(STEPS))]

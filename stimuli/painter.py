@@ -1,4 +1,4 @@
-"""Turn looks into pixels, with the screen's gamma undone where luminance matters."""
+"""Turn stimuli into pixels, with the screen's gamma undone where luminance matters."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw
 
 from gazebias.sessions.settings.saccade import PatchSettings
 from gazebias.stimuli.noise import patch_levels, radii
-from gazebias.stimuli.scene import WHITE, Box, Cross, Disc, Look, Patch, Ring, Symbol
+from gazebias.stimuli.scene import WHITE, Box, Cross, Disc, Patch, Ring, Stimulus, Symbol
 from gazebias.stimuli.symbols import built_in_symbol
 
 RING_COLOUR = "#0072b2"
@@ -27,34 +27,36 @@ class Painter:
     def background_level(self) -> int:
         return int(self._encoded(self.patch_settings.mean_level))
 
-    def paint(self, look: Look) -> Image.Image:
-        """An RGBA image of the look's size. Text is left to the window."""
-        image = Image.new("RGBA", (look.width_px, look.height_px))
-        whole = (0, 0, look.width_px - 1, look.height_px - 1)
-        match look:
+    def paint(self, stimulus: Stimulus) -> Image.Image:
+        """An RGBA image of the stimulus's size. Text is left to the window."""
+        image = Image.new("RGBA", (stimulus.width_px, stimulus.height_px))
+        whole = (0, 0, stimulus.width_px - 1, stimulus.height_px - 1)
+        match stimulus:
             case Patch():
-                grey = self._encoded(patch_levels(look, self.patch_settings))
-                return _grey_image(grey, radii(look.width_px) <= 1)
+                grey = self._encoded(patch_levels(stimulus, self.patch_settings))
+                return _grey_image(grey, radii(stimulus.width_px) <= 1)
             case Disc():
-                radius, edge = radii(look.width_px), look.width_px / 2
+                radius, edge = radii(stimulus.width_px), stimulus.width_px / 2
                 centre = ((DISC_CENTRE_SHARE - radius) * edge + 0.5).clip(0, 1)
                 return _grey_image(255 * centre, ((1 - radius) * edge).clip(0, 1))
             case Symbol(name=name) if name in self.symbol_files:
                 with Image.open(self.symbol_files[name]) as own:
                     return own.convert("RGBA")
             case Symbol(name=name):
-                return built_in_symbol(name, look.width_px)
+                return built_in_symbol(name, stimulus.width_px)
             case Cross():
-                inset = look.width_px * 5 // 12
-                far = look.width_px - 1 - inset
+                inset = stimulus.width_px * 5 // 12
+                far = stimulus.width_px - 1 - inset
                 for bar in ((0, inset, whole[2], far), (inset, 0, far, whole[3])):
                     ImageDraw.Draw(image).rectangle(bar, fill=WHITE)
             case Box():
-                ImageDraw.Draw(image).rectangle(whole, outline=look.colour, width=look.line_px)
+                ImageDraw.Draw(image).rectangle(
+                    whole, outline=stimulus.colour, width=stimulus.line_px
+                )
             case Ring():
                 ImageDraw.Draw(image).ellipse(whole, outline=RING_COLOUR, width=2)
             case _:
-                raise TypeError(f"no way to paint {look}")
+                raise TypeError(f"no way to paint {stimulus}")
         return image
 
     def _encoded(self, linear_level: ArrayLike) -> NDArray[np.float64]:

@@ -1,4 +1,4 @@
-"""What is on the screen, as plain data. A look says what a thing is; a scene says where."""
+"""What is on the screen, as plain data. A stimulus says what a thing is; a scene says where."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -34,7 +34,7 @@ class Phase(StrEnum):
 
 
 @dataclass(frozen=True)
-class Look:
+class Stimulus:
     width_px: int
     height_px: int
 
@@ -45,7 +45,7 @@ class Look:
 
 
 @dataclass(frozen=True)
-class Patch(Look):
+class Patch(Stimulus):
     orientation: int  # +1 leans clockwise of vertical, -1 anticlockwise
     orientation_kappa: float
     seed: int
@@ -58,22 +58,22 @@ class Patch(Look):
 
 
 @dataclass(frozen=True)
-class Cross(Look):
+class Cross(Stimulus):
     pass
 
 
 @dataclass(frozen=True)
-class Disc(Look):
+class Disc(Stimulus):
     """A dark circle with a light centre to look at."""
 
 
 @dataclass(frozen=True)
-class Ring(Look):
+class Ring(Stimulus):
     """The outline of a gaze window, for dry runs."""
 
 
 @dataclass(frozen=True)
-class Symbol(Look):
+class Symbol(Stimulus):
     name: str
 
     @property
@@ -82,7 +82,7 @@ class Symbol(Look):
 
 
 @dataclass(frozen=True)
-class Box(Look):
+class Box(Stimulus):
     """A frame drawn inside its edge."""
 
     colour: str
@@ -99,7 +99,7 @@ class Cover(Box):
 
 
 @dataclass(frozen=True)
-class Text(Look):
+class Text(Stimulus):
     """Centred lines, wrapped at width_px, in letters height_px high."""
 
     words: str
@@ -111,18 +111,18 @@ class Text(Look):
 
 
 class Placed(NamedTuple):
-    look: Look
+    stimulus: Stimulus
     centre: Point
 
     @property
     def area(self) -> Rectangle:
-        return Rectangle.around(self.centre, self.look.width_px, self.look.height_px)
+        return Rectangle.around(self.centre, self.stimulus.width_px, self.stimulus.height_px)
 
     def sketch(self) -> Drawn:
         left, top, right, bottom = self.area
-        kind = type(self.look).__name__.lower()
+        kind = type(self.stimulus).__name__.lower()
         centre = (left + right) / 2, (top + bottom) / 2
-        return Drawn(kind, *centre, right - left, bottom - top, self.look.value)
+        return Drawn(kind, *centre, right - left, bottom - top, self.stimulus.value)
 
 
 class InterestArea(NamedTuple):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from gazebias.experiments.engine.stage import Stage
+from gazebias.experiments.engine.context import Context
 from gazebias.experiments.engine.wording import filled
 from gazebias.sessions.settings.bandit import BanditSettings
 from gazebias.sessions.settings.instructions import BanditInstructions, Page, Question
@@ -27,17 +27,17 @@ UNSAID = ("free", "always", "no_deadline", "no_rating")
 class Briefing:
     """The pages and questions that open a session, and the rules that open each condition."""
 
-    def __init__(self, stage: Stage) -> None:
-        self._stage, self._words = stage, stage.study.instructions.bandit
-        main = [plan for plan in stage.info.schedule if not plan.practice]
+    def __init__(self, context: Context) -> None:
+        self._context, self._words = context, context.study.instructions.bandit
+        main = [plan for plan in context.info.schedule if not plan.practice]
         self._rules = {
-            name: _rules(stage.study.bandit, name, [p for p in main if p.condition == name])
+            name: _rules(context.study.bandit, name, [p for p in main if p.condition == name])
             for name in dict.fromkeys(plan.condition for plan in main)
         }
         self._has_own_pages = self._words.pages != BanditInstructions().pages
         # A lab that fixed the rates and wrote its own pages has said so there.
         told = [PAPERS_RULES, *[PAPERS_RULES | {"rates": "fixed_rates"}] * self._has_own_pages]
-        self._is_as_in_paper = not stage.study.payment.starting_points and all(
+        self._is_as_in_paper = not context.study.payment.starting_points and all(
             rules in told for rules in self._rules.values()
         )
         # Conditions that take turns within a block have no page to open them.
@@ -56,8 +56,8 @@ class Briefing:
             told += [(n, t) for n in self._rules if n not in words.conditions for t in differing]
         sentences = (self._sentence(n, t) for n, t in told if self._rules[n][t] not in UNSAID)
         said = list(dict.fromkeys(sentences))
-        if points := self._stage.study.payment.starting_points:
-            said.append(filled(self._stage, words.rules.starting_points, starting_points=points))
+        if points := self._context.study.payment.starting_points:
+            said.append(filled(self._context, words.rules.starting_points, starting_points=points))
         rules = (said[at : at + RULES_PER_PAGE] for at in range(0, len(said), RULES_PER_PAGE))
         pages = words.pages if self._has_own_pages else words.general_pages
         return (*pages, *(_page(each) for each in rules), *self._own_pages())
@@ -93,11 +93,11 @@ class Briefing:
         return [t for t in topics if len({self._sentence(name, t) for name in self._rules}) > 1]
 
     def _sentence(self, condition: str | None, topic: str) -> str:
-        bandit = self._stage.study.bandit.under(condition)
+        bandit = self._context.study.bandit.under(condition)
         worse, better = map(points_in_words, bandit.outcomes)
         seconds = f"{(bandit.response_deadline_ms or 0) / 1000:g}"
         template = getattr(self._words.rules, self._rules[condition][topic])
-        return filled(self._stage, template, worse=worse, better=better, seconds=seconds)
+        return filled(self._context, template, worse=worse, better=better, seconds=seconds)
 
 
 def points_in_words(points: int) -> str:

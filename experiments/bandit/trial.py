@@ -7,8 +7,8 @@ from typing import Any, ClassVar
 from gazebias.analysis.study.feedback_gaze import feedback_gaze, shown_periods
 from gazebias.experiments.bandit import feedback, scenes
 from gazebias.experiments.bandit.scenes import SIDES
+from gazebias.experiments.engine.context import Context, Script, square_around
 from gazebias.experiments.engine.gaze_steps import LINK_PATIENCE_MS, await_fixation
-from gazebias.experiments.engine.stage import Script, Stage, square_around
 from gazebias.experiments.engine.steps import (
     Inputs,
     Prepare,
@@ -17,9 +17,9 @@ from gazebias.experiments.engine.steps import (
     Steps,
     await_any_of,
     await_key,
-    looks_of,
     refuse_if_typed,
     show_at,
+    stimuli_of,
     wait_until,
 )
 from gazebias.sessions.seeds import random_stream
@@ -40,23 +40,23 @@ class BanditTrial(BanditPlan, Script):
     # False when the operator has waived the fixation for this trial.
     gaze_gated: bool = True
 
-    def steps(self, stage: Stage, inputs: Inputs) -> Steps[dict[str, Any]]:
-        bandit = stage.study.bandit
-        symbols = scenes.symbol_scene(stage, self.symbols)
-        offer = scenes.choice_scene(stage, symbols, self.forced)
-        outcomes = scenes.Outcomes(stage, symbols, self.rewards)
+    def steps(self, context: Context, inputs: Inputs) -> Steps[dict[str, Any]]:
+        bandit = context.study.bandit
+        symbols = scenes.symbol_scene(context, self.symbols)
+        offer = scenes.choice_scene(context, symbols, self.forced)
+        outcomes = scenes.Outcomes(context, symbols, self.rewards)
         is_rated = bandit.confidence_levels and not self.forced
-        scale = scenes.rating_scenes(stage, bandit.confidence_levels or 0) if is_rated else []
-        missed, marked = scenes.missed_scene(stage), scenes.hold_scene(stage, symbols, "left")
+        scale = scenes.rating_scenes(context, bandit.confidence_levels or 0) if is_rated else []
+        missed, marked = scenes.missed_scene(context), scenes.hold_scene(context, symbols, "left")
         covers = outcomes.scene((), SIDES)
-        yield Prepare(looks_of(offer, missed, *scale, marked, covers, outcomes.scene(SIDES)))
+        yield Prepare(stimuli_of(offer, missed, *scale, marked, covers, outcomes.scene(SIDES)))
         blank_ms = yield Show(BLANK)
 
         if self.earlier_choice:
             (side, rt_ms), confidence = self.earlier_choice, self.earlier_confidence
         else:
             shown_ms = yield from show_at(inputs, offer, blank_ms + bandit.between_trials_ms)
-            response = yield from self._await_choice(stage, inputs, shown_ms)
+            response = yield from self._await_choice(context, inputs, shown_ms)
             if response is None:
                 yield Save(Choice(trial=self.trial, side=None, rt_ms=None))
                 # As long as the feedback, so that missing trials is no way to leave early.
@@ -64,13 +64,15 @@ class BanditTrial(BanditPlan, Script):
                 yield from show_at(inputs, BLANK, end_ms, may_interrupt=False)
                 return {"choice": None}
             side, rt_ms = response
-            confidence = (yield from self._rate(stage, inputs, scale)) if scale else None
+            confidence = (yield from self._rate(context, inputs, scale)) if scale else None
         yield Save(Choice(trial=self.trial, side=side, rt_ms=rt_ms, confidence=confidence))
 
         needs_reminder = self.earlier_choice or scale
-        circle_ms = yield Show(scenes.hold_scene(stage, symbols, side if needs_reminder else None))
+        circle_ms = yield Show(
+            scenes.hold_scene(context, symbols, side if needs_reminder else None)
+        )
         if self.gaze_gated:
-            window = scenes.fixation_window(stage)
+            window = scenes.fixation_window(context)
             yield from await_fixation(
                 inputs, window, circle_ms, bandit.fixation_hold_ms, bandit.fixation_timeout_ms
             )
@@ -78,43 +80,43 @@ class BanditTrial(BanditPlan, Script):
             yield from wait_until(inputs, circle_ms + bandit.fixation_hold_ms)
 
         # Outcomes can be shown only once, so nothing may cut them short.
-        end_ms = yield from self._show_outcomes(stage, inputs, outcomes, side)
+        end_ms = yield from self._show_outcomes(context, inputs, outcomes, side)
         yield from show_at(inputs, BLANK, end_ms, may_interrupt=False)
         yield from wait_until(inputs, end_ms + LINK_PATIENCE_MS, may_interrupt=False)
         return {"choice": side, "rt_ms": rt_ms, "gaze_gated": int(self.gaze_gated)}
 
-    def gaze_areas(self, stage: Stage) -> list[Rectangle]:
-        boxes = [area for _, area in scenes.Outcomes(stage, BLANK, self.rewards).areas]
-        return [square_around(scenes.fixation_window(stage)), *boxes]
+    def gaze_areas(self, context: Context) -> list[Rectangle]:
+        boxes = [area for _, area in scenes.Outcomes(context, BLANK, self.rewards).areas]
+        return [square_around(scenes.fixation_window(context)), *boxes]
 
     def measure(
-        self, stage: Stage, result: dict[str, Any], flips: Sequence[Flip], samples: Samples
+        self, context: Context, result: dict[str, Any], flips: Sequence[Flip], samples: Samples
     ) -> dict[str, Any]:
         if result["choice"] is None:
             return {"left_dwell": None, "right_dwell": None}
         outcomes_ms = next(flip.flip_ms for flip in flips if flip.phase == Phase.OUTCOMES)
-        measures = feedback_gaze(flips, samples, stage.screen, stage.study.gaze)
-        if stage.study.bandit.reveal != "always":
+        measures = feedback_gaze(flips, samples, context.screen, context.study.gaze)
+        if context.study.bandit.reveal != "always":
             for side, periods in shown_periods(flips).items():
                 measures[f"{side}_shown_ms"] = round(sum(end - start for start, end in periods), 1)
-        return measures | {"drift_deg": stage.drift_deg(samples, outcomes_ms)}
+        return measures | {"drift_deg": context.drift_deg(samples, outcomes_ms)}
 
     def _await_choice(
-        self, stage: Stage, inputs: Inputs, shown_ms: float
+        self, context: Context, inputs: Inputs, shown_ms: float
     ) -> Steps[tuple[Side, float] | None]:
         """The side and the reaction time. In a forced trial, the other key does nothing."""
-        sides = {getattr(stage.study.keys, s): s for s in SIDES if self.forced in (None, s)}
-        until_ms = shown_ms + (stage.study.bandit.response_deadline_ms or math.inf)
+        sides = {getattr(context.study.keys, s): s for s in SIDES if self.forced in (None, s)}
+        until_ms = shown_ms + (context.study.bandit.response_deadline_ms or math.inf)
         press = yield from await_key(inputs, sides, shown_ms, until_ms)
         if press is None:
             return None
         refuse_if_typed(press, inputs)
         return sides[press.name], round(press.time_ms - shown_ms, 1)
 
-    def _rate(self, stage: Stage, inputs: Inputs, scale: list[Scene]) -> Steps[int]:
+    def _rate(self, context: Context, inputs: Inputs, scale: list[Scene]) -> Steps[int]:
         """From 1. The mark starts anywhere, so that it favours no answer."""
-        keys = stage.study.keys
-        at = int(random_stream(stage.info.seed, "rating", self.trial).integers(len(scale)))
+        keys = context.study.keys
+        at = int(random_stream(context.info.seed, "rating", self.trial).integers(len(scale)))
         moves = {keys.left: -1, keys.right: 1, keys.go_on: 0}
         from_ms = yield Show(scale[at])
         while True:
@@ -127,9 +129,9 @@ class BanditTrial(BanditPlan, Script):
             yield Show(scale[at])
 
     def _show_outcomes(
-        self, stage: Stage, inputs: Inputs, outcomes: scenes.Outcomes, chosen: Side
+        self, context: Context, inputs: Inputs, outcomes: scenes.Outcomes, chosen: Side
     ) -> Steps[float]:
-        bandit, sides = stage.study.bandit, self.sides_with_feedback(chosen)
+        bandit, sides = context.study.bandit, self.sides_with_feedback(chosen)
         if self.reveal_ms:
             chosen_first = sorted(SIDES, key=lambda side: side != chosen)
             turns_ms = list(zip(chosen_first, self.reveal_ms, strict=True))

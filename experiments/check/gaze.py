@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from gazebias.experiments.check import look_here, photodiode
-from gazebias.experiments.check.bench import Bench, NoAnswer
+from gazebias.experiments.check.context import CheckContext, NoAnswer
 from gazebias.experiments.check.findings import Finding, Status, graded, unchecked
 from gazebias.experiments.check.link import LINK_CHECKS, check_link
 from gazebias.experiments.engine.steps import Interrupted
@@ -30,7 +30,7 @@ SETUP_PATIENCE_MS = 600_000
 class GazeChecks:
     tracker: Tracker
     # None when there is no display.
-    bench: Bench | None
+    context: CheckContext | None
     # Why nobody can look at dots, if that is so.
     no_eye: str | None
     with_photodiode: bool
@@ -62,9 +62,9 @@ class GazeChecks:
         yield self._with_an_eye(look_here.NAME, self._look_here)
         yield from self._link(facts["sample_rate_hz"])
         flips_ms: list[float] = []
-        if self.with_photodiode and self.bench:
+        if self.with_photodiode and self.context:
             with contextlib.suppress(Interrupted):
-                flips_ms = photodiode.flash(self.bench, tracker)
+                flips_ms = photodiode.flash(self.context, tracker)
         if host_name:
             yield from self._file(host_name, session_id, flips_ms)
         elif flips_ms:
@@ -75,45 +75,45 @@ class GazeChecks:
         if not self.tracker.needs_calibration:
             return unchecked("The mouse has no link. Use --tracker eyelink.", *LINK_CHECKS)
         self.tracker.preview("Measuring the link", ())
-        if self.bench is None:
+        if self.context is None:
             return check_link(
                 self.tracker, rate_hz, wall_clock_ms, lambda _: time.sleep(0.001), self.progress
             )
-        display, words = self.bench.display, self.bench.text("Measuring the tracker's link.")
-        display.prepare([words.look])
+        display, words = self.context.display, self.context.text("Measuring the tracker's link.")
+        display.prepare([words.stimulus])
         display.show(Scene(Phase.PAGE, (words,)))
         return check_link(
             self.tracker, rate_hz, display.now_ms, lambda ms: display.idle(ms, True), self.progress
         )
 
-    def _with_an_eye(self, name: str, check: Callable[[Bench], Finding]) -> Finding:
-        if self.no_eye or self.bench is None:
+    def _with_an_eye(self, name: str, check: Callable[[CheckContext], Finding]) -> Finding:
+        if self.no_eye or self.context is None:
             return Finding(name, Status.UNKNOWN, self.no_eye or "There is no window.")
         try:
-            return check(self.bench)
+            return check(self.context)
         except Interrupted as interruption:
             self.no_eye = str(interruption) if isinstance(interruption, NoAnswer) else None
             return Finding(name, Status.UNKNOWN, str(interruption))
 
-    def _look_here(self, bench: Bench) -> Finding:
+    def _look_here(self, context: CheckContext) -> Finding:
         if not self.on_dot:
             verb = "Look" if self.tracker.needs_calibration else "Point the mouse"
-            self._ask(bench, f"{verb} at each dot for as long as it shows.")
-        return look_here.check_look_here(bench, self.tracker, self.on_dot or (lambda _: None))
+            self._ask(context, f"{verb} at each dot for as long as it shows.")
+        return look_here.check_look_here(context, self.tracker, self.on_dot or (lambda _: None))
 
     @staticmethod
-    def _ask(bench: Bench, words: str) -> None:
-        key = bench.study.keys.go_on
-        bench.ask([key], bench.text(f"{words}\n\nPress {key.upper()} to begin."))
+    def _ask(context: CheckContext, words: str) -> None:
+        key = context.study.keys.go_on
+        context.ask([key], context.text(f"{words}\n\nPress {key.upper()} to begin."))
 
-    def _calibration(self, bench: Bench) -> Finding:
+    def _calibration(self, context: CheckContext) -> Finding:
         keys = self.tracker.setup_help
-        self._ask(bench, f"Next comes the tracker's set-up.\n\n{keys}")
-        until_ms = bench.display.now_ms() + SETUP_PATIENCE_MS
-        self.tracker.must_leave_setup = lambda: bench.display.now_ms() > until_ms
-        last = last_attempt(self.tracker.calibrate(), bench.rig.tracker)
+        self._ask(context, f"Next comes the tracker's set-up.\n\n{keys}")
+        until_ms = context.display.now_ms() + SETUP_PATIENCE_MS
+        self.tracker.must_leave_setup = lambda: context.display.now_ms() > until_ms
+        last = last_attempt(self.tracker.calibrate(), context.rig.tracker)
         # The Escape that left the set-up must not skip the next step.
-        bench.display.presses()
+        context.display.presses()
         if self.tracker.must_leave_setup():
             text = f"It was not left within {SETUP_PATIENCE_MS // 60_000} minutes. {keys}"
             return Finding(CALIBRATION, Status.UNKNOWN, text)
@@ -145,5 +145,5 @@ class GazeChecks:
             warns=bool(recording.notes),
             fails=recording.samples.empty,
         )
-        if flips_ms and self.bench:
-            yield photodiode.measured_delay(recording, flips_ms, self.bench.rig.screen.lag_ms)
+        if flips_ms and self.context:
+            yield photodiode.measured_delay(recording, flips_ms, self.context.rig.screen.lag_ms)

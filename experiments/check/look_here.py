@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from gazebias.experiments.check.bench import Bench, show
+from gazebias.experiments.check.context import CheckContext, show
 from gazebias.experiments.check.findings import Finding, Status, graded
 from gazebias.experiments.engine.gaze_check import DOT_DEG, MEASURING_MS, TARGETS
 from gazebias.experiments.engine.steps import Inputs, Steps, wait_until
@@ -24,24 +24,28 @@ FAIL_ERROR_DEG = 2.0
 Points = NDArray[np.float64]
 
 
-def check_look_here(bench: Bench, tracker: Tracker, on_dot: Callable[[Point], object]) -> Finding:
-    targets = [bench.screen.place(*shares) for shares in TARGETS]
-    size_px = bench.screen.whole_px(2 * DOT_DEG)
+def check_look_here(
+    context: CheckContext, tracker: Tracker, on_dot: Callable[[Point], object]
+) -> Finding:
+    targets = [context.screen.place(*shares) for shares in TARGETS]
+    size_px = context.screen.whole_px(2 * DOT_DEG)
     tracker.preview("Look here", [Rectangle.around(dot, size_px, size_px) for dot in targets])
     tracker.start_recording(1)
-    take = bench.new_take(tracker)
+    run = context.new_run(tracker)
     try:
-        gaze_px = bench.play(_follow(bench, take.inputs, targets, on_dot), take)
+        gaze_px = context.play(_follow(context, run.inputs, targets, on_dot), run)
     finally:
-        take.use_tracker(lambda tracker: tracker.stop_recording({"kind": "look_here"}))
-    limit_deg = min(getattr(bench.study, task).gaze_error_limit_deg for task in bench.study.tasks)
-    return judge(np.array(targets), np.array(gaze_px), bench.screen.px_per_deg, limit_deg)
+        run.use_tracker(lambda tracker: tracker.stop_recording({"kind": "look_here"}))
+    limit_deg = min(
+        getattr(context.study, task).gaze_error_limit_deg for task in context.study.tasks
+    )
+    return judge(np.array(targets), np.array(gaze_px), context.screen.px_per_deg, limit_deg)
 
 
 def _follow(
-    bench: Bench, inputs: Inputs, targets: list[Point], on_dot: Callable[[Point], object]
+    context: CheckContext, inputs: Inputs, targets: list[Point], on_dot: Callable[[Point], object]
 ) -> Steps[list[Point]]:
-    dot, gaze_px = Disc(*[bench.screen.whole_px(DOT_DEG)] * 2), []
+    dot, gaze_px = Disc(*[context.screen.whole_px(DOT_DEG)] * 2), []
     for target in targets:
         end_ms = DOT_MS + (yield from show(Scene(Phase.TARGET, (Placed(dot, target),))))
         on_dot(target)

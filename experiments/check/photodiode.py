@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from gazebias.experiments.check.bench import Bench, square
+from gazebias.experiments.check.context import CheckContext, square
 from gazebias.experiments.check.findings import Finding, Status, graded
-from gazebias.experiments.engine.steps import Inputs, Prepare, Show, Steps, looks_of, show_at
+from gazebias.experiments.engine.steps import Inputs, Prepare, Show, Steps, show_at, stimuli_of
 from gazebias.hardware.recordings.recording import Recording
 from gazebias.hardware.tracker import Tracker
 from gazebias.stimuli.geometry import Point
@@ -28,26 +28,26 @@ def stated_delay(lag_ms: float | None) -> Finding:
     return Finding(NAME, Status.UNKNOWN, f"rig.yaml says {lag_ms:g} ms. --photodiode measures it.")
 
 
-def flash(bench: Bench, tracker: Tracker) -> list[float]:
+def flash(context: CheckContext, tracker: Tracker) -> list[float]:
     """Returns the flip of each change to white, on the tracker's clock."""
     tracker.preview("Measuring the screen", ())
     offset_ms = tracker.start_recording(4).clock.offset_ms
-    take = bench.new_take(tracker)
+    run = context.new_run(tracker)
     try:
-        return [flip_ms - offset_ms for flip_ms in bench.play(_flashes(bench, take.inputs), take)]
+        return [flip_ms - offset_ms for flip_ms in context.play(_flashes(context, run.inputs), run)]
     finally:
-        take.use_tracker(lambda tracker: tracker.stop_recording({"kind": "photodiode"}))
+        run.use_tracker(lambda tracker: tracker.stop_recording({"kind": "photodiode"}))
 
 
-def _flashes(bench: Bench, inputs: Inputs) -> Steps[list[float]]:
-    size_px = round(PATCH_SHARE * bench.screen.height_px)
+def _flashes(context: CheckContext, inputs: Inputs) -> Steps[list[float]]:
+    size_px = round(PATCH_SHARE * context.screen.height_px)
     corner = Point(size_px / 2, size_px / 2)
-    words = bench.text("Keep the photodiode on the top edge of the square in the corner.")
+    words = context.text("Keep the photodiode on the top edge of the square in the corner.")
     dark, light = (
         Scene(phase, (Placed(square(size_px, level), corner), words))
         for phase, level in ((Phase.BLANK, 0), (Phase.TARGET, 255))
     )
-    yield Prepare(looks_of(dark, light))
+    yield Prepare(stimuli_of(dark, light))
     dark_ms, flips_ms = (yield Show(dark)), []
     for _ in range(FLASHES):
         flips_ms.append((yield from show_at(inputs, light, dark_ms + STEP_MS)))

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gazebias.experiments.check import by_hand, look_here, photodiode
-from gazebias.experiments.check.bench import Bench, CheckPainter, NoAnswer
+from gazebias.experiments.check.context import CheckContext, CheckPainter, NoAnswer
 from gazebias.experiments.check.findings import Finding, Status, unchecked
 from gazebias.experiments.check.gaze import GazeChecks
 from gazebias.experiments.check.link import LINK_CHECKS
@@ -71,8 +71,8 @@ def _check_devices(request: CheckRequest) -> Iterator[Finding]:
     study, rig = request.study, request.rig
     if request.headless:
         yield from _without_window(request, "The display is virtual. Leave out --headless.")
-        bench = Bench(study, rig, VirtualDisplay(rig.screen.refresh_hz))
-        yield from _check_gaze(request, bench, None, None)
+        context = CheckContext(study, rig, VirtualDisplay(rig.screen.refresh_hz))
+        yield from _check_gaze(request, context, None, None)
         return
     speaker, sound = _open_speaker(study, rig)
     try:
@@ -90,12 +90,12 @@ def _check_devices(request: CheckRequest) -> Iterator[Finding]:
         yield from _check_gaze(request, None, None, None)
         return
     with contextlib.closing(window):
-        bench = Bench(study, rig, window)
+        context = CheckContext(study, rig, window)
         yield check_geometry(study, rig, window.size_problems())
         yield from check_timing(
-            bench, window.refresh_problems(), window.is_synced, request.progress
+            context, window.refresh_problems(), window.is_synced, request.progress
         )
-        operator = Operator(bench)
+        operator = Operator(context)
         yield operator.attempt("screen", partial(check_screen, sizes_px=window.screen_sizes_px))
         yield operator.attempt("keys", by_hand.check_keys)
         yield sound or operator.attempt("sound", by_hand.check_sound)
@@ -103,7 +103,7 @@ def _check_devices(request: CheckRequest) -> Iterator[Finding]:
             yield operator.attempt("gamma", by_hand.check_gamma)
         else:
             yield from unchecked("A scaled window blurs the stripes. See geometry.", "gamma")
-        yield from _check_gaze(request, bench, window, operator.absence)
+        yield from _check_gaze(request, context, window, operator.absence)
 
 
 def _without_window(request: CheckRequest, reason: str) -> list[Finding]:
@@ -123,19 +123,19 @@ def _open_speaker(study: Study, rig: Rig) -> tuple[Speaker | None, Finding | Non
 class Operator:
     """Whoever is at the screen. Once a prompt has gone unanswered, no other is shown."""
 
-    def __init__(self, bench: Bench) -> None:
-        self._bench = bench
+    def __init__(self, context: CheckContext) -> None:
+        self._context = context
         self.absence: str | None = None
         try:
-            by_hand.greet(bench)
+            by_hand.greet(context)
         except Interrupted as interruption:
             self.absence = str(interruption)
 
-    def attempt(self, name: str, check: Callable[[Bench], Finding]) -> Finding:
+    def attempt(self, name: str, check: Callable[[CheckContext], Finding]) -> Finding:
         if self.absence:
             return Finding(name, Status.UNKNOWN, self.absence)
         try:
-            return check(self._bench)
+            return check(self._context)
         except Interrupted as interruption:
             self.absence = str(interruption) if isinstance(interruption, NoAnswer) else None
             return Finding(name, Status.UNKNOWN, str(interruption))
@@ -144,11 +144,17 @@ class Operator:
 
 
 def _check_gaze(
-    request: CheckRequest, bench: Bench | None, window: "Window | None", absence: str | None
+    request: CheckRequest,
+    context: CheckContext | None,
+    window: "Window | None",
+    absence: str | None,
 ) -> Iterator[Finding]:
-    now_ms = bench.display.now_ms if bench else wall_clock_ms
+    now_ms = context.display.now_ms if context else wall_clock_ms
     checks = partial(
-        GazeChecks, bench=bench, with_photodiode=request.with_photodiode, progress=request.progress
+        GazeChecks,
+        context=context,
+        with_photodiode=request.with_photodiode,
+        progress=request.progress,
     )
     if request.tracker not in STAND_INS:
         try:
@@ -159,8 +165,8 @@ def _check_gaze(
         yield from checks(tracker, no_eye=absence).run()
     elif request.tracker == "mouse" and window:
         yield from checks(MouseTracker(now_ms, window.pointer), no_eye=absence).run()
-    elif request.tracker == "synthetic" and bench:
+    elif request.tracker == "synthetic" and context:
         rng = random_stream(request.study.seed, "rig check")
-        eye = SyntheticEye(bench.screen, request.study.synthetic.gaze_noise_deg, rng)
+        eye = SyntheticEye(context.screen, request.study.synthetic.gaze_noise_deg, rng)
         tracker = SyntheticTracker(eye, now_ms, {})
         yield from checks(tracker, no_eye=None, on_dot=lambda dot: eye.look_at(dot, now_ms())).run()

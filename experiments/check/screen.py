@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gazebias.experiments.check.bench import Bench
+from gazebias.experiments.check.context import CheckContext
 from gazebias.experiments.check.findings import Finding, Status, graded, unchecked
 from gazebias.experiments.tasks import screen_problems
 from gazebias.hardware.display import screens_in_words
@@ -25,9 +25,9 @@ RESTS = 8
 SLACK_FRAMES = 0.5
 
 
-def check_screen(bench: Bench, sizes_px: Sequence[tuple[int, int]]) -> Finding:
+def check_screen(context: CheckContext, sizes_px: Sequence[tuple[int, int]]) -> Finding:
     """Two monitors may have one size and refresh rate, so only a person can tell them apart."""
-    number, keys = bench.rig.screen.number, bench.study.keys
+    number, keys = context.rig.screen.number, context.study.keys
     if len(sizes_px) == 1:
         text = (
             "This computer has one screen. If a second monitor shows the same picture, extend the "
@@ -36,7 +36,7 @@ def check_screen(bench: Bench, sizes_px: Sequence[tuple[int, int]]) -> Finding:
         return Finding("screen", Status.PASS, text)
     question = f"This is screen {number}.\n\nIs it the one that the participant will face?"
     answers = f"{keys.left.upper()}: no        {keys.right.upper()}: yes"
-    if bench.ask([keys.left, keys.right], bench.text(f"{question}\n\n{answers}")) == keys.left:
+    if context.ask([keys.left, keys.right], context.text(f"{question}\n\n{answers}")) == keys.left:
         others = " or ".join(str(other) for other in range(len(sizes_px)) if other != number)
         text = (
             f"Screen {number} is not the participant's. {screens_in_words(sizes_px)} Set "
@@ -48,7 +48,7 @@ def check_screen(bench: Bench, sizes_px: Sequence[tuple[int, int]]) -> Finding:
         f"Screen {number} is the participant's.",
         "Its window did not have the focus, so the timing above may not be a session's. Check "
         "again, and leave the mouse alone.",
-        warns=not bench.display.has_focus,
+        warns=not context.display.has_focus,
     )
 
 
@@ -66,35 +66,40 @@ def check_geometry(study: Study, rig: Rig, window_problems: Sequence[str]) -> Fi
 
 
 def check_timing(
-    bench: Bench, window_problems: Sequence[str], is_synced: bool, progress: Progress
+    context: CheckContext, window_problems: Sequence[str], is_synced: bool, progress: Progress
 ) -> list[Finding]:
     problem = " ".join(window_problems)
     if not is_synced:
         problem = problem or "Flips come unevenly. Turn vertical sync on in the graphics driver."
         reason = "Flips do not wait for a refresh. Put the refresh rate right first."
         return [Finding("refresh rate", Status.FAIL, problem), *unchecked(reason, *FRAME_CHECKS)]
-    found = f"{1000 / bench.display.frame_ms:.2f} Hz, as in rig.yaml."
+    found = f"{1000 / context.display.frame_ms:.2f} Hz, as in rig.yaml."
     refresh = Finding("refresh rate", Status.FAIL if problem else Status.PASS, problem or found)
-    scene = _patches(bench)
-    bench.display.prepare([item.look for item in scene.items])
-    return [refresh, _dropped_frames(bench, scene, progress), _first_flip(bench, scene, progress)]
+    scene = _patches(context)
+    context.display.prepare([item.stimulus for item in scene.items])
+    return [
+        refresh,
+        _dropped_frames(context, scene, progress),
+        _first_flip(context, scene, progress),
+    ]
 
 
-def _patches(bench: Bench) -> Scene:
+def _patches(context: CheckContext) -> Scene:
     """As much as the saccade task draws at once."""
-    settings = bench.study.saccade.patch
-    size_px = bench.screen.whole_px(settings.diameter_deg)
+    settings = context.study.saccade.patch
+    size_px = context.screen.whole_px(settings.diameter_deg)
     patches = (
         Placed(
-            Patch(size_px, size_px, 1, settings.orientation_kappa, seed), bench.screen.place(x, 0.5)
+            Patch(size_px, size_px, 1, settings.orientation_kappa, seed),
+            context.screen.place(x, 0.5),
         )
         for seed, x in enumerate((0.4, 0.5, 0.6))
     )
     return Scene(Phase.PATCHES, tuple(patches))
 
 
-def _dropped_frames(bench: Bench, scene: Scene, progress: Progress) -> Finding:
-    display, late = bench.display, 0
+def _dropped_frames(context: CheckContext, scene: Scene, progress: Progress) -> Finding:
+    display, late = context.display, 0
     for _ in tracked(range(BURSTS), "Counting dropped frames", progress):
         flips_ms = []
         for _ in range(FLIPS_IN_A_BURST + 1):
@@ -110,12 +115,12 @@ def _dropped_frames(bench: Bench, scene: Scene, progress: Progress) -> Finding:
     )
 
 
-def _first_flip(bench: Bench, scene: Scene, progress: Progress) -> Finding:
+def _first_flip(context: CheckContext, scene: Scene, progress: Progress) -> Finding:
     """The tasks flip only when the scene changes, and a resting graphics card may be slow to wake.
 
     Or it returns at once, with a time that is not a refresh's: then the next flip is out of step.
     """
-    display, wrong = bench.display, 0
+    display, wrong = context.display, 0
     for rest in tracked(range(RESTS), "Timing flips after a rest", progress):
         # Each rest ends at another point of the refresh cycle.
         end_ms = display.now_ms() + STILL_MS + rest / RESTS * display.frame_ms

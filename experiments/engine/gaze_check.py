@@ -6,12 +6,12 @@ The EyeLink's own drift check passes errors of up to 2 degrees, more than these 
 from statistics import fmean
 from typing import Any, Literal
 
-from gazebias.experiments.engine.conductor import Conductor
-from gazebias.experiments.engine.desk import Request
+from gazebias.experiments.engine.context import Context, Script, square_around
+from gazebias.experiments.engine.controller import SessionController
 from gazebias.experiments.engine.gaze_steps import LINK_PATIENCE_MS, GazeWindow
+from gazebias.experiments.engine.operator_console import Request
 from gazebias.experiments.engine.pages import show_page
-from gazebias.experiments.engine.stage import Script, Stage, square_around
-from gazebias.experiments.engine.steps import Inputs, Prepare, Show, Steps, looks_of, wait_until
+from gazebias.experiments.engine.steps import Inputs, Prepare, Show, Steps, stimuli_of, wait_until
 from gazebias.experiments.engine.validation import REDO, excess_error
 from gazebias.stimuli.geometry import Point, Rectangle
 from gazebias.stimuli.scene import BLANK, Disc, Phase, Placed, Scene
@@ -26,8 +26,8 @@ MOUSE_SETTLING_MS = 2000
 MEASURING_MS = 500
 
 
-def dot_scene(stage: Stage, point: Point) -> Scene:
-    return Scene(Phase.TARGET, (Placed(Disc(*[stage.screen.whole_px(DOT_DEG)] * 2), point),))
+def dot_scene(context: Context, point: Point) -> Scene:
+    return Scene(Phase.TARGET, (Placed(Disc(*[context.screen.whole_px(DOT_DEG)] * 2), point),))
 
 
 class GazeCheck(Script):
@@ -35,15 +35,15 @@ class GazeCheck(Script):
 
     purpose: Purpose
 
-    def steps(self, stage: Stage, inputs: Inputs) -> Steps[dict[str, Any]]:
-        yield Prepare(looks_of(dot_scene(stage, stage.screen.centre)))
+    def steps(self, context: Context, inputs: Inputs) -> Steps[dict[str, Any]]:
+        yield Prepare(stimuli_of(dot_scene(context, context.screen.centre)))
         targets = []
-        settling_ms = MOUSE_SETTLING_MS if stage.info.tracker == "mouse" else SETTLING_MS
-        for point in self._points(stage):
-            start_ms = (yield Show(dot_scene(stage, point))) + settling_ms
+        settling_ms = MOUSE_SETTLING_MS if context.info.tracker == "mouse" else SETTLING_MS
+        for point in self._points(context):
+            start_ms = (yield Show(dot_scene(context, point))) + settling_ms
             end_ms = start_ms + MEASURING_MS
             yield from wait_until(inputs, end_ms + LINK_PATIENCE_MS)
-            error_deg = stage.gaze_error_deg(inputs.samples, point, (start_ms, end_ms))
+            error_deg = context.gaze_error_deg(inputs.samples, point, (start_ms, end_ms))
             period = {"start_ms": start_ms, "end_ms": end_ms}
             targets.append({**point._asdict(), **period, "error_deg": error_deg})
         yield Show(BLANK)
@@ -51,36 +51,36 @@ class GazeCheck(Script):
         seen_most = 2 * len(errors_deg) > len(targets)
         return {"targets": targets, "mean_error_deg": fmean(errors_deg) if seen_most else None}
 
-    def gaze_areas(self, stage: Stage) -> list[Rectangle]:
-        limit_deg = getattr(stage.study, stage.info.task).gaze_error_limit_deg
-        radius_px = limit_deg * stage.screen.px_per_deg
-        return [square_around(GazeWindow(point, radius_px)) for point in self._points(stage)]
+    def gaze_areas(self, context: Context) -> list[Rectangle]:
+        limit_deg = getattr(context.study, context.info.task).gaze_error_limit_deg
+        radius_px = limit_deg * context.screen.px_per_deg
+        return [square_around(GazeWindow(point, radius_px)) for point in self._points(context)]
 
-    def _points(self, stage: Stage) -> list[Point]:
+    def _points(self, context: Context) -> list[Point]:
         targets = TARGETS[:1] if self.purpose == "drift" else TARGETS
-        return [stage.screen.place(*shares) for shares in targets]
+        return [context.screen.place(*shares) for shares in targets]
 
 
-def check_gaze(conductor: Conductor, purpose: Purpose) -> None:
+def check_gaze(controller: SessionController, purpose: Purpose) -> None:
     """Offers a new calibration when gaze is off and trials are still to come, and checks that."""
-    if not conductor.tracker.needs_calibration:
+    if not controller.tracker.needs_calibration:
         return
-    conductor.get_ready()
+    controller.get_ready()
     if purpose != "drift":
-        show_page(conductor, conductor.stage.study.instructions.look_at_dot)
-    while (result := conductor.record(GazeCheck(purpose=purpose)).result) is None:
+        show_page(controller, controller.context.study.instructions.look_at_dot)
+    while (result := controller.record(GazeCheck(purpose=purpose)).result) is None:
         pass
     if purpose != "drift":
-        conductor.is_calibration_measured = True
-    if purpose != "after" and (problem := _problem(result, conductor.stage)):
-        conductor.pause(problem)
-        if conductor.last_request == Request.CALIBRATE:
-            check_gaze(conductor, "before")
+        controller.is_calibration_measured = True
+    if purpose != "after" and (problem := _problem(result, controller.context)):
+        controller.pause(problem)
+        if controller.last_request == Request.CALIBRATE:
+            check_gaze(controller, "before")
 
 
-def _problem(result: dict[str, Any], stage: Stage) -> str | None:
+def _problem(result: dict[str, Any], context: Context) -> str | None:
     if result["mean_error_deg"] is None:
         return f"Gaze was not seen at the dots. {REDO}"
     worst_deg = max(target["error_deg"] or 0 for target in result["targets"])
-    excess = excess_error(result["mean_error_deg"], worst_deg, stage.info)
+    excess = excess_error(result["mean_error_deg"], worst_deg, context.info)
     return excess and f"Gaze is {excess}"

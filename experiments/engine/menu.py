@@ -1,10 +1,10 @@
 """The pause screen, on which the operator decides how a session goes on."""
 
-from gazebias.experiments.engine.desk import Desk, Request
+from gazebias.experiments.engine.context import Context
 from gazebias.experiments.engine.keystrokes import TYPING_GAP_MS, is_typed
+from gazebias.experiments.engine.operator_console import OperatorConsole, Request
 from gazebias.experiments.engine.runner import PAUSE_KEY
-from gazebias.experiments.engine.stage import Stage
-from gazebias.experiments.engine.steps import Inputs, Prepare, Show, Steps, Wait, looks_of
+from gazebias.experiments.engine.steps import Inputs, Prepare, Show, Steps, Wait, stimuli_of
 from gazebias.stimuli.scene import Phase, Scene
 
 GO_ON_KEY = "return"
@@ -26,31 +26,33 @@ NOTE_LINE = "N: type a note in the terminal"
 POLL_MS = 100
 
 
-def menu(stage: Stage, inputs: Inputs, desk: Desk, cause: str) -> Steps[Request]:
+def menu(context: Context, inputs: Inputs, console: OperatorConsole, cause: str) -> Steps[Request]:
     """The operator may answer here or in the terminal."""
-    lines = "\n".join([LINES[offer] for offer in desk.offers] + [NOTE_LINE] * desk.takes_notes)
+    lines = "\n".join(
+        [LINES[offer] for offer in console.offers] + [NOTE_LINE] * console.takes_notes
+    )
     scene = Scene(
         Phase.MENU,
         (
-            stage.text(stage.study.instructions.paused, down=0.25),
-            stage.text(f"{cause}\n\n{lines}", down=0.62, size=0.75, for_operator=True),
+            context.text(context.study.instructions.paused, down=0.25),
+            context.text(f"{cause}\n\n{lines}", down=0.62, size=0.75, for_operator=True),
         ),
     )
-    yield Prepare(looks_of(scene))
-    return (yield from _await_answer(inputs, desk, (yield Show(scene))))
+    yield Prepare(stimuli_of(scene))
+    return (yield from _await_answer(inputs, console, (yield Show(scene))))
 
 
-def _await_answer(inputs: Inputs, desk: Desk, from_ms: float) -> Steps[Request]:
+def _await_answer(inputs: Inputs, console: OperatorConsole, from_ms: float) -> Steps[Request]:
     # With a terminal, only the next moment shows whether a key is the start of a word.
-    delay_ms = TYPING_GAP_MS if desk.takes_notes else 0
-    keys_seen, lines_seen, is_in_note = 0, desk.lines_typed, False
+    delay_ms = TYPING_GAP_MS if console.takes_notes else 0
+    keys_seen, lines_seen, is_in_note = 0, console.lines_typed, False
     while True:
         yield Wait(inputs.now_ms + POLL_MS, may_interrupt=False)
-        if (request := desk.take_request()) and request in desk.offers:
+        if (request := console.take_request()) and request in console.offers:
             return request
-        if desk.lines_typed > lines_seen:
+        if console.lines_typed > lines_seen:
             # The Enter that ended the line is no answer.
-            lines_seen, is_in_note, from_ms = desk.lines_typed, False, inputs.now_ms
+            lines_seen, is_in_note, from_ms = console.lines_typed, False, inputs.now_ms
         for press in inputs.keys[keys_seen:]:
             if delay_ms and press.time_ms + delay_ms > inputs.now_ms:
                 break
@@ -60,10 +62,10 @@ def _await_answer(inputs: Inputs, desk: Desk, from_ms: float) -> Steps[Request]:
             if is_in_note:
                 is_in_note = press.name not in (GO_ON_KEY, PAUSE_KEY)
             # However slowly "continue" is typed in the terminal, its c does not calibrate.
-            elif desk.takes_notes and (press in inputs.doubted or is_typed(press, inputs.keys)):
+            elif console.takes_notes and (press in inputs.doubted or is_typed(press, inputs.keys)):
                 continue
-            elif desk.takes_notes and press.name == NOTE_KEY:
+            elif console.takes_notes and press.name == NOTE_KEY:
                 is_in_note = True
-                desk.tell("Type the note here, then press Enter.")
-            elif KEYS.get(press.name) in desk.offers:
+                console.tell("Type the note here, then press Enter.")
+            elif KEYS.get(press.name) in console.offers:
                 return KEYS[press.name]

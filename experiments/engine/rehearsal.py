@@ -5,10 +5,10 @@ from collections.abc import Callable, Collection
 from statistics import fmean
 from typing import Literal
 
-from gazebias.experiments.engine.desk import Desk
+from gazebias.experiments.engine.context import Context
 from gazebias.experiments.engine.gaze_check import GazeCheck, dot_scene
+from gazebias.experiments.engine.operator_console import OperatorConsole
 from gazebias.experiments.engine.runner import Runner
-from gazebias.experiments.engine.stage import Stage
 from gazebias.experiments.engine.steps import (
     Inputs,
     Interrupted,
@@ -16,7 +16,7 @@ from gazebias.experiments.engine.steps import (
     Show,
     Steps,
     Wait,
-    looks_of,
+    stimuli_of,
 )
 from gazebias.hardware.display import Display
 from gazebias.hardware.eyelink.tracker import EyeLinkTracker
@@ -38,12 +38,14 @@ class RehearsalTracker(MouseTracker):
     needs_calibration = True
     setup_help = EyeLinkTracker.setup_help
 
-    def __init__(self, stage: Stage, display: Display, pointer: Callable[[], Point | None]) -> None:
+    def __init__(
+        self, context: Context, display: Display, pointer: Callable[[], Point | None]
+    ) -> None:
         super().__init__(display.now_ms, pointer)
-        self._stage = stage
-        # With a desk of its own, because here Escape asks for no pause.
-        self._desk = Desk()
-        self._runner = Runner(display, self._desk, save=lambda _record: None)
+        self._context = context
+        # With a console of its own, because here Escape asks for no pause.
+        self._console = OperatorConsole()
+        self._runner = Runner(display, self._console, save=lambda _record: None)
 
     def calibrate(self) -> list[Calibration]:
         attempts: list[Calibration] = []
@@ -56,7 +58,7 @@ class RehearsalTracker(MouseTracker):
     def _attempt(self, kind: Kind) -> Calibration:
         rejected = Calibration(kind=kind, succeeded=False, message=STAND_IN)
         prompt = self._text("Point at the dot, press Space, and follow the dots.", down=0.9)
-        dot = dot_scene(self._stage, self._stage.screen.centre)
+        dot = dot_scene(self._context, self._context.screen.centre)
         if self._ask(("space", "return", "escape"), *dot.items, prompt) == "escape":
             return rejected
         if not (errors_deg := self._follow_dots()):
@@ -73,24 +75,24 @@ class RehearsalTracker(MouseTracker):
     def _follow_dots(self) -> list[float]:
         """The error at each dot where the pointer was seen. Escape breaks it off."""
         self.start_recording(0)
-        self._desk.take_request()
-        take = self._runner.new_take(self)
+        self._console.take_request()
+        run = self._runner.new_run(self)
         try:
-            steps = GazeCheck(purpose="before").steps(self._stage, take.inputs)
-            targets = self._runner.play(steps, take)["targets"]
+            steps = GazeCheck(purpose="before").steps(self._context, run.inputs)
+            targets = self._runner.play(steps, run)["targets"]
         except Interrupted:
             return []
         return [target["error_deg"] for target in targets if target["error_deg"] is not None]
 
     def _text(self, words: str, down: float = 0.5) -> Placed:
-        return self._stage.text(words, down=down, for_operator=True)
+        return self._context.text(words, down=down, for_operator=True)
 
     def _ask(self, keys: Collection[str], *items: Placed) -> str:
-        take = self._runner.new_take()
-        return self._runner.play(self._prompt(take.inputs, Scene(Phase.PAGE, items), keys), take)
+        run = self._runner.new_run()
+        return self._runner.play(self._prompt(run.inputs, Scene(Phase.PAGE, items), keys), run)
 
     def _prompt(self, inputs: Inputs, scene: Scene, keys: Collection[str]) -> Steps[str]:
-        yield Prepare(looks_of(scene))
+        yield Prepare(stimuli_of(scene))
         shown_ms = yield Show(scene)
         while not (self.must_leave_setup() or self._runner.display.is_closed):
             yield Wait(inputs.now_ms + POLL_MS, may_interrupt=False)

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 
-from gazebias.experiments.engine.desk import Desk, Request
 from gazebias.experiments.engine.keystrokes import TypingWatch
+from gazebias.experiments.engine.operator_console import OperatorConsole, Request
 from gazebias.experiments.engine.steps import (
     Command,
     Inputs,
@@ -31,7 +31,7 @@ WINDOW_HIDDEN = "The task's window was minimised. Bring it back before you go on
 
 
 @dataclass
-class Take:
+class Run:
     """One playing of some steps. With a tracker, gaze is recorded."""
 
     inputs: Inputs
@@ -76,20 +76,20 @@ class Take:
 @dataclass
 class Runner:
     display: Display
-    desk: Desk
+    console: OperatorConsole
     save: Callable[[Record], None]
     _typing: TypingWatch = field(default_factory=TypingWatch)
 
-    def new_take(self, tracker: Tracker | None = None) -> Take:
-        return Take(Inputs(self.display.now_ms(), self.display.lead_ms), tracker)
+    def new_run(self, tracker: Tracker | None = None) -> Run:
+        return Run(Inputs(self.display.now_ms(), self.display.lead_ms), tracker)
 
-    def play(self, steps: Steps[Result], take: Take) -> Result:
+    def play(self, steps: Steps[Result], run: Run) -> Result:
         """Raises Interrupted when the operator is needed, or has asked to be."""
         with ExitStack() as on_exit:
             if gc.isenabled():
                 gc.disable()
                 on_exit.callback(gc.enable)
-            if take.tracker:
+            if run.tracker:
                 on_exit.enter_context(self.display.raised_priority())
             reply = None
             while True:
@@ -97,26 +97,26 @@ class Runner:
                     command = steps.send(reply)
                 except StopIteration as end:
                     return end.value
-                reply = self._obey(command, take)
+                reply = self._obey(command, run)
 
-    def _obey(self, command: Command, take: Take) -> float | None:
+    def _obey(self, command: Command, run: Run) -> float | None:
         match command:
             case Wait():
-                self._wait(command, take)
+                self._wait(command, run)
             case Show(scene, due_ms):
                 asked_ms = self.display.now_ms()
                 flip_ms = self.display.show(scene)
-                take.note_flip(scene, due_ms or asked_ms + self.display.lead_ms, flip_ms)
-                take.use_tracker(lambda tracker: tracker.mark(scene, flip_ms))
+                run.note_flip(scene, due_ms or asked_ms + self.display.lead_ms, flip_ms)
+                run.use_tracker(lambda tracker: tracker.mark(scene, flip_ms))
                 return flip_ms
-            case Prepare(looks):
-                self.display.prepare(looks)
+            case Prepare(stimuli):
+                self.display.prepare(stimuli)
             case Play(tone):
                 try:
                     self.display.play(tone)
-                    take.tone_end_ms = self.display.now_ms() + tone.duration_ms
+                    run.tone_end_ms = self.display.now_ms() + tone.duration_ms
                 except GazebiasError as fault:
-                    take.sound_fault = fault
+                    run.sound_fault = fault
             case Save(record):
                 try:
                     self.save(record)
@@ -124,29 +124,29 @@ class Runner:
                     raise Interrupted(disk_trouble(error)) from None
         return None
 
-    def _wait(self, wait: Wait, take: Take) -> None:
-        if wait.may_interrupt and (take.tracker_fault or self.desk.request):
+    def _wait(self, wait: Wait, run: Run) -> None:
+        if wait.may_interrupt and (run.tracker_fault or self.console.request):
             asked = WINDOW_CLOSED if self.display.is_closed else "The operator asked for a pause."
-            raise Interrupted(take.tracker_fault or asked)
+            raise Interrupted(run.tracker_fault or asked)
         self.display.idle(wait.until_ms, wait.eager)
         # The clock comes first: whatever happened before this time is in the inputs below.
-        take.inputs.now_ms = self.display.now_ms()
-        take.read_gaze()
+        run.inputs.now_ms = self.display.now_ms()
+        run.read_gaze()
         # Keys come from every window, so without ours they must not become responses.
-        self._heed_window(wait, take)
+        self._heed_window(wait, run)
         for press in self.display.presses():
-            take.inputs.keys.append(press)
+            run.inputs.keys.append(press)
             if self._typing.doubts(press, self.display.has_focus):
-                take.inputs.doubted.add(press)
-            if press.name == PAUSE_KEY and not self.desk.request:
-                self.desk.request = Request.PAUSE
+                run.inputs.doubted.add(press)
+            if press.name == PAUSE_KEY and not self.console.request:
+                self.console.request = Request.PAUSE
 
-    def _heed_window(self, wait: Wait, take: Take) -> None:
-        take.had_focus &= self.display.has_focus
+    def _heed_window(self, wait: Wait, run: Run) -> None:
+        run.had_focus &= self.display.has_focus
         if self.display.is_closed:
-            self.desk.request = Request.QUIT
+            self.console.request = Request.QUIT
             # A trial's outcomes get their full time, unless there is nothing left to show them.
-            if wait.may_interrupt or (take.tracker and not self.display.is_visible):
+            if wait.may_interrupt or (run.tracker and not self.display.is_visible):
                 raise Interrupted(WINDOW_CLOSED)
         elif wait.may_interrupt and not self.display.is_visible:
             raise Interrupted(WINDOW_HIDDEN)

@@ -13,7 +13,7 @@ import numpy as np
 from gazebias.experiments.engine.keystrokes import MAY_BE_TYPED
 from gazebias.sessions.storage.records import KeyPress, Record
 from gazebias.sessions.storage.samples import SAMPLE, Samples, lost_samples
-from gazebias.stimuli.scene import Look, Scene
+from gazebias.stimuli.scene import Scene, Stimulus
 from gazebias.stimuli.tones import Tone
 
 # Room for half a minute at 1000 Hz, so that a trial seldom has to move its samples.
@@ -21,7 +21,7 @@ INITIAL_SAMPLES = 32_768
 
 
 class Prepare(NamedTuple):
-    looks: Iterable[Look]
+    stimuli: Iterable[Stimulus]
 
 
 class Show(NamedTuple):
@@ -87,8 +87,8 @@ class Inputs:
         return self.samples[self.samples["time_ms"].searchsorted(start_ms) :]
 
 
-def looks_of(*scenes: Scene) -> list[Look]:
-    return [item.look for scene in scenes for item in scene.items]
+def stimuli_of(*scenes: Scene) -> list[Stimulus]:
+    return [item.stimulus for scene in scenes for item in scene.items]
 
 
 def wait_until(inputs: Inputs, end_ms: float, *, may_interrupt: bool = True) -> Steps[None]:

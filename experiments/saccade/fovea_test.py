@@ -3,7 +3,7 @@
 The paper chose its patches to be unambiguous at the fovea, and its observer model assumes that.
 """
 
-from gazebias.experiments.engine.conductor import Conductor
+from gazebias.experiments.engine.controller import SessionController
 from gazebias.experiments.engine.pages import show_page
 from gazebias.experiments.saccade.scenes import PatchStrength
 from gazebias.experiments.saccade.single_patch import FoveaTrial, was_correct
@@ -24,31 +24,31 @@ ADVICE = (
 )
 
 
-def run_fovea_test(conductor: Conductor, strength: PatchStrength) -> None:
+def run_fovea_test(controller: SessionController, strength: PatchStrength) -> None:
     """Goes on from the journal. After each failure, the operator decides."""
     while True:
-        rounds = conductor.session.all(FoveaTest)
+        rounds = controller.session.all(FoveaTest)
         if rounds and rounds[-1].passed:
-            conductor.desk.tell(f"The test at the fovea was passed: {_score(rounds[-1])}.")
+            controller.console.tell(f"The test at the fovea was passed: {_score(rounds[-1])}.")
             return
         if len(rounds) >= MAX_ROUNDS:
-            conductor.desk.tell(ADVICE)
-            conductor.pause(f"{_failure(conductor, rounds[-1])} {AFTER_LAST_ROUND}")
+            controller.console.tell(ADVICE)
+            controller.pause(f"{_failure(controller, rounds[-1])} {AFTER_LAST_ROUND}")
             return
         if rounds:
-            conductor.pause(f"{_failure(conductor, rounds[-1])} {BEFORE_REPEAT}")
-        conductor.save(_run_round(conductor, len(rounds) + 1, strength))
+            controller.pause(f"{_failure(controller, rounds[-1])} {BEFORE_REPEAT}")
+        controller.save(_run_round(controller, len(rounds) + 1, strength))
 
 
-def _run_round(conductor: Conductor, number: int, strength: PatchStrength) -> FoveaTest:
-    stage, test = conductor.stage, conductor.stage.study.saccade.fovea_test
-    earlier = conductor.session.episodes("fovea_test")
+def _run_round(controller: SessionController, number: int, strength: PatchStrength) -> FoveaTest:
+    context, test = controller.context, controller.context.study.saccade.fovea_test
+    earlier = controller.session.episodes("fovea_test")
     marks = [was_correct(e) for e in earlier if e.plan["round"] == number and e.result is not None]
-    show_page(conductor, stage.study.instructions.saccade.fovea_test)
+    show_page(controller, context.study.instructions.saccade.fovea_test)
     while (answered := len(marks) - marks.count(None)) < test.trials:
         if len(marks) >= MAX_ATTEMPTS_PER_TRIAL * test.trials:
             break
-        episode = conductor.record(FoveaTrial.draw(stage, number, len(marks), strength))
+        episode = controller.record(FoveaTrial.draw(context, number, len(marks), strength))
         if episode.result is not None:
             marks.append(was_correct(episode))
     correct = marks.count(True)
@@ -56,8 +56,8 @@ def _run_round(conductor: Conductor, number: int, strength: PatchStrength) -> Fo
     return FoveaTest(correct=correct, answered=answered, passed=passed)
 
 
-def _failure(conductor: Conductor, failed: FoveaTest) -> str:
-    test = conductor.stage.study.saccade.fovea_test
+def _failure(controller: SessionController, failed: FoveaTest) -> str:
+    test = controller.context.study.saccade.fovea_test
     text = f"The test at the fovea gave {_score(failed)}; it needs {test.min_accuracy:.0%}."
     if failed.answered < test.trials:
         text += f" Most trials were aborted before {test.trials} were done: check the calibration."

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from gazebias.experiments.engine.context import Context
 from gazebias.experiments.engine.gaze_steps import LINK_PATIENCE_MS, Aborted, Reason, await_fixation
-from gazebias.experiments.engine.stage import Stage
 from gazebias.experiments.engine.steps import (
     Inputs,
     Play,
@@ -13,12 +13,12 @@ from gazebias.experiments.engine.steps import (
     Steps,
     Wait,
     await_key,
-    looks_of,
     refuse_if_typed,
     show_at,
+    stimuli_of,
 )
 from gazebias.experiments.saccade import scenes
-from gazebias.stimuli.scene import BLANK, Look, Phase
+from gazebias.stimuli.scene import BLANK, Phase, Stimulus
 from gazebias.stimuli.tones import Tone
 
 WORD_FEEDBACK_MS = 400
@@ -28,20 +28,24 @@ Viewing = Callable[[dict[str, Any]], Steps[float]]
 
 
 def framed_trial(
-    stage: Stage, inputs: Inputs, patches: Iterable[Look], category: int, viewing: Viewing
+    context: Context, inputs: Inputs, patches: Iterable[Stimulus], category: int, viewing: Viewing
 ) -> Steps[dict[str, Any]]:
     """Fixation, the viewing, the answer and its feedback; or a hint, if the trial is aborted."""
-    saccade, keys, words = stage.study.saccade, stage.study.keys, stage.study.instructions.saccade
-    cross, question = scenes.fixation_scene(stage), scenes.answer_scene(stage)
-    hints = {r: scenes.message_scene(stage, Phase.HINT, getattr(words.hints, r)) for r in Reason}
+    saccade, keys, words = (
+        context.study.saccade,
+        context.study.keys,
+        context.study.instructions.saccade,
+    )
+    cross, question = scenes.fixation_scene(context), scenes.answer_scene(context)
+    hints = {r: scenes.message_scene(context, Phase.HINT, getattr(words.hints, r)) for r in Reason}
     verdicts = [
-        scenes.message_scene(stage, Phase.FEEDBACK, w) for w in (words.wrong, words.correct)
+        scenes.message_scene(context, Phase.FEEDBACK, w) for w in (words.wrong, words.correct)
     ]
-    yield Prepare([*patches, *looks_of(cross, question, *hints.values(), *verdicts)])
+    yield Prepare([*patches, *stimuli_of(cross, question, *hints.values(), *verdicts)])
 
     blank_ms = yield Show(BLANK)
     cross_ms = yield from show_at(inputs, cross, blank_ms + saccade.between_trials_ms)
-    window = scenes.window_at(stage, stage.screen.centre)
+    window = scenes.window_at(context, context.screen.centre)
     yield from await_fixation(
         inputs, window, cross_ms, saccade.fixation_hold_ms, saccade.fixation_timeout_ms
     )
@@ -60,7 +64,7 @@ def framed_trial(
         return result | {"aborted": 1, "abort_reason": abort.reason.value}
 
     choice = 1 if press.name == keys.right else -1
-    if stage.has_sound:
+    if context.has_sound:
         yield Show(BLANK)
         pitch_hz = saccade.correct_tone_hz if choice == category else saccade.wrong_tone_hz
         yield Play(Tone(pitch_hz, saccade.tone_ms))

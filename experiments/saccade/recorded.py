@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from gazebias.experiments.engine.context import Context
 from gazebias.experiments.engine.gaze_steps import Reason, SaccadeWatch
-from gazebias.experiments.engine.stage import Stage
 from gazebias.experiments.engine.steps import Inputs
 from gazebias.experiments.saccade.trial import SaccadeTrial, View
 from gazebias.experiments.trigger import INTERVAL_MS, Trigger
@@ -26,9 +26,9 @@ class RecordedTrial(SaccadeTrial):
 
     recorded: Episode
 
-    def _watch(self, stage: Stage, view: View, from_ms: float, number: int, /) -> SaccadeWatch:
+    def _watch(self, context: Context, view: View, from_ms: float, number: int, /) -> SaccadeWatch:
         windows = (view.window, *view.targets)
-        watch = _RecordedWatch(stage.study.trigger, windows, stage.screen.px_per_deg, from_ms)
+        watch = _RecordedWatch(context.study.trigger, windows, context.screen.px_per_deg, from_ms)
         watch.episode, watch.number = self.recorded, number
         return watch
 

@@ -3,11 +3,11 @@
 import math
 from collections import Counter
 
-from gazebias.experiments.engine.conductor import Conductor
+from gazebias.experiments.engine.context import Context
+from gazebias.experiments.engine.controller import SessionController
 from gazebias.experiments.engine.gaze_check import check_gaze
 from gazebias.experiments.engine.pace import Pace
 from gazebias.experiments.engine.pages import instruct, show_page
-from gazebias.experiments.engine.stage import Stage
 from gazebias.experiments.engine.wording import filled
 from gazebias.experiments.saccade import scenes
 from gazebias.experiments.saccade.fovea_test import run_fovea_test
@@ -51,72 +51,74 @@ def has_trials_left(session: Session) -> bool:
     return Tally(session).left > 0
 
 
-def run_trials(conductor: Conductor) -> None:
+def run_trials(controller: SessionController) -> None:
     """From wherever the journal says that the session stands."""
-    stage, tally, pace = conductor.stage, Tally(conductor.session), Pace(conductor)
-    words, total_trials = stage.study.instructions.saccade, sum(tally.wanted.values())
-    instruct(conductor, words.pages, words.questions, scenes.picture)
-    check_gaze(conductor, "before")
-    fixed = _fixed_strength(conductor)
-    if stage.study.saccade.fovea_test.trials and stage.info.visit == 1 and not tally.attempts:
-        strengths = [scenes.study_strength(stage.under(name)) for name in stage.info.conditions]
-        weakest = min(strengths, key=math.prod, default=scenes.study_strength(stage))
-        run_fovea_test(conductor, fixed or weakest)
+    context, tally, pace = controller.context, Tally(controller.session), Pace(controller)
+    words, total_trials = context.study.instructions.saccade, sum(tally.wanted.values())
+    instruct(controller, words.pages, words.questions, scenes.picture)
+    check_gaze(controller, "before")
+    fixed = _fixed_strength(controller)
+    if context.study.saccade.fovea_test.trials and context.info.visit == 1 and not tally.attempts:
+        strengths = [scenes.study_strength(context.under(name)) for name in context.info.conditions]
+        weakest = min(strengths, key=math.prod, default=scenes.study_strength(context))
+        run_fovea_test(controller, fixed or weakest)
     for index, block in enumerate([block for block in tally.wanted if tally.left_in(block)]):
-        own = stage.under(_condition_of(block, stage))
+        own = context.under(_condition_of(block, context))
         if block == TRAINING_BLOCK:
             heading = filled(own, words.training, trials=tally.left_in(block))
         else:
-            heading = filled(own, words.block, block=block, blocks=stage.study.saccade.blocks)
+            heading = filled(own, words.block, block=block, blocks=context.study.saccade.blocks)
         page = "\n\n".join(filter(None, [heading, _announcement(own)]))
-        show_page(conductor, page, announces=own.condition)
+        show_page(controller, page, announces=own.condition)
         if index:
-            check_gaze(conductor, "drift")
+            check_gaze(controller, "drift")
         while tally.left_in(block):
             strength = fixed or scenes.study_strength(own)
             trial = SaccadeTrial.draw(own, tally.attempts.total() + 1, block, strength)
-            episode = conductor.record(trial)
+            episode = controller.record(trial)
             tally.add(episode)
             pace.report(episode, total_trials - tally.left, total_trials)
 
 
-def farewell(conductor: Conductor) -> None:
-    show_page(conductor, conductor.stage.study.instructions.saccade.end)
+def farewell(controller: SessionController) -> None:
+    show_page(controller, controller.context.study.instructions.saccade.end)
 
 
-def _condition_of(block: int, stage: Stage) -> str | None:
+def _condition_of(block: int, context: Context) -> str | None:
     """Training is in the condition of the first block."""
-    return stage.info.conditions[max(block, 1) - 1] if stage.info.conditions else None
+    return context.info.conditions[max(block, 1) - 1] if context.info.conditions else None
 
 
-def _announcement(stage: Stage) -> str:
-    words = stage.study.instructions.saccade
-    if stage.condition in words.conditions:
-        return words.conditions[stage.condition]
-    if "match_probability" not in stage.info.study.saccade.overridden():
+def _announcement(context: Context) -> str:
+    words = context.study.instructions.saccade
+    if context.condition in words.conditions:
+        return words.conditions[context.condition]
+    if "match_probability" not in context.info.study.saccade.overridden():
         return ""
-    return filled(stage, words.matching, percent=f"{100 * stage.study.saccade.match_probability:g}")
+    return filled(
+        context, words.matching, percent=f"{100 * context.study.saccade.match_probability:g}"
+    )
 
 
-def _fixed_strength(conductor: Conductor) -> scenes.PatchStrength | None:
+def _fixed_strength(controller: SessionController) -> scenes.PatchStrength | None:
     """What takes the place of the study's and its conditions': a dry run's, or the person's."""
-    stage, own = conductor.stage, _persons_strength(conductor)
-    if stage.info.tracker == "mouse" and stage.study.mouse.clear_patches:
-        conductor.ask(scenes.dry_run_scene(stage), [stage.study.keys.go_on])
-        return scenes.clear_strength(stage)
+    context, own = controller.context, _persons_strength(controller)
+    if context.info.tracker == "mouse" and context.study.mouse.clear_patches:
+        controller.ask(scenes.dry_run_scene(context), [context.study.keys.go_on])
+        return scenes.clear_strength(context)
     return own
 
 
-def _persons_strength(conductor: Conductor) -> scenes.PatchStrength | None:
+def _persons_strength(controller: SessionController) -> scenes.PatchStrength | None:
     """The one that this person's first calibration block gave, if the study has such a block."""
-    session, as_set = conductor.session, scenes.study_strength(conductor.stage)
+    session, as_set = controller.session, scenes.study_strength(controller.context)
     if not session.info.study.saccade.strength_calibration.enabled:
         return None
     if not session.all(Strength):
         visits = sorted(read_sessions(session.folder.parent), key=lambda visit: visit.info.visit)
         earlier = [strength for visit in visits for strength in visit.all(Strength)]
         carried = earlier and Strength(**earlier[0].model_dump(exclude={"at"}))
-        conductor.save(carried or calibrate_strength(conductor))
+        controller.save(carried or calibrate_strength(controller))
     own = session.all(Strength)[0]
     return scenes.PatchStrength(
         own.orientation_kappa, own.contrast_levels or as_set.contrast_levels

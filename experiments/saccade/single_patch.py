@@ -3,8 +3,8 @@
 from functools import partial
 from typing import Any, Self
 
+from gazebias.experiments.engine.context import Context, square_around
 from gazebias.experiments.engine.gaze_steps import keep_fixating
-from gazebias.experiments.engine.stage import Stage, square_around
 from gazebias.experiments.engine.steps import Inputs, Show, Steps
 from gazebias.experiments.saccade import scenes
 from gazebias.experiments.saccade.frame import framed_trial
@@ -20,15 +20,15 @@ class _SinglePatchTrial(PatchScript):
     category: int
     noise_seed: int
 
-    def steps(self, stage: Stage, inputs: Inputs) -> Steps[dict[str, Any]]:
-        patch = self.patch(stage, self.category, self.noise_seed)
-        viewing = partial(_view, stage, inputs, self._scene(stage, patch))
-        return framed_trial(stage, inputs, [patch], self.category, viewing)
+    def steps(self, context: Context, inputs: Inputs) -> Steps[dict[str, Any]]:
+        patch = self.patch(context, self.category, self.noise_seed)
+        viewing = partial(_view, context, inputs, self._scene(context, patch))
+        return framed_trial(context, inputs, [patch], self.category, viewing)
 
-    def gaze_areas(self, stage: Stage) -> list[Rectangle]:
-        return [square_around(scenes.window_at(stage, stage.screen.centre))]
+    def gaze_areas(self, context: Context) -> list[Rectangle]:
+        return [square_around(scenes.window_at(context, context.screen.centre))]
 
-    def _scene(self, stage: Stage, patch: Patch) -> Scene:
+    def _scene(self, context: Context, patch: Patch) -> Scene:
         raise NotImplementedError
 
 
@@ -40,8 +40,8 @@ class StrengthTrial(_SinglePatchTrial):
     direction: int
 
     @classmethod
-    def draw(cls, stage: Stage, attempt: int, strength: PatchStrength) -> Self:
-        rng = random_stream(stage.info.seed, "strength trial", attempt)
+    def draw(cls, context: Context, attempt: int, strength: PatchStrength) -> Self:
+        rng = random_stream(context.info.seed, "strength trial", attempt)
         return cls(
             category=int(rng.choice([-1, 1])),
             noise_seed=int(rng.integers(2**32)),
@@ -49,10 +49,10 @@ class StrengthTrial(_SinglePatchTrial):
             **strength._asdict(),
         )
 
-    def _scene(self, stage: Stage, patch: Patch) -> Scene:
-        placed = Placed(patch, scenes.lattice_of(stage).point(STEPS[self.direction]))
-        beside = scenes.patch_scene(stage, Phase.PATCHES, [("patch", placed)])
-        return beside._replace(items=beside.items + scenes.fixation_scene(stage).items)
+    def _scene(self, context: Context, patch: Patch) -> Scene:
+        placed = Placed(patch, scenes.lattice_of(context).point(STEPS[self.direction]))
+        beside = scenes.patch_scene(context, Phase.PATCHES, [("patch", placed)])
+        return beside._replace(items=beside.items + scenes.fixation_scene(context).items)
 
 
 class FoveaTrial(_SinglePatchTrial):
@@ -63,8 +63,10 @@ class FoveaTrial(_SinglePatchTrial):
     round: int
 
     @classmethod
-    def draw(cls, stage: Stage, round_number: int, attempt: int, strength: PatchStrength) -> Self:
-        rng = random_stream(stage.info.seed, "fovea trial", round_number, attempt)
+    def draw(
+        cls, context: Context, round_number: int, attempt: int, strength: PatchStrength
+    ) -> Self:
+        rng = random_stream(context.info.seed, "fovea trial", round_number, attempt)
         return cls(
             category=int(rng.choice([-1, 1])),
             noise_seed=int(rng.integers(2**32)),
@@ -72,9 +74,9 @@ class FoveaTrial(_SinglePatchTrial):
             **strength._asdict(),
         )
 
-    def _scene(self, stage: Stage, patch: Patch) -> Scene:
-        placed = Placed(patch, stage.screen.centre)
-        return scenes.patch_scene(stage, Phase.PATCHES, [("patch", placed)])
+    def _scene(self, context: Context, patch: Patch) -> Scene:
+        placed = Placed(patch, context.screen.centre)
+        return scenes.patch_scene(context, Phase.PATCHES, [("patch", placed)])
 
 
 def was_correct(episode: Episode) -> bool | None:
@@ -83,8 +85,10 @@ def was_correct(episode: Episode) -> bool | None:
     return None if choice is None else bool(choice == episode.plan["category"])
 
 
-def _view(stage: Stage, inputs: Inputs, scene: Scene, _result: dict[str, Any]) -> Steps[float]:
+def _view(context: Context, inputs: Inputs, scene: Scene, _result: dict[str, Any]) -> Steps[float]:
     shown_ms = yield Show(scene)
-    due_ms = shown_ms + stage.study.saccade.viewing_ms
-    yield from keep_fixating(inputs, scenes.window_at(stage, stage.screen.centre), shown_ms, due_ms)
+    due_ms = shown_ms + context.study.saccade.viewing_ms
+    yield from keep_fixating(
+        inputs, scenes.window_at(context, context.screen.centre), shown_ms, due_ms
+    )
     return due_ms

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from gazebias.experiments.engine.conductor import Conductor
+from gazebias.experiments.engine.context import Context
+from gazebias.experiments.engine.controller import SessionController
 from gazebias.experiments.engine.pages import show_page
-from gazebias.experiments.engine.stage import Stage
 from gazebias.experiments.saccade.scenes import PatchStrength
 from gazebias.experiments.saccade.single_patch import StrengthTrial, was_correct
 from gazebias.sessions.storage.records import Episode, Strength
@@ -22,23 +22,23 @@ GUESS_RATE = 0.5
 LAPSE_RATE = 0.02
 
 
-def calibrate_strength(conductor: Conductor) -> Strength:
+def calibrate_strength(controller: SessionController) -> Strength:
     """Goes on from the trials in the journal, if the block was interrupted."""
-    stage, saccade = conductor.stage, conductor.stage.study.saccade
+    context, saccade = controller.context, controller.context.study.saccade
     wanted = saccade.strength_calibration.trials
     staircase = _new_staircase()
-    attempts = [e for e in conductor.session.episodes("strength") if e.result is not None]
-    answered = sum(_update(staircase, stage, episode) for episode in attempts)
-    show_page(conductor, stage.study.instructions.saccade.strength)
+    attempts = [e for e in controller.session.episodes("strength") if e.result is not None]
+    answered = sum(_update(staircase, context, episode) for episode in attempts)
+    show_page(controller, context.study.instructions.saccade.strength)
     while answered < wanted and len(attempts) < wanted + saccade.max_replacements_per_block:
-        strength = strength_at(stage, float(staircase.next_stim["intensity"]))
-        episode = conductor.record(StrengthTrial.draw(stage, len(attempts), strength))
+        strength = strength_at(context, float(staircase.next_stim["intensity"]))
+        episode = controller.record(StrengthTrial.draw(context, len(attempts), strength))
         if episode.result is not None:
             attempts.append(episode)
-            answered += _update(staircase, stage, episode)
+            answered += _update(staircase, context, episode)
     level = _level_at(staircase, saccade.strength_calibration.target_accuracy)
-    kappa, contrast_levels, _ = (round(value, 4) for value in strength_at(stage, level))
-    conductor.desk.tell(
+    kappa, contrast_levels, _ = (round(value, 4) for value in strength_at(context, level))
+    controller.console.tell(
         f"From {answered} answers, orientation_kappa is set to {kappa:g} and contrast_levels to "
         f"{contrast_levels:g}."
     )
@@ -48,9 +48,9 @@ def calibrate_strength(conductor: Conductor) -> Strength:
     )
 
 
-def strength_at(stage: Stage, level: float) -> PatchStrength:
+def strength_at(context: Context, level: float) -> PatchStrength:
     """What the staircase does not vary stays as the study sets it."""
-    patch, varies = stage.study.saccade.patch, stage.study.saccade.strength_calibration.varies
+    patch, varies = context.study.saccade.patch, context.study.saccade.strength_calibration.varies
     contrast_levels = patch.max_contrast_levels * 10 ** (CONTRAST_EXPONENT * (level - LEVELS[-1]))
     return PatchStrength(
         patch.orientation_kappa if varies == "contrast" else float(10**level),
@@ -75,13 +75,13 @@ def _new_staircase() -> Any:
     )
 
 
-def _update(staircase: Any, stage: Stage, episode: Episode) -> bool:
+def _update(staircase: Any, context: Context, episode: Episode) -> bool:
     """False for an aborted trial, which says nothing."""
     is_correct = was_correct(episode)
     if is_correct is None:
         return False
-    shown = StrengthTrial.model_validate(episode.plan).strength(stage)
-    level = min(LEVELS, key=lambda each: math.dist(strength_at(stage, each), shown))
+    shown = StrengthTrial.model_validate(episode.plan).strength(context)
+    level = min(LEVELS, key=lambda each: math.dist(strength_at(context, each), shown))
     response = "right" if is_correct else "wrong"
     staircase.update(stim={"intensity": level}, outcome={"response": response})
     return True

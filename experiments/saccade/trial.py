@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any, NamedTuple, Self
 
+from gazebias.experiments.engine.context import Context, square_around
 from gazebias.experiments.engine.gaze_steps import (
     GazeWindow,
     SaccadeWatch,
@@ -11,7 +12,6 @@ from gazebias.experiments.engine.gaze_steps import (
     await_saccade,
     keep_fixating,
 )
-from gazebias.experiments.engine.stage import Stage, square_around
 from gazebias.experiments.engine.steps import Inputs, Show, Steps
 from gazebias.experiments.saccade import scenes
 from gazebias.experiments.saccade.frame import framed_trial
@@ -22,7 +22,7 @@ from gazebias.sessions.storage.samples import Samples
 from gazebias.sessions.trials.columns import SACCADE_NUMBERS
 from gazebias.sessions.trials.landings import measure_landings
 from gazebias.stimuli.geometry import Rectangle
-from gazebias.stimuli.lattice import DIRECTION_STEP_DEG, PAIRS_PER_TRIAL, Pair, Stand
+from gazebias.stimuli.lattice import DIRECTION_STEP_DEG, PAIRS_PER_TRIAL, LatticePosition, Pair
 from gazebias.stimuli.scene import Patch, Phase, Placed, Scene
 
 PATCHES_PER_TRIAL = 1 + 2 * PAIRS_PER_TRIAL
@@ -31,7 +31,7 @@ PATCHES_PER_TRIAL = 1 + 2 * PAIRS_PER_TRIAL
 class View(NamedTuple):
     """One fixation: where it is, the pair on offer, and the scenes before and after the cue."""
 
-    stand: Stand
+    position: LatticePosition
     directions: Pair
     offered: tuple[int, int]  # indices of the two patches
     window: GazeWindow
@@ -56,15 +56,15 @@ class SaccadeTrial(scenes.PatchScript):
     trigger_interval_ms: float | None = None
 
     @classmethod
-    def draw(cls, stage: Stage, trial: int, block: int, strength: scenes.PatchStrength) -> Self:
+    def draw(cls, context: Context, trial: int, block: int, strength: scenes.PatchStrength) -> Self:
         """The same for the same session and trial number, whatever came before."""
-        rng = random_stream(stage.info.seed, "saccade trial", trial)
+        rng = random_stream(context.info.seed, "saccade trial", trial)
         category = int(rng.choice([-1, 1]))
-        matches = rng.random(PATCHES_PER_TRIAL) < stage.study.saccade.match_probability
+        matches = rng.random(PATCHES_PER_TRIAL) < context.study.saccade.match_probability
         return cls(
             trial=trial,
             block=block,
-            condition=stage.condition,
+            condition=context.condition,
             practice=block == 0,
             category=category,
             **strength._asdict(),
@@ -74,30 +74,32 @@ class SaccadeTrial(scenes.PatchScript):
             trigger_interval_ms=INTERVAL_MS,
         )
 
-    def steps(self, stage: Stage, inputs: Inputs) -> Steps[dict[str, Any]]:
-        patches = [self._patch(stage, index) for index in range(PATCHES_PER_TRIAL)]
-        viewing = partial(self._view_patches, stage, inputs, self._view(stage, Stand(), 0))
-        return framed_trial(stage, inputs, patches, self.category, viewing)
+    def steps(self, context: Context, inputs: Inputs) -> Steps[dict[str, Any]]:
+        patches = [self._patch(context, index) for index in range(PATCHES_PER_TRIAL)]
+        viewing = partial(
+            self._view_patches, context, inputs, self._view(context, LatticePosition(), 0)
+        )
+        return framed_trial(context, inputs, patches, self.category, viewing)
 
-    def gaze_areas(self, stage: Stage) -> list[Rectangle]:
+    def gaze_areas(self, context: Context) -> list[Rectangle]:
         """Every window that some run of choices leads to."""
-        views = [self._view(stage, Stand(), 0)]
+        views = [self._view(context, LatticePosition(), 0)]
         windows = [views[0].window]
         for _ in SACCADE_NUMBERS:
             windows += [target for view in views for target in view.targets]
-            views = [after for view in views for after in self._next_views(stage, view)]
+            views = [after for view in views for after in self._next_views(context, view)]
         return [square_around(window) for window in dict.fromkeys(windows)]
 
     def _view_patches(
-        self, stage: Stage, inputs: Inputs, view: View, result: dict[str, Any]
+        self, context: Context, inputs: Inputs, view: View, result: dict[str, Any]
     ) -> Steps[float]:
-        saccade, px_per_deg = stage.study.saccade, stage.screen.px_per_deg
+        saccade, px_per_deg = context.study.saccade, context.screen.px_per_deg
         result.update(fovea_1=self.orientations[0], saccades_made=0)
         rest_ms = yield Show(view.scene)
         for number in SACCADE_NUMBERS:
             result["pending_a"], result["pending_b"] = (self.orientations[i] for i in view.offered)
-            next_views = self._next_views(stage, view)
-            watch = self._watch(stage, view, rest_ms, number)
+            next_views = self._next_views(context, view)
+            watch = self._watch(context, view, rest_ms, number)
             due_ms = rest_ms + saccade.viewing_ms
             yield from keep_fixating(inputs, view.window, rest_ms, due_ms, watch)
             cue_ms = yield Show(view.cue, due_ms)
@@ -122,37 +124,39 @@ class SaccadeTrial(scenes.PatchScript):
         return rest_ms + saccade.viewing_ms
 
     def measure(
-        self, stage: Stage, result: dict[str, Any], flips: Sequence[Flip], samples: Samples
+        self, context: Context, result: dict[str, Any], flips: Sequence[Flip], samples: Samples
     ) -> dict[str, Any]:
         patches_ms = next(flip.flip_ms for flip in flips if flip.phase == Phase.PATCHES)
-        landings = measure_landings(stage.info, stage.frame_ms, result, samples)
-        return {"drift_deg": stage.drift_deg(samples, patches_ms)} | landings
+        landings = measure_landings(context.info, context.frame_ms, result, samples)
+        return {"drift_deg": context.drift_deg(samples, patches_ms)} | landings
 
-    def _watch(self, stage: Stage, view: View, from_ms: float, _number: int, /) -> SaccadeWatch:
+    def _watch(self, context: Context, view: View, from_ms: float, _number: int, /) -> SaccadeWatch:
         windows = (view.window, *view.targets)
-        return SaccadeWatch(stage.study.trigger, windows, stage.screen.px_per_deg, from_ms)
+        return SaccadeWatch(context.study.trigger, windows, context.screen.px_per_deg, from_ms)
 
-    def _patch(self, stage: Stage, index: int) -> Patch:
-        return self.patch(stage, self.orientations[index], self.noise_seeds[index])
+    def _patch(self, context: Context, index: int) -> Patch:
+        return self.patch(context, self.orientations[index], self.noise_seeds[index])
 
-    def _view(self, stage: Stage, stand: Stand, fixated: int) -> View:
-        lattice, pair = scenes.lattice_of(stage), PAIRS_PER_TRIAL - stand.pairs_left
-        open_pairs = lattice.pairs(stand)
+    def _view(self, context: Context, position: LatticePosition, fixated: int) -> View:
+        lattice, pair = scenes.lattice_of(context), PAIRS_PER_TRIAL - position.pairs_left
+        open_pairs = lattice.pairs(position)
         directions = open_pairs[int(self.placements[pair] * len(open_pairs))]
         offered = 1 + 2 * pair, 2 + 2 * pair
-        points = [lattice.point(spot) for spot in (stand.spot, *map(stand.neighbour, directions))]
+        points = [
+            lattice.point(spot) for spot in (position.spot, *map(position.neighbour, directions))
+        ]
         patches = [
-            (f"patch_{index + 1}", Placed(self._patch(stage, index), point))
+            (f"patch_{index + 1}", Placed(self._patch(context, index), point))
             for index, point in zip((fixated, *offered), points, strict=True)
         ]
-        window, first, second = (scenes.window_at(stage, point) for point in points)
-        scene = scenes.patch_scene(stage, Phase.PATCHES, patches)
-        cue = scenes.patch_scene(stage, Phase.CUE, patches[1:])
-        return View(stand, directions, offered, window, (first, second), scene, cue)
+        window, first, second = (scenes.window_at(context, point) for point in points)
+        scene = scenes.patch_scene(context, Phase.PATCHES, patches)
+        cue = scenes.patch_scene(context, Phase.CUE, patches[1:])
+        return View(position, directions, offered, window, (first, second), scene, cue)
 
-    def _next_views(self, stage: Stage, view: View) -> list[View]:
+    def _next_views(self, context: Context, view: View) -> list[View]:
         return [
-            self._view(stage, view.stand.after(view.directions, target), view.offered[target])
+            self._view(context, view.position.after(view.directions, target), view.offered[target])
             for target in (0, 1)
         ]
 

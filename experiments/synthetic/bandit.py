@@ -86,7 +86,7 @@ class BanditPlayer(SyntheticParticipant):
         for frame in _boxes(scene):
             self._chose_left = frame.centre.x_px < self.screen.centre.x_px
         self._certainty = max(0.0, (2 * left_chance - 1) * (1 if self._chose_left else -1))
-        symbols = [item for item in scene.items if isinstance(item.look, Symbol)]
+        symbols = [item for item in scene.items if isinstance(item.stimulus, Symbol)]
         chosen, other = symbols if self._chose_left else symbols[::-1]
         landing_ms = self.look_at(other.centre, at_ms + self.around(LATENCY_MS))
         self.look_at(chosen.centre, landing_ms + self.around(220))
@@ -97,7 +97,7 @@ class BanditPlayer(SyntheticParticipant):
             self.press(key, at_ms + self.around(typical_ms, 0.25))
 
     def _rate(self, scene: Scene, at_ms: float) -> None:
-        lines_px = [item.look.line_px for item in scene.items if isinstance(item.look, Box)]
+        lines_px = [item.stimulus.line_px for item in scene.items if isinstance(item.stimulus, Box)]
         steps = round(self._certainty * (len(lines_px) - 1)) - int(np.argmax(lines_px))
         keys = self.study.keys
         key = keys.right if steps > 0 else keys.left if steps else keys.go_on
@@ -119,8 +119,8 @@ class BanditPlayer(SyntheticParticipant):
     def _notice(self, scene: Scene) -> None:
         assert self._viewing
         for side, box in enumerate(_boxes(scene)):
-            if not isinstance(box.look, Cover):
-                self._viewing[0][side] = float(box.look.value == self._reward_colour)
+            if not isinstance(box.stimulus, Cover):
+                self._viewing[0][side] = float(box.stimulus.value == self._reward_colour)
 
     def _take_in_outcomes(self, scene: Scene, at_ms: float) -> None:
         plan, boxes = self._plan, _boxes(scene)
@@ -171,7 +171,7 @@ class BanditPlayer(SyntheticParticipant):
 
 
 def _boxes(scene: Scene) -> list[Placed]:
-    return [item for item in scene.items if isinstance(item.look, Box)]
+    return [item for item in scene.items if isinstance(item.stimulus, Box)]
 
 
 def _planned_trials(session: Session) -> pd.DataFrame:

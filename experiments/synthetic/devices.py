@@ -1,4 +1,4 @@
-"""Seat a synthetic participant at a display, and track their eye."""
+"""Show a display to a synthetic participant, and track their eye."""
 
 import math
 from collections.abc import Callable

@@ -53,7 +53,9 @@ class SaccadePlayer(SyntheticParticipant):
     def react(self, scene: Scene, at_ms: float) -> None:
         if scene.announces:
             self._enter(scene.announces)
-        patches = [(item.look, item.centre) for item in scene.items if isinstance(item.look, Patch)]
+        patches = [
+            (item.stimulus, item.centre) for item in scene.items if isinstance(item.stimulus, Patch)
+        ]
         match scene.phase:
             case Phase.FIXATION:
                 self._fixations, self._mistake = 0, None

@@ -9,8 +9,8 @@ from joblib import Parallel, cpu_count, delayed
 
 from gazebias.analysis.bandit.language.model import Model
 from gazebias.experiments.tasks import TASKS
-from gazebias.experiments.visit.booking import VisitRequest
 from gazebias.experiments.visit.equipment import Equipment
+from gazebias.experiments.visit.planning import VisitRequest
 from gazebias.experiments.visit.run import run_visit
 from gazebias.sessions.cohort.inventory import take_inventory
 from gazebias.sessions.cohort.register import editing_register

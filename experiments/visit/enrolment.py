@@ -10,9 +10,9 @@ from datetime import datetime
 from importlib.metadata import distributions
 from operator import attrgetter
 
-from gazebias.experiments.engine.desk import Tell
+from gazebias.experiments.engine.operator_console import Tell
 from gazebias.experiments.tasks import TASKS, screen_problems
-from gazebias.experiments.visit.booking import Booking, VisitRequest
+from gazebias.experiments.visit.planning import VisitPlan, VisitRequest
 from gazebias.sessions.cohort.person import Person
 from gazebias.sessions.cohort.register import Register, editing_register, read_register
 from gazebias.sessions.design.allocation import block_conditions, order_for
@@ -49,84 +49,84 @@ def versions() -> dict[str, str]:
     return found | {"python": platform.python_version(), "system": platform.platform()}
 
 
-def fit_to_screen(booking: Booking, tell: Tell) -> Booking:
+def fit_to_screen(plan: VisitPlan, tell: Tell) -> VisitPlan:
     """A real run refuses a screen that is unfit. A dry run falls back on the papers' screen."""
-    screen = booking.rig.screen
-    problems = screen_problems(booking.study, booking.task, Screen.of(screen))
+    screen = plan.rig.screen
+    problems = screen_problems(plan.study, plan.task, Screen.of(screen))
     if not problems:
-        return booking
+        return plan
     papers = ScreenSettings(number=screen.number, gamma=screen.gamma)
-    if not booking.is_dry_run or screen_problems(booking.study, booking.task, Screen.of(papers)):
+    if not plan.is_dry_run or screen_problems(plan.study, plan.task, Screen.of(papers)):
         raise GazebiasError("\n".join(problems))
     tell(f"A real run would refuse this rig. {' '.join(problems)}")
     tell("This dry run is scaled from the papers' screen instead.")
-    return dataclasses.replace(booking, rig=booking.rig.model_copy(update={"screen": papers}))
+    return dataclasses.replace(plan, rig=plan.rig.model_copy(update={"screen": papers}))
 
 
 class Enrolment:
     """Making one raises for anything amiss, and writes nothing. `commit` creates the session."""
 
-    def __init__(self, request: VisitRequest, booking: Booking, tell: Tell) -> None:
-        self._request, self._booking = request, booking
-        files = TASKS[booking.task].image_files(booking.study)
+    def __init__(self, request: VisitRequest, plan: VisitPlan, tell: Tell) -> None:
+        self._request, self._plan = request, plan
+        files = TASKS[plan.task].image_files(plan.study)
         self._symbol_pngs = {
-            name: own_symbol_png(request.study_folder / file, booking.study.bandit.symbol_size_px)
+            name: own_symbol_png(request.study_folder / file, plan.study.bandit.symbol_size_px)
             for name, file in files.items()
         }
         if len(set(self._symbol_pngs.values())) < len(files):
             raise GazebiasError("Two of bandit.symbol_images look the same. List different ones.")
         free_bytes = shutil.disk_usage(request.study_folder).free
-        if not booking.is_dry_run and free_bytes < NEEDED_DISK_BYTES:
+        if not plan.is_dry_run and free_bytes < NEEDED_DISK_BYTES:
             raise GazebiasError(
                 f"The study's disk has {free_bytes // 10**6} MB free. Make at least "
                 f"{NEEDED_DISK_BYTES // 10**6} MB free before a session."
             )
-        person = self._person(read_register(request.study_folder, booking.source))
-        for warning in booking.inventory.warnings():
+        person = self._person(read_register(request.study_folder, plan.source))
+        for warning in plan.inventory.warnings():
             tell(warning)
         info = self._info(person)
         self._check_protocol(info, tell)
         self._name_other_changes(info, tell)
 
     def commit(self) -> None:
-        request, booking = self._request, self._booking
-        with editing_register(request.study_folder, booking.source) as register:
+        request, plan = self._request, self._plan
+        with editing_register(request.study_folder, plan.source) as register:
             person = self._person(register)
             register.people[request.participant] = person
             info = self._info(person)
-            person.sessions[booking.folder.name] = info.id
-        create_session(booking.folder, info, self._symbol_pngs)
+            person.sessions[plan.folder.name] = info.id
+        create_session(plan.folder, info, self._symbol_pngs)
 
     def _person(self, register: Register) -> Person:
-        request, booking = self._request, self._booking
+        request, plan = self._request, self._plan
         return register.person_or_newcomer(
-            request.participant, booking.source, booking.study, request.group
+            request.participant, plan.source, plan.study, request.group
         )
 
     def _info(self, person: Person) -> SessionInfo:
-        booking, participant = self._booking, self._request.participant
-        seed = derive_seed(booking.study.seed, participant, booking.task, booking.visit)
-        order = order_for(booking.study, booking.task, person.cell, person.place)
-        conditions = block_conditions(booking.study.of_task(booking.task), order, booking.visit)
+        plan, participant = self._plan, self._request.participant
+        seed = derive_seed(plan.study.seed, participant, plan.task, plan.visit)
+        order = order_for(plan.study, plan.task, person.cell, person.place)
+        conditions = block_conditions(plan.study.of_task(plan.task), order, plan.visit)
         info = SessionInfo(
             id=uuid.uuid4().hex,
             participant=participant,
-            task=booking.task,
-            visit=booking.visit,
-            source=booking.source,
-            tracker=booking.tracker,
+            task=plan.task,
+            visit=plan.visit,
+            source=plan.source,
+            tracker=plan.tracker,
             created=datetime.now().astimezone(),
             seed=seed,
             cell=person.cell,
-            study=booking.study,
-            rig=booking.rig,
+            study=plan.study,
+            rig=plan.rig,
             symbol_checksums=tuple(
                 hashlib.sha256(p).hexdigest() for p in self._symbol_pngs.values()
             ),
             conditions=conditions,
             versions=versions(),
         )
-        return info.model_copy(update={"schedule": TASKS[booking.task].schedule(info)})
+        return info.model_copy(update={"schedule": TASKS[plan.task].schedule(info)})
 
     def _check_protocol(self, info: SessionInfo, tell: Tell) -> None:
         """Compare with the latest session of this task, so that a change is accepted only once."""
@@ -159,7 +159,7 @@ class Enrolment:
     def _latest(self, task: str | None) -> SessionInfo | None:
         earlier = [
             (entry.identity.created, entry.folder)
-            for entry in self._booking.inventory.of(self._booking.source)
+            for entry in self._plan.inventory.of(self._plan.source)
             if entry.identity and not entry.problem and task in (None, entry.identity.task)
         ]
         for _, folder in sorted(earlier, reverse=True):

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, cast
 
-from gazebias.experiments.engine.desk import Tell
+from gazebias.experiments.engine.context import Context
+from gazebias.experiments.engine.operator_console import Tell
 from gazebias.experiments.engine.rehearsal import RehearsalTracker
-from gazebias.experiments.engine.stage import Stage
 from gazebias.experiments.synthetic.devices import SyntheticTracker, WatchedDisplay
 from gazebias.experiments.synthetic.participant import SyntheticParticipant
 from gazebias.experiments.tasks import TASKS
-from gazebias.experiments.visit.booking import Booking
+from gazebias.experiments.visit.planning import VisitPlan
 from gazebias.hardware.display import Display
 from gazebias.hardware.mouse import MouseTracker
 from gazebias.hardware.open_window import open_window
@@ -32,59 +32,57 @@ if TYPE_CHECKING:
 class Equipment:
     """The display opens before the session is created, so that an unfit one uses up no ID."""
 
-    booking: Booking
+    plan: VisitPlan
     headless: bool
     tell: Tell
     # A user's own, for synthetic participants to follow.
     models: "Sequence[Model]" = ()
 
     def open_display(self) -> Display:
-        booking = self.booking
-        require_visible(booking.tracker, self.headless)
+        plan = self.plan
+        require_visible(plan.tracker, self.headless)
         if self.headless:
-            return VirtualDisplay(booking.rig.screen.refresh_hz)
-        if not booking.is_dry_run:
+            return VirtualDisplay(plan.rig.screen.refresh_hz)
+        if not plan.is_dry_run:
             # It raises for what it lacks, before a window covers the message.
-            real_tracker(booking.tracker, booking.rig, wall_clock_ms, None)
-        names = TASKS[booking.task].image_files(booking.study)
-        symbol_files = {name: symbol_path(booking.folder, name) for name in names}
+            real_tracker(plan.tracker, plan.rig, wall_clock_ms, None)
+        names = TASKS[plan.task].image_files(plan.study)
+        symbol_files = {name: symbol_path(plan.folder, name) for name in names}
         window = open_window(
-            booking.rig.screen,
-            Painter(booking.rig.screen.gamma, booking.study.saccade.patch, symbol_files),
-            booking.study.instructions,
+            plan.rig.screen,
+            Painter(plan.rig.screen.gamma, plan.study.saccade.patch, symbol_files),
+            plan.study.instructions,
             speaker=self._speaker(),
-            shows_cursor=booking.tracker == "mouse",
+            shows_cursor=plan.tracker == "mouse",
         )
-        if not booking.is_dry_run and (
-            problems := window.size_problems() + window.refresh_problems()
-        ):
+        if not plan.is_dry_run and (problems := window.size_problems() + window.refresh_problems()):
             window.close()
             raise GazebiasError("\n".join(problems))
         if window.scale != 1:
             self.tell(f"This dry run is scaled to {window.scale:.0%} to fit this screen.")
         return window
 
-    def seat(self, display: Display, session: Session) -> tuple[Display, Tracker]:
+    def attach_tracker(self, display: Display, session: Session) -> tuple[Display, Tracker]:
         """The source of gaze, and the display as that participant will use it."""
-        if self.booking.tracker == "synthetic":
+        if self.plan.tracker == "synthetic":
             player = synthetic_participant(session, self.models)
             tracker = SyntheticTracker(player.eye, display.now_ms, player.traits)
             return WatchedDisplay(display, player), tracker
         window = cast("Window", display)
-        if self.booking.tracker == "mouse" and self.booking.study.mouse.rehearsal:
-            stage = Stage(session.info, window.frame_ms, window.has_sound)
-            return window, RehearsalTracker(stage, window, window.pointer)
-        if self.booking.tracker == "mouse":
+        if self.plan.tracker == "mouse" and self.plan.study.mouse.rehearsal:
+            context = Context(session.info, window.frame_ms, window.has_sound)
+            return window, RehearsalTracker(context, window, window.pointer)
+        if self.plan.tracker == "mouse":
             return window, MouseTracker(window.now_ms, window.pointer)
-        return window, real_tracker(self.booking.tracker, self.booking.rig, window.now_ms, window)
+        return window, real_tracker(self.plan.tracker, self.plan.rig, window.now_ms, window)
 
     def _speaker(self) -> Speaker | None:
-        if not (TASKS[self.booking.task].plays_sound and self.booking.rig.room.sound):
+        if not (TASKS[self.plan.task].plays_sound and self.plan.rig.room.sound):
             return None
         try:
             return Speaker()
         except GazebiasError:
-            if not self.booking.is_dry_run:
+            if not self.plan.is_dry_run:
                 raise
             self.tell("No sound output works, so this dry run gives feedback as a word.")
             return None

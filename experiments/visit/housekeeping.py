@@ -9,7 +9,7 @@ from pathlib import Path
 from gazebias.analysis.study.derived import write_derived_tables
 from gazebias.analysis.study.quality.page import write_quality_page
 from gazebias.analysis.study.survey import survey_gaze
-from gazebias.experiments.visit.booking import resume_command
+from gazebias.experiments.visit.planning import resume_command
 from gazebias.sessions.cohort import backup
 from gazebias.sessions.cohort.backup_place import open_backup, reachable_backups
 from gazebias.sessions.cohort.inventory import take_inventory

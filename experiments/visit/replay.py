@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from gazebias.experiments.engine.context import Context, Script
 from gazebias.experiments.engine.gaze_check import GazeCheck
-from gazebias.experiments.engine.stage import Script, Stage
 from gazebias.experiments.engine.steps import Inputs, Interrupted, Save, Show, Wait
 from gazebias.experiments.saccade.recorded import RecordedTrial, had_earlier_trigger
 from gazebias.experiments.tasks import TASKS
@@ -46,9 +46,11 @@ def replay_session(session: Session) -> Replay:
         if record.result is None or not session.has_samples(record):
             replay.skipped += 1
         else:
-            stage = Stage(session.info, 1000 / display["refresh_hz"], display["has_sound"])
+            context = Context(session.info, 1000 / display["refresh_hz"], display["has_sound"])
             try:
-                _replay_episode(stage, display["lead_ms"], record, session.samples(record), choices)
+                _replay_episode(
+                    context, display["lead_ms"], record, session.samples(record), choices
+                )
                 replay.confirmed += 1
                 replay.triggers_as_recorded += had_earlier_trigger(record)
             except (Diverged, Interrupted) as difference:
@@ -62,16 +64,16 @@ def _content(choice: Choice) -> dict[str, Any]:
 
 
 def _replay_episode(
-    stage: Stage, lead_ms: float, episode: Episode, samples: Samples, choices: dict[int, Any]
+    context: Context, lead_ms: float, episode: Episode, samples: Samples, choices: dict[int, Any]
 ) -> None:
     script = (
         RecordedTrial(**episode.plan, recorded=episode)
         if had_earlier_trigger(episode)
         else SCRIPTS[episode.kind].model_validate(episode.plan)
     )
-    stage = stage.under(script.condition)
+    context = context.under(script.condition)
     inputs = Inputs(episode.flips[0].flip_ms, lead_ms)
-    steps, flips, reply = script.steps(stage, inputs), list(episode.flips), None
+    steps, flips, reply = script.steps(context, inputs), list(episode.flips), None
     try:
         while True:
             # The steps get just what they had been given when they asked for the next flip.
@@ -95,7 +97,7 @@ def _replay_episode(
         result = end.value
     if flips:
         raise Diverged(f"it ends before the recorded '{flips[0].phase}' scene")
-    found = plain(result | script.measure(stage, result, episode.flips, samples))
+    found = plain(result | script.measure(context, result, episode.flips, samples))
     stored = (episode.result or {}) | episode.measures
     for name in sorted(found.keys() | stored.keys()):
         if found.get(name) != stored.get(name):

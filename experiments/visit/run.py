@@ -6,16 +6,16 @@ from datetime import datetime
 from functools import partial
 from pathlib import Path
 
-from gazebias.experiments.engine.conductor import Conductor, Stopped
-from gazebias.experiments.engine.desk import Desk, Request, Tell
+from gazebias.experiments.engine.controller import SessionController, Stopped
 from gazebias.experiments.engine.gaze_check import check_gaze
+from gazebias.experiments.engine.operator_console import OperatorConsole, Request, Tell
 from gazebias.experiments.engine.runner import disk_trouble
 from gazebias.experiments.tasks import TASKS
-from gazebias.experiments.visit.booking import Booking, VisitRequest, book, resume_command
 from gazebias.experiments.visit.enrolment import Enrolment, fit_to_screen, versions
 from gazebias.experiments.visit.equipment import Equipment
 from gazebias.experiments.visit.fetch import fetch_host_file
 from gazebias.experiments.visit.housekeeping import tidy_up
+from gazebias.experiments.visit.planning import VisitPlan, VisitRequest, plan_visit, resume_command
 from gazebias.hardware.tracker import TrackerError
 from gazebias.sessions.cohort.payment import pay_for
 from gazebias.sessions.errors import GazebiasError
@@ -40,47 +40,47 @@ REHEARSAL_NOTICE = {
 
 def run_visit(
     request: VisitRequest,
-    desk: Desk | None = None,
-    make_equipment: Callable[[Booking, bool, Tell], Equipment] = Equipment,
+    console: OperatorConsole | None = None,
+    make_equipment: Callable[[VisitPlan, bool, Tell], Equipment] = Equipment,
 ) -> Session:
     """Run a new session or resume one. It may come back unfinished, if the operator stopped it."""
-    desk = desk or Desk()
-    booking = book(request)
-    if booking.stored and booking.stored.is_finished:
-        desk.tell("This session is finished already, so only its housekeeping is completed.")
-        with open_session(booking.folder) as writer:
-            while desk.notes:
-                writer.append(Note(text=desk.notes.popleft()))
-            _put_in_order(writer, request.study_folder, booking.rig, desk.tell)
+    console = console or OperatorConsole()
+    plan = plan_visit(request)
+    if plan.stored and plan.stored.is_finished:
+        console.tell("This session is finished already, so only its housekeeping is completed.")
+        with open_session(plan.folder) as writer:
+            while console.notes:
+                writer.append(Note(text=console.notes.popleft()))
+            _put_in_order(writer, request.study_folder, plan.rig, console.tell)
             return writer.session
 
     # Before a window covers the screen of a participant who is in the middle of a trial.
-    require_idle(booking.folder)
-    if not booking.is_dry_run:
+    require_idle(plan.folder)
+    if not plan.is_dry_run:
         require_idle_eyelink(request.study_folder)
     enrolment = None
-    if booking.stored is None:
-        booking = fit_to_screen(booking, desk.tell)
-        enrolment = Enrolment(request, booking, desk.tell)
-    equipment = make_equipment(booking, request.headless, desk.tell)
+    if plan.stored is None:
+        plan = fit_to_screen(plan, console.tell)
+        enrolment = Enrolment(request, plan, console.tell)
+    equipment = make_equipment(plan, request.headless, console.tell)
     with contextlib.ExitStack() as on_exit:
         devices = on_exit.enter_context(contextlib.ExitStack())
         display = devices.enter_context(contextlib.closing(equipment.open_display()))
         if enrolment:
             # Ctrl-C on seeing a mistyped ID must not use up a place in the allocation.
-            if desk.request == Request.QUIT:
+            if console.request == Request.QUIT:
                 raise GazebiasError("Stopped before the session began. Nothing was stored.")
             enrolment.commit()
-        writer = on_exit.enter_context(open_session(booking.folder))
+        writer = on_exit.enter_context(open_session(plan.folder))
         # Callbacks run last first: the devices close, then the folder is put in order.
-        on_exit.callback(_put_in_order, writer, request.study_folder, booking.rig, desk.tell)
+        on_exit.callback(_put_in_order, writer, request.study_folder, plan.rig, console.tell)
         on_exit.callback(devices.close)
-        display, tracker = equipment.seat(display, writer.outline)
+        display, tracker = equipment.attach_tracker(display, writer.outline)
         devices.callback(tracker.close)
         verb = "Starting" if enrolment else "Resuming, with the settings that it began with,"
-        desk.tell(f"{verb} {writer.outline.label} ({booking.source}).")
+        console.tell(f"{verb} {writer.outline.label} ({plan.source}).")
         first_check = partial(check_gaze, purpose="before")
-        _conduct(Conductor(writer, display, tracker, desk, first_check), writer)
+        _conduct(SessionController(writer, display, tracker, console, first_check), writer)
     return writer.session
 
 
@@ -97,8 +97,8 @@ def _put_in_order(writer: SessionWriter, study_folder: Path, rig: Rig, tell: Tel
     tidy_up(writer.session, study_folder, rig, lambda *count: tell(in_words(*count)))
 
 
-def _conduct(conductor: Conductor, writer: SessionWriter) -> None:
-    session, display = conductor.session, conductor.display
+def _conduct(controller: SessionController, writer: SessionWriter) -> None:
+    session, display = controller.session, controller.display
     task = TASKS[session.info.task]
     timing = {"refresh_hz": 1000 / display.frame_ms, "lead_ms": display.lead_ms}
     facts = display.describe() | timing | {"has_sound": display.has_sound}
@@ -106,48 +106,51 @@ def _conduct(conductor: Conductor, writer: SessionWriter) -> None:
     gap_s = (now - session.records[-1].at).total_seconds() if session.records else None
     writer.secure()
     try:
-        conductor.save(SegmentStart(gap_s=gap_s, display=facts, versions=versions()))
-        conductor.save_notes()
+        controller.save(SegmentStart(gap_s=gap_s, display=facts, versions=versions()))
+        controller.save_notes()
         if task.has_trials_left(session):
-            conductor.connect()
+            controller.connect()
             if session.info.tracker == "mouse":
-                conductor.ask(_dry_run_notice(conductor), [conductor.stage.study.keys.go_on])
-            task.run_trials(conductor)
-            check_gaze(conductor, "after")
-        conductor.save(Stop(finished=True))
-        task.farewell(conductor)
-        while problem := _fetch_host_files(conductor, writer):
-            conductor.pause(f"{problem} The behaviour is saved. Going on fetches what is missing.")
-        conductor.save_notes()
+                controller.ask(_dry_run_notice(controller), [controller.context.study.keys.go_on])
+            task.run_trials(controller)
+            check_gaze(controller, "after")
+        controller.save(Stop(finished=True))
+        task.farewell(controller)
+        while problem := _fetch_host_files(controller, writer):
+            controller.pause(f"{problem} The behaviour is saved. Going on fetches what is missing.")
+        controller.save_notes()
     except Stopped:
         if not session.is_finished:
             writer.settle()
             is_complete = not (writer.rescue or task.has_trials_left(writer.session))
             writer.append(Stop(finished=is_complete))
-        if problem := _fetch_host_files(conductor, writer):
-            conductor.desk.tell(problem)
+        if problem := _fetch_host_files(controller, writer):
+            controller.console.tell(problem)
 
 
-def _fetch_host_files(conductor: Conductor, writer: SessionWriter) -> str:
+def _fetch_host_files(controller: SessionController, writer: SessionWriter) -> str:
     """What went wrong, if anything did."""
     problems = []
-    for host_name in reversed(conductor.session.unfetched_host_names()):
-        conductor.desk.tell(f"Fetching {host_name}.EDF from the tracker.")
+    for host_name in reversed(controller.session.unfetched_host_names()):
+        controller.console.tell(f"Fetching {host_name}.EDF from the tracker.")
         # Only the journal knows this run's trials, and a failed disk may not give it back.
         session = writer.outline if writer.rescue else writer.session
         try:
-            conductor.connect_for_transfer()
-            fetch_host_file(conductor.tracker, session, host_name)
+            controller.connect_for_transfer()
+            fetch_host_file(controller.tracker, session, host_name)
         except TrackerError as fault:
-            conductor.disconnect()
+            controller.disconnect()
             problems.append(str(fault))
     return " ".join(dict.fromkeys(problems))
 
 
-def _dry_run_notice(conductor: Conductor) -> Scene:
-    stage = conductor.stage
-    scale = conductor.display.describe().get("scale", 1)
+def _dry_run_notice(controller: SessionController) -> Scene:
+    context = controller.context
+    scale = controller.display.describe().get("scale", 1)
     scaled = "" if scale == 1 else f" Everything is scaled to {scale:.0%} to fit this screen."
-    rehearsal, key = REHEARSAL_NOTICE[stage.study.mouse.rehearsal], stage.study.keys.go_on.upper()
+    rehearsal, key = (
+        REHEARSAL_NOTICE[context.study.mouse.rehearsal],
+        context.study.keys.go_on.upper(),
+    )
     words = DRY_RUN_NOTICE.format(scaled=scaled, rehearsal=rehearsal, key=key)
-    return Scene(Phase.PAGE, (stage.text(words, for_operator=True),))
+    return Scene(Phase.PAGE, (context.text(words, for_operator=True),))

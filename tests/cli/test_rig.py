@@ -6,7 +6,7 @@ import pytest
 from typer.testing import CliRunner
 
 from gazebias.cli.main import app
-from gazebias.experiments.engine.desk import Desk, Request
+from gazebias.experiments.engine.operator_console import OperatorConsole, Request
 from gazebias.experiments.visit import fetch, run
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.session import read_session
@@ -53,11 +53,11 @@ def test_mistakes_in_the_command_are_refused(tmp_path):
 def stranded(tmp_path, monkeypatch):
     """Two sessions whose files stayed on the host, because the operator gave up on them."""
     monkeypatch.setattr(run, "tidy_up", lambda *_: None)
-    host, desk = Host(damage=lambda content: b""), Desk()
-    desk.tell = lambda words: "Paused" in words and setattr(desk, "request", Request.QUIT)
+    host, console = Host(damage=lambda content: b""), OperatorConsole()
+    console.tell = lambda words: "Paused" in words and setattr(console, "request", Request.QUIT)
     changes = ("bandit.main_trials=1", "tracker.sample_rate_hz=250")
     sessions = [
-        play_eyelink_session(tmp_path, "bandit", who, overrides=changes, host=host, desk=desk)
+        play_eyelink_session(tmp_path, "bandit", who, overrides=changes, host=host, console=console)
         for who in "12"
     ]
     assert all(session.is_finished and session.unfetched_host_names() for session in sessions)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from gazebias.analysis.bandit.simulation import viewing
-from gazebias.experiments.engine.desk import Desk, Request
+from gazebias.experiments.engine.operator_console import OperatorConsole, Request
 from gazebias.experiments.visit.replay import replay_session
 from gazebias.sessions.cohort.payment import pay_for
 from gazebias.sessions.session import read_session
@@ -99,14 +99,14 @@ def test_a_choice_is_on_disk_before_the_hold_starts(tmp_path):
 
 @pytest.mark.parametrize("phase", [Phase.CHOICE, Phase.HOLD, Phase.OUTCOMES])
 def test_stopping_in_any_phase_shows_each_outcome_once_and_in_full(tmp_path, phase):
-    desk, shown = Desk(), Counter()
+    console, shown = OperatorConsole(), Counter()
 
     def on_scene(scene, *_):
         shown[scene.phase] += 1
         if scene.phase == phase and shown[phase] == 4:
-            desk.request = Request.QUIT
+            console.request = Request.QUIT
 
-    stopped = visit(tmp_path, "bandit", desk=desk, on_scene=on_scene)
+    stopped = visit(tmp_path, "bandit", console=console, on_scene=on_scene)
     before = trials_csv(stopped)
     assert not stopped.is_finished
     assert len(before) == (3 if phase == Phase.CHOICE else 4)

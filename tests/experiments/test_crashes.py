@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from gazebias.experiments.engine.desk import Desk, Request
+from gazebias.experiments.engine.operator_console import OperatorConsole, Request
 from gazebias.experiments.visit.replay import replay_session
 from gazebias.sessions.cohort.payment import pay_for
 from gazebias.sessions.cohort.withdrawal import plan_withdrawal, withdraw
@@ -169,15 +169,15 @@ LAST_PHASE = {"bandit": Phase.OUTCOMES, "saccade": Phase.ANSWER}
 
 def stop_after_trouble(study, task, start_trouble):
     """Trouble starts as the second trial ends, and the operator answers it by stopping."""
-    desk, shown = Desk(), Counter()
-    desk.tell = lambda words: "Paused" in words and desk.ask_for(Request.QUIT)
+    console, shown = OperatorConsole(), Counter()
+    console.tell = lambda words: "Paused" in words and console.ask_for(Request.QUIT)
 
     def watch(scene, *_):
         shown.update([scene.phase])
         if scene.phase == LAST_PHASE[task] and shown[scene.phase] == 2:
             start_trouble()
 
-    visit(study, task, "synthetic.mistake_probability=0", desk=desk, on_scene=watch)
+    visit(study, task, "synthetic.mistake_probability=0", console=console, on_scene=watch)
 
 
 def assert_both_trials_kept(session):

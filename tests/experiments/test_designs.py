@@ -5,7 +5,7 @@ from decimal import Decimal
 import numpy as np
 import pytest
 
-from gazebias.experiments.engine.desk import Desk, Request
+from gazebias.experiments.engine.operator_console import OperatorConsole, Request
 from gazebias.experiments.visit.cohort import simulate_cohort
 from gazebias.experiments.visit.replay import replay_session
 from gazebias.sessions.cohort.payment import pay_for
@@ -28,7 +28,9 @@ def play(folder, *changes, task="bandit", react=None, **options):
 
     def watch(scene, person, at_ms):
         if scene.phase in (Phase.PAGE, Phase.QUESTION):
-            pages.append(next(i.look.words for i in scene.items if isinstance(i.look, Text)))
+            pages.append(
+                next(i.stimulus.words for i in scene.items if isinstance(i.stimulus, Text))
+            )
         if react:
             react(scene, person, at_ms)
 
@@ -146,19 +148,19 @@ def test_timed_outcomes_show_one_after_the_other_for_their_times(tmp_path, revea
 
 
 def test_a_rating_follows_each_free_choice_and_survives_a_pause(tmp_path):
-    desk, holds = Desk(), []
+    console, holds = OperatorConsole(), []
 
     def react(scene, person, at_ms):
         if scene.phase == Phase.RATING:
-            is_top = scene.items[-1].look.line_px > scene.items[-2].look.line_px
+            is_top = scene.items[-1].stimulus.line_px > scene.items[-2].stimulus.line_px
             person.presses.clear()
             person.press("space" if is_top else "right", at_ms + 200)
         if scene.phase == Phase.HOLD:
             holds.append(scene)
-            desk.request = Request.PAUSE if len(holds) % 4 == 0 else None
+            console.request = Request.PAUSE if len(holds) % 4 == 0 else None
 
     changes = "bandit.confidence_levels=5", "bandit.forced_share=0.25"
-    session, trials, _ = play(tmp_path, *changes, react=react, desk=desk)
+    session, trials, _ = play(tmp_path, *changes, react=react, console=console)
     assert trials.confidence.fillna(0).tolist() == (5 - 5 * trials.forced).tolist()
     assert len(session.all(Choice)) > len(session.info.schedule)
 

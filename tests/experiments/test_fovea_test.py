@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from gazebias.experiments.engine.desk import Desk, Request
+from gazebias.experiments.engine.operator_console import OperatorConsole, Request
 from gazebias.experiments.visit.replay import replay_session
 from gazebias.sessions.session import read_session
 from gazebias.sessions.storage.records import Episode, FoveaTest, Pause
@@ -36,13 +36,13 @@ def erring_in(*wrong):
     return on_scene
 
 
-def stopping_at(desk, phase, count):
+def stopping_at(console, phase, count):
     shown = []
 
     def on_scene(scene, *_):
         shown.append(scene.phase)
         if shown.count(phase) == count:
-            desk.request = Request.QUIT
+            console.request = Request.QUIT
 
     return on_scene
 
@@ -76,7 +76,9 @@ def test_a_failure_calls_the_operator_and_the_test_is_repeated(tmp_path, wrong, 
 
 def test_patches_that_cannot_be_seen_fail_twice_and_make_the_session_doubtful(tmp_path):
     told = []
-    session = visit(tmp_path, "saccade", TWENTY, TOO_FAINT, desk=Desk(tell=told.append))
+    session = visit(
+        tmp_path, "saccade", TWENTY, TOO_FAINT, console=OperatorConsole(tell=told.append)
+    )
     assert [passed for *_, passed in scores(session)] == [False, False]
     assert "gazebias exclude" in " ".join(told)
     assert session.is_finished
@@ -97,9 +99,9 @@ def test_a_round_of_aborted_trials_ends_and_points_to_the_calibration(tmp_path):
 
 
 def test_a_stopped_test_goes_on_where_it_was(tmp_path):
-    desk = Desk()
-    stop = stopping_at(desk, Phase.ANSWER, 7)
-    assert not scores(visit(tmp_path, "saccade", TWENTY, FLAWLESS, desk=desk, on_scene=stop))
+    console = OperatorConsole()
+    stop = stopping_at(console, Phase.ANSWER, 7)
+    assert not scores(visit(tmp_path, "saccade", TWENTY, FLAWLESS, console=console, on_scene=stop))
     session = visit(tmp_path, "saccade", resume=True)
     assert scores(session) == [(20, 20, True)]
     done = [e.plan["noise_seed"] for e in session.episodes("fovea_test") if e.result]
@@ -107,9 +109,9 @@ def test_a_stopped_test_goes_on_where_it_was(tmp_path):
 
 
 def test_stopping_after_a_failure_does_not_get_round_the_test(tmp_path):
-    desk = Desk()
-    stop = stopping_at(desk, Phase.MENU, 2)
-    stopped = visit(tmp_path, "saccade", TWENTY, TOO_FAINT, desk=desk, on_scene=stop)
+    console = OperatorConsole()
+    stop = stopping_at(console, Phase.MENU, 2)
+    stopped = visit(tmp_path, "saccade", TWENTY, TOO_FAINT, console=console, on_scene=stop)
     assert (len(scores(stopped)), stopped.episodes("saccade")) == (2, [])
     session = visit(tmp_path, "saccade", resume=True)
     assert scores(session) == scores(stopped)

@@ -59,7 +59,7 @@ def test_no_page_shows_a_currency_code(tmp_path):
     pages = []
 
     def read(scene, *_):
-        pages.extend(getattr(item.look, "words", "") for item in scene.items)
+        pages.extend(getattr(item.stimulus, "words", "") for item in scene.items)
 
     visit(tmp_path, "bandit", on_scene=read)
     text = " ".join(pages)

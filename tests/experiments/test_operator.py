@@ -10,11 +10,11 @@ from itertools import pairwise
 
 import pytest
 
-from gazebias.cli.terminal import operator_desk, take_line
-from gazebias.experiments.engine import conductor
-from gazebias.experiments.engine.desk import Desk, Request
+from gazebias.cli.terminal import operator_console, take_line
+from gazebias.experiments.engine import controller
+from gazebias.experiments.engine.operator_console import OperatorConsole, Request
 from gazebias.experiments.synthetic.devices import WatchedDisplay
-from gazebias.experiments.visit.booking import VisitRequest
+from gazebias.experiments.visit.planning import VisitRequest
 from gazebias.experiments.visit.replay import replay_session
 from gazebias.experiments.visit.run import run_visit
 from gazebias.hardware.virtual_display import VirtualDisplay
@@ -33,7 +33,7 @@ TINY = ("bandit.practice_trials=0", "bandit.main_trials=2")
 POSIX_ONLY = pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send signals")
 
 
-def play(folder, desk, **acts):
+def play(folder, console, **acts):
     """Each act is done once, when its phase first shows. Gives the session and every scene."""
     shown = []
 
@@ -41,7 +41,7 @@ def play(folder, desk, **acts):
         shown.append((scene, at_ms))
         acts.pop(scene.phase.name.lower(), lambda *_: None)(person, at_ms)
 
-    session = visit(folder, "bandit", *TINY, desk=desk, on_scene=on_scene)
+    session = visit(folder, "bandit", *TINY, console=console, on_scene=on_scene)
     assert not acts
     return session, shown
 
@@ -58,21 +58,21 @@ def typing(*keys):
     return act
 
 
-def stopping_desk():
-    desk = Desk()
-    desk.show_status = lambda _: desk.ask_for(Request.QUIT)
-    return desk
+def stopping_console():
+    console = OperatorConsole()
+    console.show_status = lambda _: console.ask_for(Request.QUIT)
+    return console
 
 
-def line(desk, text):
-    return lambda *_: take_line(desk, text)
+def line(console, text):
+    return lambda *_: take_line(console, text)
 
 
 @pytest.mark.parametrize("word", ["go", "g"])
 def test_an_answer_typed_outside_a_pause_disturbs_no_trial(tmp_path, word):
     told = []
-    desk = Desk(told.append)
-    session, _ = play(tmp_path, desk, hold=line(desk, word))
+    console = OperatorConsole(told.append)
+    session, _ = play(tmp_path, console, hold=line(console, word))
     assert not session.all(Pause)
     assert f"{word} does nothing at the moment. The session is not paused." in told
 
@@ -91,13 +91,15 @@ def test_an_answer_typed_outside_a_pause_disturbs_no_trial(tmp_path, word):
 )
 def test_plain_words_work(tmp_path, first, second, action):
     told = []
-    desk = Desk(told.append)
+    console = OperatorConsole(told.append)
 
     def answer(person, _):
         person.presses.clear()
-        take_line(desk, second)
+        take_line(console, second)
 
-    session, _ = play(tmp_path, desk, hold=line(desk, first), **{"menu": answer} if second else {})
+    session, _ = play(
+        tmp_path, console, hold=line(console, first), **{"menu": answer} if second else {}
+    )
     assert [pause.action for pause in session.all(Pause)] == [action]
     assert session.is_finished == (action != "quit")
     assert not session.all(Note)
@@ -106,15 +108,15 @@ def test_plain_words_work(tmp_path, first, second, action):
 
 def test_a_note_that_holds_a_command_says_that_the_session_runs_on():
     told = []
-    desk = Desk(told.append)
-    take_line(desk, "stop for a moment")
-    take_line(desk, "help")
-    assert (desk.request, list(desk.notes)) == (None, ["stop for a moment"])
+    console = OperatorConsole(told.append)
+    take_line(console, "stop for a moment")
+    take_line(console, "help")
+    assert (console.request, list(console.notes)) == (None, ["stop for a moment"])
     assert "runs on" in told[0] and "pause, continue, calibrate or stop" in told[1]
 
 
 def test_a_word_typed_slowly_in_the_terminal_is_not_taken_letter_by_letter(tmp_path, monkeypatch):
-    desk = Desk(takes_notes=True)
+    console = OperatorConsole(takes_notes=True)
 
     def type_slowly(person, at_ms):
         monkeypatch.setattr(WatchedDisplay, "has_focus", False)
@@ -122,33 +124,33 @@ def test_a_word_typed_slowly_in_the_terminal_is_not_taken_letter_by_letter(tmp_p
         for index, key in enumerate((*"continue", "return"), start=1):
             person.press(key, at_ms + 1000 * index)
 
-    session, _ = play(tmp_path, desk, hold=line(desk, "pause"), menu=type_slowly)
+    session, _ = play(tmp_path, console, hold=line(console, "pause"), menu=type_slowly)
     (pause,) = session.all(Pause)
     assert pause.action == "go on" and pause.duration_s > 9
 
 
 def test_the_enter_after_a_word_that_does_nothing_ends_no_pause(tmp_path, monkeypatch):
-    desk, idle = Desk(takes_notes=True), WatchedDisplay.idle
+    console, idle = OperatorConsole(takes_notes=True), WatchedDisplay.idle
 
     def enter_a_line(person, at_ms):
         def idle_and_type(display, until_ms, eager):
-            if display.now_ms() >= at_ms + 1000 and desk.lines_typed == 1:
-                take_line(desk, "pause")
+            if display.now_ms() >= at_ms + 1000 and console.lines_typed == 1:
+                take_line(console, "pause")
             idle(display, until_ms, eager)
 
         monkeypatch.setattr(WatchedDisplay, "idle", idle_and_type)
         person.press("return", at_ms + 5000)
 
-    session, _ = play(tmp_path, desk, hold=line(desk, "pause"), menu=enter_a_line)
+    session, _ = play(tmp_path, console, hold=line(console, "pause"), menu=enter_a_line)
     assert session.all(Pause)[0].duration_s > 5
 
 
 def test_a_stop_stands_and_arrow_keys_do_not_hide_it():
-    desk = Desk()
+    console = OperatorConsole()
     for text in ("\x1b[D\x1b[Cq\n", "p\n", "\x1b\n"):
-        take_line(desk, text)
-    assert desk.request == Request.QUIT
-    assert not desk.notes
+        take_line(console, text)
+    assert console.request == Request.QUIT
+    assert not console.notes
 
 
 @pytest.mark.parametrize(
@@ -162,15 +164,17 @@ def test_a_stop_stands_and_arrow_keys_do_not_hide_it():
     ],
 )
 def test_the_letters_of_a_note_do_not_answer_the_menu(tmp_path, keys, action):
-    desk = Desk(takes_notes=True)
-    session, _ = play(tmp_path, desk, hold=line(desk, "p"), menu=typing(*keys))
+    console = OperatorConsole(takes_notes=True)
+    session, _ = play(tmp_path, console, hold=line(console, "p"), menu=typing(*keys))
     (pause,) = session.all(Pause)
     assert pause.action == action
     assert (pause.duration_s > 3) == (action == "go on")
 
 
 def test_a_space_in_a_note_turns_no_page(tmp_path):
-    _, shown = play(tmp_path, Desk(takes_notes=True), page=typing("i", "s", "space", "o", "k"))
+    _, shown = play(
+        tmp_path, OperatorConsole(takes_notes=True), page=typing("i", "s", "space", "o", "k")
+    )
     assert shown[1][1] - shown[0][1] > 3000
 
 
@@ -191,7 +195,9 @@ def interfered_with(folder, monkeypatch, task, keys, *changes, has_focus=False):
                 person.press(key, at_ms + 50 + gap_ms * index)
             waiting.clear()
 
-    return visit(folder, task, *changes, desk=Desk(takes_notes=True), on_scene=on_scene)
+    return visit(
+        folder, task, *changes, console=OperatorConsole(takes_notes=True), on_scene=on_scene
+    )
 
 
 @pytest.mark.parametrize("task", ["bandit", "saccade"])
@@ -242,45 +248,45 @@ def test_a_participants_press_counts_at_its_own_time(
 
 
 def test_after_a_calibration_in_mid_block_the_participant_starts_the_next_trial(tmp_path):
-    desk = Desk()
-    session, shown = play(tmp_path, desk, hold=line(desk, "c"))
+    console = OperatorConsole()
+    session, shown = play(tmp_path, console, hold=line(console, "c"))
     after_hold = next(b for (a, _), (b, _) in pairwise(shown) if a.phase == Phase.HOLD)
-    assert after_hold.items[0].look.words == session.info.study.instructions.resuming
+    assert after_hold.items[0].stimulus.words == session.info.study.instructions.resuming
 
 
 def test_a_calibration_asked_for_on_a_page_comes_at_once(tmp_path):
-    desk = Desk()
-    session, _ = play(tmp_path, desk, page=line(desk, "c"), question=line(desk, "q"))
+    console = OperatorConsole()
+    session, _ = play(tmp_path, console, page=line(console, "c"), question=line(console, "q"))
     assert len(session.all(Calibration)) == 1
 
 
 def test_an_operator_may_try_again_as_often_as_they_like(tmp_path, monkeypatch):
     monkeypatch.setattr(VirtualDisplay, "describe", lambda _: {"kind": "window"})
-    host, tries = Host(), conductor.MAX_TROUBLES_IN_A_ROW + 1
+    host, tries = Host(), controller.MAX_TROUBLES_IN_A_ROW + 1
     host.setups += [[("validation", 3, 4)]] * tries
-    desk = Desk()
-    desk.tell = lambda words: "Paused" in words and desk.ask_for(Request.CALIBRATE)
-    session = play_eyelink_session(tmp_path, overrides=TINY, host=host, desk=desk)
+    console = OperatorConsole()
+    console.tell = lambda words: "Paused" in words and console.ask_for(Request.CALIBRATE)
+    session = play_eyelink_session(tmp_path, overrides=TINY, host=host, console=console)
     assert session.is_finished
     assert len(session.all(Pause)) == tries
 
 
 def test_a_stop_during_start_up_uses_up_no_id(tmp_path):
     with pytest.raises(GazebiasError, match="Nothing was stored"):
-        visit(tmp_path, "bandit", desk=Desk(request=Request.QUIT))
+        visit(tmp_path, "bandit", console=OperatorConsole(request=Request.QUIT))
     assert not (tmp_path / "data").exists()
 
 
 def test_a_note_can_be_added_to_a_finished_session(tmp_path):
     visit(tmp_path, "bandit", *TINY)
-    desk = Desk()
-    desk.notes.append("wore glasses")
-    visit(tmp_path, "bandit", desk=desk, resume=True)
+    console = OperatorConsole()
+    console.notes.append("wore glasses")
+    visit(tmp_path, "bandit", console=console, resume=True)
     assert [note.text for note in read_sessions(tmp_path)[0].all(Note)] == ["wore glasses"]
 
 
 def test_a_second_command_opens_no_window_over_a_running_session(tmp_path):
-    session = play_eyelink_session(tmp_path, desk=stopping_desk())
+    session = play_eyelink_session(tmp_path, console=stopping_console())
     with locked(session.folder):
         for request in (
             VisitRequest(tmp_path, "1", resume=True),
@@ -291,7 +297,7 @@ def test_a_second_command_opens_no_window_over_a_running_session(tmp_path):
 
 
 def test_a_suggested_command_keeps_a_pilot_out_of_the_real_data(tmp_path):
-    play_eyelink_session(tmp_path, pilot=True, desk=stopping_desk())
+    play_eyelink_session(tmp_path, pilot=True, console=stopping_console())
     with pytest.raises(GazebiasError, match=r"1 --pilot --resume`.*saccade .* --pilot`"):
         play_eyelink_session(tmp_path, pilot=True)
 
@@ -299,7 +305,9 @@ def test_a_suggested_command_keeps_a_pilot_out_of_the_real_data(tmp_path):
 def test_another_persons_damaged_session_stops_nobody(tmp_path):
     first, told = visit(tmp_path, "bandit", *TINY), []
     (first.folder / "session.json").write_bytes(b"{")
-    assert visit(tmp_path, "bandit", *TINY, participant="8", desk=Desk(told.append)).is_finished
+    assert visit(
+        tmp_path, "bandit", *TINY, participant="8", console=OperatorConsole(told.append)
+    ).is_finished
     assert "is damaged" in told[0]
 
 
@@ -315,14 +323,14 @@ class Gone(io.TextIOBase):
 def test_a_session_outlives_its_terminal(tmp_path, monkeypatch, stderr):
     monkeypatch.setattr(sys, "stdin", None)
     monkeypatch.setattr(sys, "stderr", stderr)
-    with operator_desk(listens=True) as desk:
-        assert visit(tmp_path, "bandit", *TINY, desk=desk).is_finished
+    with operator_console(listens=True) as console:
+        assert visit(tmp_path, "bandit", *TINY, console=console).is_finished
 
 
 def test_the_first_ctrl_c_says_that_it_was_heard_and_the_second_stops_at_once(capsys):
-    with operator_desk(listens=False) as desk:
+    with operator_console(listens=False) as console:
         signal.raise_signal(signal.SIGINT)
-        assert desk.request == Request.QUIT
+        assert console.request == Request.QUIT
         with pytest.raises(KeyboardInterrupt):
             signal.raise_signal(signal.SIGINT)
     assert "next safe moment" in capsys.readouterr().err

@@ -5,10 +5,10 @@ from collections import deque
 import numpy as np
 import pytest
 
-from gazebias.experiments.engine.desk import Desk, Request
+from gazebias.experiments.engine.operator_console import OperatorConsole, Request
 from gazebias.experiments.synthetic.devices import WatchedDisplay
-from gazebias.experiments.visit.booking import VisitRequest
 from gazebias.experiments.visit.equipment import Equipment, synthetic_participant
+from gazebias.experiments.visit.planning import VisitRequest
 from gazebias.experiments.visit.replay import replay_session
 from gazebias.experiments.visit.run import run_visit
 from gazebias.hardware.virtual_display import VirtualDisplay
@@ -25,7 +25,7 @@ class Desktop(VirtualDisplay):
         super().idle(min(until_ms, self.now_ms() + 20), eager)
 
 
-def rehearse(folder, task, keys, desk=None, miss_px=lambda _keys_left: 0):
+def rehearse(folder, task, keys, console=None, miss_px=lambda _keys_left: 0):
     """The keys answer the set-up's screens in turn. Then a stop, or a closed window."""
     keys = deque(keys)
 
@@ -33,18 +33,18 @@ def rehearse(folder, task, keys, desk=None, miss_px=lambda _keys_left: 0):
         def open_display(self):
             return Desktop(120)
 
-        def seat(self, display, session):
+        def attach_tracker(self, display, session):
             player = synthetic_participant(session)
             react, watched = player.react, WatchedDisplay(display, player)
 
             def operate(scene, at_ms):
-                words = getattr(scene.items[-1].look, "words", "") if scene.items else ""
+                words = getattr(scene.items[-1].stimulus, "words", "") if scene.items else ""
                 if not any(part in words for part in SETUP_WORDS):
                     react(scene, at_ms)
                 elif keys:
                     player.press(keys.popleft(), at_ms + 500)
-                elif desk:
-                    desk.ask_for(Request.QUIT)
+                elif console:
+                    console.ask_for(Request.QUIT)
                 else:
                     display.is_closed = True
 
@@ -53,12 +53,12 @@ def rehearse(folder, task, keys, desk=None, miss_px=lambda _keys_left: 0):
                 return None if np.isnan(gaze) else Point(gaze.real + miss_px(len(keys)), gaze.imag)
 
             player.react, watched.pointer = operate, pointer
-            return super().seat(watched, session)
+            return super().attach_tracker(watched, session)
 
     create_study(folder)
     changes = ("mouse.rehearsal=true", "saccade.fovea_test.trials=0", "bandit.feedback_ms=300")
     request = VisitRequest(folder, "1", task, tracker="mouse", overrides=changes)
-    session = run_visit(request, desk, Room)
+    session = run_visit(request, console, Room)
     assert not keys
     return session
 
@@ -76,18 +76,18 @@ def test_it_has_a_calibration_gaze_checks_and_a_break(tmp_path, task):
 
 
 def test_a_poor_validation_is_offered_again_and_escape_rejects_a_result(tmp_path):
-    desk = Desk()
-    desk.tell = lambda words: "Paused" in words and desk.ask_for(Request.CALIBRATE)
+    console = OperatorConsole()
+    console.tell = lambda words: "Paused" in words and console.ask_for(Request.CALIBRATE)
     second = ("v", "space", "escape", *WHOLE_SETUP[3:])
     miss_px = lambda keys_left: 115 * (keys_left > len(second))  # noqa: E731
-    session = rehearse(tmp_path, "bandit", WHOLE_SETUP + second, desk, miss_px)
+    session = rehearse(tmp_path, "bandit", WHOLE_SETUP + second, console, miss_px)
     attempts = session.all(Calibration)
     assert [attempt.succeeded for attempt in attempts] == [True, True, False, True]
     assert attempts[1].mean_error_deg == pytest.approx(2, abs=0.3)
     assert [pause.action for pause in session.all(Pause)] == ["calibrate"]
 
 
-@pytest.mark.parametrize("by_desk", [True, False])
-def test_a_stop_or_a_closed_window_ends_the_set_up(tmp_path, by_desk):
-    session = rehearse(tmp_path, "bandit", ["c"], Desk() if by_desk else None)
+@pytest.mark.parametrize("by_console", [True, False])
+def test_a_stop_or_a_closed_window_ends_the_set_up(tmp_path, by_console):
+    session = rehearse(tmp_path, "bandit", ["c"], OperatorConsole() if by_console else None)
     assert not session.is_finished and not session.all(Episode)

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 
+from gazebias.experiments.engine.context import Context
 from gazebias.experiments.engine.gaze_steps import Reason
-from gazebias.experiments.engine.stage import Stage
 from gazebias.experiments.saccade.trial import SaccadeTrial
 from gazebias.experiments.synthetic.eye import Movement
 from gazebias.experiments.visit.replay import replay_session
@@ -97,7 +97,7 @@ def test_replay_confirms_every_episode(session):
 
 
 def _targets(scene):
-    return [item.centre for item in scene.items if isinstance(item.look, Patch)]
+    return [item.centre for item in scene.items if isinstance(item.stimulus, Patch)]
 
 
 def _swerve(scene, person, at_ms):
@@ -231,16 +231,18 @@ def test_the_calibration_block_can_vary_contrast(tmp_path, varies):
 
     def on_scene(scene, *_):
         if scene.phase == Phase.CUE:
-            shown.add((scene.items[0].look.orientation_kappa, scene.items[0].look.contrast_levels))
+            shown.add(
+                (scene.items[0].stimulus.orientation_kappa, scene.items[0].stimulus.contrast_levels)
+            )
 
     visit(tmp_path, "saccade", *calibrated, visit=2, on_scene=on_scene)
     assert shown == {(found.orientation_kappa, found.contrast_levels)}
 
 
 def test_the_hosts_screen_shows_every_window_that_a_trial_used(session):
-    stage = Stage(session.info, FRAME_MS, has_sound=True)
+    context = Context(session.info, FRAME_MS, has_sound=True)
     for episode in completed(session)[::10]:
-        areas = SaccadeTrial(**episode.plan).gaze_areas(stage)
+        areas = SaccadeTrial(**episode.plan).gaze_areas(context)
         for cue in (flip for flip in episode.flips if flip.phase == "cue"):
             for x, y in patches_of(cue):
                 assert any(

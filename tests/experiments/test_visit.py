@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from gazebias.experiments.engine.desk import Desk, Request
-from gazebias.experiments.visit.booking import VisitRequest, book
+from gazebias.experiments.engine.operator_console import OperatorConsole, Request
 from gazebias.experiments.visit.cohort import simulate_cohort
 from gazebias.experiments.visit.enrolment import Enrolment
+from gazebias.experiments.visit.planning import VisitRequest, plan_visit
 from gazebias.experiments.visit.replay import replay_session
 from gazebias.experiments.visit.run import run_visit
 from gazebias.sessions.design.protocol import protocol_hash
@@ -33,13 +33,13 @@ from support.visits import SHORT, trials_csv, visit
 NEAR_SCREEN = ("screen.distance_cm=50",)
 
 
-def stop_at(desk, phase, request=Request.QUIT):
+def stop_at(console, phase, request=Request.QUIT):
     done = []
 
     def on_scene(scene, *_):
         if scene.phase == phase and not done:
             done.append(True)
-            desk.request = request
+            console.request = request
 
     return on_scene
 
@@ -97,15 +97,21 @@ def test_a_change_of_distance_gamma_keys_or_seed_is_named_once(tmp_path):
     changes, told = ("screen.distance_cm=110", "screen.gamma=2", "keys.left=f", "seed=2"), []
     visit(tmp_path, "saccade", participant="1")
     for participant in "23":
-        visit(tmp_path, "bandit", *changes, participant=participant, desk=Desk(told.append))
+        visit(
+            tmp_path,
+            "bandit",
+            *changes,
+            participant=participant,
+            console=OperatorConsole(told.append),
+        )
     (words,) = (each for each in told if "Changed since" in each)
     assert "(1's): screen.distance_cm from 105.0 to 110.0; screen.gamma from 2.2 to 2.0; " in words
     assert "keys.left from left to f; seed from 1 to 2" in words
 
 
 def test_a_resumed_session_keeps_its_settings_and_records_the_gap(tmp_path):
-    desk = Desk()
-    first = visit(tmp_path, "bandit", desk=desk, on_scene=stop_at(desk, Phase.OUTCOMES))
+    console = OperatorConsole()
+    first = visit(tmp_path, "bandit", console=console, on_scene=stop_at(console, Phase.OUTCOMES))
     with pytest.raises(GazebiasError, match="--resume"):
         visit(tmp_path, None)
     with locked(first.folder), pytest.raises(GazebiasError, match="Another gazebias process"):
@@ -126,14 +132,17 @@ def test_resuming_nothing_starts_nothing(tmp_path):
 
 def test_the_operator_can_pause_recalibrate_and_add_a_note(tmp_path):
     statuses = []
-    desk = Desk(show_status=statuses.append)
-    desk.notes.append("=tired, <b>yawning</b>")
+    console = OperatorConsole(show_status=statuses.append)
+    console.notes.append("=tired, <b>yawning</b>")
     pause, calibrate = (
-        stop_at(desk, Phase.CUE, Request.PAUSE),
-        stop_at(desk, Phase.ANSWER, Request.CALIBRATE),
+        stop_at(console, Phase.CUE, Request.PAUSE),
+        stop_at(console, Phase.ANSWER, Request.CALIBRATE),
     )
     session = visit(
-        tmp_path, "saccade", desk=desk, on_scene=lambda *seen: (pause(*seen), calibrate(*seen))
+        tmp_path,
+        "saccade",
+        console=console,
+        on_scene=lambda *seen: (pause(*seen), calibrate(*seen)),
     )
     assert [pause.action for pause in session.all(Pause)] == ["go on", "calibrate"]
     assert len(session.all(Calibration)) == 2
@@ -152,7 +161,7 @@ def test_instructions_stay_text_in_any_language_and_repeat_until_understood(tmp_
         f'instructions.bandit.pages=[{{text: "{page}"}}]',
         "keys.left=f",
         on_scene=lambda scene, *_: shown.extend(
-            i.look.words for i in scene.items if isinstance(i.look, Text)
+            i.stimulus.words for i in scene.items if isinstance(i.stimulus, Text)
         ),
     )
     assert shown.count("\u9009\u62e9 F {0.__class__} {unknown} %s") == 2
@@ -178,7 +187,9 @@ def test_a_real_run_refuses_an_unfit_screen_and_a_dry_run_says_so(tmp_path):
         run_visit(VisitRequest(tmp_path, "1", "saccade", overrides=NEAR_SCREEN))
     assert not (tmp_path / "data").exists()
     told = []
-    assert visit(tmp_path, "saccade", *NEAR_SCREEN, desk=Desk(told.append)).is_finished
+    assert visit(
+        tmp_path, "saccade", *NEAR_SCREEN, console=OperatorConsole(told.append)
+    ).is_finished
     assert "would alias" in told[0]
     assert "scaled" in told[1]
 
@@ -188,7 +199,11 @@ def test_a_changed_protocol_is_named_and_changes_only_its_own_tasks_hash(tmp_pat
     first = visit(tmp_path, "bandit", participant="1")
     same = visit(tmp_path, "bandit", "saccade.viewing_ms=300", "title=New", participant="2", seed=3)
     changed = visit(
-        tmp_path, "bandit", "bandit.feedback_ms=2000", participant="3", desk=Desk(told.append)
+        tmp_path,
+        "bandit",
+        "bandit.feedback_ms=2000",
+        participant="3",
+        console=OperatorConsole(told.append),
     )
     assert protocol_hash(first.info) == protocol_hash(same.info) != protocol_hash(changed.info)
     assert "bandit.feedback_ms: the default against 2000" in told[0]
@@ -202,7 +217,7 @@ def test_a_changed_protocol_must_be_accepted_for_a_real_session_and_is_still_nam
         request = VisitRequest(
             tmp_path, participant, "bandit", tracker=tracker, overrides=overrides, **options
         )
-        Enrolment(request, book(request), told.append).commit()
+        Enrolment(request, plan_visit(request), told.append).commit()
 
     told = []
     create_study(tmp_path)
@@ -222,11 +237,11 @@ def test_nothing_slow_happens_in_a_timed_phase(tmp_path, monkeypatch, task):
     on_screen, prepared, slow = [Phase.BLANK], set(), []
 
     def on_scene(scene, *_):
-        assert {item.look for item in scene.items} <= prepared
+        assert {item.stimulus for item in scene.items} <= prepared
         on_screen[0] = scene.phase
 
-    def prepare(_, looks):
-        prepared.update(looks)
+    def prepare(_, stimuli):
+        prepared.update(stimuli)
         slow.append(("prepare", on_screen[0]))
 
     def on_collection(*_):
@@ -291,6 +306,6 @@ def test_a_running_session_holds_on_to_no_past_trial(tmp_path, task):
 
     counts = []
     gc.collect()
-    visit(tmp_path, task, desk=Desk(show_status=count_episodes))
+    visit(tmp_path, task, console=OperatorConsole(show_status=count_episodes))
     assert len(counts) >= 8
     assert counts[-1] <= counts[0]

@@ -2,8 +2,8 @@
 
 import pytest
 
-from gazebias.experiments.engine.desk import Desk, Request
 from gazebias.experiments.engine.focus import NO_FOCUS
+from gazebias.experiments.engine.operator_console import OperatorConsole, Request
 from gazebias.experiments.engine.runner import WINDOW_CLOSED
 from gazebias.experiments.synthetic.devices import WatchedDisplay
 from gazebias.experiments.visit.replay import replay_session
@@ -15,21 +15,21 @@ from support.visits import durations_ms, trials_csv, visit
 AWAY_MS = 30_000
 
 
-def visit_with_a_click_elsewhere(folder, monkeypatch, task, phase, desk=None):
+def visit_with_a_click_elsewhere(folder, monkeypatch, task, phase, console=None):
     """The focus leaves when `phase` first shows, and is back AWAY_MS later."""
     left_ms = []
 
     def on_scene(scene, _person, at_ms):
         if scene.phase == phase and not left_ms:
             left_ms.append(at_ms)
-        if scene.phase == Phase.MENU and desk:
-            desk.ask_for(Request.QUIT)
+        if scene.phase == Phase.MENU and console:
+            console.ask_for(Request.QUIT)
 
     def has_focus(display):
         return not left_ms or display.now_ms() > left_ms[0] + AWAY_MS
 
     monkeypatch.setattr(WatchedDisplay, "has_focus", property(has_focus))
-    return visit(folder, task, desk=desk, on_scene=on_scene), left_ms[0]
+    return visit(folder, task, console=console, on_scene=on_scene), left_ms[0]
 
 
 def test_no_saccade_trial_starts_without_the_focus(tmp_path, monkeypatch):
@@ -46,8 +46,8 @@ def test_no_saccade_trial_starts_without_the_focus(tmp_path, monkeypatch):
 
 def test_the_operator_can_stop_while_a_trial_waits_for_the_focus(tmp_path, monkeypatch):
     told = []
-    desk = Desk(told.append)
-    session, _ = visit_with_a_click_elsewhere(tmp_path, monkeypatch, "saccade", Phase.CUE, desk)
+    console = OperatorConsole(told.append)
+    session, _ = visit_with_a_click_elsewhere(tmp_path, monkeypatch, "saccade", Phase.CUE, console)
     assert NO_FOCUS in told
     assert len(session.episodes("saccade")) == 1
     assert [pause.action for pause in session.all(Pause)] == ["quit"]

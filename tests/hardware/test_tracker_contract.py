@@ -12,7 +12,7 @@ from gazebias.experiments.check.run import CheckRequest, check_rig
 from gazebias.experiments.synthetic.devices import SyntheticTracker, WatchedDisplay
 from gazebias.experiments.synthetic.eye import SyntheticEye
 from gazebias.experiments.visit import equipment
-from gazebias.experiments.visit.booking import VisitRequest
+from gazebias.experiments.visit.planning import VisitRequest
 from gazebias.experiments.visit.replay import replay_session
 from gazebias.experiments.visit.run import run_visit
 from gazebias.hardware import trackers
@@ -39,7 +39,7 @@ def pointer_of(eye, now_ms):
     return None if np.isnan(gaze) else Point(gaze.real, gaze.imag)
 
 
-class Seat:
+class TrackedEye:
     """One eye, watched by one kind of tracker."""
 
     def __init__(self):
@@ -75,68 +75,68 @@ class Seat:
 
 
 @pytest.fixture(params=trackers.tracker_names())
-def seat(request):
-    seat = Seat()
-    with seat.watched_by(request.param) as tracker:
-        seat.connect(tracker)
-        yield seat
+def tracked(request):
+    tracked = TrackedEye()
+    with tracked.watched_by(request.param) as tracker:
+        tracked.connect(tracker)
+        yield tracked
         tracker.close()
 
 
-def test_samples_come_once_in_order_at_the_stated_rate(seat):
-    offset_ms = seat.tracker.start_recording(1).clock.offset_ms
-    samples = np.concatenate([seat.watch(100, 0.4), seat.watch(1500, 500)])
+def test_samples_come_once_in_order_at_the_stated_rate(tracked):
+    offset_ms = tracked.tracker.start_recording(1).clock.offset_ms
+    samples = np.concatenate([tracked.watch(100, 0.4), tracked.watch(1500, 500)])
     assert samples.dtype == SAMPLE
-    assert np.diff(samples["time_ms"]) == pytest.approx(1000 / seat.facts["sample_rate_hz"])
+    assert np.diff(samples["time_ms"]) == pytest.approx(1000 / tracked.facts["sample_rate_hz"])
     assert samples["time_ms"] - samples["tracker_ms"] == pytest.approx(offset_ms)
-    assert seat.now_ms() - samples["time_ms"][-1] < 5
-    again = seat.tracker.read()
+    assert tracked.now_ms() - samples["time_ms"][-1] < 5
+    again = tracked.tracker.read()
     assert (len(again), again.dtype) == (0, SAMPLE)
 
 
-def test_gaze_is_in_pixels_from_the_top_left(seat):
-    seat.tracker.start_recording(1)
+def test_gaze_is_in_pixels_from_the_top_left(tracked):
+    tracked.tracker.start_recording(1)
     for corner in CORNERS:
-        seat.eye.look_at(corner, seat.now_ms())
-        last = seat.watch(150)[-1]
+        tracked.eye.look_at(corner, tracked.now_ms())
+        last = tracked.watch(150)[-1]
         assert (last["x_px"], last["y_px"]) == pytest.approx(corner, abs=25)
 
 
-def test_a_blink_is_nan_at_its_own_time_and_no_fault(seat):
-    seat.tracker.start_recording(1)
-    start_ms = seat.now_ms() + 50
-    seat.eye.blink(start_ms, 400)
-    samples = seat.watch(600)
+def test_a_blink_is_nan_at_its_own_time_and_no_fault(tracked):
+    tracked.tracker.start_recording(1)
+    start_ms = tracked.now_ms() + 50
+    tracked.eye.blink(start_ms, 400)
+    samples = tracked.watch(600)
     lost = samples[np.isnan(samples["x_px"])]
     assert np.isnan([lost["y_px"], lost["pupil"]]).all()
     assert lost["time_ms"][[0, -1]] == pytest.approx([start_ms, start_ms + 400], abs=4)
 
 
-def test_a_recording_holds_nothing_from_before_it(seat):
-    seat.tracker.start_recording(1)
-    seat.tracker.mark(BLANK, seat.display.show(BLANK))
-    seat.wait(500)
-    seat.tracker.stop_recording({"trial": 1, "note": "naïve\n100%"})
-    seat.wait(500)
-    asked_ms = seat.now_ms()
-    seat.tracker.start_recording(2)
-    assert seat.watch(20)["time_ms"][0] >= asked_ms
+def test_a_recording_holds_nothing_from_before_it(tracked):
+    tracked.tracker.start_recording(1)
+    tracked.tracker.mark(BLANK, tracked.display.show(BLANK))
+    tracked.wait(500)
+    tracked.tracker.stop_recording({"trial": 1, "note": "naïve\n100%"})
+    tracked.wait(500)
+    asked_ms = tracked.now_ms()
+    tracked.tracker.start_recording(2)
+    assert tracked.watch(20)["time_ms"][0] >= asked_ms
 
 
-def test_a_tracker_that_needs_calibration_reports_its_error(seat):
-    attempts = seat.tracker.calibrate()
+def test_a_tracker_that_needs_calibration_reports_its_error(tracked):
+    attempts = tracked.tracker.calibrate()
     assert all(isinstance(attempt, Calibration) for attempt in attempts)
-    assert bool(attempts and attempts[-1].mean_error_deg) == seat.tracker.needs_calibration
+    assert bool(attempts and attempts[-1].mean_error_deg) == tracked.tracker.needs_calibration
 
 
-def test_it_closes_in_any_state_and_starts_afresh(seat, tmp_path):
-    tracker = seat.tracker
+def test_it_closes_in_any_state_and_starts_afresh(tracked, tmp_path):
+    tracker = tracked.tracker
     tracker.start_recording(1)
     tracker.close()
     tracker.close()
     tracker.connect("GCONTRA2" if tracker.has_host_file else None, "id")
     tracker.start_recording(2)
-    assert len(seat.watch(20)) > 10
+    assert len(tracked.watch(20)) > 10
     tracker.stop_recording({})
     tracker.fetch("GCONTRAC", "id", tmp_path / "a.edf")
     assert (tmp_path / "a.edf").exists() == tracker.has_host_file
@@ -177,11 +177,11 @@ def test_one_new_file_runs_a_real_session(acme, tmp_path):
         def open_display(self):
             return VirtualDisplay(120)
 
-        def seat(self, display, session):
+        def attach_tracker(self, display, session):
             player, idle = equipment.synthetic_participant(session), display.idle
             display.idle = lambda until_ms, eager: idle(min(until_ms, display.now_ms() + 20), eager)
             display.gaze = lambda: pointer_of(player.eye, display.now_ms())
-            return WatchedDisplay(display, player), super().seat(display, session)[1]
+            return WatchedDisplay(display, player), super().attach_tracker(display, session)[1]
 
     create_study(tmp_path)
     request = VisitRequest(tmp_path, "1", "bandit", overrides=(*SHORT, "tracker.kind=Acme"))

@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 from gazebias.experiments.bandit import scenes
+from gazebias.experiments.engine.context import Context
 from gazebias.experiments.engine.focus import NO_FOCUS
 from gazebias.experiments.engine.runner import WINDOW_CLOSED, WINDOW_HIDDEN
-from gazebias.experiments.engine.stage import Stage
 from gazebias.experiments.visit.replay import replay_session
 from gazebias.sessions.session import read_sessions
 from gazebias.sessions.settings.template import create_study
@@ -87,11 +87,13 @@ def test_the_bandit_by_hand(tmp_path):
     last = session.samples(session.episodes("bandit")[0])[-1]
     assert (last["x_px"], last["y_px"]) == JUST_INSIDE
 
-    stage = Stage(session.info, 1000 / 120, has_sound=False)
+    context = Context(session.info, 1000 / 120, has_sound=False)
     for plan, pixels in zip(session.info.schedule, outcome_screens, strict=True):
-        scene = scenes.outcome_scene(stage, scenes.choice_scene(stage, plan.symbols), plan.rewards)
+        scene = scenes.outcome_scene(
+            context, scenes.choice_scene(context, plan.symbols), plan.rewards
+        )
         for (label, area), box in zip(scene.interest_areas, scene.items[2:], strict=True):
-            painted = (pixels == list(bytes.fromhex(box.look.colour[1:]))).all(axis=2)
+            painted = (pixels == list(bytes.fromhex(box.stimulus.colour[1:]))).all(axis=2)
             painted[:, slice(960, None) if label == "left" else slice(960)] = False
             rows, columns = np.nonzero(painted)
             assert (columns.min(), rows.min(), columns.max() + 1, rows.max() + 1) == area

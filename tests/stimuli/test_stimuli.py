@@ -13,7 +13,7 @@ from gazebias.sessions.settings.rig import ScreenSettings
 from gazebias.sessions.settings.saccade import PatchSettings
 from gazebias.sessions.settings.study import Study
 from gazebias.stimuli.geometry import Rectangle, Screen
-from gazebias.stimuli.lattice import Lattice, Stand
+from gazebias.stimuli.lattice import Lattice, LatticePosition
 from gazebias.stimuli.noise import patch_levels, radii
 from gazebias.stimuli.painter import Painter
 from gazebias.stimuli.scene import Patch
@@ -88,17 +88,17 @@ def test_a_labs_own_symbol_keeps_its_shape(tmp_path):
 
 def test_every_path_through_the_lattice_stays_on_screen_and_off_used_spots():
     lattice = Lattice(PAPER_SCREEN, 2.88, 120)
-    stands, visited = [(Stand(), ())], 0
-    while stands:
-        stand, barred = stands.pop()
-        assert lattice.pairs(stand)
-        for pair, chosen in product(lattice.pairs(stand), (0, 1)):
+    positions, visited = [(LatticePosition(), ())], 0
+    while positions:
+        position, barred = positions.pop()
+        assert lattice.pairs(position)
+        for pair, chosen in product(lattice.pairs(position), (0, 1)):
             here, target, other = (
                 lattice.point(spot)
                 for spot in (
-                    stand.spot,
-                    stand.neighbour(pair[chosen]),
-                    stand.neighbour(pair[1 - chosen]),
+                    position.spot,
+                    position.neighbour(pair[chosen]),
+                    position.neighbour(pair[1 - chosen]),
                 )
             )
             for one, two in combinations((here, target, other), 2):
@@ -106,8 +106,8 @@ def test_every_path_through_the_lattice_stays_on_screen_and_off_used_spots():
             assert PAPER_SCREEN.holds(Rectangle.around(target, 120, 120))
             assert target not in barred
             visited += 1
-            if stand.pairs_left > 1:
-                stands.append((stand.after(pair, chosen), (here, other)))
+            if position.pairs_left > 1:
+                positions.append((position.after(pair, chosen), (here, other)))
     assert visited > 1000
 
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from functools import partial
 
 from gazebias.experiments.synthetic.devices import WatchedDisplay
-from gazebias.experiments.visit.booking import VisitRequest
 from gazebias.experiments.visit.equipment import Equipment, synthetic_participant
+from gazebias.experiments.visit.planning import VisitRequest
 from gazebias.experiments.visit.run import run_visit
 from gazebias.hardware.eyelink.tracker import EyeLinkTracker
 from gazebias.hardware.virtual_display import VirtualDisplay
@@ -26,7 +26,14 @@ SHORT_PROTOCOL = (
 
 
 def play_eyelink_session(
-    study_folder, task="bandit", participant="1", *, overrides=(), host=None, desk=None, **request
+    study_folder,
+    task="bandit",
+    participant="1",
+    *,
+    overrides=(),
+    host=None,
+    console=None,
+    **request,
 ):
     """Play a short, whole, "real" session and return it. Its edf/ file holds ASC text.
 
@@ -37,7 +44,7 @@ def play_eyelink_session(
         create_study(study_folder, *load_settings(study_folder, settings, 1, required=False))
     visit = VisitRequest(study_folder, participant, task, overrides=overrides, **request)
     with installed(host or Host()) as host:
-        return run_visit(visit, desk, partial(FakeRig, host=host))
+        return run_visit(visit, console, partial(FakeRig, host=host))
 
 
 class PollingDisplay(VirtualDisplay):
@@ -52,16 +59,16 @@ class FakeRig(Equipment):
     host: Host
 
     def open_display(self):
-        return PollingDisplay(self.booking.rig.screen.refresh_hz)
+        return PollingDisplay(self.plan.rig.screen.refresh_hz)
 
-    def seat(self, display, session):
+    def attach_tracker(self, display, session):
         player = synthetic_participant(session)
-        window = seat_at(self.host, display, player.eye.gaze_px, self.booking.rig)
-        tracker = EyeLinkTracker(self.booking.rig, display.now_ms, window)
+        window = attach_host(self.host, display, player.eye.gaze_px, self.plan.rig)
+        tracker = EyeLinkTracker(self.plan.rig, display.now_ms, window)
         return WatchedDisplay(display, player), tracker
 
 
-def seat_at(host, display, gaze_px, rig):
+def attach_host(host, display, gaze_px, rig):
     """Put the host on this display's clock, and return a window for the adapter."""
     # The host's clock runs on from one process to the next.
     if host.files:
@@ -101,7 +108,7 @@ class Desktop:
     def __init__(self, host, **tracker_settings):
         self.host, self.display = host, VirtualDisplay(120)
         self.rig = Rig(tracker=TrackerSettings(address=ADDRESS, **tracker_settings))
-        self.window = seat_at(host, self.display, host.gaze_px, self.rig)
+        self.window = attach_host(host, self.display, host.gaze_px, self.rig)
         self.tracker = EyeLinkTracker(self.rig, self.display.now_ms, self.window)
 
     def connect(self):

@@ -11,7 +11,7 @@ import pytest
 from typer.testing import CliRunner
 
 from gazebias.cli.main import app
-from gazebias.experiments.engine.desk import Desk, Request
+from gazebias.experiments.engine.operator_console import OperatorConsole, Request
 from gazebias.experiments.visit import housekeeping
 from gazebias.sessions.session import read_session
 from gazebias.sessions.settings.files import load_settings
@@ -26,15 +26,15 @@ ADDRESS = "127.0.0.1"
 
 def stopped_visit(folder, task, participant, after_phase, *overrides):
     """The operator leaves a note, and quits once a phase has shown four times."""
-    desk, seen = Desk(), []
-    desk.notes.append(NOTE)
+    console, seen = OperatorConsole(), []
+    console.notes.append(NOTE)
 
     def watch(scene, person, at_ms):
         seen.append(scene.phase)
         if scene.phase == after_phase and seen.count(after_phase) == 4:
-            desk.request = Request.QUIT
+            console.request = Request.QUIT
 
-    return visit(folder, task, *overrides, participant=participant, desk=desk, on_scene=watch)
+    return visit(folder, task, *overrides, participant=participant, console=console, on_scene=watch)
 
 
 @cache

@@ -4,8 +4,8 @@ from itertools import pairwise
 
 import pandas as pd
 
-from gazebias.experiments.visit.booking import VisitRequest
 from gazebias.experiments.visit.equipment import Equipment
+from gazebias.experiments.visit.planning import VisitRequest
 from gazebias.experiments.visit.run import run_visit
 from gazebias.sessions.settings.template import create_study
 
@@ -20,14 +20,14 @@ SHORT = (
 )
 
 
-def visit(folder, task, *overrides, participant="007", desk=None, on_scene=None, **options):
+def visit(folder, task, *overrides, participant="007", console=None, on_scene=None, **options):
     """`on_scene(scene, participant, at_ms)` is called after the participant has reacted."""
     if not (folder / "study.yaml").exists():
         create_study(folder)
 
     class Observed(Equipment):
-        def seat(self, display, session):
-            display, tracker = super().seat(display, session)
+        def attach_tracker(self, display, session):
+            display, tracker = super().attach_tracker(display, session)
             person, see = display._participant, display._participant.see
             person.see = lambda scene, at_ms: (see(scene, at_ms), on_scene(scene, person, at_ms))
             return display, tracker
@@ -35,7 +35,7 @@ def visit(folder, task, *overrides, participant="007", desk=None, on_scene=None,
     request = VisitRequest(
         folder, participant, task, headless=True, overrides=SHORT + overrides, **options
     )
-    return run_visit(request, desk, Observed if on_scene else Equipment)
+    return run_visit(request, console, Observed if on_scene else Equipment)
 
 
 def trials_csv(session):

@@ -24,7 +24,7 @@ def test_nul_is_no_terminal():
 def test_a_click_selects_no_text_during_a_session(tmp_path):
     script = """
         import msvcrt, os
-        from gazebias.cli.terminal import operator_desk
+        from gazebias.cli.terminal import operator_console
 
         sys.stdin = open(os.open("CONIN$", os.O_RDWR))
         console, mode = msvcrt.get_osfhandle(sys.stdin.fileno()), ctypes.c_ulong()
@@ -34,7 +34,7 @@ def test_a_click_selects_no_text_during_a_session(tmp_path):
             print(bool(mode.value & 0x40), file=log)
 
         log_quick_edit()
-        with operator_desk(listens=False):
+        with operator_console(listens=False):
             log_quick_edit()
         log_quick_edit()
     """
@@ -45,15 +45,15 @@ def test_closing_the_console_leaves_time_to_stop_in_order(tmp_path):
     """Windows runs CtrlRoutine on a new thread, and ends the process when that returns."""
     script = """
         import os, threading, time
-        from gazebias.cli.terminal import operator_desk
+        from gazebias.cli.terminal import operator_console
 
         def close_console():
             ctypes.windll.kernelbase.CtrlRoutine(2)
             os._exit(1)
 
-        with operator_desk(listens=False) as desk:
+        with operator_console(listens=False) as console:
             threading.Thread(target=close_console).start()
             time.sleep(0.5)
-            print(desk.request, file=log)
+            print(console.request, file=log)
     """
     assert python_in_a_console(script, tmp_path) == ["quit"]

@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from gazebias.experiments.engine.desk import Desk, Request
+from gazebias.experiments.engine.operator_console import OperatorConsole, Request
 from gazebias.experiments.engine.runner import WINDOW_CLOSED, WINDOW_HIDDEN, Runner
 from gazebias.experiments.engine.steps import Interrupted, Show, wait_until
 from gazebias.hardware.mouse import MouseTracker
@@ -29,17 +29,17 @@ def window():
         yield window
 
 
-def play_trial(window, act, desk=None):
+def play_trial(window, act, console=None):
     def steps(inputs):
         yield Show(BLANK)
         act()
         yield from wait_until(inputs, window.now_ms() + 500)
 
-    runner = Runner(window, desk or Desk(), save=lambda _: None)
-    take = runner.new_take(MouseTracker(window.now_ms, window.pointer))
-    take.tracker.start_recording(1)
-    runner.play(steps(take.inputs), take)
-    return take
+    runner = Runner(window, console or OperatorConsole(), save=lambda _: None)
+    run = runner.new_run(MouseTracker(window.now_ms, window.pointer))
+    run.tracker.start_recording(1)
+    runner.play(steps(run.inputs), run)
+    return run
 
 
 def test_each_monitor_is_measured_in_its_own_pixels(window):
@@ -63,10 +63,10 @@ def test_only_a_trial_has_high_priority(window):
     from win32process import GetCurrentProcess, GetPriorityClass
 
     during = []
-    take = play_trial(window, lambda: during.append(GetPriorityClass(GetCurrentProcess())))
+    run = play_trial(window, lambda: during.append(GetPriorityClass(GetCurrentProcess())))
     assert during == [HIGH_PRIORITY_CLASS]
     assert GetPriorityClass(GetCurrentProcess()) == NORMAL_PRIORITY_CLASS
-    assert take.had_focus
+    assert run.had_focus
 
 
 def test_another_window_takes_the_focus(window):
@@ -95,8 +95,8 @@ def test_a_minimised_window_interrupts_until_it_is_back(window):
     ids=["closed", "destroyed"],
 )
 def test_a_window_that_goes_stops_the_session(window, end):
-    desk = Desk()
+    console = OperatorConsole()
     with pytest.raises(Interrupted, match=WINDOW_CLOSED):
-        play_trial(window, lambda: end(window.hwnd), desk)
-    assert desk.request == Request.QUIT
+        play_trial(window, lambda: end(window.hwnd), console)
+    assert console.request == Request.QUIT
     assert window.show(BLANK) > 0

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gazebias.experiments.check import look_here, run
-from gazebias.experiments.check.bench import CheckPainter, Stripes
+from gazebias.experiments.check.context import CheckPainter, Stripes
 from gazebias.experiments.check.findings import Status
 from gazebias.experiments.check.link import LINK_CHECKS, RECORDING_MS
 from gazebias.experiments.check.storage import check_backup, check_disk
@@ -23,7 +23,7 @@ from gazebias.sessions.storage.records import KeyPress
 from gazebias.stimuli.scene import Box, Disc, Text
 from support.fake_pylink import ADDRESS, installed
 from support.fake_pylink_host import GOOD_SETUP, Host
-from support.fake_pylink_session import seat_at
+from support.fake_pylink_session import attach_host
 
 SIZE_PX = np.array([1920, 1080])
 DOTS_PX = np.array(TARGETS) * SIZE_PX
@@ -67,12 +67,12 @@ class Room(VirtualDisplay):
         if not (has_rested and self.returns_early):
             super().show(scene)
         self._last_flip_ms = self._now_ms
-        self._see({type(item.look): item for item in scene.items})
+        self._see({type(item.stimulus): item for item in scene.items})
         return self._now_ms
 
     def _see(self, items):
-        words = items[Text].look.words if Text in items else ""
-        level = int(items[Box].look.colour[-2:], 16) if Box in items else None
+        words = items[Text].stimulus.words if Text in items else ""
+        level = int(items[Box].stimulus.colour[-2:], 16) if Box in items else None
         if Disc in items:
             self.gaze_px = complex(*items[Disc].centre)
         elif "photodiode" in words and self.lag_ms is not None and self.host.file:
@@ -108,7 +108,7 @@ def room(monkeypatch, tmp_path):
     def check(*overrides, tracker="eyelink", **options):
         overrides = [f"tracker.address={ADDRESS}", *overrides]
         study, rig = load_settings(tmp_path, overrides, required=False)
-        seat_at(room.host, room, lambda times_ms: np.full(len(times_ms), room.gaze_px), rig)
+        attach_host(room.host, room, lambda times_ms: np.full(len(times_ms), room.gaze_px), rig)
         request = run.CheckRequest(tmp_path, study, rig, tracker, **options)
         with installed(room.host):
             return {finding.name: finding for finding in run.check_rig(request)}

@@ -1,6 +1,6 @@
 import pytest
 
-from gazebias.experiments.check.bench import Bench
+from gazebias.experiments.check.context import CheckContext
 from gazebias.experiments.check.screen import check_screen
 from gazebias.hardware.virtual_display import VirtualDisplay
 from gazebias.sessions.settings.rig import Rig
@@ -23,6 +23,6 @@ def test_a_person_says_which_screen_is_the_participants(sizes_px, key, has_focus
     display = VirtualDisplay(120)
     display.has_focus = has_focus
     display.presses = lambda: [KeyPress(key, display.now_ms())]
-    finding = check_screen(Bench(Study(), Rig(), display), sizes_px)
+    finding = check_screen(CheckContext(Study(), Rig(), display), sizes_px)
     assert finding.status == status
     assert words in finding.text

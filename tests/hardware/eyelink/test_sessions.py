@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from gazebias.analysis.recording.trials import find_trials
-from gazebias.experiments.engine.desk import Desk, Request
+from gazebias.experiments.engine.operator_console import OperatorConsole, Request
 from gazebias.experiments.visit import run
 from gazebias.experiments.visit.replay import replay_session
 from gazebias.hardware.recordings.read import read_recording
@@ -80,9 +80,11 @@ def kinds(session):
 def test_a_recalibration_without_errors_is_measured_before_the_next_trial(
     tmp_path, passes_on, check
 ):
-    host, desk = Host(passes_messages_on=passes_on), Desk()
-    desk.show_status = lambda status: status.done_trials == 1 and desk.ask_for(Request.CALIBRATE)
-    session = play_eyelink_session(tmp_path, overrides=TINY, host=host, desk=desk)
+    host, console = Host(passes_messages_on=passes_on), OperatorConsole()
+    console.show_status = lambda status: (
+        status.done_trials == 1 and console.ask_for(Request.CALIBRATE)
+    )
+    session = play_eyelink_session(tmp_path, overrides=TINY, host=host, console=console)
     assert kinds(session) == ["before", "trial", "trial", *check, "trial", "after"]
 
 
@@ -97,19 +99,19 @@ def test_a_recalibration_without_errors_is_measured_before_the_next_trial(
 def test_our_own_check_enforces_the_limits_until_a_calibration_meets_them(
     tmp_path, misplace, words
 ):
-    host, desk = Host(passes_messages_on=False), Desk()
+    host, console = Host(passes_messages_on=False), OperatorConsole()
     host._as_reported = misplace
     host.setups += [GOOD_SETUP, GOOD_SETUP, [lambda: delattr(host, "_as_reported"), *GOOD_SETUP]]
-    desk.tell = lambda words: "Paused" in words and desk.ask_for(Request.CALIBRATE)
-    session = play_eyelink_session(tmp_path, overrides=TINY, host=host, desk=desk)
+    console.tell = lambda words: "Paused" in words and console.ask_for(Request.CALIBRATE)
+    session = play_eyelink_session(tmp_path, overrides=TINY, host=host, console=console)
     assert kinds(session) == [*["before"] * 3, "trial", "trial", "after"]
     assert [bool(re.search(words, pause.cause)) for pause in session.all(Pause)] == [True] * 2
 
 
 def test_a_stop_ends_the_set_up_and_blames_no_cable(tmp_path):
-    host, desk, steps = Host(), Desk(), []
-    host.setups.append([lambda: desk.ask_for(Request.QUIT), lambda: steps.append("went on")])
-    session = play_eyelink_session(tmp_path, host=host, desk=desk)
+    host, console, steps = Host(), OperatorConsole(), []
+    host.setups.append([lambda: console.ask_for(Request.QUIT), lambda: steps.append("went on")])
+    session = play_eyelink_session(tmp_path, host=host, console=console)
     (pause,) = session.all(Pause)
     assert (pause.action, steps) == ("quit", []) and "cable" not in pause.cause
     assert edf_of(session).exists()
@@ -129,8 +131,8 @@ def test_pylink_never_holds_python_while_a_tone_plays(tmp_path, monkeypatch):
 @pytest.mark.parametrize("pulled_ms", range(20, 4000, 330))
 def test_a_pulled_cable_gives_its_pause_within_a_second(tmp_path, monkeypatch, task, pulled_ms):
     """Counted from the first trial's end. The span covers the whole of the second."""
-    host, desk, menus_ms, due_ms = Host(), Desk(), [], []
-    desk.show_status = lambda _: due_ms.append(host.now_ms() + pulled_ms)
+    host, console, menus_ms, due_ms = Host(), OperatorConsole(), [], []
+    console.show_status = lambda _: due_ms.append(host.now_ms() + pulled_ms)
     idle, show = VirtualDisplay.idle, VirtualDisplay.show
 
     def idle_and_pull(display, until_ms, eager):
@@ -150,7 +152,9 @@ def test_a_pulled_cable_gives_its_pause_within_a_second(tmp_path, monkeypatch, t
         "saccade.trials_per_block=4",
         "synthetic.mistake_probability=0",
     )
-    session = play_eyelink_session(tmp_path, task, overrides=TINY + longer, host=host, desk=desk)
+    session = play_eyelink_session(
+        tmp_path, task, overrides=TINY + longer, host=host, console=console
+    )
     assert 0 < menus_ms[0] - due_ms[0] < 1000
     assert not any(
         episode.result and episode.result.get("aborted") for episode in session.all(Episode)
@@ -226,10 +230,12 @@ def test_other_rates_and_eyes_run_the_saccade_task(tmp_path, changes):
 
 
 def test_a_poor_validation_is_stored_and_a_redo_offered(tmp_path):
-    host, desk = Host(), Desk()
+    host, console = Host(), OperatorConsole()
     host.setups.append([("calibration", "GOOD"), ("validation", 0.7, 0.9)])
-    desk.tell = lambda words: "Paused" in words and setattr(desk, "request", Request.CALIBRATE)
-    session = play_eyelink_session(tmp_path, "saccade", overrides=TINY, host=host, desk=desk)
+    console.tell = lambda words: (
+        "Paused" in words and setattr(console, "request", Request.CALIBRATE)
+    )
+    session = play_eyelink_session(tmp_path, "saccade", overrides=TINY, host=host, console=console)
     assert [c.mean_error_deg for c in session.all(Calibration)] == [None, 0.7, None, 0.21]
     (pause,) = session.all(Pause)
     assert "0.70 degrees" in pause.cause
@@ -245,7 +251,7 @@ def test_the_validation_of_an_eye_chosen_on_the_host_counts(tmp_path):
 
 
 def test_a_crash_in_a_recalibration_loses_nothing_and_resumes_in_a_new_file(tmp_path):
-    host, desk, on_disk = Host(), Desk(), []
+    host, console, on_disk = Host(), OperatorConsole(), []
 
     def crash():
         on_disk.extend(finished_trials(read_sessions(tmp_path)[0]))
@@ -253,9 +259,9 @@ def test_a_crash_in_a_recalibration_loses_nothing_and_resumes_in_a_new_file(tmp_
         raise SystemExit
 
     host.setups += [GOOD_SETUP, [crash]]
-    desk.show_status = lambda _: setattr(desk, "request", Request.CALIBRATE)
+    console.show_status = lambda _: setattr(console, "request", Request.CALIBRATE)
     with pytest.raises(SystemExit):
-        play_eyelink_session(tmp_path, overrides=TINY, host=host, desk=desk)
+        play_eyelink_session(tmp_path, overrides=TINY, host=host, console=console)
     assert on_disk == [1]
 
     session = play_eyelink_session(tmp_path, overrides=TINY, host=host, resume=True)

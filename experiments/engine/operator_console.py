@@ -26,7 +26,7 @@ class Status(NamedTuple):
 
 
 @dataclass
-class Desk:
+class OperatorConsole:
     """`request`, `notes` and `lines_typed` may be set from another thread or a signal handler."""
 
     tell: Tell = lambda _message: None

@@ -4,12 +4,12 @@ import math
 from collections.abc import Callable, Collection
 from typing import Any
 
-from gazebias.experiments.engine.desk import Desk, Request
+from gazebias.experiments.engine.context import Context, Script
 from gazebias.experiments.engine.focus import NO_FOCUS, await_focus
 from gazebias.experiments.engine.keystrokes import is_typed
 from gazebias.experiments.engine.menu import menu
-from gazebias.experiments.engine.runner import PAUSE_KEY, Runner, Take, disk_trouble
-from gazebias.experiments.engine.stage import Script, Stage
+from gazebias.experiments.engine.operator_console import OperatorConsole, Request
+from gazebias.experiments.engine.runner import PAUSE_KEY, Run, Runner, disk_trouble
 from gazebias.experiments.engine.steps import (
     Inputs,
     Interrupted,
@@ -18,8 +18,8 @@ from gazebias.experiments.engine.steps import (
     Show,
     Steps,
     await_any_of,
-    looks_of,
     refuse_if_typed,
+    stimuli_of,
     wait_until,
 )
 from gazebias.experiments.engine.validation import is_measured, validation_problem
@@ -38,7 +38,7 @@ from gazebias.sessions.storage.records import (
 from gazebias.sessions.storage.writer import SessionWriter
 from gazebias.stimuli.scene import Scene
 
-# With nobody at the desk, a fault that never clears must end the run.
+# With no operator, a fault that never clears must end the run.
 MAX_TROUBLES_IN_A_ROW = 12
 
 
@@ -46,7 +46,7 @@ class Stopped(Exception):
     """The operator ended the session early."""
 
 
-class Conductor:
+class SessionController:
     """`check_gaze` is played before the next trial if the tracker gives no calibration error."""
 
     def __init__(
@@ -54,17 +54,17 @@ class Conductor:
         writer: SessionWriter,
         display: Display,
         tracker: Tracker,
-        desk: Desk,
-        check_gaze: Callable[["Conductor"], None],
+        console: OperatorConsole,
+        check_gaze: Callable[["SessionController"], None],
     ) -> None:
         # It lacks the episodes of this run: whoever records one keeps what they need of it.
         self.session = writer.outline
-        self.stage = Stage(self.session.info, display.frame_ms, display.has_sound)
-        self.display, self.tracker, self.desk = display, tracker, desk
-        tracker.must_leave_setup = lambda: desk.request == Request.QUIT
+        self.context = Context(self.session.info, display.frame_ms, display.has_sound)
+        self.display, self.tracker, self.console = display, tracker, console
+        tracker.must_leave_setup = lambda: console.request == Request.QUIT
         self.is_calibration_measured = True
         self._writer, self._check_gaze = writer, check_gaze
-        self._runner = Runner(display, desk, writer.append)
+        self._runner = Runner(display, console, writer.append)
         self._host_name: str | None = None
         self._is_connected = self._wants_calibration = False
         self._troubles = 0
@@ -79,16 +79,16 @@ class Conductor:
         self._persist(lambda: self._writer.append(record))
 
     def save_notes(self) -> None:
-        while self.desk.notes:
-            self.save(Note(text=self.desk.notes[0]))
-            self.desk.notes.popleft()
+        while self.console.notes:
+            self.save(Note(text=self.console.notes[0]))
+            self.console.notes.popleft()
 
     def ask(self, scene: Scene, keys: Collection[str]) -> str:
         """Show a scene, without recording, until one of the keys is pressed."""
         while True:
-            take = self._runner.new_take()
+            run = self._runner.new_run()
             try:
-                return self._runner.play(_page(scene, keys, take.inputs, self.desk), take)
+                return self._runner.play(_page(scene, keys, run.inputs, self.console), run)
             except Interrupted as interruption:
                 self.pause(str(interruption))
                 if self.last_request == Request.CALIBRATE:
@@ -98,31 +98,31 @@ class Conductor:
         self, script: Script, if_interrupted: Callable[[Episode], None] = lambda _: None
     ) -> Episode:
         """Play and save an episode. If it is interrupted it has no result, and a pause follows."""
-        stage = self.stage.under(script.condition)
-        take, recording = self._start_recording(script, stage)
+        context = self.context.under(script.condition)
+        run, recording = self._start_recording(script, context)
         result: dict[str, Any] | None = None
         trouble: Exception | None = None
         try:
-            result = self._runner.play(script.steps(stage, take.inputs), take)
+            result = self._runner.play(script.steps(context, run.inputs), run)
             self._troubles = 0
         except Interrupted as interruption:
             trouble = interruption
-        take.read_gaze()
-        episode = self._episode(script, stage, take, recording, result)
+        run.read_gaze()
+        episode = self._episode(script, context, run, recording, result)
         # Behaviour is saved first: everything after it can be worked out again or fetched.
         self.save(episode)
         if result is None:
             if_interrupted(episode)
-        self._persist(lambda: self._writer.save_samples(episode.number, take.inputs.samples))
+        self._persist(lambda: self._writer.save_samples(episode.number, run.inputs.samples))
         variables = {"kind": script.kind, **episode.plan, **(result or {}), **episode.measures}
-        self._await_silence(take)
-        take.use_tracker(lambda tracker: tracker.stop_recording(variables))
+        self._await_silence(run)
+        run.use_tracker(lambda tracker: tracker.stop_recording(variables))
         self.save_notes()
-        if take.tracker_fault:
-            self.lose_tracker(take.tracker_fault)
-        elif trouble or take.sound_fault:
+        if run.tracker_fault:
+            self.lose_tracker(run.tracker_fault)
+        elif trouble or run.sound_fault:
             may_ungate = isinstance(trouble, NoFixation) and script.may_waive_fixation
-            self.pause(str(trouble or take.sound_fault), may_ungate=may_ungate)
+            self.pause(str(trouble or run.sound_fault), may_ungate=may_ungate)
         return episode
 
     def connect(self) -> None:
@@ -175,7 +175,7 @@ class Conductor:
         self.save_notes()
 
     def _consult(self, cause: str, may_ungate: bool = False) -> Request:
-        request = self.desk.take_request()
+        request = self.console.take_request()
         self._troubles += request is None and self._is_unattended
         if self._troubles > MAX_TROUBLES_IN_A_ROW:
             raise GazebiasError(f"The session stopped, because a fault did not clear: {cause}")
@@ -190,13 +190,13 @@ class Conductor:
         return request
 
     def _show_menu(self, cause: str, offers: list[Request]) -> Request:
-        self.desk.offers = offers
+        self.console.offers = offers
         try:
-            self.desk.tell(f"Paused. {cause}")
-            take = self._runner.new_take()
-            return self._runner.play(menu(self.stage, take.inputs, self.desk, cause), take)
+            self.console.tell(f"Paused. {cause}")
+            run = self._runner.new_run()
+            return self._runner.play(menu(self.context, run.inputs, self.console, cause), run)
         finally:
-            self.desk.offers = ()
+            self.console.offers = ()
 
     def _persist(self, write: Callable[[], None]) -> None:
         """What no disk takes stays in memory while the operator makes room for it."""
@@ -211,7 +211,7 @@ class Conductor:
                 answer = self._consult(f"{disk_trouble(error)} Stopping first would lose data.")
                 self._writer.settle()
         if answer == Request.QUIT:
-            self.desk.request = answer
+            self.console.request = answer
 
     def _await_disk(self) -> None:
         """No episode starts without room set aside for it."""
@@ -222,7 +222,7 @@ class Conductor:
 
     def _calibrate(self) -> None:
         if self.tracker.setup_help:
-            self.desk.tell(f"Set-up, in the task's window. {self.tracker.setup_help}")
+            self.console.tell(f"Set-up, in the task's window. {self.tracker.setup_help}")
         try:
             attempts = self.tracker.calibrate()
         except TrackerError as fault:
@@ -230,23 +230,23 @@ class Conductor:
             return
         # The Escape that left the set-up screen is not a request for a pause.
         self.display.presses()
-        if self.desk.request == Request.CALIBRATE:
-            self.desk.take_request()
+        if self.console.request == Request.CALIBRATE:
+            self.console.take_request()
         self._wants_calibration = False
         for attempt in attempts:
             self.save(attempt)
         self.is_calibration_measured = is_measured(attempts, self.session.info.rig.tracker)
-        if self.desk.request == Request.QUIT:
+        if self.console.request == Request.QUIT:
             self.pause("The operator stopped during the calibration.")
         elif problem := validation_problem(attempts, self.session.info):
             self.pause(problem)
 
-    def _await_silence(self, take: Take) -> None:
+    def _await_silence(self, run: Run) -> None:
         """A tracker's library may hold the GIL as it stops recording, and break up the tone."""
-        rest = self._runner.new_take()
-        self._runner.play(wait_until(rest.inputs, take.tone_end_ms, may_interrupt=False), rest)
+        rest = self._runner.new_run()
+        self._runner.play(wait_until(rest.inputs, run.tone_end_ms, may_interrupt=False), rest)
 
-    def _start_recording(self, script: Script, stage: Stage) -> tuple[Take, RecordingStart]:
+    def _start_recording(self, script: Script, context: Context) -> tuple[Run, RecordingStart]:
         def needs_check() -> bool:
             return not self.is_calibration_measured and script.kind != "gaze_check"
 
@@ -257,30 +257,30 @@ class Conductor:
                 if needs_check():
                     self._check_gaze(self)
                 # A trial must not spring from the calibration screen.
-                words = filled(self.stage, self.stage.study.instructions.resuming)
-                self.ask(page_scene(self.stage, words), [self.stage.study.keys.go_on])
+                words = filled(self.context, self.context.study.instructions.resuming)
+                self.ask(page_scene(self.context, words), [self.context.study.keys.go_on])
             if script.needs_focus and not self._has_focus():
                 self._await_focus()
                 continue
             try:
-                self.tracker.preview(script.title(), script.gaze_areas(stage))
+                self.tracker.preview(script.title(), script.gaze_areas(context))
                 recording = self.tracker.start_recording(self._next_episode)
             except TrackerError as fault:
                 self.lose_tracker(fault)
             else:
                 self.last_request = None
-                return self._runner.new_take(self.tracker), recording
+                return self._runner.new_run(self.tracker), recording
 
     def _has_focus(self) -> bool:
         self.display.idle(self.display.now_ms(), False)
         return self.display.has_focus
 
     def _await_focus(self) -> None:
-        self.desk.tell(NO_FOCUS)
-        take = self._runner.new_take()
-        began_ms = take.inputs.now_ms
+        self.console.tell(NO_FOCUS)
+        run = self._runner.new_run()
+        began_ms = run.inputs.now_ms
         try:
-            self._runner.play(await_focus(self.stage, take.inputs, self.display), take)
+            self._runner.play(await_focus(self.context, run.inputs, self.display), run)
         except Interrupted as interruption:
             self.pause(str(interruption))
         else:
@@ -289,17 +289,15 @@ class Conductor:
     def _episode(
         self,
         script: Script,
-        stage: Stage,
-        take: Take,
+        context: Context,
+        run: Run,
         recording: RecordingStart,
         result: dict[str, Any] | None,
     ) -> Episode:
-        flips, samples = take.flips(), take.inputs.samples
+        flips, samples = run.flips(), run.inputs.samples
         # Keys come from every window, and a note or a password must not be spelled out.
-        named = (*self.stage.study.keys.model_dump().values(), PAUSE_KEY)
-        keys = (
-            key if key.name in named else key._replace(name="other") for key in take.inputs.keys
-        )
+        named = (*self.context.study.keys.model_dump().values(), PAUSE_KEY)
+        keys = (key if key.name in named else key._replace(name="other") for key in run.inputs.keys)
         self._next_episode += 1
         return Episode(
             number=self._next_episode - 1,
@@ -308,19 +306,21 @@ class Conductor:
             recording=recording,
             plan=script.model_dump(mode="json"),
             result=result,
-            measures={} if result is None else script.measure(stage, result, flips, samples),
+            measures={} if result is None else script.measure(context, result, flips, samples),
             flips=flips,
             keys=tuple(keys),
-            had_focus=take.had_focus,
+            had_focus=run.had_focus,
         )
 
 
-def _page(scene: Scene, keys: Collection[str], inputs: Inputs, desk: Desk) -> Steps[str]:
-    yield Prepare(looks_of(scene))
+def _page(
+    scene: Scene, keys: Collection[str], inputs: Inputs, console: OperatorConsole
+) -> Steps[str]:
+    yield Prepare(stimuli_of(scene))
     from_ms = yield Show(scene)
     while True:
         press = yield from await_any_of(inputs, keys, from_ms)
-        if not (desk.takes_notes and is_typed(press, inputs.keys)):
+        if not (console.takes_notes and is_typed(press, inputs.keys)):
             refuse_if_typed(press, inputs)
             return press.name
         from_ms = math.nextafter(press.time_ms, math.inf)

@@ -44,7 +44,7 @@ class VisitRequest:
 
 
 @dataclass(frozen=True)
-class Booking:
+class VisitPlan:
     folder: Path
     task: Task
     visit: int
@@ -61,7 +61,7 @@ class Booking:
         return self.tracker in STAND_INS
 
 
-def book(request: VisitRequest) -> Booking:
+def plan_visit(request: VisitRequest) -> VisitPlan:
     study, rig = load_settings(request.study_folder, request.overrides, request.seed)
     tracker = chosen_tracker(request.tracker, request.headless, rig)
     of_real_eye = "pilot" if request.pilot else "real"
@@ -79,7 +79,7 @@ def book(request: VisitRequest) -> Booking:
     task, visit = _next_session(request, source, study, inventory)
     home = participant_folder(request.study_folder, source, request.participant)
     folder = home / session_name(task, visit)
-    return Booking(folder, task, visit, source, tracker, study, rig, inventory)
+    return VisitPlan(folder, task, visit, source, tracker, study, rig, inventory)
 
 
 def _next_session(
@@ -174,7 +174,7 @@ def _if_readable(entry: SessionEntry) -> Session | None:
 
 def _resumed(
     request: VisitRequest, inventory: Inventory, sources: Sequence[Source], rig: Rig
-) -> Booking:
+) -> VisitPlan:
     """The latest unfinished session that matches, or else the latest finished one."""
 
     def urgency(entry: SessionEntry) -> tuple[bool, float]:
@@ -213,7 +213,7 @@ def _resumed(
         "backup_folder": rig.backup_folder,
     }
     rig = info.rig.model_copy(update=repaired)
-    return Booking(
+    return VisitPlan(
         session.folder,
         info.task,
         info.visit,

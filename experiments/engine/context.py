@@ -22,7 +22,7 @@ DRIFT_SPAN_MS = 150
 
 
 @dataclass(frozen=True)
-class Stage:
+class Context:
     info: SessionInfo
     frame_ms: float
     has_sound: bool
@@ -51,8 +51,8 @@ class Stage:
         for_operator: bool = False,
     ) -> Placed:
         width_px, height_px = self.screen.place(width, size * LETTER_HEIGHT_SHARE)
-        look = Text(round(width_px), round(height_px), words, for_operator)
-        return Placed(look, self.screen.place(across, down))
+        stimulus = Text(round(width_px), round(height_px), words, for_operator)
+        return Placed(stimulus, self.screen.place(across, down))
 
     def outlines(self, *windows: GazeWindow) -> tuple[Placed, ...]:
         """Rings that show where gaze must be, in a mouse run that asks for them."""
@@ -94,10 +94,10 @@ class Script(Stored):
     # Whether the operator may let it go on without the fixation that it waits for.
     may_waive_fixation: ClassVar[bool] = False
 
-    # Each method is given the stage as it is in this condition.
+    # Each method is given the context as it is in this condition.
     condition: str | None = None
 
-    def steps(self, stage: Stage, inputs: Inputs, /) -> Steps[dict[str, Any]]:
+    def steps(self, context: Context, inputs: Inputs, /) -> Steps[dict[str, Any]]:
         raise NotImplementedError
 
     def title(self) -> str:
@@ -106,12 +106,17 @@ class Script(Stored):
         places = (f"{name} {numbers[name]}" for name in ("block", "trial") if name in numbers)
         return ", ".join((self.kind.replace("_", " ").capitalize(), *places))
 
-    def gaze_areas(self, _stage: Stage, /) -> Sequence[Rectangle]:
+    def gaze_areas(self, _context: Context, /) -> Sequence[Rectangle]:
         """Where gaze may have to go, for the tracker's own screen."""
         return ()
 
     def measure(
-        self, _stage: Stage, _result: dict[str, Any], _flips: Sequence[Flip], _samples: Samples, /
+        self,
+        _context: Context,
+        _result: dict[str, Any],
+        _flips: Sequence[Flip],
+        _samples: Samples,
+        /,
     ) -> dict[str, Any]:
         """What can be worked out after a whole episode, and decides nothing in it."""
         return {}

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
-from gazebias.experiments.engine.desk import Desk
-from gazebias.experiments.engine.runner import Runner, Take
-from gazebias.experiments.engine.stage import LETTER_HEIGHT_SHARE, LINE_WIDTH_SHARE
+from gazebias.experiments.engine.context import LETTER_HEIGHT_SHARE, LINE_WIDTH_SHARE
+from gazebias.experiments.engine.operator_console import OperatorConsole
+from gazebias.experiments.engine.runner import Run, Runner
 from gazebias.experiments.engine.steps import (
     Inputs,
     Interrupted,
@@ -18,7 +18,7 @@ from gazebias.experiments.engine.steps import (
     Show,
     Steps,
     await_key,
-    looks_of,
+    stimuli_of,
 )
 from gazebias.hardware.display import Display
 from gazebias.hardware.tracker import Tracker
@@ -26,7 +26,7 @@ from gazebias.sessions.settings.rig import Rig
 from gazebias.sessions.settings.study import Study
 from gazebias.stimuli.geometry import Screen
 from gazebias.stimuli.painter import Painter
-from gazebias.stimuli.scene import Box, Look, Phase, Placed, Scene, Text
+from gazebias.stimuli.scene import Box, Phase, Placed, Scene, Stimulus, Text
 
 PATIENCE_MS = 15_000
 # Single rows would be blurred, or would beat with a panel's inversion pattern.
@@ -43,16 +43,16 @@ class NoAnswer(Interrupted):
 
 
 @dataclass(frozen=True)
-class Stripes(Look):
+class Stripes(Stimulus):
     """Black and white rows, which give half of white's light whatever the gamma."""
 
 
 class CheckPainter(Painter):
-    def paint(self, look: Look) -> Image.Image:
-        if not isinstance(look, Stripes):
-            return super().paint(look)
-        rows = (np.arange(look.height_px) // STRIPE_PX % 2 * 255).astype(np.uint8)
-        return Image.fromarray(np.tile(rows[:, None], look.width_px)).convert("RGBA")
+    def paint(self, stimulus: Stimulus) -> Image.Image:
+        if not isinstance(stimulus, Stripes):
+            return super().paint(stimulus)
+        rows = (np.arange(stimulus.height_px) // STRIPE_PX % 2 * 255).astype(np.uint8)
+        return Image.fromarray(np.tile(rows[:, None], stimulus.width_px)).convert("RGBA")
 
 
 def square(size_px: int, level: int) -> Box:
@@ -61,7 +61,7 @@ def square(size_px: int, level: int) -> Box:
 
 
 @dataclass
-class Bench:
+class CheckContext:
     study: Study
     rig: Rig
     display: Display
@@ -76,13 +76,13 @@ class Bench:
             Text(round(width_px), round(height_px), words, True), self.screen.place(0.5, down)
         )
 
-    def new_take(self, tracker: Tracker | None = None) -> Take:
-        return self._runner().new_take(tracker)
+    def new_run(self, tracker: Tracker | None = None) -> Run:
+        return self._runner().new_run(tracker)
 
-    def play(self, steps: Steps[Result], take: Take) -> Result:
+    def play(self, steps: Steps[Result], run: Run) -> Result:
         """Raises Interrupted on Escape, and the tracker's or the speaker's error if one failed."""
         try:
-            return self._runner().play(steps, take)
+            return self._runner().play(steps, run)
         except NoAnswer:
             raise
         except Interrupted:
@@ -90,19 +90,19 @@ class Bench:
                 raise Interrupted("The window was closed. Run the check again.") from None
             raise Interrupted("It was skipped with Escape. Run the check again.") from None
         finally:
-            if fault := take.tracker_fault or take.sound_fault:
+            if fault := run.tracker_fault or run.sound_fault:
                 raise fault
 
-    def ask(self, keys: Collection[str], *items: Placed, take: Take | None = None) -> str:
-        take = take or self.new_take()
-        return self.play(_prompt(take.inputs, Scene(Phase.PAGE, items), keys), take)
+    def ask(self, keys: Collection[str], *items: Placed, run: Run | None = None) -> str:
+        run = run or self.new_run()
+        return self.play(_prompt(run.inputs, Scene(Phase.PAGE, items), keys), run)
 
     def _runner(self) -> Runner:
-        return Runner(self.display, Desk(), save=lambda _record: None)
+        return Runner(self.display, OperatorConsole(), save=lambda _record: None)
 
 
 def show(scene: Scene) -> Steps[float]:
-    yield Prepare(looks_of(scene))
+    yield Prepare(stimuli_of(scene))
     return (yield Show(scene))
 
 
