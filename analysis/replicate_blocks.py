@@ -10,7 +10,16 @@ from matplotlib.ticker import MaxNLocator
 from scipy.stats import binomtest
 
 from gazebias.analysis.report.blocks import Figure
-from gazebias.analysis.report.style import BLUE, COLOUR_MAP, GREY, SERIES, panels
+from gazebias.analysis.report.style import (
+    BLUE,
+    COLOUR_MAP,
+    GREY,
+    SERIES,
+    legend_above,
+    literal,
+    panels,
+)
+from gazebias.analysis.report.vocabulary import in_words
 
 USUAL_POWER = 0.8
 RECOVERY_COLUMNS = 3
@@ -50,12 +59,14 @@ def recovery_figure(name: str, title: str, pairs: pd.DataFrame, point: str, unit
         # A line from end to end also gives both axes the same range.
         ends = group[["true", "fitted"]].stack().agg(["min", "max"]).to_numpy()
         panel.plot(ends, ends, color=GREY, ls="--", label="perfect recovery")
-        panel.set(title=str(parameter), xlabel=f"True ({units})", ylabel=f"Fitted ({units})")
+        panel.set(
+            title=literal(in_words(str(parameter))),
+            xlabel=f"True ({units})",
+            ylabel=f"Fitted ({units})",
+        )
     for panel in axes[len(groups) :]:
         panel.remove()
-    drawing.legend(
-        *axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=2, frameon=False
-    )
+    legend_above(drawing)
     bars = ", with its 95% interval" if "lower" in pairs else ""
     how_to_read = f"Each point is one {point}{bars}; the nearer the dashed line, the better."
     return Figure(name, title, how_to_read, drawing, pairs)
@@ -77,7 +88,7 @@ def confusion_table(outcomes: pd.DataFrame, labels: Sequence[str]) -> pd.DataFra
 
 def confusion_figure(name: str, title: str, table: pd.DataFrame, noun: str = "model") -> Figure:
     drawing, axes = panels(1, 2)
-    drawing.set_figheight(4.2)
+    drawing.set_figheight(3.4)
     views = {
         "share_of_true": "Confusion: rows sum to 1",
         "share_of_selected": "Inversion: columns sum to 1",
@@ -88,7 +99,7 @@ def confusion_figure(name: str, title: str, table: pd.DataFrame, noun: str = "mo
         panel.set(title=heading, xlabel=f"Selected {noun}", ylabel=f"True {noun}")
     drawing.colorbar(axes[0].collections[0], ax=axes, label="Share of simulations", shrink=0.8)
     how_to_read = (
-        f"The left panel shows what is selected when a {noun} is true, and the right what was "
+        f"A shows what is selected when a {noun} is true, and B what was "
         "true when it is selected; a bright diagonal means that the design tells them apart."
     )
     return Figure(name, title, how_to_read, drawing, table)

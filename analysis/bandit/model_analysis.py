@@ -1,6 +1,6 @@
 """Every statistic of the learning models, before any of it is drawn or worded."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,16 +8,15 @@ from operator import attrgetter
 
 import pandas as pd
 
-from gazebias.analysis.bandit.choices import arrange, has_gaze
+from gazebias.analysis.bandit.choices import Choices, arrange, has_gaze, seen_by_role
 from gazebias.analysis.bandit.fitting import comparison
 from gazebias.analysis.bandit.fitting.design import varying
 from gazebias.analysis.bandit.fitting.draws import pooled
 from gazebias.analysis.bandit.fitting.fit import Fit, fit_model
 from gazebias.analysis.bandit.fitting.rates import person_rates
 from gazebias.analysis.bandit.language.model import Model
-from gazebias.analysis.bandit.models import CELLS, DEFAULT_MODELS, find_models, paper_model
+from gazebias.analysis.bandit.models import CELLS, DEFAULT_MODELS, MODELS, find_models, paper_model
 from gazebias.analysis.bandit.models.wide import NAME as WIDE
-from gazebias.analysis.bandit.report.notes import skipped_models
 from gazebias.analysis.bandit.simulation.predictive import Checks, predictive_checks
 from gazebias.analysis.bandit.verdict.judgement import Judgement, judge
 from gazebias.analysis.bandit.verdict.measures import Key, Measures
@@ -146,7 +145,7 @@ def analyse_models(
     """
     wanted, choices = find_models(models, settings), arrange(trials)
     names = [model.name for model in wanted]
-    skipped = dict(skipped_models([model for model in wanted if model.name != WIDE], choices))
+    skipped = dict(_skipped_models([model for model in wanted if model.name != WIDE], choices))
     possible = [model for model in wanted if model.name not in (WIDE, *skipped)]
     fits, judgement = {}, None
     # The sampler needs no interpreter, which meanwhile works out the last model's LOO.
@@ -162,6 +161,23 @@ def analyse_models(
             if WIDE in names:
                 fits[WIDE] = judgement.fit
     return ModelAnalysis(fits, skipped, judgement, has_gaze(trials), settings.bootstrap_draws, seed)
+
+
+def _skipped_models(wanted: Sequence[Model], choices: Choices) -> Iterator[tuple[str, str]]:
+    """The name of each model that these trials cannot serve, with the reason."""
+    gaze, sees_unchosen = has_gaze(choices.table), seen_by_role(choices)[1].any()
+    for model in wanted:
+        if model.needs_gaze and not gaze:
+            yield (
+                model.name,
+                "These trials record no look at an outcome, so the gaze models were skipped",
+            )
+        elif model.name in MODELS and "chosen" in model.parameters and not sees_unchosen:
+            yield (
+                model.name,
+                "No unchosen outcome was shown, so the models that compare it with the chosen one "
+                "were skipped",
+            )
 
 
 def checks_passed(checks: Checks) -> pd.DataFrame:

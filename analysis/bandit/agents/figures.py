@@ -11,7 +11,15 @@ from gazebias.analysis.bandit.agents.simulate import AgentResults
 from gazebias.analysis.bandit.agents.strategies import GRIDS, STRATEGIES
 from gazebias.analysis.bandit.models import CELLS
 from gazebias.analysis.report.blocks import Figure
-from gazebias.analysis.report.style import BLACK, BLUE, COLOUR_MAP, ORANGE, VERMILION, panels
+from gazebias.analysis.report.style import (
+    BLACK,
+    BLUE,
+    COLOUR_MAP,
+    ORANGE,
+    VERMILION,
+    legend_above,
+    panels,
+)
 from gazebias.analysis.resampling import Z_95
 
 COLOURS = dict(zip(STRATEGIES, (VERMILION, ORANGE, BLUE), strict=True))
@@ -21,6 +29,7 @@ LOWEST_COLOURED_QUANTILE = 0.2
 
 def strategy_figure(results: AgentResults, late_trials: int) -> Figure:
     drawing, (rewards, gaps) = panels(1, 2)
+    drawing.set_figheight(3.4)
     for strategy, rows in results.curves.groupby("strategy", sort=False):
         for panel, column in ((rewards, "reward"), (gaps, "reward_gap")):
             mean, margin = rows[column], Z_95 * rows[f"{column}_se"]
@@ -31,9 +40,7 @@ def strategy_figure(results: AgentResults, late_trials: int) -> Figure:
             panel.plot(rows["trial"], mean, color=colour, lw=1, label=strategy)
     rewards.set(xlabel="Trial", ylabel="Mean reward per trial")
     gaps.set(xlabel="Trial", ylabel="Reward minus the observed")
-    drawing.legend(
-        *rewards.get_legend_handles_labels(), loc="outside upper center", ncols=3, frameon=False
-    )
+    legend_above(drawing)
 
     inset = rewards.inset_axes((0.5, 0.13, 0.47, 0.3))
     for row in results.strategies.itertuples():
@@ -43,7 +50,7 @@ def strategy_figure(results: AgentResults, late_trials: int) -> Figure:
     inset.tick_params(labelsize=7)
     inset.margins(0.2)
     how_to_read = (
-        "Where a line on the right is below zero, the observed strategy earns more; bands and "
+        "Where a line in B is below zero, the observed strategy earns more; bands and "
         "bars are 95% Monte Carlo intervals."
     )
     title = "Three learning strategies (the paper's Figure 6)"
@@ -56,7 +63,7 @@ def grid_figures(results: AgentResults) -> list[Figure]:
     scale = Normalize(rewards.quantile(LOWEST_COLOURED_QUANTILE), rewards.max())
     contents = {
         "agents_confirmation_grid": (
-            "Confirming and disconfirming rates (the paper's Figure 7)",
+            "Confirmatory and disconfirmatory rates (the paper's Figure 7)",
             ["confirmation"],
         ),
         "agents_rival_grids": (
@@ -70,11 +77,11 @@ def grid_figures(results: AgentResults) -> list[Figure]:
     )
     figures = []
     for name, (title, grids) in contents.items():
-        drawing, axes = panels(1, len(grids), width_in=2 + 4.6 * len(grids))
-        drawing.set_figheight(5)
+        drawing, axes = panels(len(grids))
+        drawing.set_figheight(0.4 + 3.4 * len(grids))
         for panel, grid in zip(axes, grids, strict=True):
             _draw_grid(panel, results.grids[results.grids["grid"] == grid], scale)
-            first, second = GRIDS[grid][0]
+            first, second = (name.replace("confirming", "confirmatory") for name in GRIDS[grid][0])
             panel.set(xlabel=f"Learning rate, {first}", ylabel=f"Learning rate, {second}")
         if "confirmation" in grids:
             _mark_observed(axes[0], results)
@@ -85,9 +92,7 @@ def grid_figures(results: AgentResults) -> list[Figure]:
             extend="min",
             format=PercentFormatter(1, 1),
         )
-        drawing.legend(
-            *axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=2, frameon=False
-        )
+        legend_above(drawing)
         source = results.grids[results.grids["grid"].isin(grids)]
         figures.append(Figure(name, title, how_to_read, drawing, source))
     return figures

@@ -1,19 +1,15 @@
 """What a reader must know about the data before trusting the models."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
 from gazebias.analysis.bandit.choices import (
     DWELLS,
-    Choices,
     answered,
     by_side,
     has_gaze,
-    seen_by_role,
 )
-from gazebias.analysis.bandit.language.model import Model
-from gazebias.analysis.bandit.models import MODELS
 
 FEW_PEOPLE = 5
 FEW_TRIALS = 40
@@ -24,23 +20,6 @@ def lost_gaze_count(trials: pd.DataFrame) -> int:
     table = answered(trials)
     is_lost = pd.isna(by_side(table, "_dwell")) & pd.notna(by_side(table, "_reward"))
     return int(is_lost.any(axis=1).sum())
-
-
-def skipped_models(wanted: Sequence[Model], choices: Choices) -> Iterator[tuple[str, str]]:
-    """The name of each model that these trials cannot serve, with the reason."""
-    gaze, sees_unchosen = has_gaze(choices.table), seen_by_role(choices)[1].any()
-    for model in wanted:
-        if model.needs_gaze and not gaze:
-            yield (
-                model.name,
-                "These trials record no look at an outcome, so the gaze models were skipped",
-            )
-        elif model.name in MODELS and "chosen" in model.parameters and not sees_unchosen:
-            yield (
-                model.name,
-                "No unchosen outcome was shown, so the models that compare it with the chosen one "
-                "were skipped",
-            )
 
 
 def data_notes(trials: pd.DataFrame, skipped: Mapping[str, str]) -> Iterator[str]:

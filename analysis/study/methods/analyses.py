@@ -52,7 +52,7 @@ def saccade_analysis(trials: pd.DataFrame, study: Study, found: dict[str, Any]) 
             "belief's effect on the choice of target was estimated among saccades of the same "
             "number, from the same orientation and after the same earlier choices (Peto's log "
             "odds), and a bias was claimed only if it lay significantly above the most that an "
-            "exact observer would show with a periphery that fitted. The trend in the weights was "
+            "ideal observer would show with a periphery that fitted. The trend in the weights was "
             "their least-squares slope over fixations."
         )
     if found.get("group"):
@@ -66,7 +66,7 @@ def saccade_analysis(trials: pd.DataFrame, study: Study, found: dict[str, Any]) 
         sentences.append(
             f"The share was compared by {listed(by)} in one Bayesian linear mixed model, and a "
             "change was claimed only if its 95% interval, and that of the change in the belief's "
-            "effect beyond an exact observer's, lay on the same side of zero."
+            "effect beyond an ideal observer's, lay on the same side of zero."
         )
     return " ".join(sentences)
 
@@ -85,9 +85,9 @@ def _inclusion(found: dict[str, Any], settings: BanditAnalysisSettings) -> str:
     return (
         "Whether the difference in true reward rates predicted choices of the better symbol was "
         f"tested against an intercept alone (likelihood ratio, p < {settings.inclusion_alpha:g}). "
-        f"Of {len(tested)} tested, {len(failed)} failed and "
-        f"{sum(not person['included'] for person in failed)} of those were excluded, so the "
-        f"analysis covers {analysed}."
+        f"Of the {len(tested)} tested, {len(failed) or 'none'} failed. The test excluded "
+        f"{sum(not person['included'] for person in failed) or 'nobody'}, so the analysis covers "
+        f"{analysed}."
     )
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from gazebias.analysis.report.wording import listed
 from gazebias.analysis.study.review import Review
 
 MAX_LISTED = 3
@@ -55,5 +56,5 @@ def _is_known(value: Any) -> bool:
 
 def _word(value: Any) -> str:
     if isinstance(value, tuple):
-        return ", ".join(map(_word, value))
+        return listed(map(_word, value))
     return f"{value:g}" if isinstance(value, float) else str(value)

@@ -79,7 +79,7 @@ def test_the_analysis_is_described_as_it_went():
         "verdict_model": "m5p",
     }
     text = bandit_analysis(None, Study(), found)
-    for fact in ("1 failed and 1 of those were excluded", "at least 812 ", "5 with habit failed"):
+    for fact in ("1 failed. The test excluded 1,", "at least 812 ", "5 with habit failed"):
         assert fact in text
     assert not re.search("compared|was judged|without gaze|fixation", text)
 
