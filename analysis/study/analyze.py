@@ -66,7 +66,9 @@ def analyze(
     findings = {task: _or_reason(task, analyses[task]) for task in data.trials}
     people = people_table(data, reviews, findings)
     for task, section in findings.items():
-        section.headlines.append(left_out_in_words(people, task))
+        # Sessions that could not be read are named with the notes on the data.
+        if words := left_out_in_words(people, task) or "Nobody was left out." * (not data.left_out):
+            section.headlines.append(words)
     sections = [
         *findings.values(),
         *_across_tasks([*findings.values()]),

@@ -59,12 +59,12 @@ def people_table(
 
 
 def left_out_in_words(people: pd.DataFrame, task: str) -> str:
-    """Who is not in a task's analysis, and why."""
+    """Who is not in a task's analysis, and why. Empty if everyone is."""
     names = (
         people.groupby(f"{task}_status")["participant"].agg(list).drop(ANALYSED, errors="ignore")
     )
     others = [f"{listed(who, MOST_NAMED)} ({status})" for status, who in names.items()]
-    return f"Left out: {'; '.join(others)}." if others else "Nobody was left out."
+    return f"Left out: {'; '.join(others)}." if others else ""
 
 
 def _bandit_results(section: Section) -> dict[str, dict[str, Any]]:
