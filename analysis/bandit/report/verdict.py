@@ -43,7 +43,7 @@ POSITIVITY_CLAIMS = {
     "undecided": "Undecided: these data show neither a positivity bias nor its reverse.",
 }
 ALLOWED_FOR = (
-    "This allows for habits of choice and side, likings for symbols, lapses, a pull of the last "
+    "This allows for habits of choice and side, likings for symbols, lapses, an effect of the last "
     "outcome, any starting value, and learning that slows with time or follows surprise; other "
     "mechanisms remain possible."
 )

@@ -137,7 +137,7 @@ def _verdict(found: dict[str, Any]) -> list[str]:
         f"Whether more was learned from {outcomes} outcomes was judged by the 95% interval of the "
         "typical participant's difference in learning rates, in a hierarchical model that also "
         "estimated the starting value, choice traces on four time scales, habits for pairs and "
-        "sides, the pull of the last outcome, a liking for each symbol, lapses, and changes of "
+        "sides, the effect of the last outcome, a liking for each symbol, lapses, and changes of "
         "the rate with experience and surprise."
     ]
     if found["by"]:

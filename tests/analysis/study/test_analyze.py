@@ -8,8 +8,8 @@ from gazebias.analysis.bandit import section as bandit_section
 from gazebias.analysis.study.analyze import analyze
 from gazebias.analysis.study.dataset import Selection
 from gazebias.experiments.synthetic.devices import WatchedDisplay
-from gazebias.experiments.visit.booking import VisitRequest
 from gazebias.experiments.visit.equipment import Equipment, synthetic_participant
+from gazebias.experiments.visit.planning import VisitRequest
 from gazebias.experiments.visit.run import run_visit
 from gazebias.hardware.mouse import MouseTracker
 from gazebias.hardware.virtual_display import VirtualDisplay
@@ -94,7 +94,7 @@ def test_a_mouse_session_reports_no_measure_of_an_eye(tmp_path):
         def open_display(self):
             return VirtualDisplay(120)
 
-        def seat(self, display, session):
+        def attach_tracker(self, display, session):
             player = synthetic_participant(session)
 
             def pointer():

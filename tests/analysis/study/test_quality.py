@@ -21,7 +21,7 @@ from gazebias.analysis.study.quality.advice import find_problems, verdict_of
 from gazebias.analysis.study.quality.measures import measure_quality
 from gazebias.analysis.study.quality.page import write_quality_page
 from gazebias.analysis.study.survey import evenly_spread, survey_gaze
-from gazebias.experiments.engine.desk import Desk
+from gazebias.experiments.engine.operator_console import OperatorConsole
 from gazebias.hardware.virtual_display import VirtualDisplay
 from gazebias.sessions.cohort.payment import pay_for
 from gazebias.sessions.storage.records import (
@@ -224,15 +224,15 @@ def test_an_even_spread_keeps_both_ends_and_repeats_nothing(count, most):
 
 
 def test_notes_are_text_on_the_sessions_own_page_and_in_nothing_shared(tmp_path):
-    desk, note = Desk(), "Zoë <b>fell asleep</b>"
+    console, note = OperatorConsole(), "Zoë <b>fell asleep</b>"
 
     def type_note(scene, *_):
-        if scene.phase == "answer" and not hasattr(desk, "has_typed"):
-            desk.has_typed = True
-            desk.notes.append(note)
+        if scene.phase == "answer" and not hasattr(console, "has_typed"):
+            console.has_typed = True
+            console.notes.append(note)
 
     study = tmp_path / "study"
-    session = visit(study, "saccade", desk=desk, on_scene=type_note)
+    session = visit(study, "saccade", console=console, on_scene=type_note)
     page = (session.folder / "quality.html").read_text(encoding="utf-8")
     assert re.search(r"at trial \d:</b> <bdi>Zoë &lt;b&gt;fell asleep&lt;/b&gt;", page)
     analyze([study], tmp_path / "shared/report")
