@@ -72,8 +72,9 @@ class Judgement:
 
     @cached_property
     def people(self) -> pd.DataFrame:
-        """Each person's own bias: participant, mean, sd, low and high."""
+        """Each person's own bias, corrected like the group's: participant, mean, sd, low and high."""
         draws = self.measures.of_people(pooled(self.fit.draws.people), {})
+        draws += self.bias.mean - self.fitted["bias",].mean()
         return pd.DataFrame(summarise(draws), self.fit.design.choices.people).reset_index()
 
     @cached_property
@@ -100,7 +101,8 @@ class Judgement:
         draws = np.stack(
             [self.measures.of_people(people_draws, {factor.name: at}) for at in values.values()], 1
         )
-        draws = np.where(came, draws, np.nan)
+        corrections = [levels[name].mean - self.fitted[factor.name, name].mean() for name in values]
+        draws = np.where(came, draws + np.array(corrections)[:, None], np.nan)
         means = pd.DataFrame(draws.mean(axis=0), came.index, choices.people)
         people = means.melt(ignore_index=False, value_name="bias").dropna().reset_index()
         return Contrast(

@@ -111,6 +111,10 @@ def _without_bias(fit: Fit) -> Draws:
         group, people = (
             x - np.tensordot(moves, np.tensordot(regression, x, 1), 1) for x in (group, people)
         )
-        people -= np.tensordot(group * removed, design.mean_matrix, (1, 1))
+        for each in (each for each in design.effects if each.parameter in names):
+            own, levels = people[:, each.rows.start], each.between.values
+            own -= group[:, each.coefficients] @ levels.T
+            # Else a small group's people would keep, as departures, the bias that it has lost.
+            own -= levels @ np.linalg.lstsq(levels, own.mean(axis=0))[0]
     group = (group * ~removed).reshape(draws.thinned_coefficients.shape)
     return Draws(group, draws.scales, draws.diverging, people.reshape(draws.people.shape), group)
