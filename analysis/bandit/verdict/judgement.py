@@ -72,7 +72,7 @@ class Judgement:
 
     @cached_property
     def people(self) -> pd.DataFrame:
-        """Each person's own bias, corrected like the group's: participant, mean, sd, low and high."""
+        """Each person's bias, corrected like the group's: participant, mean, sd, low and high."""
         draws = self.measures.of_people(pooled(self.fit.draws.people), {})
         draws += self.bias.mean - self.fitted["bias",].mean()
         return pd.DataFrame(summarise(draws), self.fit.design.choices.people).reset_index()
