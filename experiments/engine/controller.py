@@ -6,7 +6,7 @@ from typing import Any
 
 from gazebias.experiments.engine.context import Context, Script
 from gazebias.experiments.engine.focus import NO_FOCUS, await_focus
-from gazebias.experiments.engine.keystrokes import is_typed
+from gazebias.experiments.engine.keystrokes import TypingWatch
 from gazebias.experiments.engine.menu import menu
 from gazebias.experiments.engine.operator_console import OperatorConsole, Request
 from gazebias.experiments.engine.runner import PAUSE_KEY, Run, Runner, disk_trouble
@@ -64,7 +64,8 @@ class SessionController:
         tracker.must_leave_setup = lambda: console.request == Request.QUIT
         self.is_calibration_measured = True
         self._writer, self._check_gaze = writer, check_gaze
-        self._runner = Runner(display, console, writer.append)
+        self._task_keys = tuple(self.context.study.keys.model_dump().values())
+        self._runner = Runner(display, console, writer.append, TypingWatch(self._task_keys))
         self._host_name: str | None = None
         self._is_connected = self._wants_calibration = False
         self._troubles = 0
@@ -296,7 +297,7 @@ class SessionController:
     ) -> Episode:
         flips, samples = run.flips(), run.inputs.samples
         # Keys come from every window, and a note or a password must not be spelled out.
-        named = (*self.context.study.keys.model_dump().values(), PAUSE_KEY)
+        named = (*self._task_keys, PAUSE_KEY)
         keys = (key if key.name in named else key._replace(name="other") for key in run.inputs.keys)
         self._next_episode += 1
         return Episode(
@@ -320,7 +321,7 @@ def _page(
     from_ms = yield Show(scene)
     while True:
         press = yield from await_any_of(inputs, keys, from_ms)
-        if not (console.takes_notes and is_typed(press, inputs.keys)):
+        if not (console.takes_notes and inputs.typing.is_amid_text(press)):
             refuse_if_typed(press, inputs)
             return press.name
         from_ms = math.nextafter(press.time_ms, math.inf)

@@ -1,7 +1,7 @@
 """The pause screen, on which the operator decides how a session goes on."""
 
 from gazebias.experiments.engine.context import Context
-from gazebias.experiments.engine.keystrokes import TYPING_GAP_MS, is_typed
+from gazebias.experiments.engine.keystrokes import TYPING_GAP_MS
 from gazebias.experiments.engine.operator_console import OperatorConsole, Request
 from gazebias.experiments.engine.runner import PAUSE_KEY
 from gazebias.experiments.engine.steps import Inputs, Prepare, Show, Steps, Wait, stimuli_of
@@ -62,7 +62,7 @@ def _await_answer(inputs: Inputs, console: OperatorConsole, from_ms: float) -> S
             if is_in_note:
                 is_in_note = press.name not in (GO_ON_KEY, PAUSE_KEY)
             # However slowly "continue" is typed in the terminal, its c does not calibrate.
-            elif console.takes_notes and (press in inputs.doubted or is_typed(press, inputs.keys)):
+            elif console.takes_notes and inputs.typing.is_typed(press):
                 continue
             elif console.takes_notes and press.name == NOTE_KEY:
                 is_in_note = True

@@ -78,10 +78,10 @@ class Runner:
     display: Display
     console: OperatorConsole
     save: Callable[[Record], None]
-    _typing: TypingWatch = field(default_factory=TypingWatch)
+    typing: TypingWatch = field(default_factory=TypingWatch)
 
     def new_run(self, tracker: Tracker | None = None) -> Run:
-        return Run(Inputs(self.display.now_ms(), self.display.lead_ms), tracker)
+        return Run(Inputs(self.display.now_ms(), self.display.lead_ms, self.typing), tracker)
 
     def play(self, steps: Steps[Result], run: Run) -> Result:
         """Raises Interrupted when the operator is needed, or has asked to be."""
@@ -136,8 +136,7 @@ class Runner:
         self._heed_window(wait, run)
         for press in self.display.presses():
             run.inputs.keys.append(press)
-            if self._typing.doubts(press, self.display.has_focus):
-                run.inputs.doubted.add(press)
+            self.typing.add(press, self.display.has_focus)
             if press.name == PAUSE_KEY and not self.console.request:
                 self.console.request = Request.PAUSE
 

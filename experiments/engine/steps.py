@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from gazebias.experiments.engine.keystrokes import MAY_BE_TYPED
+from gazebias.experiments.engine.keystrokes import MAY_BE_TYPED, TypingWatch
 from gazebias.sessions.storage.records import KeyPress, Record
 from gazebias.sessions.storage.samples import SAMPLE, Samples, lost_samples
 from gazebias.stimuli.scene import Scene, Stimulus
@@ -66,12 +66,11 @@ class NoFixation(Interrupted):
 class Inputs:
     """All that has come in since the steps began."""
 
-    def __init__(self, now_ms: float, lead_ms: float) -> None:
+    def __init__(self, now_ms: float, lead_ms: float, typing: TypingWatch | None = None) -> None:
         self.now_ms = now_ms
         self.lead_ms = lead_ms
         self.keys: list[KeyPress] = []
-        # Those of the keys that the operator may have typed.
-        self.doubted: set[KeyPress] = set()
+        self.typing = typing or TypingWatch()
         self._buffer = lost_samples(0)
         self.samples = self._buffer
 
@@ -125,5 +124,5 @@ def await_any_of(inputs: Inputs, names: Collection[str], from_ms: float) -> Step
 
 def refuse_if_typed(press: KeyPress, inputs: Inputs) -> None:
     """A press of unknown origin may be neither counted nor dropped, so the operator is called."""
-    if press in inputs.doubted:
+    if inputs.typing.is_typed(press, slips=1):
         raise Interrupted(MAY_BE_TYPED)
