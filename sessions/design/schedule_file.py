@@ -18,7 +18,9 @@ from gazebias.sessions.trials.kinds import OUTCOME, SHARE, WHOLE, Number
 SIDES = ("left", "right")
 COLUMNS = ("trial", "block", "condition", *SIDES, *RATES, *REWARDS, "forced", "feedback")
 NAMES = {spelling(name): name for name in COLUMNS}
-SCHEDULE = Sought(frozenset(NAMES), "trials", "such as left, right, left_p, right_p", 4)
+SCHEDULE = Sought(
+    frozenset(NAMES), "trials", "such as left, right, left_p, right_p", 4, takes_options=False
+)
 FREE = (*cells.MISSING, "no", "free", "0", "false")
 
 

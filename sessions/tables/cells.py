@@ -99,7 +99,7 @@ def numbers(column: pd.Series, kind: Number, places: Places, mark: str) -> NDArr
         faulty |= np.floor(values) < values
     if not kind.zero:
         faulty |= values == 0
-    places.refuse(faulty, lambda at: _unexpected(column, at, kind, mark))
+    places.refuse(faulty, lambda at: _unexpected(column, at, kind, mark, places.takes_options))
     return np.where(faulty, np.nan, values.clip(kind.low, kind.high))
 
 
@@ -184,14 +184,13 @@ def _number(cell: str, kind: Number | None, mark: str) -> float:
     raise ValueError(cell)
 
 
-def _unexpected(column: pd.Series, at: int, kind: Number, mark: str) -> str:
+def _unexpected(column: pd.Series, at: int, kind: Number, mark: str, takes_options: bool) -> str:
     cell = text(column.iloc[at])
     if TWO_WAY.fullmatch(cell) and not mark and kind.high >= 1000:
         return (
             f"{column.name} is {cell!r}, where the mark could be a decimal mark or a thousands "
             "separator. Save it without separators, or with two decimals."
         )
-    return (
-        f"{column.name} is {quoted(cell)}, but must be {kind.expected}. Correct the cell, or say "
-        f"what it stands for with --value {column.name}:OURS=THEIRS."
-    )
+    option = f", or say what it stands for with --value {column.name}:OURS=THEIRS"
+    remedy = f"Correct the cell{option if takes_options else ''}."
+    return f"{column.name} is {quoted(cell)}, but must be {kind.expected}. {remedy}"

@@ -24,7 +24,7 @@ CELLS_OF_A_ROW = 7
 
 
 def read_delimited(path: Path, sought: grid.Sought, encoding: str) -> grid.Grid:
-    text, origin = _decoded(path, encoding), str(path)
+    text, origin = _decoded(path, encoding, sought.takes_options), str(path)
     line_ends = text.count("\n")
     grid.refuse_past(line_ends, "rows", origin)
     top = text.split("\n", grid.HEADER_WITHIN_ROWS)[: grid.HEADER_WITHIN_ROWS]
@@ -48,7 +48,7 @@ def read_delimited(path: Path, sought: grid.Sought, encoding: str) -> grid.Grid:
     return grid.Grid(origin, at + 1, header, table, "." if separator == "," else "")
 
 
-def _decoded(path: Path, encoding: str) -> str:
+def _decoded(path: Path, encoding: str, takes_options: bool) -> str:
     try:
         text = path.read_text(encoding=encoding)
     except LookupError:
@@ -58,9 +58,10 @@ def _decoded(path: Path, encoding: str) -> str:
     except UnicodeError:
         text = None
     if text is None or "\0" in text:
+        option = ", or name its encoding, as in --encoding cp1252" if takes_options else ""
         raise GazebiasError(
             f'{path}: it is not {encoding} text. Save it as "CSV UTF-8" in Excel or with the '
-            "encoding UTF-8 in Notepad, or name its encoding, as in --encoding cp1252."
+            f"encoding UTF-8 in Notepad{option}."
         )
     return text.removeprefix("\ufeff")
 

@@ -21,6 +21,7 @@ class Sought(NamedTuple):
     rows: str  # what its rows are
     header: str  # completes "Add a header ..."
     fewest_names: int  # a sheet with this many of the names holds such a table
+    takes_options: bool = True  # whether a message may suggest --encoding or --value
 
 
 class Grid(NamedTuple):

@@ -18,6 +18,7 @@ class Places(NamedTuple):
     unit: str
     notes: list[str]
     excused: NDArray[np.bool_] | None = None  # rows that are not analysed, and so block nothing
+    takes_options: bool = True  # whether a message may suggest --value
 
     def only(self, kept: NDArray[np.bool_]) -> "Places":
         """The places of some of the rows."""

@@ -107,7 +107,9 @@ def _text_table(grid: Grid, sought: Sought) -> tuple[pd.DataFrame, Places]:
         if header[at] or (column != "").any():
             names.append(header[at] or f"column_{at + 1}")
             named.append(column)
-    places = Places(grid.origin, grid.cells.index[kept].tolist(), "row", [])
+    places = Places(
+        grid.origin, grid.cells.index[kept].tolist(), "row", [], takes_options=sought.takes_options
+    )
     return pd.concat(named, axis="columns").set_axis(names, axis="columns"), places
 
 

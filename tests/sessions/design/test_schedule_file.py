@@ -72,5 +72,12 @@ def test_a_file_as_people_save_it_gives_the_same_trials(tmp_path, saved):
     ],
 )
 def test_a_fault_is_named_with_its_row(tmp_path, old, new, message):
-    with pytest.raises(GazebiasError, match=message):
+    with pytest.raises(GazebiasError, match=message) as refusal:
         load_settings(study_with(tmp_path, CLEAN.replace(old, new, 1)))
+    assert "--" not in str(refusal.value).removeprefix(str(tmp_path))
+
+
+def test_another_encoding_is_refused_without_an_option_that_does_not_exist(tmp_path):
+    (study_with(tmp_path, CLEAN) / "trials.txt").write_text(CLEAN, encoding="utf-16")
+    with pytest.raises(GazebiasError, match=r"not utf-8 text.* in Notepad\.$"):
+        load_settings(tmp_path)
