@@ -44,7 +44,8 @@ def discard(
 
 def rename(
     participant: Participant,
-    to: Annotated[str, typer.Option(metavar="ID", help="The right ID.")],
+    to: Annotated[str | None, typer.Option(metavar="ID", help="The right ID.")] = None,
+    group: Annotated[str | None, typer.Option(metavar="NAME", help="The right group.")] = None,
     same_person: Annotated[
         bool,
         typer.Option("--same-person", help="They were also run under the right ID: join both."),
@@ -53,21 +54,31 @@ def rename(
     source: WhichSource = None,
     study: StudyFolder = HERE,
 ) -> None:
-    """Correct a participant's ID, in the study and its backup."""
+    """Correct a participant's ID or group, in the study and its backup."""
     from gazebias.experiments.visit.housekeeping import write_derived_files
     from gazebias.sessions.cohort import renaming
     from gazebias.sessions.cohort.people import source_of
+    from gazebias.sessions.cohort.register import named_group
+    from gazebias.sessions.settings.files import load_settings
 
+    if to is None and not group:
+        raise GazebiasError("Say what is right, with --to for the ID or --group for the group.")
+    to = participant if to is None else to
+    group = named_group(load_settings(study)[0], group) if group else None
     with changing_study(study) as inventory:
         found = source_of(inventory, participant, source)
-        plan = renaming.plan_rename(inventory, found, participant, to, same_person)
+        plan = renaming.plan_rename(inventory, found, participant, to, same_person, group)
         names = ", ".join(entry.name for entry in plan.sessions) or "no session yet"
-        print(f"This renames {found} participant {participant} to {to} ({names}).")
+        if to != participant:
+            print(f"This renames {found} participant {participant} to {to} ({names}).")
+        if group:
+            print(f"This puts {found} participant {to} in the group {group} ({names}).")
         confirm(yes, "yes", "changed")
         for problem in renaming.rename(plan, write_derived_files):
-            say(f"{problem} Then `gazebias run --resume` for that session gives it the new ID.")
-        print(f"They are now {to}, with their sessions, exclusion and payments.")
-        print("Reports, exports and saved ledgers keep the old ID until you make them again.")
+            say(f"{problem} Then `gazebias run --resume` for that session completes it.")
+        now = f"{to}, in the group {group}" if group else to
+        print(f"They are now {now}, with their sessions, exclusion and payments.")
+        print("Reports, exports and saved ledgers stay as they are until you make them again.")
 
 
 def merge(

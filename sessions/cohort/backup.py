@@ -34,7 +34,7 @@ from gazebias.sessions.storage.checksums import (
 )
 from gazebias.sessions.storage.copying import copy_file, copy_session, same_content
 from gazebias.sessions.storage.folders import move_folder, remove_folder
-from gazebias.sessions.storage.identity import relabel
+from gazebias.sessions.storage.identity import regroup, relabel
 from gazebias.sessions.storage.layout import (
     CHECKSUMS_FILE,
     INFO_FILE,
@@ -166,13 +166,16 @@ def foreign_register(backup: Path, source: Source) -> str:
 def _follow(own: SessionEntry, copy: SessionEntry, backup: Path) -> list[tuple[Path, Path]]:
     """Returns the move that is left to make: from where it was set aside, to its new place."""
     is_renamed, target = own.participant != copy.participant, copy_of(own.folder, backup)
-    if not is_renamed and not is_discarded(own.folder) and copy.folder == target:
+    is_same = not is_renamed and own.group == copy.group
+    if is_same and not is_discarded(own.folder) and copy.folder == target:
         return []
     checksum = checksums_if_readable(own.folder).get(INFO_FILE)
     if checksum and not matches(own.folder, INFO_FILE, checksum):
         return []
     if is_renamed and own.participant and copy.participant:
         relabel(copy.folder, copy.participant, own.participant)
+    if own.group != copy.group:
+        regroup(copy.folder, own.group)
     folder = set_aside(copy.folder, backup)
     if is_discarded(own.folder):
         hide_trial_table(folder)

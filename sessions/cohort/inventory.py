@@ -72,6 +72,10 @@ class SessionEntry:
         return f"participant {self.participant}" if self.participant else "an unknown participant"
 
     @property
+    def group(self) -> str | None:
+        return self.identity.cell.group if self.identity else None
+
+    @property
     def is_in_place(self) -> bool:
         if self.identity is None or self.home is None:
             return self.identity is not None

@@ -17,6 +17,7 @@ from gazebias.sessions.cohort.register import (
     Register,
     editing_register,
     read_register,
+    regroup_command,
 )
 from gazebias.sessions.design.allocation import cell_for_place, places_per_cycle
 from gazebias.sessions.design.protocol import protocol_differences
@@ -127,6 +128,12 @@ def _plan_person(
             register.require_free(code)
     except GazebiasError as error:
         plan.clashes.append(f"{error} (To change the other study's ID: {rename} ID`.)")
+    if ours and ours.cell.group and person.cell.group not in (None, ours.cell.group):
+        plan.clashes.append(
+            f"{code} is in the group {ours.cell.group} here, and in {person.cell.group} there. If "
+            f"these are two people, first run {rename} ID`. If it is one, run "
+            f"`{regroup_command(code, 'GROUP')}` in the study that has it wrong."
+        )
     if ours and not shared:
         if ours.cell != person.cell and code not in plan.same_people:
             plan.clashes.append(

@@ -50,6 +50,7 @@ class Named(NamedTuple):
         person = self.person
         facts = {
             "participant": self.participant,
+            "group": person.cell.group,
             "excluded": person.excluded,
             "renaming_from": person.renaming_from,
             **{f"paid.{name}": amount for name, amount in person.paid.items()},
@@ -89,6 +90,8 @@ def latest_of(ours: Named, theirs: Named) -> Named:
 
     update = {name: latest.get(name) for name in ("excluded", "renaming_from")}
     update |= {"paid": group("paid."), "sessions": group("sessions."), "changed": changed}
+    if "group" in changed:
+        update["cell"] = ours.person.cell.in_group(latest["group"])
     return Named(latest["participant"], ours.person.model_copy(update=update))
 
 

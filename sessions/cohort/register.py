@@ -82,16 +82,7 @@ class Register(Versioned):
         if given is None and not (study.groups and source == "real"):
             sizes = Counter(p.cell.group for p in self.people.values() if p.excluded is None)
             return min(study.groups, key=sizes.__getitem__, default=None)
-        if not study.groups:
-            raise GazebiasError(
-                "This study has no groups. List them in study.yaml, as in "
-                "`groups: [patient, control]`, or leave out --group."
-            )
-        if (group := (given or "").strip().lower()) not in study.groups:
-            options = " or ".join(f"--group {name}" for name in study.groups)
-            cause = f"There is no group {given}" if given else "A new participant needs a group"
-            raise GazebiasError(f"{cause}. Add {options}.")
-        return group
+        return named_group(study, given)
 
     def require_free(self, participant: str, but_for: str | None = None) -> None:
         """Refuse a new ID that could be taken for one in use, other than `but_for`."""
@@ -139,7 +130,11 @@ class Register(Versioned):
             # Someone who was entered again after the whole study had been put back.
             if ours is None and code in by_code and by_code[code].person.key not in other_keys:
                 ours = by_code[code]
-            if ours and ours.person.cell != person.cell:
+            # The group of one and the same entry may have been corrected.
+            cell = person.cell
+            if ours and ours.person.key == person.key:
+                cell = cell.in_group(ours.person.cell.group)
+            if ours and ours.person.cell != cell:
                 return None
             entries[(ours or theirs).person.key] = latest_of(ours, theirs) if ours else theirs
         people = dict(entries.values())
@@ -149,13 +144,32 @@ class Register(Versioned):
         return Register(id=self.id, people=people, withdrawn=withdrawn, removed=sorted(removed))
 
 
+def named_group(study: Study, given: str | None) -> str:
+    """The study's group that --group names."""
+    if not study.groups:
+        raise GazebiasError(
+            "This study has no groups. List them in study.yaml, as in "
+            "`groups: [patient, control]`, or leave out --group."
+        )
+    if (group := (given or "").strip().lower()) not in study.groups:
+        options = " or ".join(f"--group {name}" for name in study.groups)
+        cause = f"There is no group {given}" if given else "A new participant needs a group"
+        raise GazebiasError(f"{cause}. Add {options}.")
+    return group
+
+
 def require_same_group(participant: str, cell: Cell, given: str | None) -> None:
     if given is not None and given.strip().lower() != cell.group:
         theirs = f"in the group {cell.group}" if cell.group else "without a group"
+        remedy = f" If the entry was wrong, use `{regroup_command(participant, given)}`."
         raise GazebiasError(
             f"Participant {participant} was entered {theirs}, not in {given}. Check the ID, or "
-            "leave out --group. If the entry was wrong, exclude them and use a new ID."
+            f"leave out --group.{remedy if cell.group else ''}"
         )
+
+
+def regroup_command(participant: str, group: str) -> str:
+    return f"gazebias rename --participant {participant} --group {group}"
 
 
 def unfinished_rename(participant: str, person: Person) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 from datetime import datetime
 from pathlib import Path
 
@@ -14,8 +15,9 @@ from gazebias.sessions.storage.layout import INFO_FILE, PARTICIPANT_ID, session_
 from gazebias.sessions.storage.records import Cell, Source
 from gazebias.sessions.storage.stored import load
 
-# It precedes the settings, whose texts could hold anything.
+# Both precede the settings, whose texts could hold anything.
 PARTICIPANT_FIELD = re.compile(rb'("participant"\s*:\s*)"[^"]*"')
+GROUP_FIELD = re.compile(rb'("group"\s*:\s*)"[^"]*"')
 
 
 class Identity(BaseModel):
@@ -65,12 +67,24 @@ def relabel(folder: Path, old: str, new: str) -> None:
 
     The checksum follows only if it held before, so that no damage is approved.
     """
+    _replace_field(folder, PARTICIPANT_FIELD, [old], new)
+
+
+def regroup(folder: Path, group: str | None) -> None:
+    """Like `relabel`, for the group. A session that was run without one is left alone."""
+    stored = read_identity(folder).cell.group
+    if stored and group:
+        # After a crash, the checksum may still be that of any group that it had.
+        listed = json.loads((folder / INFO_FILE).read_bytes())["study"]["groups"]
+        _replace_field(folder, GROUP_FIELD, [stored, *listed], group)
+
+
+def _replace_field(folder: Path, field: re.Pattern[bytes], olds: Iterable[str], new: str) -> None:
     content = (folder / INFO_FILE).read_bytes()
-    before, after = (
-        PARTICIPANT_FIELD.sub(rb"\1" + json.dumps(code).encode(), content, count=1)
-        for code in (old, new)
+    after, *befores = (
+        field.sub(rb"\1" + json.dumps(value).encode(), content, count=1) for value in (new, *olds)
     )
     write_bytes(folder / INFO_FILE, after)
     checksums = checksums_if_readable(folder)
-    if checksums.get(INFO_FILE) == checksum_of(before):
+    if checksums.get(INFO_FILE) in [checksum_of(before) for before in befores]:
         write_checksums(folder, checksums | {INFO_FILE: checksum_of(after)})

@@ -31,6 +31,10 @@ class Cell(Stored):
     conditions: dict[Task, tuple[str, ...]] = Field(default_factory=dict)
     group: str | None = None
 
+    def in_group(self, group: str | None) -> "Cell":
+        """The same conditions, which no group changes."""
+        return self.model_copy(update={"group": group})
+
 
 class BanditPlan(Stored):
     """One trial of the bandit's schedule. Pairs are (left, right)."""

@@ -12,6 +12,8 @@ from gazebias.experiments.visit import housekeeping
 from gazebias.sessions.cohort.register import read_register
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.session import read_session
+from gazebias.sessions.settings.study import Study
+from gazebias.sessions.settings.template import create_study
 from gazebias.sessions.storage.writer import locked
 from support.studies import (
     Interruption,
@@ -319,3 +321,54 @@ def test_a_command_that_is_killed_at_any_step_is_completed_by_repeating_it(
         command(study, "exclude", "--participant", "007", "--undo")
         assert [state_of(home) for home in starts] == expected, step
     assert step > 5
+
+
+REGROUP = ("rename", "--participant", "007", "--group", "Control", "--yes")
+
+
+@pytest.fixture
+def patient(tmp_path):
+    """A study whose one participant was entered in the wrong group."""
+    create_study(study := tmp_path / "study", Study(groups=("patient", "control")))
+    visit(study, "bandit", group="patient")
+    return study
+
+
+def groups(home):
+    """As the register, the analysis and the session's own table have it."""
+    table = pd.read_csv(folder_of(home) / "trials.csv")
+    trials = gather([home], Selection()).trials["bandit"]
+    return {people(home)["007"].cell.group, *trials["group"], *table["group"]}
+
+
+def test_a_group_is_corrected_in_the_study_its_backup_and_later_sessions(patient):
+    backup, before, was = back_up(patient), raw_files(patient), people(patient)["007"]
+    with pytest.raises(GazebiasError, match="rename --participant 007 --group control"):
+        visit(patient, "saccade", group="control")
+    with pytest.raises(GazebiasError, match="no group controls"):
+        command(patient, *REGROUP[:4], "controls", "--yes")
+    command(patient, *REGROUP)
+    for home in (patient, backup):
+        assert groups(home) == {"control"}
+        assert raw_files(home) == before
+    command(patient, "status", "--verify")
+    assert people(patient)["007"].cell == was.cell.in_group("control")
+    assert visit(patient, "saccade").info.cell.group == "control"
+
+
+def test_an_older_copy_neither_undoes_a_corrected_group_nor_merges(patient):
+    older = shutil.copytree(patient, patient.parent / "older")
+    command(patient, *REGROUP)
+    shutil.copy(older / "data/synthetic/participants.json", patient / "data/synthetic")
+    assert groups(patient) == {"control"}
+    with pytest.raises(GazebiasError, match="control here, and in patient there"):
+        command(patient, "merge", older, "--yes")
+
+
+@pytest.mark.parametrize("at_change", range(5))
+def test_an_interrupted_correction_of_a_group_is_completed(patient, at_change):
+    with pytest.raises(Interruption), interrupted(at_change):
+        command(patient, *REGROUP)
+    command(patient, *REGROUP)
+    assert groups(patient) == {"control"}
+    command(patient, "status", "--verify")
