@@ -54,6 +54,7 @@ FollowedModel = Annotated[
 
 # These repeat the settings' own types, which would cost `--help` the import of pydantic.
 TaskName = Literal["bandit", "saccade"]
+TASK_WITH_MODELS = "bandit"
 SourceName = Literal["real", "pilot", "mouse", "synthetic"]
 
 
@@ -70,11 +71,18 @@ def model_names(models: str | None) -> list[str] | None:
     return None if models is None else [name.strip().lower() for name in models.split(",")]
 
 
-def own_models(files: list[Path] | None, task: str = "bandit") -> "list[Model]":
+def require_models(task: str, option: str) -> None:
+    """Refuse an option about models for a task that offers no choice of them."""
+    if task != TASK_WITH_MODELS:
+        raise GazebiasError(
+            f"{option} is for {TASK_WITH_MODELS} models. Leave it out for the {task} task."
+        )
+
+
+def own_models(files: list[Path] | None, task: str = TASK_WITH_MODELS) -> "list[Model]":
     if not files:
         return []
-    if task != "bandit":
-        raise GazebiasError("--model-file holds bandit models. Leave it out for this task.")
+    require_models(task, "--model-file")
     from gazebias.analysis.bandit.models.files import load_models
 
     return load_models(files)
@@ -82,10 +90,10 @@ def own_models(files: list[Path] | None, task: str = "bandit") -> "list[Model]":
 
 def following(task: str, name: str | None, own: "list[Model]") -> list[str]:
     """The change of settings by which synthetic people follow this model, or a file's only one."""
-    if name and task != "bandit":
-        raise GazebiasError("--model names a bandit model. Leave it out for this task.")
+    if name:
+        require_models(task, "--model")
     if not name and len(own) > 1:
         names = ", ".join(model.name for model in own)
         raise GazebiasError(f"Say with --model which of {names} the synthetic people follow.")
     name = name or (own[0].name if own else None)
-    return [f"synthetic.bandit.model={name}"] if name else []
+    return [f"synthetic.{task}.model={name}"] if name else []

@@ -2,7 +2,7 @@
 
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -14,9 +14,11 @@ from gazebias.cli.options import (
     Overrides,
     Seed,
     StudyFolder,
+    TaskName,
     following,
     model_names,
     own_models,
+    require_models,
     settings_or_defaults,
 )
 from gazebias.cli.simulation_report import report_on
@@ -31,9 +33,7 @@ MAX_PARTICIPANTS = 1000
 MAX_TRIALS = 5000
 PACKAGES = {"bandit": "bandit.planning", "saccade": "saccade"}
 
-Task = Annotated[
-    Literal["bandit", "saccade"], typer.Argument(metavar="TASK", help="bandit or saccade.")
-]
+Task = Annotated[TaskName, typer.Argument(metavar="TASK", help="bandit or saccade.")]
 Replicates = Annotated[
     int | None,
     typer.Option(min=1, max=10_000, metavar="N", help="Simulated studies in each condition."),
@@ -101,8 +101,8 @@ def recover(
     overrides: Overrides = None,
 ) -> None:
     """Check that the analysis recovers known parameters and models. Run it again to continue."""
-    if models is not None and task != "bandit":
-        raise GazebiasError("--models names bandit models. Leave it out for the saccade task.")
+    if models is not None:
+        require_models(task, "--models")
     settings, _ = settings_or_defaults(study, overrides, seed)
     names = model_names(models)
     options: dict[str, Any] = {

@@ -8,6 +8,7 @@ from gazebias.experiments.bandit.trial import BanditTrial
 from gazebias.experiments.engine.context import Script
 from gazebias.experiments.engine.controller import SessionController
 from gazebias.experiments.saccade import session as saccade
+from gazebias.experiments.saccade.recorded import recorded_trial
 from gazebias.experiments.saccade.single_patch import FoveaTrial, StrengthTrial
 from gazebias.experiments.saccade.trial import SaccadeTrial
 from gazebias.experiments.synthetic.participant import SyntheticParticipant
@@ -15,7 +16,7 @@ from gazebias.sessions.design.bandit_plans import draw_schedule
 from gazebias.sessions.design.symbols import image_files
 from gazebias.sessions.session import Session
 from gazebias.sessions.settings.study import Study, Task
-from gazebias.sessions.storage.records import BanditPlan, SessionInfo
+from gazebias.sessions.storage.records import BanditPlan, Episode, SessionInfo
 from gazebias.stimuli.fit import box_problems, patch_problems
 from gazebias.stimuli.geometry import Screen
 
@@ -40,6 +41,9 @@ class PlayedTask(NamedTuple):
     schedule: Callable[[SessionInfo], tuple[BanditPlan, ...]] = lambda _: ()
     # A lab's own image for each symbol's name.
     image_files: Callable[[Study], dict[str, str]] = lambda _: {}
+    image_size_px: Callable[[Study], int] = lambda _: 0
+    # What replays an episode that an earlier release decided by other rules. None for any other.
+    as_recorded: Callable[[Episode], Script | None] = lambda _: None
     plays_sound: bool = False
 
 
@@ -75,6 +79,7 @@ TASKS: dict[Task, PlayedTask] = {
             info.study.bandit, info.cell, info.seed, info.visit, info.conditions
         ),
         image_files=lambda study: image_files(study.bandit),
+        image_size_px=lambda study: study.bandit.symbol_size_px,
     ),
     "saccade": PlayedTask(
         saccade.has_trials_left,
@@ -83,6 +88,7 @@ TASKS: dict[Task, PlayedTask] = {
         scripts=(SaccadeTrial, StrengthTrial, FoveaTrial),
         fit_problems=patch_problems,
         player=_saccade_player,
+        as_recorded=recorded_trial,
         plays_sound=True,
     ),
 }

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from gazebias.sessions.session import Session
 from gazebias.sessions.settings.study import Task
+from gazebias.sessions.trials.bandit_points import bandit_points
 from gazebias.sessions.trials.task_rows import bandit_rows, saccade_rows
 
 
@@ -19,6 +20,8 @@ class StoredTask(NamedTuple):
     path_settings: tuple[str, ...] = ()
     # Its settings that do not change what any one visit measures.
     not_protocol: tuple[str, ...] = ("visits",)
+    # What a session's bonus is paid for.
+    points: Callable[[Session], int] = lambda _: 0
 
 
 STORED_TASKS: dict[Task, StoredTask] = {
@@ -28,6 +31,7 @@ STORED_TASKS: dict[Task, StoredTask] = {
         rows=bandit_rows,
         protocol_groups=("gaze", "payment"),
         path_settings=("symbol_images", "schedule_file"),
+        points=bandit_points,
     ),
     "saccade": StoredTask(
         summary="A gaze-contingent orientation judgement (Chattoraj et al., 2021). Each of three "

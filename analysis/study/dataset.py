@@ -102,7 +102,8 @@ def gather(
 
     _check_named_protocols(tables, selection.protocols)
 
-    trials, origins = {}, set[str]()
+    trials: dict[str, pd.DataFrame] = {}
+    origins = set[str]()
     for task in TASK_NAMES:
         of_task = {o: table for o, table in tables.items() if len(table) and task_of(table) == task}
         if of_task := _one_protocol(task, of_task, sessions, selection.protocols, notes):

@@ -16,9 +16,11 @@ from gazebias.stimuli.scene import Phase
 REFUSED_ONSET_MS = {Reason.EARLY_SACCADE: -math.inf, Reason.LATE_SACCADE: math.inf}
 
 
-def had_earlier_trigger(episode: Episode) -> bool:
-    """Whether today's trigger could decide this episode's saccades differently."""
-    return episode.kind == "saccade" and episode.plan.get("trigger_interval_ms") != INTERVAL_MS
+def recorded_trial(episode: Episode) -> "RecordedTrial | None":
+    """None unless today's trigger could decide this episode's saccades differently."""
+    if episode.kind == "saccade" and episode.plan.get("trigger_interval_ms") != INTERVAL_MS:
+        return RecordedTrial(**episode.plan, recorded=episode)
+    return None
 
 
 class RecordedTrial(SaccadeTrial):

@@ -68,13 +68,16 @@ class Enrolment:
 
     def __init__(self, request: VisitRequest, plan: VisitPlan, tell: Tell) -> None:
         self._request, self._plan = request, plan
-        files = TASKS[plan.task].image_files(plan.study)
+        task = TASKS[plan.task]
+        files = task.image_files(plan.study)
         self._symbol_pngs = {
-            name: own_symbol_png(request.study_folder / file, plan.study.bandit.symbol_size_px)
+            name: own_symbol_png(request.study_folder / file, task.image_size_px(plan.study))
             for name, file in files.items()
         }
         if len(set(self._symbol_pngs.values())) < len(files):
-            raise GazebiasError("Two of bandit.symbol_images look the same. List different ones.")
+            raise GazebiasError(
+                f"Two of {plan.task}.symbol_images look the same. List different ones."
+            )
         free_bytes = shutil.disk_usage(request.study_folder).free
         if not plan.is_dry_run and free_bytes < NEEDED_DISK_BYTES:
             raise GazebiasError(

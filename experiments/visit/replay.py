@@ -6,7 +6,6 @@ from typing import Any
 from gazebias.experiments.engine.context import Context, Script
 from gazebias.experiments.engine.gaze_check import GazeCheck
 from gazebias.experiments.engine.steps import Inputs, Interrupted, Save, Show, Wait
-from gazebias.experiments.saccade.recorded import RecordedTrial, had_earlier_trigger
 from gazebias.experiments.tasks import TASKS
 from gazebias.sessions.session import Session
 from gazebias.sessions.storage.files import plain
@@ -37,6 +36,7 @@ class Replay:
 def replay_session(session: Session) -> Replay:
     replay = Replay()
     choices = {choice.trial: _content(choice) for choice in session.all(Choice)}
+    as_recorded = TASKS[session.info.task].as_recorded
     display: dict[str, Any] = {}
     for record in with_landings(session).records:
         if isinstance(record, SegmentStart):
@@ -52,7 +52,7 @@ def replay_session(session: Session) -> Replay:
                     context, display["lead_ms"], record, session.samples(record), choices
                 )
                 replay.confirmed += 1
-                replay.triggers_as_recorded += had_earlier_trigger(record)
+                replay.triggers_as_recorded += as_recorded(record) is not None
             except (Diverged, Interrupted) as difference:
                 trial = f" (trial {record.plan['trial']})" if "trial" in record.plan else ""
                 replay.differences.append(f"Episode {record.number}{trial}: {difference}")
@@ -66,11 +66,8 @@ def _content(choice: Choice) -> dict[str, Any]:
 def _replay_episode(
     context: Context, lead_ms: float, episode: Episode, samples: Samples, choices: dict[int, Any]
 ) -> None:
-    script = (
-        RecordedTrial(**episode.plan, recorded=episode)
-        if had_earlier_trigger(episode)
-        else SCRIPTS[episode.kind].model_validate(episode.plan)
-    )
+    as_recorded = TASKS[context.info.task].as_recorded(episode)
+    script = as_recorded or SCRIPTS[episode.kind].model_validate(episode.plan)
     context = context.under(script.condition)
     inputs = Inputs(episode.flips[0].flip_ms, lead_ms)
     steps, flips, reply = script.steps(context, inputs), list(episode.flips), None

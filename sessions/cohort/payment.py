@@ -7,7 +7,7 @@ from gazebias.sessions.session import Session
 from gazebias.sessions.settings.study import PaymentSettings
 from gazebias.sessions.storage.files import FORMAT_VERSION, write_json
 from gazebias.sessions.storage.layout import PAYMENT_FILE
-from gazebias.sessions.storage.records import Choice
+from gazebias.sessions.tasks import STORED_TASKS
 
 
 @dataclass(frozen=True)
@@ -31,17 +31,8 @@ class Pay:
 
 
 def pay_for(session: Session) -> Pay:
-    """A missed trial earns the worse outcome, or missing would be a way to avoid losses."""
-    study, schedule = session.info.study, session.info.schedule
-    sides = {choice.trial: choice.side for choice in session.all(Choice)}
-    settings = study.bandit.variants()
-    points = study.payment.starting_points if schedule else 0
-    for plan in schedule:
-        if plan.trial in sides and not plan.practice:
-            side = sides[plan.trial]
-            is_better = plan.rewards[side == "right"] if side else 0
-            points += settings[plan.condition].outcomes[is_better]
-    return Pay(study.payment, max(points, 0))
+    """The fee, and the bonus for what has been played so far."""
+    return Pay(session.info.study.payment, STORED_TASKS[session.info.task].points(session))
 
 
 def write_payment(session: Session) -> None:

@@ -15,6 +15,7 @@ from gazebias.sessions.tables.columns import (
     KEY,
     LEVELS,
     REQUIRED,
+    has_outcomes,
     is_analysed,
     listed,
     our_names,
@@ -69,9 +70,10 @@ def pool_trials(frames_by_origin: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     if not origin_of_task:
         raise GazebiasError("There are no trial tables to analyse. Name at least one.")
     if len(origin_of_task) > 1:
+        (task, origin), (other_task, other_origin), *_ = sorted(origin_of_task.items())
         raise GazebiasError(
-            f"{origin_of_task['bandit']} holds the bandit task and {origin_of_task['saccade']} "
-            "the saccade task. Pool the tables of each task separately."
+            f"{origin} holds the {task} task and {other_origin} the {other_task} task. Pool the "
+            "tables of each task separately."
         )
     pooled = pd.concat(frames_by_origin.values(), ignore_index=True)
     if "source" in pooled:
@@ -81,7 +83,7 @@ def pool_trials(frames_by_origin: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     if len(frames_by_origin) > 1:
         main, of_main = analysed_rows(pooled), places.only(is_analysed(pooled))
         rules.check_names(main, of_main)
-        if "bandit" in origin_of_task:
+        if any(map(has_outcomes, origin_of_task)):
             outcomes.check_two_values(main, of_main)
     places.refuse(
         pooled.duplicated(KEY),
@@ -102,7 +104,7 @@ def checked(table: pd.DataFrame, places: Places, decimal_mark: str) -> pd.DataFr
     rules.check_design(table, task, places)
     table, places = _trial_rows(table, task, places, decimal_mark)
     table = marks.checked_marks(marks.restored_ids(table, places), places)
-    if task == "bandit":
+    if has_outcomes(task):
         table = outcomes.by_side(table, places)
     main, of_main = analysed_rows(table), places.only(is_analysed(table))
     rules.check_trials(main, task, of_main)

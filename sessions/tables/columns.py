@@ -28,6 +28,11 @@ PATCHES = tuple(n for n in REQUIRED["saccade"] if n.startswith(("fovea", "skippe
 BY_CHOICE_HINT = " Outcomes may also be given as chosen_reward and unchosen_reward."
 
 
+def has_outcomes(task: Task) -> bool:
+    """Whether its trials are choices between symbols that pay."""
+    return REWARDS[0] in schema(task)
+
+
 def is_analysed(table: pd.DataFrame) -> NDArray[np.bool_]:
     """Which rows of a checked table are neither practice nor aborted."""
     flagged = [table[flag].to_numpy() == 1 for flag in FLAGS if flag in table]

@@ -17,6 +17,7 @@ from gazebias.sessions.tables.columns import (
     RATES,
     REQUIRED,
     REWARDS,
+    has_outcomes,
     spelling,
 )
 from gazebias.sessions.tables.marks import id_key
@@ -55,7 +56,7 @@ def check_trials(trials: pd.DataFrame, task: Task, places: Places) -> None:
     require(trials[KEY[1:]], places, "Fill it in on every row, or delete the row.")
     check_names(trials, places)
     check_stray_na(trials[["participant"]], places)
-    if task == "bandit":
+    if has_outcomes(task):
         _check_bandit(trials, places)
     else:
         remedy = "Fill it in, or mark an unfinished trial with 1 in a column called aborted."
@@ -92,7 +93,7 @@ def _why_one_person(trials: pd.DataFrame) -> str:
     shared = trials[trials.duplicated(KEY[1:], keep=False)]
     if shared.empty:
         return "they share no trial"
-    played = shared.filter({"visit", "rt_ms", *REQUIRED["bandit"][1:], *REQUIRED["saccade"][1:]})
+    played = shared.filter({"visit", "rt_ms"}.union(*(names[1:] for names in REQUIRED.values())))
     # A spreadsheet saves numbers as it shows them.
     are_copies = played.round().duplicated(keep=False).groupby(shared["visit"]).all()
     return "they have the very same trials" if are_copies.any() else ""
