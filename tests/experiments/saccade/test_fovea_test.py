@@ -119,7 +119,7 @@ def test_stopping_after_a_failure_does_not_get_round_the_test(tmp_path):
 
 
 def test_a_session_begun_by_an_earlier_release_goes_on_without_the_test(tmp_path):
-    study = shutil.copytree(Path(__file__).parents[1] / "stored/format-1", tmp_path / "study")
+    study = shutil.copytree(Path(__file__).parents[2] / "stored/format-1", tmp_path / "study")
     folder = study / "data/synthetic/sub-007/saccade-1"
     lines = (folder / "journal.jsonl").read_bytes().splitlines(keepends=True)
     third = [at for at, line in enumerate(lines) if b'"kind":"saccade"' in line][2]

@@ -274,6 +274,6 @@ def test_each_column_of_the_trial_table_has_its_own_description(exported, task):
 
 
 def test_the_manual_has_every_record_type():
-    manual = (Path(__file__).parents[2] / "docs/data-files.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[3] / "docs/data-files.md").read_text(encoding="utf-8")
     for record in JournalRecord.__origin__.__args__:
         assert f"| `{record.model_fields['type'].default}` |" in manual

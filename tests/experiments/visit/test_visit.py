@@ -289,7 +289,7 @@ def test_a_cohort_is_stored_like_single_visits(tmp_path):
 @pytest.mark.parametrize("task", ["bandit", "saccade"])
 def test_each_script_asks_for_the_participant_and_the_study(tmp_path, task):
     create_study(tmp_path / "my study")
-    script = Path(__file__).parents[2] / "experiments" / f"run_{task}.py"
+    script = Path(__file__).parents[3] / "experiments" / f"run_{task}.py"
     command = [sys.executable, script, "--headless", *(f"--set={change}" for change in SHORT)]
     done = subprocess.run(
         command, input="042\nmy study\n", text=True, capture_output=True, cwd=tmp_path
