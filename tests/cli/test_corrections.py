@@ -372,3 +372,12 @@ def test_an_interrupted_correction_of_a_group_is_completed(patient, at_change):
     command(patient, *REGROUP)
     assert groups(patient) == {"control"}
     command(patient, "status", "--verify")
+
+
+def test_two_ids_in_different_groups_are_joined_only_with_the_right_group(patient):
+    visit(patient, "saccade", participant="8", group="control")
+    join = ("rename", "--participant", "8", "--to", "007", "--same-person", "--yes")
+    with pytest.raises(GazebiasError, match="Add --group"):
+        command(patient, *join)
+    command(patient, *join, "--group", "control")
+    assert groups(patient) == {"control"}

@@ -8,7 +8,7 @@ from gazebias.analysis.saccade.bias import informative_saccades
 from gazebias.analysis.saccade.columns import FOVEATED, PATCHES, SKIPPED
 from gazebias.analysis.saccade.people import analyse_group, analyse_people
 from gazebias.analysis.saccade.pooling import pool_shares
-from gazebias.analysis.saccade.report.tables import breakdown_table
+from gazebias.analysis.saccade.report.tables import breakdown_tables
 from gazebias.analysis.saccade.simulate import simulate_cohort
 from gazebias.analysis.saccade.verdict import CONFIRMATION, NO_BELIEF, REVERSE, UNDECIDED
 from gazebias.analysis.saccade.weights import belief_log_odds, fit_weights, weight_rows
@@ -87,8 +87,8 @@ def test_the_default_cohort_is_biased_and_more_so_when_sure():
     trials = simulate_cohort(SaccadeCohort(), 10, 250, 0.7, np.random.default_rng(0))
     people = analyse_people(trials, SETTINGS)
     assert analyse_group(people).verdict == CONFIRMATION
-    rows = breakdown_table(people, "strength", ["weak", "strong"])
-    weak, strong = rows[rows["participant"].isna()].itertuples()
+    _, group = breakdown_tables(people, "strength", ["weak", "strong"])
+    weak, strong = group.itertuples()
     assert strong.low > weak.high
 
 
