@@ -15,8 +15,8 @@ from gazebias.analysis.study.review import Review
 INTRODUCTION = (
     "Open a line for that person's results and data quality. An orange edge marks someone who was "
     "left out, or whose session has something amiss. A bandit bias is the difference of learning "
-    "rates as fitted: it is drawn towards the group's, and lacks the verdict's correction by "
-    "simulation. Each person's results pool their visits and conditions."
+    "rates. It is drawn towards the group's, and has the same correction by simulation. "
+    "Each person's results pool their visits and conditions."
 )
 MOST_NAMED = 12
 ANALYSED, EXCLUDED = "analysed", "excluded by the experimenter"
