@@ -12,7 +12,7 @@ NAME = "wide"
 # Traces of earlier choices, from the last choice alone to a slow habit.
 TRACE_RATES = {"last_choice": 1.0, "fast_habit": 0.4, "slow_habit": 0.12, "slowest_habit": 0.03}
 EARLY_OUTCOMES = 10
-SURPRISE_RATE = FORCED_RATE = 0.4
+SURPRISE_RATE = 0.4
 # Each predictor of the learning rate is centred near its usual value, so that the intercept is
 # the logit of a usual rate.
 USUAL_DWELL, USUAL_SURPRISE = 0.1, 0.25
@@ -46,11 +46,12 @@ def wide_model(
         del effects[name]
 
     # A choice that was forced may leave another habit than one that was free.
-    habits = ["pair_habit", "last_outcome", "win_stay", *["forced_habit"] * has_forced]
+    forced_traces = {f"forced_{name}": rate for name, rate in TRACE_RATES.items() if has_forced}
+    traces, habits = [*TRACE_RATES, *forced_traces], ["pair_habit", "last_outcome", "win_stay"]
 
     def choose(p: Any, left: Any, right: Any, person: Any) -> Value:
         habit = sum(
-            getattr(p, n) * (getattr(left, n) - getattr(right, n)) for n in [*TRACE_RATES, *habits]
+            getattr(p, n) * (getattr(left, n) - getattr(right, n)) for n in [*traces, *habits]
         )
         learned = exp(p.log_tau) * (left.value - right.value)
         return (
@@ -68,9 +69,10 @@ def wide_model(
             arm.last_outcome = arm.seen * (arm.reward - 0.5)
             follow(arm, "pair_habit", arm.chosen, free)
             follow(arm, "win_stay", arm.chosen * arm.last_outcome, free)
-            follow(arm, "forced_habit", arm.chosen, trial.forced * FORCED_RATE)
             for name, rate in TRACE_RATES.items():
-                follow(arm, name, arm.chosen, free * rate)
+                follow(arm, name, arm.chosen, rate)
+            for name, rate in forced_traces.items():
+                follow(arm, name, trial.forced * arm.chosen, rate)
 
     model = Model(
         NAME,
@@ -79,9 +81,7 @@ def wide_model(
         state={
             "value": starting_value,
             "surprise": USUAL_SURPRISE,
-            **dict.fromkeys(
-                ["outcomes", "last_outcome", "win_stay", "forced_habit", *TRACE_RATES], 0
-            ),
+            **dict.fromkeys(["outcomes", "last_outcome", "win_stay", *traces], 0),
         },
         pair_state={"pair_habit": 0},
         person_state={"last_side": 0},
@@ -91,7 +91,7 @@ def wide_model(
             **dict.fromkeys(["rewarded", "chosen"] * sees_unchosen, MAIN_EFFECT),
             "start": Parameter(-0.4, 1.6),
             "log_tau": LOG_TAU,
-            **dict.fromkeys(TRACE_RATES, Parameter(0, 2)),
+            **dict.fromkeys(traces, Parameter(0, 2)),
             **dict.fromkeys([*habits, "side", "side_habit"], HABIT),
             "liking": Parameter(0, 0, per_symbol=True),
         },
