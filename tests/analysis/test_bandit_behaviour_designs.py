@@ -108,6 +108,7 @@ def test_a_trial_counts_in_the_time_course_only_while_its_outcomes_show(cohort):
     assert course["time_ms"].max() == 2975
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(
     "change",

@@ -13,6 +13,8 @@ from gazebias.sessions.settings.bandit_analysis import BanditAnalysisSettings
 from gazebias.sessions.tables import check_trials
 from support.bandit_cohorts import cohort_trials, looks_of, with_guesser
 
+pytestmark = pytest.mark.slow
+
 SETTINGS = BanditAnalysisSettings(bootstrap_draws=200)
 DWELLS = ["left_dwell", "right_dwell"]
 

@@ -10,6 +10,8 @@ import pytest
 import gazebias as gb
 from support.bandit_cohorts import cohort_trials
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def table(tmp_path_factory):

@@ -29,6 +29,8 @@ from support.studies import (
 )
 from support.visits import visit
 
+pytestmark = pytest.mark.slow
+
 DISCARD = ("discard", "bandit", "--participant", "0_07", "--yes")
 RENAME = ("rename", "--participant", "0_07", "--to", "P-8", "--yes")
 WITHDRAW = ("withdraw", "--participant", "0_07", "--yes")

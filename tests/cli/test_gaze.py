@@ -27,6 +27,7 @@ def run(*arguments):
     return CliRunner().invoke(app, [str(word) for word in arguments], catch_exceptions=False)
 
 
+@pytest.mark.slow
 def test_writes_the_report_and_its_tables(tmp_path):
     messages = "".join(f"MSG\t900 {text}\n" for text in MESSAGES)
     looks = look(1000, 1300, 100, 100) + look(1300, 6000, 500, 100)
@@ -76,6 +77,7 @@ def test_a_wrong_file_leaves_no_output(tmp_path):
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.slow
 def test_no_table_or_figure_of_an_earlier_recording_is_left_in_the_folder(tmp_path):
     messages = "".join(f"MSG\t900 {text}\n" for text in MESSAGES)
     gaze_text, out = block(1000, look(1000, 1300, 100, 100)), tmp_path / "out"

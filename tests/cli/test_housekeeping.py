@@ -52,6 +52,7 @@ def use_host_file(study):
         writer.append(TrackerConnected(host_name="GABC2345", facts={}))
 
 
+@pytest.mark.slow
 def test_status_shows_the_cohort_and_what_is_next(study):
     use_host_file(study)
     text = command(study, "status")
@@ -86,6 +87,7 @@ def test_status_writes_nothing_and_sees_a_running_session(study):
     assert len(re.findall(r" verified$", text, re.MULTILINE)) == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name",
     [
@@ -145,6 +147,7 @@ def test_a_part_payment_leaves_the_rest_due(study):
     assert f"GBP {total - 4} paid now" in command(study, "pay", "--participant", "0_07")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("line", "message"),
     [
@@ -180,6 +183,7 @@ def test_a_running_session_is_neither_paid_nor_withdrawn(study, words):
     assert contents(study) == before
 
 
+@pytest.mark.slow
 def test_an_exclusion_vacates_the_place_and_can_be_undone(study):
     backup = back_up(study)
     command(study, "exclude", "--participant", "007", "--reason", "=asleep()")
@@ -206,6 +210,7 @@ def test_an_id_in_two_sources_needs_one_named(study):
     assert folder_of(study, "0_07").is_dir()
 
 
+@pytest.mark.slow
 def test_a_withdrawal_leaves_only_an_anonymous_entry(study):
     use_host_file(study)
     backup, person = back_up(study), people(study)["0_07"]
@@ -226,6 +231,7 @@ def test_a_withdrawal_leaves_only_an_anonymous_entry(study):
     assert "a newcomer gets place 1" in command(study, "status", "--verify")
 
 
+@pytest.mark.slow
 def test_a_withdrawal_is_completed_when_the_drive_is_back(study):
     drive = back_up(study).parent
     away = drive.rename(study.parent / "away")
@@ -241,6 +247,7 @@ def test_a_withdrawal_is_completed_when_the_drive_is_back(study):
     assert audit_study(study, verify=True).problems == []
 
 
+@pytest.mark.slow
 def test_a_withdrawal_reaches_an_earlier_backup_and_a_damaged_register(study):
     register = back_up(study) / "data/synthetic/participants.json"
     (study.parent / "later").mkdir()

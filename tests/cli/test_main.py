@@ -1,6 +1,8 @@
 import subprocess
 import sys
 
+import pytest
+
 from support.xvfb import GAZEBIAS
 
 HEAVY = {"numpy", "pandas", "pydantic", "psychopy", "pylink", "matplotlib", "numba", "rich"}
@@ -15,6 +17,7 @@ def test_help_imports_nothing_heavy():
     assert not imported & HEAVY
 
 
+@pytest.mark.slow
 def test_a_mistake_gives_cause_and_remedy_without_a_traceback(tmp_path):
     command = [*GAZEBIAS, "run", "bandit", "--participant", "1"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)

@@ -19,6 +19,7 @@ def run(out, *options):
     return CliRunner().invoke(app, arguments, catch_exceptions=False)
 
 
+@pytest.mark.slow
 def test_writes_the_map_and_the_special_cases(tmp_path):
     assert run(tmp_path, "--size", "3", "--trials", "10000").exit_code == 0
     grid = pd.read_csv(tmp_path / "tables" / "observer_grid.csv")

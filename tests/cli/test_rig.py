@@ -70,6 +70,7 @@ def lacking(sessions):
     return [bool(read_session(session.folder).unfetched_host_names()) for session in sessions]
 
 
+@pytest.mark.slow
 def test_files_are_fetched_for_one_person_or_for_all(stranded, tmp_path):
     host, sessions = stranded
     (name,) = sessions[1].unfetched_host_names()
@@ -87,6 +88,7 @@ def test_files_are_fetched_for_one_person_or_for_all(stranded, tmp_path):
     assert host.calls["EyeLink"] == connections
 
 
+@pytest.mark.slow
 def test_one_lost_file_does_not_hold_up_the_others(stranded, tmp_path, monkeypatch):
     monkeypatch.setattr(fetch, "tidy_up", lambda *_: None)
     host, sessions = stranded

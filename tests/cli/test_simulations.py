@@ -40,6 +40,7 @@ def test_agents_follow_the_settings_and_write_the_three_figures(run, tmp_path):
     assert pd.read_csv("out/tables/agents_strategies_by_trial.csv")["trial"].max() == 24
 
 
+@pytest.mark.slow
 def test_power_continues_from_the_jobs_in_its_folder(run):
     first, _ = run(f"power bandit --participants 1 --replicates 1 {SMALL}")
     second, progress = run(f"power bandit --participants 2,1 --replicates 1 {SMALL}")
@@ -124,6 +125,7 @@ mine = Model("mine", choose, learn, state={"value": 0.5}, parameters=parameters)
 """
 
 
+@pytest.mark.slow
 def test_a_cluster_gives_the_same_results_for_a_users_model(run, tmp_path):
     (tmp_path / "mine.py").write_text(MODEL_FILE, encoding="utf-8")
     line = "recover bandit --model-file mine.py --models mine --participants 6 --replicates 2"

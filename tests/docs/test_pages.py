@@ -16,6 +16,8 @@ from support.fake_pylink_host import Host
 from support.fake_pylink_session import play_eyelink_session
 from support.manual import DOCS, ROOT, commands_of, run
 
+pytestmark = pytest.mark.slow
+
 PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
 SIZES = ["bandit.practice_trials=0", "bandit.main_trials=24", "saccade.training_trials=0"]
 SIZES += ["saccade.blocks=1", "saccade.trials_per_block=8"]

@@ -7,6 +7,8 @@ import pytest
 
 from support.manual import DOCS, code_blocks, commands_of, run
 
+pytestmark = pytest.mark.slow
+
 NO_HARDWARE = ["--tracker", "synthetic", "--headless", "--set=bandit.main_trials=12"]
 
 

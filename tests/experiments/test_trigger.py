@@ -152,6 +152,7 @@ def test_one_target_is_enough():
     assert feed(move(TARGETS[0]), trigger=new_trigger(TARGETS[:1])).decided_ms <= 8
 
 
+@pytest.mark.slow
 def test_real_saccades_change_the_display_in_flight(shared):
     scorer = [shared / "tools/score_trigger.py", shared / "recordings/trigger_cases.csv"]
     printed = subprocess.check_output([sys.executable, *scorer, "--", *BENCHMARK])
@@ -160,6 +161,7 @@ def test_real_saccades_change_the_display_in_flight(shared):
     assert max(scores.values()) <= 0.005
 
 
+@pytest.mark.slow
 def test_the_benchmark_gives_a_landing_where_the_samples_show_one(tmp_path):
     gaze = move(TARGETS[1])
     whole = pd.DataFrame({"t_ms": TIME_MS, "x_deg": gaze.real, "y_deg": gaze.imag})

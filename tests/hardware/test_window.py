@@ -22,6 +22,8 @@ from support.spectra import lean, peak_cycles_per_deg, rice_mode
 from support.visits import trials_csv
 from support.xvfb import GAZEBIAS, x_screen
 
+pytestmark = pytest.mark.slow
+
 BRIEF = (
     *(
         f"instructions.{task}.{part}=[]"
@@ -89,9 +91,8 @@ def test_the_bandit_by_hand(tmp_path):
 
     context = Context(session.info, 1000 / 120, has_sound=False)
     for plan, pixels in zip(session.info.schedule, outcome_screens, strict=True):
-        scene = scenes.outcome_scene(
-            context, scenes.choice_scene(context, plan.symbols), plan.rewards
-        )
+        symbols = scenes.symbol_scene(context, plan.symbols)
+        scene = scenes.Outcomes(context, symbols, plan.rewards).scene(["left", "right"])
         for (label, area), box in zip(scene.interest_areas, scene.items[2:], strict=True):
             painted = (pixels == list(bytes.fromhex(box.stimulus.colour[1:]))).all(axis=2)
             painted[:, slice(960, None) if label == "left" else slice(960)] = False

@@ -47,16 +47,19 @@ def test_a_cohorts_own_stickiness_is_kept():
     assert recovery.with_stickiness(BanditCohort()).mean["stickiness"] > 0
 
 
+@pytest.mark.slow
 def test_power_finds_a_large_effect_and_calls_an_absent_ones_curve_false_alarms():
     section = power_of(means={"fixation": 0})
     assert (found(section, "interaction"), found(section, "fixation")) == (1, 0)
     assert "false alarms" in section.headlines[1]
 
 
+@pytest.mark.slow
 def test_power_counts_a_reverse_bias_on_its_own_side():
     assert found(power_of(effect={"mean": -0.15}), "interaction") == 1
 
 
+@pytest.mark.slow
 def test_power_finds_a_contrast_that_is_given_in_learning_rates():
     section = power_of(16, by="group", effect={"patient": -0.1, "control": 0.15}, trials=[180])
     results = section.results["power"]
@@ -89,6 +92,7 @@ def test_an_effect_that_does_not_fit_the_design_is_refused(by, effect, message):
         with_bias(PAPERS, PLANS, by, effect)
 
 
+@pytest.mark.slow
 def test_an_unsound_fit_detects_and_recovers_nothing(monkeypatch):
     def unsound(*arguments):
         return replace(fit_model(*arguments), problems=("made unsound by the test",))

@@ -27,6 +27,7 @@ def test_shapes_hold_their_insides(definition):
     assert area.label == "a"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lead", ["", "0\t", "0 IAREA ", "0 -499 ", "0 -900 IAREA ", "!V IAREA "])
 @pytest.mark.parametrize(
     ("mark", "end"), [("", "\n"), ("\N{BYTE ORDER MARK}", "\t\r\n"), ("", "\r"), ("", "\0\n")]
@@ -59,6 +60,7 @@ def test_a_moving_area_has_one_row_and_counts_each_fixation_once(tmp_path):
     assert dwell[["fixations", "dwell_ms", "active_ms"]].to_numpy().tolist() == [[2, 500, 500]]
 
 
+@pytest.mark.slow
 @settings(max_examples=30)
 @given(st.lists(st.tuples(st.integers(-50, 550), st.integers(1, 300), st.booleans()), min_size=1))
 def test_dwell_is_the_milliseconds_in_which_an_area_held_the_fixation(tmp_path_factory, spans):

@@ -19,6 +19,7 @@ from support.saccade_people import rule_cohort
 SETTINGS = SaccadeAnalysisSettings()
 
 
+@pytest.mark.slow
 def test_unbiased_observers_score_a_half_and_one_in_twenty_is_significant():
     people = analyse_people(rule_cohort(200), SETTINGS)
     assert np.mean([each.confirmatory.share for each in people]) == pytest.approx(0.5, abs=0.01)
@@ -35,6 +36,7 @@ def test_reference_tables(shared, name, share, verdict):
     assert analyse_group(people).verdict == verdict
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("habit", "name"),
     [

@@ -41,6 +41,7 @@ def test_one_person_who_changes_sides_between_visits_is_not_called_unbiased():
     assert results["by"]["visit"]["difference"]["found"]
 
 
+@pytest.mark.slow
 def test_opposite_groups_do_not_hide_behind_their_mean(tmp_path):
     groups = {"patient": rule_cohort(4, belief=-0.7), "control": rule_cohort(5, seed=1, belief=0.7)}
     section = saccade_section(check_trials(joined("group", groups)), SETTINGS, by=["group"])
@@ -63,6 +64,7 @@ def test_people_who_change_in_opposite_ways_are_named_and_unreliable():
     assert visit.share.reliability.high < 0
 
 
+@pytest.mark.slow
 def test_stable_people_are_reliable_though_one_missed_a_visit():
     cohort = SaccadeCohort(shifts={"visit": {1: {}, 2: {}}}, shift_scale=0, n_cognitive_log_sd=1)
     trials = simulate_cohort(cohort, 20, 800, 0.7, np.random.default_rng(0))
@@ -87,6 +89,7 @@ def test_ideal_observers_at_two_match_rates_give_no_finding():
     assert not contrast.is_found("b - a")
 
 
+@pytest.mark.slow
 def test_each_column_of_a_crossed_design_gets_its_own_effect():
     shifts = {
         "group": {"a": {}, "b": {}},

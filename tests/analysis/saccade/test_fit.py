@@ -41,6 +41,7 @@ def recovered(people, **cell):
     return recover_parameters(0, SaccadeCohort(), 250, 0.7, 100, people, 1, **cell)["people"]
 
 
+@pytest.mark.slow
 def test_each_trial_is_fitted_with_its_own_match_probability(table):
     rng, tables = np.random.default_rng(3), {0.7: table, 0.9: likelihood(0.9, 100)}
     observer = ObserverParameters(sigma_periphery=1.0, n_sensory=100, n_cognitive=3, lapse=0.05)
@@ -77,6 +78,7 @@ def test_likelihood_is_that_of_the_simulated_observer(table, sigma, observer, la
     assert expected @ table.correct / trials == pytest.approx(accuracy, abs=0.005)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sigma", [0.5, 2.0])
 def test_one_sample_is_told_from_a_hundred(sigma):
     one, hundred = (recovered(30, sigma_periphery=sigma, n_cognitive=n) for n in (1, 100))
@@ -84,6 +86,7 @@ def test_one_sample_is_told_from_a_hundred(sigma):
     assert np.mean([person["log_bayes_factor"] < 0 for person in hundred]) >= 0.9
 
 
+@pytest.mark.slow
 def test_intervals_cover_the_truth():
     people = recovered(200)
     sigma, samples, lapse = (np.mean([p[f"covers_{name}"] for p in people]) for name in PARAMETERS)
@@ -91,6 +94,7 @@ def test_intervals_cover_the_truth():
     assert samples >= 0.87
 
 
+@pytest.mark.slow
 def test_noise_intervals_cover_a_truth_just_above_the_peripheries_that_behave_alike():
     # The posterior's quantiles held it in only four people out of five.
     people = recovered(400, sigma_periphery=0.5, n_cognitive=1)
@@ -141,6 +145,7 @@ def test_baseline_is_what_the_analysis_finds_in_an_exact_observer(table):
     )
 
 
+@pytest.mark.slow
 def test_exact_observers_with_a_sharp_periphery_stay_under_their_ceiling(table):
     # Their mean baseline is too low, which a large study would take for a bias.
     rng, parameters = np.random.default_rng(0), ObserverParameters(0.5, None, None, 0.06)

@@ -19,6 +19,7 @@ def power(cohort=None, **options):
     return power_section(study, replicates=4, workers=1, **options).results["power"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("n_sensory", "detected"), [(100, 4), (1, 0)])
 def test_power_counts_only_a_bias_that_is_there(n_sensory, detected):
     results = power({"n_sensory": n_sensory, "n_cognitive_log_sd": 0}, sizes=[5], trials=[250])
@@ -26,6 +27,7 @@ def test_power_counts_only_a_bias_that_is_there(n_sensory, detected):
     assert results["confirmation"]["by_trials"][1000]["detected"] == detected
 
 
+@pytest.mark.slow
 def test_power_for_a_contrast_against_people_and_trials():
     effect = {"patient": 0.5, "control": 0.7}
     results = power(by="group", effect=effect, sizes=[2, 12], trials=[100, 400])
@@ -36,6 +38,7 @@ def test_power_for_a_contrast_against_people_and_trials():
     assert "between people" in results["preregistration"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("by", "effect", "expected"),
     [
@@ -50,6 +53,7 @@ def test_a_cohort_has_the_shares_that_were_asked_for(by, effect, expected):
     assert [each.mean for each in found.share.levels.values()] == pytest.approx(expected, abs=0.015)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "words"),
     [
@@ -75,6 +79,7 @@ def test_a_person_shifts_alike_whenever_they_are_at_a_level():
         shifted_observer(usual, cohort, {}, 5)
 
 
+@pytest.mark.slow
 def test_power_follows_the_studys_conditions_and_their_match_probabilities():
     conditions = {"easy": {"match_probability": 0.8}, "hard": {}}
     task = {"conditions": conditions, "conditions_by": "participant"}

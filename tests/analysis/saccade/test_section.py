@@ -33,6 +33,7 @@ def cautions(section):
     return " ".join(b.text for b in section.blocks if isinstance(b, Paragraph) and b.is_caution)
 
 
+@pytest.mark.slow
 def test_report_holds_the_figures_and_counts_only_completed_main_trials(tmp_path):
     odd_name = r"_$\frac{<b>$"
     trials = rule_cohort(3, belief=0.8).replace({"participant": {"p000": odd_name}})

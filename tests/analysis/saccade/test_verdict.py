@@ -14,6 +14,7 @@ from support.saccade_people import RuleFollower, rule_cohort
 SETTINGS = SaccadeAnalysisSettings()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("cell", "match_probability"), [(18, 0.7), (24, 0.7), (18, 0.9)])
 def test_the_exact_observers_coefficient_is_the_one_that_it_shows(cell, match_probability):
     exact, rng = ObserverParameters(SIGMAS[cell], None, None), np.random.default_rng(0)

@@ -21,6 +21,8 @@ from gazebias.stimuli.geometry import Point
 from support.trial_tables import BANDIT, frame
 from support.visits import visit
 
+pytestmark = pytest.mark.slow
+
 
 def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}

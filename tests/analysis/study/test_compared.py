@@ -9,6 +9,8 @@ from gazebias.cli.main import app
 from gazebias.sessions.errors import GazebiasError
 from support.bandit_cohorts import cohort_trials
 
+pytestmark = pytest.mark.slow
+
 BRIEF = "--set analysis.bandit.min_ess=100 --set analysis.bandit.max_rhat=1.05"
 
 

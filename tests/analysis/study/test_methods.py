@@ -23,6 +23,7 @@ def blanks(text):
     return set(re.findall(r"\[____ ([^]]*)\]", text))
 
 
+@pytest.mark.slow
 def test_a_real_study_gets_its_recorded_values_and_blanks_for_the_rest(tmp_path):
     short = ("bandit.main_trials=2", "bandit.feedback_ms=750")
     play_eyelink_session(tmp_path, overrides=short)

@@ -20,6 +20,8 @@ from gazebias.sessions.tables import read_trials
 from support.trial_tables import BANDIT
 from support.visits import visit
 
+pytestmark = pytest.mark.slow
+
 # Inside margins of 13 mm.
 A4_PX, PHONE_PX = 695, 390
 REASON = "fell asleep on Tuesday"

@@ -223,6 +223,7 @@ def test_an_even_spread_keeps_both_ends_and_repeats_nothing(count, most):
     assert (len(chosen), chosen[:1], chosen[-1:]) == (min(count, most), items[:1], items[-1:])
 
 
+@pytest.mark.slow
 def test_notes_are_text_on_the_sessions_own_page_and_in_nothing_shared(tmp_path):
     console, note = OperatorConsole(), "Zoë <b>fell asleep</b>"
 

@@ -1,11 +1,14 @@
 import pickle
 
+import pytest
+
 from gazebias.analysis.study import review
 from gazebias.analysis.study.quality.section import quality_section
 from gazebias.sessions.storage.files import plain
 from gazebias.sessions.storage.layout import session_folders
 
 
+@pytest.mark.slow
 def test_results_do_not_depend_on_the_number_of_workers(study, monkeypatch):
     def outcome():
         reviews = review.review_sessions(session_folders(study))

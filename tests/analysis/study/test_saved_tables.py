@@ -13,6 +13,8 @@ from gazebias.sessions.settings.study import Study
 from support.trial_tables import played
 from support.visits import visit
 
+pytestmark = pytest.mark.slow
+
 NEW_COLUMNS = ["participant_text", "feedback_ms", "forced"]
 
 

@@ -26,6 +26,7 @@ def text_of(page, name):
     return page.value(f"document.getElementById('viewer-{name}').textContent")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("width_px", [1280, 360])
 def test_a_reader_picks_and_plays_a_trial_by_keyboard(page, bandit, saccade, tmp_path, width_px):
     sessions = [review_session(session.folder).viewed for session in (bandit, saccade)]

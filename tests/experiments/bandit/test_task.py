@@ -14,6 +14,8 @@ from gazebias.sessions.storage.records import Choice, Pause
 from gazebias.stimuli.scene import Phase
 from support.visits import durations_ms, trials_csv, visit
 
+pytestmark = pytest.mark.slow
+
 PUBLISHED = ("bandit.practice_trials=20", "bandit.main_trials=240", "bandit.break_every_trials=60")
 FRAME_MS = 1000 / 120
 

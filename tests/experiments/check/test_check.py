@@ -162,6 +162,7 @@ def test_a_fault_of_the_room_is_named(room, spoil, name, status, words):
     assert words in findings[name].text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("spoil", "name", "status", "words"),
     [
@@ -266,6 +267,7 @@ def test_without_a_window_the_link_is_still_checked(room, monkeypatch):
     assert findings["link rate"].status == findings["file transfer"].status == "pass"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("lag_ms", "stated", "status", "words"),
     [

@@ -1,6 +1,7 @@
 """A step's decision does not depend on how its samples were batched."""
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -52,6 +53,7 @@ def keeping(inputs):
     return keep_fixating(inputs, WINDOW, 0, due_ms=250)
 
 
+@pytest.mark.slow
 @given(stretches, st.integers(2, 400), st.sampled_from([holding, keeping]))
 def test_batching_changes_no_verdict(stretches, poll_ms, step):
     samples = gaze(stretches)

@@ -68,6 +68,7 @@ def line(console, text):
     return lambda *_: take_line(console, text)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("word", ["go", "g"])
 def test_an_answer_typed_outside_a_pause_disturbs_no_trial(tmp_path, word):
     told = []
@@ -77,6 +78,7 @@ def test_an_answer_typed_outside_a_pause_disturbs_no_trial(tmp_path, word):
     assert f"{word} does nothing at the moment. The session is not paused." in told
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("first", "second", "action"),
     [
@@ -153,6 +155,7 @@ def test_a_stop_stands_and_arrow_keys_do_not_hide_it():
     assert not console.notes
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("keys", "action"),
     [
@@ -200,6 +203,7 @@ def interfered_with(folder, monkeypatch, task, keys, *changes, has_focus=False):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("task", ["bandit", "saccade"])
 @pytest.mark.parametrize(
     ("keys", "changes", "has_focus"),
@@ -226,6 +230,7 @@ def test_a_typed_response_key_is_not_counted_and_calls_the_operator(
     assert replay_session(session).differences == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("task", ["bandit", "saccade"])
 @pytest.mark.parametrize(
     ("keys", "changes", "has_focus"),
@@ -260,6 +265,7 @@ def test_a_calibration_asked_for_on_a_page_comes_at_once(tmp_path):
     assert len(session.all(Calibration)) == 1
 
 
+@pytest.mark.slow
 def test_an_operator_may_try_again_as_often_as_they_like(tmp_path, monkeypatch):
     monkeypatch.setattr(VirtualDisplay, "describe", lambda _: {"kind": "window"})
     host, tries = Host(), controller.MAX_TROUBLES_IN_A_ROW + 1
@@ -319,6 +325,7 @@ class Gone(io.TextIOBase):
         raise OSError(errno.EIO, "Input/output error")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stderr", [None, Gone()], ids=["none", "gone"])
 def test_a_session_outlives_its_terminal(tmp_path, monkeypatch, stderr):
     monkeypatch.setattr(sys, "stdin", None)
@@ -336,6 +343,7 @@ def test_the_first_ctrl_c_says_that_it_was_heard_and_the_second_stops_at_once(ca
     assert "next safe moment" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 @POSIX_ONLY
 @pytest.mark.parametrize("name", ["SIGHUP", "SIGTERM"])
 def test_a_closed_terminal_leaves_the_folder_in_order(tmp_path, name):

@@ -63,6 +63,7 @@ def rehearse(folder, task, keys, console=None, miss_px=lambda _keys_left: 0):
     return session
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("task", ["bandit", "saccade"])
 def test_it_has_a_calibration_gaze_checks_and_a_break(tmp_path, task):
     session = rehearse(tmp_path, task, WHOLE_SETUP)

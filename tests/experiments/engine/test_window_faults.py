@@ -73,6 +73,7 @@ def visit_until_the_window_goes(folder, task, phase, is_destroyed):
     return session
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_destroyed", [False, True], ids=["closed", "destroyed"])
 @pytest.mark.parametrize(
     ("task", "phase"),
@@ -86,6 +87,7 @@ def test_no_response_counts_once_the_window_has_gone(tmp_path, task, phase, is_d
     assert replay_session(session).differences == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_destroyed", [False, True], ids=["closed", "destroyed"])
 def test_outcomes_show_once_and_count_as_whole_only_if_they_stayed(tmp_path, is_destroyed):
     visit_until_the_window_goes(tmp_path, "bandit", Phase.OUTCOMES, is_destroyed)

@@ -62,6 +62,7 @@ def test_real_patches_are_judged_at_the_fovea_before_training_and_only_once(tmp_
     assert visit(tmp_path, "saccade", TWENTY, visit=2).episodes("fovea_test") == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("wrong", "expected"),
     [((3, 9), [(18, 20, True)]), ((3, 9, 20), [(17, 20, False), (20, 20, True)])],

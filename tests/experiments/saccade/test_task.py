@@ -11,6 +11,8 @@ from gazebias.sessions.storage.records import Strength, TrackerConnected
 from gazebias.stimuli.scene import Patch, Phase
 from support.visits import durations_ms, trials_csv, visit
 
+pytestmark = pytest.mark.slow
+
 PUBLISHED = ("saccade.training_trials=20", "saccade.blocks=2", "saccade.trials_per_block=50")
 FLAWLESS = "synthetic.mistake_probability=0"
 PATCHES = [

@@ -15,6 +15,8 @@ from gazebias.sessions.settings.template import create_study
 from gazebias.sessions.storage.records import TrackerConnected
 from gazebias.sessions.tables import analysed_rows
 
+pytestmark = pytest.mark.slow
+
 
 def played(folder, task, people, *overrides):
     study, rig = load_settings(folder, overrides, required=False)

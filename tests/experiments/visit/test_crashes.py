@@ -73,6 +73,7 @@ def assert_whole(session, reference):
     assert pay_for(session).total == exact.quantize(Decimal("0.01"), ROUND_HALF_UP)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("task", ["bandit", "saccade"])
 def test_a_session_killed_at_random_moments_resumes_whole(tmp_path, request, task):
     rng = np.random.default_rng(len(task))
@@ -126,6 +127,7 @@ class FailingDisk:
             raise OSError(errno.ENOSPC, "No space left on device")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stays_full", [False, True], ids=["once", "until resumed"])
 @pytest.mark.parametrize("task", ["bandit", "saccade"])
 def test_each_write_can_fail_without_losing_a_trial(tmp_path, monkeypatch, task, stays_full):
@@ -224,6 +226,7 @@ def unplug(tmp_path, monkeypatch):
     return lambda is_gone=True: state.update(is_gone=is_gone)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("task", ["bandit", "saccade"])
 def test_stopping_without_the_disk_loses_no_finished_trial(tmp_path, home, unplug, task):
     with pytest.raises(GazebiasError, match=r"--resume` on this computer.*pay so far is GBP"):
@@ -235,6 +238,7 @@ def test_stopping_without_the_disk_loses_no_finished_trial(tmp_path, home, unplu
     assert not list(home.iterdir())
 
 
+@pytest.mark.slow
 def test_a_session_goes_on_when_its_disk_is_back(tmp_path, home, unplug):
     def watch(scene, *_):
         if scene.phase in (Phase.ANSWER, Phase.MENU):

@@ -35,6 +35,7 @@ def init(folder, design):
     return folder
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("design", DESIGNS)
 def test_it_survives_kills_and_its_export_is_valid(tmp_path, request, design):
     study, rng = init(tmp_path / "study", design), np.random.default_rng(len(design))

@@ -44,6 +44,7 @@ def stop_at(console, phase, request=Request.QUIT):
     return on_scene
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("task", ["bandit", "saccade"])
 def test_the_same_seed_gives_the_same_session_in_any_folder(tmp_path, task):
     one, two = (trials_csv(visit(tmp_path / name, task, seed=5)) for name in "ab")
@@ -53,6 +54,7 @@ def test_the_same_seed_gives_the_same_session_in_any_folder(tmp_path, task):
     assert set(one.participant) == {"007"}
 
 
+@pytest.mark.slow
 def test_with_no_task_named_the_allocation_leads_through_all_visits(tmp_path):
     sessions = [visit(tmp_path, None) for _ in range(4)]
     assert sessions[0].info.task == sessions[0].info.cell.first_task
@@ -86,6 +88,7 @@ def test_an_id_cannot_be_a_path_or_a_formula(tmp_path, participant):
     assert not (tmp_path / "data").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("first", "second"), [("ab", "AB"), ("001", "1"), ("1", "01")])
 def test_ids_that_differ_only_in_case_or_zeros_are_refused(tmp_path, first, second):
     visit(tmp_path, "bandit", participant=first)
@@ -277,6 +280,7 @@ def test_replay_notices_changed_gaze_and_a_changed_result(tmp_path):
     assert "(trial 2): choice is" in replay.differences[1]
 
 
+@pytest.mark.slow
 def test_a_cohort_is_stored_like_single_visits(tmp_path):
     create_study(tmp_path / "cohort")
     folders = simulate_cohort(tmp_path / "cohort", "bandit", 2, overrides=SHORT)
@@ -286,6 +290,7 @@ def test_a_cohort_is_stored_like_single_visits(tmp_path):
         assert trials_csv(read_session(folder)).equals(trials_csv(alone))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("task", ["bandit", "saccade"])
 def test_each_script_asks_for_the_participant_and_the_study(tmp_path, task):
     create_study(tmp_path / "my study")
@@ -299,6 +304,7 @@ def test_each_script_asks_for_the_participant_and_the_study(tmp_path, task):
     assert read_session(tmp_path / f"my study/data/synthetic/sub-042/{task}-1").is_finished
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("task", ["bandit", "saccade"])
 def test_a_running_session_holds_on_to_no_past_trial(tmp_path, task):
     def count_episodes(_status):

@@ -9,6 +9,8 @@ import pytest
 import support
 from support.xvfb import x_screen
 
+pytestmark = pytest.mark.slow
+
 
 def test_the_set_up_shows_and_leaves_screen_and_keyboard_as_they_were(tmp_path):
     command = [sys.executable, "-m", "support.fake_pylink_window"]

@@ -19,6 +19,8 @@ from support.fake_pylink import CALLS
 from support.fake_pylink_host import DISPENSABLE, GOOD_SETUP, Host
 from support.fake_pylink_session import PollingDisplay, play_eyelink_session
 
+pytestmark = pytest.mark.slow
+
 # Brief phases and a low rate, because the faults need a session each.
 TINY = (
     *("bandit.main_trials=2", "saccade.trials_per_block=2", "tracker.sample_rate_hz=250"),

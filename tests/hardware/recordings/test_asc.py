@@ -46,6 +46,7 @@ def test_reads_every_part(tmp_path):
     assert recording.notes == ()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "text",
     [
@@ -234,6 +235,7 @@ def test_damaged_lines_are_left_out_and_named(tmp_path):
     assert "3 in all, the first at line 9" in recording.notes[0]
 
 
+@pytest.mark.slow
 @given(st.integers(PLAIN.index("5001\t"), PLAIN.index("END")))
 def test_a_file_cut_anywhere_gives_its_whole_lines_and_no_wrong_value(tmp_path_factory, size):
     folder = tmp_path_factory.getbasetemp()
@@ -246,6 +248,7 @@ def test_a_file_cut_anywhere_gives_its_whole_lines_and_no_wrong_value(tmp_path_f
     assert f"end at tracker time {4999 + samples} ms" in cut.notes[-1]
 
 
+@pytest.mark.slow
 @given(st.lists(st.tuples(*[st.integers(-9999, 99999)] * 2), min_size=1, max_size=30))
 def test_positions_survive_exactly(tmp_path_factory, tenths):
     positions = np.array(tenths) / 10

@@ -12,6 +12,8 @@ from gazebias.hardware.recordings.read import read_recording
 from gazebias.sessions.errors import GazebiasError
 from support.asc_text import HEADER, block, read_text, still
 
+pytestmark = pytest.mark.slow
+
 TEXT = (HEADER + block(5000, still(5000, 9000), 9000)).encode()
 
 

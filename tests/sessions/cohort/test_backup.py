@@ -66,6 +66,7 @@ def test_catching_up_counts_only_the_sessions_that_are_behind(study):
     assert reports == [(0, 1), (1, 1)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", RAW_FILES)
 @pytest.mark.parametrize("loses_checksums", [False, True])
 def test_damage_is_reported_each_time_and_never_reaches_the_backup(study, name, loses_checksums):
@@ -116,6 +117,7 @@ def test_a_torn_journal_that_is_resumed_is_no_damage(study):
     assert audit_study(study, verify=True).problems == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["journal.jsonl", "samples/00002.parquet", "checksums.json"])
 def test_a_damaged_backup_is_found_and_repaired(study, name):
     (folder_of(back_up(study)) / name).write_bytes(b"junk")
@@ -124,6 +126,7 @@ def test_a_damaged_backup_is_found_and_repaired(study, name):
     assert audit_study(study, verify=True).problems == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("writes_before_failing", [0, 3, 9, 20])
 def test_an_interrupted_copy_is_completed_by_any_later_session(study, writes_before_failing):
     write, written = copying.write_bytes, []

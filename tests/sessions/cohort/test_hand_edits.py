@@ -64,6 +64,7 @@ def register_of(study):
     return study / "data/synthetic/participants.json"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("levels_up", [0, 1])
 def test_a_false_start_that_was_deleted_does_not_spoil_the_session_after_it(study, levels_up):
     backup, folder = back_up(study), folder_of(study, "0_07")
@@ -77,6 +78,7 @@ def test_a_false_start_that_was_deleted_does_not_spoil_the_session_after_it(stud
     assert kept.read_bytes() == false_start
 
 
+@pytest.mark.slow
 def test_a_session_that_once_inherited_a_false_starts_checksums_is_not_to_be_replaced(study):
     backup, folder = back_up(study), folder_of(study, "0_07")
     shutil.rmtree(folder)
@@ -91,6 +93,7 @@ def test_a_session_that_once_inherited_a_false_starts_checksums_is_not_to_be_rep
     assert problems(study) == ""
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("share", [0, 0.5, 0.999])
 @pytest.mark.parametrize("lost", [[], ["checksums.json"], ["checksums.json", "payment.json"]])
 def test_a_journal_that_was_cut_short_is_neither_resumed_nor_paid(study, share, lost):
@@ -116,6 +119,7 @@ def test_rows_added_in_a_spreadsheet_are_no_sign_of_a_cut_journal(study):
     assert visit(study, "bandit", participant="0_07", resume=True).is_finished
 
 
+@pytest.mark.slow
 def test_an_older_version_of_a_session_is_not_continued_if_the_backup_has_more(study):
     backup, folder = back_up(study), folder_of(study, "0_07")
     older = shutil.copytree(folder, study.parent / "older")
@@ -148,6 +152,7 @@ def test_tables_that_hold_more_than_the_samples_now_do_are_kept(study):
     assert (folder / "gaze_events.csv").read_bytes() == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("place", ["data-copy", "../elsewhere/copy", "../synthetic"])
 def test_an_exclusion_holds_in_a_copy_of_the_data(study, place):
     command(study, *EXCLUDE)
@@ -201,6 +206,7 @@ def test_an_exclusion_outlives_its_register(study):
             attempt(study)
 
 
+@pytest.mark.slow
 def test_nothing_for_sharing_holds_a_reason_a_note_a_date_or_a_path(study):
     visit(study, "bandit", participant="3")
     command(study, "exclude", "--participant", "3", "--reason", "migraine")
@@ -224,6 +230,7 @@ def test_nothing_for_sharing_holds_a_reason_a_note_a_date_or_a_path(study):
         assert words in top
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "place",
     [
@@ -281,6 +288,7 @@ def test_a_lost_session_is_run_again_only_by_name_if_they_have_had_a_later_one(s
     assert visit(study, first).is_finished
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("has_own_backup", [False, True])
 def test_a_withdrawal_reaches_the_backup_from_before_the_study_was_copied(study, has_own_backup):
     backup, copy = back_up(study), shutil.copytree(study, study.parent / "copy")
@@ -293,6 +301,7 @@ def test_a_withdrawal_reaches_the_backup_from_before_the_study_was_copied(study,
     assert analysed(study) == ALL
 
 
+@pytest.mark.slow
 def test_a_folder_that_was_renamed_is_named_and_rename_completes_it(study):
     folder_of(study, "0_07").parent.rename(folder_of(study, "008").parent)
     assert "gazebias rename --participant 0_07" in problems(study)
@@ -308,6 +317,7 @@ def test_a_folder_that_was_renamed_is_named_and_rename_completes_it(study):
     assert (problems(study), analysed(study)) == ("", [*ALL[:2], "008 bandit"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("place", ["sub-007/bandit-1 - Copy", "sub-007/bandit-2", "sub-8/bandit-1"])
 def test_a_copied_session_counts_and_is_paid_once(study, place):
     shutil.copytree(folder_of(study), study / "data/synthetic" / place)
@@ -329,6 +339,7 @@ def test_the_copy_that_holds_more_is_the_one_to_keep(study):
     assert analysed(study) == ALL[1:]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("harm", ["altered", "added to", "without session.json"])
 def test_a_damaged_session_is_left_out_and_named_and_blocks_no_other(study, harm):
     journal = folder_of(study) / "journal.jsonl"
@@ -347,6 +358,7 @@ def test_a_damaged_session_is_left_out_and_named_and_blocks_no_other(study, harm
     assert len(list((study.parent / "bids").rglob("*_beh.tsv"))) == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("witness", ["mirror", "backup", "backup of 0.3.1"])
 def test_an_older_register_undoes_nothing(study, witness):
     if witness == "backup of 0.3.1":
@@ -380,6 +392,7 @@ def test_an_older_register_does_not_bring_back_what_was_undone(study):
     assert read_register(study, "synthetic").people["007"].paid["saccade-1"] == Decimal(4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("was_checksummed", [False, True])
 @pytest.mark.parametrize("content", [b"", bytes(4096)], ids=["empty", "zeros"])
 def test_a_sample_file_that_a_crash_left_empty_stops_nothing(study, content, was_checksummed):

@@ -20,6 +20,8 @@ from gazebias.sessions.errors import GazebiasError
 from support.studies import back_up, command, cut_journal, small_study
 from support.visits import visit
 
+pytestmark = pytest.mark.slow
+
 # A longer search: GAZEBIAS_STUDY_EXAMPLES=300.
 EXAMPLES = int(os.environ.get("GAZEBIAS_STUDY_EXAMPLES", "8"))
 picks = st.integers(0, 999)

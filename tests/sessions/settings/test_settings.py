@@ -51,6 +51,7 @@ def test_init_never_overwrites(folder):
     assert load_settings(folder)[0].bandit.main_trials == 48
 
 
+@pytest.mark.slow
 @given(st.text(min_size=1, max_size=200) | st.text("ab #:\n", min_size=70, max_size=200))
 def test_any_title_survives_the_file(title):
     study = Study(title=title)
@@ -78,6 +79,7 @@ def test_a_file_as_people_save_it_means_the_same(folder, save):
     assert study.payment.pay_per_reward == Decimal("0.0208")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("file", "old", "new", "message"),
     [

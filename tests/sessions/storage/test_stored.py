@@ -52,6 +52,7 @@ def test_both_tasks_open_with_every_record_sample_and_trial(study, tmp_path):
         assert pay_for(session).total == Decimal(paid["total"])
 
 
+@pytest.mark.slow
 def test_their_checksums_hold_and_the_study_can_go_on(study):
     assert visit(study, "bandit", resume=True).is_finished
     assert visit(study, None).name == "saccade-2"

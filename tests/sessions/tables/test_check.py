@@ -84,6 +84,7 @@ def test_impossible_frames_are_refused(table, message):
         check_trials(table)
 
 
+@pytest.mark.slow
 @given(st.lists(st.integers(1, 12), min_size=2, max_size=4), st.integers(0, 99))
 def test_blocks_whose_count_restarts_are_taken_in_the_order_of_the_rows(lengths, seed):
     trials = [trial for length in lengths for trial in range(1, length + 1)]

@@ -64,6 +64,7 @@ SAME = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SAME)
 def test_a_file_as_people_save_it_reads_like_the_clean_one(read, name):
     assert_frame_equal(read(SAME[name]), check_trials(frame(BANDIT)))
@@ -119,6 +120,7 @@ REFUSED = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("message", REFUSED)
 def test_a_fault_is_refused_with_file_row_and_cause(read, message):
     with pytest.raises(GazebiasError, match=rf"trials\.csv[,:] {re.escape(message)}"):
@@ -134,6 +136,7 @@ def test_a_number_that_could_be_read_two_ways_needs_evidence_from_the_table(read
         read(text + "2")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["NA", "null", "None", "1e3", "=1+1", "-x", "@me", "a,b", "Zoë"])
 def test_names_survive_our_own_writer(tmp_path, name):
     table = check_trials(frame(BANDIT).replace({"007": name, "A": name}))
@@ -202,6 +205,7 @@ def test_a_table_past_a_limit_is_refused(read, monkeypatch, unit):
         read(BANDIT)
 
 
+@pytest.mark.slow
 @reuses_its_folder
 @given(st.integers(0, len(BANDIT)), st.integers(0, 30), st.text(',;"\n\t 0.-e%NA\0', max_size=4))
 def test_a_damaged_file_gives_a_valid_table_or_a_message(read, start, length, inserted):

@@ -155,12 +155,14 @@ class Case:
             )
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(random_models(), st.sampled_from([1, 2, 3, 17]), st.integers(2, 7), st.integers(0, 99))
 def test_any_model_has_the_density_and_gradient_of_its_text(model, people, symbols, seed):
     Case(model, awkward_trials(people, symbols, seed, longest=14)).check(directions=1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [*MODELS, "kalman+side+lapse"])
 def test_each_built_in_model_has_the_density_and_gradient_of_its_text(name):
     Case(find_model(name), awkward_trials(3, 4)).check()
@@ -173,6 +175,7 @@ def test_so_has_a_design_with_a_group_a_score_and_a_difference_within_people():
     Case(MODELS["m5p"], trials, {"intercept": "group * visit + age", "log_tau": "visit"}).check()
 
 
+@pytest.mark.slow
 def test_a_long_session_keeps_its_precision():
     trials = cohort_trials(2, trials=4500).assign(participant="p", trial=np.arange(9000))
     Case(MODELS["m6p"], trials).check(directions=1)

@@ -106,6 +106,7 @@ def test_only_sluggish_chains_get_longer_paths(plans, repeats, keeps_short_paths
     assert (plans[2].maxdepth == short.maxdepth) == keeps_short_paths
 
 
+@pytest.mark.slow
 def test_a_large_group_gives_back_its_means():
     """Its target acceptance rate is the lowest."""
     trials, truth = cohort(STARTS[-1].least_people, seed=2, model="m5")

@@ -10,6 +10,8 @@ from gazebias.analysis.bandit.report.findings import model_findings
 from gazebias.sessions.settings.bandit_analysis import BanditAnalysisSettings
 from gazebias.sessions.tables import read_trials
 
+pytestmark = pytest.mark.slow
+
 SETTINGS = BanditAnalysisSettings()
 # Enough to place an interval that is far from the boundary.
 BRIEF = BanditAnalysisSettings(min_ess=100, max_rhat=1.05)

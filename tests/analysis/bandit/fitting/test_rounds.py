@@ -1,11 +1,14 @@
 from math import nan
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from gazebias.analysis.bandit.fitting.diagnostics import Diagnostics
 from gazebias.analysis.bandit.fitting.rounds import LONGEST_ROUND, PATIENCE, first_round, next_round
 from gazebias.sessions.settings.bandit_analysis import BanditAnalysisSettings
+
+pytestmark = pytest.mark.slow
 
 SETTINGS = BanditAnalysisSettings()
 ESS, RHAT = st.sampled_from([nan, 3, 150, 900]), st.sampled_from([nan, 1.001, 1.02, 1.5])

@@ -24,6 +24,7 @@ def test_settings_change_built_in_priors_and_a_mistyped_one_is_refused():
         find_model("m1", BanditAnalysisSettings(priors={"sd": {"log_tua": 1}}))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [*(model.name for model in RIVALS), "m1+side+lapse"])
 def test_a_rival_gives_back_its_own_cohort(name):
     trials, truth = gb.simulate(name, 16, seed=2, with_truth=True)

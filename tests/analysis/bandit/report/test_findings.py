@@ -27,6 +27,7 @@ def written(findings, out):
     return json.loads((out / "results.json").read_text(encoding="utf-8"))["bandit"]
 
 
+@pytest.mark.slow
 def test_a_verdict_never_comes_from_the_papers_model_alone(tmp_path):
     findings = model_findings(cohort_trials(8), SETTINGS, 1, ["m1", "m6"])
     results = written(findings, tmp_path)
@@ -49,6 +50,7 @@ def test_a_verdict_never_comes_from_the_papers_model_alone(tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_learning_more_from_disconfirming_outcomes_is_the_reverse():
     means = {"intercept": -3, "rewarded": 2, "chosen": 2, "interaction": -4}
     trials = cohort_trials(8, model="m5", mean=means)
@@ -57,6 +59,7 @@ def test_learning_more_from_disconfirming_outcomes_is_the_reverse():
     assert "gaze models were skipped: m6p" in text_of(findings)
 
 
+@pytest.mark.slow
 def test_a_poor_fit_is_never_a_finding(monkeypatch, tmp_path):
     sample = convergence.sample
     monkeypatch.setattr(convergence, "sample", lambda *a: with_divergences(sample(*a), 99))
@@ -110,6 +113,7 @@ def test_trialwise_values_follow_the_delta_rule():
     np.testing.assert_allclose(second["value"], learned, atol=1e-6)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("count", [1, 3])
 def test_a_few_trials_give_a_note_and_no_finding(count, tmp_path):
     trials = cohort_trials(1, trials=count).assign(left="_$a^$", right="<b>", left_dwell=0.1)
@@ -118,6 +122,7 @@ def test_a_few_trials_give_a_note_and_no_finding(count, tmp_path):
     assert "fewer than 40 choices" in text_of(findings)
 
 
+@pytest.mark.slow
 def test_always_the_same_key_gives_a_note_and_no_finding():
     findings = model_findings(
         cohort_trials(2, trials=60).assign(choice="left"), SETTINGS, 1, ["m6p"]

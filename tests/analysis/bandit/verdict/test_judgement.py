@@ -15,6 +15,8 @@ from gazebias.sessions.settings.bandit_analysis import BanditAnalysisSettings, B
 from gazebias.sessions.settings.study import Study
 from support.bandit_cohorts import cohort_trials
 
+pytestmark = pytest.mark.slow
+
 BRIEF = BanditAnalysisSettings(min_ess=100, max_rhat=1.05)
 
 
