@@ -52,14 +52,16 @@ class Density:
         kind = ir.FunctionType(INT64, [INT64, *[ADDRESS] * 4])
         self.address = kernel.compiled("density", kind, self._write, shape)
 
-    def workspace(self, constant: Callable[..., Value]) -> tuple[NDArray, ...]:
-        """The function's last argument, then the memory that it names. `constant` takes a label."""
-        kernel = self._kernel
-        rows = [
-            np.broadcast_to(constant(*node.label[1:]), self._people) for node in kernel.constants
-        ]
-        table = in_batches(np.array(rows), kernel.program.lanes)
-        return *kernel.batches(self._people, table), table
+    def workspace(self, program: Program, constant: Callable[..., Value]) -> tuple[NDArray, ...]:
+        """The function's last argument, then the memory that it names.
+
+        `program` has the data, and `constant` takes the label of an input.
+        """
+        rows = np.empty((len(self._kernel.constants), self._people))
+        for index, node in enumerate(self._kernel.constants):
+            rows[index] = constant(*node.label[1:])
+        table = in_batches(rows, program.lanes)
+        return *self._kernel.batches(program, self._people, table), table
 
     def __call__(self, position: NDArray, workspace: tuple[NDArray, ...]) -> tuple[float, NDArray]:
         signature = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64, *[ctypes.c_void_p] * 4)

@@ -57,9 +57,8 @@ class Kernel:
 
         return address_of(name, fingerprint(results, name, shape), module)
 
-    def batches(self, people: int, constants: NDArray) -> tuple[NDArray, NDArray]:
+    def batches(self, program: Program, people: int, constants: NDArray) -> tuple[NDArray, NDArray]:
         """A record for each batch, and the scratch memory that they name. One thread may use it."""
-        program = self.program
         count, trials, _, lanes = program.features.shape
         state_rows = (1 + program.start_rows + 2 * trials) * len(program.variables)
         scratch = aligned_zeros(1 + state_rows + trials * self.taped_count, lanes)

@@ -55,6 +55,18 @@ class Program:
     def lanes(self) -> int:
         return self.features.shape[-1]
 
+    def has_code_of(self, other: "Program") -> bool:
+        """Whether it differs only in its data."""
+        own, others = (
+            (
+                [*map(id, (*each.outputs, *each.updates.values(), *each.personal))],
+                [*each.updates],
+                each.features.shape,
+            )
+            for each in (self, other)
+        )
+        return own == others
+
     def with_outputs(self, count: int) -> "Program":
         return replace(self, outputs=self.outputs[:count])
 

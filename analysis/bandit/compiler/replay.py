@@ -31,7 +31,7 @@ class Replay:
         """From (draw, row, person): a few people at a time, and (draw, trial, output, person)."""
         program, people = self._kernel.program, draws.shape[-1]
         constants = in_batches(draws[:, self._rows], program.lanes)
-        records, _scratch = self._kernel.batches(people, constants)
+        records, _scratch = self._kernel.batches(program, people, constants)
         for index, trials in enumerate(program.trial_counts):
             part = slice(index * program.lanes, min((index + 1) * program.lanes, people))
             out = aligned_zeros(len(draws), trials, len(program.outputs), program.lanes)

@@ -1,6 +1,7 @@
 """A design's priors and its model's likelihood, joined and compiled."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -30,6 +31,13 @@ class Posterior:
         self._program = _program(design, [logit_of_choice, fact("predicted")])
         self._replay = _replay(design, self._program.with_outputs(1))
 
+    def with_facts(self, facts: Mapping[str, Floats]) -> "Posterior":
+        """For other choices in the same trials. It keeps the compiled density if it can."""
+        other = Posterior(replace(self.design, choices=self.design.choices.with_facts(facts)))
+        if other._program.has_code_of(self._program):
+            other.density = self.density
+        return other
+
     @cached_property
     def density(self) -> Density:
         design, table = self.design, partial(placeholder, "constant")
@@ -45,7 +53,7 @@ class Posterior:
     def workspace(self, tables: Tables) -> tuple[NDArray, ...]:
         """What one thread needs to call the density."""
         entries = tables | {"share": np.array(1 / len(self.design.choices.people))}
-        return self.density.workspace(lambda name, *indices: entries[name][indices])
+        return self.density.workspace(self._program, lambda name, *indices: entries[name][indices])
 
     def starting_point(self, tables: Tables, seed: int) -> Floats:
         position = np.random.default_rng(seed).uniform(-2, 2, self.density.size)

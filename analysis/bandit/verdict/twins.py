@@ -5,7 +5,6 @@ effect of looking taken out of the group. Whatever the fit finds there is its er
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +13,6 @@ from threadpoolctl import threadpool_limits
 from gazebias.analysis.bandit.choices import Floats, seen_by_role
 from gazebias.analysis.bandit.fitting.draws import Draws, pooled
 from gazebias.analysis.bandit.fitting.fit import Fit
-from gazebias.analysis.bandit.fitting.posterior import Posterior
 from gazebias.analysis.bandit.fitting.reparameterisation import learned_from
 from gazebias.analysis.bandit.fitting.rounds import first_round
 from gazebias.analysis.bandit.fitting.sampler import sample
@@ -54,7 +52,7 @@ def twins_of(fit: Fit, measures: Measures, seed: int) -> Iterator[list[dict[Key,
             facts = by_fact(
                 {name: each[..., index].swapaxes(0, 1) * 1.0 for name, each in played.items()}
             )
-            posterior = Posterior(replace(design, choices=design.choices.with_facts(facts)))
+            posterior = fit.posterior.with_facts(facts)
             draws = sample(
                 posterior,
                 learned_from(posterior, unbiased),
