@@ -189,7 +189,7 @@ def _method(judgement: Judgement) -> str:
         "trials, but without the bias or the effect of looking. Fitted in the same way, these "
         f"twins misjudged the bias by {np.mean(errors):z.4f} on average. Each estimate of the "
         "verdict is corrected by its twins' mean error, and its interval is widened for their "
-        "spread. Each person's own bias is as fitted."
+        "spread. Each person's own bias gets the group's correction."
     )
 
 
@@ -226,6 +226,7 @@ def _figure(judgement: Judgement, label: str) -> Figure:
             panel.plot(errors, heights, "x", color=style.VERMILION, ms=4, label="A no-bias twin")
         panel.axvline(0, color=style.BLACK, linewidth=0.8, linestyle="--", zorder=0)
         panel.set(xlabel=style.literal(fill(words, 50)), yticks=[], ylim=(0, 1.05))
+        panel.locator_params("x", nbins=5)
         panel.spines["left"].set_visible(False)
         rows.append({"measure": words, **found._asdict()})
     for panel in axes[len(shown) :]:
