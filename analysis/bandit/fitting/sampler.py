@@ -1,8 +1,10 @@
 """Run nutpie's NUTS on the compiled density, with no Python in the loop."""
 
+import time
 import warnings
 from contextlib import ExitStack
 from functools import partial
+from importlib import import_module
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
@@ -17,6 +19,11 @@ from gazebias.sessions.seeds import derive_seed
 with warnings.catch_warnings():
     # nutpie imports ArviZ, which announces its next release once a day.
     warnings.simplefilter("ignore", FutureWarning)
+    try:
+        import_module("arviz")
+    except OSError:
+        # It notes that in a file, which workers that start together fight over. One of them won.
+        time.sleep(0.5)
     import nutpie
     from nutpie.compile_pymc import CompiledPyMCModel
 
