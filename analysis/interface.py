@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from gazebias.analysis.bandit.language.model import Model
 from gazebias.analysis.contrasts.factors import columns_to_compare
+from gazebias.analysis.modelling.language.model import Model
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.seeds import random_stream
 from gazebias.sessions.settings.files import enclosing_study, load_settings
@@ -26,8 +26,8 @@ from gazebias.sessions.tables import (
 )
 
 if TYPE_CHECKING:
-    from gazebias.analysis.bandit.fitting.design import By
-    from gazebias.analysis.bandit.fitting.fit import Fit
+    from gazebias.analysis.modelling.fitting.design import By
+    from gazebias.analysis.modelling.fitting.fit import Fit
 
 PathName = str | PathLike[str]
 Paths = PathName | Sequence[PathName]
@@ -70,7 +70,7 @@ def fit(
     `by=[]` pools them. `participants` adds columns about people. The settings are those of `study`,
     or else the defaults, with the changes in `settings`. An unreliable fit comes with a warning.
     """
-    from gazebias.analysis.bandit.fitting.fit import fit_model
+    from gazebias.analysis.modelling.fitting.fit import fit_model
 
     if not isinstance(trials, pd.DataFrame):
         study, trials = study or enclosing_study(_paths(trials)[0]), read_trials(trials, "bandit")
@@ -94,8 +94,8 @@ def compare(*fits: "Fit | Iterable[Fit]") -> pd.DataFrame:
 
     `difference_se` treats people as the independent units, and `difference_se_by_trial` trials.
     """
-    from gazebias.analysis.bandit.fitting.comparison import ranking
-    from gazebias.analysis.bandit.fitting.fit import Fit
+    from gazebias.analysis.modelling.fitting.comparison import ranking
+    from gazebias.analysis.modelling.fitting.fit import Fit
 
     every = [each for given in fits for each in ([given] if isinstance(given, Fit) else given)]
     if not every or not all(isinstance(each, Fit) for each in every):

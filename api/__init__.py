@@ -12,8 +12,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from gazebias.analysis.bandit.fitting.fit import Fit
-    from gazebias.analysis.bandit.language.expression import (
+    from gazebias.analysis.bandit.models import MODELS
+    from gazebias.analysis.bandit.models.rivals import with_lapses, with_side_bias
+    from gazebias.analysis.interface import analyze, compare, fit, read_trials, simulate
+    from gazebias.analysis.modelling.fitting.fit import Fit
+    from gazebias.analysis.modelling.language.expression import (
         exp,
         log,
         logistic,
@@ -23,10 +26,7 @@ if TYPE_CHECKING:
         tanh,
         where,
     )
-    from gazebias.analysis.bandit.language.model import Model, Parameter
-    from gazebias.analysis.bandit.models import MODELS
-    from gazebias.analysis.bandit.models.rivals import with_lapses, with_side_bias
-    from gazebias.analysis.interface import analyze, compare, fit, read_trials, simulate
+    from gazebias.analysis.modelling.language.model import Model, Parameter
     from gazebias.sessions.errors import GazebiasError
 
 __all__ = [

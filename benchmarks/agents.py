@@ -15,7 +15,7 @@ from rows import Row, beside, judged
 from gazebias.analysis.bandit.agents import kernel
 from gazebias.analysis.bandit.agents.simulate import EXPERIMENTS, Play, simulate_agents
 from gazebias.analysis.bandit.agents.strategies import PAPER
-from gazebias.sessions.settings.bandit import BanditSettings
+from gazebias.sessions.bandit.settings import BanditSettings
 
 # Experiments that NumPy plays at once: few enough to stay in cache, enough to hide call overhead.
 TILE = 125

@@ -8,11 +8,11 @@ from joblib import Parallel, delayed
 from rows import Row, judged
 
 from gazebias.analysis.bandit.choices import arrange
-from gazebias.analysis.bandit.fitting import fit_model
-from gazebias.analysis.bandit.fitting.draws import pooled
 from gazebias.analysis.bandit.simulation.cohort import planned_trials, play_plans
 from gazebias.analysis.bandit.simulation.population import Population
 from gazebias.analysis.bandit.verdict.judgement import judge
+from gazebias.analysis.modelling.fitting import fit_model
+from gazebias.analysis.modelling.fitting.draws import pooled
 from gazebias.sessions.seeds import derive_seed, random_stream
 from gazebias.sessions.settings.study import Study
 

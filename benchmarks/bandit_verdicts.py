@@ -16,8 +16,8 @@ from gazebias.analysis.bandit.choices import arrange
 from gazebias.analysis.bandit.models.paper import update
 from gazebias.analysis.bandit.planning.effects import TOWARDS_CONFIRMATION
 from gazebias.analysis.bandit.verdict.judgement import judge
+from gazebias.sessions.bandit.analysis_settings import BanditAnalysisSettings
 from gazebias.sessions.seeds import derive_seed
-from gazebias.sessions.settings.bandit_analysis import BanditAnalysisSettings
 
 STUDIES = 20
 MODELS = gb.MODELS

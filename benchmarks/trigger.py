@@ -5,8 +5,8 @@ import sys
 import pandas as pd
 
 from gazebias.experiments.trigger import SaccadeTrigger
+from gazebias.sessions.saccade.landings import landing_ms
 from gazebias.sessions.settings.trigger import TriggerSettings
-from gazebias.sessions.trials.landings import landing_ms
 
 
 def decide(samples: pd.DataFrame) -> pd.DataFrame:

@@ -9,7 +9,7 @@ from gazebias.hardware.trackers import tracker_names
 from gazebias.sessions.errors import GazebiasError
 
 if TYPE_CHECKING:
-    from gazebias.analysis.bandit.language.model import Model
+    from gazebias.analysis.modelling.language.model import Model
     from gazebias.sessions.settings.rig import Rig
     from gazebias.sessions.settings.study import Study
 

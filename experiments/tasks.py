@@ -12,8 +12,8 @@ from gazebias.experiments.saccade.recorded import recorded_trial
 from gazebias.experiments.saccade.single_patch import FoveaTrial, StrengthTrial
 from gazebias.experiments.saccade.trial import SaccadeTrial
 from gazebias.experiments.synthetic.participant import SyntheticParticipant
-from gazebias.sessions.design.bandit_plans import draw_schedule
-from gazebias.sessions.design.symbols import image_files
+from gazebias.sessions.bandit.plans import draw_schedule
+from gazebias.sessions.bandit.symbols import image_files
 from gazebias.sessions.session import Session
 from gazebias.sessions.settings.study import Study, Task
 from gazebias.sessions.storage.records import BanditPlan, Episode, SessionInfo
@@ -21,7 +21,7 @@ from gazebias.stimuli.fit import box_problems, patch_problems
 from gazebias.stimuli.geometry import Screen
 
 if TYPE_CHECKING:
-    from gazebias.analysis.bandit.language.model import Model
+    from gazebias.analysis.modelling.language.model import Model
 
 
 class PlayedTask(NamedTuple):
@@ -48,7 +48,7 @@ class PlayedTask(NamedTuple):
 
 
 def _bandit_player(session: Session, models: "Sequence[Model]") -> SyntheticParticipant:
-    from gazebias.experiments.synthetic.bandit import BanditPlayer
+    from gazebias.experiments.bandit.synthetic import BanditPlayer
 
     return BanditPlayer(session, models)
 
@@ -60,7 +60,7 @@ def _bandit_population(study: Study, models: "Sequence[Model]") -> object:
 
 
 def _saccade_player(session: Session, _models: "Sequence[Model]") -> SyntheticParticipant:
-    from gazebias.experiments.synthetic.saccade import SaccadePlayer
+    from gazebias.experiments.saccade.synthetic import SaccadePlayer
 
     return SaccadePlayer(session)
 

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
+from gazebias.sessions.bandit.points import bandit_points
 from gazebias.sessions.session import Session
 from gazebias.sessions.settings.study import Task
-from gazebias.sessions.trials.bandit_points import bandit_points
 from gazebias.sessions.trials.task_rows import bandit_rows, saccade_rows
 
 

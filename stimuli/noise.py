@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from gazebias.sessions.settings.saccade import PatchSettings
+from gazebias.sessions.saccade.settings import PatchSettings
 from gazebias.stimuli.scene import Patch
 
 # How fast the annulus fades outwards, and how sharp its inner edge is, in units of the radius.

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from PIL import Image, ImageDraw
 
-from gazebias.sessions.settings.saccade import PatchSettings
+from gazebias.sessions.saccade.settings import PatchSettings
 from gazebias.stimuli.noise import patch_levels, radii
 from gazebias.stimuli.scene import WHITE, Box, Cross, Disc, Patch, Ring, Stimulus, Symbol
 from gazebias.stimuli.symbols import built_in_symbol

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
-from gazebias.sessions.design.symbols import LATTICE_SYMBOLS
+from gazebias.sessions.bandit.symbols import LATTICE_SYMBOLS
 from gazebias.sessions.errors import GazebiasError
 
 Grid = NDArray[np.float64]

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gazebias.analysis.bandit.language.tracing import SIDES
+from gazebias.analysis.modelling.language.tracing import SIDES
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.tables import scaled_rewards
 

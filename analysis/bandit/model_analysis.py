@@ -9,12 +9,6 @@ from operator import attrgetter
 import pandas as pd
 
 from gazebias.analysis.bandit.choices import Choices, arrange, has_gaze, seen_by_role
-from gazebias.analysis.bandit.fitting import comparison
-from gazebias.analysis.bandit.fitting.design import varying
-from gazebias.analysis.bandit.fitting.draws import pooled
-from gazebias.analysis.bandit.fitting.fit import Fit, fit_model
-from gazebias.analysis.bandit.fitting.rates import person_rates
-from gazebias.analysis.bandit.language.model import Model
 from gazebias.analysis.bandit.models import CELLS, DEFAULT_MODELS, MODELS, find_models, paper_model
 from gazebias.analysis.bandit.models.wide import NAME as WIDE
 from gazebias.analysis.bandit.simulation.predictive import Checks, predictive_checks
@@ -22,10 +16,16 @@ from gazebias.analysis.bandit.verdict.judgement import Judgement, judge
 from gazebias.analysis.bandit.verdict.measures import Key, Measures
 from gazebias.analysis.contrasts.contrast import Estimate
 from gazebias.analysis.contrasts.factors import level_name
+from gazebias.analysis.modelling.fitting import comparison
+from gazebias.analysis.modelling.fitting.design import varying
+from gazebias.analysis.modelling.fitting.draws import pooled
+from gazebias.analysis.modelling.fitting.fit import Fit, fit_model
+from gazebias.analysis.modelling.fitting.rates import person_rates
+from gazebias.analysis.modelling.language.model import Model
 from gazebias.analysis.resampling import bootstrap_mean, bootstrap_table
+from gazebias.sessions.bandit.analysis_settings import BanditAnalysisSettings
 from gazebias.sessions.progress import Progress, silent, tracked
 from gazebias.sessions.seeds import random_stream
-from gazebias.sessions.settings.bandit_analysis import BanditAnalysisSettings
 
 # Whoever names one of these is asking whether there is a bias beyond habits.
 ASKING_FOR_VERDICT = {WIDE, "m5p", "m6p"}

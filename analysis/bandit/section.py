@@ -9,14 +9,14 @@ from gazebias.analysis.bandit.behaviour.gaze_blocks import gaze_part
 from gazebias.analysis.bandit.behaviour.inclusion import included_rows, inclusion_log
 from gazebias.analysis.bandit.behaviour.summary import Bootstrap
 from gazebias.analysis.bandit.choices import answered, has_gaze
-from gazebias.analysis.bandit.language.model import Model
 from gazebias.analysis.bandit.models import find_models
 from gazebias.analysis.bandit.report.findings import model_findings
 from gazebias.analysis.contrasts.factors import columns_to_compare, factor_of
+from gazebias.analysis.modelling.language.model import Model
 from gazebias.analysis.report.blocks import Paragraph, Section
 from gazebias.analysis.report.trials import analysed_trials
+from gazebias.sessions.bandit.analysis_settings import BanditAnalysisSettings
 from gazebias.sessions.progress import Progress, silent
-from gazebias.sessions.settings.bandit_analysis import BanditAnalysisSettings
 from gazebias.sessions.tables import analysed_rows
 
 TITLE = "Bandit task"

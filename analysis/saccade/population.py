@@ -8,9 +8,9 @@ import numpy as np
 
 from gazebias.analysis.contrasts.factors import level_name
 from gazebias.analysis.saccade.observer import ObserverParameters
+from gazebias.sessions.bandit.analysis_settings import PER_SD
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.seeds import random_stream
-from gazebias.sessions.settings.bandit_analysis import PER_SD
 from gazebias.sessions.settings.saccade_analysis import (
     MAX_SAMPLES,
     MAX_SIGMA_PERIPHERY,

@@ -21,9 +21,9 @@ from gazebias.analysis.saccade.power_design import (
 from gazebias.analysis.saccade.power_jobs import study_once
 from gazebias.analysis.saccade.report import power_wording as wording
 from gazebias.analysis.saccade.simulate import planned_trials
+from gazebias.sessions.bandit.analysis_settings import PER_SD
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.progress import Progress, silent
-from gazebias.sessions.settings.bandit_analysis import PER_SD
 from gazebias.sessions.settings.study import Study
 
 SIZES = (2, 3, 5, 10, 20)

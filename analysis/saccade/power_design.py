@@ -9,9 +9,9 @@ from gazebias.analysis.contrasts.factors import MOST_LEVELS
 from gazebias.analysis.saccade.bias import informative_columns
 from gazebias.analysis.saccade.simulate import WITHIN_PEOPLE, simulate_cohort
 from gazebias.analysis.saccade.weights import fit_weights
+from gazebias.sessions.bandit.analysis_settings import PER_SD
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.seeds import random_stream
-from gazebias.sessions.settings.bandit_analysis import PER_SD
 from gazebias.sessions.settings.saccade_analysis import SaccadeCohort
 from gazebias.sessions.settings.study import Study
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from gazebias.analysis.bandit.language.model import Model
 from gazebias.analysis.bandit.models import find_models
 from gazebias.analysis.gaze.trace import STEP_MS, TOLERANCE_DEG
+from gazebias.analysis.modelling.language.model import Model
 from gazebias.analysis.report.blocks import Paragraph, Section, Viewer
 from gazebias.analysis.report.out_folder import OutFolder
 from gazebias.analysis.report.pages import BANNERS

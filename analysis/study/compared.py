@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from gazebias.analysis.bandit.language.model import Model
 from gazebias.analysis.contrasts.factors import columns_to_compare, factor_of
 from gazebias.analysis.contrasts.matrices import crossed
+from gazebias.analysis.modelling.language.model import Model
 from gazebias.sessions.tables import (
     analysed_rows,
     read_participants,

@@ -14,11 +14,11 @@ from gazebias.analysis.study.survey import stored_samples, survey_gaze
 from gazebias.analysis.study.tracker_files import FileCheck, complete_from_files
 from gazebias.analysis.study.viewer import viewed_session
 from gazebias.sessions.progress import Progress, silent
+from gazebias.sessions.saccade.landings import with_landings
 from gazebias.sessions.session import Session
 from gazebias.sessions.settings.rig import Eye
 from gazebias.sessions.storage.records import SegmentStart, SessionInfo, TrackerConnected
 from gazebias.sessions.storage.verify import read_verified
-from gazebias.sessions.trials.landings import with_landings
 
 TRIAL_KEY = ["participant", "visit", "trial"]
 DWELL_COLUMNS = ["left_dwell", "right_dwell", "gaze_lost_share"]

@@ -11,7 +11,7 @@ from gazebias.analysis.gaze.dwell import in_rectangle
 from gazebias.experiments.bandit.scenes import Outcomes
 from gazebias.experiments.engine.gaze_steps import LAPSE_TOLERANCE_MS, LINK_PATIENCE_MS
 from gazebias.experiments.engine.steps import Inputs, Show, Steps, Wait, show_at
-from gazebias.sessions.settings.bandit import Side
+from gazebias.sessions.bandit.settings import Side
 from gazebias.sessions.storage.samples import Samples
 from gazebias.stimuli.scene import Phase
 

@@ -5,7 +5,7 @@ from itertools import groupby
 
 from gazebias.experiments.engine.context import Context
 from gazebias.experiments.engine.wording import filled
-from gazebias.sessions.settings.bandit import BanditSettings
+from gazebias.sessions.bandit.settings import BanditSettings
 from gazebias.sessions.settings.instructions import BanditInstructions, Page, Question
 from gazebias.sessions.storage.records import BanditPlan
 

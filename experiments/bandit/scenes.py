@@ -7,7 +7,7 @@ from gazebias.experiments.engine.context import Context
 from gazebias.experiments.engine.gaze_steps import GazeWindow
 from gazebias.experiments.engine.pages import CAPTION_DOWN, PICTURE_DOWN
 from gazebias.experiments.engine.wording import filled
-from gazebias.sessions.settings.bandit import Side
+from gazebias.sessions.bandit.settings import Side
 from gazebias.stimuli.geometry import Point
 from gazebias.stimuli.scene import (
     BLACK,

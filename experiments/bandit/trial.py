@@ -22,8 +22,8 @@ from gazebias.experiments.engine.steps import (
     stimuli_of,
     wait_until,
 )
+from gazebias.sessions.bandit.settings import Side
 from gazebias.sessions.seeds import random_stream
-from gazebias.sessions.settings.bandit import Side
 from gazebias.sessions.storage.records import BanditPlan, Choice, Flip
 from gazebias.sessions.storage.samples import Samples
 from gazebias.stimuli.geometry import Rectangle

@@ -16,11 +16,11 @@ from gazebias.experiments.engine.steps import Inputs, Show, Steps
 from gazebias.experiments.saccade import scenes
 from gazebias.experiments.saccade.frame import framed_trial
 from gazebias.experiments.trigger import INTERVAL_MS
+from gazebias.sessions.saccade.landings import measure_landings
 from gazebias.sessions.seeds import random_stream
 from gazebias.sessions.storage.records import Flip
 from gazebias.sessions.storage.samples import Samples
 from gazebias.sessions.trials.columns import SACCADE_NUMBERS
-from gazebias.sessions.trials.landings import measure_landings
 from gazebias.stimuli.geometry import Rectangle
 from gazebias.stimuli.lattice import DIRECTION_STEP_DEG, PAIRS_PER_TRIAL, LatticePosition, Pair
 from gazebias.stimuli.scene import Patch, Phase, Placed, Scene

@@ -7,17 +7,17 @@ from pathlib import Path
 
 from joblib import Parallel, cpu_count, delayed
 
-from gazebias.analysis.bandit.language.model import Model
+from gazebias.analysis.modelling.language.model import Model
 from gazebias.experiments.tasks import TASKS
 from gazebias.experiments.visit.equipment import Equipment
 from gazebias.experiments.visit.planning import VisitRequest
 from gazebias.experiments.visit.run import run_visit
+from gazebias.sessions.bandit.analysis_settings import PER_SD
 from gazebias.sessions.cohort.inventory import take_inventory
 from gazebias.sessions.cohort.register import editing_register
 from gazebias.sessions.design.allocation import cell_for_place, planned_sessions
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.progress import Progress, silent
-from gazebias.sessions.settings.bandit_analysis import PER_SD
 from gazebias.sessions.settings.files import load_settings
 from gazebias.sessions.settings.study import Study, Task
 from gazebias.sessions.storage.layout import session_name

@@ -24,7 +24,7 @@ from gazebias.sessions.storage.layout import symbol_path
 from gazebias.stimuli.painter import Painter
 
 if TYPE_CHECKING:
-    from gazebias.analysis.bandit.language.model import Model
+    from gazebias.analysis.modelling.language.model import Model
     from gazebias.hardware.window import Window
 
 

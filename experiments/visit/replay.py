@@ -7,11 +7,11 @@ from gazebias.experiments.engine.context import Context, Script
 from gazebias.experiments.engine.gaze_check import GazeCheck
 from gazebias.experiments.engine.steps import Inputs, Interrupted, Save, Show, Wait
 from gazebias.experiments.tasks import TASKS
+from gazebias.sessions.saccade.landings import with_landings
 from gazebias.sessions.session import Session
 from gazebias.sessions.storage.files import plain
 from gazebias.sessions.storage.records import Choice, Episode, SegmentStart
 from gazebias.sessions.storage.samples import Samples
-from gazebias.sessions.trials.landings import with_landings
 
 SCRIPTS: dict[str, type[Script]] = {
     GazeCheck.kind: GazeCheck,

@@ -14,11 +14,11 @@ from gazebias.sessions.cohort.inventory import Inventory, Problem, SessionEntry
 from gazebias.sessions.cohort.register import read_register
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.progress import Progress, tracked
+from gazebias.sessions.saccade.landings import with_landings
 from gazebias.sessions.session import Session
 from gazebias.sessions.storage.folders import long_path
 from gazebias.sessions.storage.records import Choice, Episode, Source
 from gazebias.sessions.storage.verify import damage_and_remedy
-from gazebias.sessions.trials.landings import with_landings
 
 
 def write_bids(

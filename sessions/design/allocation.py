@@ -2,7 +2,7 @@
 
 import math
 
-from gazebias.sessions.design.symbols import main_symbols
+from gazebias.sessions.bandit.symbols import main_symbols
 from gazebias.sessions.seeds import random_stream
 from gazebias.sessions.settings.conditions import TaskSettings
 from gazebias.sessions.settings.study import Study, Task

@@ -56,7 +56,7 @@ def load_settings(
 
 def _schedule(study: Study, study_folder: Path, is_shortened: bool) -> Change:
     """The trials of bandit.schedule_file. Only a command may ask for fewer than it has."""
-    from gazebias.sessions.design.schedule_file import read_schedule
+    from gazebias.sessions.bandit.schedule_file import read_schedule
 
     path = study_folder / study.bandit.schedule_file
     trials = read_schedule(path, study.bandit)

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, FiniteFloat
 
-from gazebias.sessions.settings.bandit_analysis import Level
+from gazebias.sessions.bandit.analysis_settings import Level
 from gazebias.sessions.settings.base import Probability, Settings
 
 # The periphery is never sharper than the fovea, and past the upper bound it is blind.

@@ -5,14 +5,14 @@ from typing import Annotated, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
-from gazebias.sessions.settings.bandit import BanditSettings
-from gazebias.sessions.settings.bandit_analysis import BanditAnalysisSettings, BanditCohort
+from gazebias.sessions.bandit.analysis_settings import BanditAnalysisSettings, BanditCohort
+from gazebias.sessions.bandit.settings import BanditSettings
+from gazebias.sessions.saccade.settings import SaccadeSettings
 from gazebias.sessions.settings.base import AnyCase, Probability, Settings
 from gazebias.sessions.settings.conditions import MAX_LEVELS, LevelName, TaskSettings
 from gazebias.sessions.settings.gaze import GazeSettings
 from gazebias.sessions.settings.instructions import Instructions
 from gazebias.sessions.settings.rig import WholeNumber
-from gazebias.sessions.settings.saccade import SaccadeSettings
 from gazebias.sessions.settings.saccade_analysis import SaccadeAnalysisSettings, SaccadeCohort
 from gazebias.sessions.settings.trigger import TriggerSettings
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from gazebias.sessions.settings.bandit import Feedback, Side
+from gazebias.sessions.bandit.settings import Feedback, Side
 from gazebias.sessions.settings.rig import Eye, Rig
 from gazebias.sessions.settings.study import Study, Task
 from gazebias.sessions.storage.files import FORMAT_VERSION

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
+from gazebias.sessions.saccade.landings import with_landings
 from gazebias.sessions.session import Session
 from gazebias.sessions.storage.records import Choice, Episode
-from gazebias.sessions.trials.landings import with_landings
 
 
 def bandit_rows(session: Session) -> Iterator[dict[str, Any]]:

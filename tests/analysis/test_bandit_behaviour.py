@@ -8,7 +8,7 @@ from scipy.stats import chi2_contingency
 from gazebias.analysis.bandit.behaviour import looking
 from gazebias.analysis.bandit.behaviour.inclusion import inclusion_log
 from gazebias.analysis.bandit.behaviour.performance import learning_curves, performance
-from gazebias.sessions.settings.bandit_analysis import BanditAnalysisSettings
+from gazebias.sessions.bandit.analysis_settings import BanditAnalysisSettings
 from support.bandit_cohorts import FEEDBACK_MS, cohort_trials, looks_of, with_guesser
 
 DEFAULTS = BanditAnalysisSettings()

@@ -11,7 +11,7 @@ from gazebias.analysis.bandit.behaviour.inclusion import inclusion_log
 from gazebias.analysis.bandit.behaviour.performance import learning_curves
 from gazebias.analysis.bandit.behaviour.summary import Bootstrap
 from gazebias.analysis.report.write import write_report
-from gazebias.sessions.settings.bandit_analysis import BanditAnalysisSettings
+from gazebias.sessions.bandit.analysis_settings import BanditAnalysisSettings
 from gazebias.sessions.tables import check_trials, read_trials
 from support.bandit_cohorts import cohort_trials, looks_of
 from support.trial_tables import played, without_unchosen

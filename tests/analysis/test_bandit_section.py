@@ -8,8 +8,8 @@ from gazebias.analysis.bandit.agents.strategies import fitted_population
 from gazebias.analysis.bandit.section import bandit_section
 from gazebias.analysis.report.blocks import Figure, Paragraph
 from gazebias.analysis.report.write import write_report
+from gazebias.sessions.bandit.analysis_settings import BanditAnalysisSettings
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.settings.bandit_analysis import BanditAnalysisSettings
 from gazebias.sessions.tables import check_trials
 from support.bandit_cohorts import cohort_trials, looks_of, with_guesser
 

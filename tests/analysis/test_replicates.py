@@ -3,7 +3,7 @@ import pytest
 
 from gazebias.analysis import replicate_blocks, replicates
 from gazebias.analysis.replicates import run_jobs
-from gazebias.sessions.settings.bandit import BanditSettings
+from gazebias.sessions.bandit.settings import BanditSettings
 from support.jobs import draw_number
 
 

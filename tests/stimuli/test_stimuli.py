@@ -9,8 +9,8 @@ from PIL import Image
 
 from gazebias.experiments.tasks import screen_problems
 from gazebias.sessions.errors import GazebiasError
+from gazebias.sessions.saccade.settings import PatchSettings
 from gazebias.sessions.settings.rig import ScreenSettings
-from gazebias.sessions.settings.saccade import PatchSettings
 from gazebias.sessions.settings.study import Study
 from gazebias.stimuli.geometry import Rectangle, Screen
 from gazebias.stimuli.lattice import Lattice, LatticePosition

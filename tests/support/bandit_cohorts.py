@@ -5,7 +5,7 @@ import pandas as pd
 
 from gazebias.analysis.bandit.simulation.cohort import simulate_cohort
 from gazebias.analysis.bandit.simulation.population import Population
-from gazebias.sessions.settings.bandit_analysis import BanditAnalysisSettings, BanditCohort
+from gazebias.sessions.bandit.analysis_settings import BanditAnalysisSettings, BanditCohort
 from gazebias.sessions.settings.study import Study
 
 FEEDBACK_MS = 3000.0

@@ -12,15 +12,15 @@ from numba import njit
 from numpy.typing import NDArray
 
 from gazebias.analysis.bandit.agents.strategies import AGENT, STRATEGIES
-from gazebias.analysis.bandit.compiler.batches import aligned_zeros
-from gazebias.analysis.bandit.compiler.machine_code import address_of
-from gazebias.analysis.bandit.compiler.program import MOST_LANES as LANES
-from gazebias.analysis.bandit.compiler.vectors import ADDRESS, FLOAT, INT32, INT64, Vectors
-from gazebias.analysis.bandit.language.expression import placeholder, where
-from gazebias.analysis.bandit.language.tracing import SIDES, State, fact
 from gazebias.analysis.bandit.models import CELLS
 from gazebias.analysis.bandit.simulation.play import by_fact
-from gazebias.sessions.design.bandit_schedule import walk_rates
+from gazebias.analysis.modelling.compiler.batches import aligned_zeros
+from gazebias.analysis.modelling.compiler.machine_code import address_of
+from gazebias.analysis.modelling.compiler.program import MOST_LANES as LANES
+from gazebias.analysis.modelling.compiler.vectors import ADDRESS, FLOAT, INT32, INT64, Vectors
+from gazebias.analysis.modelling.language.expression import placeholder, where
+from gazebias.analysis.modelling.language.tracing import SIDES, State, fact
+from gazebias.sessions.bandit.schedule import walk_rates
 
 # Agents are padded to a multiple of this: the first vector, and a loop over at least one more.
 AGENT_MULTIPLE = 2 * LANES

@@ -13,8 +13,8 @@ from gazebias.analysis.bandit.agents.strategies import GRIDS, Population
 from gazebias.analysis.bandit.models import CELLS
 from gazebias.analysis.report.blocks import Block, Heading, Paragraph, Section, Table
 from gazebias.analysis.resampling import Z_95
+from gazebias.sessions.bandit.settings import BanditSettings
 from gazebias.sessions.progress import Progress, silent
-from gazebias.sessions.settings.bandit import BanditSettings
 
 
 def agents_section(

@@ -20,13 +20,13 @@ from gazebias.analysis.bandit.agents.strategies import (
     grid_rates,
     strategy_rates,
 )
-from gazebias.analysis.bandit.compiler.batches import aligned_zeros
 from gazebias.analysis.bandit.models import CELLS
-from gazebias.sessions.design.bandit_schedule import Schedules, main_schedules
+from gazebias.analysis.modelling.compiler.batches import aligned_zeros
+from gazebias.sessions.bandit.schedule import Schedules, main_schedules
+from gazebias.sessions.bandit.settings import BanditSettings
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.progress import Progress, silent
 from gazebias.sessions.seeds import derive_seed
-from gazebias.sessions.settings.bandit import BanditSettings
 
 NOT_SIMULATED = (
     *("conditions", "blocks", "schedule_file", "feedback", "no_feedback_share", "forced_share"),

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gazebias.analysis.bandit.language.expression import Value, where
-from gazebias.analysis.bandit.language.model import Model, Parameter
 from gazebias.analysis.bandit.models import CELLS
 from gazebias.analysis.bandit.models.paper import update
+from gazebias.analysis.modelling.language.expression import Value, where
+from gazebias.analysis.modelling.language.model import Model, Parameter
 from gazebias.sessions.errors import GazebiasError
 
 STRATEGIES = ("observed", "highest", "average")

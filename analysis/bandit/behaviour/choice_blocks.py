@@ -17,7 +17,7 @@ from gazebias.analysis.bandit.behaviour.summary import Bootstrap, by_name, headl
 from gazebias.analysis.bandit.models import CELLS
 from gazebias.analysis.report.blocks import Heading, Paragraph, Section, Table
 from gazebias.analysis.report.wording import counted, file_word, listed
-from gazebias.sessions.settings.bandit_analysis import BanditAnalysisSettings
+from gazebias.sessions.bandit.analysis_settings import BanditAnalysisSettings
 from gazebias.sessions.tables import chosen_first, scaled_rewards
 
 

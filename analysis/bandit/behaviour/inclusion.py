@@ -8,7 +8,7 @@ from scipy.special import chdtrc, xlogy
 
 from gazebias.analysis.bandit.behaviour.performance import is_free_choice, rate_differences
 from gazebias.analysis.logistic import fit_logistic
-from gazebias.sessions.settings.bandit_analysis import BanditAnalysisSettings
+from gazebias.sessions.bandit.analysis_settings import BanditAnalysisSettings
 from gazebias.sessions.tables import symbol_numbers
 
 PASSED, FAILED, UNTESTED = "passed", "failed", "not tested"

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from gazebias.analysis.bandit.language.model import Model
 from gazebias.analysis.bandit.models.paper import PAPER, WITH_TRACE
 from gazebias.analysis.bandit.models.rivals import ADDITIONS, RIVALS
 from gazebias.analysis.bandit.models.wide import NAME as WIDE
 from gazebias.analysis.bandit.models.wide import wide_model
+from gazebias.analysis.modelling.language.model import Model
+from gazebias.sessions.bandit.analysis_settings import BanditAnalysisSettings
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.settings.bandit_analysis import BanditAnalysisSettings
 
 DEFAULT_MODELS = (*PAPER, *WITH_TRACE, wide_model())
 MODELS = {model.name: model for model in (*DEFAULT_MODELS, *RIVALS)}

@@ -4,9 +4,9 @@ import runpy
 from collections.abc import Iterable
 from pathlib import Path
 
-from gazebias.analysis.bandit.language.model import Model
-from gazebias.analysis.bandit.language.source_lines import failing_line
 from gazebias.analysis.bandit.models import MODELS
+from gazebias.analysis.modelling.language.model import Model
+from gazebias.analysis.modelling.language.source_lines import failing_line
 from gazebias.sessions.errors import GazebiasError
 
 

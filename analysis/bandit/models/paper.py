@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from gazebias.analysis.bandit.language.expression import Value, exp, logistic
-from gazebias.analysis.bandit.language.model import Model, Parameter
+from gazebias.analysis.modelling.language.expression import Value, exp, logistic
+from gazebias.analysis.modelling.language.model import Model, Parameter
 
 # What each effect multiplies, in the logit of the learning rate.
 EFFECTS = {

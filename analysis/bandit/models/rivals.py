@@ -3,10 +3,10 @@
 from dataclasses import replace
 from typing import Any
 
-from gazebias.analysis.bandit.language.expression import Value, exp, log, logistic
-from gazebias.analysis.bandit.language.model import Model, Parameter
-from gazebias.analysis.bandit.language.tracing import call
 from gazebias.analysis.bandit.models.paper import LOG_TAU, m1, update
+from gazebias.analysis.modelling.language.expression import Value, exp, log, logistic
+from gazebias.analysis.modelling.language.model import Model, Parameter
+from gazebias.analysis.modelling.language.tracing import call
 
 MIDPOINT = 0.5
 

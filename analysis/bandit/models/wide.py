@@ -3,10 +3,10 @@
 from dataclasses import replace
 from typing import Any
 
-from gazebias.analysis.bandit.language.expression import Value, exp, logistic
-from gazebias.analysis.bandit.language.model import Model, Parameter
 from gazebias.analysis.bandit.models.paper import EFFECT, INTERCEPT, LOG_TAU, update
 from gazebias.analysis.bandit.models.rivals import with_lapses
+from gazebias.analysis.modelling.language.expression import Value, exp, logistic
+from gazebias.analysis.modelling.language.model import Model, Parameter
 
 NAME = "wide"
 # Traces of earlier choices, from the last choice alone to a slow habit.

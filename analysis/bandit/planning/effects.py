@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import brentq
 
-from gazebias.analysis.bandit.language.tracing import fact
 from gazebias.analysis.bandit.models.wide import USUAL_DWELL
 from gazebias.analysis.bandit.simulation.population import Population
 from gazebias.analysis.bandit.verdict.measures import rates_of
+from gazebias.analysis.modelling.language.tracing import fact
+from gazebias.sessions.bandit.analysis_settings import PER_SD
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.settings.bandit_analysis import PER_SD
 
 # In the paper's coding, this raises both confirmatory logits and lowers the other two alike.
 TOWARDS_CONFIRMATION = {"intercept": 0.25, "rewarded": -0.5, "chosen": -0.5, "interaction": 1.0}

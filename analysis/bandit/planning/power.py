@@ -10,18 +10,18 @@ import pandas as pd
 from gazebias.analysis import replicate_blocks as shared
 from gazebias.analysis.bandit.behaviour.inclusion import included_rows, inclusion_log
 from gazebias.analysis.bandit.choices import arrange
-from gazebias.analysis.bandit.language.model import Model
 from gazebias.analysis.bandit.planning.effects import Aim, Aims, aims_of, with_bias
 from gazebias.analysis.bandit.simulation.cohort import planned_trials, play_plans
 from gazebias.analysis.bandit.simulation.population import Population
 from gazebias.analysis.bandit.verdict.judgement import judge
 from gazebias.analysis.contrasts.factors import columns_to_compare
+from gazebias.analysis.modelling.language.model import Model
 from gazebias.analysis.replicates import Result, run_jobs
 from gazebias.analysis.report.blocks import Block, Draft, Heading, Paragraph, Section, Table
 from gazebias.analysis.report.wording import counted
+from gazebias.sessions.bandit.analysis_settings import BanditCohort
 from gazebias.sessions.progress import Progress, silent
 from gazebias.sessions.seeds import derive_seed, random_stream
-from gazebias.sessions.settings.bandit_analysis import BanditCohort
 from gazebias.sessions.settings.study import Study
 
 SIZES = (2, 4, 8, 16, 29)

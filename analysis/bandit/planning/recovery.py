@@ -8,18 +8,18 @@ import pandas as pd
 
 from gazebias.analysis import replicate_blocks as shared
 from gazebias.analysis.bandit.choices import has_gaze
-from gazebias.analysis.bandit.fitting import Fit, fit_model
-from gazebias.analysis.bandit.language.model import Model
 from gazebias.analysis.bandit.models import find_models
 from gazebias.analysis.bandit.simulation.cohort import simulate_cohort
 from gazebias.analysis.bandit.simulation.population import Population
 from gazebias.analysis.contrasts.factors import columns_to_compare
+from gazebias.analysis.modelling.fitting import Fit, fit_model
+from gazebias.analysis.modelling.language.model import Model
 from gazebias.analysis.replicates import Result, run_jobs
 from gazebias.analysis.report.blocks import Heading, Paragraph, Section, Table
 from gazebias.analysis.report.wording import counted
+from gazebias.sessions.bandit.analysis_settings import BanditCohort
 from gazebias.sessions.progress import Progress, silent
 from gazebias.sessions.seeds import derive_seed, random_stream
-from gazebias.sessions.settings.bandit_analysis import BanditCohort
 from gazebias.sessions.settings.study import Study
 
 DEFAULT_MODELS = ("m1", "m5", "m6", "m1p")

@@ -7,9 +7,6 @@ from typing import Any
 import pandas as pd
 
 from gazebias.analysis.bandit.choices import answered
-from gazebias.analysis.bandit.fitting import comparison
-from gazebias.analysis.bandit.fitting.loo import MAX_PARETO_K
-from gazebias.analysis.bandit.language.model import Model
 from gazebias.analysis.bandit.model_analysis import (
     KINDS,
     ModelAnalysis,
@@ -23,11 +20,14 @@ from gazebias.analysis.bandit.report.notes import data_notes, lost_gaze_count
 from gazebias.analysis.bandit.report.results import model_results
 from gazebias.analysis.bandit.report.verdict import verdict_part
 from gazebias.analysis.bandit.verdict.judgement import Verdict
+from gazebias.analysis.modelling.fitting import comparison
+from gazebias.analysis.modelling.fitting.loo import MAX_PARETO_K
+from gazebias.analysis.modelling.language.model import Model
 from gazebias.analysis.report.blocks import Block, Chains, Figure, Heading, Paragraph, Table
 from gazebias.analysis.report.vocabulary import in_words
 from gazebias.analysis.report.wording import columns_in_words, listed
+from gazebias.sessions.bandit.analysis_settings import BanditAnalysisSettings
 from gazebias.sessions.progress import Progress, silent
-from gazebias.sessions.settings.bandit_analysis import BanditAnalysisSettings
 
 AGENTS_NOTE = (
     "To see what these learning rates earn (the paper's Figures 6 to 8), run gazebias agents "

@@ -9,11 +9,11 @@ from arviz_stats.base import array_stats
 from matplotlib.axes import Axes
 
 from gazebias.analysis.bandit.choices import by_side
-from gazebias.analysis.bandit.fitting.draws import pooled
-from gazebias.analysis.bandit.fitting.fit import Fit
 from gazebias.analysis.bandit.models import CELLS
 from gazebias.analysis.bandit.models.paper import PAPER
 from gazebias.analysis.bandit.simulation.predictive import BETTER_RECORD, NEXT_CHOICE, PARTS, Checks
+from gazebias.analysis.modelling.fitting.draws import pooled
+from gazebias.analysis.modelling.fitting.fit import Fit
 from gazebias.analysis.report import style
 from gazebias.analysis.report.blocks import Figure
 from gazebias.analysis.report.vocabulary import in_words

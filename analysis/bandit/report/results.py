@@ -3,9 +3,9 @@
 from dataclasses import asdict
 from typing import Any
 
-from gazebias.analysis.bandit.fitting.fit import Fit
 from gazebias.analysis.bandit.model_analysis import ModelAnalysis, PapersRates, checks_passed
 from gazebias.analysis.bandit.models import CELLS
+from gazebias.analysis.modelling.fitting.fit import Fit
 
 
 def model_results(found: ModelAnalysis) -> dict[str, Any]:

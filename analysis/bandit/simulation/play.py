@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from gazebias.analysis.bandit.choices import Choices, Floats
-from gazebias.analysis.bandit.language.expression import Value
-from gazebias.analysis.bandit.language.learners import Learners
-from gazebias.analysis.bandit.language.tracing import FEEDBACK, SIDES, Step
+from gazebias.analysis.modelling.language.expression import Value
+from gazebias.analysis.modelling.language.learners import Learners
+from gazebias.analysis.modelling.language.tracing import FEEDBACK, SIDES, Step
 
 # From a trial's number and its rewards, to its dwells and whether each outcome was seen. Arrays
 # have the chosen outcome first, then the other.

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from gazebias.analysis.bandit.choices import Choices
-from gazebias.analysis.bandit.language.expression import Value, placeholder
-from gazebias.analysis.bandit.language.model import Model
-from gazebias.analysis.bandit.language.tracing import Step, fact
 from gazebias.analysis.bandit.models import find_model, require_known
+from gazebias.analysis.modelling.language.expression import Value, placeholder
+from gazebias.analysis.modelling.language.model import Model
+from gazebias.analysis.modelling.language.tracing import Step, fact
+from gazebias.sessions.bandit.analysis_settings import PER_SD, BanditAnalysisSettings, BanditCohort
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.settings.bandit_analysis import PER_SD, BanditAnalysisSettings, BanditCohort
 
 USUAL_SCALE = 0.4
 

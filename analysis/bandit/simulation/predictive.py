@@ -8,11 +8,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gazebias.analysis.bandit.choices import Choices, Floats
-from gazebias.analysis.bandit.fitting.draws import evenly_spaced, pooled
-from gazebias.analysis.bandit.fitting.fit import Fit
-from gazebias.analysis.bandit.language.tracing import FEEDBACK
 from gazebias.analysis.bandit.models import CELLS
 from gazebias.analysis.bandit.simulation.play import play
+from gazebias.analysis.modelling.fitting.draws import evenly_spaced, pooled
+from gazebias.analysis.modelling.fitting.fit import Fit
+from gazebias.analysis.modelling.language.tracing import FEEDBACK
 
 REPLICATES = 200
 # Of trials, at most, played at once.

@@ -9,18 +9,18 @@ import numpy as np
 import pandas as pd
 
 from gazebias.analysis.bandit.choices import Choices, Floats, has_gaze, seen_by_role
-from gazebias.analysis.bandit.fitting.design import varying
-from gazebias.analysis.bandit.fitting.draws import pooled, summarise
-from gazebias.analysis.bandit.fitting.fit import Fit, fit_model
-from gazebias.analysis.bandit.language.model import Model
 from gazebias.analysis.bandit.models.wide import wide_model
 from gazebias.analysis.bandit.verdict.measures import Key, Measures
 from gazebias.analysis.bandit.verdict.twins import MOST, Twin, calibrated_all, twins_of
 from gazebias.analysis.contrasts.contrast import Contrast, Estimate, level_values, reliability_of
 from gazebias.analysis.contrasts.factors import Factor, level_name
+from gazebias.analysis.modelling.fitting.design import varying
+from gazebias.analysis.modelling.fitting.draws import pooled, summarise
+from gazebias.analysis.modelling.fitting.fit import Fit, fit_model
+from gazebias.analysis.modelling.language.model import Model
+from gazebias.sessions.bandit.analysis_settings import BanditAnalysisSettings
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.progress import Progress, silent
-from gazebias.sessions.settings.bandit_analysis import BanditAnalysisSettings
 
 Verdict = Literal["confirmation", "positivity", "reverse", "undecided"]
 # In SDs from 0: where a claim starts, and from where re-centring could carry an estimate there.

@@ -9,20 +9,20 @@ import pandas as pd
 from scipy.special import logit
 
 from gazebias.analysis.bandit.choices import Floats, seen_by_role
-from gazebias.analysis.bandit.fitting.design import Design
-from gazebias.analysis.bandit.fitting.draws import evenly_spaced
-from gazebias.analysis.bandit.language.expression import (
+from gazebias.analysis.bandit.models import CELLS
+from gazebias.analysis.bandit.models.wide import USUAL_SURPRISE
+from gazebias.analysis.contrasts.contrast import changes_between, level_values
+from gazebias.analysis.modelling.fitting.design import Design
+from gazebias.analysis.modelling.fitting.draws import evenly_spaced
+from gazebias.analysis.modelling.language.expression import (
     Expression,
     Value,
     evaluate,
     in_order,
     placeholder,
 )
-from gazebias.analysis.bandit.language.model import Model
-from gazebias.analysis.bandit.language.tracing import State, fact
-from gazebias.analysis.bandit.models import CELLS
-from gazebias.analysis.bandit.models.wide import USUAL_SURPRISE
-from gazebias.analysis.contrasts.contrast import changes_between, level_values
+from gazebias.analysis.modelling.language.model import Model
+from gazebias.analysis.modelling.language.tracing import State, fact
 
 # Rates are averaged over this many of the study's outcomes, as they fall in time and in dwell.
 OCCASIONS = 24

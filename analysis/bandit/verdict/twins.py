@@ -11,13 +11,13 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from gazebias.analysis.bandit.choices import Floats, seen_by_role
-from gazebias.analysis.bandit.fitting.draws import Draws, pooled
-from gazebias.analysis.bandit.fitting.fit import Fit
-from gazebias.analysis.bandit.fitting.reparameterisation import learned_from
-from gazebias.analysis.bandit.fitting.rounds import first_round
-from gazebias.analysis.bandit.fitting.sampler import sample
 from gazebias.analysis.bandit.simulation.play import by_fact, play
 from gazebias.analysis.bandit.verdict.measures import Key, Measures
+from gazebias.analysis.modelling.fitting.draws import Draws, pooled
+from gazebias.analysis.modelling.fitting.fit import Fit
+from gazebias.analysis.modelling.fitting.reparameterisation import learned_from
+from gazebias.analysis.modelling.fitting.rounds import first_round
+from gazebias.analysis.modelling.fitting.sampler import sample
 from gazebias.sessions.seeds import derive_seed, random_stream
 
 AT_ONCE = 8

@@ -9,7 +9,7 @@ import pandas as pd
 from gazebias.analysis.contrasts.contrast import SLOPE
 from gazebias.analysis.replicate_blocks import USUAL_POWER
 from gazebias.analysis.report.wording import counted
-from gazebias.sessions.settings.bandit_analysis import PER_SD
+from gazebias.sessions.bandit.analysis_settings import PER_SD
 from gazebias.sessions.settings.saccade_analysis import SaccadeCohort
 from gazebias.sessions.settings.study import Study
 

@@ -9,7 +9,7 @@ from gazebias.analysis.bandit.models.wide import NAME as WIDE
 from gazebias.analysis.report.blocks import Table
 from gazebias.analysis.report.vocabulary import in_words
 from gazebias.analysis.report.wording import columns_in_words, counted, listed
-from gazebias.sessions.settings.bandit_analysis import BanditAnalysisSettings
+from gazebias.sessions.bandit.analysis_settings import BanditAnalysisSettings
 from gazebias.sessions.settings.study import Study
 from gazebias.sessions.tables import analysed_rows
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from gazebias.analysis.report.wording import counted, listed
 from gazebias.analysis.study.methods.wording import blank, in_words
 from gazebias.analysis.study.review import Review
-from gazebias.sessions.settings.bandit import BanditSettings
+from gazebias.sessions.bandit.settings import BanditSettings
 from gazebias.sessions.settings.conditions import dotted
 
 FEEDBACK = {

@@ -16,9 +16,9 @@ from gazebias.analysis.study.quality.accuracy import (
 )
 from gazebias.analysis.study.quality.timing import frames_late, phase_durations, saccade_timing
 from gazebias.analysis.study.survey import GazeSurvey, set_rate_hz
+from gazebias.sessions.saccade.landings import with_landings
 from gazebias.sessions.session import Session
 from gazebias.sessions.storage.records import Choice, Comprehension, FoveaTest, Pause, SegmentStart
-from gazebias.sessions.trials.landings import with_landings
 
 MOUSE_NOTE = (
     "With a mouse, accuracy, precision, drift and the share of display changes made in flight "

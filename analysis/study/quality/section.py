@@ -17,8 +17,8 @@ from gazebias.analysis.study.quality.timing import STAMP_TOLERANCE_MS
 from gazebias.analysis.study.review import Review, stacked
 from gazebias.analysis.study.survey import PRECISION_EPISODES
 from gazebias.analysis.study.tracker_files import MATCHES
+from gazebias.sessions.saccade.landings import LANDED_SPEED_DEG_S
 from gazebias.sessions.storage.layout import session_name
-from gazebias.sessions.trials.landings import LANDED_SPEED_DEG_S
 
 ACCURACY_FORMULAS = (
     f"{FORMULAS['accuracy']} The validation is the tracker's own mean error, for the worst one "

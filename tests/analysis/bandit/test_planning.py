@@ -5,14 +5,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gazebias.analysis.bandit.fitting import fit_model
 from gazebias.analysis.bandit.planning import power, recovery
 from gazebias.analysis.bandit.planning.effects import aims_of, with_bias
 from gazebias.analysis.bandit.simulation.cohort import planned_trials
 from gazebias.analysis.bandit.simulation.population import Population
 from gazebias.analysis.bandit.verdict import judgement
+from gazebias.analysis.modelling.fitting import fit_model
+from gazebias.sessions.bandit.analysis_settings import BanditCohort
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.settings.bandit_analysis import BanditCohort
 from gazebias.sessions.settings.study import Study
 
 BRIEF = {"bandit": {"min_ess": 100, "max_rhat": 1.05}}

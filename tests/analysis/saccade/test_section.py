@@ -12,7 +12,7 @@ from gazebias.analysis.saccade.recovery import recovery_section
 from gazebias.analysis.saccade.recovery_jobs import exact_observer
 from gazebias.analysis.saccade.section import saccade_section
 from gazebias.analysis.saccade.simulate import simulate_cohort
-from gazebias.sessions.settings.saccade import SaccadeSettings
+from gazebias.sessions.saccade.settings import SaccadeSettings
 from gazebias.sessions.settings.saccade_analysis import SaccadeAnalysisSettings, SaccadeCohort
 from gazebias.sessions.settings.study import Study
 from gazebias.sessions.tables import check_trials

@@ -17,8 +17,8 @@ from gazebias.experiments.check.storage import check_backup, check_disk
 from gazebias.experiments.engine.gaze_check import TARGETS
 from gazebias.hardware.virtual_display import VirtualDisplay
 from gazebias.sessions.errors import GazebiasError
+from gazebias.sessions.saccade.settings import PatchSettings
 from gazebias.sessions.settings.files import load_settings
-from gazebias.sessions.settings.saccade import PatchSettings
 from gazebias.sessions.storage.records import KeyPress
 from gazebias.stimuli.scene import Box, Disc, Text
 from support.fake_pylink import ADDRESS, installed

@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from gazebias.analysis.bandit.fitting import fit_model
+from gazebias.analysis.modelling.fitting import fit_model
 from gazebias.analysis.saccade.section import saccade_section
 from gazebias.analysis.saccade.simulate import simulate_cohort as simulate_trials
 from gazebias.analysis.study.dataset import Selection, gather

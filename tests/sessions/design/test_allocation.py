@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gazebias.sessions.bandit.symbols import MAIN_SYMBOLS
 from gazebias.sessions.cohort.payment import Pay
 from gazebias.sessions.cohort.register import Register
 from gazebias.sessions.design.allocation import cell_for_place, planned_sessions
-from gazebias.sessions.design.symbols import MAIN_SYMBOLS
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.settings.study import PaymentSettings, Study
 

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from gazebias.sessions.bandit.plans import draw_schedule
 from gazebias.sessions.cohort.register import Register
 from gazebias.sessions.design.allocation import (
     block_conditions,
@@ -15,7 +16,6 @@ from gazebias.sessions.design.allocation import (
     order_for,
     places_per_cycle,
 )
-from gazebias.sessions.design.bandit_plans import draw_schedule
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.settings.files import load_settings
 from gazebias.sessions.settings.study import Study

@@ -8,11 +8,11 @@ import pytest
 from pydantic import Field
 
 from gazebias.sessions.design.protocol import protocol_hash, protocol_of
+from gazebias.sessions.saccade.settings import SaccadeSettings
 from gazebias.sessions.session import read_info
 from gazebias.sessions.settings.base import FirstDefault, Settings
 from gazebias.sessions.settings.files import load_settings
 from gazebias.sessions.settings.instructions import Page
-from gazebias.sessions.settings.saccade import SaccadeSettings
 
 STORED = Path(__file__).parents[2] / "stored"
 STUDY = STORED / "format-1"

@@ -11,13 +11,13 @@ from scipy.special import logit
 from gazebias.analysis.bandit.agents import kernel
 from gazebias.analysis.bandit.agents.simulate import arrange_agents, simulate_agents
 from gazebias.analysis.bandit.agents.strategies import PAPER, fitted_population, grid_rates
-from gazebias.analysis.bandit.language.learners import Learners
 from gazebias.analysis.bandit.models import CELLS, find_model
 from gazebias.analysis.bandit.simulation.play import by_fact
-from gazebias.sessions.design.bandit_schedule import main_schedules
+from gazebias.analysis.modelling.language.learners import Learners
+from gazebias.sessions.bandit.analysis_settings import BanditAnalysisSettings
+from gazebias.sessions.bandit.schedule import main_schedules
+from gazebias.sessions.bandit.settings import BanditSettings
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.settings.bandit import BanditSettings
-from gazebias.sessions.settings.bandit_analysis import BanditAnalysisSettings
 
 SHORT = BanditSettings(main_trials=24)
 

@@ -4,8 +4,8 @@ import pytest
 import gazebias as gb
 from gazebias.analysis.bandit.models import MODELS, find_model, find_models
 from gazebias.analysis.bandit.models.rivals import RIVALS
+from gazebias.sessions.bandit.analysis_settings import BanditAnalysisSettings
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.settings.bandit_analysis import BanditAnalysisSettings
 from support.bandit_cohorts import cohort_trials
 
 

@@ -5,12 +5,12 @@ import pandas as pd
 import pytest
 
 from gazebias.analysis.bandit import model_analysis
-from gazebias.analysis.bandit.fitting import convergence, fit_model, rounds
 from gazebias.analysis.bandit.models import CELLS
 from gazebias.analysis.bandit.report.findings import model_findings
+from gazebias.analysis.modelling.fitting import convergence, fit_model, rounds
 from gazebias.analysis.report.blocks import Paragraph, Section
 from gazebias.analysis.report.write import write_report
-from gazebias.sessions.settings.bandit_analysis import BanditAnalysisSettings
+from gazebias.sessions.bandit.analysis_settings import BanditAnalysisSettings
 from support.bandit_cohorts import cohort_trials, with_divergences
 
 SETTINGS = BanditAnalysisSettings(min_ess=100, max_rhat=1.05)

@@ -11,7 +11,7 @@ from gazebias.analysis.bandit.simulation.cohort import planned_trials, play_plan
 from gazebias.analysis.bandit.simulation.population import Population
 from gazebias.analysis.bandit.verdict.judgement import judge
 from gazebias.analysis.bandit.verdict.twins import Twin, calibrated
-from gazebias.sessions.settings.bandit_analysis import BanditAnalysisSettings, BanditCohort
+from gazebias.sessions.bandit.analysis_settings import BanditAnalysisSettings, BanditCohort
 from gazebias.sessions.settings.study import Study
 from support.bandit_cohorts import cohort_trials
 

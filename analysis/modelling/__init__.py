@@ -1,0 +1,1 @@
+"""Learning models of any kind: their language, their compiler and their sampling."""

@@ -1,0 +1,60 @@
+"""Tables that set fitted models side by side."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from gazebias.analysis.modelling.fitting.fit import Fit
+from gazebias.analysis.modelling.fitting.loo import MAX_PARETO_K, standard_error_of_sum
+
+DIFFERENCE = ["difference", "difference_se", "difference_se_by_trial"]
+
+
+def ranking(fits: Sequence[Fit]) -> pd.DataFrame:
+    """A row for each model, from the best predictor to the worst."""
+    ranked = _best_first(fits)
+    return pd.DataFrame(
+        {
+            "model": fit.model,
+            "description": fit.design.model.description,
+            "elpd": fit.elpd,
+            "elpd_se": fit.elpd_se,
+            **_difference(fit, ranked[0]),
+            "max_pareto_k": pd.Series(fit.loo.pareto_k).max(),
+            "high_k_trials": int(np.sum(fit.loo.pareto_k > MAX_PARETO_K)),
+        }
+        for fit in ranked
+    )
+
+
+def pairwise(fits: Sequence[Fit]) -> pd.DataFrame:
+    rows = [
+        {"better": better.model, "worse": worse.model, **_difference(better, worse)}
+        for better, worse in combinations(_best_first(fits), 2)
+    ]
+    return pd.DataFrame(rows, columns=["better", "worse", *DIFFERENCE])
+
+
+def sampling_table(fits: Sequence[Fit]) -> pd.DataFrame:
+    return pd.DataFrame(
+        {"model": fit.model, "reliable": fit.is_reliable, **asdict(fit.diagnostics)} for fit in fits
+    )
+
+
+def stacked(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    """Each model's table under a first column that names the model."""
+    return pd.concat(tables, names=["model"]).reset_index("model").reset_index(drop=True)
+
+
+def _best_first(fits: Sequence[Fit]) -> list[Fit]:
+    return sorted(fits, key=lambda fit: -fit.elpd)
+
+
+def _difference(first: Fit, second: Fit) -> dict[str, float]:
+    """People are the independent units. The paper's standard error takes trials to be."""
+    by_person, by_trial = first.person_elpd - second.person_elpd, first.loo.elpd - second.loo.elpd
+    values = by_trial.sum(), standard_error_of_sum(by_person), standard_error_of_sum(by_trial)
+    return dict(zip(DIFFERENCE, values, strict=True))

@@ -1,0 +1,58 @@
+"""Whether a run of NUTS can be trusted."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from arviz_stats.base import array_stats
+
+from gazebias.analysis.modelling.fitting.draws import Draws
+from gazebias.sessions.bandit.analysis_settings import BanditAnalysisSettings
+
+# There are hundreds of personal parameters, so by chance alone one would miss the group's limit.
+MAX_PERSON_RHAT = 1.05
+MAX_DIVERGENT_SHARE = 0.001
+
+
+@dataclass(frozen=True)
+class Diagnostics:
+    """`min_ess` (bulk) and `max_rhat` cover group means and scales; `min_tail_ess` the means."""
+
+    min_ess: float
+    min_tail_ess: float
+    max_rhat: float
+    max_person_rhat: float
+    divergences: int
+    draws: int
+
+    @property
+    def often_diverged(self) -> bool:
+        return self.divergences > MAX_DIVERGENT_SHARE * self.draws
+
+    def problems(self, settings: BanditAnalysisSettings) -> tuple[str, ...]:
+        # Each comparison is written so that NaN fails it.
+        checks = {
+            f"effective sample size {self.min_ess:.0f}": self.min_ess >= settings.min_ess,
+            f"tail effective sample size {self.min_tail_ess:.0f}": (
+                self.min_tail_ess >= settings.min_ess
+            ),
+            f"R-hat {self.max_rhat:.3f}": self.max_rhat <= settings.max_rhat,
+            f"R-hat {self.max_person_rhat:.2f} for one person's parameter": (
+                self.max_person_rhat <= MAX_PERSON_RHAT
+            ),
+            f"{self.divergences} divergences": not self.often_diverged,
+        }
+        return tuple(problem for problem, passed in checks.items() if not passed)
+
+
+def diagnose(run: Draws) -> Diagnostics:
+    group, people = np.concatenate([run.coefficients, run.scales], axis=2), run.people
+    means = run.coefficients if run.coefficients.size else run.scales
+    axes = {"chain_axis": 0, "draw_axis": 1}
+    return Diagnostics(
+        min_ess=float(np.min(array_stats.ess(group, **axes))),
+        min_tail_ess=float(np.min(array_stats.ess(means, method="tail", prob=0.05, **axes))),
+        max_rhat=float(np.max(array_stats.rhat(group, **axes))),
+        max_person_rhat=float(np.max(array_stats.rhat(people, method="split", **axes))),
+        divergences=int(run.diverging.sum()),
+        draws=run.diverging.size,
+    )

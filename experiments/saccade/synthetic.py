@@ -1,0 +1,121 @@
+"""A synthetic player of the saccade task, whose decisions are the fitted observer's."""
+
+import dataclasses
+
+from gazebias.analysis.saccade.observer import Observer
+from gazebias.analysis.saccade.population import draw_observer, shifted_observer
+from gazebias.experiments.engine.gaze_steps import Reason
+from gazebias.experiments.synthetic.participant import SyntheticParticipant
+from gazebias.sessions.saccade.settings import PatchSettings
+from gazebias.sessions.seeds import derive_seed
+from gazebias.sessions.session import Session
+from gazebias.stimuli.geometry import Point
+from gazebias.stimuli.scene import Patch, Phase, Scene
+
+# Shares of the deadlines, so that the participant keeps up with any protocol.
+SACCADE_LATENCY_SHARE = 0.72
+ANSWER_SHARE = 0.25
+BLINK_MS = 130
+MISTAKES = (
+    Reason.BLINK,
+    Reason.EARLY_SACCADE,
+    Reason.LATE_SACCADE,
+    Reason.MISSED_LANDING,
+    Reason.NO_ANSWER,
+)
+# The cohort's peripheral noise is that for the paper's patches. Stronger ones have less.
+PAPER_PATCH = PatchSettings()
+
+
+class SaccadePlayer(SyntheticParticipant):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._info = session.info
+        self._usual = draw_observer(self.study.synthetic.saccade, self.traits_rng)
+        self.traits = dataclasses.asdict(self._usual)
+        self._enter(next(iter(session.info.conditions), None))
+        self._fixations = 0
+        self._mistake: tuple[Reason, int] | None = None
+        self._seen: list[Patch] = []
+        self._is_foveal = False
+
+    def _enter(self, condition: str | None) -> None:
+        info = self._info
+        self.study = info.study.under(info.task, condition)
+        given = {"condition": condition, "group": info.cell.group, "visit": info.visit}
+        situation = {column: level for column, level in given.items() if level is not None}
+        seed = derive_seed(info.study.seed, "shifts", info.participant)
+        self._parameters = shifted_observer(
+            self._usual, self.study.synthetic.saccade, situation, seed
+        )
+        self._observer = Observer(self._parameters, self.study.saccade.match_probability, self.rng)
+
+    def react(self, scene: Scene, at_ms: float) -> None:
+        if scene.announces:
+            self._enter(scene.announces)
+        patches = [
+            (item.stimulus, item.centre) for item in scene.items if isinstance(item.stimulus, Patch)
+        ]
+        match scene.phase:
+            case Phase.FIXATION:
+                self._fixations, self._mistake = 0, None
+                if self.rng.random() < self.study.synthetic.mistake_probability:
+                    self._mistake = (
+                        MISTAKES[self.rng.integers(len(MISTAKES))],
+                        int(self.rng.integers(1, 4)),
+                    )
+                super().react(scene, at_ms)
+            case Phase.PATCHES:
+                self._view(patches, at_ms)
+            case Phase.CUE:
+                self._move(patches, at_ms)
+            case Phase.ANSWER if not (self._mistake and self._mistake[0] == Reason.NO_ANSWER):
+                key = self.study.keys.right if self._answer() > 0 else self.study.keys.left
+                wait_ms = self.around(ANSWER_SHARE * self.study.saccade.answer_deadline_ms, 0.25)
+                self.press(key, at_ms + wait_ms)
+            case _:
+                super().react(scene, at_ms)
+
+    def _errs(self, reason: Reason) -> bool:
+        return self._mistake == (reason, self._fixations)
+
+    def _view(self, patches: list[tuple[Patch, Point]], at_ms: float) -> None:
+        self._fixations += 1
+        self._seen = [patch for patch, _ in patches]
+        if self._fixations == 1:
+            self._is_foveal = patches[0][1] == self.screen.centre
+            sigma = self._parameters.sigma_periphery / self._relative_strength(self._seen[0])
+            self._observer.parameters = dataclasses.replace(self._parameters, sigma_periphery=sigma)
+            self._observer.start_trial(self._seen[0].orientation)
+        else:
+            self._observer.foveate()
+        midway_ms = at_ms + self.study.saccade.viewing_ms / 2
+        if self._errs(Reason.BLINK):
+            self.eye.blink(midway_ms, BLINK_MS)
+        if self._errs(Reason.EARLY_SACCADE):
+            self.look_at(patches[-1][1], midway_ms)
+
+    def _move(self, pair: list[tuple[Patch, Point]], at_ms: float) -> None:
+        target = pair[self._observer.choose(*(patch.orientation for patch, _ in pair))][1]
+        latency_ms = self.around(SACCADE_LATENCY_SHARE * self.study.saccade.saccade_deadline_ms)
+        if self._errs(Reason.LATE_SACCADE):
+            latency_ms *= 2
+        if self._errs(Reason.MISSED_LANDING):
+            here = self.eye.goal
+            target = Point(*(a + 0.5 * (b - a) for a, b in zip(here, target, strict=True)))
+        self.look_at(target, at_ms + latency_ms)
+
+    def _answer(self) -> int:
+        if len(self._seen) > 1:
+            return self._observer.answer(self._seen[1].orientation, self._seen[2].orientation)
+        # The staircase and the test at the fovea show a single patch.
+        patch, own = self._seen[0], self._parameters
+        sigma = own.sigma_fovea if self._is_foveal else own.sigma_periphery
+        reading = self.rng.normal(patch.orientation, sigma / self._relative_strength(patch))
+        return 1 if reading > 0 else -1
+
+    def _relative_strength(self, patch: Patch) -> float:
+        """1 for the paper's patches."""
+        contrast_levels = patch.contrast_levels or self.study.saccade.patch.contrast_levels
+        kappa_ratio = patch.orientation_kappa / PAPER_PATCH.orientation_kappa
+        return kappa_ratio * (contrast_levels / PAPER_PATCH.contrast_levels)

@@ -1,0 +1,1 @@
+"""The bandit as a study stores it: its settings, schedules, trial rows and points."""

@@ -1,0 +1,1 @@
+"""The saccade task as a study stores it: its settings and its trial rows."""

@@ -1,0 +1,34 @@
+from math import nan
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gazebias.analysis.modelling.fitting.diagnostics import Diagnostics
+from gazebias.analysis.modelling.fitting.rounds import (
+    LONGEST_ROUND,
+    PATIENCE,
+    first_round,
+    next_round,
+)
+from gazebias.sessions.bandit.analysis_settings import BanditAnalysisSettings
+
+pytestmark = pytest.mark.slow
+
+SETTINGS = BanditAnalysisSettings()
+ESS, RHAT = st.sampled_from([nan, 3, 150, 900]), st.sampled_from([nan, 1.001, 1.02, 1.5])
+FINDINGS = st.tuples(ESS, ESS, RHAT, RHAT, st.sampled_from([0, 0, 0, 1, 5, 50]))
+
+
+@given(st.integers(1, 500), st.lists(FINDINGS, min_size=1, max_size=5))
+def test_rounds_end_in_bounded_time_and_never_take_bolder_steps(people, findings):
+    rounds, draws = [first_round(people)], 0
+    while last := rounds[-1]:
+        draws = last.plan.chains * last.plan.draws + draws * last.adds_to_run
+        found = Diagnostics(*findings[len(rounds) % len(findings)], draws)
+        rounds.append(next_round(last, found, SETTINGS))
+    plans = [each.plan for each in rounds[:-1]]
+    spent, accepts = sum(plan.draws for plan in plans), [plan.target_accept for plan in plans]
+    assert spent < PATIENCE * SETTINGS.min_ess + LONGEST_ROUND
+    assert accepts == sorted(accepts)
+    assert not found.problems(SETTINGS) or found.divergences or spent >= PATIENCE * SETTINGS.min_ess
