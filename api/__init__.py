@@ -54,12 +54,12 @@ __all__ = [
 # From the quickest to import to the slowest.
 _HOMES = (
     "sessions.errors",
-    "analysis.bandit.language.expression",
-    "analysis.bandit.language.model",
+    "analysis.modelling.language.expression",
+    "analysis.modelling.language.model",
     "analysis.bandit.models",
     "analysis.bandit.models.rivals",
     "analysis.interface",
-    "analysis.bandit.fitting.fit",
+    "analysis.modelling.fitting.fit",
 )
 
 
