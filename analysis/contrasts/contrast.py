@@ -3,43 +3,19 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from itertools import combinations
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from gazebias.analysis.contrasts.factors import Factor, level_name
+from gazebias.analysis.estimate import Estimate
 
 SLOPE = "per SD"
 # Where a score's bias is given, in SDs from its mean.
 SCORE_LEVELS = {"-1 SD": -1, "mean": 0, "+1 SD": 1}
 FEWEST_FOR_RELIABILITY = 4
-
-
-class Estimate(NamedTuple):
-    """With its 95% interval."""
-
-    mean: float
-    low: float
-    high: float
-
-    @classmethod
-    def of(cls, draws: NDArray) -> "Estimate":
-        return cls(float(np.mean(draws)), *np.quantile(draws, [0.025, 0.975]).tolist())
-
-    @property
-    def is_known(self) -> bool:
-        return bool(np.isfinite(self.mean))
-
-    @property
-    def sign(self) -> int:
-        """0 if the interval holds 0."""
-        return int(self.low > 0) - int(self.high < 0)
-
-    def in_words(self, decimals: int = 3) -> str:
-        mean, low, high = (f"{each:z.{decimals}f}" for each in self)
-        return f"{mean} (95% interval {low} to {high})"
 
 
 @dataclass(frozen=True)
