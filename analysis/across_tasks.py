@@ -10,7 +10,7 @@ from gazebias.analysis.report.blocks import Figure, Paragraph, Section, Table
 from gazebias.analysis.report.style import BLUE, GREY, legend_above, panels
 from gazebias.analysis.report.wording import counted
 from gazebias.analysis.saccade.report.drawing import CONFIRMATORY, reference_line
-from gazebias.analysis.saccade.verdict import NO_BELIEF
+from gazebias.analysis.saccade.verdict.judgement import NO_BELIEF
 
 # Fisher's interval for a correlation needs this many pairs.
 MIN_PEOPLE = 4

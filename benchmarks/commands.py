@@ -19,7 +19,7 @@ import recordings
 from rows import Row, judged
 
 import gazebias as gb
-from gazebias.analysis.saccade.simulate import simulate_cohort as saccade_cohort
+from gazebias.analysis.saccade.simulation.cohort import simulate_cohort as saccade_cohort
 from gazebias.cli.main import app
 from gazebias.sessions.seeds import random_stream
 from gazebias.sessions.settings.study import Study

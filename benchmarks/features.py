@@ -18,7 +18,7 @@ from commands import in_new_process, in_this_process
 from rows import Row, judged
 
 import gazebias as gb
-from gazebias.analysis.saccade.simulate import simulate_cohort as saccade_cohort
+from gazebias.analysis.saccade.simulation.cohort import simulate_cohort as saccade_cohort
 from gazebias.sessions.seeds import random_stream
 from gazebias.sessions.settings.study import Study
 

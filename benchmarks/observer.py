@@ -11,8 +11,9 @@ import numpy as np
 from rows import Row, beside, judged
 
 from gazebias.analysis.saccade.columns import SACCADES
-from gazebias.analysis.saccade.map.grid import Simulation, default_axes, simulate_grid
-from gazebias.analysis.saccade.sensing import (
+from gazebias.analysis.saccade.observer_map.grid import Simulation, default_axes, simulate_grid
+from gazebias.analysis.saccade.simulation.cohort import simulate_cohort
+from gazebias.analysis.saccade.simulation.sensing import (
     SIGMA_FOVEA,
     category_ratio,
     entropy,
@@ -21,7 +22,6 @@ from gazebias.analysis.saccade.sensing import (
     patch_log_odds,
     sensory_term,
 )
-from gazebias.analysis.saccade.simulate import simulate_cohort
 from gazebias.sessions.seeds import random_stream
 from gazebias.sessions.settings.saccade_analysis import SaccadeCohort
 from gazebias.sessions.storage.files import write_csv

@@ -9,10 +9,10 @@ import numpy as np
 from rows import Row, judged
 
 from gazebias.analysis.saccade.findings import Findings, analyse_trials
-from gazebias.analysis.saccade.observer import Observer, ObserverParameters
-from gazebias.analysis.saccade.sensing import Numbers
-from gazebias.analysis.saccade.simulate import simulate_cohort
-from gazebias.analysis.saccade.verdict import CONFIRMATION, REVERSE
+from gazebias.analysis.saccade.simulation.cohort import simulate_cohort
+from gazebias.analysis.saccade.simulation.observer import Observer, ObserverParameters
+from gazebias.analysis.saccade.simulation.sensing import Numbers
+from gazebias.analysis.saccade.verdict.judgement import CONFIRMATION, REVERSE
 from gazebias.sessions.seeds import random_stream
 from gazebias.sessions.settings.saccade_analysis import SaccadeAnalysisSettings, SaccadeCohort
 

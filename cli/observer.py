@@ -43,8 +43,8 @@ def observer(
     settings, _ = settings_or_defaults(study, overrides, seed)
 
     def simulate(progress: Progress) -> "Section":
-        from gazebias.analysis.saccade.map.grid import Simulation
-        from gazebias.analysis.saccade.map.section import observer_section
+        from gazebias.analysis.saccade.observer_map.grid import Simulation
+        from gazebias.analysis.saccade.observer_map.section import observer_section
 
         chance = settings.saccade.match_probability
         simulation = Simulation(trials, settings.seed, chance, sigma_fovea)

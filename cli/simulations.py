@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 MAX_PARTICIPANTS = 1000
 MAX_TRIALS = 5000
-PACKAGES = {"bandit": "bandit.planning", "saccade": "saccade"}
+PACKAGES = {"bandit": "bandit.planning", "saccade": "saccade.planning"}
 
 Task = Annotated[TaskName, typer.Argument(metavar="TASK", help="bandit or saccade.")]
 Replicates = Annotated[

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from gazebias.analysis.contrasts.contrast import Estimate
-from gazebias.analysis.saccade.cells import varying_people
-from gazebias.analysis.saccade.comparisons import Comparisons, compare
+from gazebias.analysis.saccade.behaviour.stratified import Effect
 from gazebias.analysis.saccade.fitting.likelihood import Likelihoods, likelihoods_for
-from gazebias.analysis.saccade.people import Group, Person, analyse_group, analyse_people
-from gazebias.analysis.saccade.pooling import GroupEstimate
-from gazebias.analysis.saccade.stratified import Effect
-from gazebias.analysis.saccade.verdict import NO_BELIEF, across_levels
+from gazebias.analysis.saccade.verdict.cells import varying_people
+from gazebias.analysis.saccade.verdict.comparisons import Comparisons, compare
+from gazebias.analysis.saccade.verdict.judgement import NO_BELIEF, across_levels
+from gazebias.analysis.saccade.verdict.people import Group, Person, analyse_group, analyse_people
+from gazebias.analysis.saccade.verdict.pooling import GroupEstimate
 from gazebias.sessions.progress import Progress, silent
 from gazebias.sessions.settings.saccade_analysis import SaccadeAnalysisSettings
 

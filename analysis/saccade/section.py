@@ -8,7 +8,7 @@ from gazebias.analysis.contrasts.blocks import summary_figure
 from gazebias.analysis.report.blocks import Block, Heading, Paragraph, Section, Table
 from gazebias.analysis.report.trials import analysed_trials
 from gazebias.analysis.report.wording import listed
-from gazebias.analysis.saccade.aborts import abort_counts, abort_tests
+from gazebias.analysis.saccade.behaviour.aborts import abort_counts, abort_tests
 from gazebias.analysis.saccade.columns import PAPERS_MATCH_PROBABILITY, SACCADES
 from gazebias.analysis.saccade.findings import Findings, analyse_trials
 from gazebias.analysis.saccade.fitting.likelihood import Likelihoods

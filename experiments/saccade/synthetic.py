@@ -2,8 +2,8 @@
 
 import dataclasses
 
-from gazebias.analysis.saccade.observer import Observer
-from gazebias.analysis.saccade.population import draw_observer, shifted_observer
+from gazebias.analysis.saccade.simulation.observer import Observer
+from gazebias.analysis.saccade.simulation.population import draw_observer, shifted_observer
 from gazebias.experiments.engine.gaze_steps import Reason
 from gazebias.experiments.synthetic.participant import SyntheticParticipant
 from gazebias.sessions.saccade.settings import PatchSettings

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from gazebias.analysis.saccade.simulate import play_trials
+from gazebias.analysis.saccade.simulation.cohort import play_trials
 
 
 class RuleFollower:

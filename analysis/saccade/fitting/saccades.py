@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special, stats
 
-from gazebias.analysis.saccade.sensing import category_ratio, patch_log_odds, score
+from gazebias.analysis.saccade.simulation.sensing import category_ratio, patch_log_odds, score
 
 STEPS = 8
 MOVES = np.arange(-STEPS, STEPS + 1)

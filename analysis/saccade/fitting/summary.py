@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from gazebias.analysis.saccade.bias import Share, expected_share
+from gazebias.analysis.saccade.behaviour.shares import Share, expected_share
 from gazebias.analysis.saccade.fitting.likelihood import (
     EXACT,
     PATTERNS,
@@ -16,7 +16,7 @@ from gazebias.analysis.saccade.fitting.likelihood import (
     by_likelihood,
 )
 from gazebias.analysis.saccade.fitting.posterior import PersonFit
-from gazebias.analysis.saccade.people import Person
+from gazebias.analysis.saccade.verdict.people import Person
 
 # A measure this improbable under the fitted observer shows that the observer misses something.
 MISFIT_P_VALUE = 0.005

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from gazebias.analysis.saccade.bias import expected_share
+from gazebias.analysis.saccade.behaviour.shares import expected_share
 from gazebias.analysis.saccade.fitting.likelihood import (
     LAPSES,
     N_COGNITIVE,

@@ -18,10 +18,8 @@ from gazebias.analysis.report.style import (
     legend_above,
     panels,
 )
-from gazebias.analysis.saccade.bias import STRENGTHS
-from gazebias.analysis.saccade.coefficients import PREDICTORS
+from gazebias.analysis.saccade.behaviour.shares import STRENGTHS
 from gazebias.analysis.saccade.columns import FOVEATED, LAST_PAIR, SACCADES, SKIPPED
-from gazebias.analysis.saccade.people import Group, Person
 from gazebias.analysis.saccade.report import tables
 from gazebias.analysis.saccade.report.drawing import (
     CONFIRMATORY,
@@ -31,7 +29,9 @@ from gazebias.analysis.saccade.report.drawing import (
     points_with_bars,
     reference_line,
 )
-from gazebias.analysis.saccade.verdict import NO_BELIEF
+from gazebias.analysis.saccade.verdict.coefficients import PREDICTORS
+from gazebias.analysis.saccade.verdict.judgement import NO_BELIEF
+from gazebias.analysis.saccade.verdict.people import Group, Person
 
 FEW_PEOPLE = 12
 STAR_LEVELS = np.array([0.05, 0.01, 0.001])

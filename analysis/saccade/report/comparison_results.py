@@ -4,9 +4,9 @@ import pandas as pd
 
 from gazebias.analysis.contrasts.blocks import Measure, contrasts_part
 from gazebias.analysis.report.blocks import Paragraph, Section, Table
-from gazebias.analysis.saccade.bias import share_from
-from gazebias.analysis.saccade.comparisons import Comparisons
+from gazebias.analysis.saccade.behaviour.shares import share_from
 from gazebias.analysis.saccade.report.drawing import CONFIRMATORY
+from gazebias.analysis.saccade.verdict.comparisons import Comparisons
 
 MEASURE = Measure("saccade", CONFIRMATORY, 0.5, noun="confirmatory share")
 METHOD = (

@@ -20,7 +20,7 @@ from gazebias.analysis.report.style import (
     legend_above,
     panels,
 )
-from gazebias.analysis.saccade.bias import Share
+from gazebias.analysis.saccade.behaviour.shares import Share
 from gazebias.analysis.saccade.fitting.likelihood import N_COGNITIVE, SIGMAS
 from gazebias.analysis.saccade.fitting.summary import FitSummary
 from gazebias.analysis.saccade.report import tables

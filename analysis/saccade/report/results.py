@@ -3,10 +3,10 @@
 from dataclasses import asdict
 from typing import Any
 
+from gazebias.analysis.saccade.behaviour.weights import weight_rows
 from gazebias.analysis.saccade.findings import Findings
 from gazebias.analysis.saccade.fitting.summary import FitSummary, exact_scores
-from gazebias.analysis.saccade.people import Group, Person
-from gazebias.analysis.saccade.weights import weight_rows
+from gazebias.analysis.saccade.verdict.people import Group, Person
 
 AGAINST_HALF = {1: "above", -1: "below", 0: "undecided"}
 

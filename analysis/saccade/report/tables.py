@@ -5,11 +5,11 @@ from dataclasses import asdict
 import numpy as np
 import pandas as pd
 
-from gazebias.analysis.saccade.bias import belief_rows, share_of
+from gazebias.analysis.saccade.behaviour.shares import belief_rows, share_of
+from gazebias.analysis.saccade.behaviour.weights import weight_rows
 from gazebias.analysis.saccade.fitting.posterior import ACCOUNTS
 from gazebias.analysis.saccade.fitting.summary import FitSummary
-from gazebias.analysis.saccade.people import Person, pool_people
-from gazebias.analysis.saccade.weights import weight_rows
+from gazebias.analysis.saccade.verdict.people import Person, pool_people
 
 EXCESS = "excess"
 

@@ -5,9 +5,7 @@ import pandas as pd
 from gazebias.analysis.contrasts.contrast import Estimate
 from gazebias.analysis.report.blocks import Figure, Paragraph, Section, Table
 from gazebias.analysis.report.style import BLUE, legend_above, panels
-from gazebias.analysis.saccade.people import Person
-from gazebias.analysis.saccade.report.drawing import CONFIRMATORY, reference_line
-from gazebias.analysis.saccade.weight_patterns import (
+from gazebias.analysis.saccade.behaviour.weight_patterns import (
     FEWEST_FOR_LINK,
     FIXATIONS,
     overall_trend,
@@ -15,6 +13,8 @@ from gazebias.analysis.saccade.weight_patterns import (
     peripheral_weight,
     weight_trend,
 )
+from gazebias.analysis.saccade.report.drawing import CONFIRMATORY, reference_line
+from gazebias.analysis.saccade.verdict.people import Person
 
 TRENDS = {1: "rise through a trial", -1: "fall through a trial", 0: "show no clear trend"}
 TREND_NOTE = (

@@ -6,12 +6,12 @@ import pandas as pd
 from scipy.special import expit
 
 from gazebias.analysis.report.wording import counted, listed
-from gazebias.analysis.saccade.coefficients import PREDICTORS
 from gazebias.analysis.saccade.findings import Findings
 from gazebias.analysis.saccade.fitting.posterior import CANNOT_TELL, DECISIVE_BAYES_FACTOR
 from gazebias.analysis.saccade.fitting.summary import FitSummary, exact_scores
-from gazebias.analysis.saccade.people import MIN_TRIALS, Group
-from gazebias.analysis.saccade.verdict import CONFIRMATION, MIXED, REVERSE, UNDECIDED
+from gazebias.analysis.saccade.verdict.coefficients import PREDICTORS
+from gazebias.analysis.saccade.verdict.judgement import CONFIRMATION, MIXED, REVERSE, UNDECIDED
+from gazebias.analysis.saccade.verdict.people import MIN_TRIALS, Group
 
 VERDICTS = {
     CONFIRMATION: "Saccades show a confirmation bias",

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from gazebias.analysis.saccade.aborts import abort_counts, abort_tests
+from gazebias.analysis.saccade.behaviour.aborts import abort_counts, abort_tests
 from gazebias.analysis.saccade.columns import FOVEATED, LAST_PAIR, PATCHES, SKIPPED
 from support.saccade_people import rule_cohort
 

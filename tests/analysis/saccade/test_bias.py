@@ -4,14 +4,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gazebias.analysis.saccade.bias import informative_saccades
+from gazebias.analysis.saccade.behaviour.shares import informative_saccades
+from gazebias.analysis.saccade.behaviour.weights import belief_log_odds, fit_weights, weight_rows
 from gazebias.analysis.saccade.columns import FOVEATED, PATCHES, SKIPPED
-from gazebias.analysis.saccade.people import analyse_group, analyse_people
-from gazebias.analysis.saccade.pooling import pool_shares
 from gazebias.analysis.saccade.report.tables import breakdown_tables
-from gazebias.analysis.saccade.simulate import simulate_cohort
-from gazebias.analysis.saccade.verdict import CONFIRMATION, NO_BELIEF, REVERSE, UNDECIDED
-from gazebias.analysis.saccade.weights import belief_log_odds, fit_weights, weight_rows
+from gazebias.analysis.saccade.simulation.cohort import simulate_cohort
+from gazebias.analysis.saccade.verdict.judgement import CONFIRMATION, NO_BELIEF, REVERSE, UNDECIDED
+from gazebias.analysis.saccade.verdict.people import analyse_group, analyse_people
+from gazebias.analysis.saccade.verdict.pooling import pool_shares
 from gazebias.sessions.settings.saccade_analysis import SaccadeAnalysisSettings, SaccadeCohort
 from gazebias.sessions.tables import read_trials
 from support.saccade_people import rule_cohort

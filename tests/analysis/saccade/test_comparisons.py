@@ -6,9 +6,9 @@ import pytest
 
 from gazebias.analysis.report.write import write_report
 from gazebias.analysis.saccade.findings import analyse_trials
-from gazebias.analysis.saccade.recovery_jobs import exact_observer
+from gazebias.analysis.saccade.planning.recovery_jobs import exact_observer
 from gazebias.analysis.saccade.section import saccade_section
-from gazebias.analysis.saccade.simulate import simulate_cohort
+from gazebias.analysis.saccade.simulation.cohort import simulate_cohort
 from gazebias.sessions.settings.saccade_analysis import SaccadeAnalysisSettings, SaccadeCohort
 from gazebias.sessions.tables import check_trials
 from support.saccade_people import rule_cohort

@@ -16,10 +16,14 @@ from gazebias.analysis.saccade.fitting.likelihood import (
 )
 from gazebias.analysis.saccade.fitting.posterior import CANNOT_TELL, PARAMETERS, fit_person
 from gazebias.analysis.saccade.fitting.summary import exact_scores, summarise_fits
-from gazebias.analysis.saccade.observer import HabitObserver, Observer, ObserverParameters
-from gazebias.analysis.saccade.people import analyse_people
-from gazebias.analysis.saccade.recovery_jobs import recover_parameters
-from gazebias.analysis.saccade.simulate import play_trials, simulate_person
+from gazebias.analysis.saccade.planning.recovery_jobs import recover_parameters
+from gazebias.analysis.saccade.simulation.cohort import play_trials, simulate_person
+from gazebias.analysis.saccade.simulation.observer import (
+    HabitObserver,
+    Observer,
+    ObserverParameters,
+)
+from gazebias.analysis.saccade.verdict.people import analyse_people
 from gazebias.sessions.settings.saccade_analysis import SaccadeAnalysisSettings, SaccadeCohort
 from support.saccade_people import rule_cohort
 

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from gazebias.analysis.saccade.mixed_model import MixedModel
-from gazebias.analysis.saccade.pooling import pool
+from gazebias.analysis.saccade.verdict.mixed_model import MixedModel
+from gazebias.analysis.saccade.verdict.pooling import pool
 
 
 def interval(draws):

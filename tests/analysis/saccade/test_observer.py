@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import special, stats
 
-from gazebias.analysis.saccade.map.grid import Simulation, default_axes, simulate_grid
-from gazebias.analysis.saccade.observer import Observer, ObserverParameters
-from gazebias.analysis.saccade.population import draw_observer
-from gazebias.analysis.saccade.sensing import category_ratio, score
+from gazebias.analysis.saccade.observer_map.grid import Simulation, default_axes, simulate_grid
+from gazebias.analysis.saccade.simulation.observer import Observer, ObserverParameters
+from gazebias.analysis.saccade.simulation.population import draw_observer
+from gazebias.analysis.saccade.simulation.sensing import category_ratio, score
 from gazebias.sessions.settings.saccade_analysis import SaccadeCohort
 
 SIGMAS = [0.3, 0.5, 1, 2, 5]

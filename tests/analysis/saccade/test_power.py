@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 
 from gazebias.analysis.saccade.findings import analyse_trials
-from gazebias.analysis.saccade.observer import ObserverParameters
-from gazebias.analysis.saccade.population import shifted_observer
-from gazebias.analysis.saccade.power import power_section
-from gazebias.analysis.saccade.power_design import cohort_with
-from gazebias.analysis.saccade.simulate import simulate_cohort
+from gazebias.analysis.saccade.planning.power import power_section
+from gazebias.analysis.saccade.planning.power_design import cohort_with
+from gazebias.analysis.saccade.simulation.cohort import simulate_cohort
+from gazebias.analysis.saccade.simulation.observer import ObserverParameters
+from gazebias.analysis.saccade.simulation.population import shifted_observer
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.settings.saccade_analysis import SaccadeAnalysisSettings, SaccadeCohort
 from gazebias.sessions.settings.study import Study

@@ -8,10 +8,10 @@ from gazebias.analysis.across_tasks import across_tasks_section
 from gazebias.analysis.report.blocks import Paragraph, Section, Table
 from gazebias.analysis.report.write import write_report
 from gazebias.analysis.saccade.columns import FOVEATED, PATCHES, SKIPPED
-from gazebias.analysis.saccade.recovery import recovery_section
-from gazebias.analysis.saccade.recovery_jobs import exact_observer
+from gazebias.analysis.saccade.planning.recovery import recovery_section
+from gazebias.analysis.saccade.planning.recovery_jobs import exact_observer
 from gazebias.analysis.saccade.section import saccade_section
-from gazebias.analysis.saccade.simulate import simulate_cohort
+from gazebias.analysis.saccade.simulation.cohort import simulate_cohort
 from gazebias.sessions.saccade.settings import SaccadeSettings
 from gazebias.sessions.settings.saccade_analysis import SaccadeAnalysisSettings, SaccadeCohort
 from gazebias.sessions.settings.study import Study

@@ -1,13 +1,17 @@
 import numpy as np
 import pytest
 
-from gazebias.analysis.saccade.coefficients import expected_belief_coefficient
+from gazebias.analysis.saccade.behaviour.weight_patterns import overall_trend, peripheral_link
 from gazebias.analysis.saccade.columns import FOVEATED, LAST_PAIR, SKIPPED, values_of
 from gazebias.analysis.saccade.findings import analyse_trials
 from gazebias.analysis.saccade.fitting.likelihood import EXACT, PATTERNS, SIGMAS, likelihood
-from gazebias.analysis.saccade.observer import ObserverParameters
-from gazebias.analysis.saccade.simulate import play_trials, simulate_cohort, simulate_person
-from gazebias.analysis.saccade.weight_patterns import overall_trend, peripheral_link
+from gazebias.analysis.saccade.simulation.cohort import (
+    play_trials,
+    simulate_cohort,
+    simulate_person,
+)
+from gazebias.analysis.saccade.simulation.observer import ObserverParameters
+from gazebias.analysis.saccade.verdict.coefficients import expected_belief_coefficient
 from gazebias.sessions.settings.saccade_analysis import SaccadeAnalysisSettings, SaccadeCohort
 from support.saccade_people import RuleFollower, rule_cohort
 

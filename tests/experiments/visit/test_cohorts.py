@@ -5,7 +5,7 @@ import pytest
 
 from gazebias.analysis.modelling.fitting import fit_model
 from gazebias.analysis.saccade.section import saccade_section
-from gazebias.analysis.saccade.simulate import simulate_cohort as simulate_trials
+from gazebias.analysis.saccade.simulation.cohort import simulate_cohort as simulate_trials
 from gazebias.analysis.study.dataset import Selection, gather
 from gazebias.experiments.visit.cohort import simulate_cohort
 from gazebias.sessions.seeds import random_stream

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from gazebias.analysis.saccade.observer import ObserverParameters
-from gazebias.analysis.saccade.simulate import simulate_person
+from gazebias.analysis.saccade.simulation.cohort import simulate_person
+from gazebias.analysis.saccade.simulation.observer import ObserverParameters
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.settings.study import Study
 from gazebias.sessions.tables import check_trials, with_settings

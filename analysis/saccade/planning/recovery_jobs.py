@@ -10,14 +10,18 @@ from gazebias.analysis.replicates import Result
 from gazebias.analysis.saccade.findings import analyse_trials
 from gazebias.analysis.saccade.fitting.likelihood import N_COGNITIVE, SIGMA_EDGES, likelihood
 from gazebias.analysis.saccade.fitting.posterior import CANNOT_TELL, LAPSE_PRIOR, fit_person
-from gazebias.analysis.saccade.observer import (
+from gazebias.analysis.saccade.simulation.cohort import (
+    MakeObserver,
+    simulate_cohort,
+    simulate_person,
+)
+from gazebias.analysis.saccade.simulation.observer import (
     HabitObserver,
     Observer,
     ObserverParameters,
 )
-from gazebias.analysis.saccade.population import draw_observer
-from gazebias.analysis.saccade.simulate import MakeObserver, simulate_cohort, simulate_person
-from gazebias.analysis.saccade.verdict import CONFIRMATION
+from gazebias.analysis.saccade.simulation.population import draw_observer
+from gazebias.analysis.saccade.verdict.judgement import CONFIRMATION
 from gazebias.sessions.seeds import random_stream
 from gazebias.sessions.settings.saccade_analysis import SaccadeAnalysisSettings, SaccadeCohort
 

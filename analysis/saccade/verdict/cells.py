@@ -7,12 +7,12 @@ import pandas as pd
 from scipy import stats
 
 from gazebias.analysis.contrasts.factors import Factor
-from gazebias.analysis.saccade.coefficients import belief_coefficient
 from gazebias.analysis.saccade.fitting.likelihood import Likelihoods
 from gazebias.analysis.saccade.fitting.posterior import fit_person
-from gazebias.analysis.saccade.people import Person
-from gazebias.analysis.saccade.pooling import angles_of
-from gazebias.analysis.saccade.verdict import exact_coefficient
+from gazebias.analysis.saccade.verdict.coefficients import belief_coefficient
+from gazebias.analysis.saccade.verdict.judgement import exact_coefficient
+from gazebias.analysis.saccade.verdict.people import Person
+from gazebias.analysis.saccade.verdict.pooling import angles_of
 
 # A score that takes more values than this within a person is cut into so many equal parts.
 SCORE_BINS = 5

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from gazebias.analysis.replicates import Result
 from gazebias.analysis.saccade.findings import analyse_trials
-from gazebias.analysis.saccade.simulate import simulate_cohort
-from gazebias.analysis.saccade.verdict import CONFIRMATION
+from gazebias.analysis.saccade.simulation.cohort import simulate_cohort
+from gazebias.analysis.saccade.verdict.judgement import CONFIRMATION
 from gazebias.sessions.seeds import random_stream
 from gazebias.sessions.settings.saccade_analysis import SaccadeAnalysisSettings, SaccadeCohort
 

@@ -11,16 +11,16 @@ from gazebias.analysis import replicate_blocks as shared
 from gazebias.analysis.contrasts.contrast import SLOPE
 from gazebias.analysis.replicates import run_jobs
 from gazebias.analysis.report.blocks import Draft, Heading, Paragraph, Section, Table
-from gazebias.analysis.saccade.power_design import (
+from gazebias.analysis.saccade.planning import power_wording as wording
+from gazebias.analysis.saccade.planning.power_design import (
     MEAN,
     design_levels,
     match_probabilities_of,
     planned_cohort,
     within_people,
 )
-from gazebias.analysis.saccade.power_jobs import study_once
-from gazebias.analysis.saccade.report import power_wording as wording
-from gazebias.analysis.saccade.simulate import planned_trials
+from gazebias.analysis.saccade.planning.power_jobs import study_once
+from gazebias.analysis.saccade.simulation.cohort import planned_trials
 from gazebias.sessions.bandit.analysis_settings import PER_SD
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.progress import Progress, silent

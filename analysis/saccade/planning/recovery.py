@@ -17,8 +17,8 @@ from gazebias.analysis.saccade.fitting.posterior import (
     DECISIVE_BAYES_FACTOR,
     PARAMETERS,
 )
-from gazebias.analysis.saccade.recovery_jobs import KINDS, recover_kind, recover_parameters
-from gazebias.analysis.saccade.simulate import planned_trials
+from gazebias.analysis.saccade.planning.recovery_jobs import KINDS, recover_kind, recover_parameters
+from gazebias.analysis.saccade.simulation.cohort import planned_trials
 from gazebias.sessions.progress import Progress, silent
 from gazebias.sessions.settings.study import Study
 

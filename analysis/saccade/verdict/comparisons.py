@@ -15,11 +15,16 @@ from gazebias.analysis.contrasts.contrast import (
 )
 from gazebias.analysis.contrasts.factors import Factor, factor_of, level_name
 from gazebias.analysis.contrasts.matrices import Matrix, crossed, with_lower_terms
-from gazebias.analysis.saccade.cells import cells_of
 from gazebias.analysis.saccade.fitting.likelihood import Likelihoods
-from gazebias.analysis.saccade.mixed_model import MixedModel
-from gazebias.analysis.saccade.people import Person
-from gazebias.analysis.saccade.pooling import LOG_ODDS_SPREAD, SHARE_SPREAD, angles_of, shares_of
+from gazebias.analysis.saccade.verdict.cells import cells_of
+from gazebias.analysis.saccade.verdict.mixed_model import MixedModel
+from gazebias.analysis.saccade.verdict.people import Person
+from gazebias.analysis.saccade.verdict.pooling import (
+    LOG_ODDS_SPREAD,
+    SHARE_SPREAD,
+    angles_of,
+    shares_of,
+)
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.seeds import random_stream
 

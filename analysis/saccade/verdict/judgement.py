@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from gazebias.analysis.saccade.coefficients import expected_belief_coefficient
 from gazebias.analysis.saccade.fitting.likelihood import EXACT, PATTERNS, Likelihoods, by_likelihood
 from gazebias.analysis.saccade.fitting.posterior import PersonFit
+from gazebias.analysis.saccade.verdict.coefficients import expected_belief_coefficient
 
 CONFIRMATION = "confirmation"
 REVERSE = "reverse"

@@ -12,7 +12,7 @@ from numba import njit
 from numba.extending import register_jitable
 
 from gazebias.analysis.saccade.columns import PATCHES, SACCADES
-from gazebias.analysis.saccade.sensing import (
+from gazebias.analysis.saccade.simulation.sensing import (
     category_ratio,
     entropy,
     expectation,

@@ -6,7 +6,7 @@ import pandas as pd
 
 from gazebias.analysis.report.blocks import Figure, Paragraph, Section
 from gazebias.analysis.report.style import BLACK, SERIES, legend_above, panels
-from gazebias.analysis.saccade.map.grid import (
+from gazebias.analysis.saccade.observer_map.grid import (
     MOST_COGNITIVE_SAMPLES,
     Simulation,
     default_axes,

@@ -7,14 +7,19 @@ import numpy as np
 import pandas as pd
 
 from gazebias.analysis.logistic import Regression
-from gazebias.analysis.saccade.bias import Share, informative_saccades, share_of
-from gazebias.analysis.saccade.coefficients import PREDICTORS, fit_coefficients
+from gazebias.analysis.saccade.behaviour.shares import Share, informative_saccades, share_of
+from gazebias.analysis.saccade.behaviour.stratified import Effect
+from gazebias.analysis.saccade.behaviour.weights import fit_weights, follows_patches
 from gazebias.analysis.saccade.fitting.likelihood import Likelihoods, likelihoods_for
 from gazebias.analysis.saccade.fitting.posterior import PersonFit, fit_person
-from gazebias.analysis.saccade.pooling import MIN_PEOPLE, GroupEstimate, pool_effects, pool_shares
-from gazebias.analysis.saccade.stratified import Effect
-from gazebias.analysis.saccade.verdict import NO_BELIEF, exact_coefficient, verdict_of
-from gazebias.analysis.saccade.weights import fit_weights, follows_patches
+from gazebias.analysis.saccade.verdict.coefficients import PREDICTORS, fit_coefficients
+from gazebias.analysis.saccade.verdict.judgement import NO_BELIEF, exact_coefficient, verdict_of
+from gazebias.analysis.saccade.verdict.pooling import (
+    MIN_PEOPLE,
+    GroupEstimate,
+    pool_effects,
+    pool_shares,
+)
 from gazebias.sessions.progress import Progress, silent, tracked
 from gazebias.sessions.settings.saccade_analysis import SaccadeAnalysisSettings
 

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from gazebias.analysis.saccade.columns import FOVEATED, LAST_PAIR, PATCHES, SKIPPED
-from gazebias.analysis.saccade.observer import Observer, ObserverParameters
-from gazebias.analysis.saccade.population import draw_observer, shifted_observer
+from gazebias.analysis.saccade.simulation.observer import Observer, ObserverParameters
+from gazebias.analysis.saccade.simulation.population import draw_observer, shifted_observer
 from gazebias.sessions.bandit.analysis_settings import PER_SD
 from gazebias.sessions.saccade.settings import SaccadeSettings
 from gazebias.sessions.settings.saccade_analysis import SaccadeCohort

@@ -8,8 +8,12 @@ import numpy as np
 import pandas as pd
 
 from gazebias.analysis.logistic import fit_logistic
-from gazebias.analysis.saccade.bias import informative_columns
-from gazebias.analysis.saccade.stratified import Effect, expected_effect, stratified_effect
+from gazebias.analysis.saccade.behaviour.shares import informative_columns
+from gazebias.analysis.saccade.behaviour.stratified import (
+    Effect,
+    expected_effect,
+    stratified_effect,
+)
 
 PREDICTORS = {
     "belief": "belief",

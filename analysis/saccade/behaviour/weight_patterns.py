@@ -6,12 +6,12 @@ import numpy as np
 from scipy import stats
 
 from gazebias.analysis.contrasts.contrast import Estimate
+from gazebias.analysis.saccade.behaviour.stratified import Effect
+from gazebias.analysis.saccade.behaviour.weights import TERMS
 from gazebias.analysis.saccade.columns import FOVEATED, LAST_PAIR, SKIPPED
 from gazebias.analysis.saccade.findings import estimate_of
-from gazebias.analysis.saccade.people import Person
-from gazebias.analysis.saccade.pooling import pool_effects
-from gazebias.analysis.saccade.stratified import Effect
-from gazebias.analysis.saccade.weights import TERMS
+from gazebias.analysis.saccade.verdict.people import Person
+from gazebias.analysis.saccade.verdict.pooling import pool_effects
 
 # The fixation during which each patch of a kind was shown.
 FIXATIONS = {

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gazebias.analysis.saccade.sensing import (
+from gazebias.analysis.saccade.simulation.sensing import (
     SIGMA_FOVEA,
     Numbers,
     category_ratio,

@@ -7,8 +7,8 @@ import joblib
 import numpy as np
 import pandas as pd
 
-from gazebias.analysis.saccade.map import kernel
-from gazebias.analysis.saccade.sensing import SIGMA_FOVEA
+from gazebias.analysis.saccade.observer_map import kernel
+from gazebias.analysis.saccade.simulation.sensing import SIGMA_FOVEA
 from gazebias.sessions.progress import Progress, silent
 from gazebias.sessions.seeds import random_stream
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from gazebias.analysis.saccade.behaviour.stratified import stratified_effect
+from gazebias.analysis.saccade.behaviour.weights import TERMS, belief_log_odds
 from gazebias.analysis.saccade.columns import FOVEATED, PATCHES, SACCADES, SKIPPED
-from gazebias.analysis.saccade.stratified import stratified_effect
-from gazebias.analysis.saccade.weights import TERMS, belief_log_odds
 
 # The test's normal approximation needs some aborts.
 MIN_ABORTS = 10

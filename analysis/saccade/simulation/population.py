@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from gazebias.analysis.contrasts.factors import level_name
-from gazebias.analysis.saccade.observer import ObserverParameters
+from gazebias.analysis.saccade.simulation.observer import ObserverParameters
 from gazebias.sessions.bandit.analysis_settings import PER_SD
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.seeds import random_stream

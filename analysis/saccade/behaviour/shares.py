@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import special, stats
 
+from gazebias.analysis.saccade.behaviour.weights import belief_log_odds
 from gazebias.analysis.saccade.columns import (
     FOVEATED,
     SACCADES,
@@ -13,7 +14,6 @@ from gazebias.analysis.saccade.columns import (
     match_probabilities,
     values_of,
 )
-from gazebias.analysis.saccade.weights import belief_log_odds
 
 STRENGTHS = ("weak", "medium", "strong")
 # Log odds this small are the optimiser's rounding, and no belief either way.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import optimize, special
 
-from gazebias.analysis.saccade.stratified import Effect
+from gazebias.analysis.saccade.behaviour.stratified import Effect
 
 MIN_PEOPLE = 2
 # Scales of the half-normal priors on the SD between people. Near a half, the arcsine of a share's

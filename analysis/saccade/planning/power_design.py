@@ -6,9 +6,9 @@ import numpy as np
 from scipy import stats
 
 from gazebias.analysis.contrasts.factors import MOST_LEVELS
-from gazebias.analysis.saccade.bias import informative_columns
-from gazebias.analysis.saccade.simulate import WITHIN_PEOPLE, simulate_cohort
-from gazebias.analysis.saccade.weights import fit_weights
+from gazebias.analysis.saccade.behaviour.shares import informative_columns
+from gazebias.analysis.saccade.behaviour.weights import fit_weights
+from gazebias.analysis.saccade.simulation.cohort import WITHIN_PEOPLE, simulate_cohort
 from gazebias.sessions.bandit.analysis_settings import PER_SD
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.seeds import random_stream

@@ -1,0 +1,1 @@
+"""Whether a belief draws saccades more than it should. Start with judgement.py."""
