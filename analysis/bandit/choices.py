@@ -1,28 +1,53 @@
-"""A trial table as models read it: the answered trials, as arrays of (trial, person)."""
+"""A bandit trial table as the learning models read it: arrays with the axes (trial, person).
 
-from collections.abc import Iterable, Mapping
+`arrange` takes the analysed rows of a checked table and gives a `Choices`, from which every model
+is fitted and simulated. The words *points*, *reward*, *graded* and *game* are those of
+sessions/bandit/outcomes.py. A *fact* is one number of each trial that a model may read, such as
+`left_reward`.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gazebias.analysis.modelling.language.tracing import SIDES
+from gazebias.sessions.bandit import outcomes
+from gazebias.sessions.bandit.outcomes import SIDES
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.tables import scaled_rewards
 
 Floats = NDArray[np.float64]
 DWELLS = ["left_dwell", "right_dwell"]
+GRADED_REASON = (
+    "No verdict is given, because the outcomes take more than two values in a condition. The "
+    "verdict and the paper's four learning rates compare rewarded with unrewarded outcomes, and "
+    "these outcomes are neither. If they are two-valued gains and losses, tell the two apart in a "
+    "column called condition."
+)
 
 
 @dataclass(frozen=True, repr=False)
 class Choices:
-    """`table` holds the answered trials, person by person, and `rows` says where each is.
+    """Everyone's answered trials side by side, so that a model steps through all people at once.
 
-    Whoever has fewer trials than the others repeats their last, which is then not `present`.
-    `keys` numbers each person's symbols, pairs and visits, by scope and as (trial, side, person).
-    `facts` are what a model may read, and `predicted`: 1 for a free choice that is present.
+    People differ in their number of trials. Whoever has fewer than the others is padded with
+    repeats of their last trial, which count for nothing.
+
+    Attributes:
+        table: The answered trials, person by person, in the order of play.
+        people: The participants, in the order of the arrays' last axis.
+        rows: (trial, person). The trial's position in `table`.
+        present: (trial, person). False for padding.
+        keys: For each scope of a model's state ("symbol", "pair" or "person"), the slot of memory
+            that an arm uses, as (trial, side, person). Slots count from 0 within each person, and
+            each game has new ones, so that learning starts afresh. The empty side of a trial that
+            offered one symbol has a slot too, and is never seen or chosen.
+        facts: Arrays of (trial, person), by name. With `left_` or `right_` before them, they are
+            `chosen` and `seen` (0 or 1), `reward`, `points` and `dwell` (all 0 if the outcome was
+            not seen), and `reward_of_zero` (the reward that 0 points would be). Of the whole
+            trial, they are `predicted` (1 for a free choice that is present), `time` (a count of
+            trials, missed ones too), `lowest_points` and `highest_points`.
     """
 
     table: pd.DataFrame
@@ -34,27 +59,41 @@ class Choices:
 
     @property
     def symbol_count(self) -> int:
-        """The most that anyone met."""
+        """The largest number of symbols that any one person met."""
         return int(self.keys["symbol"].max()) + 1
 
+    @property
+    def is_graded(self) -> bool:
+        """Whether some outcomes lie between the lowest and the highest of their condition."""
+        return outcomes.are_graded(self.sides("reward"))
+
     def sides(self, name: str) -> Floats:
-        """A fact of both arms, as (trial, side, person)."""
+        """Return a fact of both arms, such as "reward", as (trial, side, person)."""
         return np.stack([self.facts[f"{side}_{name}"] for side in SIDES], axis=1)
 
     def by_row(self, values: NDArray) -> NDArray:
-        """From (trial, ..., person) to (row of the table, ...)."""
+        """Turn an array of (trial, ..., person) into (row of `table`, ...), without the padding."""
         return np.moveaxis(values, -1, 0)[self.present.T]
 
     def with_facts(self, facts: Mapping[str, Floats]) -> "Choices":
+        """Return a copy with these facts added or replaced."""
         return replace(self, facts={**self.facts, **facts})
 
     def with_columns(self, facts: Iterable[str]) -> "Choices":
-        """With the table's own columns that these facts name."""
-        wanted = {fact: fact.removeprefix("column ") for fact in facts if fact not in self.facts}
-        return self.with_facts({f: _numbers(self.table, n)[self.rows] for f, n in wanted.items()})
+        """Return a copy that also has those of these facts that are named "column NAME"."""
+        lacking = [fact for fact in facts if fact not in self.facts]
+        return self.with_facts(
+            {
+                fact: _numbers(self.table, fact.removeprefix("column "))[self.rows]
+                for fact in lacking
+            }
+        )
 
     def of_people(self, part: slice) -> "Choices":
-        """The arrays of a few people. The table stays whole."""
+        """Return the arrays of a few people, without padding that they all share.
+
+        The table stays whole, so that `rows` still points into it.
+        """
         length = self.present[:, part].sum(axis=0).max()
         return Choices(
             self.table,
@@ -65,97 +104,195 @@ class Choices:
             {name: values[:length, part] for name, values in self.facts.items()},
         )
 
+    def points_of(self, rewards: NDArray) -> Floats:
+        """Turn rewards of (trial, side, person, ...) back into points."""
+        further_axes = (1, *range(3, rewards.ndim))
+        lowest = np.expand_dims(self.facts["lowest_points"], further_axes)
+        highest = np.expand_dims(self.facts["highest_points"], further_axes)
+        # Rounding keeps an outcome of 0 from coming back as 4e-16, which would count as a gain.
+        return (lowest + rewards * (highest - lowest)).round(9)
+
+    def rewards_with_unseen_drawn(self, rng: np.random.Generator, replicates: int) -> Floats:
+        """Return rewards as (trial, side, person, replicate), with a draw for each unseen one.
+
+        A simulated learner may choose what the person did not, so it needs outcomes that were
+        never shown. If all were shown, the last axis has length 1.
+        """
+        rewards, seen = self.sides("reward"), self.sides("seen") > 0
+        if seen.all():
+            return rewards[..., None]
+        symbols = self.keys["symbol"] + self.symbol_count * np.arange(len(self.people))
+        observed = seen & self.present[:, None]
+        uniform = rng.random((*rewards.shape, replicates))
+        if self.is_graded:
+            drawn = _resampled(rewards, symbols, observed, uniform)
+        else:
+            # The true rate if the table has it, or else Laplace's rule of succession.
+            won = np.bincount(symbols.ravel(), (observed * rewards).ravel())
+            shown = np.bincount(symbols.ravel(), observed.ravel())
+            true_rates = outcomes.both_sides(self.table, "_p")[self.rows].mT
+            rates = np.where(np.isnan(true_rates), ((won + 1) / (shown + 2))[symbols], true_rates)
+            drawn = (uniform < rates[..., None]).astype(float)
+        return np.where(seen[..., None], rewards[..., None], drawn)
+
 
 def answered(trials: pd.DataFrame) -> pd.DataFrame:
-    """A missed trial has no choice to predict and no feedback to learn from."""
+    """Leave out missed trials, which have no choice to predict and no feedback to learn from."""
     return trials[trials["choice"].notna()]
 
 
 def has_gaze(trials: pd.DataFrame) -> bool:
-    """Whether anyone was seen to look at an outcome."""
+    """Say whether anyone was seen to look at an outcome."""
     return bool((answered(trials).reindex(columns=DWELLS) > 0).any(axis=None))
 
 
-def seen_by_role(choices: Choices) -> tuple[np.ndarray, np.ndarray]:
-    """For each row, whether the chosen outcome was seen, and whether the other was."""
-    chosen, seen = (choices.by_row(choices.sides(name)) > 0 for name in ("chosen", "seen"))
+def seen_by_role(choices: Choices) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """Say for each row whether the chosen outcome was seen, and whether the unchosen one was."""
+    chosen = choices.by_row(choices.sides("chosen")) > 0
+    seen = choices.by_row(choices.sides("seen")) > 0
     return seen[chosen], seen[~chosen]
 
 
 def by_side(table: pd.DataFrame, suffix: str = "") -> NDArray:
-    """A pair of columns, such as left_reward and right_reward, as (row, side)."""
+    """Return a pair of columns of any type as (row, side). Without a suffix, the symbols."""
     return table.reindex(columns=[side + suffix for side in SIDES]).to_numpy()
 
 
 def arrange(trials: pd.DataFrame) -> Choices:
-    """From the analysed rows of a checked table, which has each visit in the order played."""
+    """Lay out the analysed rows of a checked table, which has each visit in the order of play."""
     trials = trials.sort_values(["participant", "visit"], kind="stable", ignore_index=True)
     is_answered = trials["choice"].notna().to_numpy()
     table = trials[is_answered].reset_index(drop=True)
     if table.empty:
         raise GazebiasError("No trial has a choice, so no model can be fitted. Check the table.")
     person, people = pd.factorize(table["participant"])
-    counts = np.bincount(person)
-    trial = np.arange(counts.max())[:, None]
-    rows, present = counts.cumsum() - counts + np.minimum(trial, counts - 1), trial < counts
+    trial_counts = np.bincount(person)
+    first_rows, last_trials = trial_counts.cumsum() - trial_counts, trial_counts - 1
+    trial = np.arange(trial_counts.max())[:, None]
+    rows = first_rows + np.minimum(trial, last_trials)
+    present = trial <= last_trials
 
-    rewards = scaled_rewards(trials)[is_answered]
-    chosen = table["choice"].to_numpy()[:, None] == np.array(SIDES)
-    paired = {
-        "chosen": chosen,
-        "seen": ~np.isnan(rewards),
-        "reward": np.nan_to_num(rewards),
-        "dwell": _filled_dwells(table, chosen, rewards),
-    }
-    facts = {
-        f"{side}_{name}": values[rows, index].astype(float)
-        for name, values in paired.items()
-        for index, side in enumerate(SIDES)
-    }
-    # Missed trials count as time that passes, and so do the repeats of a last trial.
-    facts["time"] = np.flatnonzero(is_answered)[rows] + np.maximum(trial - (counts - 1), 0.0)
-    facts["predicted"] = present * (1.0 - table["forced"].to_numpy(float)[rows])
-    keys = {scope: codes[rows].swapaxes(1, 2) for scope, codes in _keys(table, person).items()}
+    facts = {name: values[rows].astype(float) for name, values in _facts_by_row(table).items()}
+    # Missed trials count as time that passes, and so does the padding.
+    facts["time"] = np.flatnonzero(is_answered)[rows] + np.maximum(trial - last_trials, 0.0)
+    facts["predicted"] = np.where(present, 1.0 - table["forced"].to_numpy(float)[rows], 0.0)
+    game = outcomes.game_numbers(trials)[is_answered]
+    keys = {scope: slots[rows].mT for scope, slots in _memory_slots(table, person, game).items()}
     return Choices(table, pd.Index(people, name="participant"), rows, present, keys, facts)
 
 
-def _keys(table: pd.DataFrame, person: NDArray[np.intp]) -> dict[str, NDArray[np.intp]]:
-    """As (row, side), counted from 0 within each person. All state starts afresh in a visit."""
-    owner, visit = person.repeat(2), table["visit"].to_numpy().repeat(2)
-    names = pd.factorize(by_side(table).ravel())[0].reshape(-1, 2)
+def outcome_notes(trials: pd.DataFrame) -> Iterator[str]:
+    """Tell the reader of a report how the models took these trials' outcomes and games."""
+    table = answered(trials)
+    if outcomes.has_graded_outcomes(table):
+        yield (
+            "Outcomes take more than two values. The built-in models learn from each as a share of "
+            "its condition's range, from 0 for the lowest outcome to 1 for the highest, so their "
+            "inverse temperature is per whole range."
+        )
+    lowest, highest = outcomes.symbol_ranges(table)
+    is_crossed = (np.ptp(lowest, axis=1) > 0) | (np.ptp(highest, axis=1) > 0)
+    if is_crossed.any():
+        yield (
+            f"{is_crossed.sum():,} trials pair symbols that were learned in conditions with "
+            "different outcomes. The built-in models compare each symbol's standing within its own "
+            "condition; a model that reads arm.points compares the outcomes themselves."
+        )
+    games = len(np.unique(outcomes.game_numbers(table)))
+    if games > table.groupby(["participant", "visit"]).ngroups:
+        yield f"Learning starts afresh in each of the {games:,} games."
 
-    def numbered(*columns: Any) -> NDArray[np.intp]:
-        codes = pd.Series(owner).groupby([owner, visit, *columns], sort=False).ngroup()
-        return (codes - codes.groupby(owner).transform("min")).to_numpy().reshape(-1, 2)
+
+def _facts_by_row(table: pd.DataFrame) -> dict[str, NDArray]:
+    """Return the facts that follow from a trial's own row, each as (row,)."""
+    rewards = outcomes.scaled_rewards(table)
+    chosen = table["choice"].to_numpy()[:, None] == np.array(SIDES)
+    of_arms = {
+        "chosen": chosen,
+        "seen": ~np.isnan(rewards),
+        "reward": np.nan_to_num(rewards),
+        "points": np.nan_to_num(outcomes.both_sides(table, "_reward")),
+        "dwell": _filled_dwells(table, chosen, rewards),
+        "reward_of_zero": outcomes.rewards_of_zero(table),
+    }
+    facts = {
+        f"{side}_{name}": values[:, index]
+        for name, values in of_arms.items()
+        for index, side in enumerate(SIDES)
+    }
+    ranges = outcomes.outcome_ranges(table)
+    facts["lowest_points"] = np.nan_to_num(ranges.lowest)
+    facts["highest_points"] = np.nan_to_num(ranges.highest)
+    return facts
+
+
+def _memory_slots(
+    table: pd.DataFrame, person: NDArray[np.intp], game: NDArray[np.intp]
+) -> dict[str, NDArray[np.intp]]:
+    """Return `Choices.keys` as (row, side). `person` and `game` number the rows' own."""
+    person_of_arm, game_of_arm = person.repeat(2), game.repeat(2)
+    symbols = pd.factorize(by_side(table).ravel())[0].reshape(-1, 2)
+
+    def slots(*labels: NDArray[np.intp]) -> NDArray[np.intp]:
+        """Give each combination of labels in a game the next free slot of its person."""
+        numbers = pd.Series(game_of_arm).groupby([game_of_arm, *labels], sort=False).ngroup()
+        persons_first = numbers.groupby(person_of_arm).transform("min")
+        return (numbers - persons_first).to_numpy().reshape(-1, 2)
 
     return {
-        "symbol": numbered(names.ravel()),
-        "pair": numbered(names.ravel(), names[:, ::-1].ravel()),
-        "person": numbered(np.tile([0, 1], len(table))),
+        "symbol": slots(symbols.ravel()),
+        "pair": slots(symbols.ravel(), symbols[:, ::-1].ravel()),
+        "person": slots(np.tile([0, 1], len(table))),
     }
 
 
 def _filled_dwells(table: pd.DataFrame, chosen: NDArray[np.bool_], rewards: Floats) -> Floats:
-    """Lost gaze becomes the person's mean for that kind of outcome, or else the group's."""
+    """Return dwells as (row, side), as shares of the feedback period, with no gaps.
+
+    Lost gaze becomes the person's mean for that kind of outcome (chosen or not, and in the upper or
+    the lower half of the range), or else the group's. An outcome that was not seen has 0.
+    """
     is_seen = ~np.isnan(rewards.ravel())
-    dwell = pd.Series(by_side(table, "_dwell").ravel(), dtype=float).where(is_seen)
-    cell = [chosen.ravel(), rewards.ravel()]
+    dwell = pd.Series(outcomes.both_sides(table, "_dwell").ravel()).where(is_seen)
+    kind = [chosen.ravel(), rewards.ravel().round()]
     person = pd.factorize(table["participant"])[0].repeat(2)
     filled = (
-        dwell.fillna(dwell.groupby([person, *cell]).transform("mean"))
-        .fillna(dwell.groupby(cell).transform("mean"))
+        dwell.fillna(dwell.groupby([person, *kind]).transform("mean"))
+        .fillna(dwell.groupby(kind).transform("mean"))
         .fillna(dwell.mean())
     )
     return filled.where(is_seen).fillna(0).to_numpy().reshape(-1, 2)
 
 
+def _resampled(
+    rewards: Floats, symbols: NDArray[np.intp], observed: NDArray[np.bool_], uniform: Floats
+) -> Floats:
+    """Draw for each arm one of the rewards that its symbol was seen to pay.
+
+    A symbol that was never seen to pay draws from everyone's. The arrays are (trial, side, person),
+    and `uniform`, which holds numbers from 0 to 1, also has the replicates as its last axis.
+    """
+    pool = rewards[observed][np.argsort(symbols[observed], kind="stable")]
+    counts = np.bincount(symbols[observed], minlength=symbols.max() + 1)
+    starts = np.where(counts > 0, counts.cumsum() - counts, 0)[symbols]
+    lengths = np.where(counts > 0, counts, len(pool))[symbols]
+    return pool[starts[..., None] + (uniform * lengths[..., None]).astype(np.intp)]
+
+
 def _numbers(table: pd.DataFrame, column: str) -> Floats:
+    """Return a column that a model reads, as (row,), or refuse it if it is absent or has gaps."""
     if column not in table:
         raise GazebiasError(
-            f"The trials have no column {column!r}. They have: {', '.join(table.columns)}."
+            f"The trials have no column {column!r}. They have: {', '.join(table.columns)}. If one "
+            f"of these is meant, name it with --column {column}=THEIR_NAME."
         )
     numbers = pd.to_numeric(table[column], errors="coerce").to_numpy(float, na_value=np.nan)
-    if (faulty := table[~np.isfinite(numbers)]).size:
+    side = column.partition("_")[0]
+    if side in SIDES:
+        # Nothing can be known of the empty side of a trial that offered one symbol.
+        numbers = np.where(table[side].isna() & np.isnan(numbers), 0.0, numbers)
+    faulty = table[~np.isfinite(numbers)]
+    if len(faulty):
         raise GazebiasError(
             f"The column {column!r} needs a number in every answered trial, and lacks one in "
             f"{len(faulty)}, first in trial {faulty['trial'].iloc[0]} of participant "
