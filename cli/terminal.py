@@ -16,6 +16,7 @@ WORDS = {
     **dict.fromkeys(("continue", "go", "go on", "resume"), Request.GO_ON),
     **dict.fromkeys(("calibrate", "c", "recalibrate"), Request.CALIBRATE),
     **dict.fromkeys(("skip", "g"), Request.UNGATED),
+    **dict.fromkeys(("repeat", "r", "again"), Request.REPEAT_CHECK),
     **dict.fromkeys(("stop", "q", "quit", "exit"), Request.QUIT),
 }
 HELP = (

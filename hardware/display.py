@@ -50,8 +50,8 @@ class Display(Protocol):
     def presses(self) -> list[KeyPress]:
         """The presses since the last call, oldest first."""
 
-    def play(self, tone: Tone) -> None:
-        """Start a tone without waiting for it."""
+    def play(self, tone: Tone, /) -> float:
+        """Start a tone without waiting for it, and return the ms until it will be heard."""
 
     def describe(self) -> dict[str, Any]:
         """Facts for the journal."""

@@ -39,8 +39,8 @@ class VirtualDisplay:
     def presses(self) -> list[KeyPress]:
         return []
 
-    def play(self, tone: Tone) -> None:
-        """There is nobody to hear it."""
+    def play(self, _tone: Tone, /) -> float:
+        return 0.0
 
     def describe(self) -> dict[str, Any]:
         return {"kind": "virtual"}

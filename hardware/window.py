@@ -135,9 +135,8 @@ class Window:
     def reclaim_keyboard(self) -> None:
         self._keyboard.reclaim()
 
-    def play(self, tone: Tone) -> None:
-        if self._speaker:
-            self._speaker.play(tone)
+    def play(self, tone: Tone) -> float:
+        return self._speaker.play(tone) if self._speaker else 0.0
 
     def pointer(self) -> Point | None:
         """The mouse, in the scene's pixels."""

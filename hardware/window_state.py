@@ -1,11 +1,15 @@
-"""What the desktop does to the participant's window: focus, minimising and closing.
+"""Follow what the desktop does to the participant's window: focus, minimising and closing.
 
-This reaches into pyglet, whose version PsychoPy pins, for what its events leave out.
+`hardware/window.py` passes these facts on to the runner, which pauses or stops the session. For
+what pyglet's events leave out, this reaches into its private parts. PsychoPy pins its version.
 """
 
 import ctypes
 import sys
-from typing import Any
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pyglet.window import BaseWindow
 
 if sys.platform == "win32":
     from ctypes.wintypes import HWND
@@ -16,9 +20,13 @@ if sys.platform == "win32":
 
 
 class WindowState:
-    """Its on_ methods are pyglet's event handlers."""
+    """The state of one pyglet window. Pyglet calls the `on_` methods as its event handlers.
 
-    def __init__(self, handle: Any) -> None:
+    A window is *closed* once someone has asked for that, and it can still be drawn in. It is
+    *destroyed* once the desktop has taken it away, after which any drawing would crash.
+    """
+
+    def __init__(self, handle: "BaseWindow") -> None:
         self._handle = handle
         self.has_focus = self.is_visible = True
         self.is_closed = self.is_destroyed = False
@@ -28,6 +36,8 @@ class WindowState:
             from pyglet.libs.x11 import xlib
 
             handle._event_handlers[xlib.DestroyNotify] = lambda _event: self._note_destruction()
+        if sys.platform == "darwin":
+            _let_command_q_close(handle)
 
     def update(self) -> None:
         """Handle the window's events. Without this, the desktop declares it unresponsive."""
@@ -54,9 +64,28 @@ class WindowState:
         self.is_visible = False
 
     def on_close(self) -> None:
-        """Someone asked for it, as with Alt-F4. The window stays until the session has stopped."""
+        """Note a request to close, such as Alt-F4. The window stays until the session has ended."""
         self.is_closed = True
 
     def _note_destruction(self) -> None:
         self.is_closed = self.is_destroyed = True
         self.has_focus = self.is_visible = False
+
+
+def _let_command_q_close(handle: "BaseWindow") -> None:
+    """Make Cmd-Q on a Mac ask the window to close, so that the session stops in good order.
+
+    The Quit item of pyglet's menu ends the process at once, with the trial unsaved and the
+    tracker still recording. Here it is sent to the window's delegate, which calls `on_close`.
+    """
+    from pyglet.libs.darwin import cocoapy
+
+    menu_bar = cocoapy.ObjCClass("NSApplication").sharedApplication().mainMenu()
+    if not menu_bar:
+        return
+    application_menu = menu_bar.itemAtIndex_(0).submenu()
+    for index in range(application_menu.numberOfItems()):
+        item = application_menu.itemAtIndex_(index)
+        if cocoapy.cfstring_to_string(item.keyEquivalent()) == "q":
+            item.setTarget_(handle._delegate)
+            item.setAction_(cocoapy.get_selector("windowShouldClose:"))

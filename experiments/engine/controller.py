@@ -123,7 +123,7 @@ class SessionController:
             self.lose_tracker(run.tracker_fault)
         elif trouble or run.sound_fault:
             may_ungate = isinstance(trouble, NoFixation) and script.may_waive_fixation
-            self.pause(str(trouble or run.sound_fault), may_ungate=may_ungate)
+            self.pause(str(trouble or run.sound_fault), Request.UNGATED if may_ungate else None)
         return episode
 
     def connect(self) -> None:
@@ -163,9 +163,9 @@ class SessionController:
         self.disconnect()
         self.pause(f"{fault} Every finished trial is saved. Going on connects again.")
 
-    def pause(self, cause: str, *, may_ungate: bool = False) -> None:
+    def pause(self, cause: str, extra_offer: Request | None = None) -> None:
         began_ms = self.display.now_ms()
-        request = self._consult(cause, may_ungate)
+        request = self._consult(cause, extra_offer)
         self._save_pause(cause, request, began_ms)
         if request == Request.QUIT:
             raise Stopped
@@ -175,7 +175,7 @@ class SessionController:
         self.save(Pause(cause=cause, action=action, duration_s=duration_s))
         self.save_notes()
 
-    def _consult(self, cause: str, may_ungate: bool = False) -> Request:
+    def _consult(self, cause: str, extra_offer: Request | None = None) -> Request:
         request = self.console.take_request()
         self._troubles += request is None and self._is_unattended
         if self._troubles > MAX_TROUBLES_IN_A_ROW:
@@ -183,7 +183,8 @@ class SessionController:
         offers = [Request.GO_ON, Request.QUIT]
         may_calibrate = self.tracker.needs_calibration and not self.session.is_finished
         offers[1:1] = [Request.CALIBRATE] * may_calibrate
-        offers[1:1] = [Request.UNGATED] * may_ungate
+        if extra_offer:
+            offers.insert(1, extra_offer)
         if request not in (Request.QUIT, Request.CALIBRATE) or request not in offers:
             request = self._show_menu(cause, offers)
         self._wants_calibration |= request == Request.CALIBRATE

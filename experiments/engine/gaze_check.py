@@ -12,7 +12,7 @@ from gazebias.experiments.engine.gaze_steps import LINK_PATIENCE_MS, GazeWindow
 from gazebias.experiments.engine.operator_console import Request
 from gazebias.experiments.engine.pages import show_page
 from gazebias.experiments.engine.steps import Inputs, Prepare, Show, Steps, stimuli_of, wait_until
-from gazebias.experiments.engine.validation import REDO, excess_error
+from gazebias.experiments.engine.validation import excess_error
 from gazebias.stimuli.geometry import Point, Rectangle
 from gazebias.stimuli.scene import BLANK, Disc, Phase, Placed, Scene
 
@@ -24,6 +24,7 @@ SETTLING_MS = 700
 # A hand on a mouse is slower than an eye.
 MOUSE_SETTLING_MS = 2000
 MEASURING_MS = 500
+CHOICES = "Press R to repeat the check, C to calibrate again, or Enter to accept it."
 
 
 def dot_scene(context: Context, point: Point) -> Scene:
@@ -62,25 +63,43 @@ class GazeCheck(Script):
 
 
 def check_gaze(controller: SessionController, purpose: Purpose) -> None:
-    """Offers a new calibration when gaze is off and trials are still to come, and checks that."""
+    """Play a gaze check. If it fails and trials are still to come, let the operator decide.
+
+    They may accept the result, repeat the check, or calibrate again. A new calibration is
+    followed by a check on all the dots.
+    """
     if not controller.tracker.needs_calibration:
         return
+    while True:
+        result = _play_check(controller, purpose)
+        if purpose == "after":
+            return
+        problem = _problem(result, controller.context)
+        if problem is None:
+            return
+        controller.pause(f"{problem} {CHOICES}", Request.REPEAT_CHECK)
+        if controller.last_request == Request.CALIBRATE:
+            purpose = "before"
+        elif controller.last_request != Request.REPEAT_CHECK:
+            return
+
+
+def _play_check(controller: SessionController, purpose: Purpose) -> dict[str, Any]:
+    """Play the check until it runs to its end without a pause, and return its result."""
     controller.get_ready()
     if purpose != "drift":
         show_page(controller, controller.context.study.instructions.look_at_dot)
-    while (result := controller.record(GazeCheck(purpose=purpose)).result) is None:
-        pass
+    result = None
+    while result is None:
+        result = controller.record(GazeCheck(purpose=purpose)).result
     if purpose != "drift":
         controller.is_calibration_measured = True
-    if purpose != "after" and (problem := _problem(result, controller.context)):
-        controller.pause(problem)
-        if controller.last_request == Request.CALIBRATE:
-            check_gaze(controller, "before")
+    return result
 
 
 def _problem(result: dict[str, Any], context: Context) -> str | None:
+    """Say how a check's result is over the task's limits. Return None if it is within them."""
     if result["mean_error_deg"] is None:
-        return f"Gaze was not seen at the dots. {REDO}"
+        return "Gaze was not seen at the dots."
     worst_deg = max(target["error_deg"] or 0 for target in result["targets"])
-    excess = excess_error(result["mean_error_deg"], worst_deg, context.info)
-    return excess and f"Gaze is {excess}"
+    return excess_error("Gaze", result["mean_error_deg"], worst_deg, context.info)

@@ -12,6 +12,7 @@ KEYS = {
     GO_ON_KEY: Request.GO_ON,
     "c": Request.CALIBRATE,
     "g": Request.UNGATED,
+    "r": Request.REPEAT_CHECK,
     "q": Request.QUIT,
     PAUSE_KEY: Request.QUIT,
 }
@@ -19,6 +20,7 @@ LINES = {
     Request.GO_ON: "Enter: continue",
     Request.CALIBRATE: "C: calibrate",
     Request.UNGATED: "G: show this trial's outcomes without waiting for fixation",
+    Request.REPEAT_CHECK: "R: repeat the gaze check",
     Request.QUIT: "Q or Escape: stop; the session can be resumed",
 }
 NOTE_KEY = "n"

@@ -14,6 +14,7 @@ class Request(StrEnum):
     GO_ON = "go on"
     CALIBRATE = "calibrate"
     UNGATED = "skip the fixation"
+    REPEAT_CHECK = "repeat the check"
     QUIT = "quit"
 
 

@@ -113,8 +113,8 @@ class Runner:
                 self.display.prepare(stimuli)
             case Play(tone):
                 try:
-                    self.display.play(tone)
-                    run.tone_end_ms = self.display.now_ms() + tone.duration_ms
+                    latency_ms = self.display.play(tone)
+                    run.tone_end_ms = self.display.now_ms() + latency_ms + tone.duration_ms
                 except GazebiasError as fault:
                     run.sound_fault = fault
             case Save(record):

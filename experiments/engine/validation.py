@@ -28,16 +28,17 @@ def validation_problem(attempts: Sequence[Calibration], info: SessionInfo) -> st
         return f"The last {last.kind} failed or was broken off. {REDO}"
     if last is None or last.mean_error_deg is None:
         return None
-    excess = excess_error(last.mean_error_deg, last.max_error_deg or last.mean_error_deg, info)
-    return excess and f"The validation is {excess}"
+    worst_deg = last.max_error_deg or last.mean_error_deg
+    excess = excess_error("The validation", last.mean_error_deg, worst_deg, info)
+    return f"{excess} {REDO}" if excess else None
 
 
-def excess_error(mean_deg: float, worst_deg: float, info: SessionInfo) -> str | None:
-    """The end of a sentence for the operator, if the errors are over the task's limits."""
+def excess_error(subject: str, mean_deg: float, worst_deg: float, info: SessionInfo) -> str | None:
+    """Say that `subject` is off by more than the task allows. Return None if it is not."""
     task = getattr(info.study, info.task)
     if mean_deg <= task.gaze_error_limit_deg and worst_deg <= task.worst_gaze_error_limit_deg:
         return None
     return (
-        f"off by {mean_deg:.2f} degrees on average and {worst_deg:.2f} at worst; this task allows "
-        f"{task.gaze_error_limit_deg:g} and {task.worst_gaze_error_limit_deg:g}. {REDO}"
+        f"{subject} is off by {mean_deg:.2f} degrees on average and {worst_deg:.2f} at worst; this "
+        f"task allows {task.gaze_error_limit_deg:g} and {task.worst_gaze_error_limit_deg:g}."
     )

@@ -30,7 +30,9 @@ TARGETS = {
     "automatic_calibration_pacing": 1000,
 }
 # A host that refuses one of these still records good data. The refusal is logged.
-OPTIONAL = ("link_nonrecord_events", "binocular_enabled", "active_eye", *TARGETS)
+OPTIONAL = ("binocular_enabled", "active_eye", *TARGETS)
+# This command says what the host sends outside a recording. Without arguments, that is nothing.
+STICKY_MODE = "sticky_mode_data_enable"
 REPLY_POLL_MS, REPLY_POLLS = 10, 50
 
 
@@ -72,6 +74,9 @@ def configure(link: Link, rig: Rig, host_software: str) -> dict[str, Any]:
                 f"The EyeLink refused `{name} = {value}` ({refusal}). Check that this tracker "
                 "and its mount offer what rig.yaml asks for."
             )
+    # The last experiment may have left it on. This also shows whether the host knows the command.
+    if link.refusal("sendCommand", STICKY_MODE):
+        refused.append(STICKY_MODE)
     send(link, f"DISPLAY_COORDS {settings['screen_pixel_coords']}")
     return rig.tracker.model_dump(exclude={"kind", "address"}) | {
         "host_settings": {name: settings[name] for name in settings if name not in refused},
@@ -102,9 +107,8 @@ def _settings(rig: Rig, software: float) -> dict[str, object]:
         "file_sample_data": f"{sample_data},HREF,PUPIL,BUTTON",
         "link_sample_data": sample_data,
         "file_event_filter": EVENTS,
-        # The host reports each calibration as a message, which these two ask it to pass on.
+        # The host reports each calibration as a message, which this lets through to the link.
         "link_event_filter": EVENTS,
-        "link_nonrecord_events": "MESSAGE",
     }
 
 

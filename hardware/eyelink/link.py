@@ -5,7 +5,7 @@ import io
 from collections.abc import Callable, Iterator
 from importlib.util import find_spec
 from ipaddress import IPv4Address
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from gazebias.hardware.tracker import TrackerError
 from gazebias.sessions.errors import GazebiasError
@@ -37,6 +37,13 @@ CALLBACKS: dict[str, object] = {
     "setup_cal_display": None,
     "setup_image_display": 1,
 }
+
+
+class QueueItem(NamedTuple):
+    """A sample or an event from the queue in which pylink keeps what the host has sent."""
+
+    kind: int  # one of pylink's constants, such as SAMPLE_TYPE
+    data: Any  # pylink's own object for that kind, or None
 
 
 def load_pylink() -> Any:
@@ -120,11 +127,11 @@ class Link:
         self._is_lost = True
         return TrackerError(cause)
 
-    def items(self, *kinds: int) -> Iterator[tuple[int, Any]]:
+    def items(self, *kinds: int) -> Iterator[QueueItem]:
         """Empty the queue, oldest first. Only items of these kinds are unpacked and given."""
         while kind := self.call("getNextData"):
             if kind in kinds:
-                yield kind, self.call("getFloatData")
+                yield QueueItem(kind, self.call("getFloatData"))
 
     def use_graphics(self, graphics: Any) -> None:
         self.pylink.closeGraphics()

@@ -7,8 +7,8 @@ from ipaddress import IPv4Address
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from gazebias.hardware.eyelink.calibration import run_setup
 from gazebias.hardware.eyelink.configure import configure, identify, open_file
-from gazebias.hardware.eyelink.graphics import run_setup
 from gazebias.hardware.eyelink.host_screen import draw_areas, show_title
 from gazebias.hardware.eyelink.link import Link, load_pylink
 from gazebias.hardware.eyelink.messages import TrialMessages

@@ -35,7 +35,7 @@ COMMANDS = {
     "link_sample_data": WORDS,
     "file_event_filter": WORDS,
     "link_event_filter": WORDS,
-    "link_nonrecord_events": WORDS,
+    "sticky_mode_data_enable": r"(DATA = [01] [01] [01] [01])?",
     "record_status_message": r"'[^']{0,80}'",
     "add_file_preamble_text": r"'[^']{0,120}'",
     "generate_default_targets": r"YES|NO",
@@ -48,7 +48,7 @@ COMMANDS = {
 }
 # Of those that gazebias sends, all that the data do not depend on.
 DISPENSABLE = {
-    *("link_nonrecord_events", "binocular_enabled", "active_eye", "generate_default_targets"),
+    *("sticky_mode_data_enable", "binocular_enabled", "active_eye", "generate_default_targets"),
     *("calibration_area_proportion", "validation_area_proportion", "enable_automatic_calibration"),
     *("automatic_calibration_pacing", "record_status_message", "add_file_preamble_text"),
     *("clear_screen", "draw_box"),
@@ -62,7 +62,7 @@ AS_FOUND = {
     "sample_rate": "250",
     "heuristic_filter": "1 2",
     "link_event_filter": "LEFT,RIGHT,FIXATION",
-    "link_nonrecord_events": "BUTTON",
+    "sticky_mode_data_enable": "DATA = 1 1 0 0",
     "generate_default_targets": "NO",
     "calibration_area_proportion": "0.3 0.3",
     "validation_area_proportion": "0.3 0.3",
@@ -193,8 +193,9 @@ class Host:
         time_ms = int(self.clock_ms())
         if self.file:
             self.file.messages.append((time_ms, text))
-        names = ["link_event_filter"] + ["link_nonrecord_events"] * (self.block is None)
-        if self.passes_messages_on and all("MESSAGE" in self.settings[name] for name in names):
+        sends_events = self.block or self.settings["sticky_mode_data_enable"].endswith("1")
+        is_let_through = "MESSAGE" in self.settings["link_event_filter"]
+        if self.passes_messages_on and sends_events and is_let_through:
             self.connection.deliver_message(time_ms, text)
 
     def open_file(self, name):

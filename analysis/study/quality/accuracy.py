@@ -7,9 +7,11 @@ import pandas as pd
 
 from gazebias.sessions.session import Session
 from gazebias.sessions.settings.rig import Eye
-from gazebias.sessions.storage.records import Calibration, Episode, SegmentStart
+from gazebias.sessions.storage.records import Calibration, Episode, Pause, SegmentStart
 
 VALIDATION = "validation"
+# The action of a pause in which the operator chose to repeat a gaze check that had failed.
+REPEAT_CHECK = "repeat the check"
 
 
 class Check(NamedTuple):
@@ -17,7 +19,7 @@ class Check(NamedTuple):
     after_trial: int
     mean_error_deg: float  # NaN if gaze was not seen
     worst_error_deg: float
-    # Whether it speaks for some trial, as it does unless calibration was redone before the next.
+    # Whether it speaks for some trial, as it does unless it or the calibration was redone.
     stands: bool = True
 
 
@@ -30,10 +32,12 @@ def accuracy_checks(session: Session) -> list[Check]:
     """In the order in which they were made, for the eye that the task follows."""
     checks: list[Check] = []
     trial = since_trial = 0
+    is_repeat = False
     eyes = followed_eyes(session) or {session.info.rig.tracker.eye}
     for record in session.records:
         is_ours = isinstance(record, Calibration) and record.eye in (None, *eyes)
         if is_ours or isinstance(record, SegmentStart):
+            is_repeat = False
             # A check between two blocks still tells of the trials that came before it.
             checks[since_trial:] = [
                 check._replace(stands=check.stands and check.kind in ("drift", "after"))
@@ -44,7 +48,12 @@ def accuracy_checks(session: Session) -> list[Check]:
             checks.append(Check(VALIDATION, trial, mean_deg, worst_deg))
         elif isinstance(record, Episode) and record.kind != "gaze_check":
             trial, since_trial = record.plan.get("trial", trial), len(checks)
+        elif isinstance(record, Pause) and record.action == REPEAT_CHECK:
+            is_repeat = True
         elif isinstance(record, Episode) and record.result:
+            if is_repeat:
+                checks[-1] = checks[-1]._replace(stands=False)
+            is_repeat = False
             checks.append(Check(record.plan["purpose"], trial, *_errors_deg(record.result)))
     return checks
 

@@ -58,6 +58,7 @@ class Room(VirtualDisplay):
 
     def play(self, tone):
         self.tones.append(tone)
+        return 0.0
 
     def show(self, scene):
         self.flips += 1
@@ -170,7 +171,7 @@ def test_a_fault_of_the_room_is_named(room, spoil, name, status, words):
         ({"delay_ms": 25}, "link delay", "fail", "25."),
         ({"drift_ppm": -500}, "clock drift", "warn", "gains -50"),
         ({"drift_ppm": 2000}, "clock drift", "fail", "Restart"),
-        ({"refused_commands": {"link_nonrecord_events"}}, "tracker", "warn", "link_nonrecord"),
+        ({"refused_commands": {"sticky_mode_data_enable"}}, "tracker", "warn", "sticky_mode"),
         ({"damage": lambda content: content[:99]}, "file transfer", "fail", "Only 99"),
         ({"_as_reported": lambda gaze: gaze.conj() + 1080j}, "look here", "fail", "mirrored top"),
     ],

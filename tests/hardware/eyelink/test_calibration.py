@@ -2,7 +2,7 @@
 
 import pytest
 
-from gazebias.hardware.eyelink.attempts import parse_attempt
+from gazebias.hardware.eyelink.calibration import parse_attempt
 from gazebias.hardware.recordings.read import read_recording
 from gazebias.hardware.tracker import TrackerError
 from support.fake_pylink_graphics import EyeLinkCoreGraphicsPsychoPy
@@ -57,6 +57,29 @@ def test_no_attempt_is_made_up_from_a_text_without_a_code(desktop, text):
     desktop.host.passes_messages_on, desktop.host.result_text = False, text
     desktop.connect()
     assert desktop.tracker.calibrate() == []
+
+
+def test_the_host_sends_events_outside_a_recording_only_during_the_set_up(desktop):
+    settings, during = desktop.host.settings, []
+    desktop.connect()
+    assert settings["sticky_mode_data_enable"] == ""
+    desktop.host.setups.append([lambda: during.append(settings["sticky_mode_data_enable"])])
+    mode_changes = desktop.host.calls["setOfflineMode"]
+    desktop.tracker.calibrate()
+    assert during == ["DATA = 0 0 0 1"]
+    assert settings["sticky_mode_data_enable"] == ""
+    assert desktop.host.calls["setOfflineMode"] == mode_changes + 2
+
+
+@pytest.mark.parametrize("by_code", [False, True])
+def test_a_host_that_will_not_send_events_in_the_set_up_is_still_calibrated(desktop, by_code):
+    desktop.host.refused_commands = {"sticky_mode_data_enable"}
+    desktop.host.refuses_by_code = by_code
+    desktop.connect()
+    assert summary(desktop.tracker.calibrate()) == [
+        ("c", None, True, None, None),
+        ("v", None, True, None, None),
+    ]
 
 
 def test_errors_arrive_after_a_recording_too(desktop):

@@ -84,8 +84,8 @@ def test_each_model_is_told_apart(desktop, software, model, has_target):
 @pytest.mark.parametrize("by_code", [False, True])
 def test_a_refused_setting_is_a_fault_unless_the_data_do_without_it(desktop, by_code):
     desktop.host.refuses_by_code = by_code
-    desktop.host.refused_commands = {"link_nonrecord_events"}
-    assert desktop.connect()["refused_settings"] == ["link_nonrecord_events"]
+    desktop.host.refused_commands = {"sticky_mode_data_enable"}
+    assert desktop.connect()["refused_settings"] == ["sticky_mode_data_enable"]
     desktop.host.refused_commands = {"sample_rate"}
     with pytest.raises(TrackerError, match="refused `sample_rate = 1000`") as refusal:
         desktop.tracker.connect("GTEST002", "id")

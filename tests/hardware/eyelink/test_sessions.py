@@ -120,8 +120,12 @@ def test_a_stop_ends_the_set_up_and_blames_no_cable(tmp_path):
 
 
 def test_pylink_never_holds_python_while_a_tone_plays(tmp_path, monkeypatch):
-    host, tones = Host(), []
-    note = lambda self, tone: tones.append((self.now_ms(), self.now_ms() + tone.duration_ms))  # noqa: E731
+    host, tones, latency_ms = Host(), [], 250
+
+    def note(display, tone):
+        tones.append((display.now_ms(), display.now_ms() + latency_ms + tone.duration_ms))
+        return latency_ms
+
     monkeypatch.setattr(PollingDisplay, "play", note)
     play_eyelink_session(tmp_path, "saccade", overrides=("saccade.tone_ms=400",), host=host)
     assert len(tones) == 6
