@@ -8,11 +8,17 @@ import pandas as pd
 
 from gazebias.sessions.bandit.settings import MAX_TRIALS, BanditSettings, Feedback, ScheduledTrial
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.tables import cells, rules
-from gazebias.sessions.tables.columns import RATES, REWARDS, listed, refuse_repeats, spelling
-from gazebias.sessions.tables.grid import Sought
-from gazebias.sessions.tables.places import Places, quoted
-from gazebias.sessions.tables.read import read_text_table
+from gazebias.sessions.spreadsheets import cells
+from gazebias.sessions.spreadsheets.grid import Sought
+from gazebias.sessions.spreadsheets.names import (
+    check_letter_case,
+    check_stray_na,
+    refuse_repeats,
+    spelling,
+)
+from gazebias.sessions.spreadsheets.places import Places, listed, quoted
+from gazebias.sessions.spreadsheets.read import read_text_table
+from gazebias.sessions.tables.columns import RATES, REWARDS
 from gazebias.sessions.trials.kinds import OUTCOME, SHARE, WHOLE, Number
 
 SIDES = ("left", "right")
@@ -36,7 +42,7 @@ def read_schedule(path: Path, settings: BanditSettings) -> tuple[ScheduledTrial,
 
     def numbers(names: tuple[str, ...], kind: Number) -> np.ndarray:
         found = pd.DataFrame({n: cells.numbers(table[n], kind, places, mark) for n in names})
-        rules.require(found, places, "Fill it in on every row, or delete the column.")
+        places.require(found, "Fill it in on every row, or delete the column.")
         return found.to_numpy()
 
     columns: dict[str, Any] = {"arms": _arms(table, places)}
@@ -85,8 +91,8 @@ def _check_columns(names: list[str], origin: str) -> None:
 
 def _arms(table: pd.DataFrame, places: Places) -> list[list[int]]:
     symbols = pd.DataFrame({side: cells.names(table[side], places) for side in SIDES})
-    rules.check_letter_case(symbols, places)
-    rules.check_stray_na(symbols, places)
+    check_letter_case(symbols, places)
+    check_stray_na(symbols, places)
     places.refuse(
         symbols["left"] == symbols["right"], lambda _: "left and right are one symbol. Change one."
     )

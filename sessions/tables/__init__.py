@@ -1,5 +1,6 @@
 """Trial tables: reading them as people save them, and checking them before any analysis."""
 
+from gazebias.sessions.spreadsheets.names import id_key
 from gazebias.sessions.tables.check import (
     analysed_rows,
     check_trials,
@@ -8,7 +9,7 @@ from gazebias.sessions.tables.check import (
     task_of,
     unused_columns,
 )
-from gazebias.sessions.tables.marks import id_key, with_marks
+from gazebias.sessions.tables.marks import with_marks
 from gazebias.sessions.tables.outcomes import chosen_first, scaled_rewards, symbol_numbers
 from gazebias.sessions.tables.participants import read_participants, with_participants
 from gazebias.sessions.tables.read import read_trials

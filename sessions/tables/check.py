@@ -7,23 +7,14 @@ import pandas as pd
 
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.settings.study import Task
+from gazebias.sessions.spreadsheets import cells
+from gazebias.sessions.spreadsheets.places import Places, listed
 from gazebias.sessions.storage.files import FORMAT_VERSION
-from gazebias.sessions.tables import cells, marks, outcomes, rules
-from gazebias.sessions.tables.columns import (
-    BY_CHOICE,
-    FLAGS,
-    KEY,
-    LEVELS,
-    REQUIRED,
-    has_outcomes,
-    is_analysed,
-    listed,
-    our_names,
-    task_with,
-)
+from gazebias.sessions.tables import marks, outcomes, rules
+from gazebias.sessions.tables.columns import BY_CHOICE, REQUIRED, has_outcomes, our_names, task_with
 from gazebias.sessions.tables.order import first_twin, in_order, trial_name
-from gazebias.sessions.tables.places import Places
 from gazebias.sessions.trials.columns import schema
+from gazebias.sessions.trials.common import FLAGS, KEY, LEVELS, is_analysed
 from gazebias.sessions.trials.kinds import BINARY, COUNT, Number, Text
 
 # Where one of these is absent or empty, it is 0.

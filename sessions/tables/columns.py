@@ -1,16 +1,12 @@
 """Finding our columns in a header, and which task they make."""
 
-import re
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
-
-import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
 
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.settings.study import Task
+from gazebias.sessions.spreadsheets.names import refuse_repeats, spelling
+from gazebias.sessions.spreadsheets.places import listed
 from gazebias.sessions.trials.columns import OF_TASK, schema
 
 KEY = ["participant", "visit", "trial"]
@@ -31,17 +27,6 @@ BY_CHOICE_HINT = " Outcomes may also be given as chosen_reward and unchosen_rewa
 def has_outcomes(task: Task) -> bool:
     """Whether its trials are choices between symbols that pay."""
     return REWARDS[0] in schema(task)
-
-
-def is_analysed(table: pd.DataFrame) -> NDArray[np.bool_]:
-    """Which rows of a checked table are neither practice nor aborted."""
-    flagged = [table[flag].to_numpy() == 1 for flag in FLAGS if flag in table]
-    return ~np.any([np.zeros(len(table), bool), *flagged], axis=0)
-
-
-def spelling(name: object) -> str:
-    """A column name without the case, spaces and punctuation that programs change."""
-    return re.sub(r"[\s_.\-\ufeff\u200b]", "", str(name)).casefold()
 
 
 OURS = {
@@ -84,11 +69,6 @@ def task_with(names: Sequence[str], where: str) -> Task:
     return task
 
 
-def listed(names: Iterable[object], at_most: int = 30) -> str:
-    shown = [str(name)[:40] for name in names]
-    return ", ".join(shown[:at_most]) + (", ..." if len(shown) > at_most else "") or "none"
-
-
 def _mapped_position(header: Sequence[object], ours: str, theirs: str, where: str) -> int:
     if spelling(ours) not in OURS:
         close = get_close_matches(ours, OURS.values()) or REQUIRED["bandit"]
@@ -105,11 +85,3 @@ def _mapped_position(header: Sequence[object], ours: str, theirs: str, where: st
             f"Choose from {listed(header)}."
         )
     return alike[0]
-
-
-def refuse_repeats(names: Sequence[str], where: str) -> None:
-    for name, count in Counter(names).items():
-        if count > 1:
-            raise GazebiasError(
-                f"{where}: {count} columns are called {name!r}. Delete or rename all but one."
-            )

@@ -6,8 +6,8 @@ from typing import get_args
 import numpy as np
 import pandas as pd
 
+from gazebias.sessions.spreadsheets.places import Places, quoted
 from gazebias.sessions.storage.records import Source
-from gazebias.sessions.tables.places import Places, quoted
 from gazebias.sessions.trials.columns import ID_PREFIX
 
 SOURCES = get_args(Source)
@@ -16,11 +16,6 @@ NUMBER = re.compile(r"\d+(?:[.,]\d+)?(?:e[+-]?\d+)?", re.IGNORECASE)
 MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 DATE_LIKE_ID = re.compile(rf"\d+(?:-\d+){{1,2}}|\d+-?{MONTH}(?:-?\d+)?|{MONTH}-?\d+", re.IGNORECASE)
 DATE = re.compile(r"\d+[-/. ]+\w+(?:[-/. ]+\d+)?|[^\W\d]{3,4}[-. ]+\d+|\d{5}")
-
-
-def id_key(participant: str) -> str:
-    """The same for IDs that a spreadsheet or a slip of the hand makes of each other: 2 and 002."""
-    return participant.lstrip("0") or "0" if participant.isdecimal() else participant.casefold()
 
 
 def with_marks(table: pd.DataFrame) -> pd.DataFrame:

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gazebias.sessions.tables.columns import KEY, is_analysed, spelling
-from gazebias.sessions.tables.places import Places, quoted
+from gazebias.sessions.spreadsheets.names import spelling
+from gazebias.sessions.spreadsheets.places import Places, quoted
+from gazebias.sessions.trials.common import KEY, is_analysed
 
 
 def in_order(table: pd.DataFrame, places: Places) -> pd.DataFrame:

@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 from scipy.special import gammaln, log_ndtr
 
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.tables.cells import ROUNDING_ERROR, text
-from gazebias.sessions.tables.columns import BY_CHOICE, RATES, REWARDS, is_analysed
-from gazebias.sessions.tables.places import Places, quoted
+from gazebias.sessions.spreadsheets.cells import ROUNDING_ERROR, text
+from gazebias.sessions.spreadsheets.places import Places, quoted
+from gazebias.sessions.tables.columns import BY_CHOICE, RATES, REWARDS
 from gazebias.sessions.trials.columns import schema
+from gazebias.sessions.trials.common import is_analysed
 
 # Outcomes this improbable were not drawn. It allows for the hundreds of parts that are tested.
 LOG_IMPLAUSIBLE = np.log(1e-9)

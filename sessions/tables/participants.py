@@ -6,14 +6,19 @@ from pathlib import Path
 import pandas as pd
 
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.tables import cells, rules
+from gazebias.sessions.spreadsheets import cells
+from gazebias.sessions.spreadsheets.grid import Sought
+from gazebias.sessions.spreadsheets.names import (
+    check_letter_case,
+    id_key,
+    refuse_repeats,
+    spelling,
+)
+from gazebias.sessions.spreadsheets.places import Places, listed, quoted
+from gazebias.sessions.spreadsheets.read import read_text_table
 from gazebias.sessions.tables.check import task_of
-from gazebias.sessions.tables.columns import LEVELS, is_analysed, listed, refuse_repeats, spelling
-from gazebias.sessions.tables.grid import Sought
-from gazebias.sessions.tables.marks import id_key
-from gazebias.sessions.tables.places import Places, quoted
-from gazebias.sessions.tables.read import read_text_table
 from gazebias.sessions.trials.columns import schema
+from gazebias.sessions.trials.common import LEVELS, is_analysed
 
 PEOPLE = Sought(
     frozenset({"participant"}), "participants", "such as participant, group, age", fewest_names=1
@@ -67,7 +72,7 @@ def _checked(people: pd.DataFrame, places: Places) -> pd.DataFrame:
         lambda at: f"participant {quoted(ids[at])} is listed twice. Keep one row for each person.",
     )
     for name in levels:
-        rules.check_letter_case(people[[name]], places)
+        check_letter_case(people[[name]], places)
     return people
 
 

@@ -1,28 +1,25 @@
 """What no real trial can look like, given cells that are each valid alone."""
 
 import re
-from collections import Counter, defaultdict
-from statistics import median
+from collections import defaultdict
 
 import pandas as pd
 
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.settings.study import Task
-from gazebias.sessions.tables import outcomes
-from gazebias.sessions.tables.cells import MISSING, ROUNDING_ERROR, is_missing
-from gazebias.sessions.tables.columns import (
-    DWELLS,
-    KEY,
-    LEVELS,
-    RATES,
-    REQUIRED,
-    REWARDS,
-    has_outcomes,
+from gazebias.sessions.spreadsheets.cells import ROUNDING_ERROR, is_missing
+from gazebias.sessions.spreadsheets.names import (
+    check_letter_case,
+    check_stray_na,
+    id_key,
+    refuse_name,
     spelling,
 )
-from gazebias.sessions.tables.marks import id_key
-from gazebias.sessions.tables.places import Places, quoted
+from gazebias.sessions.spreadsheets.places import Places, quoted
+from gazebias.sessions.tables import outcomes
+from gazebias.sessions.tables.columns import DWELLS, RATES, REQUIRED, REWARDS, has_outcomes
 from gazebias.sessions.trials.columns import schema
+from gazebias.sessions.trials.common import KEY, LEVELS
 
 # Two shares that were each rounded to two decimals can add up to this.
 MAX_DWELL_SUM = 1.01 + ROUNDING_ERROR
@@ -79,7 +76,7 @@ def check_names(trials: pd.DataFrame, places: Places) -> None:
         spellings[id_key(name)].append(name)
     for ids in (sorted(ids, key=len) for ids in spellings.values() if len(ids) > 1):
         if reason := _why_one_person(trials[trials["participant"].isin(ids)]):
-            _refuse_name(
+            refuse_name(
                 trials[["participant"]],
                 ids[0],
                 f"may be {quoted(ids[-1])} without its zeros, since {reason}. Leave out a copy, "
@@ -118,43 +115,6 @@ def _check_bandit(trials: pd.DataFrame, places: Places) -> None:
         outcomes.check_rates_are_of_the_better_outcome(trials, places)
     if DWELLS[0] in trials:
         _check_dwell(trials, places)
-
-
-def check_stray_na(names: pd.DataFrame, places: Places) -> None:
-    """NA is a name if it is used about as often as the others, and otherwise may be a gap."""
-    counts = _counts(names)
-    usual = median([count for name, count in counts.items() if name.lower() not in MISSING] or [0])
-    for name in (name for name in counts if name.lower() in MISSING and counts[name] < usual / 2):
-        _refuse_name(
-            names,
-            name,
-            "is in so few rows that it may mean a missing value. Fill in the real name, or "
-            "rename it if it is one.",
-            places,
-        )
-
-
-def check_letter_case(names: pd.DataFrame, places: Places) -> None:
-    spellings: dict[str, str] = {}
-    for name, _ in _counts(names).most_common():
-        commonest = spellings.setdefault(name.casefold(), name)
-        if commonest != name:
-            _refuse_name(
-                names,
-                name,
-                f"differs from {quoted(commonest)} only in letter case. Spell them alike if they "
-                "are the same, or rename one.",
-                places,
-            )
-
-
-def _counts(names: pd.DataFrame) -> Counter[str]:
-    return sum((Counter(names[column].value_counts().to_dict()) for column in names), Counter())
-
-
-def _refuse_name(names: pd.DataFrame, name: str, cause: str, places: Places) -> None:
-    found = names == name
-    places.refuse(found.any(axis=1), lambda at: f"{found.iloc[at].idxmax()} {quoted(name)} {cause}")
 
 
 def _check_dwell(trials: pd.DataFrame, places: Places) -> None:

@@ -5,8 +5,9 @@ from scipy.special import bdtr
 
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.settings.study import Study
+from gazebias.sessions.spreadsheets.places import listed
 from gazebias.sessions.tables.check import analysed_rows, task_of
-from gazebias.sessions.tables.columns import DWELLS, PATCHES, listed
+from gazebias.sessions.tables.columns import DWELLS, PATCHES
 from gazebias.sessions.trials.columns import setting_columns
 
 IMPLAUSIBLE = 1e-9

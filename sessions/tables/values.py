@@ -5,9 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 import pandas as pd
 
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.tables import cells
-from gazebias.sessions.tables.columns import BY_CHOICE, REWARDS, listed, spelling
-from gazebias.sessions.tables.places import Places
+from gazebias.sessions.spreadsheets import cells
+from gazebias.sessions.spreadsheets.names import spelling
+from gazebias.sessions.spreadsheets.places import Places, listed
+from gazebias.sessions.tables.columns import BY_CHOICE, REWARDS
 
 # For each of our columns: our value, and the value or values that stand for it in the file.
 Values = Mapping[str, Mapping[str, str | Sequence[str]]]

@@ -9,12 +9,11 @@ from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 from gazebias.sessions.errors import GazebiasError
+from gazebias.sessions.spreadsheets import cells, grid
 from gazebias.sessions.storage.files import write_csv
 from gazebias.sessions.tables import (
     analysed_rows,
-    cells,
     check_trials,
-    grid,
     read_trials,
     reading_notes,
     task_of,

@@ -6,7 +6,8 @@ from openpyxl.styles import Font
 from pandas.testing import assert_frame_equal
 
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.tables import check_trials, grid, read_trials
+from gazebias.sessions.spreadsheets import grid
+from gazebias.sessions.tables import check_trials, read_trials
 from support.trial_tables import BANDIT, frame
 
 

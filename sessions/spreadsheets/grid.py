@@ -6,8 +6,9 @@ from typing import NamedTuple
 import pandas as pd
 
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.tables.cells import PLAIN
-from gazebias.sessions.tables.columns import listed, spelling
+from gazebias.sessions.spreadsheets.cells import PLAIN
+from gazebias.sessions.spreadsheets.names import spelling
+from gazebias.sessions.spreadsheets.places import listed
 
 LIMITS = {"bytes": 200_000_000, "rows": 2_000_000, "columns": 2_000, "cells": 20_000_000}
 HEADER_WITHIN_ROWS = 100

@@ -12,9 +12,9 @@ import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.tables import grid
-from gazebias.sessions.tables.cells import MISSING
-from gazebias.sessions.tables.places import Places
+from gazebias.sessions.spreadsheets import grid
+from gazebias.sessions.spreadsheets.cells import MISSING
+from gazebias.sessions.spreadsheets.places import Places
 
 SEPARATORS = ",;\t| "
 # The table is as wide as most of this many rows below the header.

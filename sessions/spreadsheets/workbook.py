@@ -13,9 +13,9 @@ from typing import Any
 import pandas as pd
 
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.tables import grid
-from gazebias.sessions.tables.cells import text
-from gazebias.sessions.tables.columns import listed
+from gazebias.sessions.spreadsheets import grid
+from gazebias.sessions.spreadsheets.cells import text
+from gazebias.sessions.spreadsheets.places import listed
 
 
 def read_workbook(path: Path, sought: grid.Sought) -> grid.Grid:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gazebias.sessions.tables.places import Places, quoted
+from gazebias.sessions.spreadsheets.places import Places, quoted
 from gazebias.sessions.trials.kinds import Number
 
 # "none" can be the name of a condition, but of no number or side.
