@@ -1,10 +1,15 @@
-"""Every statistic of the learning models, before any of it is drawn or worded."""
+"""Fit the learning models to a bandit study, and work out every statistic that comes from them.
 
-from collections.abc import Iterator, Mapping, Sequence
+This is the numerical half of the report's part about models; report/findings.py words and draws
+it. "The paper" is Tarantola et al. (2021), whose own model is m6, or m5 without gaze. The "wide"
+model is the one behind the verdict (verdict/judgement.py). A fit is "reliable" if its draws pass
+the convergence checks, and only reliable fits give results.
+"""
+
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
-from operator import attrgetter
 
 import pandas as pd
 
@@ -13,9 +18,9 @@ from gazebias.analysis.bandit.models import CELLS, DEFAULT_MODELS, MODELS, find_
 from gazebias.analysis.bandit.models.wide import NAME as WIDE
 from gazebias.analysis.bandit.simulation.predictive import Checks, predictive_checks
 from gazebias.analysis.bandit.verdict.judgement import Judgement, judge
-from gazebias.analysis.bandit.verdict.measures import Key, Measures
-from gazebias.analysis.contrasts.contrast import Estimate
+from gazebias.analysis.bandit.verdict.measures import Measures, Quantity
 from gazebias.analysis.contrasts.factors import level_name
+from gazebias.analysis.estimate import Estimate
 from gazebias.analysis.modelling.fitting import comparison
 from gazebias.analysis.modelling.fitting.design import varying
 from gazebias.analysis.modelling.fitting.draws import pooled
@@ -27,14 +32,16 @@ from gazebias.sessions.bandit.analysis_settings import BanditAnalysisSettings
 from gazebias.sessions.progress import Progress, silent, tracked
 from gazebias.sessions.seeds import random_stream
 
-# Whoever names one of these is asking whether there is a bias beyond habits.
+# Whoever names one of these models is asking whether there is a bias beyond habits.
 ASKING_FOR_VERDICT = {WIDE, "m5p", "m6p"}
-KINDS = ["confirmatory", "disconfirmatory"]
 
 
 @dataclass(frozen=True)
 class PapersRates:
-    """What the paper's own model says of learning, with no allowance for habits."""
+    """The learning rates in the paper's own model, which makes no allowance for habits.
+
+    There is a rate for each of the four CELLS: chosen or not, by rewarded or not.
+    """
 
     fit: Fit
     bootstrap_draws: int
@@ -42,47 +49,54 @@ class PapersRates:
 
     @cached_property
     def people(self) -> pd.DataFrame:
+        """Each person's four rates, their confirmatory and disconfirmatory means, and the gap."""
         return person_rates(self.fit)
 
     @cached_property
     def group(self) -> pd.DataFrame:
-        """By kind of outcome, over all levels of the design."""
-        kinds = pd.Index([*CELLS, *KINDS], name="outcome")
+        """The mean of people's rates and its bootstrapped `se`, with all levels pooled."""
+        outcomes = pd.Index([*CELLS, "confirmatory", "disconfirmatory"], name="outcome")
         rng = random_stream(self.seed, "learning rates")
-        estimate = bootstrap_mean(self.people[kinds], self.bootstrap_draws, rng)
-        return pd.DataFrame(estimate._asdict(), index=kinds)
+        rates = bootstrap_mean(self.people[outcomes], self.bootstrap_draws, rng)
+        return pd.DataFrame({"mean": rates.mean, "se": rates.se}, index=outcomes)
 
     @cached_property
     def by_level(self) -> pd.DataFrame | None:
         """The four rates at each level of each category that is compared, if there is one."""
-        design = self.fit.design
-        names = [name for name, factor in design.factors.items() if factor.levels]
-        if not names:
+        design, trialwise = self.fit.design, self.fit.trialwise
+        categories = [name for name, factor in design.factors.items() if factor.levels]
+        if not categories:
             return None
-        seen = self.fit.trialwise["rewarded"].notna().to_numpy()
-        outcomes, cell_of = self.fit.trialwise[seen], {kind: cell for cell, kind in CELLS.items()}
+        is_seen = trialwise["rewarded"].notna().to_numpy()
+        outcomes = trialwise[is_seen]
+        cell_names = {kind: name for name, kind in CELLS.items()}
         kinds = zip(outcomes["chosen"] == 1, outcomes["rewarded"] == 1, strict=True)
-        outcomes = outcomes.assign(outcome=[cell_of[kind] for kind in kinds])
-        key, tables = ["column", "level", "outcome"], []
-        for name in names:
-            # The trial-wise table has a row for each side of each trial.
-            levels = design.choices.table[name].map(level_name).repeat(2).to_numpy()[seen]
-            rows = outcomes.assign(column=name, level=levels)
-            people = rows.groupby(["participant", *key], as_index=False)["learning_rate"].mean()
-            rng = random_stream(self.seed, "learning rates", name)
-            tables.append(bootstrap_table(people, "learning_rate", key, self.bootstrap_draws, rng))
+        outcomes = outcomes.assign(outcome=[cell_names[kind] for kind in kinds])
+
+        keys, tables = ["column", "level", "outcome"], []
+        for category in categories:
+            # The trial-wise table has two rows for each trial, one for each side.
+            levels = design.choices.table[category].map(level_name).repeat(2).to_numpy()
+            rows = outcomes.assign(column=category, level=levels[is_seen])
+            people = rows.groupby(["participant", *keys], as_index=False)["learning_rate"].mean()
+            rng = random_stream(self.seed, "learning rates", category)
+            tables.append(bootstrap_table(people, "learning_rate", keys, self.bootstrap_draws, rng))
         return pd.concat(tables, ignore_index=True)
 
     @cached_property
-    def estimates(self) -> dict[Key, Estimate]:
-        """The verdict's measures, as this model gives them."""
-        found = Measures(self.fit.design).of_group(pooled(self.fit.draws.coefficients))
-        return {key: Estimate.of(draws) for key, draws in found.items()}
+    def estimates(self) -> dict[Quantity, Estimate]:
+        """The verdict's quantities, such as the bias, as this model gives them, uncalibrated."""
+        draws = Measures(self.fit.design).of_group(pooled(self.fit.draws.coefficients))
+        return {quantity: Estimate.of(values) for quantity, values in draws.items()}
 
 
 @dataclass(frozen=True)
 class ModelAnalysis:
-    """`skipped` gives the reason for each model that the trials could not serve."""
+    """A study's fits by model name, and the statistics that are derived from them on demand.
+
+    `skipped` gives the reason for each wanted model that these trials cannot serve. `judgement`
+    is None if no verdict was asked for.
+    """
 
     fits: Mapping[str, Fit]
     skipped: Mapping[str, str]
@@ -92,43 +106,49 @@ class ModelAnalysis:
     seed: int
 
     @property
-    def sound(self) -> dict[str, Fit]:
+    def reliable_fits(self) -> dict[str, Fit]:
+        """The fits that passed the convergence checks, by model name."""
         return {name: fit for name, fit in self.fits.items() if fit.is_reliable}
 
     @property
-    def named(self) -> list[Fit]:
-        """The sound fits of models that are not fitted by default."""
+    def extra_fits(self) -> list[Fit]:
+        """The reliable fits of models that are fitted only when named, such as a user's own."""
         defaults = [model.name for model in DEFAULT_MODELS]
-        return [fit for name, fit in self.sound.items() if name not in defaults]
+        return [fit for name, fit in self.reliable_fits.items() if name not in defaults]
 
     @property
-    def main(self) -> list[Fit]:
-        """The paper's model and the verdict's, or else the last one."""
-        return self._of(paper_model(self.has_gaze), WIDE) or list(self.sound.values())[-1:]
+    def main_fits(self) -> list[Fit]:
+        """The fits whose parameters are drawn: the paper's and the wide one, or else the last."""
+        preferred = self._reliable_among(paper_model(self.has_gaze), WIDE)
+        return preferred or list(self.reliable_fits.values())[-1:]
 
     @cached_property
     def rates(self) -> PapersRates | None:
-        fits = self._of(paper_model(self.has_gaze), paper_model(has_gaze=False))
+        """The learning rates in m6, or failing that in m5."""
+        fits = self._reliable_among(paper_model(self.has_gaze), paper_model(has_gaze=False))
         return PapersRates(fits[0], self.bootstrap_draws, self.seed) if fits else None
 
     @cached_property
     def ranking(self) -> pd.DataFrame:
-        return comparison.ranking(list(self.sound.values()))
+        """The models in order of how well they predict left-out choices (ELPD), the best first."""
+        return comparison.ranking(list(self.reliable_fits.values()))
 
     @cached_property
     def pairs(self) -> pd.DataFrame:
-        return comparison.pairwise(list(self.sound.values()))
+        """The difference in ELPD between every two models."""
+        return comparison.pairwise(list(self.reliable_fits.values()))
 
     @cached_property
     def checks(self) -> Checks | None:
-        fits = [*self._of(paper_model(self.has_gaze), WIDE, "m1"), *self.named]
+        """The posterior predictive checks of the main models, the simplest and any extra ones."""
+        fits = [*self._reliable_among(paper_model(self.has_gaze), WIDE, "m1"), *self.extra_fits]
         if not fits:
             return None
         checks = predictive_checks(fits, random_stream(self.seed, "predictive checks"))
         return None if checks.group.empty else checks
 
-    def _of(self, *names: str) -> list[Fit]:
-        return [self.sound[name] for name in names if name in self.sound]
+    def _reliable_among(self, *names: str) -> list[Fit]:
+        return [self.reliable_fits[name] for name in names if name in self.reliable_fits]
 
 
 def analyse_models(
@@ -139,47 +159,51 @@ def analyse_models(
     progress: Progress = silent,
     by: Sequence[str] = (),
 ) -> ModelAnalysis:
-    """Fit the named models, or the default ones, to analysed rows that hold a free choice.
+    """Fit the named models, or the default ones, and reach the verdict if it is asked for.
 
+    `trials` are the main trials of the included people, with at least one free choice among them.
     Every model's parameters depend on the columns in `by`.
     """
     wanted, choices = find_models(models, settings), arrange(trials)
-    names = [model.name for model in wanted]
-    skipped = dict(_skipped_models([model for model in wanted if model.name != WIDE], choices))
-    possible = [model for model in wanted if model.name not in (WIDE, *skipped)]
-    fits, judgement = {}, None
-    # The sampler needs no interpreter, which meanwhile works out the last model's LOO.
+    names = {model.name for model in wanted}
+    skipped = {
+        model.name: reason for model in wanted if (reason := _reason_to_skip(model, choices))
+    }
+    # The wide model is fitted by `judge`, which first adapts it to the trials.
+    to_fit = [model for model in wanted if model.name != WIDE and model.name not in skipped]
+    fits: dict[str, Fit] = {}
+    judgement = None
+    # The sampler leaves Python's interpreter free, so a thread meanwhile works out the last fit's
+    # leave-one-out prediction, which the fit then keeps.
     with ThreadPoolExecutor(1) as background:
-        for model in tracked(possible, "Fitting learning models", progress):
-            fits[model.name] = fit = fit_model(
-                choices, model, settings, seed, varying(model, choices, by)
-            )
+        for model in tracked(to_fit, "Fitting learning models", progress):
+            fit = fit_model(choices, model, settings, seed, varying(model, choices, by))
+            fits[model.name] = fit
             if fit.is_reliable:
-                background.submit(attrgetter("loo"), fit)
-        if by or set(names) & ASKING_FOR_VERDICT:
+                background.submit(getattr, fit, "loo")
+        if by or names & ASKING_FOR_VERDICT:
             judgement = judge(choices, settings, seed, by, progress)
             if WIDE in names:
                 fits[WIDE] = judgement.fit
     return ModelAnalysis(fits, skipped, judgement, has_gaze(trials), settings.bootstrap_draws, seed)
 
 
-def _skipped_models(wanted: Sequence[Model], choices: Choices) -> Iterator[tuple[str, str]]:
-    """The name of each model that these trials cannot serve, with the reason."""
-    gaze, sees_unchosen = has_gaze(choices.table), seen_by_role(choices)[1].any()
-    for model in wanted:
-        if model.needs_gaze and not gaze:
-            yield (
-                model.name,
-                "These trials record no look at an outcome, so the gaze models were skipped",
-            )
-        elif model.name in MODELS and "chosen" in model.parameters and not sees_unchosen:
-            yield (
-                model.name,
-                "No unchosen outcome was shown, so the models that compare it with the chosen one "
-                "were skipped",
-            )
+def _reason_to_skip(model: Model, choices: Choices) -> str | None:
+    """Say why these trials cannot serve a model, or return None if they can."""
+    if model.name == WIDE:
+        return None
+    if model.needs_gaze and not has_gaze(choices.table):
+        return "These trials record no look at an outcome, so the gaze models were skipped"
+    _, saw_unchosen = seen_by_role(choices)
+    # Only in a built-in model do we know what a parameter called `chosen` means.
+    if model.name in MODELS and "chosen" in model.parameters and not saw_unchosen.any():
+        return (
+            "No unchosen outcome was shown, so the models that compare it with the chosen one "
+            "were skipped"
+        )
+    return None
 
 
 def checks_passed(checks: Checks) -> pd.DataFrame:
-    """By model: how many observed means lie inside its interval, and of how many."""
+    """Count, by model, the observed means inside its 95% interval: `passed` out `of` how many."""
     return checks.group.groupby("model", sort=False)["is_covered"].agg(passed="sum", of="size")

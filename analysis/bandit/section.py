@@ -1,4 +1,8 @@
-"""The bandit task's section of the report."""
+"""Build the bandit task's section of the report, from a table of trials.
+
+This is the way into analysis/bandit/. It decides who is included, and then joins the parts: choices
+and gaze (behaviour/), and the learning models with their verdict (report/findings.py).
+"""
 
 from collections.abc import Sequence
 
@@ -34,10 +38,13 @@ def bandit_section(
     by: Sequence[str] | None = None,
     progress: Progress = silent,
 ) -> Section:
-    """Every analysis of a checked table, which may still hold its practice rows.
+    """Run every analysis of a trial table, as `read_trials` gives it or with its practice rows.
 
-    `by` are the columns to compare by; by default, whichever of group, condition and visit vary.
+    `looks` has the fixations on the outcomes, where the sessions' samples are at hand, and
+    `feedback_ms` is how long outcomes were shown. `models` replaces the default models. `by` names
+    the columns to compare by, which by default are whichever of group, condition and visit vary.
     """
+    # A misspelt model is refused even if there turns out to be nothing to fit.
     find_models(models)
     everyone = analysed_rows(trials)
     if everyone["choice"].isna().all():
@@ -48,7 +55,9 @@ def bandit_section(
     log = inclusion_log(everyone, settings)
     included = included_rows(everyone, log)
     by = columns_to_compare(everyone) if by is None else by
-    constant = [name for name in by if name in included and answered(included)[name].nunique() < 2]
+    # Leaving people out can take away all but one level of a column.
+    answers = answered(included)
+    constant = [name for name in by if name in answers and answers[name].nunique() < 2]
     by = [name for name in by if name not in constant]
     findings = model_findings(included, settings, seed, models, progress, by)
     findings.headlines += [
@@ -56,14 +65,15 @@ def bandit_section(
         for name in constant
     ]
     bootstrap = Bootstrap(settings.bootstrap_draws, seed)
-    # Forced trials are no choices, and their looks are kept apart in any case.
-    levels = [n for n in by if n != "forced" and factor_of(answered(included), n).levels]
-    choices = performance_part(included, bootstrap, levels)
-    looking = gaze_part(included, looks, findings.trialwise, feedback_ms, bootstrap, levels)
+    # Behaviour is split by categories, but not by `forced`: forced trials have no performance, and
+    # their looks are kept apart in any case.
+    categories = [name for name in by if name != "forced" and factor_of(answers, name).levels]
+    choices = performance_part(included, bootstrap, categories)
+    looking = gaze_part(included, looks, findings.trialwise, feedback_ms, bootstrap, categories)
     inclusion = inclusion_part(everyone, log, settings, feedback_ms, bootstrap)
-    # Without gaze, the length of feedback may be no more than our default.
+    # Without gaze, the length of feedback may be no more than our default, so it is not saved.
     used = included if has_gaze(included) else included.drop(columns="feedback_ms", errors="ignore")
-    found = {"initial_value": settings.initial_value} | findings.results
+    model_results = {"initial_value": settings.initial_value} | findings.results
     return Section(
         TITLE,
         [
@@ -74,7 +84,7 @@ def bandit_section(
             analysed_trials("bandit", used),
         ],
         [*findings.headlines, *choices.headlines, *inclusion.headlines],
-        {"bandit": found | choices.results | looking.results | inclusion.results},
+        {"bandit": model_results | choices.results | looking.results | inclusion.results},
         PAPER,
         findings.picture,
     )

@@ -1,9 +1,14 @@
-"""A bias at each level of a column, and how it changes between them."""
+"""A contrast: the bias at each level of a column, and how it changes between the levels.
+
+Both tasks estimate their bias in their own way, and hand it over in this one form, which
+blocks.py turns into text and figures. The column is a Factor (factors.py): either a category with
+levels, such as group, or a numeric "score", such as age.
+"""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from itertools import combinations
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -12,18 +17,27 @@ from numpy.typing import NDArray
 from gazebias.analysis.contrasts.factors import Factor, level_name
 from gazebias.analysis.estimate import Estimate
 
+# The name of a score's one change: the slope of the bias, for each SD of the score.
 SLOPE = "per SD"
-# Where a score's bias is given, in SDs from its mean.
+# A score has no levels, so its bias is given at these distances from its mean, in SDs.
 SCORE_LEVELS = {"-1 SD": -1, "mean": 0, "+1 SD": 1}
+# Fewer people than this at both visits give no test-retest reliability.
 FEWEST_FOR_RELIABILITY = 4
+
+# A value of a factor's column, such as "patient", 2 or 31.5.
+Level = str | float
+Bias = TypeVar("Bias", float, NDArray[np.float64])
 
 
 @dataclass(frozen=True)
 class Contrast:
-    """`changes` has the later level minus the earlier for each pair, or else SLOPE.
+    """One factor's effect on the bias.
 
-    `people` has each person's own estimate, in the columns participant, level and bias; a score's
-    level is its value. `doubts` says why a change whose interval excludes 0 is still no finding.
+    `levels` has the bias under each name of `level_values`. `changes` has the difference of each
+    pair of levels, named as in "patient - control", or else a score's SLOPE. `people` has each
+    person's own bias, in the columns participant, level and bias; for a score, level is their
+    value of it. `reliability` is the test-retest correlation, where the factor is the visit.
+    `doubts` says, by a change's name, why it is no finding although its interval excludes 0.
     """
 
     factor: Factor
@@ -34,63 +48,87 @@ class Contrast:
     doubts: Mapping[str, str] = field(default_factory=dict)
 
     def is_found(self, change: str) -> bool:
-        return bool(self.changes[change].sign) and change not in self.doubts
+        """Say whether the report claims this change."""
+        return self.changes[change].sign != 0 and change not in self.doubts
 
     @property
-    def results(self) -> dict[str, Any]:
+    def results(self) -> dict[str, object]:
         """What belongs under by.<column> in results.json."""
-        changes: dict[str, Any] = {
-            name: each._asdict() | {"found": self.is_found(name)}
-            for name, each in self.changes.items()
+        results: dict[str, object] = {
+            "within_people": self.factor.is_within,
+            "levels": {name: bias.as_dict() for name, bias in self.levels.items()},
+        }
+        changes = {
+            name: {**change.as_dict(), "found": self.is_found(name)}
+            for name, change in self.changes.items()
         }
         if len(changes) == 1:
-            changes = {"difference" if self.factor.levels else "slope": [*changes.values()][-1]}
+            (only_change,) = changes.values()
+            results["difference" if self.factor.levels else "slope"] = only_change
         else:
-            changes = {"differences": changes}
-        reliability = {"reliability": self.reliability._asdict()} if self.reliability else {}
-        return {
-            "within_people": self.factor.is_within,
-            "levels": {name: each._asdict() for name, each in self.levels.items()},
-            **changes,
-            **reliability,
-        }
+            results["differences"] = changes
+        if self.reliability is not None:
+            results["reliability"] = self.reliability.as_dict()
+        return results
 
 
-def level_values(factor: Factor) -> dict[str, Any]:
-    """The column's values at which the bias is given, by their names."""
+def level_values(factor: Factor) -> dict[str, Level]:
+    """Give the column's values at which the bias is reported, under their names in the report."""
     if factor.levels:
         return {level_name(level): level for level in factor.levels}
     return {name: factor.mean + sds * factor.sd for name, sds in SCORE_LEVELS.items()}
 
 
-def changes_between(factor: Factor, levels: Mapping[str, Any]) -> dict[str, Any]:
-    """From a number, or draws, for each of level_values."""
+def difference_name(earlier: str, later: str) -> str:
+    """Name the change from one level to another, as in "patient - control"."""
+    return f"{later} - {earlier}"
+
+
+def changes_between(factor: Factor, biases: Mapping[str, Bias]) -> dict[str, Bias]:
+    """Work out every change from the bias at each of `level_values`, as numbers or as draws."""
     if not factor.levels:
-        return {SLOPE: (levels["+1 SD"] - levels["-1 SD"]) / 2}
-    return {f"{b} - {a}": levels[b] - levels[a] for a, b in combinations(levels, 2)}
+        return {SLOPE: (biases["+1 SD"] - biases["-1 SD"]) / 2}
+    return {
+        difference_name(earlier, later): biases[later] - biases[earlier]
+        for earlier, later in combinations(biases, 2)
+    }
 
 
 def contrast_of(
-    factor: Factor, draws_at: Callable[[Any], NDArray], people: pd.DataFrame
+    factor: Factor, draws_at: Callable[[Level], NDArray[np.float64]], people: pd.DataFrame
 ) -> Contrast:
-    """`draws_at` gives the group's bias when the column has a value, from one joint posterior."""
-    draws = {name: draws_at(value) for name, value in level_values(factor).items()}
-    levels, changes = (
-        {name: Estimate.of(each) for name, each in part.items()}
-        for part in (draws, changes_between(factor, draws))
+    """Summarise a posterior as a Contrast.
+
+    `draws_at` gives the draws of the group's bias when the column has a value. They must come
+    from one joint posterior, in the same order each time, as they are subtracted draw by draw.
+    """
+    level_draws = {name: draws_at(value) for name, value in level_values(factor).items()}
+    change_draws = changes_between(factor, level_draws)
+    return Contrast(
+        factor,
+        {name: Estimate.of(draws) for name, draws in level_draws.items()},
+        {name: Estimate.of(draws) for name, draws in change_draws.items()},
+        people,
     )
-    return Contrast(factor, levels, changes, people)
 
 
-def reliability_of(draws: NDArray) -> Estimate | None:
-    """The correlation of people's true biases between visits, averaged over pairs of visits.
+def reliability_of(biases: NDArray[np.float64]) -> Estimate | None:
+    """Estimate how well people's true biases at one visit agree with those at another.
 
-    `draws` is (draw, visit, person), with NaN where someone did not come.
+    `biases` is (draw, visit, person), with NaN where someone did not come. Pearson's correlation
+    over people is taken within each draw, so that the noise of the estimates does not shrink it,
+    and is averaged over the pairs of visits. It is None if too few people came twice.
     """
     correlations = []
-    for first, second in combinations(np.moveaxis(draws, 1, 0), 2):
-        came = np.isfinite(first + second).all(axis=0)
-        if came.sum() >= FEWEST_FOR_RELIABILITY:
-            a, b = (x[:, came] - x[:, came].mean(axis=1, keepdims=True) for x in (first, second))
-            correlations.append((a * b).sum(1) / np.sqrt((a * a).sum(1) * (b * b).sum(1)))
+    for first, second in combinations(np.moveaxis(biases, 1, 0), 2):
+        came_twice = np.isfinite(first + second).all(axis=0)
+        if came_twice.sum() >= FEWEST_FOR_RELIABILITY:
+            correlations.append(_correlation_by_draw(first[:, came_twice], second[:, came_twice]))
     return Estimate.of(np.mean(correlations, axis=0)) if correlations else None
+
+
+def _correlation_by_draw(x: NDArray[np.float64], y: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Give Pearson's correlation over people in each draw, from two arrays of (draw, person)."""
+    x = x - x.mean(axis=1, keepdims=True)
+    y = y - y.mean(axis=1, keepdims=True)
+    return (x * y).sum(axis=1) / np.sqrt((x * x).sum(axis=1) * (y * y).sum(axis=1))

@@ -1,1 +1,1 @@
-"""What the report says about the learning models: its blocks, figures and sentences."""
+"""The report's words, figures and results for the learning models. Start with findings.py."""

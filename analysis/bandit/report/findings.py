@@ -1,25 +1,28 @@
-"""Everything that the report says about the learning models."""
+"""Assemble everything that the report says about the bandit's learning models.
 
-from collections.abc import Sequence
+The numbers come from model_analysis.py. In the order of the page there are cautions about the
+data, the verdict (verdict.py), the learning rates in the model of the paper (Tarantola et al.,
+2021), the comparison of models, their parameters, predictive checks and convergence. section.py
+sets all this among the analyses of behaviour.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import pandas as pd
 
-from gazebias.analysis.bandit.choices import answered
+from gazebias.analysis.bandit.choices import DWELLS, answered, by_side, has_gaze
 from gazebias.analysis.bandit.model_analysis import (
-    KINDS,
     ModelAnalysis,
     PapersRates,
     analyse_models,
     checks_passed,
 )
-from gazebias.analysis.bandit.models import CELLS
 from gazebias.analysis.bandit.report import model_figures as figures
-from gazebias.analysis.bandit.report.notes import data_notes, lost_gaze_count
 from gazebias.analysis.bandit.report.results import model_results
-from gazebias.analysis.bandit.report.verdict import verdict_part
+from gazebias.analysis.bandit.report.verdict import NOT_ASKED, no_verdict_part, verdict_part
 from gazebias.analysis.bandit.verdict.judgement import Verdict
+from gazebias.analysis.bandit.verdict.measures import BIAS
 from gazebias.analysis.modelling.fitting import comparison
 from gazebias.analysis.modelling.fitting.loo import MAX_PARETO_K
 from gazebias.analysis.modelling.language.model import Model
@@ -29,6 +32,9 @@ from gazebias.analysis.report.wording import columns_in_words, listed
 from gazebias.sessions.bandit.analysis_settings import BanditAnalysisSettings
 from gazebias.sessions.progress import Progress, silent
 
+# Below these numbers the report cautions that estimates lean on the priors.
+FEW_PEOPLE = 5
+FEW_TRIALS = 40
 AGENTS_NOTE = (
     "To see what these learning rates earn (the paper's Figures 6 to 8), run gazebias agents "
     "with --fitted and this report's folder."
@@ -37,20 +43,19 @@ AGENTS_NOTE = (
 
 @dataclass
 class ModelFindings:
-    """`results` belongs under "bandit" in results.json.
+    """The models' part of the report. `results` belongs under "bandit" in results.json.
 
-    `trialwise` has a row for each answered trial and side: participant, visit, trial, side, symbol,
-    chosen, rewarded, value, prediction_error, learning_rate. `cell_rates` has a row for each
-    person: participant and the four CELLS. Both are None without a sound fit of Model 6 or 5.
+    `picture` stands beside the verdict at the top of the page. `trialwise` is for the analyses of
+    gaze, and has a row for each answered trial and side, with the value, prediction_error and
+    learning_rate in the paper's model. It is None without a reliable fit of that model.
     """
 
     verdict: Verdict
     headlines: list[str]
     blocks: list[Block] = field(default_factory=list)
-    results: dict[str, Any] = field(default_factory=dict)
+    results: dict[str, object] = field(default_factory=dict)
     picture: Figure | None = None
     trialwise: pd.DataFrame | None = None
-    cell_rates: pd.DataFrame | None = None
 
 
 def model_findings(
@@ -61,71 +66,129 @@ def model_findings(
     progress: Progress = silent,
     by: Sequence[str] = (),
 ) -> ModelFindings:
-    """From the analysed rows of the included people. See analyse_models."""
+    """Fit the models to the included people's main trials, and report on them.
+
+    `models` replaces the default ones, and every model's parameters depend on the columns in `by`.
+    """
     if not (answered(trials)["forced"] == 0).any():
         headline = "Undecided: there are no free choices to which a model could be fitted."
         return ModelFindings("undecided", [headline], [], {"verdict": "undecided", "models": {}})
-    found = analyse_models(trials, settings, seed, models, progress, by)
-    part, rates = verdict_part(found.judgement), found.rates
-    verdict = part.results["verdict"]
-    blocks = [
-        Heading("The verdict"),
-        *(Paragraph(note, is_caution=True) for note in data_notes(trials, found.skipped)),
-        *_failures(found),
-        *part.blocks,
-        *(_rate_blocks(rates, verdict) if rates else ()),
-        *(_comparison_blocks(found) + _parameter_blocks(found) if found.sound else ()),
-        *_check_blocks(found),
-        *_sampling_blocks(found),
-    ]
+    analysis = analyse_models(trials, settings, seed, models, progress, by)
+    if analysis.judgement is not None:
+        part = verdict_part(analysis.judgement)
+    else:
+        part = no_verdict_part(NOT_ASKED)
+    verdict: Verdict = part.results["verdict"]
+
+    blocks: list[Block] = [Heading("The verdict")]
     if not part.blocks:
-        blocks.insert(1, Paragraph(part.headlines[0]))
-    filled = lost_gaze_count(trials) if found.has_gaze else 0
-    results = part.results | model_results(found) | {"filled_gaze_trials": filled}
-    findings = ModelFindings(verdict, part.headlines, blocks, results, part.picture)
-    if rates:
-        findings.trialwise = rates.fit.trialwise
-        findings.cell_rates = rates.people[["participant", *CELLS]]
-    return findings
+        # With no estimate to show, the reason stands under the heading too.
+        blocks.append(Paragraph(part.headlines[0]))
+    cautions = [*_data_cautions(trials), *_model_cautions(analysis.skipped)]
+    cautions += [*_gaze_cautions(trials), *_unreliable_fit_cautions(analysis)]
+    blocks += [Paragraph(caution, is_caution=True) for caution in cautions]
+    blocks += part.blocks
+    if analysis.rates is not None:
+        blocks += _rate_blocks(analysis.rates, verdict)
+    if analysis.reliable_fits:
+        blocks += _comparison_blocks(analysis) + _parameter_blocks(analysis)
+    blocks += _check_blocks(analysis) + _convergence_blocks(analysis)
+
+    results = part.results | model_results(analysis)
+    results["filled_gaze_trials"] = _lost_gaze_count(trials) if analysis.has_gaze else 0
+    trialwise = analysis.rates.fit.trialwise if analysis.rates is not None else None
+    return ModelFindings(verdict, part.headlines, blocks, results, part.picture, trialwise)
 
 
-def _failures(found: ModelAnalysis) -> list[Block]:
-    return [
-        Paragraph(
-            f"{in_words(name)} is left out of every result: its fit could not be trusted even "
-            f"after re-tuning and further sampling ({', '.join(fit.problems)}).",
-            is_caution=True,
+def _data_cautions(trials: pd.DataFrame) -> Iterator[str]:
+    """Say what a reader must know about the choices before trusting the models."""
+    choices = answered(trials)
+    people = choices.groupby("participant")
+    if missed := len(trials) - len(choices):
+        yield f"Missed trials, from which the models learn nothing: {missed}."
+    if people.ngroups < FEW_PEOPLE:
+        yield (
+            f"With fewer than {FEW_PEOPLE} participants, group means and scales lean heavily on "
+            "the priors, and a bias must be large to be found."
         )
-        for name, fit in found.fits.items()
-        if not fit.is_reliable
-    ]
+    if names := _names_where(people.size() < FEW_TRIALS):
+        yield (
+            f"These participants made fewer than {FEW_TRIALS} choices, so their estimates mostly "
+            f"reflect the group and the priors: {names}."
+        )
+    if names := _names_where(people["choice"].nunique() == 1):
+        yield f"These participants always pressed the same key: {names}."
+
+
+def _model_cautions(skipped: Mapping[str, str]) -> Iterator[str]:
+    """Give each reason for skipping models once, with the names of those models."""
+    for reason in dict.fromkeys(skipped.values()):
+        names = [name for name in skipped if skipped[name] == reason]
+        yield f"{reason}: {', '.join(names)}."
+
+
+def _gaze_cautions(trials: pd.DataFrame) -> Iterator[str]:
+    """Say where lost gaze was filled in for the models that use it."""
+    if not has_gaze(trials):
+        return
+    choices = answered(trials)
+    if lost := _lost_gaze_count(choices):
+        yield (
+            f"Gaze was lost in {lost} of {len(choices)} trials. For the gaze models, each missing "
+            "dwell is that person's mean for the same choice and reward."
+        )
+    lacks_gaze = choices[DWELLS].isna().all(axis="columns")
+    if names := _names_where(lacks_gaze.groupby(choices["participant"]).all()):
+        yield f"These participants have no gaze at all, and were given the group's means: {names}."
+
+
+def _unreliable_fit_cautions(analysis: ModelAnalysis) -> Iterator[str]:
+    for name, fit in analysis.fits.items():
+        if not fit.is_reliable:
+            yield (
+                f"{in_words(name)} is left out of every result: its fit could not be trusted even "
+                f"after re-tuning and further sampling ({', '.join(fit.problems)})."
+            )
+
+
+def _lost_gaze_count(trials: pd.DataFrame) -> int:
+    """Count the answered trials in which the dwell on a shown outcome is missing."""
+    choices = answered(trials)
+    is_lost = pd.isna(by_side(choices, "_dwell")) & pd.notna(by_side(choices, "_reward"))
+    return int(is_lost.any(axis=1).sum())
+
+
+def _names_where(applies: pd.Series) -> str:
+    """List the participants for whom a series of truth values, indexed by them, is true."""
+    return ", ".join(applies.index[applies])
 
 
 def _rate_blocks(rates: PapersRates, verdict: Verdict) -> list[Block]:
-    fit, group = rates.fit, rates.group
+    """Report the learning rates in the paper's model, for the group and then for each person."""
+    fit = rates.fit
     blocks: list[Block] = [
         Heading("Learning rates in the paper's model"),
-        Paragraph(_papers_bias(rates, verdict)),
+        Paragraph(_papers_bias_text(rates, verdict)),
         Paragraph(_rates_text(rates)),
     ]
     if fit.design.factors:
-        pooled = columns_in_words(fit.design.factors)
-        text = f"The mean rates and their figure pool all levels of {pooled}."
+        columns = columns_in_words(fit.design.factors)
+        text = f"The mean rates and their figure pool all levels of {columns}."
         blocks.append(Paragraph(text, is_caution=True))
-    blocks.append(figures.rates_figure(fit.model, rates.people, group))
+    blocks.append(figures.rates_figure(fit.model, rates.people, rates.group))
     title = "Mean learning rates, with bootstrapped errors"
     if rates.by_level is not None:
         blocks.append(Table("bandit_rates_by_level", f"{title}, at each level", rates.by_level))
     return [
         *blocks,
-        Table("bandit_group_rates", title, group.reset_index(), rates.by_level is None),
+        Table("bandit_group_rates", title, rates.group.reset_index(), shown=rates.by_level is None),
         Heading("Each person's learning", folded=True),
         Table(
             "bandit_person_rates",
             "Each person's learning rates, with the 95% interval of the difference",
             rates.people,
         ),
-        figures.values_figure(fit, fit.trialwise),
+        figures.values_figure(fit),
         Table(
             "bandit_trialwise",
             "Everyone's trial-wise values, prediction errors and learning rates",
@@ -136,8 +199,8 @@ def _rate_blocks(rates: PapersRates, verdict: Verdict) -> list[Block]:
     ]
 
 
-def _papers_bias(rates: PapersRates, verdict: Verdict) -> str:
-    bias, interaction = rates.estimates["bias",], rates.fit.group.loc["interaction"]
+def _papers_bias_text(rates: PapersRates, verdict: Verdict) -> str:
+    bias, interaction = rates.estimates[BIAS], rates.fit.group.loc["interaction"]
     text = (
         f"The paper's own {in_words(rates.fit.model)} allows for no habit, and gives a bias of "
         f"{bias.in_words()}. Its choice-by-reward interaction is {interaction['mean']:z.2f} "
@@ -149,51 +212,66 @@ def _papers_bias(rates: PapersRates, verdict: Verdict) -> str:
 
 
 def _rates_text(rates: PapersRates) -> str:
-    people = rates.people
+    people, means = rates.people, rates.group["mean"]
     text = "An outcome is confirmatory when the chosen symbol is rewarded or the other one is not."
-    if compared := people["difference"].count():
-        confirmatory, disconfirmatory = rates.group.loc[KINDS, "mean"]
-        text += (
-            f" The mean confirmatory rate is {confirmatory:.3f} and the disconfirmatory one "
-            f"{disconfirmatory:.3f}. The first is higher for {(people['difference'] > 0).sum()} of "
-            f"{compared}, and the 95% interval of the difference lies above 0 for "
-            f"{(people['low'] > 0).sum()}. Each person's estimate is drawn towards the group's, "
-            "so these counts are not separate tests, and the bootstrapped errors understate how "
-            "uncertain the mean rates are. Test with the verdict's interval."
-        )
-    return text
+    # Someone who never met one kind of outcome has no difference.
+    with_difference = people["difference"].count()
+    if with_difference == 0:
+        return text
+    return (
+        f"{text} The mean confirmatory rate is {means['confirmatory']:.3f} and the disconfirmatory "
+        f"one {means['disconfirmatory']:.3f}. The first is higher for "
+        f"{(people['difference'] > 0).sum()} of {with_difference}, and the 95% interval of the "
+        f"difference lies above 0 for {(people['low'] > 0).sum()}. Each person's estimate is drawn "
+        "towards the group's, so these counts are not separate tests, and the bootstrapped errors "
+        "understate how uncertain the mean rates are. Test with the verdict's interval."
+    )
 
 
-def _comparison_blocks(found: ModelAnalysis) -> list[Block]:
-    ranking = found.ranking
-    title = "Expected log predictive density (ELPD), with errors over people"
-    blocks: list[Block] = [
-        Heading("Model comparison", folded=len(ranking) < 2),
-        *([figures.comparison_figure(ranking)] if len(ranking) > 1 else []),
-        Table("bandit_models", title, ranking, shown=len(ranking) < 2),
-        Table("bandit_model_pairs", "ELPD difference of every pair of models", found.pairs, False),
+def _comparison_blocks(analysis: ModelAnalysis) -> list[Block]:
+    """Report how well each model predicts left-out choices. A lone model gets only a table."""
+    ranking = analysis.ranking
+    is_alone = len(ranking) == 1
+    blocks: list[Block] = [Heading("Model comparison", folded=is_alone)]
+    if not is_alone:
+        blocks.append(figures.comparison_figure(ranking))
+    ranking_title = "Expected log predictive density (ELPD), with errors over people"
+    pairs_title = "ELPD difference of every pair of models"
+    blocks += [
+        Table("bandit_models", ranking_title, ranking, shown=is_alone),
+        Table("bandit_model_pairs", pairs_title, analysis.pairs, shown=False),
     ]
-    if most := ranking["high_k_trials"].max():
+    # A high Pareto k marks a trial for which the shortcut to leaving it out is unreliable.
+    if doubtful_trials := ranking["high_k_trials"].max():
+        all_trials = len(analysis.main_fits[0].loo.elpd)
         note = (
-            f"Pareto k is above {MAX_PARETO_K} in up to {most} of {len(found.main[0].loo.elpd)} "
-            "trials for a model. The predictive fit of those trials is uncertain and may be "
-            "overstated."
+            f"Pareto k is above {MAX_PARETO_K} in up to {doubtful_trials} of {all_trials} trials "
+            "for a model. The predictive fit of those trials is uncertain and may be overstated."
         )
         blocks.append(Paragraph(note))
     return blocks
 
 
-def _parameter_blocks(found: ModelAnalysis) -> list[Block]:
-    groups = {name: fit.group.reset_index() for name, fit in found.sound.items()}
-    shown = comparison.stacked({fit.model: groups[fit.model] for fit in found.main})
-    people = comparison.stacked({name: fit.people for name, fit in found.sound.items()})
+def _parameter_blocks(analysis: ModelAnalysis) -> list[Block]:
+    """Show the main models' parameters, and save those of every model."""
+    fits = analysis.reliable_fits
+    groups = {name: fit.group.reset_index() for name, fit in fits.items()}
+    main_groups = {fit.model: groups[fit.model] for fit in analysis.main_fits}
+    people = comparison.stacked({name: fit.people for name, fit in fits.items()})
     title = "Group means (posterior mean, SD, 95% interval) and the SD between people (scale)"
     return [
         Heading("Model parameters", folded=True),
-        figures.parameters_figure(found.main),
-        Table("bandit_main_terms", title, shown),
-        Table("bandit_group_terms", "Every model's group means", comparison.stacked(groups), False),
-        Table("bandit_person_terms", "Each person's parameters in every model", people, False),
+        figures.parameters_figure(analysis.main_fits),
+        Table("bandit_main_terms", title, comparison.stacked(main_groups)),
+        Table(
+            "bandit_group_terms",
+            "Every model's group means",
+            comparison.stacked(groups),
+            shown=False,
+        ),
+        Table(
+            "bandit_person_terms", "Each person's parameters in every model", people, shown=False
+        ),
         *(
             Table(
                 f"bandit_trialwise_{fit.model}",
@@ -201,27 +279,29 @@ def _parameter_blocks(found: ModelAnalysis) -> list[Block]:
                 fit.trialwise,
                 shown=False,
             )
-            for fit in found.named
+            for fit in analysis.extra_fits
         ),
     ]
 
 
-def _check_blocks(found: ModelAnalysis) -> list[Block]:
-    if not found.checks:
+def _check_blocks(analysis: ModelAnalysis) -> list[Block]:
+    if analysis.checks is None:
         return []
     counts = listed(
-        f"{passed} of {of} for {in_words(model)}"
-        for model, passed, of in checks_passed(found.checks).itertuples()
+        f"{passed} of {total} for {in_words(model)}"
+        for model, passed, total in checks_passed(analysis.checks).itertuples()
     )
     return [
         Heading("Posterior predictive checks", folded=True),
-        figures.checks_figure(found.checks),
+        figures.checks_figure(analysis.checks),
         Paragraph(f"Observed means inside a model's 95% interval: {counts}."),
     ]
 
 
-def _sampling_blocks(found: ModelAnalysis) -> list[Block]:
-    if not (fits := list(found.fits.values())):
+def _convergence_blocks(analysis: ModelAnalysis) -> list[Block]:
+    """Show every fit's diagnostics and save its chains, whether or not it is reliable."""
+    fits = list(analysis.fits.values())
+    if not fits:
         return []
     return [
         Heading("Convergence", folded=True),

@@ -1,4 +1,8 @@
-"""Figures of the fitted models: the paper's Figures 2, 3 and 4 (left), and predictive checks."""
+"""Draw the bandit's fitted learning models, for findings.py to place in the report.
+
+These are Figures 2, 3 and 4 (left) of the paper (Tarantola et al., 2021), and the posterior
+predictive checks. The CELLS are the four kinds of outcome: chosen or not, by rewarded or not.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -19,7 +23,8 @@ from gazebias.analysis.report.blocks import Figure
 from gazebias.analysis.report.vocabulary import in_words
 
 CELL_LABELS = [in_words(cell).replace(" ", "\n") for cell in CELLS]
-PEOPLE: dict[str, Any] = {
+# Matplotlib's options for the dot that stands for a participant.
+PERSON_DOT: dict[str, Any] = {
     "color": style.GREY,
     "marker": "o",
     "markersize": 3.5,
@@ -27,16 +32,20 @@ PEOPLE: dict[str, Any] = {
     "linestyle": "",
 }
 LONGEST_LABEL = 20
-RIDGES: tuple[dict[str, Any], ...] = (
+# How the posterior densities of the first and the second fit are drawn.
+RIDGE_STYLES: tuple[dict[str, Any], ...] = (
     {"color": style.BLUE, "alpha": 0.5, "linewidth": 0},
     {"facecolor": "none", "edgecolor": style.ORANGE, "linewidth": 1.5},
 )
 
 
-def values_figure(fit: Fit, trialwise: pd.DataFrame) -> Figure:
-    """Every trial and symbol of the first participant, with one visit after another."""
+def values_figure(fit: Fit) -> Figure:
+    """Draw the values that the first participant learned, beside the true chances if known.
+
+    Their visits follow one another along one axis of answered trials.
+    """
     true_rates = by_side(fit.design.choices.table.reindex(columns=["left_p", "right_p"]), "_p")
-    rows = trialwise.assign(true_rate=true_rates.ravel().astype(float))
+    rows = fit.trialwise.assign(true_rate=true_rates.ravel().astype(float))
     participant = rows.loc[0, "participant"]
     rows = rows[rows["participant"] == participant]
     rows = rows.assign(count=rows.groupby(["visit", "trial"], sort=False).ngroup() + 1)
@@ -45,9 +54,9 @@ def values_figure(fit: Fit, trialwise: pd.DataFrame) -> Figure:
     figure, axes = style.panels(1, len(columns), share_y=True, width_in=style.PAGE_IN)
     symbols = rows.groupby(["visit", "symbol"], sort=False)
     for panel, column in zip(axes, columns, strict=True):
-        for (_, symbol), own in symbols:
+        for (_, symbol), showings in symbols:
             label = style.shortened(f"Symbol {symbol}", LONGEST_LABEL)
-            panel.plot(own["count"], own[column], ".-", ms=2, lw=1, label=label)
+            panel.plot(showings["count"], showings[column], ".-", ms=2, lw=1, label=label)
         panel.set(xlabel="Answered trial", ylabel=labels[column], ylim=(-0.03, 1.03))
     how_to_read = (
         "Each line is one symbol; its value is the reward that the model takes this person to "
@@ -67,18 +76,22 @@ def values_figure(fit: Fit, trialwise: pd.DataFrame) -> Figure:
 
 
 def comparison_figure(ranking: pd.DataFrame) -> Figure:
+    """Draw how far each model's prediction of left-out choices (ELPD) falls behind the best's."""
     figure, (panel,) = style.panels(width_in=style.PAGE_IN, letters="A")
     figure.set_figheight(1.1 + 0.2 * len(ranking))
     is_papers = ranking["model"].isin([model.name for model in PAPER])
-    kinds = ((True, style.BLUE, "The paper's models"), (False, style.ORANGE, "Other models"))
     # One person's error can only be taken over trials.
     unit = "people" if ranking["difference_se"].notna().all() else "trials"
     errors = ranking["difference_se"].fillna(ranking["difference_se_by_trial"])
-    for kind, colour, label in kinds:
-        rows = ranking[is_papers == kind]
-        if len(rows):
-            bars = {"xerr": errors[rows.index], "fmt": "o", "color": colour, "label": label}
-            panel.errorbar(rows["difference"], rows.index, **bars)
+    for rows, colour, label in (
+        (ranking[is_papers], style.BLUE, "The paper's models"),
+        (ranking[~is_papers], style.ORANGE, "Other models"),
+    ):
+        if not rows.empty:
+            error = errors[rows.index]
+            panel.errorbar(
+                rows["difference"], rows.index, xerr=error, fmt="o", color=colour, label=label
+            )
     panel.axvline(0, color=style.GREY, linewidth=0.8, zorder=0)
     names = (ranking["model"].map(in_words) + ": " + ranking["description"]).str.rstrip(": ")
     panel.set_yticks(ranking.index, [style.shortened(name, 60) for name in names])
@@ -98,19 +111,19 @@ def comparison_figure(ranking: pd.DataFrame) -> Figure:
 
 
 def parameters_figure(fits: Sequence[Fit]) -> Figure:
-    """One ridge for each parameter and fit, with the first fit's people under it."""
+    """Draw the posterior of each group mean in one or two fits, and the first fit's people."""
     figure, (panel,) = style.panels(letters="B")
-    terms = list(dict.fromkeys(term for fit in fits for term in _overall(fit)))
+    terms = list(dict.fromkeys(term for fit in fits for term in _group_mean_draws(fit)))
     figure.set_figheight(1.2 + 0.24 * len(terms))
     curves = pd.concat([_densities(fit) for fit in fits], ignore_index=True)
-    for fit, look in zip(fits, RIDGES, strict=False):
+    for fit, ridge_style in zip(fits, RIDGE_STYLES, strict=False):
         for term, curve in curves[curves["model"] == fit.model].groupby("term"):
             row, height = terms.index(term), 0.65 * curve["density"] / curve["density"].max()
             label = style.literal(f"Group mean, {in_words(fit.model)}")
-            panel.fill_between(curve["value"], row, row - height, label=label, **look)
+            panel.fill_between(curve["value"], row, row - height, label=label, **ridge_style)
     people = fits[0].people[fits[0].people["term"].isin(terms)]
     rows = _places(people["term"], terms) + 0.2
-    panel.plot(people["mean"], rows, label="Participant", **PEOPLE)
+    panel.plot(people["mean"], rows, label="Participant", **PERSON_DOT)
     panel.axvline(0, color=style.GREY, linewidth=0.8, zorder=0)
     panel.set_yticks(range(len(terms)), [in_words(term) for term in terms])
     panel.set(xlabel="Value (log odds, unless marked)", ylim=(len(terms) - 0.6, -0.8))
@@ -129,24 +142,28 @@ def parameters_figure(fits: Sequence[Fit]) -> Figure:
 
 
 def rates_figure(model: str, people: pd.DataFrame, group: pd.DataFrame) -> Figure:
+    """Draw the four learning rates, and each person's confirmatory against disconfirmatory one.
+
+    `people` has a column for each rate, and `group` a row for each, with its mean and se.
+    """
     figure, (cells, pairs) = style.panels(1, 2)
-    for confirms, colour, label in (
-        (1, style.BLUE, "Confirmatory"),
-        (0, style.ORANGE, "Disconfirmatory"),
+    confirms = np.array([chosen == rewarded for chosen, rewarded in CELLS.values()])
+    for places, colour, label in (
+        (np.flatnonzero(confirms), style.BLUE, "Confirmatory"),
+        (np.flatnonzero(~confirms), style.ORANGE, "Disconfirmatory"),
     ):
-        places = [place for place, (c, r) in enumerate(CELLS.values()) if (c == r) == confirms]
         bars = group.reindex(CELLS).iloc[places]
         cells.bar(places, bars["mean"], 0.7, yerr=bars["se"], color=colour, alpha=0.6, label=label)
     places = np.arange(len(CELLS)) + style.spread(len(people), 0.25)[:, None]
     cells.plot(
-        places.ravel(), people[list(CELLS)].to_numpy().ravel(), label="Participant", **PEOPLE
+        places.ravel(), people[list(CELLS)].to_numpy().ravel(), label="Participant", **PERSON_DOT
     )
     cells.set_xticks(range(len(CELLS)), CELL_LABELS)
     cells.set(ylabel="Learning rate", ylim=(0, None))
 
     top = cells.get_ylim()[1]
     pairs.plot([0, top], [0, top], "--", color=style.BLACK, linewidth=0.8, label="No bias")
-    pairs.plot(people["disconfirmatory"], people["confirmatory"], **PEOPLE)
+    pairs.plot(people["disconfirmatory"], people["confirmatory"], **PERSON_DOT)
     pairs.set(xlabel="Disconfirmatory learning rate", ylabel="Confirmatory learning rate")
     pairs.set(xlim=(0, top), ylim=(0, top))
     style.legend_above(figure)
@@ -162,6 +179,7 @@ def rates_figure(model: str, people: pd.DataFrame, group: pd.DataFrame) -> Figur
 
 
 def checks_figure(checks: Checks) -> Figure:
+    """Draw two patterns in people's choices, beside what each fitted model would have done."""
     figure, (after, curve) = style.panels(1, 2)
     figure.set_figheight(3.2)
     _draw_check(after, checks, NEXT_CHOICE, list(CELLS))
@@ -184,9 +202,14 @@ def checks_figure(checks: Checks) -> Figure:
 
 
 def _draw_check(panel: Axes, checks: Checks, check: str, levels: list[str]) -> None:
-    group, people = (rows[rows["check"] == check] for rows in checks)
+    """Draw one check: at each level the people, their mean, and each model's 95% interval."""
+    group = checks.group[checks.group["check"] == check]
+    people = checks.people[checks.people["check"] == check]
     panel.plot(
-        _places(people["level"], levels) - 0.32, people["observed"], label="Participant", **PEOPLE
+        _places(people["level"], levels) - 0.32,
+        people["observed"],
+        label="Participant",
+        **PERSON_DOT,
     )
     observed = group.drop_duplicates("level")
     places = _places(observed["level"], levels)
@@ -194,27 +217,29 @@ def _draw_check(panel: Axes, checks: Checks, check: str, levels: list[str]) -> N
         observed["observed"], places - 0.4, places + 0.4, style.BLACK, lw=1, label="Observed mean"
     )
     for index, (model, rows) in enumerate(group.groupby("model", sort=False)):
-        middle, half = (rows["high"] + rows["low"]) / 2, (rows["high"] - rows["low"]) / 2
-        colour = style.SERIES[index % len(style.SERIES)]
-        bars: dict[str, Any] = {
-            "fmt": "none",
-            "ecolor": colour,
-            "elinewidth": 4,
-            "label": in_words(model),
-        }
-        across = -0.2 + 0.6 * (index + 0.5) / checks.group["model"].nunique()
-        panel.errorbar(_places(rows["level"], levels) + across, middle, half, **bars)
+        # The models' bars stand side by side, to the right of the people.
+        offset = -0.2 + 0.6 * (index + 0.5) / checks.group["model"].nunique()
+        panel.errorbar(
+            _places(rows["level"], levels) + offset,
+            (rows["high"] + rows["low"]) / 2,
+            yerr=(rows["high"] - rows["low"]) / 2,
+            fmt="none",
+            ecolor=style.SERIES[index % len(style.SERIES)],
+            elinewidth=4,
+            label=in_words(model),
+        )
 
 
-def _overall(fit: Fit) -> dict[str, np.ndarray]:
-    """The draws of each parameter's group mean, over all levels of the design."""
+def _group_mean_draws(fit: Fit) -> dict[str, np.ndarray]:
+    """Give the draws of each parameter's group mean, without its changes between levels."""
     draws = zip(fit.design.coefficients, pooled(fit.draws.coefficients).T, strict=True)
-    return {name: own for name, own in draws if name in fit.design.model.parameters}
+    return {name: values for name, values in draws if name in fit.design.model.parameters}
 
 
 def _densities(fit: Fit) -> pd.DataFrame:
+    """Smooth each group mean's draws into a curve, as rows of model, term, value and density."""
     curves = []
-    for term, draws in _overall(fit).items():
+    for term, draws in _group_mean_draws(fit).items():
         grid, density, _ = array_stats.kde(draws, grid_len=100, bw="scott")
         columns = {"model": fit.model, "term": term, "value": grid, "density": density}
         curves.append(pd.DataFrame(columns))
@@ -222,4 +247,5 @@ def _densities(fit: Fit) -> pd.DataFrame:
 
 
 def _places(names: pd.Series, order: list[str]) -> np.ndarray:
+    """Give each name's position along an axis that has this order."""
     return pd.Index(order).get_indexer(names)

@@ -1,33 +1,43 @@
-"""The learning models' part of results.json."""
+"""The learning models' numbers in results.json, which docs/bandit-models.md lists key by key.
 
+The verdict's own keys come from verdict.py. ELPD is the expected log predictive density of
+left-out choices, by which models are compared.
+"""
+
+import math
 from dataclasses import asdict
-from typing import Any
 
 from gazebias.analysis.bandit.model_analysis import ModelAnalysis, PapersRates, checks_passed
 from gazebias.analysis.bandit.models import CELLS
+from gazebias.analysis.bandit.verdict.measures import BIAS
 from gazebias.analysis.modelling.fitting.fit import Fit
 
 
-def model_results(found: ModelAnalysis) -> dict[str, Any]:
-    """It belongs under "bandit"."""
-    models = {name: _of_fit(fit) for name, fit in found.fits.items()}
-    results: dict[str, Any] = {"models": models}
-    if found.checks:
-        results["predictive_checks"] = checks_passed(found.checks).to_dict("index")
-    if found.sound:
-        for row in found.ranking.to_dict("records"):
-            models[row["model"]] |= {key: row[key] for key in ("max_pareto_k", "high_k_trials")}
-        results["elpd_differences"] = found.pairs.to_dict("records")
-    return results | (_of_rates(found.rates) if found.rates else {})
+def model_results(analysis: ModelAnalysis) -> dict[str, object]:
+    """Give the results of every fit and comparison. The caller puts them under "bandit"."""
+    models = {name: _fit_results(fit) for name, fit in analysis.fits.items()}
+    results: dict[str, object] = {"models": models}
+    if analysis.checks is not None:
+        results["predictive_checks"] = checks_passed(analysis.checks).to_dict("index")
+    if analysis.reliable_fits:
+        for row in analysis.ranking.itertuples():
+            models[row.model]["max_pareto_k"] = row.max_pareto_k
+            models[row.model]["high_k_trials"] = row.high_k_trials
+        results["elpd_differences"] = analysis.pairs.to_dict("records")
+    if analysis.rates is not None:
+        results |= _rate_results(analysis.rates)
+    return results
 
 
-def _of_fit(fit: Fit) -> dict[str, Any]:
-    """A poor fit keeps its diagnostics, and its estimates become null."""
-    group = fit.group if fit.is_reliable else fit.group * float("nan")
+def _fit_results(fit: Fit) -> dict[str, object]:
+    """Describe one fit. An unreliable one keeps its diagnostics, and its estimates become null."""
     model = fit.design.model
+    group = fit.group if fit.is_reliable else fit.group * math.nan
     return {
         "description": model.description,
-        "priors": {name: [p.mean, p.sd, p.scale] for name, p in model.parameters.items()},
+        "priors": {
+            name: [prior.mean, prior.sd, prior.scale] for name, prior in model.parameters.items()
+        },
         "uses_gaze": model.needs_gaze,
         **group.to_dict(),
         "elpd": fit.elpd if fit.is_reliable else None,
@@ -39,14 +49,15 @@ def _of_fit(fit: Fit) -> dict[str, Any]:
     }
 
 
-def _of_rates(rates: PapersRates) -> dict[str, Any]:
-    by: dict[str, dict[str, Any]] = {}
-    for (column, *level), each in rates.estimates.items():
-        if level and each.is_known:
-            by.setdefault(column, {})[level[0]] = each._asdict()
-    bias = rates.estimates["bias",]._asdict()
+def _rate_results(rates: PapersRates) -> dict[str, object]:
+    """Give the bias and the four learning rates as the paper's own model has them."""
+    by_factor: dict[str, dict[str, object]] = {}
+    for quantity, estimate in rates.estimates.items():
+        if quantity.factor is not None and estimate.is_known:
+            by_factor.setdefault(quantity.factor, {})[quantity.name] = estimate.as_dict()
+    bias = rates.estimates[BIAS].as_dict()
     return {
-        "papers_model": {"model": rates.fit.model, "bias": bias, "by": by},
+        "papers_model": {"model": rates.fit.model, "bias": bias, "by": by_factor},
         "learning_rates_model": rates.fit.model,
         "learning_rates": rates.group.loc[list(CELLS), "mean"].to_dict(),
         "learning_rates_se": rates.group.loc[list(CELLS), "se"].to_dict(),

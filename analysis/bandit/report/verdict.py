@@ -1,25 +1,38 @@
-"""The verdict in words, in numbers, and drawn against its twins."""
+"""Put the bandit's verdict into the report: its headlines, its figure and its results.
 
+Nothing is decided here; that is done in verdict/judgement.py. The "wide" model is the one behind
+the verdict, and a "twin" is a simulation of the study without a bias, by which its estimates were
+corrected (a parametric bootstrap).
+"""
+
+import math
 from textwrap import fill
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from arviz_stats.base import array_stats
+from matplotlib.axes import Axes
 
 from gazebias.analysis.bandit.choices import seen_by_role
-from gazebias.analysis.bandit.models.wide import NAME
+from gazebias.analysis.bandit.models.wide import NAME as WIDE
 from gazebias.analysis.bandit.verdict.judgement import Judgement
-from gazebias.analysis.bandit.verdict.measures import Key
+from gazebias.analysis.bandit.verdict.measures import (
+    BIAS,
+    CONFIRMATORY,
+    DISCONFIRMATORY,
+    LOGIT_GAP,
+    LOOKING,
+    Quantity,
+)
 from gazebias.analysis.contrasts.blocks import (
     Measure,
     change_in_words,
     contrasts_part,
     summary_figure,
 )
-from gazebias.analysis.contrasts.contrast import Estimate
+from gazebias.analysis.estimate import Estimate
 from gazebias.analysis.report import style
-from gazebias.analysis.report.blocks import Figure, Paragraph, Section, Table
+from gazebias.analysis.report.blocks import Block, Figure, Paragraph, Section, Table
 
 CLAIMS = {
     "confirmation": (
@@ -32,6 +45,7 @@ CLAIMS = {
     ),
     "undecided": "Undecided: these data show neither confirmation bias nor its reverse.",
 }
+# For studies that never show the unchosen outcome.
 POSITIVITY_CLAIMS = {
     "positivity": (
         "Positivity bias: more was learned from a choice's good outcomes than from its bad ones."
@@ -58,102 +72,94 @@ WIDE_MODEL = (
     "comes from the wide model, which holds them beside the bias."
 )
 NOT_ASKED = (
-    f"Undecided: the verdict needs the model that allows for habits. Add {NAME} to --models."
+    f"Undecided: the verdict needs the model that allows for habits. Add {WIDE} to --models."
 )
 
 
-def verdict_part(judgement: Judgement | None) -> Section:
-    """Its results belong under "bandit"."""
-    results: dict[str, Any] = {"verdict": "undecided", "verdict_model": NAME}
-    part = Section("Verdict", results=results)
-    if judgement is None:
-        part.headlines = [NOT_ASKED]
-    elif not judgement.fit.is_reliable:
-        part.headlines = [
+def no_verdict_part(headline: str) -> Section:
+    """Report that there is no estimate of the bias, with a headline that says why."""
+    results = {"verdict": "undecided", "verdict_model": WIDE, "verdict_reason": headline}
+    return Section("Verdict", [], [headline], results)
+
+
+def verdict_part(judgement: Judgement) -> Section:
+    """Report a judgement. The caller puts the results under "bandit" in results.json."""
+    if not judgement.fit.is_reliable:
+        return no_verdict_part(
             "Undecided: the verdict's model could not be trusted even after re-tuning and further "
             f"sampling ({', '.join(judgement.fit.problems)})."
-        ]
+        )
+    if judgement.is_positivity:
+        label = "Good minus bad outcomes' learning rate"
     else:
-        _add_judgement(part, judgement)
-    results["verdict_reason"] = part.headlines[0]
-    return part
-
-
-def _add_judgement(part: Section, judgement: Judgement) -> None:
-    estimates, looking = judgement.estimates, judgement.looking
-    label = (
-        "Good minus bad outcomes' learning rate"
-        if judgement.is_positivity
-        else "Confirmatory minus disconfirmatory learning rate"
-    )
-    measure = Measure("bandit", label, 0)
+        label = "Confirmatory minus disconfirmatory learning rate"
+    measure = Measure("bandit", label, unbiased=0)
     comparisons = contrasts_part(judgement.contrasts, measure)
-    people = judgement.people[["participant"]].assign(bias=judgement.people["mean"])
-    part.picture = summary_figure(measure, judgement.bias, people, judgement.contrasts)
-    part.headlines = [_claim(judgement), *comparisons.headlines]
-    if looking:
-        part.headlines.append(_looking(looking))
-    part.headlines.append(" ".join([*_partial_feedback(judgement), ALLOWED_FOR]))
-    part.results |= comparisons.results | {
-        "verdict": judgement.verdict,
-        "measure": "positivity" if judgement.is_positivity else "confirmation",
-        "bias": judgement.bias._asdict(),
-        "bias_in_logits": estimates["logit_gap",]._asdict(),
-        "bias_before_calibration": Estimate.of(judgement.fitted["bias",])._asdict(),
-        "verdict_rates": _rates(judgement),
-        "twins": len(judgement.twins),
-        "looking_effect": looking and looking._asdict() | {"found": bool(looking.sign)},
-        "person_bias": judgement.people.set_index("participant").to_dict("index"),
-    }
-    part.blocks = [
+
+    claim = _claim(judgement)
+    headlines = [claim, *comparisons.headlines]
+    if judgement.looking is not None:
+        headlines.append(_looking_headline(judgement.looking))
+    headlines.append(_limits(judgement))
+
+    blocks: list[Block] = [
         Paragraph(WIDE_MODEL),
         _figure(judgement, label),
         Paragraph(_method(judgement)),
         Table("bandit_person_bias", "Each person's bias", judgement.people, shown=False),
     ]
     if judgement.twins:
-        rows = pd.DataFrame(
-            {"twin": number, "measure": ": ".join(key), **found._asdict()}
-            for number, twin in enumerate(judgement.twins, start=1)
-            for key, found in twin.items()
-        )
-        title = "Every estimate in every no-bias twin"
-        part.blocks.append(Table("bandit_twins", title, rows, shown=False))
-    part.blocks += comparisons.blocks
+        blocks.append(_twins_table(judgement))
+    blocks += comparisons.blocks
+
+    results = _results(judgement, claim) | comparisons.results
+    people = judgement.people[["participant"]].assign(bias=judgement.people["mean"])
+    picture = summary_figure(measure, judgement.bias, people, judgement.contrasts)
+    return Section("Verdict", blocks, headlines, results, picture=picture)
 
 
-def _partial_feedback(judgement: Judgement) -> list[str]:
-    if judgement.is_positivity:
-        return [ONLY_CHOSEN]
-    design = judgement.fit.design
-    own, other = seen_by_role(design.choices)
-    seen = pd.DataFrame({"own": own, "other": other}, design.choices.table.index)
-    for name in (name for name, factor in design.factors.items() if factor.levels):
-        levels = seen.groupby(design.choices.table[name]).any()
-        if (levels["own"] & ~levels["other"]).any():
-            return [SOMETIMES_ONLY_CHOSEN]
-    return []
-
-
-def _rates(judgement: Judgement) -> dict[str, float]:
-    return {kind: judgement.estimates[kind,].mean for kind in ("confirmatory", "disconfirmatory")}
+def _results(judgement: Judgement, claim: str) -> dict[str, object]:
+    """Give the verdict's keys in results.json, which docs/bandit-models.md lists."""
+    estimates = judgement.estimates
+    looking_effect = None
+    if judgement.looking is not None:
+        looking_effect = {**judgement.looking.as_dict(), "found": judgement.looking.sign != 0}
+    return {
+        "verdict": judgement.verdict,
+        "verdict_model": WIDE,
+        "verdict_reason": claim,
+        "measure": "positivity" if judgement.is_positivity else "confirmation",
+        "bias": judgement.bias.as_dict(),
+        "bias_in_logits": estimates[LOGIT_GAP].as_dict(),
+        "bias_before_calibration": Estimate.of(judgement.fitted[BIAS]).as_dict(),
+        "verdict_rates": {
+            rate.name: estimates[rate].mean for rate in (CONFIRMATORY, DISCONFIRMATORY)
+        },
+        "twins": len(judgement.twins),
+        "looking_effect": looking_effect,
+        "person_bias": judgement.people.set_index("participant").to_dict("index"),
+    }
 
 
 def _claim(judgement: Judgement) -> str:
-    claims, bias = POSITIVITY_CLAIMS if judgement.is_positivity else CLAIMS, judgement.bias
-    own, other = _rates(judgement).values()
-    whose = "The typical person's" if len(judgement.people) > 1 else "This person's"
-    claim = claims[judgement.verdict]
+    """Write the first headline: the verdict, the two rates, and what an "undecided" leaves open."""
+    if judgement.is_positivity:
+        claim, confirming, opposing = POSITIVITY_CLAIMS[judgement.verdict], "good", "bad"
+    else:
+        claim, confirming, opposing = CLAIMS[judgement.verdict], "confirmatory", "disconfirmatory"
     if judgement.contrasts:
         claim = claim.replace(":", ", over all levels together:", 1)
-    kinds = ("good", "bad") if judgement.is_positivity else ("confirmatory", "disconfirmatory")
+    estimates, bias = judgement.estimates, judgement.bias
+    whose = "The typical person's" if len(judgement.people) > 1 else "This person's"
     text = (
-        f"{claim} {whose} learning rate was {own:.3f} for {kinds[0]} "
-        f"outcomes and {other:.3f} for {kinds[1]} ones, a difference of {bias.in_words()}."
+        f"{claim} {whose} learning rate was {estimates[CONFIRMATORY].mean:.3f} for {confirming} "
+        f"outcomes and {estimates[DISCONFIRMATORY].mean:.3f} for {opposing} ones, a difference of "
+        f"{bias.in_words()}."
     )
     if judgement.verdict != "undecided":
         return text
-    if bias.sign:
+    if bias.sign != 0:
+        # The rates differ, but their gap in logits does not bear that out.
         return (
             f"{text} That difference can follow from learning more about chosen symbols and from "
             "rewards, with no need for the two to combine."
@@ -164,80 +170,115 @@ def _claim(judgement: Judgement) -> str:
     )
 
 
-def _looking(effect: Estimate) -> str:
+def _looking_headline(effect: Estimate) -> str:
     size = (
         "a look lasting the whole feedback changes the learning rate's log odds by "
         f"{effect.in_words(2)}"
     )
-    if not effect.sign:
+    if effect.sign == 0:
         return (
             f"No clear link between looking and learning: {size}, which rules out any larger "
             "effect."
         )
-    return (
-        f"{'More' if effect.sign > 0 else 'Less'} was learned from outcomes that were looked at "
-        f"longer: {size}."
-    )
+    amount = "More" if effect.sign > 0 else "Less"
+    return f"{amount} was learned from outcomes that were looked at longer: {size}."
+
+
+def _limits(judgement: Judgement) -> str:
+    """Write the last headline: what the verdict allows for, and what it cannot tell apart."""
+    if judgement.is_positivity:
+        return f"{ONLY_CHOSEN} {ALLOWED_FOR}"
+    design = judgement.fit.design
+    trials = design.choices.table
+    saw_chosen, saw_unchosen = seen_by_role(design.choices)
+    seen = pd.DataFrame({"chosen": saw_chosen, "unchosen": saw_unchosen}, trials.index)
+    for name, factor in design.factors.items():
+        if factor.levels:
+            seen_at_level = seen.groupby(trials[name]).any()
+            if (seen_at_level["chosen"] & ~seen_at_level["unchosen"]).any():
+                return f"{SOMETIMES_ONLY_CHOSEN} {ALLOWED_FOR}"
+    return ALLOWED_FOR
 
 
 def _method(judgement: Judgement) -> str:
+    """Say what the twins were, and how much they changed the bias."""
     if not judgement.twins:
         return "No estimate came near a claim, so no twins of the study had to be simulated."
-    errors = [twin["bias",].mean - twin["bias",].truth for twin in judgement.twins]
+    errors = [twin[BIAS].error for twin in judgement.twins]
     return (
         f"The study was simulated {len(errors)} times, with its own fitted people on their own "
-        "trials, but without the bias or the effect of looking. Fitted in the same way, these "
-        f"twins misjudged the bias by {np.mean(errors):z.4f} on average. Each estimate of the "
-        "verdict is corrected by its twins' mean error, and its interval is widened for their "
-        "spread. Each person's own bias gets the group's correction."
+        "trials, but without the bias or the effect of looking (a parametric bootstrap). Fitted in "
+        f"the same way, these twins misjudged the bias by {np.mean(errors):z.4f} on average. Each "
+        "estimate of the verdict is corrected by its twins' mean error, and its interval is "
+        "widened for their spread. Each person's own bias gets the group's correction."
     )
 
 
-def _figure(judgement: Judgement, label: str) -> Figure:
-    """A panel for the bias and for each other claim. Among many levels, only clear changes."""
-    shown: dict[Key, str] = {("bias",): label}
-    if judgement.twins:
-        shown |= (
-            {("looking",): "Effect of looking on the learning rate (log odds)"}
-            if judgement.looking
-            else {}
-        )
-        for contrast in judgement.contrasts:
-            shown |= {
-                (contrast.factor.name, name): f"Change in bias, {change_in_words(contrast, name)}"
-                for name in contrast.changes
-                if len(contrast.changes) == 1 or contrast.is_found(name)
-            }
-    shown = {key: words for key, words in shown.items() if np.isfinite(judgement.fitted[key]).all()}
-    columns = min(2, len(shown))
-    drawing, axes = style.panels(-(-len(shown) // columns), columns)
-    drawing.set_figheight(0.4 + 1.8 * len(axes) / columns)
-    rows = []
-    for panel, (key, words) in zip(axes, shown.items(), strict=False):
-        grid, density, _ = array_stats.kde(judgement.fitted[key], grid_len=100, bw="scott")
-        panel.fill_between(
-            grid, density / density.max(), color=style.SKY, alpha=0.5, lw=0, label="As fitted"
-        )
-        mean, low, high = found = judgement.estimates[key]
-        panel.plot([low, high], [0.3, 0.3], color=style.BLUE, linewidth=2.5)
-        panel.plot(mean, 0.3, "o", color=style.BLUE, label="Estimate, 95% interval")
-        if errors := [twin[key].mean - twin[key].truth for twin in judgement.twins]:
-            heights = np.linspace(0.05, 0.55, len(errors))
-            panel.plot(errors, heights, "x", color=style.VERMILION, ms=4, label="A no-bias twin")
-        panel.axvline(0, color=style.BLACK, linewidth=0.8, linestyle="--", zorder=0)
-        panel.set(xlabel=style.literal(fill(words, 50)), yticks=[], ylim=(0, 1.05))
-        panel.locator_params("x", nbins=5)
-        panel.spines["left"].set_visible(False)
-        rows.append({"measure": words, **found._asdict()})
-    for panel in axes[len(shown) :]:
-        panel.remove()
+def _twins_table(judgement: Judgement) -> Table:
+    rows = pd.DataFrame(
+        {"twin": number, "measure": quantity.label, **estimate._asdict()}
+        for number, twin in enumerate(judgement.twins, start=1)
+        for quantity, estimate in twin.items()
+    )
+    return Table("bandit_twins", "Every estimate in every no-bias twin", rows, shown=False)
+
+
+def _figure(judgement: Judgement, bias_label: str) -> Figure:
+    """Draw a panel for the bias, and one for each other quantity that might be claimed."""
+    labels = _panel_labels(judgement, bias_label)
+    columns = min(2, len(labels))
+    rows = math.ceil(len(labels) / columns)
+    drawing, axes = style.panels(rows, columns)
+    drawing.set_figheight(0.4 + 1.8 * rows)
+    for panel, (quantity, label) in zip(axes, labels.items(), strict=False):
+        _draw_against_twins(panel, judgement, quantity)
+        panel.set_xlabel(style.literal(fill(label, 50)))
+    for unused in axes[len(labels) :]:
+        unused.remove()
     style.legend_above(drawing)
-    how_to_read = (
-        "Each cross is what the same analysis found in a simulation of this study without the "
-        "effect. A claim needs the interval to be clear of the dashed line."
-        if judgement.twins
-        else "A claim needs the interval to be clear of the dashed line."
+
+    how_to_read = "A claim needs the interval to be clear of the dashed line."
+    if judgement.twins:
+        how_to_read = (
+            "Each cross is what the same analysis found in a simulation of this study without the "
+            f"effect. {how_to_read}"
+        )
+    numbers = pd.DataFrame(
+        {"measure": label, **judgement.estimates[quantity].as_dict()}
+        for quantity, label in labels.items()
     )
-    return Figure(
-        "bandit_verdict", "Each estimate against chance", how_to_read, drawing, pd.DataFrame(rows)
+    return Figure("bandit_verdict", "Each estimate against chance", how_to_read, drawing, numbers)
+
+
+def _panel_labels(judgement: Judgement, bias_label: str) -> dict[Quantity, str]:
+    """Choose the figure's quantities. Of a factor's many changes, only the findings are drawn."""
+    labels = {BIAS: bias_label}
+    if not judgement.twins:
+        return labels
+    if judgement.looking is not None:
+        labels[LOOKING] = "Effect of looking on the learning rate (log odds)"
+    for contrast in judgement.contrasts:
+        for name, change in contrast.changes.items():
+            if change.is_known and (len(contrast.changes) == 1 or contrast.is_found(name)):
+                words = change_in_words(contrast, name)
+                labels[Quantity(name, contrast.factor.name)] = f"Change in bias, {words}"
+    return labels
+
+
+def _draw_against_twins(panel: Axes, judgement: Judgement, quantity: Quantity) -> None:
+    """Draw one quantity's posterior as fitted, its calibrated interval and each twin's error."""
+    grid, density, _ = array_stats.kde(judgement.fitted[quantity], grid_len=100, bw="scott")
+    panel.fill_between(
+        grid, density / density.max(), color=style.SKY, alpha=0.5, lw=0, label="As fitted"
     )
+    estimate = judgement.estimates[quantity]
+    panel.plot([estimate.low, estimate.high], [0.3, 0.3], color=style.BLUE, linewidth=2.5)
+    panel.plot(estimate.mean, 0.3, "o", color=style.BLUE, label="Estimate, 95% interval")
+    if judgement.twins:
+        errors = [twin[quantity].error for twin in judgement.twins]
+        heights = np.linspace(0.05, 0.55, len(errors))  # only to keep the crosses apart
+        panel.plot(errors, heights, "x", color=style.VERMILION, ms=4, label="A no-bias twin")
+    panel.axvline(0, color=style.BLACK, linewidth=0.8, linestyle="--", zorder=0)
+    panel.set(yticks=[], ylim=(0, 1.05))
+    panel.locator_params("x", nbins=5)
+    panel.spines["left"].set_visible(False)

@@ -1,6 +1,17 @@
-"""Fit the wide model, judge its estimates against no-bias twins, and decide."""
+"""Decide whether a bandit study shows a confirmation bias.
 
-from collections.abc import Mapping, Sequence
+`judge` does it in three steps, for both `analyze` and `power`:
+
+1. It fits the "wide" model (models/wide.py), which holds the bias beside the habits and other
+   mechanisms that can look like one.
+2. It turns the posterior into the bias and the other quantities of measures.py.
+3. If any of them comes near a claim, it simulates and fits the study again without a bias. These
+   "twins" (twins.py, a parametric bootstrap) show the fit's error, by which it is "calibrated".
+
+The result is a Judgement, which report/verdict.py puts into words.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -10,10 +21,11 @@ import pandas as pd
 
 from gazebias.analysis.bandit.choices import Choices, Floats, has_gaze, seen_by_role
 from gazebias.analysis.bandit.models.wide import wide_model
-from gazebias.analysis.bandit.verdict.measures import Key, Measures
-from gazebias.analysis.bandit.verdict.twins import MOST, Twin, calibrated_all, twins_of
-from gazebias.analysis.contrasts.contrast import Contrast, Estimate, level_values, reliability_of
+from gazebias.analysis.bandit.verdict.measures import BIAS, LOGIT_GAP, LOOKING, Measures, Quantity
+from gazebias.analysis.bandit.verdict.twins import MOST_TWINS, Twin, calibrated, twin_batches
+from gazebias.analysis.contrasts.contrast import Contrast, level_values, reliability_of
 from gazebias.analysis.contrasts.factors import Factor, level_name
+from gazebias.analysis.estimate import Estimate
 from gazebias.analysis.modelling.fitting.design import varying
 from gazebias.analysis.modelling.fitting.draws import pooled, summarise
 from gazebias.analysis.modelling.fitting.fit import Fit, fit_model
@@ -23,39 +35,48 @@ from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.progress import Progress, silent
 
 Verdict = Literal["confirmation", "positivity", "reverse", "undecided"]
-# In SDs from 0: where a claim starts, and from where re-centring could carry an estimate there.
-CLAIM_Z, WORTH_TWINS_Z = 1.96, 1.4
-# An answer is clear once it lies this many of the twins' standard errors from CLAIM_Z.
-CLEAR = 1.5
-# All other look-alikes may differ between levels, or they could pass for a difference in bias.
-ALWAYS_ALIKE = ("side", "side_habit", "lapse")
+
+# An estimate's z is the distance of its mean from 0, in posterior SDs. A claim needs about CLAIM_Z.
+CLAIM_Z = 1.96
+# Below this z, the twins' correction could hardly carry an estimate to a claim, so none are made.
+WORTH_TWINS_Z = 1.4
+# More twins are made while a z lies within this many of its Monte Carlo errors of CLAIM_Z.
+CLEAR_BY_ERRORS = 1.5
+# These parameters are the same at every level of a comparison. All others may differ between
+# levels, since a difference in a habit could otherwise pass for a difference in the bias.
+SAME_AT_ALL_LEVELS = ("side", "side_habit", "lapse")
 
 
 @dataclass(frozen=True, repr=False)
 class Judgement:
-    """`fitted` has the draws of each measure, and `twins` each twin's estimates of them."""
+    """The wide model's fit, its twins, and everything that is concluded from the two.
+
+    `fitted` has each quantity's posterior draws before calibration. `twins` is empty if the fit
+    is unreliable or no estimate came near a claim, and the estimates are then as fitted.
+    """
 
     fit: Fit
     measures: Measures
-    fitted: Mapping[Key, Floats]
-    twins: Sequence[Mapping[Key, Twin]]
+    fitted: Mapping[Quantity, Floats]
+    twins: Sequence[Twin]
 
     @cached_property
-    def estimates(self) -> dict[Key, Estimate]:
-        """Calibrated on the twins, if there are any."""
+    def estimates(self) -> dict[Quantity, Estimate]:
+        """Each quantity with its 95% interval, calibrated on the twins."""
         return {
-            key: Estimate.of(each) for key, each in calibrated_all(self.fitted, self.twins).items()
+            quantity: Estimate.of(calibrated(draws, [twin[quantity] for twin in self.twins]))
+            for quantity, draws in self.fitted.items()
         }
 
     @property
     def bias(self) -> Estimate:
         """The typical person's confirmatory minus disconfirmatory learning rate."""
-        return self.estimates["bias",]
+        return self.estimates[BIAS]
 
     @property
     def looking(self) -> Estimate | None:
-        """What a look lasting the whole feedback adds to the logit of the learning rate."""
-        return self.estimates.get(("looking",))
+        """What a look lasting the whole feedback adds to the rate's logit, or None without gaze."""
+        return self.estimates.get(LOOKING)
 
     @property
     def is_positivity(self) -> bool:
@@ -64,50 +85,67 @@ class Judgement:
 
     @property
     def verdict(self) -> Verdict:
-        """Rates and logits must agree, as either alone can come from choice and reward apart."""
-        sign = self.bias.sign
-        if not (self.fit.is_reliable and sign and sign == self.estimates["logit_gap",].sign):
+        """The claim, which needs the bias and its logit gap to be clear of 0 on the same side.
+
+        Either alone can mislead. Separate effects of choice and of reward part the rates with no
+        gap in logits, and a gap in logits can go with confirmatory rates that are the lower ones.
+        """
+        side = self.bias.sign
+        if not self.fit.is_reliable or side == 0 or side != self.estimates[LOGIT_GAP].sign:
             return "undecided"
-        return "reverse" if sign < 0 else "positivity" if self.is_positivity else "confirmation"
+        if side < 0:
+            return "reverse"
+        return "positivity" if self.is_positivity else "confirmation"
 
     @cached_property
     def people(self) -> pd.DataFrame:
-        """Each person's bias, corrected like the group's: participant, mean, sd, low and high."""
-        draws = self.measures.of_people(pooled(self.fit.draws.people), {})
-        draws += self.bias.mean - self.fitted["bias",].mean()
-        return pd.DataFrame(summarise(draws), self.fit.design.choices.people).reset_index()
+        """Each person's bias, shifted as the group's was: participant, mean, sd, low and high."""
+        biases = self.measures.of_people(pooled(self.fit.draws.people), {}) + self._shift(BIAS)
+        return pd.DataFrame(summarise(biases), self.fit.design.choices.people).reset_index()
 
     @cached_property
     def contrasts(self) -> list[Contrast]:
+        """How the bias changes with each column by which the study was compared."""
         return [self._contrast(factor) for factor in self.fit.design.factors.values()]
 
+    def _shift(self, quantity: Quantity) -> float:
+        """Return how far the calibration moved a quantity's mean."""
+        return self.estimates[quantity].mean - self.fitted[quantity].mean()
+
     def _contrast(self, factor: Factor) -> Contrast:
-        choices, values = self.fit.design.choices, level_values(factor)
-        own = {key[1]: each for key, each in self.estimates.items() if key[:-1] == (factor.name,)}
-        levels = {name: own.pop(name) for name in values}
-        rows = choices.table[["participant", factor.name]].set_axis(
-            ["participant", "level"], axis=1
+        """Gather one factor's estimates, with each person's bias for the figure."""
+        choices, level_names = self.fit.design.choices, list(level_values(factor))
+        levels = {name: self.estimates[Quantity(name, factor.name)] for name in level_names}
+        changes = {
+            quantity.name: estimate
+            for quantity, estimate in self.estimates.items()
+            if quantity.factor == factor.name and quantity.name not in levels
+        }
+        trials = pd.DataFrame(
+            {"participant": choices.table["participant"], "level": choices.table[factor.name]}
         )
         if not factor.levels:
-            people = rows.groupby("participant", sort=False, as_index=False).mean()
-            return Contrast(factor, levels, own, people.assign(bias=self.people["mean"]))
-        came = (
-            pd.crosstab(rows["level"].map(level_name), rows["participant"]).loc[
-                list(values), choices.people
-            ]
-            > 0
-        )
-        people_draws = pooled(self.fit.draws.people)
-        draws = np.stack(
-            [self.measures.of_people(people_draws, {factor.name: at}) for at in values.values()], 1
-        )
-        corrections = [levels[name].mean - self.fitted[factor.name, name].mean() for name in values]
-        draws = np.where(came, draws + np.array(corrections)[:, None], np.nan)
-        means = pd.DataFrame(draws.mean(axis=0), came.index, choices.people)
+            # For a score, such as age, a person is drawn at their own mean score.
+            scores = trials.groupby("participant", sort=False, as_index=False).mean()
+            return Contrast(factor, levels, changes, scores.assign(bias=self.people["mean"]))
+
+        trial_counts = pd.crosstab(trials["level"].map(level_name), trials["participant"])
+        took_part = trial_counts.loc[level_names, choices.people] > 0
+        biases = np.where(took_part, self._peoples_biases_by_level(factor), np.nan)
+        means = pd.DataFrame(biases.mean(axis=0), took_part.index, choices.people)
         people = means.melt(ignore_index=False, value_name="bias").dropna().reset_index()
-        return Contrast(
-            factor, levels, own, people, reliability_of(draws) if factor.name == "visit" else None
-        )
+        reliability = reliability_of(biases) if factor.name == "visit" else None
+        return Contrast(factor, levels, changes, people, reliability)
+
+    def _peoples_biases_by_level(self, factor: Factor) -> Floats:
+        """Give everyone's bias as (draw, level, person), shifted as each level's was."""
+        people = pooled(self.fit.draws.people)
+        by_level = [
+            self.measures.of_people(people, {factor.name: value})
+            + self._shift(Quantity(level, factor.name))
+            for level, value in level_values(factor).items()
+        ]
+        return np.stack(by_level, axis=1)
 
     def __repr__(self) -> str:
         return (
@@ -124,44 +162,70 @@ def judge(
     progress: Progress = silent,
     claims: Sequence[str] | None = None,
 ) -> Judgement:
-    """Twins are played whenever a claim might be made, until each is clear.
+    """Fit the wide model, compared by the columns in `by`, and calibrate it where that matters.
 
-    `claims` limits that to some of: bias, looking and the columns of `by`.
+    Twins are costly, so a caller that will read only some results can name them in `claims`:
+    "bias", "looking" or a column of `by`. Only those then decide how many twins are made.
     """
     model = model_for(choices)
-    fit = fit_model(choices, model, settings, seed, varying(model, choices, by, ALWAYS_ALIKE))
+    fit = fit_model(choices, model, settings, seed, varying(model, choices, by, SAME_AT_ALL_LEVELS))
     measures = Measures(fit.design)
     fitted = measures.of_group(pooled(fit.draws.coefficients))
-    levels = {(n, level) for n, each in fit.design.factors.items() for level in level_values(each)}
-    tested = [
-        key for key in fitted if key not in levels and (key[1:] or key[0] in ("bias", "looking"))
-    ]
-    tested = [key for key in tested if claims is None or key[0] in claims]
-    twins: list[dict[Key, Twin]] = []
-    if fit.is_reliable and any(_z(fitted[key]) > WORTH_TWINS_Z for key in tested):
-        progress("Fitting no-bias twins", 0, MOST)
-        for more in twins_of(fit, measures, seed):
-            twins += more
-            progress("Fitting no-bias twins", len(twins), MOST)
-            found, margin = calibrated_all(fitted, twins), CLEAR / np.sqrt(len(twins))
-            if not any(abs(_z(found[key]) - CLAIM_Z) < margin for key in tested):
+    claimable = {
+        quantity: fitted[quantity]
+        for quantity in _claimable(fitted, fit.design.factors)
+        if claims is None or (quantity.factor or quantity.name) in claims
+    }
+    twins: list[Twin] = []
+    if fit.is_reliable and any(_z(draws) > WORTH_TWINS_Z for draws in claimable.values()):
+        label = "Fitting no-bias twins"
+        progress(label, 0, MOST_TWINS)
+        for batch in twin_batches(fit, measures, seed):
+            twins += batch
+            progress(label, len(twins), MOST_TWINS)
+            if not _is_close_call(claimable, twins):
                 break
-        progress("Fitting no-bias twins", MOST, MOST)
+        progress(label, MOST_TWINS, MOST_TWINS)
     return Judgement(fit, measures, fitted, twins)
 
 
 def model_for(choices: Choices) -> Model:
-    """The wide model, with the parameters that these trials can tell anything about."""
-    own, other = seen_by_role(choices)
-    if not own.any():
+    """Make the wide model, with only the parameters that these trials can tell anything about."""
+    saw_chosen, saw_unchosen = seen_by_role(choices)
+    if not saw_chosen.any():
         raise GazebiasError(
             "No chosen outcome was shown, so nothing could be learned. Check the rewards."
         )
-    has_forced = bool(choices.table["forced"].any())
     return wide_model(
-        has_gaze=has_gaze(choices.table), sees_unchosen=bool(other.any()), has_forced=has_forced
+        has_gaze=has_gaze(choices.table),
+        sees_unchosen=bool(saw_unchosen.any()),
+        has_forced=bool(choices.table["forced"].any()),
     )
 
 
+def _claimable(quantities: Iterable[Quantity], factors: Mapping[str, Factor]) -> list[Quantity]:
+    """Pick what a report can make a claim about: the bias, looking, and changes between levels."""
+    claimable = []
+    for quantity in quantities:
+        if quantity.factor is None:
+            if quantity in (BIAS, LOOKING):
+                claimable.append(quantity)
+        elif quantity.name not in level_values(factors[quantity.factor]):
+            claimable.append(quantity)
+    return claimable
+
+
+def _is_close_call(claimable: Mapping[Quantity, Floats], twins: Sequence[Twin]) -> bool:
+    """Say whether further twins could well turn a claim into none, or the other way round."""
+    # The mean error of n twins is uncertain by 1 / sqrt(n) of a posterior SD, and so is z.
+    margin = CLEAR_BY_ERRORS / np.sqrt(len(twins))
+    for quantity, draws in claimable.items():
+        z = _z(calibrated(draws, [twin[quantity] for twin in twins]))
+        if abs(z - CLAIM_Z) < margin:
+            return True
+    return False
+
+
 def _z(draws: Floats) -> float:
+    """Return the distance of the draws' mean from 0, in their own SDs."""
     return abs(draws.mean()) / draws.std()

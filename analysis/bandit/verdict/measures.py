@@ -1,17 +1,35 @@
-"""The bias that a fit implies, as learning rates and in logits."""
+"""Turn a fitted learning model's parameters into the quantities that the verdict is about.
 
-from collections.abc import Iterator, Mapping
-from functools import cached_property
-from typing import Any, NamedTuple
+The models give the logit of the learning rate as a sum of effects, and no single effect is the
+bias. So we evaluate the model's own formula for the rate at each kind of outcome, and compare:
+
+    confirmatory rate    = mean rate over (chosen, rewarded) and (unchosen, unrewarded)
+    disconfirmatory rate = mean rate over (chosen, unrewarded) and (unchosen, rewarded)
+    bias                 = confirmatory rate - disconfirmatory rate
+    logit gap            = the same difference, taken between the logits of the rates
+
+Where the unchosen outcome is never shown, only the two chosen kinds count.
+
+A rate can also depend on how long an outcome was looked at, and on how many outcomes of its symbol
+came before. An "occasion" is one such pair of a dwell and a count. Every kind of outcome is
+evaluated on the same occasions, which are typical of the study, so that only its kind differs.
+
+A "factor" is a column by which the study is compared, such as group or age, and the "typical
+person" is one whose parameters are all at the group's means.
+"""
+
+from collections.abc import Callable, Mapping
+from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.special import logit
 
-from gazebias.analysis.bandit.choices import Floats, seen_by_role
+from gazebias.analysis.bandit.choices import Choices, Floats, seen_by_role
 from gazebias.analysis.bandit.models import CELLS
 from gazebias.analysis.bandit.models.wide import USUAL_SURPRISE
-from gazebias.analysis.contrasts.contrast import changes_between, level_values
+from gazebias.analysis.contrasts.contrast import Level, changes_between, level_values
 from gazebias.analysis.modelling.fitting.design import Design
 from gazebias.analysis.modelling.fitting.draws import evenly_spaced
 from gazebias.analysis.modelling.language.expression import (
@@ -24,15 +42,45 @@ from gazebias.analysis.modelling.language.expression import (
 from gazebias.analysis.modelling.language.model import Model
 from gazebias.analysis.modelling.language.tracing import State, fact
 
-# Rates are averaged over this many of the study's outcomes, as they fall in time and in dwell.
 OCCASIONS = 24
-Setting = Mapping[str, Any]
-# (measure,), or (column, level or change).
-Key = tuple[str, ...]
+# Taking every seventh dwell, round and round, visits each once (7 and 24 share no divisor) in an
+# order that is all but unrelated to the count of earlier outcomes.
+DWELL_STRIDE = 7
+# Each person's bias is worked out in this many of the posterior's draws.
+DRAWS_FOR_PEOPLE = 200
+# Rates are kept this far from 0 and 1, so that their logits are finite.
+RATE_MARGIN = 1e-12
+
+# The values at which some factors are held, as in {"group": "patient"}. Others are averaged over.
+Situation = Mapping[str, Level]
 
 
-class Rates(NamedTuple):
-    """Where the unchosen outcome is never seen, only the chosen one's two rates count."""
+class Quantity(NamedTuple):
+    """The name of one number that the verdict estimates.
+
+    Without a `factor` it is one of the five constants below, which are about the whole study. With
+    one, it is the bias at a level ("patient") or its change between levels ("patient - control").
+    """
+
+    name: str
+    factor: str | None = None
+
+    @property
+    def label(self) -> str:
+        """Its name in a table, as in "bias" or "group: patient"."""
+        return self.name if self.factor is None else f"{self.factor}: {self.name}"
+
+
+CONFIRMATORY = Quantity("confirmatory")
+DISCONFIRMATORY = Quantity("disconfirmatory")
+LOGIT_GAP = Quantity("logit_gap")
+BIAS = Quantity("bias")
+# What a look that lasts the whole feedback period adds to the logit of the learning rate.
+LOOKING = Quantity("looking")
+
+
+class LearningRates(NamedTuple):
+    """The two mean rates and their logit gap. Each has the shape of the parameters given."""
 
     confirmatory: Floats
     disconfirmatory: Floats
@@ -40,6 +88,7 @@ class Rates(NamedTuple):
 
     @property
     def bias(self) -> Floats:
+        """The confirmatory minus the disconfirmatory rate."""
         return self.confirmatory - self.disconfirmatory
 
 
@@ -49,97 +98,162 @@ def rates_of(
     occasions: Mapping[Expression, Value],
     *,
     sees_unchosen: bool,
-) -> Rates:
-    """Every kind of outcome is put on the same occasions, so that only its kind differs."""
-    rate = model.step.shown["learning_rate", 0]
-    cells = np.array([cell for cell in CELLS.values() if sees_unchosen or cell[0]], float)
-    values = {**occasions, fact("left_chosen"): cells[:, :1], fact("left_reward"): cells[:, 1:]}
-    values |= {placeholder("parameter", n): v[..., None, None] for n, v in parameters.items()}
-    evaluate(in_order([rate]), values)
-    rates, confirms = values[rate].clip(1e-12, 1 - 1e-12), cells[:, 0] == cells[:, 1]
-    own, other = rates[..., confirms, :], rates[..., ~confirms, :]
-    return Rates(*(each.mean(axis=(-2, -1)) for each in (own, other, logit(own) - logit(other))))
+) -> LearningRates:
+    """Evaluate a model's learning rate at each kind of outcome, and average as described above.
+
+    The arrays in `parameters` share any one shape, such as (draw,) or (draw, person). `occasions`
+    gives every other input of the rate's formula, as a number or an array of (occasion,).
+    """
+    kinds = np.array([(chosen, rewarded) for chosen, rewarded in CELLS.values()], float)
+    if not sees_unchosen:
+        kinds = kinds[kinds[:, 0] == 1]
+    chosen, rewarded = kinds.T
+
+    # Both arms learn by the same formula, so the left arm's stands for both. The inputs broadcast
+    # to (..., kind of outcome, occasion).
+    left_rate = model.step.shown["learning_rate", 0]
+    values = dict(occasions)
+    values[fact("left_chosen")] = chosen[:, None]
+    values[fact("left_reward")] = rewarded[:, None]
+    for name, parameter in parameters.items():
+        values[placeholder("parameter", name)] = parameter[..., None, None]
+    evaluate(in_order([left_rate]), values)
+    rates = values[left_rate].clip(RATE_MARGIN, 1 - RATE_MARGIN)
+
+    confirms = chosen == rewarded
+    confirmatory, disconfirmatory = rates[..., confirms, :], rates[..., ~confirms, :]
+    kinds_and_occasions = (-2, -1)
+    return LearningRates(
+        confirmatory.mean(kinds_and_occasions),
+        disconfirmatory.mean(kinds_and_occasions),
+        (logit(confirmatory) - logit(disconfirmatory)).mean(kinds_and_occasions),
+    )
+
+
+class FeedbackPart(NamedTuple):
+    """Trials that have to be measured apart from others, because they show other outcomes."""
+
+    situation: Situation
+    sees_unchosen: bool
+    trials: int
 
 
 class Measures:
-    """Of the wide model, or of one of the paper's with an interaction."""
+    """Works out the verdict's quantities from posterior draws, for one study and model.
+
+    The model is the wide one, or one of the paper's that has an interaction.
+    """
 
     def __init__(self, design: Design) -> None:
-        self._design, choices = design, design.choices
-        own, other = seen_by_role(choices)
-        self._rows = choices.table[list(design.factors)].assign(_own=own, _other=other)
-        seen = choices.by_row(choices.sides("seen")).ravel()
-        keys = choices.by_row(
-            choices.keys["symbol"] + choices.symbol_count * np.arange(len(choices.people))
+        self._design = design
+        self._occasions = _typical_occasions(design.choices)
+        saw_chosen, saw_unchosen = seen_by_role(design.choices)
+        # The underscores keep these two apart from the user's own columns.
+        self._trials = design.choices.table[list(design.factors)].assign(
+            _saw_chosen=saw_chosen, _saw_unchosen=saw_unchosen
         )
-        earlier = pd.Series(seen).groupby(keys.ravel()).cumsum().to_numpy() - seen
-        dwell = choices.by_row(choices.sides("dwell")).ravel()
-        middles = (np.arange(OCCASIONS) + 0.5) / OCCASIONS
-        outcomes, dwells = (np.quantile(each[seen > 0], middles) for each in (earlier, dwell))
-        self._occasions = {
-            State("symbol", "outcomes", 0).old: outcomes,
-            # In an order that leaves dwell unrelated to time.
-            fact("left_dwell"): dwells[7 * np.arange(OCCASIONS) % OCCASIONS],
-            State("symbol", "surprise", 0).old: USUAL_SURPRISE,
-            State("symbol", "_count", 0).old: 1.0,
-        }
 
-    def of_group(self, coefficients: Floats) -> dict[Key, Floats]:
-        """For the typical person, in each draw of (draw, coefficient)."""
+    def of_group(self, coefficients: Floats) -> dict[Quantity, Floats]:
+        """Give every quantity for the typical person, each as (draw,).
+
+        `coefficients` is (draw, coefficient): the group means and their changes with the factors.
+        """
         design = self._design
-
-        def rates(setting: Setting) -> Rates:
-            return self._averaged(setting, lambda cell: design.typical(coefficients, cell))
-
-        overall = rates({})
-        found: dict[Key, Floats] = {
-            (name,): getattr(overall, name) for name in (*Rates._fields, "bias")
+        typical_parameters = partial(design.typical, coefficients)
+        overall = self._rates_in({}, typical_parameters)
+        draws = {
+            CONFIRMATORY: overall.confirmatory,
+            DISCONFIRMATORY: overall.disconfirmatory,
+            LOGIT_GAP: overall.logit_gap,
+            BIAS: overall.bias,
         }
         if "fixation" in design.model.parameters:
-            found["looking",] = design.typical(coefficients, {})["fixation"]
-        for name, factor in design.factors.items():
-            levels = {level: rates({name: at}).bias for level, at in level_values(factor).items()}
-            found |= {
-                (name, level): each
-                for level, each in (levels | changes_between(factor, levels)).items()
+            draws[LOOKING] = typical_parameters({})["fixation"]
+        for factor in design.factors.values():
+            by_level = {
+                level: self._rates_in({factor.name: value}, typical_parameters).bias
+                for level, value in level_values(factor).items()
             }
-        return found
+            for name, biases in (by_level | changes_between(factor, by_level)).items():
+                draws[Quantity(name, factor.name)] = biases
+        return draws
 
-    def of_people(self, people: Floats, setting: Setting) -> Floats:
-        """Each person's bias as (draw, person), from draws of (draw, row, person)."""
-        few = evenly_spaced(people, 200)
-        return self._averaged(setting, lambda cell: self._design.personal(few, cell)).bias
+    def of_people(self, people: Floats, situation: Situation) -> Floats:
+        """Give each person's bias as (draw, person), from draws of (draw, parameter, person)."""
+        few_draws = evenly_spaced(people, DRAWS_FOR_PEOPLE)
+        return self._rates_in(situation, partial(self._design.personal, few_draws)).bias
+
+    def _rates_in(
+        self, situation: Situation, parameters_in: Callable[[Situation], Mapping[str, Floats]]
+    ) -> LearningRates:
+        """Average the rates over a situation's parts, weighting each by its number of trials."""
+        parts = self._feedback_parts(situation)
+        weights = [float(part.trials) for part in parts]
+        if not parts:
+            # No outcome is shown here, so there is no rate. This gives NaN in the right shape.
+            parts, weights = [FeedbackPart(situation, True, 0)], [np.nan]
+        rates = [
+            rates_of(
+                self._design.model,
+                parameters_in(part.situation),
+                self._occasions,
+                sees_unchosen=part.sees_unchosen,
+            )
+            for part in parts
+        ]
+        return LearningRates(*np.average(rates, axis=0, weights=weights))
+
+    def _feedback_parts(self, situation: Situation) -> list[FeedbackPart]:
+        """Split a situation's trials by the outcomes that they show, leaving out those with none.
+
+        In a study with a complete and a partial feedback condition, for example, the first has
+        four kinds of outcome and the second two. Most studies have a single part.
+        """
+        trials = self._trials
+        for name, value in situation.items():
+            if self._design.factors[name].levels:
+                trials = trials[trials[name] == value]
+        columns = self._feedback_factors
+        groups = trials.groupby(columns) if columns else [((), trials)]
+        return [
+            FeedbackPart(
+                {**situation, **dict(zip(columns, levels, strict=True))},
+                sees_unchosen=rows["_saw_unchosen"].any(),
+                trials=len(rows),
+            )
+            for levels, rows in groups
+            if rows["_saw_chosen"].any()
+        ]
 
     @cached_property
-    def _feedback_columns(self) -> list[str]:
-        """Categories whose levels differ in which outcomes are ever shown."""
-        return [
-            name
-            for name, factor in self._design.factors.items()
-            if factor.levels
-            and len(self._rows.groupby(name)[["_own", "_other"]].any().drop_duplicates()) > 1
-        ]
+    def _feedback_factors(self) -> list[str]:
+        """The categorical factors whose levels differ in which outcomes they ever show."""
+        names = []
+        for name, factor in self._design.factors.items():
+            if factor.levels:
+                ever_shown = self._trials.groupby(name)[["_saw_chosen", "_saw_unchosen"]].any()
+                if len(ever_shown.drop_duplicates()) > 1:
+                    names.append(name)
+        return names
 
-    def _cells(self, setting: Setting) -> Iterator[tuple[Setting, bool, int]]:
-        """The settings to average over, whether each shows the unchosen outcome, and its trials."""
-        rows, columns = self._rows, self._feedback_columns
-        for name, value in setting.items():
-            rows = rows[rows[name] == value] if self._design.factors[name].levels else rows
-        for values, own in rows.groupby(columns) if columns else [((), rows)]:
-            if own["_own"].any():
-                yield (
-                    {**setting, **dict(zip(columns, values, strict=True))},
-                    own["_other"].any(),
-                    len(own),
-                )
 
-    def _averaged(self, setting: Setting, parameters_at: Any) -> Rates:
-        """NaN where no outcome is shown."""
-        cells = list(self._cells(setting))
-        rates = [
-            rates_of(self._design.model, parameters_at(cell), self._occasions, sees_unchosen=both)
-            for cell, both, _ in cells or [(setting, True, 0)]
-        ]
-        return Rates(
-            *np.average(rates, axis=0, weights=[float(count) for *_, count in cells] or [np.nan])
-        )
+def _typical_occasions(choices: Choices) -> dict[Expression, Value]:
+    """Give the rate's inputs on each occasion, as evenly spaced quantiles of the study's own."""
+    # These arrays have an entry for each side of each trial.
+    seen = choices.by_row(choices.sides("seen")).ravel()
+    dwell = choices.by_row(choices.sides("dwell")).ravel()
+    # Symbols are numbered within each person, and the offset keeps two people's apart.
+    offset = choices.symbol_count * np.arange(len(choices.people))
+    symbol = choices.by_row(choices.keys["symbol"] + offset).ravel()
+    earlier_outcomes = pd.Series(seen).groupby(symbol).cumsum().to_numpy() - seen
+
+    quantiles = (np.arange(OCCASIONS) + 0.5) / OCCASIONS
+    shuffled = DWELL_STRIDE * np.arange(OCCASIONS) % OCCASIONS
+    # State(scope, name, 0).old is the left arm's state before it learns.
+    return {
+        State("symbol", "outcomes", 0).old: np.quantile(earlier_outcomes[seen > 0], quantiles),
+        fact("left_dwell"): np.quantile(dwell[seen > 0], quantiles)[shuffled],
+        State("symbol", "surprise", 0).old: USUAL_SURPRISE,
+        # The symbol has been shown before, so its state is not replaced by the starting values.
+        State("symbol", "_count", 0).old: 1.0,
+    }

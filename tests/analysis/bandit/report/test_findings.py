@@ -46,7 +46,7 @@ def test_a_verdict_never_comes_from_the_papers_model_alone(tmp_path):
     assert [rates["confirmatory"] > rates["disconfirmatory"] for rates in people] == [True] * 8
     by_cell = findings.trialwise.groupby(["participant", "chosen", "rewarded"])["learning_rate"]
     np.testing.assert_allclose(
-        by_cell.mean()[:, 1, 0], findings.cell_rates["chosen_unrewarded"], atol=1e-6
+        by_cell.mean()[:, 1, 0], [rates["chosen_unrewarded"] for rates in people], atol=1e-6
     )
 
 

@@ -10,7 +10,8 @@ from gazebias.analysis.bandit.report.verdict import verdict_part
 from gazebias.analysis.bandit.simulation.cohort import planned_trials, play_plans
 from gazebias.analysis.bandit.simulation.population import Population
 from gazebias.analysis.bandit.verdict.judgement import judge
-from gazebias.analysis.bandit.verdict.twins import Twin, calibrated
+from gazebias.analysis.bandit.verdict.measures import LOGIT_GAP
+from gazebias.analysis.bandit.verdict.twins import TwinEstimate, calibrated
 from gazebias.sessions.bandit.analysis_settings import BanditAnalysisSettings, BanditCohort
 from gazebias.sessions.settings.study import Study
 from support.bandit_cohorts import cohort_trials
@@ -45,7 +46,7 @@ def test_the_bias_is_a_difference_of_rates_and_no_starting_value_changes_it():
     assert found.verdict == "confirmation"
     assert found.bias.low < 0.2 < found.bias.high < 0.3
     assert found.looking.low < 0 < found.looking.high
-    assert max(abs(twin["logit_gap",].truth) for twin in found.twins) < 1e-9
+    assert max(abs(twin[LOGIT_GAP].truth) for twin in found.twins) < 1e-9
     assert (
         judged(trials, settings=BRIEF.model_copy(update={"initial_value": 0.5})).bias == found.bias
     )
@@ -53,7 +54,7 @@ def test_the_bias_is_a_difference_of_rates_and_no_starting_value_changes_it():
 
 def test_an_interaction_that_the_rates_do_not_bear_out_is_no_claim():
     found = judged(cohort_trials(40, mean=means_for(0.25, 0.55, 0.01, 0.15)))
-    assert found.estimates["logit_gap",].mean > 0 > found.bias.mean
+    assert found.estimates[LOGIT_GAP].mean > 0 > found.bias.mean
     assert found.verdict == "undecided"
 
 
@@ -106,6 +107,6 @@ def test_visits_give_each_estimate_and_how_well_they_agree():
 def test_calibration_removes_the_twins_error_and_never_narrows(error, spread, count):
     rng = np.random.default_rng(0)
     draws, errors = rng.normal(5, 1, 500), rng.normal(error, spread, count)
-    found = calibrated(draws, [Twin(2, 2 + each, 1) for each in errors])
+    found = calibrated(draws, [TwinEstimate(2, 2 + each, 1) for each in errors])
     assert found.mean() == pytest.approx(draws.mean() - errors.mean())
     assert found.std() > max(1, 0.55 * errors.std()) * draws.std()
