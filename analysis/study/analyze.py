@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -15,11 +16,13 @@ from gazebias.analysis.report.pages import BANNERS
 from gazebias.analysis.report.write import write_report
 from gazebias.analysis.study.about import about_section, data_in_words
 from gazebias.analysis.study.compared import Compared, compared
-from gazebias.analysis.study.dataset import Dataset, Selection, gather
+from gazebias.analysis.study.dataset import Selection, gather
 from gazebias.analysis.study.methods.section import methods_section
 from gazebias.analysis.study.people import left_out_in_words, people_section, people_table
 from gazebias.analysis.study.quality.section import quality_section
 from gazebias.analysis.study.review import Review, review_sessions, stacked, with_new_dwell
+from gazebias.analysis.task_entry import TaskData
+from gazebias.analysis.tasks import ANALYSED_TASKS
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.progress import Progress, silent
 from gazebias.sessions.settings.study import Study
@@ -59,11 +62,14 @@ def analyze(
         data.notes.insert(0, design.note)
     folders = [session.folder for session in data.sessions]
     reviews = review_sessions(folders, progress)
-    analyses: dict[str, Callable[[], Section]] = {
-        "bandit": lambda: _bandit(data, reviews, study, models, design.by["bandit"], progress),
-        "saccade": lambda: _saccade(data, study, design.by["saccade"], progress),
-    }
-    findings = {task: _or_reason(task, analyses[task]) for task in data.trials}
+    findings = {}
+    for task, trials in data.trials.items():
+        of_task = [review for review in reviews if review.info.task == task]
+        trials, notes = with_settings(with_new_dwell(trials, of_task), study)
+        data.notes.extend(notes)
+        tables = {"looks": stacked([review.looks for review in of_task])} if of_task else {}
+        given = TaskData(trials, tables, study, design.by[task], models, progress)
+        findings[task] = _or_reason(task, partial(ANALYSED_TASKS[task].section, given))
     people = people_table(data, reviews, findings)
     for task, section in findings.items():
         # Sessions that could not be read are named with the notes on the data.
@@ -106,43 +112,6 @@ def _or_reason(task: str, make: Callable[[], Section]) -> Section:
         reason = f"The {task} analysis could not be made. {error}"
         results = {task: {"verdict": "undecided", "not_analysed": str(error)}}
         return Section(f"{task.capitalize()} task", [Paragraph(reason, True)], [reason], results)
-
-
-def _bandit(
-    data: Dataset,
-    reviews: list[Review],
-    study: Study,
-    models: Sequence[str | Model] | None,
-    by: Sequence[str],
-    progress: Progress,
-) -> Section:
-    from gazebias.analysis.bandit.section import bandit_section
-
-    own = [review for review in reviews if review.info.task == "bandit"]
-    trials, notes = with_settings(with_new_dwell(data.trials["bandit"], own), study)
-    data.notes.extend(notes)
-    return bandit_section(
-        trials,
-        study.analysis.bandit,
-        study.seed,
-        looks=stacked([review.looks for review in own]) if own else None,
-        models=models,
-        by=by,
-        progress=progress,
-    )
-
-
-def _saccade(data: Dataset, study: Study, by: Sequence[str], progress: Progress) -> Section:
-    from gazebias.analysis.saccade.section import saccade_section
-
-    trials, notes = with_settings(data.trials["saccade"], study)
-    data.notes.extend(notes)
-    return saccade_section(
-        trials,
-        study.analysis.saccade,
-        by=by,
-        progress=progress,
-    )
 
 
 def _across_tasks(findings: list[Section]) -> list[Section]:

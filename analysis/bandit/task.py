@@ -1,0 +1,30 @@
+"""The bandit's entry in `analysis/tasks.py`, through which shared code analyses it.
+
+A running session imports this module, so the functions here import what is slow to load.
+"""
+
+from typing import TYPE_CHECKING
+
+from gazebias.analysis.task_entry import AnalysedTask, TaskData
+
+if TYPE_CHECKING:
+    from gazebias.analysis.report.blocks import Section
+
+
+def _section(data: TaskData) -> "Section":
+    from gazebias.analysis.bandit.section import bandit_section
+
+    return bandit_section(
+        data.trials,
+        data.study.analysis.bandit,
+        data.study.seed,
+        looks=data.gaze_tables.get("looks"),
+        models=data.models,
+        by=data.by,
+        progress=data.progress,
+    )
+
+
+BANDIT_TASK = AnalysedTask(
+    section=_section,
+)

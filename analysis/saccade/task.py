@@ -1,0 +1,23 @@
+"""The saccade task's entry in `analysis/tasks.py`, through which shared code analyses it.
+
+A running session imports this module, so the functions here import what is slow to load.
+"""
+
+from typing import TYPE_CHECKING
+
+from gazebias.analysis.task_entry import AnalysedTask, TaskData
+
+if TYPE_CHECKING:
+    from gazebias.analysis.report.blocks import Section
+
+
+def _section(data: TaskData) -> "Section":
+    from gazebias.analysis.saccade.section import saccade_section
+
+    settings = data.study.analysis.saccade
+    return saccade_section(data.trials, settings, by=data.by, progress=data.progress)
+
+
+SACCADE_TASK = AnalysedTask(
+    section=_section,
+)

@@ -1,0 +1,13 @@
+"""The bandit's entry in `sessions/tasks.py`, through which shared code stores and exports it."""
+
+from gazebias.sessions.bandit.rows import bandit_points, bandit_rows
+from gazebias.sessions.task_entry import StoredTask
+
+BANDIT_TASK = StoredTask(
+    summary="A two-armed bandit (after Tarantola et al., 2021). Each choice between two "
+    "symbols is followed by a feedback period in which gaze is free.",
+    rows=bandit_rows,
+    protocol_groups=("gaze", "payment"),
+    path_settings=("symbol_images", "schedule_file"),
+    points=bandit_points,
+)

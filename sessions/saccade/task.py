@@ -1,0 +1,12 @@
+"""The saccade task's entry in `sessions/tasks.py`, through which shared code stores it."""
+
+from gazebias.sessions.saccade.rows import saccade_rows
+from gazebias.sessions.task_entry import StoredTask
+
+SACCADE_TASK = StoredTask(
+    summary="A gaze-contingent orientation judgement (Chattoraj et al., 2021). Each of three "
+    "saccades chooses one of two peripheral patches, and the display changes as the eye moves.",
+    rows=saccade_rows,
+    protocol_groups=("trigger",),
+    not_protocol=("visits", "fovea_test.trials", "fovea_test.min_accuracy"),
+)
