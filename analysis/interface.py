@@ -20,7 +20,6 @@ from gazebias.sessions.storage.files import plain
 from gazebias.sessions.tables import (
     analysed_rows,
     check_trials,
-    read_participants,
     task_of,
     with_participants,
 )
@@ -78,9 +77,7 @@ def fit(
     if task_of(trials) != "bandit":
         raise GazebiasError("`fit` takes bandit trials. For the saccade task use `analyze`.")
     if participants is not None:
-        is_table = isinstance(participants, pd.DataFrame)
-        people = participants if is_table else read_participants(Path(participants))
-        trials = with_participants(trials, people)
+        trials = with_participants(trials, participants)
     chosen = _settings(study, settings, seed)
     by = columns_to_compare(trials) if by is None else by
     found = fit_model(trials, model, chosen.analysis.bandit, chosen.seed, by)

@@ -1,31 +1,35 @@
-"""Which columns each task is compared by, and which columns no analysis reads."""
+"""Settle which columns each task's results are compared by, before `analyze` does any long work.
+
+This joins the participants file to the trial tables, refuses a comparison that cannot be made, and
+lists the columns that no analysis reads. The report names those, because a column that is part of
+the design and goes unread has had its levels pooled.
+"""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
 
-from gazebias.analysis.contrasts.factors import columns_to_compare, factor_of
-from gazebias.analysis.contrasts.matrices import crossed
+from gazebias.analysis.contrasts.factors import DEFAULT_COLUMNS, columns_to_compare
+from gazebias.analysis.contrasts.matrices import checked_terms
 from gazebias.analysis.modelling.language.model import Model
-from gazebias.sessions.tables import (
-    analysed_rows,
-    read_participants,
-    unused_columns,
-    with_participants,
-)
+from gazebias.sessions.tables import analysed_rows, unused_columns, with_participants
+from gazebias.sessions.tables.participants import Participants
 
 
 class Compared(NamedTuple):
-    """`trials` and `by` are by task."""
+    """What an analysis compares, and what it leaves unread."""
 
+    # Each task's trial table, with the participants file's columns added.
     trials: dict[str, pd.DataFrame]
+    # The columns that each task's results are compared by.
     by: dict[str, list[str]]
+    # The columns that hold something, and that neither a comparison nor a model reads.
     unused: list[str]
 
     @property
     def note(self) -> str:
+        """The warning about unused columns, for the terminal and the report."""
         return (
             f"No analysis read these columns: {', '.join(self.unused)}. If one is part of the "
             "design, its levels were pooled; compare them with --by."
@@ -35,35 +39,54 @@ class Compared(NamedTuple):
 def compared(
     tables: Mapping[str, pd.DataFrame],
     asked_for: Sequence[str],
-    participants: Path | pd.DataFrame | None,
+    participants: Participants | None,
     models: Sequence[Model],
     encoding: str,
 ) -> Compared:
-    """Raises before the long work if a comparison cannot be made."""
+    """Plan the comparisons of each task's checked table, or raise if one cannot be made.
+
+    `asked_for` are the columns of `--by`, which add to those that are compared by default.
+    `encoding` is that of the participants file.
+    """
     trials = dict(tables)
     if participants is not None:
-        is_table = isinstance(participants, pd.DataFrame)
-        people = participants if is_table else read_participants(participants, encoding)
-        trials = {task: with_participants(table, people) for task, table in trials.items()}
-    rows = {task: own for task, table in trials.items() if len(own := analysed_rows(table))}
+        for task, table in tables.items():
+            trials[task] = with_participants(table, participants, encoding)
+
+    analysed = {task: analysed_rows(table) for task, table in trials.items()}
+    varying_somewhere = {
+        name for name in asked_for for rows in analysed.values() if _varies(rows, name)
+    }
     by: dict[str, list[str]] = {task: [] for task in trials}
-    for task, own in rows.items():
-        # A column may belong to one task alone, as `forced` does.
-        elsewhere = [n for n in asked_for if any(_varies(table, n) for table in rows.values())]
-        by[task] = columns_to_compare(
-            own, [n for n in asked_for if _varies(own, n) or n not in elsewhere]
-        )
-        crossed({name: factor_of(own, name) for name in by[task]}, own)
-    read = [fact.removeprefix("column ") for model in models for fact in model.step.all_facts]
+    for task, rows in analysed.items():
+        if rows.empty:
+            continue
+        # A column may belong to one task alone. One that varies in no task stays in the list, so
+        # that the user hears what is wrong with it.
+        wanted = [
+            name for name in asked_for if _varies(rows, name) or name not in varying_somewhere
+        ]
+        by[task] = columns_to_compare(rows, wanted)
+        checked_terms(by[task], rows)
+
+    read_by_models = [
+        fact.removeprefix("column ") for model in models for fact in model.step.all_facts
+    ]
     unused = [
         name
         for task, table in trials.items()
-        for name in unused_columns(table, [*by[task], *read])
-        if table[name].notna().any()
-        and not (name in ("group", "condition") and table[name].nunique(False) == 1)
+        for name in unused_columns(table, [*by[task], *read_by_models])
+        if _says_something(table[name])
     ]
     return Compared(trials, by, list(dict.fromkeys(unused)))
 
 
 def _varies(table: pd.DataFrame, name: str) -> bool:
     return name in table and table[name].nunique() > 1
+
+
+def _says_something(column: pd.Series) -> bool:
+    """An empty column hides no design, and nor does a group or condition that everyone shares."""
+    if column.name in DEFAULT_COLUMNS:
+        return column.nunique(dropna=False) > 1
+    return bool(column.notna().any())

@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 
 from gazebias.analysis.bandit.choices import Choices, Floats
-from gazebias.analysis.contrasts.factors import Factor, factor_of
-from gazebias.analysis.contrasts.matrices import Matrix, Term, crossed, terms_of
+from gazebias.analysis.contrasts.factors import Factor
+from gazebias.analysis.contrasts.matrices import Matrix, Term, checked_terms
 from gazebias.analysis.contrasts.matrices import with_lower_terms as completed
 from gazebias.analysis.modelling.language.expression import Expression, inputs_of, placeholder
 from gazebias.analysis.modelling.language.model import Model, Parameter
@@ -201,10 +201,9 @@ def _terms_by_parameter(
 
     @cache
     def terms(wanted: str | tuple[str, ...]) -> list[Term]:
-        found = terms_of(wanted, table.columns) if isinstance(wanted, str) else [wanted]
-        own = {name: factor_of(table, name) for term in found for name in term}
-        factors.update(own)
-        return found if isinstance(wanted, str) else crossed(own, table)
+        predictors = checked_terms(wanted, table)
+        factors.update(predictors.factors)
+        return predictors.terms
 
     by = by if isinstance(by, Mapping) else dict.fromkeys(able, by or ())
     if unknown := [name for name in by if name not in able]:

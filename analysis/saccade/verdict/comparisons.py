@@ -14,7 +14,7 @@ from gazebias.analysis.contrasts.contrast import (
     reliability_of,
 )
 from gazebias.analysis.contrasts.factors import Factor, factor_of, level_name
-from gazebias.analysis.contrasts.matrices import Matrix, crossed, with_lower_terms
+from gazebias.analysis.contrasts.matrices import Matrix, can_estimate, crossed, main_effects
 from gazebias.analysis.saccade.fitting.likelihood import Likelihoods
 from gazebias.analysis.saccade.verdict.cells import cells_of
 from gazebias.analysis.saccade.verdict.mixed_model import MixedModel
@@ -74,8 +74,6 @@ def compare(people: Sequence[Person], by: Sequence[str], tables: Likelihoods) ->
         return Comparisons(left_out=left_out)
     levels, measures = cells_of(people, list(factors.values()), tables)
     matrix = Matrix.of(crossed(factors, levels), factors, levels)
-    if not matrix.has_full_rank:
-        matrix = Matrix.of(with_lower_terms([name] for name in factors), factors, levels)
     effects = _random_effects(list(factors.values()), levels) if len(people) > 1 else []
 
     def fitted(estimate: np.ndarray, error: np.ndarray, scale: float) -> tuple[np.ndarray, ...]:
@@ -102,8 +100,7 @@ def _usable_factors(
         except GazebiasError as error:
             left_out[name] = str(error)
             continue
-        terms = with_lower_terms([each] for each in wider)
-        if Matrix.of(terms, wider, trials[list(wider)].drop_duplicates()).has_full_rank:
+        if can_estimate(main_effects(wider), wider, trials):
             factors = wider
         else:
             left_out[name] = f"It follows from {' and '.join(factors)}, whose effect holds its own."
