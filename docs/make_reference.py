@@ -69,6 +69,10 @@ def signature(name: str, thing: Any) -> str:
     return f"{name}{inspect.Signature(plain)}".replace("<factory>", "{}")
 
 
+def first_paragraph(thing: object) -> str:
+    return (inspect.getdoc(thing) or "").split("\n\n")[0]
+
+
 def fit_rows() -> Iterator[list[str]]:
     for name, member in vars(gb.Fit).items():
         if not name.startswith("_") and (text := inspect.getdoc(member)):
@@ -84,7 +88,7 @@ def python_page() -> str:
         parts.append(f"## {name}\n\n`{signature(name, thing)}`\n\n{inspect.getdoc(thing)}")
     parts.append(f"## Fit\n\n{inspect.getdoc(gb.Fit)}\n\n{table(['name', 'meaning'], fit_rows())}")
     others = [name for name in gb.__all__ if name not in (*main, "Fit", "MODELS")]
-    rows = ([f"`{name}`", inspect.getdoc(getattr(gb, name))] for name in others)
+    rows = ([f"`{name}`", first_paragraph(getattr(gb, name))] for name in others)
     parts.append(f"## Other names\n\n{table(['name', 'meaning'], rows)}")
     seen: set[tuple[str, gb.Parameter]] = set()
     rows_of_models = []

@@ -14,6 +14,7 @@ from functools import cached_property
 import pandas as pd
 
 from gazebias.analysis.bandit.choices import Choices, arrange, has_gaze, seen_by_role
+from gazebias.analysis.bandit.learning_rates import person_rates
 from gazebias.analysis.bandit.models import CELLS, DEFAULT_MODELS, MODELS, find_models, paper_model
 from gazebias.analysis.bandit.models.wide import NAME as WIDE
 from gazebias.analysis.bandit.simulation.predictive import Checks, predictive_checks
@@ -25,7 +26,6 @@ from gazebias.analysis.modelling.fitting import comparison
 from gazebias.analysis.modelling.fitting.design import varying
 from gazebias.analysis.modelling.fitting.draws import pooled
 from gazebias.analysis.modelling.fitting.fit import Fit, fit_model
-from gazebias.analysis.modelling.fitting.rates import person_rates
 from gazebias.analysis.modelling.language.model import Model
 from gazebias.analysis.resampling import bootstrap_mean, bootstrap_table
 from gazebias.sessions.bandit.analysis_settings import BanditAnalysisSettings

@@ -3,10 +3,11 @@
 import numpy as np
 import pytest
 
+from gazebias.analysis.bandit.learning_rates import person_rates
 from gazebias.analysis.bandit.models import CELLS
 from gazebias.analysis.bandit.report.findings import model_findings
-from gazebias.analysis.modelling.fitting import fit_model, verdict_of
-from gazebias.analysis.modelling.fitting.rates import person_rates
+from gazebias.analysis.bandit.verdict.judgement import judge
+from gazebias.analysis.modelling.fitting import fit_model
 from gazebias.sessions.bandit.analysis_settings import BanditAnalysisSettings
 from gazebias.sessions.tables import read_trials
 
@@ -36,7 +37,7 @@ def test_model_6_matches_the_reference(shared):
 def test_perseveration_fools_the_papers_model_but_not_the_verdict(shared, cohort, verdict):
     fit = fit_model(read_trials(shared / f"reference/bandit_{cohort}.csv"), "m6", BRIEF, 1)
     assert fit.group.loc["interaction", "low"] > 0
-    assert verdict_of(fit) == verdict
+    assert judge(fit.design.choices, SETTINGS, 1).verdict == verdict
 
 
 @pytest.mark.parametrize("initial_value", [0, 0.5])
