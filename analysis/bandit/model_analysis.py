@@ -17,7 +17,7 @@ from gazebias.analysis.bandit.choices import Choices, arrange, has_gaze, seen_by
 from gazebias.analysis.bandit.learning_rates import person_rates
 from gazebias.analysis.bandit.models import CELLS, DEFAULT_MODELS, MODELS, find_models, paper_model
 from gazebias.analysis.bandit.models.wide import NAME as WIDE
-from gazebias.analysis.bandit.simulation.predictive import Checks, predictive_checks
+from gazebias.analysis.bandit.simulation.predictive import BETTER_RECORD, Checks, predictive_checks
 from gazebias.analysis.bandit.verdict.judgement import Judgement, judge
 from gazebias.analysis.bandit.verdict.measures import Measures, Quantity
 from gazebias.analysis.contrasts.factors import level_name
@@ -95,13 +95,15 @@ class ModelAnalysis:
     """A study's fits by model name, and the statistics that are derived from them on demand.
 
     `skipped` gives the reason for each wanted model that these trials cannot serve. `judgement`
-    is None if no verdict was asked for.
+    is None if no verdict was asked for, or if the outcomes are graded. Graded outcomes take more
+    than two values, so whatever sets rewarded against unrewarded ones is withheld for them.
     """
 
     fits: Mapping[str, Fit]
     skipped: Mapping[str, str]
     judgement: Judgement | None
     has_gaze: bool
+    is_graded: bool
     bootstrap_draws: int
     seed: int
 
@@ -125,6 +127,8 @@ class ModelAnalysis:
     @cached_property
     def rates(self) -> PapersRates | None:
         """The learning rates in m6, or failing that in m5."""
+        if self.is_graded:
+            return None
         fits = self._reliable_among(paper_model(self.has_gaze), paper_model(has_gaze=False))
         return PapersRates(fits[0], self.bootstrap_draws, self.seed) if fits else None
 
@@ -145,6 +149,9 @@ class ModelAnalysis:
         if not fits:
             return None
         checks = predictive_checks(fits, random_stream(self.seed, "predictive checks"))
+        if self.is_graded:
+            # The other check asks what people do after a reward and after none.
+            checks = Checks(*(rows[rows["check"] == BETTER_RECORD] for rows in checks))
         return None if checks.group.empty else checks
 
     def _reliable_among(self, *names: str) -> list[Fit]:
@@ -181,17 +188,26 @@ def analyse_models(
             fits[model.name] = fit
             if fit.is_reliable:
                 background.submit(getattr, fit, "loo")
-        if by or names & ASKING_FOR_VERDICT:
+        if (by or names & ASKING_FOR_VERDICT) and not choices.is_graded:
             judgement = judge(choices, settings, seed, by, progress)
             if WIDE in names:
                 fits[WIDE] = judgement.fit
-    return ModelAnalysis(fits, skipped, judgement, has_gaze(trials), settings.bootstrap_draws, seed)
+    return ModelAnalysis(
+        fits,
+        skipped,
+        judgement,
+        has_gaze(trials),
+        choices.is_graded,
+        settings.bootstrap_draws,
+        seed,
+    )
 
 
 def _reason_to_skip(model: Model, choices: Choices) -> str | None:
     """Say why these trials cannot serve a model, or return None if they can."""
     if model.name == WIDE:
-        return None
+        graded = "Outcomes take more than two values, so the verdict's model was skipped"
+        return graded if choices.is_graded else None
     if model.needs_gaze and not has_gaze(choices.table):
         return "These trials record no look at an outcome, so the gaze models were skipped"
     _, saw_unchosen = seen_by_role(choices)

@@ -11,7 +11,14 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from gazebias.analysis.bandit.choices import DWELLS, answered, by_side, has_gaze
+from gazebias.analysis.bandit.choices import (
+    DWELLS,
+    GRADED_REASON,
+    answered,
+    by_side,
+    has_gaze,
+    outcome_notes,
+)
 from gazebias.analysis.bandit.model_analysis import (
     ModelAnalysis,
     PapersRates,
@@ -77,7 +84,7 @@ def model_findings(
     if analysis.judgement is not None:
         part = verdict_part(analysis.judgement)
     else:
-        part = no_verdict_part(NOT_ASKED)
+        part = no_verdict_part(GRADED_REASON if analysis.is_graded else NOT_ASKED)
     verdict: Verdict = part.results["verdict"]
 
     blocks: list[Block] = [Heading("The verdict")]
@@ -118,6 +125,7 @@ def _data_cautions(trials: pd.DataFrame) -> Iterator[str]:
         )
     if names := _names_where(people["choice"].nunique() == 1):
         yield f"These participants always pressed the same key: {names}."
+    yield from outcome_notes(trials)
 
 
 def _model_cautions(skipped: Mapping[str, str]) -> Iterator[str]:

@@ -179,22 +179,26 @@ def rates_figure(model: str, people: pd.DataFrame, group: pd.DataFrame) -> Figur
 
 
 def checks_figure(checks: Checks) -> Figure:
-    """Draw two patterns in people's choices, beside what each fitted model would have done."""
-    figure, (after, curve) = style.panels(1, 2)
+    """Draw patterns in people's choices, beside what each fitted model would have done."""
+    has_next_choice = (checks.group["check"] == NEXT_CHOICE).any()
+    figure, axes = style.panels(1, 2 if has_next_choice else 1)
     figure.set_figheight(3.2)
-    _draw_check(after, checks, NEXT_CHOICE, list(CELLS))
-    after.set_xticks(range(len(CELLS)), CELL_LABELS)
-    after.set(xlabel="A symbol's last showing", ylabel="Share chosen at its next showing")
+    if has_next_choice:
+        after = axes[0]
+        _draw_check(after, checks, NEXT_CHOICE, list(CELLS))
+        after.set_xticks(range(len(CELLS)), CELL_LABELS)
+        after.set(xlabel="A symbol's last showing", ylabel="Share chosen at its next showing")
+    curve = axes[-1]
     parts = [str(part + 1) for part in range(PARTS)]
     _draw_check(curve, checks, BETTER_RECORD, parts)
     curve.set_xticks(range(PARTS), parts)
     curve.set(xlabel=f"Part of the visit (of {PARTS})", ylabel="Share choosing the better record")
-    style.legend_above(figure, 5)
+    style.legend_above(figure, 5 if has_next_choice else 2)
     return Figure(
         "bandit_predictive_checks",
         "Fitted models beside the participants",
         "Each model played everyone's trials again; it passes where its 95% interval crosses "
-        "the black line, and the better record is the symbol rewarded more often so far.",
+        "the black line, and the better record is the symbol with the better outcomes so far.",
         figure,
         checks.group,
         {"people": checks.people},

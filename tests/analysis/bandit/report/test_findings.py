@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from gazebias.analysis.bandit import model_analysis
+from gazebias.analysis.bandit.choices import GRADED_REASON
 from gazebias.analysis.bandit.models import CELLS
 from gazebias.analysis.bandit.report.findings import model_findings
 from gazebias.analysis.modelling.fitting import convergence, fit_model, rounds
@@ -134,3 +135,18 @@ def test_always_the_same_key_gives_a_note_and_no_finding():
 def test_no_choices_give_no_models():
     trials = cohort_trials(1, trials=3).assign(choice=pd.NA)
     assert model_findings(trials, SETTINGS, 1).results == {"verdict": "undecided", "models": {}}
+
+
+def test_graded_outcomes_get_their_models_ranked_but_no_verdict(tmp_path):
+    trials = cohort_trials(4, trials=48)
+    for column in ("left_reward", "right_reward"):
+        trials[column] = 10 * trials[column] + trials["trial"] % 5
+    findings = model_findings(trials, SETTINGS, 1, ["m1", "m5", "wide"])
+    results = written(findings, tmp_path)
+    assert (results["verdict"], findings.headlines) == ("undecided", [GRADED_REASON])
+    assert list(results["models"]) == ["m1", "m5"]
+    assert len(results["elpd_differences"]) == 1
+    assert not {"bias", "learning_rates", "papers_model"} & set(results)
+    assert "verdict's model was skipped: wide" in text_of(findings)
+    checks = pd.read_csv(tmp_path / "tables" / "bandit_predictive_checks.csv")
+    assert set(checks["check"]) == {"chose_better_record"}
