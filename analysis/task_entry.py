@@ -8,6 +8,7 @@ imported only inside the function that uses it.
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from gazebias.analysis.measures import TaskMeasures
 from gazebias.sessions.progress import Progress
 from gazebias.sessions.settings.study import Study
 
@@ -36,5 +37,6 @@ class TaskData(NamedTuple):
 class AnalysedTask(NamedTuple):
     """One task's entry in the registry."""
 
+    measures: TaskMeasures
     # Runs the task's analyses, and returns their part of the report.
     section: Callable[[TaskData], "Section"]

@@ -4,8 +4,8 @@ import sys
 
 import pandas as pd
 
+from gazebias.analysis.saccade.measures import landing_ms
 from gazebias.experiments.trigger import SaccadeTrigger
-from gazebias.sessions.saccade.landings import landing_ms
 from gazebias.sessions.settings.trigger import TriggerSettings
 
 

@@ -4,7 +4,7 @@ Each task fills in one `StoredTask`, in `task.py` of its own folder. `sessions/t
 """
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gazebias.sessions.session import Session
 from gazebias.sessions.trials.cells import Row
@@ -27,3 +27,5 @@ class StoredTask(NamedTuple):
     not_protocol: tuple[str, ...] = ("visits",)
     # The points that a session has won, for which a bonus is paid.
     points: Callable[[Session], int] = lambda _: 0
+    # Gives a trial's stored result the names that it has today, if an earlier release used others.
+    current_result: Callable[[dict[str, Any]], dict[str, Any]] = lambda result: result

@@ -5,6 +5,7 @@ A running session imports this module, so the functions here import what is slow
 
 from typing import TYPE_CHECKING
 
+from gazebias.analysis.bandit.measures import BANDIT_MEASURES
 from gazebias.analysis.task_entry import AnalysedTask, TaskData
 
 if TYPE_CHECKING:
@@ -26,5 +27,6 @@ def _section(data: TaskData) -> "Section":
 
 
 BANDIT_TASK = AnalysedTask(
+    measures=BANDIT_MEASURES,
     section=_section,
 )

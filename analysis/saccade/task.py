@@ -5,6 +5,7 @@ A running session imports this module, so the functions here import what is slow
 
 from typing import TYPE_CHECKING
 
+from gazebias.analysis.saccade.measures import SACCADE_MEASURES
 from gazebias.analysis.task_entry import AnalysedTask, TaskData
 
 if TYPE_CHECKING:
@@ -19,5 +20,6 @@ def _section(data: TaskData) -> "Section":
 
 
 SACCADE_TASK = AnalysedTask(
+    measures=SACCADE_MEASURES,
     section=_section,
 )

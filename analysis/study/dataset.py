@@ -9,6 +9,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from gazebias.analysis.study.inputs import Given, find_inputs
+from gazebias.analysis.study.measured import with_measures
 from gazebias.analysis.study.sources import choose_source
 from gazebias.sessions.design.protocol import protocol_differences, protocol_hash
 from gazebias.sessions.errors import GazebiasError
@@ -156,7 +157,7 @@ def _read_sessions(
     for inventory, entry in tracked(given, "Reading sessions", progress):
         try:
             session = inventory.read(entry)
-            rows = trial_table(session)
+            rows = trial_table(with_measures(session))
             if len(rows):
                 tables[str(entry.folder)] = check_trials(rows, str(entry.folder))
         except GazebiasError as error:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from gazebias.analysis.gaze.events import Events
 from gazebias.analysis.study.feedback_gaze import in_pixels
+from gazebias.analysis.study.measured import with_measures
 from gazebias.analysis.study.survey import GazeSurvey, survey_gaze
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.session import Session
@@ -23,7 +24,7 @@ EVENTS_FILE = "gaze_events.csv"
 def write_derived_tables(session: Session, survey: GazeSurvey | None = None) -> None:
     """A table that holds more than the raw files now do is kept, and that is raised."""
     folder, survey, kept = session.folder, survey or survey_gaze(session), []
-    trials, flips = trial_table(session), _versioned(flip_table(session))
+    trials, flips = trial_table(with_measures(session)), _versioned(flip_table(session))
     for name, table in ((TRIALS_FILE, trials), ("flips.csv", flips)):
         if count_rows(folder / name) > len(table):
             kept.append(name)

@@ -7,6 +7,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from gazebias.analysis.study.feedback_gaze import events_of, in_pixels
+from gazebias.analysis.study.measured import with_measures
 from gazebias.analysis.study.sources import choose_source
 from gazebias.sessions.bids.root import Credits
 from gazebias.sessions.bids.write import write_bids
@@ -36,7 +37,7 @@ def export_bids(
         raise GazebiasError(f"{study_folder} has no session to export. Run or simulate one first.")
     chosen, left_out = choose_source(present, source)
     credits = Credits(study.title, authors, licence)
-    notes = write_bids(inventory, chosen, out, credits, _events_px, progress)
+    notes = write_bids(inventory, chosen, out, credits, with_measures, _events_px, progress)
     if chosen != "real":
         notes.append(f"These are {chosen} data, and the export says so.")
     notes += left_out

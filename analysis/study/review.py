@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from gazebias.analysis.report.viewer import PackedSession, pack_session
+from gazebias.analysis.study.measured import with_measures
 from gazebias.analysis.study.quality.accuracy import followed_eyes
 from gazebias.analysis.study.quality.advice import Problem, find_problems
 from gazebias.analysis.study.quality.measures import Quality, measure_quality
@@ -14,7 +15,6 @@ from gazebias.analysis.study.survey import stored_samples, survey_gaze
 from gazebias.analysis.study.tracker_files import FileCheck, complete_from_files
 from gazebias.analysis.study.viewer import viewed_session
 from gazebias.sessions.progress import Progress, silent
-from gazebias.sessions.saccade.landings import with_landings
 from gazebias.sessions.session import Session
 from gazebias.sessions.settings.rig import Eye
 from gazebias.sessions.storage.records import SegmentStart, SessionInfo, TrackerConnected
@@ -63,7 +63,7 @@ def _each_review(folders: Sequence[Path]) -> Iterable[Review]:
 
 
 def review_session(folder: Path) -> Review:
-    stored = with_landings(read_verified(folder))
+    stored = with_measures(read_verified(folder))
     recorded = list(stored_samples(stored))
     survey = survey_gaze(stored, recorded, all_events=False)
     quality = measure_quality(stored, survey)

@@ -1,10 +1,8 @@
 """One bandit trial: choose, fixate, see the outcomes."""
 
 import math
-from collections.abc import Sequence
 from typing import Any, ClassVar
 
-from gazebias.analysis.study.feedback_gaze import feedback_gaze, shown_periods
 from gazebias.experiments.bandit import feedback, scenes
 from gazebias.experiments.bandit.scenes import SIDES
 from gazebias.experiments.engine.context import Context, Script, square_around
@@ -24,10 +22,9 @@ from gazebias.experiments.engine.steps import (
 )
 from gazebias.sessions.bandit.settings import Side
 from gazebias.sessions.seeds import random_stream
-from gazebias.sessions.storage.records import BanditPlan, Choice, Flip
-from gazebias.sessions.storage.samples import Samples
+from gazebias.sessions.storage.records import BanditPlan, Choice
 from gazebias.stimuli.geometry import Rectangle
-from gazebias.stimuli.scene import BLANK, Phase, Scene
+from gazebias.stimuli.scene import BLANK, Scene
 
 
 class BanditTrial(BanditPlan, Script):
@@ -88,18 +85,6 @@ class BanditTrial(BanditPlan, Script):
     def gaze_areas(self, context: Context) -> list[Rectangle]:
         boxes = [area for _, area in scenes.Outcomes(context, BLANK, self.rewards).areas]
         return [square_around(scenes.fixation_window(context)), *boxes]
-
-    def measure(
-        self, context: Context, result: dict[str, Any], flips: Sequence[Flip], samples: Samples
-    ) -> dict[str, Any]:
-        if result["choice"] is None:
-            return {"left_dwell": None, "right_dwell": None}
-        outcomes_ms = next(flip.flip_ms for flip in flips if flip.phase == Phase.OUTCOMES)
-        measures = feedback_gaze(flips, samples, context.screen, context.study.gaze)
-        if context.study.bandit.reveal != "always":
-            for side, periods in shown_periods(flips).items():
-                measures[f"{side}_shown_ms"] = round(sum(end - start for start, end in periods), 1)
-        return measures | {"drift_deg": context.drift_deg(samples, outcomes_ms)}
 
     def _await_choice(
         self, context: Context, inputs: Inputs, shown_ms: float

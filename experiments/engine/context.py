@@ -5,20 +5,19 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
-import numpy as np
-
+from gazebias.analysis.measures import RecordedTrial, Values
+from gazebias.analysis.tasks import ANALYSED_TASKS
 from gazebias.experiments.engine.gaze_steps import GazeWindow
 from gazebias.experiments.engine.steps import Inputs, Steps
 from gazebias.sessions.settings.study import Study
-from gazebias.sessions.storage.records import Flip, SessionInfo, Stored
+from gazebias.sessions.storage.records import Episode, SessionInfo, Stored
 from gazebias.sessions.storage.samples import Samples
-from gazebias.stimuli.geometry import Point, Rectangle, Screen
+from gazebias.stimuli.geometry import Rectangle, Screen
 from gazebias.stimuli.scene import Placed, Ring, Text
 
 # Text is laid out in shares of the screen, so that it suits any resolution.
 LETTER_HEIGHT_SHARE = 0.032
 LINE_WIDTH_SHARE = 0.7
-DRIFT_SPAN_MS = 150
 
 
 @dataclass(frozen=True)
@@ -39,6 +38,13 @@ class Context:
     @cached_property
     def screen(self) -> Screen:
         return Screen.of(self.info.rig.screen)
+
+    def measures_of(self, episode: Episode, samples: Samples) -> Values:
+        """Derive the measures of a trial that has just ended. Other episodes have none."""
+        if episode.kind != self.info.task or episode.result is None:
+            return {}
+        trial = RecordedTrial(self.info, episode, self.frame_ms, lambda: samples)
+        return ANALYSED_TASKS[self.info.task].measures.derive(trial)
 
     def text(
         self,
@@ -63,22 +69,6 @@ class Context:
             Placed(Ring(size_px, size_px), window.centre)
             for size_px, window in zip(sizes_px, windows, strict=True)
         )
-
-    def gaze_error_deg(
-        self, samples: Samples, target: Point, period_ms: tuple[float, float]
-    ) -> float | None:
-        """From a target to the median gaze in a period; None if most of it was lost."""
-        during = samples[(samples["time_ms"] >= period_ms[0]) & (samples["time_ms"] < period_ms[1])]
-        valid = during[np.isfinite(during["x_px"])]
-        if 2 * len(valid) <= len(during):
-            return None
-        gaze = Point(float(np.median(valid["x_px"])), float(np.median(valid["y_px"])))
-        return round(abs(complex(*gaze) - complex(*target)) / self.screen.px_per_deg, 4)
-
-    def drift_deg(self, samples: Samples, fixation_end_ms: float) -> float | None:
-        """How far gaze was from the screen's centre at the end of a fixation on it."""
-        period_ms = fixation_end_ms - DRIFT_SPAN_MS, fixation_end_ms
-        return self.gaze_error_deg(samples, self.screen.centre, period_ms)
 
 
 def square_around(window: GazeWindow) -> Rectangle:
@@ -109,14 +99,3 @@ class Script(Stored):
     def gaze_areas(self, _context: Context, /) -> Sequence[Rectangle]:
         """Where gaze may have to go, for the tracker's own screen."""
         return ()
-
-    def measure(
-        self,
-        _context: Context,
-        _result: dict[str, Any],
-        _flips: Sequence[Flip],
-        _samples: Samples,
-        /,
-    ) -> dict[str, Any]:
-        """What can be worked out after a whole episode, and decides nothing in it."""
-        return {}

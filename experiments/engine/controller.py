@@ -301,18 +301,18 @@ class SessionController:
         named = (*self._task_keys, PAUSE_KEY)
         keys = (key if key.name in named else key._replace(name="other") for key in run.inputs.keys)
         self._next_episode += 1
-        return Episode(
+        episode = Episode(
             number=self._next_episode - 1,
             kind=script.kind,
             host_name=self._host_name,
             recording=recording,
             plan=script.model_dump(mode="json"),
             result=result,
-            measures={} if result is None else script.measure(context, result, flips, samples),
             flips=flips,
             keys=tuple(keys),
             had_focus=run.had_focus,
         )
+        return episode.model_copy(update={"measures": context.measures_of(episode, samples)})
 
 
 def _page(

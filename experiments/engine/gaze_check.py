@@ -6,6 +6,7 @@ The EyeLink's own drift check passes errors of up to 2 degrees, more than these 
 from statistics import fmean
 from typing import Any, Literal
 
+from gazebias.analysis.measures import gaze_error_deg
 from gazebias.experiments.engine.context import Context, Script, square_around
 from gazebias.experiments.engine.controller import SessionController
 from gazebias.experiments.engine.gaze_steps import LINK_PATIENCE_MS, GazeWindow
@@ -44,7 +45,7 @@ class GazeCheck(Script):
             start_ms = (yield Show(dot_scene(context, point))) + settling_ms
             end_ms = start_ms + MEASURING_MS
             yield from wait_until(inputs, end_ms + LINK_PATIENCE_MS)
-            error_deg = context.gaze_error_deg(inputs.samples, point, (start_ms, end_ms))
+            error_deg = gaze_error_deg(inputs.samples, point, (start_ms, end_ms), context.screen)
             period = {"start_ms": start_ms, "end_ms": end_ms}
             targets.append({**point._asdict(), **period, "error_deg": error_deg})
         yield Show(BLANK)

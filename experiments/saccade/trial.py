@@ -1,6 +1,5 @@
 """One trial of the saccade task: four fixations, three saccades and nine patches."""
 
-from collections.abc import Sequence
 from functools import partial
 from typing import Any, NamedTuple, Self
 
@@ -16,10 +15,7 @@ from gazebias.experiments.engine.steps import Inputs, Show, Steps
 from gazebias.experiments.saccade import scenes
 from gazebias.experiments.saccade.frame import framed_trial
 from gazebias.experiments.trigger import INTERVAL_MS
-from gazebias.sessions.saccade.landings import measure_landings
 from gazebias.sessions.seeds import random_stream
-from gazebias.sessions.storage.records import Flip
-from gazebias.sessions.storage.samples import Samples
 from gazebias.sessions.trials.columns import SACCADE_NUMBERS
 from gazebias.stimuli.geometry import Rectangle
 from gazebias.stimuli.lattice import DIRECTION_STEP_DEG, PAIRS_PER_TRIAL, LatticePosition, Pair
@@ -122,13 +118,6 @@ class SaccadeTrial(scenes.PatchScript):
         result["last_a"], result["last_b"] = (self.orientations[i] for i in view.offered)
         yield from keep_fixating(inputs, view.window, rest_ms, rest_ms + saccade.viewing_ms)
         return rest_ms + saccade.viewing_ms
-
-    def measure(
-        self, context: Context, result: dict[str, Any], flips: Sequence[Flip], samples: Samples
-    ) -> dict[str, Any]:
-        patches_ms = next(flip.flip_ms for flip in flips if flip.phase == Phase.PATCHES)
-        landings = measure_landings(context.info, context.frame_ms, result, samples)
-        return {"drift_deg": context.drift_deg(samples, patches_ms)} | landings
 
     def _watch(self, context: Context, view: View, from_ms: float, _number: int, /) -> SaccadeWatch:
         windows = (view.window, *view.targets)

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from gazebias.analysis.study.measured import with_measures
 from gazebias.experiments.engine.context import Context, Script
 from gazebias.experiments.engine.gaze_check import GazeCheck
 from gazebias.experiments.engine.steps import Inputs, Interrupted, Save, Show, Wait
 from gazebias.experiments.tasks import TASKS
-from gazebias.sessions.saccade.landings import with_landings
 from gazebias.sessions.session import Session
 from gazebias.sessions.storage.files import plain
 from gazebias.sessions.storage.records import Choice, Episode, SegmentStart
@@ -38,7 +38,7 @@ def replay_session(session: Session) -> Replay:
     choices = {choice.trial: _content(choice) for choice in session.all(Choice)}
     as_recorded = TASKS[session.info.task].as_recorded
     display: dict[str, Any] = {}
-    for record in with_landings(session).records:
+    for record in with_measures(session).records:
         if isinstance(record, SegmentStart):
             display = record.display
         if not isinstance(record, Episode):
@@ -94,7 +94,7 @@ def _replay_episode(
         result = end.value
     if flips:
         raise Diverged(f"it ends before the recorded '{flips[0].phase}' scene")
-    found = plain(result | script.measure(context, result, episode.flips, samples))
+    found = plain(result | context.measures_of(episode, samples))
     stored = (episode.result or {}) | episode.measures
     for name in sorted(found.keys() | stored.keys()):
         if found.get(name) != stored.get(name):

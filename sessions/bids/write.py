@@ -1,7 +1,7 @@
 """Write one source of a study as a BIDS data set."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -14,7 +14,6 @@ from gazebias.sessions.cohort.inventory import Inventory, Problem, SessionEntry
 from gazebias.sessions.cohort.register import read_register
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.progress import Progress, tracked
-from gazebias.sessions.saccade.landings import with_landings
 from gazebias.sessions.session import Session
 from gazebias.sessions.storage.folders import long_path
 from gazebias.sessions.storage.records import Choice, Episode, Source
@@ -26,6 +25,7 @@ def write_bids(
     source: Source,
     out: Path,
     credits: Credits,
+    with_measures: Callable[[Session], Session],
     find_events: FindEvents,
     progress: Progress,
 ) -> list[str]:
@@ -40,7 +40,7 @@ def write_bids(
         for entry in tracked(entries, "Exporting sessions", progress):
             if session := _exportable(study, entry, problems):
                 label = labels[session.info.participant]
-                _write_session(root, session, label, entry.is_excluded, find_events)
+                _write_session(root, with_measures(session), label, entry.is_excluded, find_events)
                 exported.append(Exported(session.info, session.is_finished))
         notes = [problem.detail for problem in problems]
         if not exported:
@@ -80,7 +80,6 @@ def _exportable(study: Inventory, entry: SessionEntry, problems: list[Problem]) 
 def _write_session(
     out: Path, session: Session, label: str, is_excluded: bool, find_events: FindEvents
 ) -> None:
-    session = with_landings(session)
     subject, visit = f"sub-{label}", f"ses-{session.info.visit}"
     name, runs = f"{subject}_{visit}_task-{session.info.task}", runs_of(session)
     folder = out / subject / visit / "beh"

@@ -1,8 +1,8 @@
 """The saccade task's rows of a trial table, from a session's journal."""
 
 from collections.abc import Iterator
+from typing import Any
 
-from gazebias.sessions.saccade.landings import with_landings
 from gazebias.sessions.session import Session
 from gazebias.sessions.trials.cells import Row, position_cells, recorded_cells
 
@@ -10,7 +10,7 @@ from gazebias.sessions.trials.cells import Row, position_cells, recorded_cells
 def saccade_rows(session: Session) -> Iterator[Row]:
     """Yield a row for each attempt, aborted or not. One that a pause cut short has no row."""
     patch = session.info.study.saccade.patch
-    for episode in with_landings(session).episodes("saccade"):
+    for episode in session.episodes("saccade"):
         if episode.result is not None:
             yield {
                 **position_cells(episode.plan),
@@ -19,3 +19,11 @@ def saccade_rows(session: Session) -> Iterator[Row]:
                 "contrast_levels": episode.plan.get("contrast_levels") or patch.contrast_levels,
                 **recorded_cells(episode),
             }
+
+
+def with_rest_times(result: dict[str, Any]) -> dict[str, Any]:
+    """Return a trial's stored result, with the time at which the eye came to rest as `rest_ms_k`.
+
+    Releases before 0.4 called that time `landing_ms_k`, which now names an earlier moment.
+    """
+    return {name.replace("landing_ms", "rest_ms"): value for name, value in result.items()}

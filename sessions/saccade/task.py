@@ -1,6 +1,6 @@
 """The saccade task's entry in `sessions/tasks.py`, through which shared code stores it."""
 
-from gazebias.sessions.saccade.rows import saccade_rows
+from gazebias.sessions.saccade.rows import saccade_rows, with_rest_times
 from gazebias.sessions.task_entry import StoredTask
 
 SACCADE_TASK = StoredTask(
@@ -9,4 +9,5 @@ SACCADE_TASK = StoredTask(
     rows=saccade_rows,
     protocol_groups=("trigger",),
     not_protocol=("visits", "fovea_test.trials", "fovea_test.min_accuracy"),
+    current_result=with_rest_times,
 )

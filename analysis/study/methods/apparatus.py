@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import pandas as pd
 
 from gazebias.analysis.report.wording import counted
+from gazebias.analysis.saccade.measures import LANDED_SPEED_DEG_S
 from gazebias.analysis.study.methods.wording import Recorded, blank, in_words, spread
 from gazebias.analysis.study.review import Review
-from gazebias.sessions.saccade.landings import LANDED_SPEED_DEG_S
 
 UNKNOWN_APPARATUS = (
     f"{blank('software, screen, viewing distance and lighting')} "

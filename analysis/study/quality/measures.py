@@ -16,7 +16,6 @@ from gazebias.analysis.study.quality.accuracy import (
 )
 from gazebias.analysis.study.quality.timing import frames_late, phase_durations, saccade_timing
 from gazebias.analysis.study.survey import GazeSurvey, set_rate_hz
-from gazebias.sessions.saccade.landings import with_landings
 from gazebias.sessions.session import Session
 from gazebias.sessions.storage.records import Choice, Comprehension, FoveaTest, Pause, SegmentStart
 
@@ -39,7 +38,7 @@ class Quality:
 
 
 def measure_quality(session: Session, survey: GazeSurvey) -> Quality:
-    session = with_landings(session)
+    """`session` must have its measures, as `with_measures` gives them."""
     has_eye = session.info.tracker != "mouse"
     checks, saccades = accuracy_checks(session), saccade_timing(session)
     drifts = trial_drifts(session)[: None if has_eye else 0]

@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from gazebias.analysis.report.pages import BANNERS, render
+from gazebias.analysis.study.measured import with_measures
 from gazebias.analysis.study.quality.advice import find_problems, verdict_of
 from gazebias.analysis.study.quality.measures import MOUSE_NOTE, Quality, measure_quality
 from gazebias.analysis.study.survey import GazeSurvey, survey_gaze
@@ -21,6 +22,7 @@ Lines = dict[str, str]
 
 def write_quality_page(session: Session, survey: GazeSurvey | None = None) -> Path:
     """Give the `survey` that the session's tables were made from, to read the samples once."""
+    session = with_measures(session)
     quality = measure_quality(session, survey or survey_gaze(session))
     problems, info = find_problems(session, quality), session.info
     is_mouse = info.tracker == "mouse"

@@ -9,6 +9,7 @@ import pandas as pd
 
 from gazebias.analysis.gaze.quality import FORMULAS
 from gazebias.analysis.report.blocks import Block, Heading, Paragraph, Section, Table
+from gazebias.analysis.saccade.measures import LANDED_SPEED_DEG_S
 from gazebias.analysis.study.quality import figures
 from gazebias.analysis.study.quality.advice import CAUTION, DOUBTFUL, USABLE, verdict_of
 from gazebias.analysis.study.quality.figures import SESSION_KEY
@@ -17,7 +18,6 @@ from gazebias.analysis.study.quality.timing import STAMP_TOLERANCE_MS
 from gazebias.analysis.study.review import Review, stacked
 from gazebias.analysis.study.survey import PRECISION_EPISODES
 from gazebias.analysis.study.tracker_files import MATCHES
-from gazebias.sessions.saccade.landings import LANDED_SPEED_DEG_S
 from gazebias.sessions.storage.layout import session_name
 
 ACCURACY_FORMULAS = (

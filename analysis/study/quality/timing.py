@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from gazebias.sessions.saccade.landings import flip_to_light_ms
+from gazebias.analysis.saccade.measures import flip_to_light_ms
 from gazebias.sessions.session import Session
 from gazebias.sessions.settings.study import Study
 from gazebias.sessions.storage.records import Episode, SegmentStart

@@ -44,7 +44,7 @@ def test_both_tasks_open_with_every_record_sample_and_trial(study, tmp_path):
         assert replay_session(session).confirmed == sum(e.result is not None for e in episodes)
 
         then = pd.read_csv(session.folder / "trials.csv").drop(columns="format_version")
-        # Landings are measured again from the samples (tests/sessions/trials/test_landings.py).
+        # Landings are measured again from the samples (tests/analysis/saccade/test_landings.py).
         then = then.drop(columns=then.filter(regex="^(landing_ms|in_flight|late_changes)").columns)
         write_csv(tmp_path / "now.csv", trial_table(session))
         pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "now.csv")[then.columns], then)

@@ -8,10 +8,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gazebias.analysis.saccade.measures import landing_ms
 from gazebias.analysis.study.export import export_bids
+from gazebias.analysis.study.measured import with_measures
 from gazebias.analysis.study.quality.measures import measure_quality
 from gazebias.analysis.study.survey import survey_gaze
-from gazebias.sessions.saccade.landings import landing_ms, with_landings
 from gazebias.sessions.session import read_session
 from gazebias.sessions.storage.samples import write_samples
 from gazebias.sessions.trials.rows import trial_table
@@ -79,22 +80,22 @@ def test_a_stored_change_that_came_in_the_wobble_is_late(stored):
     samples["y_px"][rows] = samples["y_px"][rows][0] + loop_px.imag
     write_samples(stored.samples_path(trial.number), samples)
 
-    session = with_landings(stored)
+    session = with_measures(stored)
     now = first_trial(session)
     assert [now.measures[f"in_flight_{k}"] for k in (1, 2, 3)] == [0, 1, 1]
     assert now.measures["late_changes"] == 1
     assert now.measures["landing_ms_1"] == pytest.approx(flip_ms, abs=2)
     assert now.result["rest_ms_1"] == trial.result["landing_ms_1"]
-    assert with_landings(session) == session
-    assert measure_quality(stored, survey_gaze(stored)).saccades["in_flight"][0] == 0
-    assert trial_table(stored).loc[0, ["in_flight_1", "late_changes"]].tolist() == [0, 1]
+    assert with_measures(session) == session
+    assert measure_quality(with_measures(stored), survey_gaze(stored)).saccades["in_flight"][0] == 0
+    assert trial_table(session).loc[0, ["in_flight_1", "late_changes"]].tolist() == [0, 1]
 
 
 def test_an_export_of_a_stored_session_has_the_measured_landings(tmp_path):
     study = shutil.copytree(STORED.parents[3], tmp_path / "study")
     export_bids(study, tmp_path / "bids")
     session = read_session(STORED)
-    then, now = first_trial(session).result, first_trial(with_landings(session)).measures
+    then, now = first_trial(session).result, first_trial(with_measures(session)).measures
     (path,) = (tmp_path / "bids").rglob("*saccade_beh.tsv")
     row = pd.read_csv(path, sep="\t").iloc[0]
     assert [row[f"rest_ms_{k}"] for k in (1, 2, 3)] == [then[f"landing_ms_{k}"] for k in (1, 2, 3)]
@@ -107,7 +108,7 @@ def test_an_export_of_a_stored_session_has_the_measured_landings(tmp_path):
 @pytest.mark.parametrize("spoil", [Path.unlink, lambda path: path.write_bytes(b"torn")])
 def test_a_stored_trial_without_samples_claims_nothing(stored, spoil):
     spoil(stored.samples_path(first_trial(stored).number))
-    measures = first_trial(with_landings(stored)).measures
+    measures = first_trial(with_measures(stored)).measures
     assert {measures[name] for name in ("landing_ms_1", "in_flight_3", "late_changes")} == {None}
-    saccades = measure_quality(stored, survey_gaze(stored)).saccades
+    saccades = measure_quality(with_measures(stored), survey_gaze(stored)).saccades
     assert saccades["in_flight"].isna().tolist()[:4] == [True, True, True, False]

@@ -1,0 +1,151 @@
+"""The one path from a trial's stored samples and flips to its measures.
+
+A *flip* is a change of the display. A *measure* is what can be worked out from a trial once it is
+over, and decides nothing in it: dwell, for example. Each task lists its measures in `measures.py`
+of its own folder. The same functions serve three callers:
+
+- A running session derives every measure after each trial, and keeps the values in its journal,
+  for the operator and the tracker's file.
+- `replay` derives them again, and checks that the journal agrees.
+- Tables, reports and exports ask for them through `analysis/study/measured.py`. A value that the
+  journal holds is reused. One that it lacks is derived then, so a new measure covers old sessions.
+
+This runs between trials, so it imports nothing that is slow to load.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from gazebias.analysis.gaze.events import Events, detect_events
+from gazebias.sessions.settings.study import Study
+from gazebias.sessions.storage.records import Episode, SessionInfo
+from gazebias.sessions.storage.samples import Samples
+from gazebias.stimuli.geometry import Point, Screen
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# Values by name, in the types that JSON has. None stands for one that could not be measured.
+Values = dict[str, Any]
+# Drift is measured over this last stretch of the fixation that precedes a trial's stimuli.
+DRIFT_SPAN_MS = 150
+
+
+@dataclass(frozen=True)
+class RecordedTrial:
+    """All that a measure may use. Samples are read and events found once, and only if needed."""
+
+    info: SessionInfo
+    # The trial's line in the journal, with its plan, result, flips and key presses.
+    episode: Episode
+    # The length of a frame, as measured when this part of the session began.
+    frame_ms: float
+    # It returns no samples if their file is lost, and every measure must allow for that.
+    read_samples: Callable[[], Samples]
+
+    @property
+    def result(self) -> Values:
+        """What the task decided in the trial."""
+        return self.episode.result or {}
+
+    @cached_property
+    def study(self) -> Study:
+        """The study's settings as they were in this trial's condition."""
+        return self.info.study.under(self.info.task, self.episode.plan.get("condition"))
+
+    @cached_property
+    def screen(self) -> Screen:
+        return Screen.of(self.info.rig.screen)
+
+    @cached_property
+    def samples(self) -> Samples:
+        return self.read_samples()
+
+    @cached_property
+    def events(self) -> Events:
+        """The trial's fixations, saccades and blinks."""
+        return find_events(self.samples, self.info)
+
+    def onset_ms(self, phase: str) -> float:
+        """Return the time of the flip that first showed a phase of the trial."""
+        return next(flip.flip_ms for flip in self.episode.flips if flip.phase == phase)
+
+
+class Measure(NamedTuple):
+    """One or more values of a trial that are derived together.
+
+    A value that is named like a column of the task's trial table appears in that table.
+    """
+
+    derive: Callable[[RecordedTrial], Values]
+    # The name of one of its values. A journal that has this name holds the whole measure, and for
+    # any other trial the measure is derived. So a changed definition needs a new name here.
+    key: str
+    # Whether it is derived again when the tracker's own file has filled gaps in a trial's samples.
+    # A measure of how well the rig worked is not, as it describes what the task was given.
+    uses_tracker_file: bool = True
+
+
+# Makes a table with any number of rows for each trial, and a column `trial`. It is given all of one
+# session's completed trials in order, with their measures.
+GazeTable = Callable[[Sequence[RecordedTrial]], "pd.DataFrame"]
+
+
+class TaskMeasures(NamedTuple):
+    """All that is derived from one task's gaze."""
+
+    of_trial: Sequence[Measure]
+    # Tables are never stored in a journal. The task's analysis is given them under these names.
+    tables: Mapping[str, GazeTable]
+    # Whether a trial waits for the samples that are still on their way at its last flip.
+    reads_past_last_flip: bool = False
+
+    def derive(self, trial: RecordedTrial) -> Values:
+        """Derive every measure of a trial from its samples, whatever its journal holds."""
+        values: Values = {}
+        for measure in self.of_trial:
+            values |= measure.derive(trial)
+        return values
+
+    def complete(self, trial: RecordedTrial, *, has_added_samples: bool = False) -> Values:
+        """Return every measure of a stored trial, deriving those for which its journal will not do.
+
+        `has_added_samples` says that the trial now has samples that the running task never got.
+        """
+        values = dict(trial.episode.measures)
+        for measure in self.of_trial:
+            is_outdated = has_added_samples and measure.uses_tracker_file
+            if is_outdated or measure.key not in trial.episode.measures:
+                values |= measure.derive(trial)
+        return values
+
+
+def find_events(samples: Samples, info: SessionInfo) -> Events:
+    """Find fixations, saccades and blinks, placed in degrees from the screen's top left corner."""
+    px_per_deg = Screen.of(info.rig.screen).px_per_deg
+    x_deg, y_deg = samples["x_px"] / px_per_deg, samples["y_px"] / px_per_deg
+    return detect_events(samples["time_ms"], x_deg, y_deg, info.study.gaze)
+
+
+def gaze_error_deg(
+    samples: Samples, target: Point, period_ms: tuple[float, float], screen: Screen
+) -> float | None:
+    """Return how far the median gaze in a period lay from a target, or None if half was lost."""
+    start_ms, end_ms = period_ms
+    during = samples[(samples["time_ms"] >= start_ms) & (samples["time_ms"] < end_ms)]
+    valid = during[np.isfinite(during["x_px"])]
+    if 2 * len(valid) <= len(during):
+        return None
+    gaze = Point(float(np.median(valid["x_px"])), float(np.median(valid["y_px"])))
+    return round(abs(complex(*gaze) - complex(*target)) / screen.px_per_deg, 4)
+
+
+def drift_deg(trial: RecordedTrial, phase: str) -> float | None:
+    """Return how far gaze lay from the central fixation mark just before a phase began."""
+    end_ms = trial.onset_ms(phase)
+    period_ms = end_ms - DRIFT_SPAN_MS, end_ms
+    return gaze_error_deg(trial.samples, trial.screen.centre, period_ms, trial.screen)
