@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from gazebias.analysis.measures import TaskMeasures
+from gazebias.analysis.report.viewer import TrialView
 from gazebias.sessions.progress import Progress
 from gazebias.sessions.settings.study import Study
 
@@ -40,3 +41,5 @@ class AnalysedTask(NamedTuple):
     measures: TaskMeasures
     # Runs the task's analyses, and returns their part of the report.
     section: Callable[[TaskData], "Section"]
+    # How the report's trial viewer shows its trials.
+    trial_view: TrialView

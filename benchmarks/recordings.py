@@ -20,8 +20,9 @@ from gazebias.analysis.gaze.events import detect_events
 from gazebias.analysis.gaze.sampling import Flags, Floats
 from gazebias.analysis.recording.measures import measure_recording
 from gazebias.analysis.recording.tracks import find_tracks
-from gazebias.analysis.recording.trials import AreaOptions
+from gazebias.analysis.recording.trials import TrialOptions
 from gazebias.analysis.recording.viewer import viewed_sessions
+from gazebias.analysis.report.viewer import pack_session
 from gazebias.hardware.recordings.read import read_recording
 from gazebias.sessions.seeds import random_stream
 from gazebias.sessions.settings.gaze import GazeSettings
@@ -138,7 +139,9 @@ def reading_rows(seed: int) -> list[Row]:
             (folder / "reading.asc").write_text(HEADER + "".join(texts[:count]), "ascii")
             started = time.perf_counter()
             recording = read_recording(folder / "reading.asc")
-            viewed_sessions(measure_recording(recording, GazeSettings(), AreaOptions(folder)))
+            measures = measure_recording(recording, GazeSettings(), TrialOptions(folder))
+            for session in viewed_sessions(measures):
+                pack_session(session)
             case = f"{count} trials with 1,000 interest areas each"
             taken_s = time.perf_counter() - started
             rows.append({"case": case, "measure": "seconds to read and measure", "ours": taken_s})

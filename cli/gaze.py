@@ -1,4 +1,4 @@
-"""gazebias gaze"""
+"""The command `gazebias gaze`, which turns any EyeLink recording into tables and a report."""
 
 from pathlib import Path
 from typing import Annotated
@@ -15,6 +15,13 @@ def gaze(
         Path, typer.Argument(metavar="FILE", help="An EyeLink .asc, .asc.gz or .edf file.")
     ],
     out: Out,
+    trial_start: Annotated[
+        str,
+        typer.Option(
+            metavar="TEXT|input",
+            help="Trials start at messages that begin with TEXT, or at each non-zero port value.",
+        ),
+    ] = "TRIALID",
     px_per_deg: Annotated[
         float | None,
         typer.Option(
@@ -44,16 +51,11 @@ def gaze(
     settings, _ = settings_or_defaults(study, overrides, None)
     with progress_bars() as progress:
         from gazebias.analysis.recording.export import export_recording
+        from gazebias.analysis.recording.trials import TrialOptions
 
+        options = TrialOptions(file.parent, area_folder, whole_trial_areas, trial_start)
         page, measures = export_recording(
-            file,
-            out,
-            settings.gaze,
-            px_per_deg,
-            progress,
-            encoding=encoding,
-            area_folder=area_folder,
-            whole_trial_areas=whole_trial_areas,
+            file, out, settings.gaze, options, px_per_deg, encoding, progress
         )
     for note in measures.notes:
         say(f"Note: {note}")

@@ -6,6 +6,7 @@ A running session imports this module, so the functions here import what is slow
 from typing import TYPE_CHECKING
 
 from gazebias.analysis.bandit.measures import BANDIT_MEASURES
+from gazebias.analysis.bandit.trial_view import BANDIT_VIEW
 from gazebias.analysis.task_entry import AnalysedTask, TaskData
 
 if TYPE_CHECKING:
@@ -29,4 +30,5 @@ def _section(data: TaskData) -> "Section":
 BANDIT_TASK = AnalysedTask(
     measures=BANDIT_MEASURES,
     section=_section,
+    trial_view=BANDIT_VIEW,
 )

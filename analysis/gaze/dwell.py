@@ -1,49 +1,72 @@
-"""How long gaze rested in a rectangle. It runs between trials, so NumPy only."""
+"""Dwell: how long gaze rested in each interest area.
+
+Dwell is the time in fixations whose mean position lies in the area, while that area counts.
+Saccades and blinks add to no area. Our own sessions and other labs' recordings both use this.
+"""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from gazebias.analysis.gaze.events import FIXATION, Events
-from gazebias.analysis.gaze.quality import loss
-from gazebias.analysis.gaze.sampling import Flags, Floats, Period
+from gazebias.analysis.gaze.areas import AreaName, TimedArea, inside
+from gazebias.analysis.gaze.events import Fixations
+from gazebias.analysis.gaze.sampling import Period, covered_ms
 from gazebias.sessions.settings.gaze import GazeSettings
 
-# The lowest x, the lowest y, the highest x and the highest y: left, top, right, bottom.
-Rectangle = tuple[float, float, float, float]
+# This bounds the memory for a long trial with many areas.
+AREAS_AT_ONCE = 256
 
 
-def fixations_inside(events: Events, rectangle_deg: Rectangle, period: Period) -> list[Period]:
-    """The fixations whose mean position lies in the rectangle, clipped to the period."""
-    chosen = (events.kind == FIXATION) & in_rectangle(events.x_deg, events.y_deg, rectangle_deg)
-    return clipped(events.start_ms[chosen], events.end_ms[chosen], period)
+class Look(NamedTuple):
+    """The part of one fixation that lay in an area while the area counted."""
+
+    fixation: int
+    """The fixation's index. One that outlasts a change of the area can give two looks."""
+    period: Period
 
 
-def in_rectangle(x: Floats, y: Floats, rectangle: Rectangle) -> Flags:
-    left, top, right, bottom = rectangle
-    return (left <= x) & (x <= right) & (top <= y) & (y <= bottom)
+class Dwell(NamedTuple):
+    """All the looks at one area."""
+
+    looks: list[Look]
+
+    @property
+    def duration_ms(self) -> float:
+        """The time in the area. An area that was defined twice does not count twice."""
+        return covered_ms(look.period for look in self.looks)
+
+    @property
+    def fixation_count(self) -> int:
+        return len({look.fixation for look in self.looks})
+
+    @property
+    def first_look_ms(self) -> float:
+        """When the first look began, on the fixations' clock. It is NaN if there was none."""
+        return min((look.period.start_ms for look in self.looks), default=math.nan)
+
+    def share_of(self, period_ms: float, lost_share: float, settings: GazeSettings) -> float:
+        """Return the dwell as a share of a period, in which `lost_share` of the gaze was lost.
+
+        When too much was lost the share is NaN, since 0 would claim that the person looked away.
+        """
+        if lost_share > settings.max_lost_share or period_ms <= 0:
+            return math.nan
+        return min(1.0, self.duration_ms / period_ms)
 
 
-def clipped(starts_ms: Floats, ends_ms: Floats, period: Period) -> list[Period]:
-    """The parts of these spans that fall in the period."""
-    starts, ends = np.maximum(starts_ms, period[0]), np.minimum(ends_ms, period[1])
-    overlaps = starts < ends
-    return list(zip(starts[overlaps].tolist(), ends[overlaps].tolist(), strict=True))
-
-
-def lost_share(time_ms: ArrayLike, x: ArrayLike, period: Period) -> float:
-    """The share of the period without valid gaze: NaN samples and samples that never came."""
-    lost = loss(time_ms, x, [period])
-    return lost.invalid_share + lost.missing_share if period[1] > period[0] else 1.0
-
-
-def dwell_share(
-    fixations: Iterable[Period], period: Period, lost: float, settings: GazeSettings
-) -> float:
-    """The fixations' share of the period, or NaN if too large a share of the period was `lost`."""
-    duration_ms = period[1] - period[0]
-    if lost > settings.max_lost_share or duration_ms <= 0:
-        return math.nan
-    return min(1.0, sum(end_ms - start_ms for start_ms, end_ms in fixations) / duration_ms)
+def dwell_in_areas(areas: Sequence[TimedArea], fixations: Fixations) -> dict[AreaName, Dwell]:
+    """Return the dwell in every area, by its name. Areas that overlap each get the full time."""
+    dwells = {timed.area.name: Dwell([]) for timed in areas}
+    fixation_periods = fixations.periods()
+    for first in range(0, len(areas), AREAS_AT_ONCE):
+        batch = areas[first : first + AREAS_AT_ONCE]
+        # The arrays below have a row for each area of the batch and a column for each fixation.
+        starts_ms = np.maximum.outer([timed.start_ms for timed in batch], fixations.start_ms)
+        ends_ms = np.minimum.outer([timed.end_ms for timed in batch], fixations.end_ms)
+        is_inside = inside([timed.area for timed in batch], fixations.x_px, fixations.y_px)
+        for row, fixation in np.argwhere(is_inside & (starts_ms < ends_ms)).tolist():
+            period = fixation_periods[fixation].within(batch[row].period)
+            dwells[batch[row].area.name].looks.append(Look(fixation, period))
+    return dwells

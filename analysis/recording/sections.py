@@ -1,14 +1,17 @@
-"""The sections of one recording's report."""
+"""Build the report of `gazebias gaze` from what measures.py measured in the recording.
+
+A report is a list of sections. Each has blocks (paragraphs, tables and figures), headlines for the
+top of the page, and results for results.json. A table with `shown=False` is only written as CSV.
+"""
 
 import pandas as pd
 
 from gazebias.analysis.gaze.quality import FORMULAS
 from gazebias.analysis.recording import figures
-from gazebias.analysis.recording.accuracy import Accuracy
 from gazebias.analysis.recording.areas import screen_area
-from gazebias.analysis.recording.dwell import ANYWHERE
 from gazebias.analysis.recording.left_out import left_out_table
-from gazebias.analysis.recording.measures import Measures
+from gazebias.analysis.recording.measures import ANYWHERE, RecordingMeasures
+from gazebias.analysis.recording.quality import RecordingAccuracy
 from gazebias.analysis.recording.trials import trial_table
 from gazebias.analysis.recording.viewer import viewed_sessions
 from gazebias.analysis.report.blocks import Link, Paragraph, Section, Table, Viewer
@@ -21,8 +24,8 @@ VALIDATION_COLUMNS = [
 ]
 
 
-def recording_sections(measures: Measures) -> list[Section]:
-    """What the file holds, its quality, its trials and their dwell."""
+def recording_sections(measures: RecordingMeasures) -> list[Section]:
+    """Return four sections: what the file holds, its quality, its trials and their dwell."""
     return [
         _contents_section(measures),
         _quality_section(measures),
@@ -31,7 +34,7 @@ def recording_sections(measures: Measures) -> list[Section]:
     ]
 
 
-def _contents_section(measures: Measures) -> Section:
+def _contents_section(measures: RecordingMeasures) -> Section:
     recording, left_out = measures.recording, left_out_table(measures.left_out)
     counts, blocks = recording.counts(), recording.blocks
     rates = " and ".join(f"{rate_hz:g}" for rate_hz in blocks["rate_hz"].dropna().unique())
@@ -64,9 +67,9 @@ def _contents_section(measures: Measures) -> Section:
     )
 
 
-def _quality_section(measures: Measures) -> Section:
+def _quality_section(measures: RecordingMeasures) -> Section:
     by_eye = measures.quality_by_eye
-    section = Section("Data quality", [], [_eye_headline(row) for row in by_eye.itertuples()])
+    section = Section("Data quality", [], [_eye_headline(row) for _, row in by_eye.iterrows()])
     if by_eye.empty:
         section.blocks.append(Paragraph("The file has too few samples to measure their quality."))
     else:
@@ -93,7 +96,8 @@ def _eye_headline(row: pd.Series) -> str:
     )
 
 
-def _add_accuracy(section: Section, accuracy: Accuracy, points: pd.DataFrame) -> None:
+def _add_accuracy(section: Section, accuracy: RecordingAccuracy, points: pd.DataFrame) -> None:
+    """Add the tracker's validations to the section. `points` has a row for each target."""
     calibrations = accuracy.calibrations
     validations = calibrations.dropna(subset="mean_error_deg")[VALIDATION_COLUMNS]
     section.results["quality"]["validations"] = validations.to_dict("records")
@@ -120,13 +124,16 @@ def _accuracy_headline(validations: pd.DataFrame, by_trial: pd.DataFrame) -> str
     errors_deg = validations["mean_error_deg"][validations["trials"] > 0]
     if errors_deg.empty:
         return "No trial followed a validation of its calibration, so its accuracy is unknown."
-    span = " to ".join(dict.fromkeys(f"{each:.2f}°" for each in errors_deg.agg(["min", "max"])))
+    lowest, highest = f"{errors_deg.min():.2f}°", f"{errors_deg.max():.2f}°"
+    span = lowest if lowest == highest else f"{lowest} to {highest}"
+    headline = f"Mean error at the validations that trials relied on: {span}."
     unvalidated = by_trial["trial"][by_trial["mean_error_deg"].isna()].nunique()
-    rest = f" Trials on a calibration that was not validated: {unvalidated:,}." * bool(unvalidated)
-    return f"Mean error at the validations that trials relied on: {span}.{rest}"
+    if unvalidated:
+        headline += f" Trials on a calibration that was not validated: {unvalidated:,}."
+    return headline
 
 
-def _trials_section(measures: Measures) -> Section:
+def _trials_section(measures: RecordingMeasures) -> Section:
     section = Section("Trials")
     if measures.gazes:
         section.blocks += [
@@ -143,7 +150,7 @@ def _trials_section(measures: Measures) -> Section:
     return section
 
 
-def _dwell_section(measures: Measures) -> Section:
+def _dwell_section(measures: RecordingMeasures) -> Section:
     dwell = measures.dwell
     section = Section("Dwell", results={"dwell": {"trials": len(measures.trials)}})
     if not measures.fixations.empty:

@@ -6,6 +6,7 @@ A running session imports this module, so the functions here import what is slow
 from typing import TYPE_CHECKING
 
 from gazebias.analysis.saccade.measures import SACCADE_MEASURES
+from gazebias.analysis.saccade.trial_view import SACCADE_VIEW
 from gazebias.analysis.task_entry import AnalysedTask, TaskData
 
 if TYPE_CHECKING:
@@ -22,4 +23,5 @@ def _section(data: TaskData) -> "Section":
 SACCADE_TASK = AnalysedTask(
     measures=SACCADE_MEASURES,
     section=_section,
+    trial_view=SACCADE_VIEW,
 )

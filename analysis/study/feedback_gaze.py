@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
-from gazebias.analysis.gaze.dwell import clipped, dwell_share, fixations_inside, lost_share
+from gazebias.analysis.gaze.areas import Area, TimedArea
+from gazebias.analysis.gaze.dwell import Dwell, dwell_in_areas
 from gazebias.analysis.gaze.events import Events, detect_events
+from gazebias.analysis.gaze.quality import loss
 from gazebias.analysis.gaze.sampling import Period
 from gazebias.sessions.settings.gaze import GazeSettings
 from gazebias.sessions.storage.records import Drawn, Flip
@@ -39,23 +40,21 @@ def feedback_gaze(
     look counts only while its outcome showed.
     """
     first, *_, end = _feedback_flips(flips)
-    period = onset_ms, _ = first.flip_ms, end.flip_ms
+    period = Period(first.flip_ms, end.flip_ms)
     shown = shown_periods(flips)
-    events = events_of(samples, screen, settings)
-    lost = lost_share(samples["time_ms"], samples["x_px"], period)
+    fixations = events_of(samples, screen, settings).fixations(screen.px_per_deg, screen.px_per_deg)
+    lost = loss(samples["time_ms"], samples["x_px"], [period]).lost_share
     measures: dict[str, Any] = {"gaze_lost_share": round(lost, 4), "looks": []}
     for side, box in _boxes(first).items():
-        left, right = ((box.x_px + edge * box.width_px) / screen.px_per_deg for edge in (-0.5, 0.5))
-        top, bottom = (
-            (box.y_px + edge * box.height_px) / screen.px_per_deg for edge in (-0.5, 0.5)
-        )
-        fixations = fixations_inside(events, (left, top, right, bottom), period)
-        starts_ms, ends_ms = np.reshape(fixations, (-1, 2)).T
-        looks = [look for each in shown[side] for look in clipped(starts_ms, ends_ms, each)]
-        dwell = dwell_share(looks, period, lost, settings)
-        measures[f"{side}_dwell"] = None if math.isnan(dwell) else round(dwell, 4)
-        if not math.isnan(dwell):
-            measures["looks"] += [[side, *(round(t - onset_ms, 1) for t in look)] for look in looks]
+        area = Area.box(side, box.x_px, box.y_px, box.width_px, box.height_px)
+        dwells = dwell_in_areas([TimedArea(area, *showing) for showing in shown[side]], fixations)
+        dwell = dwells.get(area.name, Dwell([]))
+        share = dwell.share_of(period.duration_ms, lost, settings)
+        measures[f"{side}_dwell"] = None if math.isnan(share) else round(share, 4)
+        if not math.isnan(share):
+            for look in dwell.looks:
+                times_ms = [round(time_ms - period.start_ms, 1) for time_ms in look.period]
+                measures["looks"].append([side, *times_ms])
     return measures
 
 
@@ -65,7 +64,7 @@ def shown_periods(flips: Sequence[Flip]) -> dict[str, list[Period]]:
     for flip, following in pairwise(_feedback_flips(flips)):
         for side, box in _boxes(flip).items():
             if box.kind == "box":
-                periods[side].append((flip.flip_ms, following.flip_ms))
+                periods[side].append(Period(flip.flip_ms, following.flip_ms))
     return periods
 
 

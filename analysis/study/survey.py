@@ -11,6 +11,7 @@ import numpy as np
 from gazebias.analysis.gaze.events import FIXATION, Events
 from gazebias.analysis.gaze.quality import (
     Loss,
+    NoiseWindows,
     Precision,
     loss,
     pooled_loss,
@@ -88,9 +89,9 @@ def evenly_spread(items: Sequence[Item], most: int) -> list[Item]:
     return [items[round(at)] for at in np.linspace(0, len(items) - 1, most)]
 
 
-def _fixation_noise_deg(samples: Samples, events: Events, screen: Screen) -> Floats:
+def _fixation_noise_deg(samples: Samples, events: Events, screen: Screen) -> NoiseWindows:
     is_fixation = events.kind == FIXATION
-    fixations = zip(events.start_ms[is_fixation], events.end_ms[is_fixation], strict=True)
+    fixations = map(Period, events.start_ms[is_fixation], events.end_ms[is_fixation])
     x_deg, y_deg = (samples[axis] / screen.px_per_deg for axis in ("x_px", "y_px"))
     return window_noise_deg(samples["time_ms"], x_deg, y_deg, fixations)
 
@@ -105,5 +106,5 @@ def _phase_periods(episode: Episode, time_ms: Floats) -> dict[str, list[Period]]
         edges_ms = [min(edge_ms, end_ms) for edge_ms in (*starts_ms, end_ms)]
         for flip, period in zip(episode.flips, pairwise(edges_ms), strict=True):
             if period[0] < period[1]:
-                periods[flip.phase].append(period)
+                periods[flip.phase].append(Period(*period))
     return periods

@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from gazebias.analysis.gaze.dwell import in_rectangle
+from gazebias.analysis.gaze.areas import in_rectangle
 from gazebias.experiments.bandit.scenes import Outcomes
 from gazebias.experiments.engine.gaze_steps import LAPSE_TOLERANCE_MS, LINK_PATIENCE_MS
 from gazebias.experiments.engine.steps import Inputs, Show, Steps, Wait, show_at

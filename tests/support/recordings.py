@@ -1,7 +1,7 @@
 """Measure a small ASC text."""
 
 from gazebias.analysis.recording.measures import measure_recording
-from gazebias.analysis.recording.trials import AreaOptions
+from gazebias.analysis.recording.trials import TrialOptions
 from gazebias.sessions.settings.gaze import GazeSettings
 from support.asc_text import block, look, read_text
 
@@ -21,7 +21,7 @@ def trial(start_ms, *lines, name="1"):
 
 def measured(folder, text, **options):
     recording = read_text(folder, text)
-    return measure_recording(recording, GazeSettings(), AreaOptions(folder, **options))
+    return measure_recording(recording, GazeSettings(), TrialOptions(folder, **options))
 
 
 def dwell_ms(measures):

@@ -7,24 +7,30 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gazebias.analysis.gaze.dwell import dwell_share, fixations_inside, lost_share
+from gazebias.analysis.gaze.areas import Area, TimedArea
+from gazebias.analysis.gaze.dwell import dwell_in_areas
 from gazebias.analysis.gaze.events import detect_events
+from gazebias.analysis.gaze.quality import loss
 from gazebias.hardware.recordings.read import read_recording
 from gazebias.sessions.settings.gaze import GazeSettings
 
 SETTINGS = GazeSettings()
 TIME_MS = np.arange(3000.0)
 PERIOD = (0, 3000)
-BOX = (5, -2, 10, 2)
+BOX = Area.box("box", 7.5, 0, 5, 4)
 
 
 def events_along(x_deg, time_ms=TIME_MS):
     return detect_events(time_ms, x_deg, np.zeros(len(time_ms)), SETTINGS)
 
 
+def dwell_in_box(events, period):
+    return dwell_in_areas([TimedArea(BOX, *period)], events.fixations(1, 1))[BOX.name]
+
+
 def dwell_of(x_deg, time_ms=TIME_MS):
-    looks = fixations_inside(events_along(x_deg, time_ms), BOX, PERIOD)
-    return dwell_share(looks, PERIOD, lost_share(time_ms, x_deg, PERIOD), SETTINGS)
+    dwell = dwell_in_box(events_along(x_deg, time_ms), PERIOD)
+    return dwell.share_of(3000, loss(time_ms, x_deg, [PERIOD]).lost_share, SETTINGS)
 
 
 @pytest.mark.parametrize("rate_hz", [250, 500, 1000, 2000])
@@ -93,12 +99,12 @@ def test_lost_gaze_is_missing_and_looking_elsewhere_is_zero():
 def test_lost_share_adds_invalid_and_missing_samples_of_the_period():
     time_ms = np.delete(TIME_MS, slice(1000, 1100))
     x_deg = np.where((time_ms < 500) | (time_ms // 100 == 15), np.nan, 0)
-    assert lost_share(time_ms, x_deg, (900, 1900)) == pytest.approx(0.2)
+    assert loss(time_ms, x_deg, [(900, 1900)]).lost_share == pytest.approx(0.2)
 
 
 def test_looks_are_clipped_to_the_period():
     events = events_along(np.where(TIME_MS // 1000 == 1, 0.0, 8.0))
-    looks = fixations_inside(events, BOX, (500, 2500))
+    looks = [look.period for look in dwell_in_box(events, (500, 2500)).looks]
     assert np.ravel(looks) == pytest.approx([500, 1000, 2000, 2500], abs=3)
 
 

@@ -3,8 +3,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gazebias.analysis.recording import area_files
-from gazebias.analysis.recording.areas import inside, parse_area
+from gazebias.analysis.gaze.areas import inside
+from gazebias.analysis.recording import areas
+from gazebias.analysis.recording.areas import parse_area
 from support.recordings import dwell_ms, measured, trial
 
 APPLE, PEAR = "RECTANGLE\t1\t0\t0\t200\t200\tapple", "ELLIPSE 2 400 0 600 200 pear"
@@ -120,7 +121,7 @@ def test_a_namesake_is_taken_only_from_a_folder_that_was_named(tmp_path):
     ids=range(5),
 )
 def test_an_odd_file_is_noted_with_its_cause(tmp_path, monkeypatch, content, name, words):
-    monkeypatch.setattr(area_files, "MAX_BYTES", 1000)
+    monkeypatch.setattr(areas, "MAX_BYTES", 1000)
     (note,) = from_file(tmp_path, content, name, name).notes
     assert words in note
 

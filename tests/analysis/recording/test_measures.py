@@ -6,17 +6,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gazebias.analysis.gaze.events import Fixations
+from gazebias.analysis.gaze.sampling import Period
+from gazebias.analysis.recording.export import write_samples_csv
 from gazebias.analysis.recording.measures import measure_recording
-from gazebias.analysis.recording.sample_csv import write_samples_csv
+from gazebias.analysis.recording.quality import quality_course, quality_table
 from gazebias.analysis.recording.sections import recording_sections
-from gazebias.analysis.recording.tracks import (
-    FIXATIONS_AT_ONCE,
-    Spans,
-    find_tracks,
-    quality_course,
-    quality_table,
-)
-from gazebias.analysis.recording.trials import find_trials, trial_table
+from gazebias.analysis.recording.tracks import FIXATIONS_AT_ONCE, find_tracks
+from gazebias.analysis.recording.trial_contents import find_trials
+from gazebias.analysis.recording.trials import trial_table
 from gazebias.sessions.settings.gaze import GazeSettings
 from support.asc_text import HEADER, block, fixation, look, read_text, sample, still
 
@@ -96,7 +94,7 @@ def test_a_missing_resolution_is_inferred_given_or_asked_for(tmp_path):
     assert "30.0 pixels per degree" in find_tracks(with_saccade, SETTINGS)[1][0]
     bare = read_text(tmp_path, still(1000, 1300))
     assert "--px-per-deg" in find_tracks(bare, SETTINGS)[1][0]
-    assert find_tracks(bare, SETTINGS, 35)[0][0].fixations.rows.tolist() == [
+    assert find_tracks(bare, SETTINGS, 35)[0][0].fixations.as_rows().tolist() == [
         pytest.approx([1000, 1300, 500, 400])
     ]
 
@@ -127,15 +125,15 @@ def test_the_samples_table_reads_back_exactly(tmp_path_factory, rows):
 
 
 @given(st.lists(st.tuples(st.integers(0, 50), st.integers(0, 50))), st.integers(0, 99))
-def test_spans_are_found_in_any_order_and_however_they_overlap(starts_and_lengths, from_ms):
-    rows = [[start, start + length, 0, 0] for start, length in starts_and_lengths]
-    found = Spans(np.reshape(rows, (-1, 4)).astype(float)).during((from_ms, from_ms + 5))
+def test_fixations_are_found_however_they_overlap(starts_and_lengths, from_ms):
+    rows = [[start, start + length, 0, 0] for start, length in sorted(starts_and_lengths)]
+    found = Fixations(*np.reshape(rows, (-1, 4)).T).during(Period(from_ms, from_ms + 5))
     expected = [row for row in rows if row[0] < from_ms + 5 and row[1] > from_ms]
-    assert sorted(found.tolist()) == sorted(expected)
+    assert sorted(found.as_rows().tolist()) == sorted(expected)
 
 
 def test_each_fixation_of_a_long_block_is_measured_once(tmp_path):
     starts_ms = range(1000, 1000 + 150 * (FIXATIONS_AT_ONCE + 1), 150)
     looks = "".join(look(start_ms, start_ms + 150, 100, 100) for start_ms in starts_ms)
     [track], _ = find_tracks(read_text(tmp_path, block(1000, looks)), SETTINGS, 35)
-    assert track.noise_deg[:, 2].tolist() == [start_ms + 20 for start_ms in starts_ms]
+    assert track.noise.start_ms.tolist() == [start_ms + 20 for start_ms in starts_ms]

@@ -3,10 +3,12 @@ import pytest
 
 from gazebias.analysis.recording.measures import measure_recording
 from gazebias.analysis.recording.viewer import viewed_sessions
+from gazebias.analysis.report.viewer import pack_session
 from gazebias.hardware.recordings.read import read_recording
 from gazebias.sessions.settings.gaze import GazeSettings
 from gazebias.sessions.storage.records import Episode
 from support.asc_text import block, look, sample
+from support.browser import unpacked
 from support.fake_pylink_session import play_eyelink_session
 from support.recordings import measured, messages, trial
 
@@ -81,7 +83,7 @@ def test_the_viewer_has_each_trial_with_its_areas_in_time(tmp_path):
     lost = "".join(sample(ms, None, None, 0) for ms in range(90_000, 90_100))
     text = trial(1000, "1000 !V IAREA -300 -399 ELLIPSE 2 400 0 600 200 pear")
     text += messages("2000 TRIALID x") + block(90_000, lost, 90_100)
-    (session,) = viewed_sessions(measured(tmp_path, text))
+    (session,) = map(unpacked, map(pack_session, viewed_sessions(measured(tmp_path, text))))
     first, second = session["trials"]
     assert session["things"] == [["area", 500, 100, 200, 200, ["pear", "ellipse", []]]]
     assert [(ms, held) for ms, _, held in first["flips"]] == [(0, []), (310, [0]), (410, [])]

@@ -1,7 +1,7 @@
 import pytest
 
 from gazebias.analysis.report.blocks import Card, Cards, Section, Viewer
-from gazebias.analysis.report.viewer import pack_session
+from gazebias.analysis.report.viewer import PackedSession, compressed
 from gazebias.analysis.report.write import write_report
 from gazebias.analysis.study.review import review_session
 from support.browser import unpacked
@@ -12,6 +12,10 @@ HOSTILE = "</script><img src=x onerror=\"document.title='hacked'\"> & {{ 7 * 7 }
 def report_of(sessions, out):
     cards = Cards([Card("", [], {}, [session.label for session in sessions])])
     return write_report(out, "Study", [Section("Viewer", [Viewer(sessions), cards])])
+
+
+def repacked(session):
+    return PackedSession(session["label"], len(session["trials"]), compressed(session))
 
 
 def picked(page, name):
@@ -96,7 +100,7 @@ def test_a_bandit_trial_marks_its_choice_and_rewards_and_fades_the_earlier_path(
     session = unpacked(review_session(bandit.folder).viewed)
     episode, trial = bandit.episodes("bandit")[0], session["trials"][0]
     trial["gaze"] = [0, 10, 10, 4, 20, 20, trial["fading"] + 4, 30, 30]
-    page.open(report_of([pack_session(session)], tmp_path))
+    page.open(report_of([repacked(session)], tmp_path))
     assert f"A reward was {bandit.info.cell.reward_colour}." in text_of(page, "note")
     labels = page.value(
         "[...document.querySelectorAll('#viewer text[font-style]')]"
@@ -113,7 +117,7 @@ def test_a_users_text_stays_text(page, bandit, tmp_path):
     session = unpacked(review_session(bandit.folder).viewed)
     session["label"] = HOSTILE
     session["things"] = [[*thing[:-1], HOSTILE] for thing in session["things"]]
-    page.open(report_of([pack_session(session)], tmp_path))
+    page.open(report_of([repacked(session)], tmp_path))
     assert text_of(page, "session") == HOSTILE
     assert text_of(page, "screen") == HOSTILE * 5
     assert page.value("[document.title, document.images.length]") == ["Study", 0]

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 
-from gazebias.analysis.recording.trials import find_trials
+from gazebias.analysis.recording.trial_contents import find_trials
 from gazebias.experiments.engine.operator_console import OperatorConsole, Request
 from gazebias.experiments.visit import run
 from gazebias.experiments.visit.replay import replay_session
