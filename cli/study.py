@@ -40,13 +40,16 @@ def init(
     overrides: Overrides = None,
 ) -> None:
     """Make a study folder with the papers' settings, or another design."""
+    from gazebias.sessions.design.promises import require_true_promises
     from gazebias.sessions.settings.files import load_settings
     from gazebias.sessions.settings.template import create_study, design_file
 
     # Two studies with one seed would give a person the same schedule. A given seed comes later.
     changes = [f"seed={secrets.randbelow(10**9)}", *(overrides or ())]
     file = design_file(design)
-    create_study(folder, *load_settings(folder, changes, seed, required=False, design=file), file)
+    study, rig = load_settings(folder, changes, seed, required=False, design=file)
+    require_true_promises(study, study.tasks, may_have_begun=False)
+    create_study(folder, study, rig, file)
     print(f"Wrote {folder / 'study.yaml'} and {folder / 'rig.yaml'}. For a dry run:")
     print(f'  gazebias run bandit --participant test --tracker mouse --study "{folder}"')
 

@@ -3,10 +3,12 @@
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from gazebias.experiments.bandit import scenes as bandit_scenes
 from gazebias.experiments.bandit import session as bandit
 from gazebias.experiments.bandit.trial import BanditTrial
-from gazebias.experiments.engine.context import Script
+from gazebias.experiments.engine.context import Context, Script
 from gazebias.experiments.engine.controller import SessionController
+from gazebias.experiments.saccade import scenes as saccade_scenes
 from gazebias.experiments.saccade import session as saccade
 from gazebias.experiments.saccade.recorded import recorded_trial
 from gazebias.experiments.saccade.single_patch import FoveaTrial, StrengthTrial
@@ -17,8 +19,8 @@ from gazebias.sessions.bandit.symbols import image_files
 from gazebias.sessions.session import Session
 from gazebias.sessions.settings.study import Study, Task
 from gazebias.sessions.storage.records import BanditPlan, Episode, SessionInfo
-from gazebias.stimuli.fit import box_problems, patch_problems
 from gazebias.stimuli.geometry import Screen
+from gazebias.stimuli.scene import Scene
 
 if TYPE_CHECKING:
     from gazebias.analysis.modelling.language.model import Model
@@ -28,6 +30,8 @@ class PlayedTask(NamedTuple):
     has_trials_left: Callable[[Session], bool]
     run_trials: Callable[[SessionController], None]
     farewell: Callable[[SessionController], None]
+    # Each scene with words that a session can show, to be checked before it starts.
+    every_page: Callable[[Context], list[Scene]]
     scripts: tuple[type[Script], ...]
     # Each reason why a screen cannot show it, with its remedy.
     fit_problems: Callable[[Study, Screen], list[str]]
@@ -70,8 +74,9 @@ TASKS: dict[Task, PlayedTask] = {
         bandit.has_trials_left,
         bandit.run_trials,
         bandit.farewell,
+        bandit.every_page,
         scripts=(BanditTrial,),
-        fit_problems=box_problems,
+        fit_problems=bandit_scenes.fit_problems,
         player=_bandit_player,
         check_cohort=_bandit_population,
         simulates_all_visits=True,
@@ -85,8 +90,9 @@ TASKS: dict[Task, PlayedTask] = {
         saccade.has_trials_left,
         saccade.run_trials,
         saccade.farewell,
+        saccade.every_page,
         scripts=(SaccadeTrial, StrengthTrial, FoveaTrial),
-        fit_problems=patch_problems,
+        fit_problems=saccade_scenes.fit_problems,
         player=_saccade_player,
         as_recorded=recorded_trial,
         plays_sound=True,

@@ -28,13 +28,13 @@ from gazebias.stimuli.geometry import Point
 from gazebias.stimuli.painter import Painter
 from gazebias.stimuli.scene import BLANK, Patch, Placed, Scene, Stimulus, Text
 from gazebias.stimuli.tones import Tone
+from gazebias.stimuli.typesetting import Typesetter
 
 MARGIN_PX = 2
 REFRESH_TOLERANCE = 0.02
 # Without vertical sync, flips come unevenly, or faster than any monitor refreshes.
 MAX_FLIP_SPREAD = 0.1
 FASTEST_REFRESH_HZ = 500
-LANGUAGE_STYLES = {"ltr": "LTR", "rtl": "RTL", "arabic": "Arabic"}
 DISPLAY_SETTINGS = {
     "win32": "Settings > System > Display",
     "darwin": "System Settings > Displays",
@@ -53,7 +53,8 @@ class Window:
         speaker: Speaker | None = None,
         shows_cursor: bool = False,
     ) -> None:
-        self._screen, self._painter, self._instructions = screen, painter, instructions
+        self._screen, self._painter = screen, painter
+        self._typesetter = Typesetter(instructions)
         self._speaker = speaker
         self.has_sound = speaker is not None
         self.screen_sizes_px = [
@@ -189,6 +190,7 @@ class Window:
             "is_synced": self.is_synced,
             "size_px": self.size_px,
             "scale": self.scale,
+            "font": self._typesetter.font_in_use,
             "screen_sizes_px": self.screen_sizes_px,
         }
 
@@ -200,10 +202,12 @@ class Window:
     def _position(self, item: Placed) -> tuple[float, float]:
         """The one place where top-left pixels become PsychoPy's, which are centred with y up."""
         left, top, right, bottom = item.area
-        return (
-            (left + right - self._screen.width_px) / 2 * self.scale,
-            (self._screen.height_px - top - bottom) / 2 * self.scale,
-        )
+        x_px = (left + right - self._screen.width_px) / 2 * self.scale
+        y_px = (self._screen.height_px - top - bottom) / 2 * self.scale
+        if isinstance(item.stimulus, Text):
+            # Between two pixels, its letters would lose or double a row.
+            return round(x_px), round(y_px)
+        return x_px, y_px
 
     def _image(self, stimulus: Stimulus) -> Any:
         # A PIL image keeps row 0 at the top. An array would be drawn upside down.
@@ -219,18 +223,10 @@ class Window:
         drawable.image, drawable.size = image, size
         return drawable
 
-    def _text(self, stimulus: Text) -> Any:
-        direction = "ltr" if stimulus.is_for_operator else self._instructions.direction
-        return visual.TextStim(
-            self.psychopy_window,
-            stimulus.words,
-            font=self._instructions.font,
-            color="black",
-            units="pix",
-            height=stimulus.height_px * self.scale,
-            wrapWidth=stimulus.width_px * self.scale,
-            languageStyle=LANGUAGE_STYLES[direction],
-        )
+    def _text(self, text: Text) -> visual.ImageStim:
+        """Return a text as a texture that is set at the real screen's size, and so stays sharp."""
+        image = self._typesetter.paint(text, self.scale)
+        return visual.ImageStim(self.psychopy_window, image, size=image.size, units="pix")
 
 
 def _open(

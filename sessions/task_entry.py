@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from gazebias.sessions.session import Session
+from gazebias.sessions.settings.study import Study
 from gazebias.sessions.trials.cells import Row
 
 
@@ -29,3 +30,5 @@ class StoredTask(NamedTuple):
     points: Callable[[Session], int] = lambda _: 0
     # Gives a trial's stored result the names that it has today, if an earlier release used others.
     current_result: Callable[[dict[str, Any]], dict[str, Any]] = lambda result: result
+    # Each way in which a design would mislead its participants, with the remedy.
+    false_promises: Callable[[Study], list[str]] = lambda _: []

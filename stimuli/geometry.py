@@ -29,6 +29,12 @@ class Rectangle(NamedTuple):
         top = math.floor(centre.y_px - height_px / 2 + 0.5)
         return cls(left, top, left + width_px, top + height_px)
 
+    def overlaps(self, other: "Rectangle") -> bool:
+        """Tell whether the two have a pixel in common."""
+        shared_width = min(self.right_px, other.right_px) - max(self.left_px, other.left_px)
+        shared_height = min(self.bottom_px, other.bottom_px) - max(self.top_px, other.top_px)
+        return shared_width > 0 and shared_height > 0
+
 
 @dataclass(frozen=True)
 class Screen:

@@ -1,14 +1,26 @@
-"""What the bandit task shows."""
+"""What the bandit task shows: the scenes of a trial, and the illustrations of its instructions.
+
+A trial (trial.py) offers two symbols, may ask for a confidence rating, holds gaze on a circle, and
+then puts a coloured box around each symbol to show its outcome. A replay compares these scenes with
+the recorded ones, so a change to a trial's scenes would make stored sessions fail to replay.
+"""
 
 from collections.abc import Collection
+from dataclasses import replace
 
-from gazebias.experiments.bandit.instructions import counts_points, points_in_words
 from gazebias.experiments.engine.context import Context
 from gazebias.experiments.engine.gaze_steps import GazeWindow
-from gazebias.experiments.engine.pages import CAPTION_DOWN, PICTURE_DOWN
-from gazebias.experiments.engine.wording import filled
+from gazebias.experiments.engine.wording import (
+    PICTURE_DOWN,
+    PICTURE_HEIGHT_SHARE,
+    Illustration,
+    caption,
+    filled,
+)
+from gazebias.sessions.bandit.briefing import points_in_words
 from gazebias.sessions.bandit.settings import Side
-from gazebias.stimuli.geometry import Point
+from gazebias.sessions.settings.study import Study
+from gazebias.stimuli.geometry import Point, Rectangle, Screen
 from gazebias.stimuli.scene import (
     BLACK,
     Box,
@@ -24,134 +36,177 @@ from gazebias.stimuli.scene import (
 
 SIDES: tuple[Side, Side] = ("left", "right")
 CIRCLE_PX = 32
-REMINDER_PX = (120, 8)
+REMINDER_WIDTH_PX = 120
+REMINDER_HEIGHT_PX = 8
 FORCING_LINE_PX = 6
 COVER_COLOUR = "#808080"
-# Of the room between a symbol and its box's frame.
+# The height of a box's label, as a share of the room between its symbol and its frame.
 LABEL_SHARE = 0.75
-RATING_SPAN = (0.25, 0.75)
+# Where the rating scale begins and ends, as shares of the screen's width.
+SCALE_START, SCALE_END = 0.25, 0.75
 RATING_STEP_PX = 48
+RATING_LINE_PX = 3
+
+
+def fit_problems(study: Study, screen: Screen) -> list[str]:
+    """Return why a screen cannot show the outcome boxes, with the remedy, or nothing if it can."""
+    bandit = study.bandit
+    width_px = 2 * bandit.box_offset_px + bandit.box_width_px
+    if screen.holds(Rectangle.around(screen.centre, width_px, bandit.box_height_px)):
+        return []
+    return [
+        f"The outcome boxes need {width_px} x {bandit.box_height_px} px, and the screen has "
+        f"{screen.width_px} x {screen.height_px} px. Use a larger resolution, or lower "
+        "bandit.box_offset_px."
+    ]
 
 
 def fixation_window(context: Context) -> GazeWindow:
+    """Return where gaze must rest before the outcomes show."""
     return GazeWindow(context.screen.centre, context.study.bandit.fixation_radius_px)
 
 
 def symbol_scene(context: Context, symbols: tuple[str, str]) -> Scene:
+    """Return the left and the right symbol alone. The later scenes of a trial build on this."""
     size_px = context.study.bandit.symbol_size_px
-    stimuli = (Symbol(size_px, size_px, name) for name in symbols)
-    return Scene(Phase.CHOICE, tuple(map(Placed, stimuli, _centres(context))))
+    items = tuple(
+        Placed(Symbol(size_px, size_px, name), _centre_of(context, side))
+        for side, name in zip(SIDES, symbols, strict=True)
+    )
+    return Scene(Phase.CHOICE, items)
 
 
 def choice_scene(context: Context, symbols: Scene, forced: Side | None) -> Scene:
-    """A frame marks the symbol that must be taken."""
+    """Return the offer. In a forced trial, a black frame marks the symbol that must be taken."""
     if forced is None:
         return symbols
     size_px = context.study.bandit.symbol_size_px + 6 * FORCING_LINE_PX
-    frame = Box(size_px, size_px, BLACK, FORCING_LINE_PX)
-    return Scene(
-        Phase.CHOICE, (*symbols.items, Placed(frame, _centres(context)[SIDES.index(forced)]))
-    )
+    frame = Placed(Box(size_px, size_px, BLACK, FORCING_LINE_PX), _centre_of(context, forced))
+    return Scene(Phase.CHOICE, (*symbols.items, frame))
 
 
 def missed_scene(context: Context) -> Scene:
-    return Scene(
-        Phase.HINT, (context.text(filled(context, context.study.instructions.bandit.too_slow)),)
-    )
+    """Return what shows in place of the outcomes when the deadline has passed."""
+    too_slow = filled(context, context.study.instructions.bandit.too_slow)
+    return Scene(Phase.HINT, (context.text(too_slow),))
 
 
 def rating_scenes(context: Context, levels: int) -> list[Scene]:
-    """A scale with each of its steps marked in turn."""
-    words, (first, last) = context.study.instructions.bandit, RATING_SPAN
+    """Return the confidence scale once for each of its steps, with that step's square filled."""
+    words = context.study.instructions.bandit
     texts = (
         context.text(filled(context, words.confidence), down=0.35),
-        context.text(words.unsure_label, first, 0.58, width=0.3),
-        context.text(words.sure_label, last, 0.58, width=0.3),
+        context.text(words.unsure_label, SCALE_START, 0.58, width=0.3),
+        context.text(words.sure_label, SCALE_END, 0.58, width=0.3),
         context.text(filled(context, words.rating_keys), down=0.7, size=0.85),
     )
     places = [
-        context.screen.place(first + (last - first) * n / (levels - 1), 0.5) for n in range(levels)
+        context.screen.place(SCALE_START + (SCALE_END - SCALE_START) * step / (levels - 1), 0.5)
+        for step in range(levels)
     ]
-    empty, full = (
-        Box(RATING_STEP_PX, RATING_STEP_PX, BLACK, px) for px in (3, RATING_STEP_PX // 2)
-    )
-    return [
-        Scene(
-            Phase.RATING, texts + tuple(Placed(full if at == own else empty, at) for at in places)
-        )
-        for own in places
-    ]
+    empty = Box(RATING_STEP_PX, RATING_STEP_PX, BLACK, RATING_LINE_PX)
+    full = replace(empty, line_px=RATING_STEP_PX // 2)
+    scenes = []
+    for marked in places:
+        squares = tuple(Placed(full if place == marked else empty, place) for place in places)
+        scenes.append(Scene(Phase.RATING, texts + squares))
+    return scenes
 
 
 def hold_scene(context: Context, symbols: Scene, remind_of_side: Side | None) -> Scene:
-    """After a pause or a rating, a bar under the chosen symbol recalls the choice."""
-    items = (*symbols.items, Placed(Disc(CIRCLE_PX, CIRCLE_PX), context.screen.centre))
+    """Return the symbols with the circle to look at.
+
+    After a pause or a rating, a bar under the chosen symbol recalls the choice.
+    """
+    items = [*symbols.items, Placed(Disc(CIRCLE_PX, CIRCLE_PX), context.screen.centre)]
     if remind_of_side:
+        bar = Box(REMINDER_WIDTH_PX, REMINDER_HEIGHT_PX, BLACK, REMINDER_HEIGHT_PX)
         below_px = context.study.bandit.box_height_px / 2
-        bar = Box(*REMINDER_PX, BLACK, min(REMINDER_PX))
-        items += (Placed(bar, _centres(context)[SIDES.index(remind_of_side)].moved(0, below_px)),)
-    return Scene(Phase.HOLD, items + context.outlines(fixation_window(context)))
+        items.append(Placed(bar, _centre_of(context, remind_of_side).moved(down_px=below_px)))
+    return Scene(Phase.HOLD, (*items, *context.outlines(fixation_window(context))))
 
 
 class Outcomes:
-    """A trial's feedback, with either outcome shown or covered."""
+    """A trial's feedback, in which each side's outcome is either shown or covered by a grey box.
+
+    `rewards` are those of the left and the right symbol: 1 for the better outcome, else 0.
+    """
 
     def __init__(self, context: Context, symbols: Scene, rewards: tuple[int, int]) -> None:
-        bandit, self._symbols = context.study.bandit, symbols.items
+        bandit = context.study.bandit
         cover = Cover(bandit.box_width_px, bandit.box_height_px, COVER_COLOUR, bandit.box_line_px)
-        self._shown, self._covered, self._teasing = {}, {}, {}
-        has_numbers = counts_points(context.info.study.bandit)
-        for side, reward, centre in zip(SIDES, rewards, _centres(context), strict=True):
-            number = _label(context, points_in_words(bandit.outcomes[reward]), centre)
-            self._shown[side] = (Placed(_box(context, reward), centre), *[number] * has_numbers)
-            self._covered[side] = (Placed(cover, centre),)
-            self._teasing[side] = (Placed(cover, centre), _label(context, "?", centre))
-        self.areas = tuple(InterestArea(side, self._covered[side][0].area) for side in SIDES)
+        # If any of the study's conditions counts points, the boxes of all of them show a number.
+        shows_points = context.info.study.bandit.counts_points
+        self._symbols = symbols.items
+        self._shown: dict[Side, list[Placed]] = {}
+        self._covers: dict[Side, Placed] = {}
+        self._question_marks: dict[Side, Placed] = {}
+        for side, reward in zip(SIDES, rewards, strict=True):
+            centre = _centre_of(context, side)
+            self._shown[side] = [Placed(_box(context, is_better=bool(reward)), centre)]
+            if shows_points:
+                points = points_in_words(bandit.outcomes[reward])
+                self._shown[side].append(_label(context, points, centre))
+            self._covers[side] = Placed(cover, centre)
+            self._question_marks[side] = _label(context, "?", centre)
+        self.areas = tuple(InterestArea(side, self._covers[side].area) for side in SIDES)
 
     def scene(
         self, shown: Collection[Side], hidden: Collection[Side] = (), phase: Phase = Phase.OUTCOMES
     ) -> Scene:
-        """A question mark stands for an outcome that is `hidden` for now, and not for good."""
-        items = self._symbols
+        """Return the feedback with the outcomes of the `shown` sides, and the others covered.
+
+        A cover has a question mark if its side is among the `hidden`, which can yet be revealed.
+        """
+        items = list(self._symbols)
         for side in SIDES:
-            covered = self._teasing if side in hidden else self._covered
-            items += (self._shown if side in shown else covered)[side]
-        return Scene(phase, items, self.areas)
+            if side in shown:
+                items += self._shown[side]
+            elif side in hidden:
+                items += [self._covers[side], self._question_marks[side]]
+            else:
+                items.append(self._covers[side])
+        return Scene(phase, tuple(items), self.areas)
 
 
-def picture(context: Context, name: str) -> tuple[Placed, ...]:
-    """An illustration for the instructions."""
-    if name in ("reward_box", "no_reward_box"):
-        return (
-            Placed(_box(context, name == "reward_box"), context.screen.place(0.5, PICTURE_DOWN)),
-        )
-    if name != "outcomes":
-        return ()
-    words = context.study.instructions.bandit
-    labels = words.reward_label, words.no_reward_label
-    if counts_points(context.study.bandit):
-        labels = words.better_label, words.worse_label
-    items: tuple[Placed, ...] = ()
-    for reward, across, label in zip((1, 0), (0.33, 0.67), labels, strict=True):
-        box = Placed(_box(context, reward), context.screen.place(across, PICTURE_DOWN))
-        items += (box, context.text(label, across, CAPTION_DOWN, width=0.3))
-    return items
+def pictures(context: Context, better_label: str, worse_label: str) -> dict[str, Illustration]:
+    """Return the illustrations that pages can name. `outcomes` is the legend of the two colours."""
+
+    def example(is_better: bool, across: float) -> Placed:
+        box = _box(context, is_better)
+        room = context.screen.place(0.3, PICTURE_HEIGHT_SHARE)
+        shrink = min(1, room.x_px / box.width_px, room.y_px / box.height_px)
+        width_px, height_px = round(shrink * box.width_px), round(shrink * box.height_px)
+        fitted = replace(box, width_px=width_px, height_px=height_px)
+        return Placed(fitted, context.screen.place(across, PICTURE_DOWN))
+
+    return {
+        "reward_box": (example(is_better=True, across=0.5),),
+        "no_reward_box": (example(is_better=False, across=0.5),),
+        "outcomes": (
+            example(is_better=True, across=0.33),
+            caption(context, better_label, across=0.33),
+            example(is_better=False, across=0.67),
+            caption(context, worse_label, across=0.67),
+        ),
+    }
 
 
-def _box(context: Context, reward: int) -> Box:
+def _box(context: Context, is_better: bool) -> Box:
+    """Return an outcome's box, in the colour that stands for it in this person's allocation."""
     bandit = context.study.bandit
-    is_orange = bool(reward) == (context.info.cell.reward_colour == "orange")
+    is_orange = is_better == (context.info.cell.reward_colour == "orange")
     colour = bandit.orange if is_orange else bandit.purple
     return Box(bandit.box_width_px, bandit.box_height_px, colour, bandit.box_line_px)
 
 
 def _label(context: Context, words: str, centre: Point) -> Placed:
-    """Inside a box, under its symbol."""
+    """Return a text inside the box at `centre`, under its symbol."""
     bandit = context.study.bandit
     text = Text(bandit.box_width_px, max(1, round(LABEL_SHARE * bandit.label_room_px)), words)
-    return Placed(text, centre.moved(0, (bandit.symbol_size_px + bandit.label_room_px) / 2))
+    return Placed(text, centre.moved(down_px=(bandit.symbol_size_px + bandit.label_room_px) / 2))
 
 
-def _centres(context: Context) -> tuple[Point, Point]:
+def _centre_of(context: Context, side: Side) -> Point:
     offset_px = context.study.bandit.box_offset_px
-    return context.screen.centre.moved(-offset_px), context.screen.centre.moved(offset_px)
+    return context.screen.centre.moved(right_px=-offset_px if side == "left" else offset_px)

@@ -13,6 +13,7 @@ from operator import attrgetter
 from gazebias.experiments.engine.operator_console import Tell
 from gazebias.experiments.tasks import TASKS, screen_problems
 from gazebias.experiments.visit.planning import VisitPlan, VisitRequest
+from gazebias.experiments.visit.proofreading import proofread_new_session
 from gazebias.sessions.cohort.person import Person
 from gazebias.sessions.cohort.register import Register, editing_register, read_register
 from gazebias.sessions.design.allocation import block_conditions, order_for
@@ -88,6 +89,7 @@ class Enrolment:
         for warning in plan.inventory.warnings():
             tell(warning)
         info = self._info(person)
+        proofread_new_session(request, info, tell)
         self._check_protocol(info, tell)
         self._name_other_changes(info, tell)
 

@@ -153,6 +153,11 @@ class BanditSettings(TaskSettings):
         return self.symbols_per_set * (self.blocks if self.fresh_symbols else 1)
 
     @property
+    def counts_points(self) -> bool:
+        """Whether any condition's outcomes are other than a reward or none, and need numbers."""
+        return any(settings.outcomes != (0, 1) for settings in self.variants().values())
+
+    @property
     def label_room_px(self) -> float:
         """Between a symbol and its box's frame, where points or a question mark are written."""
         return (self.box_height_px - self.symbol_size_px) / 2 - self.box_line_px

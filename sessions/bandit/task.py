@@ -1,5 +1,6 @@
 """The bandit's entry in `sessions/tasks.py`, through which shared code stores and exports it."""
 
+from gazebias.sessions.bandit.promises import false_promises
 from gazebias.sessions.bandit.rows import bandit_points, bandit_rows
 from gazebias.sessions.task_entry import StoredTask
 
@@ -10,4 +11,5 @@ BANDIT_TASK = StoredTask(
     protocol_groups=("gaze", "payment"),
     path_settings=("symbol_images", "schedule_file"),
     points=bandit_points,
+    false_promises=false_promises,
 )

@@ -1,5 +1,6 @@
 """The saccade task's entry in `sessions/tasks.py`, through which shared code stores it."""
 
+from gazebias.sessions.saccade.briefing import false_promises
 from gazebias.sessions.saccade.rows import saccade_rows, with_rest_times
 from gazebias.sessions.task_entry import StoredTask
 
@@ -10,4 +11,5 @@ SACCADE_TASK = StoredTask(
     protocol_groups=("trigger",),
     not_protocol=("visits", "fovea_test.trials", "fovea_test.min_accuracy"),
     current_result=with_rest_times,
+    false_promises=false_promises,
 )

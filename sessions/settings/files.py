@@ -51,6 +51,7 @@ def load_settings(
     if for_mouse:
         by_mouse = list(_mouse_changes(study, f"{study_file}, mouse.changes"))
         study = _load(Study, study_file, by_mouse + to_study, required)
+    study = study.model_copy(update={"instructions": study.instructions.with_signs_for_english()})
     return study, _load(Rig, study_folder / RIG_FILE, to_rig, required)
 
 

@@ -87,7 +87,7 @@ def test_a_forced_trial_takes_only_its_own_key(tmp_path):
     assert any("black frame" in page for page in pages)
 
 
-@pytest.mark.parametrize("start", [0, 20])
+@pytest.mark.parametrize("start", [8, 20])
 def test_losses_and_misses_are_paid_and_never_touch_the_fee(tmp_path, start):
     offers = []
 
@@ -166,7 +166,7 @@ def test_a_rating_follows_each_free_choice_and_survives_a_pause(tmp_path):
 
 
 def test_a_second_visit_has_the_other_condition_and_new_symbols(tmp_path):
-    changes = "bandit.visits=2", "bandit.conditions_by=visit"
+    changes = "bandit.visits=2", "bandit.conditions_by=visit", "payment.starting_points=16"
     changes += ("bandit.conditions={win: {}, lose: {outcomes: [-1, 0]}}",)
     first, second = (play(tmp_path, *changes, visit=number)[1] for number in (1, 2))
     assert {*first.condition, *second.condition} == {"win", "lose"}

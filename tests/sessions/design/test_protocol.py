@@ -12,7 +12,7 @@ from gazebias.sessions.saccade.settings import SaccadeSettings
 from gazebias.sessions.session import read_info
 from gazebias.sessions.settings.base import FirstDefault, Settings
 from gazebias.sessions.settings.files import load_settings
-from gazebias.sessions.settings.instructions import Page
+from gazebias.sessions.settings.pages import Page
 
 STORED = Path(__file__).parents[2] / "stored"
 STUDY = STORED / "format-1"
