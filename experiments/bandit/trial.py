@@ -1,15 +1,23 @@
-"""One bandit trial: choose, fixate, see the outcomes."""
+"""One trial of the two-armed bandit: choose a symbol, fixate the centre, see the outcomes.
+
+The session's schedule fixes each trial's symbols and rewards beforehand, in a `BanditPlan`. The
+participant chooses with a key and, in some studies, rates their confidence. The outcomes appear
+only once gaze has rested between the symbols, so that neither has a head start. `steps` is written
+in the vocabulary of engine/steps.py, and session.py plays one trial after another.
+"""
 
 import math
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
-from gazebias.experiments.bandit import feedback, scenes
+from gazebias.experiments.bandit import scenes
+from gazebias.experiments.bandit.feedback import FeedbackPeriod, Turn
 from gazebias.experiments.bandit.scenes import SIDES
 from gazebias.experiments.engine.context import Context, Script, square_around
 from gazebias.experiments.engine.gaze_steps import LINK_PATIENCE_MS, await_fixation
 from gazebias.experiments.engine.steps import (
     Inputs,
     Prepare,
+    Respond,
     Save,
     Show,
     Steps,
@@ -27,7 +35,16 @@ from gazebias.stimuli.geometry import Rectangle
 from gazebias.stimuli.scene import BLANK, Scene
 
 
+class Response(NamedTuple):
+    """The side that was chosen, and the time from the symbols' flip to the key press."""
+
+    side: Side
+    rt_ms: float
+
+
 class BanditTrial(BanditPlan, Script):
+    """A planned trial, with what is left of an earlier try at it that a pause cut short."""
+
     kind = "bandit"
     may_waive_fixation: ClassVar[bool] = True
 
@@ -44,15 +61,18 @@ class BanditTrial(BanditPlan, Script):
         outcomes = scenes.Outcomes(context, symbols, self.rewards)
         is_rated = bandit.confidence_levels and not self.forced
         scale = scenes.rating_scenes(context, bandit.confidence_levels or 0) if is_rated else []
-        missed, marked = scenes.missed_scene(context), scenes.hold_scene(context, symbols, "left")
+        missed = scenes.missed_scene(context)
+        marked = scenes.hold_scene(context, symbols, "left")
         covers = outcomes.scene((), SIDES)
         yield Prepare(stimuli_of(offer, missed, *scale, marked, covers, outcomes.scene(SIDES)))
         blank_ms = yield Show(BLANK)
 
         if self.earlier_choice:
-            (side, rt_ms), confidence = self.earlier_choice, self.earlier_confidence
+            side, rt_ms = self.earlier_choice
+            confidence = self.earlier_confidence
         else:
-            shown_ms = yield from show_at(inputs, offer, blank_ms + bandit.between_trials_ms)
+            due_ms = blank_ms + bandit.between_trials_ms
+            shown_ms = yield from show_at(inputs, offer, due_ms, facts={"forced": self.forced})
             response = yield from self._await_choice(context, inputs, shown_ms)
             if response is None:
                 yield Save(Choice(trial=self.trial, side=None, rt_ms=None))
@@ -61,9 +81,12 @@ class BanditTrial(BanditPlan, Script):
                 yield from show_at(inputs, BLANK, end_ms, may_interrupt=False)
                 return {"choice": None}
             side, rt_ms = response
-            confidence = (yield from self._rate(context, inputs, scale)) if scale else None
+            confidence = None
+            if scale:
+                confidence = yield from self._rate(context, inputs, scale)
         yield Save(Choice(trial=self.trial, side=side, rt_ms=rt_ms, confidence=confidence))
 
+        # After a pause or a rating, the participant is shown which symbol they chose.
         needs_reminder = self.earlier_choice or scale
         circle_ms = yield Show(
             scenes.hold_scene(context, symbols, side if needs_reminder else None)
@@ -79,6 +102,7 @@ class BanditTrial(BanditPlan, Script):
         # Outcomes can be shown only once, so nothing may cut them short.
         end_ms = yield from self._show_outcomes(context, inputs, outcomes, side)
         yield from show_at(inputs, BLANK, end_ms, may_interrupt=False)
+        # The period's last samples are still on their way from the tracker.
         yield from wait_until(inputs, end_ms + LINK_PATIENCE_MS, may_interrupt=False)
         return {"choice": side, "rt_ms": rt_ms, "gaze_gated": int(self.gaze_gated)}
 
@@ -88,40 +112,55 @@ class BanditTrial(BanditPlan, Script):
 
     def _await_choice(
         self, context: Context, inputs: Inputs, shown_ms: float
-    ) -> Steps[tuple[Side, float] | None]:
-        """The side and the reaction time. In a forced trial, the other key does nothing."""
-        sides = {getattr(context.study.keys, s): s for s in SIDES if self.forced in (None, s)}
+    ) -> Steps[Response | None]:
+        """Wait for the choice, or return None at the deadline.
+
+        In a forced trial, the key of the other symbol does nothing.
+        """
+        allowed = (self.forced,) if self.forced else SIDES
+        side_of_key = {getattr(context.study.keys, side): side for side in allowed}
         until_ms = shown_ms + (context.study.bandit.response_deadline_ms or math.inf)
-        press = yield from await_key(inputs, sides, shown_ms, until_ms)
+        press = yield from await_key(inputs, side_of_key, shown_ms, until_ms)
         if press is None:
             return None
         refuse_if_typed(press, inputs)
-        return sides[press.name], round(press.time_ms - shown_ms, 1)
+        side = side_of_key[press.name]
+        yield Respond(press, {"choice": side})
+        return Response(side, round(press.time_ms - shown_ms, 1))
 
     def _rate(self, context: Context, inputs: Inputs, scale: list[Scene]) -> Steps[int]:
-        """From 1. The mark starts anywhere, so that it favours no answer."""
+        """Let the participant move a mark along the scale, and return their rating, from 1.
+
+        `scale` has a scene for each place of the mark. It starts anywhere, to favour no answer.
+        """
         keys = context.study.keys
-        at = int(random_stream(context.info.seed, "rating", self.trial).integers(len(scale)))
-        moves = {keys.left: -1, keys.right: 1, keys.go_on: 0}
-        from_ms = yield Show(scale[at])
+        place = int(random_stream(context.info.seed, "rating", self.trial).integers(len(scale)))
+        move_of_key = {keys.left: -1, keys.right: 1, keys.go_on: 0}
+        from_ms = yield Show(scale[place])
         while True:
-            press = yield from await_any_of(inputs, moves, from_ms)
+            press = yield from await_any_of(inputs, move_of_key, from_ms)
             refuse_if_typed(press, inputs)
             if press.name == keys.go_on:
-                return at + 1
-            at = min(max(at + moves[press.name], 0), len(scale) - 1)
+                yield Respond(press, {"confidence": place + 1})
+                return place + 1
+            place = min(max(place + move_of_key[press.name], 0), len(scale) - 1)
             from_ms = math.nextafter(press.time_ms, math.inf)
-            yield Show(scale[at])
+            yield Show(scale[place])
 
     def _show_outcomes(
         self, context: Context, inputs: Inputs, outcomes: scenes.Outcomes, chosen: Side
     ) -> Steps[float]:
-        bandit, sides = context.study.bandit, self.sides_with_feedback(chosen)
+        """Play the feedback period in the study's way, and return when it is to end."""
+        bandit = context.study.bandit
+        sides = self.sides_with_feedback(chosen)
+        period = FeedbackPeriod(inputs, outcomes, chosen, self.rewards, sides, bandit.feedback_ms)
         if self.reveal_ms:
-            chosen_first = sorted(SIDES, key=lambda side: side != chosen)
-            turns_ms = list(zip(chosen_first, self.reveal_ms, strict=True))
-            turns_ms = turns_ms if self.reveals_chosen_first else turns_ms[::-1]
-            return feedback.show_in_turn(inputs, outcomes, sides, turns_ms, bandit.feedback_ms)
+            chosen_ms, unchosen_ms = self.reveal_ms
+            chosen_turn = Turn(chosen, chosen_ms)
+            unchosen_turn = Turn("right" if chosen == "left" else "left", unchosen_ms)
+            if self.reveals_chosen_first:
+                return period.show_in_turn(chosen_turn, unchosen_turn)
+            return period.show_in_turn(unchosen_turn, chosen_turn)
         if bandit.reveal == "gaze":
-            return feedback.show_where_gaze_is(inputs, outcomes, sides, bandit.feedback_ms)
-        return feedback.show_throughout(outcomes, sides, bandit.feedback_ms)
+            return period.show_where_gaze_is()
+        return period.show_throughout()

@@ -1,4 +1,10 @@
-"""How every trial of the saccade task begins and ends, whatever it shows in between."""
+"""How every trial of the saccade task begins and ends, whatever it shows in between.
+
+The participant fixates a cross, views one or more noise patches, and answers whether the trial's
+*category* was clockwise (+1) or anticlockwise (-1). A tone or a word says if that was right. If the
+eye breaks the rules, the trial is *aborted*, and a *hint* says why. The viewing itself is in
+trial.py for the main trials, and in single_patch.py for the two tests that come before them.
+"""
 
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -9,6 +15,7 @@ from gazebias.experiments.engine.steps import (
     Inputs,
     Play,
     Prepare,
+    Respond,
     Show,
     Steps,
     Wait,
@@ -23,25 +30,26 @@ from gazebias.stimuli.tones import Tone
 
 WORD_FEEDBACK_MS = 400
 
-# Shows the patches, notes what happens in the result, and returns when the question is due.
+# Steps that show the patches, and return the time at which the question is due. They write what
+# happens into the result that they are given, so that an aborted trial keeps what it had reached.
 Viewing = Callable[[dict[str, Any]], Steps[float]]
 
 
 def framed_trial(
     context: Context, inputs: Inputs, patches: Iterable[Stimulus], category: int, viewing: Viewing
 ) -> Steps[dict[str, Any]]:
-    """Fixation, the viewing, the answer and its feedback; or a hint, if the trial is aborted."""
-    saccade, keys, words = (
-        context.study.saccade,
-        context.study.keys,
-        context.study.instructions.saccade,
-    )
+    """Play the fixation, the viewing, the answer and its feedback, and return the result."""
+    saccade, keys = context.study.saccade, context.study.keys
+    words = context.study.instructions.saccade
     cross, question = scenes.fixation_scene(context), scenes.answer_scene(context)
-    hints = {r: scenes.message_scene(context, Phase.HINT, getattr(words.hints, r)) for r in Reason}
-    verdicts = [
-        scenes.message_scene(context, Phase.FEEDBACK, w) for w in (words.wrong, words.correct)
-    ]
-    yield Prepare([*patches, *stimuli_of(cross, question, *hints.values(), *verdicts)])
+    hints = {
+        reason: scenes.message_scene(context, Phase.HINT, getattr(words.hints, reason))
+        for reason in Reason
+    }
+    said_wrong = scenes.message_scene(context, Phase.FEEDBACK, words.wrong)
+    said_correct = scenes.message_scene(context, Phase.FEEDBACK, words.correct)
+    fixed_stimuli = stimuli_of(cross, question, *hints.values(), said_wrong, said_correct)
+    yield Prepare([*patches, *fixed_stimuli])
 
     blank_ms = yield Show(BLANK)
     cross_ms = yield from show_at(inputs, cross, blank_ms + saccade.between_trials_ms)
@@ -51,31 +59,38 @@ def framed_trial(
     )
     result: dict[str, Any] = {}
     try:
-        asked_ms = yield Show(question, (yield from viewing(result)))
+        question_due_ms = yield from viewing(result)
+        asked_ms = yield Show(question, question_due_ms)
         until_ms = asked_ms + saccade.answer_deadline_ms
         press = yield from await_key(inputs, (keys.left, keys.right), asked_ms, until_ms)
         if press is None:
             raise Aborted(Reason.NO_ANSWER)
         refuse_if_typed(press, inputs)
     except Aborted as abort:
-        hint_ms = yield Show(hints[abort.reason])
+        hint_ms = yield Show(hints[abort.reason], facts={"abort_reason": abort.reason.value})
         yield from _await_hint_end(inputs, hint_ms + saccade.hint_ms - inputs.lead_ms)
         yield Show(BLANK, hint_ms + saccade.hint_ms)
         return result | {"aborted": 1, "abort_reason": abort.reason.value}
 
     choice = 1 if press.name == keys.right else -1
+    is_correct = choice == category
+    yield Respond(press, {"choice": choice, "correct": int(is_correct)})
     if context.has_sound:
         yield Show(BLANK)
-        pitch_hz = saccade.correct_tone_hz if choice == category else saccade.wrong_tone_hz
+        pitch_hz = saccade.correct_tone_hz if is_correct else saccade.wrong_tone_hz
         yield Play(Tone(pitch_hz, saccade.tone_ms))
     else:
-        verdict_ms = yield Show(verdicts[choice == category])
+        verdict_ms = yield Show(said_correct if is_correct else said_wrong)
         yield from show_at(inputs, BLANK, verdict_ms + WORD_FEEDBACK_MS, may_interrupt=False)
     return result | {"aborted": 0, "choice": choice, "rt_ms": round(press.time_ms - asked_ms, 1)}
 
 
 def _await_hint_end(inputs: Inputs, end_ms: float) -> Steps[None]:
-    """A pause waits for the hint, unless no samples come: a failed link is nobody's mistake."""
+    """Wait out a hint, so that the abort is stored before any pause.
+
+    If no samples come, a pause may interrupt: an abort that a failed link caused is nobody's
+    mistake, and must not be counted.
+    """
     while inputs.now_ms < end_ms:
         is_silent = not len(inputs.samples_from(inputs.now_ms - LINK_PATIENCE_MS))
         yield Wait(end_ms, may_interrupt=is_silent)

@@ -91,18 +91,18 @@ class SaccadeTrial(scenes.PatchScript):
     ) -> Steps[float]:
         saccade, px_per_deg = context.study.saccade, context.screen.px_per_deg
         result.update(fovea_1=self.orientations[0], saccades_made=0)
-        rest_ms = yield Show(view.scene)
+        rest_ms = yield Show(view.scene, facts={"fixation": 1})
         for number in SACCADE_NUMBERS:
             result["pending_a"], result["pending_b"] = (self.orientations[i] for i in view.offered)
             next_views = self._next_views(context, view)
             watch = self._watch(context, view, rest_ms, number)
             due_ms = rest_ms + saccade.viewing_ms
             yield from keep_fixating(inputs, view.window, rest_ms, due_ms, watch)
-            cue_ms = yield Show(view.cue, due_ms)
+            cue_ms = yield Show(view.cue, due_ms, {"fixation": number})
             flight = yield from await_saccade(
                 inputs, watch, view.window, cue_ms, saccade.saccade_deadline_ms
             )
-            flip_ms = yield Show(next_views[flight.target].scene)
+            flip_ms = yield Show(next_views[flight.target].scene, facts={"fixation": number + 1})
 
             times_ms = {"cue": cue_ms, "onset": flight.onset_ms, "trigger": flight.decided_ms}
             for name, time_ms in (times_ms | {"flip": flip_ms}).items():

@@ -1,10 +1,11 @@
 """The display and the tracker that a session runs on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, cast
 
 from gazebias.experiments.engine.context import Context
+from gazebias.experiments.engine.listeners import Listener
 from gazebias.experiments.engine.operator_console import Tell
 from gazebias.experiments.engine.rehearsal import RehearsalTracker
 from gazebias.experiments.synthetic.devices import SyntheticTracker, WatchedDisplay
@@ -37,6 +38,8 @@ class Equipment:
     tell: Tell
     # A user's own, for synthetic participants to follow.
     models: "Sequence[Model]" = ()
+    # Whatever is to hear the session besides the tracker. It is read after `attach_tracker`.
+    listeners: list[Listener] = field(default_factory=list)
 
     def open_display(self) -> Display:
         plan = self.plan

@@ -80,7 +80,11 @@ def run_visit(
         verb = "Starting" if enrolment else "Resuming, with the settings that it began with,"
         console.tell(f"{verb} {writer.outline.label} ({plan.source}).")
         first_check = partial(check_gaze, purpose="before")
-        _conduct(SessionController(writer, display, tracker, console, first_check), writer)
+        controller = SessionController(
+            writer, display, tracker, console, first_check, equipment.listeners
+        )
+        devices.callback(controller.listeners.close)
+        _conduct(controller, writer)
     return writer.session
 
 

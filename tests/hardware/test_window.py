@@ -10,7 +10,7 @@ import pytest
 
 from gazebias.experiments.bandit import scenes
 from gazebias.experiments.engine.context import Context
-from gazebias.experiments.engine.focus import NO_FOCUS
+from gazebias.experiments.engine.menu import NO_FOCUS
 from gazebias.experiments.engine.runner import WINDOW_CLOSED, WINDOW_HIDDEN
 from gazebias.experiments.visit.replay import replay_session
 from gazebias.sessions.session import read_sessions

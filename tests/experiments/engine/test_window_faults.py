@@ -2,7 +2,7 @@
 
 import pytest
 
-from gazebias.experiments.engine.focus import NO_FOCUS
+from gazebias.experiments.engine.menu import NO_FOCUS
 from gazebias.experiments.engine.operator_console import OperatorConsole, Request
 from gazebias.experiments.engine.runner import WINDOW_CLOSED
 from gazebias.experiments.synthetic.devices import WatchedDisplay

@@ -184,9 +184,12 @@ def test_replacements_stop_at_the_cap(tmp_path):
 
 def test_the_tone_tells_right_from_wrong(tmp_path, monkeypatch):
     tones = []
-    monkeypatch.setattr(
-        "gazebias.hardware.virtual_display.VirtualDisplay.play", lambda _, tone: tones.append(tone)
-    )
+
+    def play(_display, tone):
+        tones.append(tone)
+        return 0.0
+
+    monkeypatch.setattr("gazebias.hardware.virtual_display.VirtualDisplay.play", play)
     trials = trials_csv(visit(tmp_path, "saccade", FLAWLESS, "synthetic.saccade.lapse=0.8"))
     expected = np.where(trials.choice == trials.category, 880, 220).tolist()
     assert [tone.pitch_hz for tone in tones] == expected
