@@ -1,4 +1,9 @@
-"""The operator's terminal during a visit: status out, requests and notes in."""
+"""The operator's terminal during `gazebias run`: status goes out, requests and notes come in.
+
+This connects an `OperatorConsole`, which is all that a session knows of its operator, to the
+terminal. A thread reads typed lines, and signal handlers turn Ctrl-C or a closed terminal into a
+request to stop. Neither acts by itself: the session takes up each request at its next safe moment.
+"""
 
 import re
 import signal
@@ -11,6 +16,7 @@ from types import FrameType
 from gazebias.cli.windows_console import guarded_console, is_terminal
 from gazebias.experiments.engine.operator_console import OperatorConsole, Request, Status
 
+# What the operator may type. Any other line is a note.
 WORDS = {
     **dict.fromkeys(("pause", "p", "wait"), Request.PAUSE),
     **dict.fromkeys(("continue", "go", "go on", "resume"), Request.GO_ON),
@@ -23,6 +29,7 @@ HELP = (
     "Type here, then Enter: pause, continue, calibrate or stop. Other text is saved as a note.\n"
     "A response that comes while you type pauses the session. Click the task's window afterwards."
 )
+# How a request is acknowledged while the session is running.
 HEARD = {
     Request.PAUSE: "Pausing",
     Request.CALIBRATE: "Calibrating",
@@ -38,7 +45,11 @@ LOGGED_EVERY_TRIALS = 20
 
 @contextmanager
 def operator_console(listens: bool) -> Iterator[OperatorConsole]:
-    """Ctrl-C stops at the next safe moment; a second one stops at once."""
+    """Connect a console to this terminal for the length of a `with` block.
+
+    With `listens`, typed lines are read too. Ctrl-C stops the session at the next safe moment, and
+    a second one stops it at once.
+    """
     line = StatusLine()
     console = OperatorConsole(line.tell, line.show, takes_notes=listens and is_terminal(sys.stdin))
 
@@ -51,17 +62,20 @@ def operator_console(listens: bool) -> Iterator[OperatorConsole]:
 
     numbers = [getattr(signal, name) for name in STOP_SIGNALS if hasattr(signal, name)]
     # Under nohup, a closed terminal is meant to change nothing.
-    heeded = [n for n in numbers if n == signal.SIGINT or signal.getsignal(n) != signal.SIG_IGN]
-    earlier = {number: signal.signal(number, stop) for number in heeded}
+    earlier_handlers = {
+        number: signal.signal(number, stop)
+        for number in numbers
+        if number == signal.SIGINT or signal.getsignal(number) != signal.SIG_IGN
+    }
     if console.takes_notes:
         line.tell(HELP)
         threading.Thread(target=_listen, args=(console,), daemon=True).start()
     try:
-        with guarded_console(stop=lambda: setattr(console, "request", Request.QUIT)):
+        with guarded_console(stop=lambda: console.ask_for(Request.QUIT)):
             yield console
     finally:
         line.end()
-        for number, handler in earlier.items():
+        for number, handler in earlier_handlers.items():
             signal.signal(number, handler)
 
 
@@ -71,7 +85,8 @@ def take_line(console: OperatorConsole, line: str) -> None:
     if not text:
         return
     console.lines_typed += 1
-    word, is_paused = " ".join(text.lower().rstrip(".!").split()), bool(console.offers)
+    word = " ".join(text.lower().rstrip(".!").split())
+    is_paused = bool(console.offers)
     if word in ("help", "?"):
         console.tell(HELP)
     elif (request := WORDS.get(word)) is None:
@@ -86,6 +101,7 @@ def take_line(console: OperatorConsole, line: str) -> None:
 
 
 def _listen(console: OperatorConsole) -> None:
+    """Pass on each line that is typed, for as long as the terminal is open."""
     # Its own file object: a thread blocked in sys.stdin would abort the interpreter's exit.
     descriptor, encoding = sys.stdin.fileno(), sys.stdin.encoding
     with (
@@ -97,7 +113,10 @@ def _listen(console: OperatorConsole) -> None:
 
 
 def _write(text: str) -> None:
-    """No session ends because its terminal has gone, or a signal came in the middle of a line."""
+    """Write to the terminal, if that can be done.
+
+    No session may end because its terminal has gone, or a signal came in the middle of a line.
+    """
     with suppress(OSError, RuntimeError):
         print(text, end="", file=sys.stderr, flush=True)
 
@@ -106,14 +125,17 @@ class StatusLine:
     """One line that is rewritten on a terminal, and printed now and then in a log."""
 
     def __init__(self) -> None:
+        # The length of the status on the cursor's line, or 0 if that line is empty.
         self._width = 0
         self._logged_trials = 0
 
     def tell(self, message: str) -> None:
+        """Print a message on a line of its own, below the status."""
         self.end()
         _write(f"{message}\n")
 
     def end(self) -> None:
+        """Finish the status line, so that what is printed next does not overwrite it."""
         if self._width:
             _write("\n")
             self._width = 0
@@ -129,6 +151,7 @@ class StatusLine:
 
 
 def describe(status: Status) -> str:
+    """Put the status in one line, such as `Trial 12/80 | drift 0.31 deg | 9 min left`."""
     parts = [f"Trial {status.done_trials}/{status.total_trials}"]
     if status.aborts:
         commonest = max(status.aborts, key=lambda reason: status.aborts[reason])

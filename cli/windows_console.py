@@ -1,4 +1,8 @@
-"""Where a Windows console differs from other terminals."""
+"""What terminal.py must do differently in a Windows console. Elsewhere this changes nothing.
+
+There a click in the console can freeze the program that writes to it, and closing the console kills
+that program without a signal. Either would cost a running session its trial.
+"""
 
 import sys
 from collections.abc import Callable, Iterator
@@ -19,7 +23,7 @@ if sys.platform == "win32":
         return wintypes.HANDLE(msvcrt.get_osfhandle(stream.fileno()))
 
     def _console_mode(stream: TextIO) -> int | None:
-        """None if the stream is no console."""
+        """Return the console's mode flags, or None if the stream is not a console."""
         mode = wintypes.DWORD()
         try:
             is_console = kernel32.GetConsoleMode(_handle(stream), ctypes.byref(mode))
@@ -29,7 +33,7 @@ if sys.platform == "win32":
 
 
 def is_terminal(stream: TextIO | None) -> bool:
-    """A program that was started without a console has no streams."""
+    """Say whether a stream is a terminal. A program started without one may have no streams."""
     if stream is None or not stream.isatty():
         return False
     if sys.platform == "win32":
@@ -46,7 +50,7 @@ def guarded_console(stop: Callable[[], None]) -> Iterator[None]:
             if sys.stdin and (mode := _console_mode(sys.stdin)) is not None:
                 # In quick edit mode a click starts a selection, and output blocks until it ends.
                 on_exit.callback(kernel32.SetConsoleMode, _handle(sys.stdin), mode)
-                unselectable = mode & ~ENABLE_QUICK_EDIT_MODE | ENABLE_EXTENDED_FLAGS
+                unselectable = (mode & ~ENABLE_QUICK_EDIT_MODE) | ENABLE_EXTENDED_FLAGS
                 kernel32.SetConsoleMode(_handle(sys.stdin), unselectable)
             has_stopped = threading.Event()
 

@@ -1,4 +1,9 @@
-"""What the runner needs from the participant's screen, keyboard and loudspeaker."""
+"""What the runner needs from the participant's screen, keyboard and loudspeaker.
+
+Two classes provide it: `Window` (window.py) on a real screen, and `VirtualDisplay`, which draws
+nothing. A *scene* is plain data that says what is where, and a *flip* is the moment at which the
+screen changes to a new one. The display also keeps the *task's clock*, which all times are on.
+"""
 
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
@@ -15,6 +20,7 @@ DRAWING_MS = 1.0
 class Display(Protocol):
     """The screen stands still between calls of `show`, which leaves that time free for gaze."""
 
+    # The time from one refresh of the screen to the next.
     frame_ms: float
     # How long before a change is due to ask for it, so that it gets the nearest refresh.
     lead_ms: float
@@ -36,7 +42,7 @@ class Display(Protocol):
         """Put this process before others, where it matters and the system allows it."""
 
     def now_ms(self) -> float:
-        """The task's clock, which stamps flips, key presses and gaze samples."""
+        """Read the task's clock, which stamps flips, key presses and gaze samples."""
 
     def prepare(self, stimuli: Iterable[Stimulus]) -> None:
         """Build what the coming scenes hold, so that showing them creates nothing."""
@@ -45,23 +51,24 @@ class Display(Protocol):
         """Put a scene up at the next refresh, and return the time of that flip."""
 
     def idle(self, until_ms: float, eager: bool, /) -> None:
-        """Let time pass, to `until_ms` at most. `eager`: a millisecond's delay matters."""
+        """Let some time pass, to `until_ms` at most. If `eager`, do not sleep at all."""
 
     def presses(self) -> list[KeyPress]:
-        """The presses since the last call, oldest first."""
+        """Return the key presses since the last call, oldest first."""
 
     def play(self, tone: Tone, /) -> float:
         """Start a tone without waiting for it, and return the ms until it will be heard."""
 
     def describe(self) -> dict[str, Any]:
-        """Facts for the journal."""
+        """Return facts about this display for the session's journal."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Give the screen back to the desktop."""
 
 
 def screens_in_words(sizes_px: Sequence[tuple[int, int]]) -> str:
-    """A sentence that lists the screens by the numbers that rig.yaml takes."""
-    screens = (
+    """List the screens, given as (width, height), by the numbers that rig.yaml takes."""
+    screens = [
         f"{number} ({width} x {height} px)" for number, (width, height) in enumerate(sizes_px)
-    )
+    ]
     return f"This computer's screens are: {', '.join(screens)}."

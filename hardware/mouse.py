@@ -1,4 +1,7 @@
-"""The mouse as gaze, for dry runs. Its right button is a blink."""
+"""The mouse as a tracker, for dry runs: the pointer is gaze, and the right button is a blink.
+
+This is the shortest example of a `Tracker`. The window supplies the pointer's position.
+"""
 
 import math
 from collections.abc import Callable
@@ -15,7 +18,11 @@ NOWHERE = Point(math.nan, math.nan)
 
 
 class MouseTracker(Tracker):
-    """Holds each pointer position until the next, to give a sample every millisecond."""
+    """Gives a sample for every millisecond, as an EyeLink would.
+
+    `pointer` returns the position in the screen's pixels, or None in a blink. It can be read only
+    at each poll, so the samples in between repeat the last position.
+    """
 
     def __init__(self, now_ms: Callable[[], float], pointer: Callable[[], Point | None]) -> None:
         self._now_ms = now_ms
@@ -36,6 +43,7 @@ class MouseTracker(Tracker):
         samples = lost_samples(len(times_ms))
         if len(samples):
             samples["time_ms"] = samples["tracker_ms"] = times_ms
+            # Only the newest sample shows where the pointer is now.
             samples["x_px"], samples["y_px"] = self._held
             self._held = self._pointer() or NOWHERE
             samples["x_px"][-1], samples["y_px"][-1] = self._held

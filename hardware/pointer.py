@@ -1,4 +1,7 @@
-"""Follow the mouse in a pyglet window."""
+"""Follow the mouse in the participant's window, for dry runs in which it stands in for gaze.
+
+The window turns the position into a scene's pixels, and mouse.py makes gaze samples from that.
+"""
 
 from collections.abc import Callable
 
@@ -9,7 +12,10 @@ SHORTEST_BLINK_MS = 120
 
 
 class Pointer:
-    """Its on_ methods are pyglet's event handlers. Positions count from the bottom left."""
+    """The state of the mouse. Pyglet calls the `on_` methods as its event handlers.
+
+    Holding the right button is a blink, during which there is no position.
+    """
 
     def __init__(self, now_ms: Callable[[], float]) -> None:
         self._now_ms = now_ms
@@ -19,7 +25,7 @@ class Pointer:
 
     @property
     def position(self) -> tuple[int, int] | None:
-        """None during a blink, and until the pointer has first been seen."""
+        """Pixels (x, y) from the bottom left, or None in a blink and before the first movement."""
         is_blinking = self._is_pressed or self._now_ms() < self._blink_end_ms
         return None if is_blinking else self._position
 

@@ -1,4 +1,4 @@
-"""Keep other programs from delaying a trial."""
+"""Keep other programs from delaying a trial. The runner asks for this while gaze is recorded."""
 
 import os
 import sys
@@ -11,7 +11,10 @@ NICENESS = -10
 
 @contextmanager
 def raised_priority() -> Iterator[None]:
-    """Linux and macOS allow this only to some users. For the others, nothing changes."""
+    """Give this process a higher priority for the length of a `with` block.
+
+    Linux and macOS allow this only to some users. For the others, nothing changes.
+    """
     if sys.platform == "win32":
         from psychopy import core
 

@@ -1,4 +1,10 @@
-"""What the runner needs from a source of gaze."""
+"""What a session needs from a source of gaze: an EyeLink, the mouse or a synthetic eye.
+
+An *episode* is one stretch of recording, such as a trial. The *host* is the tracker's own computer,
+if it has one. It keeps a fuller record than it sends to us, in a *host file* (an EyeLink's EDF)
+that is copied over when the session ends. Gaze is in pixels from the screen's top left corner, and
+its times are ms on the task's clock.
+"""
 
 import base64
 import time
@@ -16,12 +22,15 @@ from gazebias.stimuli.scene import Scene
 
 
 def wall_clock_ms() -> float:
-    """A clock for a tracker that is used without a display."""
+    """Read a clock that stands in for the task's when there is no display."""
     return time.perf_counter() * 1000
 
 
 def fresh_host_name() -> str:
-    """Not seeded: two studies with one seed and one ID must not share a file on the host."""
+    """Make up a name for a host file, of the eight characters that an EyeLink allows.
+
+    It is not seeded: two studies with one seed and one ID must not share a file on the host.
+    """
     return "G" + base64.b32encode(uuid.uuid4().bytes).decode()[:7]
 
 
@@ -30,10 +39,11 @@ class TrackerError(GazebiasError):
 
 
 class Tracker(ABC):
-    """Any method may raise TrackerError, and none raises anything else when the device fails.
+    """A source of gaze. When the device fails, any method raises TrackerError and nothing else.
 
-    A visit calls `connect`, then for each episode `preview`, `start_recording`, `read` and `mark`
-    many times, and `stop_recording`; then `fetch` for each host file, and `close`.
+    A visit calls `connect`. For each episode it then calls `preview` and `start_recording`, `read`
+    and `mark` many times, and `stop_recording`. At the end it calls `fetch` for each host file, and
+    `close`.
     """
 
     # Whether it writes an EyeLink file of its own, which `connect` opens and `fetch` retrieves.
@@ -54,11 +64,12 @@ class Tracker(ABC):
         """
 
     @abstractmethod
-    def start_recording(self, episode_number: int, /) -> RecordingStart: ...
+    def start_recording(self, episode_number: int, /) -> RecordingStart:
+        """Begin an episode, and say which eye is followed and how the clocks were aligned."""
 
     @abstractmethod
     def read(self) -> Samples:
-        """Every sample of this recording that has arrived since the last call, in order."""
+        """Return every sample of this recording that has come since the last call, in order."""
 
     def calibrate(self) -> list[Calibration]:
         """Let the operator calibrate and validate, and return every attempt, oldest first."""
@@ -76,7 +87,10 @@ class Tracker(ABC):
     def fetch(  # noqa: B027
         self, host_name: str, session_id: str, destination: Path, trial_ids: Collection[int] = ()
     ) -> None:
-        """Copy a host file, closing it first if it is open. It is checked for `trial_ids`."""
+        """Copy a host file, closing it first if it is open.
+
+        The copy is checked for the session's ID and for the episodes numbered `trial_ids`.
+        """
 
     def close(self) -> None:  # noqa: B027
         """Release the device. This never raises, and may be called in any state."""

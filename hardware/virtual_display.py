@@ -1,4 +1,8 @@
-"""A display that draws nothing, on a clock that jumps instead of waiting."""
+"""A `Display` that draws nothing, on a clock that jumps instead of waiting.
+
+With a synthetic participant, it lets the real tasks play an hour's session in seconds and without
+a screen. That is what `--headless`, `gazebias simulate` and most tests use.
+"""
 
 import math
 from collections.abc import Iterable
@@ -12,6 +16,8 @@ from gazebias.stimuli.tones import Tone
 
 
 class VirtualDisplay:
+    """A perfect screen: it never drops a frame, loses the focus or is closed."""
+
     has_sound = has_focus = is_visible = True
     is_closed = False
 
@@ -30,6 +36,7 @@ class VirtualDisplay:
         """There is nothing to build."""
 
     def show(self, _scene: Scene, /) -> float:
+        """Jump to the first refresh that leaves time to draw, and return its time."""
         self._now_ms = math.ceil((self._now_ms + DRAWING_MS) / self.frame_ms) * self.frame_ms
         return self._now_ms
 

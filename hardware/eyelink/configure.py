@@ -1,4 +1,9 @@
-"""Identify the host, and give it every setting that the data depend on."""
+"""Identify the EyeLink's own computer, the *host*, open a file on it, and give it its settings.
+
+`EyeLinkTracker.connect` calls these in turn. A host keeps whatever the last experiment set, so
+every setting that the data depend on is sent each time. The names are those of SR Research's
+commands.
+"""
 
 import re
 from typing import Any
@@ -14,7 +19,8 @@ MODELS = {3: "EyeLink 1000", 4: "EyeLink 1000", 5: "EyeLink 1000 Plus", 6: "EyeL
 FIRST_SOFTWARE_WITH_HEAD_TARGET = 4
 HOST_NAME = re.compile(r"[A-Z0-9_]{1,8}")
 EVENTS = "LEFT,RIGHT,FIXATION,SACCADE,BLINK,MESSAGE,BUTTON,INPUT"
-# SR Research's values for cognitive research. pylink's own commands round the third down to 0.
+# How the host finds saccades: SR Research's values for cognitive research, in degrees and seconds.
+# pylink's own commands round the third down to 0.
 PARSER = {
     "saccade_velocity_threshold": 30,
     "saccade_acceleration_threshold": 8000,
@@ -37,6 +43,7 @@ REPLY_POLL_MS, REPLY_POLLS = 10, 50
 
 
 def identify(link: Link) -> dict[str, Any]:
+    """Return the tracker's model and versions for the journal. Refuse any before the 1000."""
     link.require_live()
     version = str(link.call("getTrackerVersionString")).strip()
     software = re.search(r"(\d+)\.\d+\Z", version)
@@ -52,6 +59,7 @@ def identify(link: Link) -> dict[str, Any]:
 
 
 def open_file(link: Link, host_name: str, session_id: str) -> None:
+    """Open a new EDF file on the host, and write into it which session it belongs to."""
     if not HOST_NAME.fullmatch(host_name):
         raise TrackerError(f"{host_name!r} cannot name a file on the host: use 1 to 8 of A-Z, 0-9.")
     link.require("openDataFile", f"{host_name}.EDF")
@@ -61,9 +69,13 @@ def open_file(link: Link, host_name: str, session_id: str) -> None:
 
 
 def configure(link: Link, rig: Rig, host_software: str) -> dict[str, Any]:
-    """Returns what was set, for the journal. The open file gets the same as messages."""
+    """Send the settings, and return them for the journal with the names of any that were refused.
+
+    Each is also written into the open file as a message. `host_software` is a version such as 5.50.
+    """
     _refuse_simulated_gaze(link)
-    settings, refused = _settings(rig, float(host_software)), []
+    settings = _settings(rig, float(host_software))
+    refused: list[str] = []
     for name, value in paced(link, settings.items()):
         if not (refusal := link.refusal("sendCommand", f"{name} = {value}")):
             send(link, f"SETTING {name} {value}")
@@ -85,9 +97,14 @@ def configure(link: Link, rig: Rig, host_software: str) -> dict[str, Any]:
 
 
 def _settings(rig: Rig, software: float) -> dict[str, object]:
-    """In order: the calibration's targets are laid out from the settings before their type."""
+    """Return each command's name with its value, in the order in which they must be sent.
+
+    The host lays out its targets when it is given `calibration_type`, from the settings before it.
+    """
     screen, tracker = rig.screen, rig.tracker
-    right_mm, top_mm = screen.width_cm * 5, screen.height_cm * 5
+    # The screen's edges are measured from its centre.
+    right_mm, top_mm = screen.width_cm * 10 / 2, screen.height_cm * 10 / 2
+    which_eye = {} if tracker.binocular else {"active_eye": tracker.eye.upper()}
     head_target = ",HTARGET" if software >= FIRST_SOFTWARE_WITH_HEAD_TARGET else ""
     sample_data = f"LEFT,RIGHT,GAZE,GAZERES,AREA,STATUS,INPUT{head_target}"
     return {
@@ -98,7 +115,7 @@ def _settings(rig: Rig, software: float) -> dict[str, object]:
         **TARGETS,
         "calibration_type": f"HV{tracker.calibration_points}",
         "binocular_enabled": "YES" if tracker.binocular else "NO",
-        **({} if tracker.binocular else {"active_eye": tracker.eye.upper()}),
+        **which_eye,
         "sample_rate": tracker.sample_rate_hz,
         "heuristic_filter": f"{tracker.link_filter_level} {tracker.file_filter_level}",
         "pupil_size_diameter": "NO",
@@ -113,6 +130,7 @@ def _settings(rig: Rig, software: float) -> dict[str, object]:
 
 
 def _refuse_simulated_gaze(link: Link) -> None:
+    """Raise TrackerError if the host takes its own mouse for the eye. Old hosts do not reply."""
     link.require("readRequest", "aux_mouse_simulation")
     for _ in range(REPLY_POLLS):
         link.wait(REPLY_POLL_MS)

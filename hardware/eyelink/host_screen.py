@@ -1,4 +1,8 @@
-"""What the operator sees on the Host PC, behind the gaze cursor. A refusal harms no data."""
+"""What the operator sees on the EyeLink's own computer, the *host*, behind the gaze cursor.
+
+`EyeLinkTracker` shows a title and the places that matter before each recording. A host may refuse
+these commands, which harms no data.
+"""
 
 from collections.abc import Iterable
 
@@ -13,16 +17,20 @@ MAX_TITLE_CHARACTERS = 78
 
 
 def show_title(link: Link, title: str) -> None:
-    """It finds a pulled cable in half a second, so it comes before calls that would wait longer."""
+    """Show a line of text on the host's screen.
+
+    This finds a pulled cable in half a second, so it is also sent ahead of calls that would wait
+    much longer for an answer.
+    """
     text = " ".join(map(word, title.split()))[:MAX_TITLE_CHARACTERS]
     link.refusal("sendCommand", f"record_status_message '{text}'")
 
 
 def draw_areas(link: Link, areas: Iterable[Rectangle], screen: ScreenSettings) -> None:
-    """The host takes drawings only between recordings."""
+    """Outline these areas on a cleared screen. The host allows this only between recordings."""
     if link.refusal("sendCommand", f"clear_screen {BLACK}"):
         return
     for left, top, right, bottom in dict.fromkeys(areas):
-        first = f"{max(left, 0)} {max(top, 0)}"
-        last = f"{min(right, screen.width_px) - 1} {min(bottom, screen.height_px) - 1}"
-        link.refusal("sendCommand", f"draw_box {first} {last} {GREEN}")
+        top_left = f"{max(left, 0)} {max(top, 0)}"
+        bottom_right = f"{min(right, screen.width_px) - 1} {min(bottom, screen.height_px) - 1}"
+        link.refusal("sendCommand", f"draw_box {top_left} {bottom_right} {GREEN}")

@@ -1,10 +1,16 @@
-"""Wraps pylink, refuses calls after close, and turns every failure into a TrackerError."""
+"""One connection to the EyeLink's own computer, the *host*, through SR Research's pylink.
+
+Every other module of the adapter calls pylink through a `Link`. Pylink reports failure in three
+ways: by an exception, by a return code, or by waiting out a time-out. The link turns each into a
+TrackerError with a remedy, and refuses all calls once it is closed.
+"""
 
 import contextlib
 import io
 from collections.abc import Callable, Iterator
 from importlib.util import find_spec
 from ipaddress import IPv4Address
+from types import ModuleType
 from typing import Any, ClassVar, NamedTuple
 
 from gazebias.hardware.tracker import TrackerError
@@ -17,7 +23,8 @@ LIVE = 1
 # What a command returns after half a second without an answer.
 NO_REPLY = 1000
 LOST = f"The link to the EyeLink was lost. {CHECK_CABLE}"
-# All that pylink's C code calls, each with a harmless answer. An exception there kills Python.
+# The methods of a graphics object that pylink's C code calls, each with a harmless answer to give
+# in its place. An exception in one of them would kill Python.
 CALLBACKS: dict[str, object] = {
     "alert_printf": None,
     "clear_cal_display": None,
@@ -46,7 +53,8 @@ class QueueItem(NamedTuple):
     data: Any  # pylink's own object for that kind, or None
 
 
-def load_pylink() -> Any:
+def load_pylink() -> ModuleType:
+    """Import and return pylink, or explain what is wrong with its installation."""
     if not (find_spec("pylink") and find_spec("EyeLinkCoreGraphicsPsychoPy")):
         raise GazebiasError(f"The EyeLink needs the eyelink extra. {INSTALL}")
     try:
@@ -67,9 +75,10 @@ def load_pylink() -> Any:
 
 
 class Link:
-    """Use it from one thread: pylink promises nothing else.
+    """An open connection. Use it from one thread, as pylink promises nothing else.
 
-    `wait` lets so many ms pass. pylink's own delays hold the GIL, which would break up a tone.
+    `wait` is a function that lets so many ms pass. The adapter uses it in place of pylink's own
+    delays, which hold Python's interpreter lock and would break up a tone.
     """
 
     # Connections to a host that fell silent. Closing one may block, which would delay the pause.
@@ -94,6 +103,7 @@ class Link:
             ) from None
 
     def call(self, name: str, *arguments: object) -> Any:
+        """Call the named method of pylink's `EyeLink` object, and return its result."""
         # Even a closed link would try to send.
         if self._eyelink is None:
             raise TrackerError("The link to the EyeLink is closed.")
@@ -103,12 +113,15 @@ class Link:
             raise TrackerError(f"The EyeLink failed in {name} ({error}). {CHECK_CABLE}") from error
 
     def require(self, name: str, *arguments: object) -> None:
-        """For the calls that report a failure by returning a number other than 0."""
+        """Call a method that reports failure by returning a number other than 0."""
         if code := self.call(name, *arguments):
             raise TrackerError(f"The EyeLink failed in {name} (code {code}). {CHECK_CABLE}")
 
     def refusal(self, name: str, *arguments: object) -> str | None:
-        """For what the host may refuse: its reason, or None if it agreed. Raises if it is gone."""
+        """Ask for something that the host may refuse. Return its reason, or None if it agreed.
+
+        A host that does not answer at all still raises TrackerError.
+        """
         try:
             code = self.call(name, *arguments)
         except TrackerError as fault:
@@ -119,6 +132,7 @@ class Link:
         return f"code {code}" if code else None
 
     def require_live(self) -> None:
+        """Raise TrackerError if the connection is known to be lost."""
         if self._is_lost or self.call("isConnected") != LIVE:
             raise self.give_up(LOST)
 
@@ -128,25 +142,28 @@ class Link:
         return TrackerError(cause)
 
     def items(self, *kinds: int) -> Iterator[QueueItem]:
-        """Empty the queue, oldest first. Only items of these kinds are unpacked and given."""
+        """Empty pylink's queue, and yield the items of these kinds, oldest first."""
         while kind := self.call("getNextData"):
             if kind in kinds:
                 yield QueueItem(kind, self.call("getFloatData"))
 
     def use_graphics(self, graphics: Any) -> None:
+        """Give pylink the object through which it draws the calibration and reads keys."""
         self.pylink.closeGraphics()
         self.pylink.openGraphicsEx(graphics)
 
     def put_graphics_to_rest(self) -> None:
-        """pylink asks its graphics for keys whenever it waits.
+        """Replace the calibration's graphics by ones that do nothing.
 
-        Graphics left open would take the participant's presses, and closed ones crash Python.
+        Pylink asks its graphics for keys whenever it waits. Graphics left open would take the
+        participant's presses, and closed ones crash Python.
         """
-        idle = {name: lambda *_, answer=answer: answer for name, answer in CALLBACKS.items()}
-        self.use_graphics(type("AtRest", (self.pylink.EyeLinkCustomDisplay,), idle)())
+        methods = {name: _always(answer) for name, answer in CALLBACKS.items()}
+        resting_graphics = type("RestingGraphics", (self.pylink.EyeLinkCustomDisplay,), methods)
+        self.use_graphics(resting_graphics())
 
     def during_transfers(self, keep_alive: Callable[[], None]) -> None:
-        """A transfer blocks for seconds, but calls back as it goes."""
+        """Have `keep_alive` called now and then during a file transfer, which takes seconds."""
 
         def on_progress(*_: object) -> int:
             # An exception must never reach pylink's C code.
@@ -157,10 +174,15 @@ class Link:
         self._eyelink.progressUpdate = on_progress
 
     def close(self) -> None:
-        """A lost connection is released only when the next is made."""
+        """Close the connection. One that was lost is released only when the next is made."""
         if self._is_lost and self._eyelink is not None:
             self._left_open.append(self._eyelink)
         else:
             with contextlib.suppress(TrackerError):
                 self.call("close")
         self._eyelink = None
+
+
+def _always(answer: object) -> Callable[..., object]:
+    """Make a method that does nothing but give this answer."""
+    return lambda *_: answer

@@ -1,4 +1,9 @@
-"""What goes into the tracker's file as text, in the forms that Data Viewer reads."""
+"""The text that goes into the EyeLink's own file, the EDF, between its samples.
+
+A *message* is a line that the tracker's computer, the *host*, stamps with its own clock. Ours say
+where each trial begins and ends, what was shown when, and what came of it. They take the forms that
+SR Research's Data Viewer reads, and docs/rig.md lists them.
+"""
 
 import math
 import re
@@ -16,17 +21,22 @@ MAX_CHARACTERS = 119
 BURST_MESSAGES = 4
 BURST_PAUSE_MS = 4
 MISSING = "."
-# Leaves out all that the host, printf or a spreadsheet would act on, and all that is not ASCII.
+# All that the host, printf or a spreadsheet would act on, and all that is not ASCII. The second
+# half finds a leading sign that starts no number, which a spreadsheet would take for a formula.
 UNSAFE = re.compile(r"[^A-Za-z0-9_.,:+-]|^[+-](?![\d.]+(?:e[+-]\d+)?\Z)")
 IDENTITY = re.compile(rb"GAZEBIAS_SESSION \S+ FILE \w+ END")
 
 
 def word(text: object) -> str:
+    """Turn any value into a single word that is safe to send."""
     return UNSAFE.sub("_", str(text)) or MISSING
 
 
 def identity(session_id: str, host_name: str) -> str:
-    """Text lies in an EDF as it was sent, so a copy can be checked without the vendor's reader."""
+    """Return the message that says whose file this is.
+
+    Text lies in an EDF as it was sent, so a copy can be checked without the vendor's reader.
+    """
     return f"GAZEBIAS_SESSION {word(session_id)} FILE {host_name} END"
 
 
@@ -35,7 +45,7 @@ def send(link: Link, text: str) -> None:
 
 
 def paced(link: Link, items: Iterable[Item]) -> Iterator[Item]:
-    """The items, slowly enough to send a message for each."""
+    """Yield the items slowly enough that a message can be sent for each."""
     for index, item in enumerate(items):
         if index % BURST_MESSAGES == 0:
             link.wait(BURST_PAUSE_MS)
@@ -43,7 +53,11 @@ def paced(link: Link, items: Iterable[Item]) -> Iterator[Item]:
 
 
 class TrialMessages:
-    """Of one recording. Only a change of phase is sent at once; the rest waits for the end."""
+    """The messages of one recording. Creating it sends the first, which numbers the trial.
+
+    During the trial only a change of the display is sent, as time is short. The rest waits for the
+    trial's end.
+    """
 
     def __init__(self, link: Link, now_ms: Callable[[], float], episode_number: int) -> None:
         self._link, self._now_ms = link, now_ms
@@ -51,36 +65,65 @@ class TrialMessages:
         send(link, f"TRIALID {episode_number}")
 
     def mark(self, scene: Scene, flip_ms: float) -> None:
+        """Say that the display changed, and remember the scene's interest areas for later."""
         self._send_as_of(flip_ms, f"PHASE {scene.phase}")
         for area in scene.interest_areas:
             self._first_shown_ms.setdefault(area, flip_ms)
 
     def send_interest_areas(self) -> None:
-        """An area lasts to the trial's end, so things that took one place in turn share one."""
-        places: dict[Rectangle, tuple[float, list[str]]] = {}
-        for (label, area), flip_ms in self._first_shown_ms.items():
-            places.setdefault(area, (flip_ms, []))[1].append(label)
-        for number, (area, (flip_ms, labels)) in enumerate(paced(self._link, places.items()), 1):
-            edges, label = " ".join(map(str, area)), word("+".join(labels))
-            self._send_as_of(flip_ms, f"!V IAREA RECTANGLE {number} {edges} {label}")
+        """Send the rectangles in which Data Viewer counts gaze, each dated to its first flip.
+
+        There an area lasts to the trial's end, so things that took one place in turn share one.
+        """
+        labels_at: dict[Rectangle, list[str]] = {}
+        first_used_ms: dict[Rectangle, float] = {}
+        for (label, place), flip_ms in self._first_shown_ms.items():
+            labels_at.setdefault(place, []).append(label)
+            first_used_ms.setdefault(place, flip_ms)
+        for number, place in enumerate(paced(self._link, labels_at), start=1):
+            edges = " ".join(map(str, place))
+            label = word("+".join(labels_at[place]))
+            self._send_as_of(first_used_ms[place], f"!V IAREA RECTANGLE {number} {edges} {label}")
 
     def send_result(self, variables: Mapping[str, object]) -> None:
-        pairs = [pair for item in plain(dict(variables)).items() for pair in _flattened(*item)]
-        for name, value in paced(self._link, pairs):
-            send(self._link, f"!V TRIAL_VAR {word(name)} {value}")
+        """Send the trial's variables, then the message that ends it."""
+        messages: list[str] = []
+        for name, value in plain(dict(variables)).items():
+            messages.extend(_variable_messages(name, value))
+        for message in paced(self._link, messages):
+            send(self._link, message)
         send(self._link, "TRIAL_RESULT 0")
 
     def _send_as_of(self, time_ms: float, text: str) -> None:
-        """Data Viewer subtracts a leading number. sendMessage's own offset would be added."""
-        send(self._link, f"{math.floor(self._now_ms() - time_ms + 0.5)} {text}")
+        """Send a message that is dated back to `time_ms`, on the task's clock.
+
+        Data Viewer subtracts a leading number of ms. The offset that sendMessage takes would be
+        added.
+        """
+        delay_ms = math.floor(self._now_ms() - time_ms + 0.5)
+        send(self._link, f"{delay_ms} {text}")
 
 
-def _flattened(name: str, value: object) -> Iterator[tuple[str, str]]:
-    """A list becomes name_1, name_2 and so on, so that no message has to be cut short."""
-    if isinstance(value, list | dict):
-        for key, item in value.items() if isinstance(value, dict) else enumerate(value, start=1):
-            yield from _flattened(f"{name}_{key}", item)
-    elif isinstance(value, float):
-        yield name, f"{value:.10g}"
+def _variable_messages(name: str, value: object) -> Iterator[str]:
+    """Yield the messages for one variable.
+
+    A list becomes name_1, name_2 and so on, and a dict name_key, so that none has to be cut short.
+    """
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from _variable_messages(f"{name}_{key}", item)
+    elif isinstance(value, list):
+        for number, item in enumerate(value, start=1):
+            yield from _variable_messages(f"{name}_{number}", item)
     else:
-        yield name, MISSING if value is None else word(int(value) if type(value) is bool else value)
+        yield f"!V TRIAL_VAR {word(name)} {_value_as_word(value)}"
+
+
+def _value_as_word(value: object) -> str:
+    if value is None:
+        return MISSING
+    if isinstance(value, bool):
+        return str(int(value))
+    if isinstance(value, float):
+        return f"{value:.10g}"
+    return word(value)

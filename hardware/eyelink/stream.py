@@ -1,8 +1,14 @@
-"""The samples of one recording, taken from the link's queue and put on the task's clock."""
+"""The gaze samples of one EyeLink recording, taken from pylink's queue and put on the task's clock.
+
+The tracker's computer, the *host*, stamps samples with its own clock. The offset between the two
+clocks is measured at the start of each recording. A recording begins with a *run-in* and ends with
+a *run-out*, whose samples are not passed on. Pylink does not notice a pulled cable, so a silence in
+the samples is what shows that the link is lost. `EyeLinkTracker` makes a `Stream` for each trial.
+"""
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +18,9 @@ from gazebias.hardware.tracker import TrackerError
 from gazebias.sessions.settings.rig import Eye, TrackerSettings
 from gazebias.sessions.storage.records import ClockSync, RecordingStart
 from gazebias.sessions.storage.samples import SAMPLE, Samples
+
+if TYPE_CHECKING:
+    from pylink import Sample, SampleData
 
 # The first samples of a recording are unreliable, so they only show that all is well.
 RUN_IN_MS = 100
@@ -29,11 +38,21 @@ EYES_OF_CODE: dict[int, tuple[Eye, ...]] = {0: ("left",), 1: ("right",), 2: ("le
 HALF_MS_LATER = 0x0002
 # Missing gaze is -32768 on the link, and 1e8 in some versions.
 MISSING_MAGNITUDE = 32768
-NO_EYE = (math.nan,) * 3
+
+
+class EyeReading(NamedTuple):
+    """One eye's part of a sample. The pupil's area is in the tracker's own units."""
+
+    x_px: float
+    y_px: float
+    pupil: float
+
+
+NO_EYE = EyeReading(math.nan, math.nan, math.nan)
 
 
 class Stream:
-    """Creating one starts the recording."""
+    """One recording. Creating it starts the recording, and checks its first samples."""
 
     def __init__(self, link: Link, now_ms: Callable[[], float], settings: TrackerSettings) -> None:
         self._link, self._now_ms = link, now_ms
@@ -42,20 +61,27 @@ class Stream:
         self._fault: TrackerError | None = None
         # How often the link said that it had lost data.
         self.losses = 0
+        # The task's clock minus the host's.
+        self._offset_ms = 0.0
+        # The time of the newest sample, on the host's clock.
+        self._newest_ms = -math.inf
+        # False in the run-in and the run-out, where a gap in the samples does no harm.
+        self._is_in_episode = False
 
-        self._offset_ms, self._newest_ms, self._is_in_episode = 0.0, -math.inf, False
         while link.call("getNextData"):
             pass  # An earlier recording left this in the queue.
         link.require("startRecording", 1, 1, 1, 1)
         link.wait(RUN_IN_MS)
-        asked_ms, run_in_ms = now_ms(), self._drain()["tracker_ms"]
+        asked_ms = now_ms()
+        run_in_ms = self._drain()["tracker_ms"]
         if len(run_in_ms) < 2:
             self._explain_silence(math.inf)
         # Only while samples flow is pylink's estimate of the host's clock any good.
         clock = align_clocks(link, now_ms)
         self._offset_ms = clock.offset_ms
         self._check_run_in(run_in_ms + clock.offset_ms, asked_ms, settings.sample_rate_hz)
-        self._is_in_episode, self.losses = True, 0
+        self._is_in_episode = True
+        self.losses = 0
 
         # The operator may have changed eyes on the host, if one could not be tracked.
         eyes = EYES_OF_CODE.get(link.call("eyeAvailable"))
@@ -66,26 +92,32 @@ class Stream:
         self.start = RecordingStart(eye=eye, binocular=len(eyes) == 2, clock=clock)
 
     def read(self) -> Samples:
-        """Samples that came before a fault are given first; the next call raises it."""
+        """Return the new samples. After a long gap in them, the next call raises TrackerError."""
         self.raise_fault()
         return self._poll()
 
     def stop(self) -> None:
-        """Samples must flow to the end, because stopping a silent host would block for seconds."""
-        losses, self._is_in_episode = self.losses, False
+        """Wait for the run-out, then stop the recording.
+
+        Samples must flow to the end, because stopping a silent host would block for seconds.
+        """
+        self._is_in_episode = False
+        losses_in_episode = self.losses
         end_ms = self._now_ms() - self._offset_ms + RUN_OUT_MS
         self._link.wait(RUN_OUT_MS)
         while self._newest_ms < end_ms:
             self._link.wait(POLL_MS)
             self._poll()
-        self.losses = losses
+        self.losses = losses_in_episode
         self._link.require("stopRecording")
 
     def raise_fault(self) -> None:
+        """Raise the error for a long gap in the episode's samples, if there was one."""
         if self._fault:
             raise self._fault
 
     def _poll(self) -> Samples:
+        """Take the new samples, and find out why if there have been none for too long."""
         # The clock comes first, so that a hiccup of this process is not blamed on the tracker.
         asked_ms = self._now_ms() - self._offset_ms
         samples = self._drain()
@@ -94,18 +126,23 @@ class Stream:
         return samples
 
     def _drain(self) -> Samples:
-        rows, pylink = [], self._link.pylink
+        """Empty pylink's queue into an array of samples, counting its reports of lost data."""
+        pylink = self._link.pylink
+        rows = []
         for kind, item in self._link.items(pylink.SAMPLE_TYPE, pylink.LOSTDATAEVENT):
             if kind == pylink.LOSTDATAEVENT or item is None:
                 self.losses += 1
             elif (time_ms := self._fresh_time_ms(item)) is not None:
                 left, right = _gaze(item.getLeftEye()), _gaze(item.getRightEye())
-                eyes = left + right if self._follows_left else right + left
-                rows.append((time_ms + self._offset_ms, time_ms, *eyes))
+                followed, other = (left, right) if self._follows_left else (right, left)
+                rows.append((time_ms + self._offset_ms, time_ms, *followed, *other))
         return np.array(rows, dtype=SAMPLE)
 
-    def _fresh_time_ms(self, sample: Any) -> float | None:
-        """None for a sample that is no newer than the last."""
+    def _fresh_time_ms(self, sample: "Sample") -> float | None:
+        """Return a sample's time on the host's clock, or None if it is no newer than the last.
+
+        Pylink may repeat a sample. It also gives only whole ms, so two share one at 2000 Hz.
+        """
         time_ms = float(sample.getTime())
         is_second = self._has_half_ms and (
             sample.getFlags() & HALF_MS_LATER or time_ms == self._newest_ms
@@ -123,6 +160,7 @@ class Stream:
         return time_ms
 
     def _check_run_in(self, times_ms: NDArray[np.float64], asked_ms: float, rate_hz: int) -> None:
+        """Refuse a host whose samples are not of the present, or not at the rate in rig.yaml."""
         newest_ms = times_ms[-1]
         if not asked_ms - MAX_SILENCE_MS < newest_ms < self._now_ms() + SUSPICIOUS_SILENCE_MS:
             raise TrackerError(
@@ -137,6 +175,7 @@ class Stream:
             )
 
     def _explain_silence(self, silence_ms: float) -> None:
+        """Raise TrackerError if the link is lost, the host has stopped, or the silence is long."""
         self._link.require_live()
         # isRecording() is 0 while it records.
         if code := self._link.call("isRecording"):
@@ -146,20 +185,30 @@ class Stream:
 
 
 def align_clocks(link: Link, now_ms: Callable[[], float]) -> ClockSync:
-    """Read the host's clock between two readings of ours, and keep the tightest bracket."""
-    brackets = []
+    """Measure the task's clock minus the host's.
+
+    The host's clock is read between two readings of ours, and is taken to belong to their middle.
+    Half their distance is the uncertainty. Of several tries, the least uncertain is kept.
+    """
+    tries = []
     for _ in range(CLOCK_READINGS):
-        before_ms, host_us, after_ms = now_ms(), link.call("trackerTimeUsec"), now_ms()
+        before_ms = now_ms()
+        host_us = link.call("trackerTimeUsec")
+        after_ms = now_ms()
         if host_us < 0:
             raise TrackerError(f"The EyeLink's clock cannot be read. {CHECK_CABLE}")
-        brackets.append(((after_ms - before_ms) / 2, (before_ms + after_ms) / 2 - host_us / 1000))
-    uncertainty_ms, offset_ms = min(brackets)
-    return ClockSync(offset_ms=offset_ms, uncertainty_ms=max(uncertainty_ms, LEAST_UNCERTAINTY_MS))
+        offset_ms = (before_ms + after_ms) / 2 - host_us / 1000
+        tries.append(ClockSync(offset_ms=offset_ms, uncertainty_ms=(after_ms - before_ms) / 2))
+    best = min(tries, key=lambda sync: (sync.uncertainty_ms, sync.offset_ms))
+    uncertainty_ms = max(best.uncertainty_ms, LEAST_UNCERTAINTY_MS)
+    return ClockSync(offset_ms=best.offset_ms, uncertainty_ms=uncertainty_ms)
 
 
-def _gaze(eye: Any) -> tuple[float, float, float]:
+def _gaze(eye: "SampleData | None") -> EyeReading:
+    """Read one eye of a sample. An eye that is not tracked, or was not seen, gives NaN."""
     if eye is None:
         return NO_EYE
-    (x_px, y_px), pupil = eye.getGaze(), eye.getPupilSize()
+    x_px, y_px = eye.getGaze()
+    pupil = eye.getPupilSize()
     is_seen = pupil > 0 and abs(x_px) < MISSING_MAGNITUDE and abs(y_px) < MISSING_MAGNITUDE
-    return (x_px, y_px, pupil) if is_seen else NO_EYE
+    return EyeReading(x_px, y_px, pupil) if is_seen else NO_EYE

@@ -1,4 +1,9 @@
-"""The EyeLink as a Tracker. docs/rig.md lists what it sends."""
+"""The EyeLink as a `Tracker`, which is all that the rest of gazebias sees of it.
+
+The tracker's own computer, the *host*, writes a file (the EDF) and sends samples over a network
+*link*. This class keeps the order of things: connect, calibrate, record each episode, and fetch
+the file. The other modules in this folder do the steps. docs/rig.md lists what is sent.
+"""
 
 import contextlib
 import time
@@ -32,7 +37,7 @@ FLUSH_MS = 500
 
 
 def require_eyelink(rig: Rig) -> IPv4Address:
-    """The address, if all is there that a connection needs. Nothing is sent."""
+    """Return the host's address, after checking that pylink loads. Nothing is sent."""
     if rig.tracker.address is None:
         raise GazebiasError(
             "rig.yaml gives no tracker.address, and there is no default. Enter the EyeLink Host "
@@ -43,7 +48,7 @@ def require_eyelink(rig: Rig) -> IPv4Address:
 
 
 class EyeLinkTracker(Tracker):
-    """Without a window it cannot calibrate, which is enough to fetch files."""
+    """An EyeLink 1000 or later. Without a window it cannot calibrate, but can fetch files."""
 
     has_host_file = True
     needs_calibration = True
@@ -53,7 +58,10 @@ class EyeLinkTracker(Tracker):
         self._address = require_eyelink(rig)
         self._rig, self._now_ms, self._window = rig, now_ms, window
         self._link: Link | None = None
-        self._preview: tuple[str, Sequence[Rectangle]] = "gazebias", ()
+        # What the host's screen is to show during the next recording.
+        self._title = "gazebias"
+        self._areas: Sequence[Rectangle] = ()
+        # These two exist only while it records.
         self._stream: Stream | None = None
         self._messages: TrialMessages | None = None
         self._has_open_file = False
@@ -85,14 +93,13 @@ class EyeLinkTracker(Tracker):
         return attempts
 
     def preview(self, title: str, areas: Sequence[Rectangle]) -> None:
-        self._preview = title, areas
+        self._title, self._areas = title, areas
 
     def start_recording(self, episode_number: int, /) -> RecordingStart:
         link = _present(self._link if self._has_open_file else None, "connected to an open file")
-        title, areas = self._preview
-        show_title(link, title)
+        show_title(link, self._title)
         link.require("setOfflineMode")
-        draw_areas(link, areas, self._rig.screen)
+        draw_areas(link, self._areas, self._rig.screen)
         self._messages = TrialMessages(link, self._now_ms, episode_number)
         self._stream = Stream(link, self._now_ms, self._rig.tracker)
         return self._stream.start
@@ -134,6 +141,7 @@ class EyeLinkTracker(Tracker):
         self._has_open_file = False
 
     def _close_file(self, link: Link) -> None:
+        """Stop any recording, and have the host write its file out and close it."""
         show_title(link, "gazebias: closing the file")
         if self._messages:
             link.require("stopRecording")
@@ -146,7 +154,7 @@ class EyeLinkTracker(Tracker):
         self._has_open_file = False
 
     def _wait(self, duration_ms: float) -> None:
-        """Other threads run meanwhile, and the window stays responsive."""
+        """Let time pass while other threads run and the window stays responsive."""
         if self._window is None:
             time.sleep(duration_ms / 1000)
             return
@@ -155,7 +163,7 @@ class EyeLinkTracker(Tracker):
             self._window.idle(until_ms, False)
 
     def _require_matching_window(self) -> None:
-        """Gaze comes in the pixels that the host is told, and targets go to the window's."""
+        """Refuse a window of another size than rig.yaml's, which is what the host is told."""
         size_px = self._rig.screen.width_px, self._rig.screen.height_px
         if self._window and self._window.size_px != size_px:
             raise TrackerError(
@@ -165,6 +173,7 @@ class EyeLinkTracker(Tracker):
 
 
 def _present(part: Part | None, state: str) -> Part:
+    """Return a part of the tracker that exists only in some state, or say that it is not in it."""
     if part is None:
         raise TrackerError(f"The EyeLink is not {state}.")
     return part

@@ -1,4 +1,9 @@
-"""Copy a file from the host, and check its size, its session and its trials."""
+"""Copy an EDF file from the EyeLink's own computer, the *host*, and check the copy.
+
+A copy is kept only if it has the size that the host reported and names this session. It is also
+searched for each trial. Both checks look for our own messages (messages.py) in the file's bytes, so
+they need no reader for the vendor's format.
+"""
 
 import contextlib
 import re
@@ -35,9 +40,10 @@ def fetch_file(
         _check_owner(content, host_name, session_id)
         if _missing_trials(content, trial_ids):
             # A second copy tells a fault of the transfer from one of the host's file.
-            first, content = content, _receive(link, name)
+            first_copy = content
+            content = _receive(link, name)
             _check_owner(content, host_name, session_id)
-            if content != first and _missing_trials(content, trial_ids):
+            if content != first_copy and _missing_trials(content, trial_ids):
                 raise TrackerError(
                     f"Two copies of {name} differ and lack trials, so neither was kept. "
                     f"{CHECK_CABLE}"
@@ -49,20 +55,24 @@ def fetch_file(
         ) from None
     if missing := _missing_trials(content, trial_ids):
         named = ", ".join(map(str, missing[:MAX_NAMED_TRIALS]))
+        if len(missing) > MAX_NAMED_TRIALS:
+            named += ", ..."
         raise TrackerError(
             f"The host's {name} lacks {len(missing)} of its {len(trial_ids)} trials (TRIALID "
-            f"{named}{', ...' * (len(missing) > MAX_NAMED_TRIALS)}). The copy was kept, and so are "
+            f"{named}). The copy was kept, and so are "
             "the samples that came over the link. Before anyone else records, check the host's "
             f"free space and look there for the rest. {BY_HAND}"
         )
 
 
 def _missing_trials(content: bytes, trial_ids: Collection[int]) -> list[int]:
+    """List the trials for which the file has no TRIALID message."""
     held = set(TRIAL_ID.findall(content))
     return sorted(number for number in trial_ids if str(number).encode() not in held)
 
 
 def _receive(link: Link, name: str) -> bytes:
+    """Transfer the named file, and return its bytes if all of them arrived."""
     # pylink takes a path as bytes, which on Windows cannot spell every folder.
     with TemporaryDirectory() as folder, contextlib.chdir(folder):
         try:
@@ -80,7 +90,9 @@ def _receive(link: Link, name: str) -> bytes:
 
 
 def _check_owner(content: bytes, host_name: str, session_id: str) -> None:
-    owners, ours = set(IDENTITY.findall(content)), identity(session_id, host_name).encode()
+    """Raise TrackerError unless the file names this session and no other."""
+    owners = set(IDENTITY.findall(content))
+    ours = identity(session_id, host_name).encode()
     if owners != {ours}:
         fault = "holds parts of another recording" if ours in owners else "is not this session's"
         raise TrackerError(

@@ -1,6 +1,7 @@
-"""The trackers of real eyes, one module each. Its name is what --tracker and rig.yaml call it.
+"""Find a tracker by the name that --tracker or rig.yaml gives it.
 
-A module offers `make_tracker(rig, now_ms, window) -> Tracker`, which contacts no device and raises
+Each tracker of real eyes is one module in this folder, and is called by that module's name. The
+module offers `make_tracker(rig, now_ms, window) -> Tracker`, which contacts no device, and raises
 GazebiasError if a setting or a library is lacking. `window` is None when nothing will be shown.
 `gazebias --help` imports this file, so it imports nothing heavy.
 """
@@ -22,15 +23,19 @@ STAND_INS = ("mouse", "synthetic")
 
 
 def tracker_names() -> list[str]:
+    """List the real trackers, then the stand-ins."""
     return [*(module.name for module in pkgutil.iter_modules(__path__)), *STAND_INS]
 
 
 def chosen_tracker(named: str | None, headless: bool, rig: "Rig") -> str:
-    """What a command's --tracker and --headless come to, with rig.yaml."""
-    return _known(named or ("synthetic" if headless else rig.tracker.kind))
+    """Return the tracker that --tracker names or --headless implies, or else rig.yaml's."""
+    if named:
+        return _known(named)
+    return "synthetic" if headless else _known(rig.tracker.kind)
 
 
 def require_visible(name: str, headless: bool) -> None:
+    """Refuse --headless for any tracker that needs a person to see the screen."""
     if headless and name != "synthetic":
         raise GazebiasError(
             f"--headless shows nothing, so it cannot be used with the {name}. Leave it out, or "
@@ -41,6 +46,7 @@ def require_visible(name: str, headless: bool) -> None:
 def real_tracker(
     name: str, rig: "Rig", now_ms: Callable[[], float], window: "Window | None"
 ) -> "Tracker":
+    """Make the named tracker of real eyes, which is not yet connected."""
     return import_module(f"{__name__}.{_known(name)}").make_tracker(rig, now_ms, window)
 
 
