@@ -10,15 +10,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from gazebias.analysis.gaze.sampling import Flags, Floats, Period
+from gazebias.stimuli.geometry import Rectangle
 
 Shape = Literal["rectangle", "ellipse", "freehand"]
-
-
-class Rectangle(NamedTuple):
-    left: float
-    top: float
-    right: float
-    bottom: float
 
 
 class AreaName(NamedTuple):

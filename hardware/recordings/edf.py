@@ -1,4 +1,9 @@
-"""Read an EDF file through the vendor's library, which the eyelinkio package ships."""
+"""Read an EyeLink's binary EDF file through the vendor's library, which eyelinkio ships.
+
+The library can crash or hang on a damaged file, so edf_worker.py runs it in another process. That
+hands back a list of items, each a kind and its values under the library's own field names. Here
+they become the same `Contents` as an ASC file gives. Whatever came before a crash is kept.
+"""
 
 import math
 import pickle
@@ -8,27 +13,54 @@ from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from gazebias.hardware.recordings import edf_worker as worker
-from gazebias.hardware.recordings.contents import Block, Columns, Contents, Event, Input
+from gazebias.hardware.recordings.contents import (
+    Columns,
+    Contents,
+    InputChange,
+    RecordingBlock,
+    TrackerEvent,
+)
 from gazebias.sessions.errors import GazebiasError
 
-Item = tuple[int | str, Any]
+
+class Item(NamedTuple):
+    """One thing that the worker read. For samples, the values are arrays for a whole batch."""
+
+    kind: int | str
+    values: Any
+
+
+class PositionFields(NamedTuple):
+    """How the library holds positions in one unit."""
+
+    flag: int
+    """The bit of a block's flags that says that it has them."""
+    prefix: str
+    """The letter that starts the names of their fields, as in gx and gy."""
+
 
 SIGNATURE = b"SR_RESEARCH"
 # The library refuses a file that lacks its end mark, which is a run of zeros.
 END_MARK = bytes(1024)
+# The library is taken to hang after this long, plus a time for each byte of the file.
 PATIENCE_S = 15.0
 PATIENCE_S_PER_BYTE = 1e-6
 EYES_OF_CODE = {1: "left", 2: "right", 3: "left right"}
 KINDS = {worker.FIXATION: "fixation", worker.SACCADE: "saccade", worker.BLINK: "blink"}
 # Bits of a sample's flags.
 HALF_MS_LATER, HAS_INPUT, HAS_RESOLUTION = 0x0002, 0x0040, 0x0200
-# By preference: the flag, and the letter that starts the library's x and y fields.
-POSITIONS = {"px": (0x0400, "g"), "href": (0x0800, "h"), "raw": (0x1000, "p")}
+# The first unit that a block has is used: screen pixels, head-referenced, or the camera's own.
+POSITIONS = {
+    "px": PositionFields(0x0400, "g"),
+    "href": PositionFields(0x0800, "h"),
+    "raw": PositionFields(0x1000, "p"),
+}
 
 
 def read_edf(content: bytes) -> Contents:
@@ -43,12 +75,16 @@ def read_edf(content: bytes) -> Contents:
             "SR Research's EDF library did not load on this computer. Reinstall the eyelink "
             "extra, or convert the file with edf2asc and read the ASC file."
         )
-    if items[-1][0] == "finished":
+    if items[-1].kind == worker.FINISHED:
         return _contents(items)
-    if len(items) == 1:
+    if items[-1].kind == worker.LOADED:
+        # The library would not open it, as happens when the recording was never closed.
         items = _without_last_record(_run_library(content + END_MARK))
     contents = _contents(items)
-    times_ms = [*contents.samples["time_ms"][-1:], *(ms for ms, _ in contents.messages[-1:])]
+    times_ms = [
+        *contents.samples["time_ms"][-1:],
+        *(last.time_ms for last in contents.messages[-1:]),
+    ]
     if not times_ms:
         raise GazebiasError(
             "it is a damaged EDF file, and nothing in it could be read. Copy it from the "
@@ -62,7 +98,7 @@ def read_edf(content: bytes) -> Contents:
 
 
 def _run_library(content: bytes) -> list[Item]:
-    """Everything that the library gave before it finished, crashed or ran out of time."""
+    """Return all that the library gave before it finished, crashed or ran out of time."""
     with TemporaryDirectory() as folder:
         # The library takes its path as bytes, which on Windows cannot spell every folder.
         Path(folder, "copy.edf").write_bytes(content)
@@ -80,19 +116,19 @@ def _run_library(content: bytes) -> list[Item]:
         items = []
         with out.open("rb") as file, suppress(EOFError, pickle.UnpicklingError):
             while True:
-                items.append(pickle.load(file))
+                items.append(Item(*pickle.load(file)))
         return items
 
 
 def _without_last_record(items: list[Item]) -> list[Item]:
-    """The zeros that end a cut-off file may have completed its last sample or event."""
-    records = [item for item in items if item[0] != "finished"]
-    if records and records[-1][0] == worker.SAMPLE:
-        batch = records.pop()[1]
-        records.append((worker.SAMPLE, {name: values[:-1] for name, values in batch.items()}))
+    """Drop a cut-off file's last sample and event, which the added zeros may have completed."""
+    records = [item for item in items if item.kind != worker.FINISHED]
+    if records and records[-1].kind == worker.SAMPLE:
+        batch = records.pop().values
+        records.append(Item(worker.SAMPLE, {name: values[:-1] for name, values in batch.items()}))
     # A batch of samples is written after the events that came among them.
     others = [index for index, (kind, _) in enumerate(records) if kind != worker.SAMPLE]
-    if others and records[others[-1]][0] not in (worker.BLOCK, "header"):
+    if others and records[others[-1]].kind not in (worker.BLOCK, worker.HEADER):
         del records[others[-1]]
     return records
 
@@ -101,7 +137,7 @@ def _contents(items: list[Item]) -> Contents:
     contents = Contents()
     parts: list[Columns] = []
     for kind, values in items:
-        if kind == "header":
+        if kind == worker.HEADER:
             contents.header = values.strip().splitlines()
         elif kind == worker.BLOCK:
             _mark_block(contents, values)
@@ -114,7 +150,7 @@ def _contents(items: list[Item]) -> Contents:
             rate_hz = contents.blocks[-1].rate_hz if contents.blocks else math.nan
             contents.add_event(_event(KINDS[int(kind)], values, 1000 / rate_hz))
         elif kind == worker.INPUT:
-            contents.add_input(Input(values["sttime"], "port", values["input"]))
+            contents.add_input(InputChange(values["sttime"], "port", values["input"]))
         elif kind == worker.BUTTON:
             for change in _button_changes(values["sttime"], values["buttons"]):
                 contents.add_input(change)
@@ -127,9 +163,10 @@ def _contents(items: list[Item]) -> Contents:
 
 
 def _mark_block(contents: Contents, values: dict[str, Any]) -> None:
+    """Open a block, or close the last one, as the item's `state` says."""
     if values["state"]:
-        held = (unit for unit, (flag, _) in POSITIONS.items() if values["sflags"] & flag)
-        block = Block(
+        held = (unit for unit, fields in POSITIONS.items() if values["sflags"] & fields.flag)
+        block = RecordingBlock(
             start_ms=values["time"],
             eyes=EYES_OF_CODE.get(values["eye"], "left right"),
             rate_hz=values["sample_rate"] or math.nan,
@@ -143,13 +180,15 @@ def _mark_block(contents: Contents, values: dict[str, Any]) -> None:
         blocks[-1].end_ms, blocks[-1].has_end = values["time"], True
 
 
-def _samples(batch: dict[str, Any], blocks: list[Block]) -> Columns:
-    flags, letter = batch["flags"], POSITIONS[blocks[-1].position_unit][1]
+def _samples(batch: dict[str, Any], blocks: list[RecordingBlock]) -> Columns:
+    """Turn a batch of the last block's samples into our columns."""
+    flags, letter = batch["flags"], POSITIONS[blocks[-1].position_unit].prefix
     columns = {
-        "time_ms": batch["time"] + 0.5 * (flags & HALF_MS_LATER > 0),
+        "time_ms": batch["time"] + np.where(flags & HALF_MS_LATER, 0.5, 0.0),
         "block": np.full(len(flags), len(blocks)),
     }
     for eye in blocks[-1].eyes.split():
+        # The library's arrays have a column for the left eye and one for the right.
         for name, field in (("x", f"{letter}x"), ("y", f"{letter}y"), ("pupil", "pa")):
             columns[f"{eye}_{name}"] = _rounded(batch[field][:, int(eye == "right")])
     for name, field, flag in (
@@ -162,15 +201,20 @@ def _samples(batch: dict[str, Any], blocks: list[Block]) -> Columns:
     return columns
 
 
-def _rounded(values: Any) -> Any:
-    """The file holds tenths, which the library's single precision blurs."""
+def _rounded(values: ArrayLike) -> NDArray[np.float64]:
+    """Round to hundredths, since the library's single precision blurs the file's tenths."""
     return np.round(np.asarray(values, dtype=float), 2)
 
 
-def _event(kind: str, values: dict[str, Any], interval_ms: float) -> Event:
+def _event(kind: str, values: dict[str, Any], interval_ms: float) -> TrackerEvent:
+    """Translate the library's fields: g is gaze, and st, en and av are start, end and average.
+
+    A saccade's amplitude is its move in pixels over the mean of the pixels per degree at its start
+    (supd) and its end (eupd), as the vendor's converter computes it.
+    """
     start_ms, end_ms = values["sttime"], values["entime"]
     eye = "right" if values["eye"] else "left"
-    event = Event(kind, eye, start_ms, end_ms, end_ms - start_ms + interval_ms)
+    event = TrackerEvent(kind, eye, start_ms, end_ms, end_ms - start_ms + interval_ms)
     value = {name: round(number, 2) for name, number in values.items()}
     if kind == "fixation":
         return event._replace(x_px=value["gavx"], y_px=value["gavy"], pupil=value["ava"])
@@ -191,10 +235,14 @@ def _event(kind: str, values: dict[str, Any], interval_ms: float) -> Event:
     )
 
 
-def _button_changes(time_ms: float, word: int) -> list[Input]:
-    """The high byte says which buttons changed, and the low byte which are down."""
-    changed = (bit for bit in range(8) if word >> 8 + bit & 1)
-    return [Input(time_ms, f"button {bit + 1}", word >> bit & 1) for bit in changed]
+def _button_changes(time_ms: float, word: int) -> list[InputChange]:
+    """Unpack a word whose high byte says which buttons changed, and its low byte which are down."""
+    changed, down = divmod(word, 256)
+    return [
+        InputChange(time_ms, f"button {bit + 1}", (down >> bit) & 1)
+        for bit in range(8)
+        if (changed >> bit) & 1
+    ]
 
 
 def _measure_resolution(contents: Contents) -> None:

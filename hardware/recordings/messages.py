@@ -1,4 +1,12 @@
-"""Messages, and the calibration results that the tracker writes as messages."""
+"""Make tables of a recording's messages, and of the calibration results among them.
+
+The tracker writes each result as a message, such as these:
+
+    !CAL VALIDATION HV9 L LEFT GOOD ERROR 0.27 avg. 0.83 max OFFSET 0.11 deg. 3.7,2.4 pix.
+    VALIDATE L POINT 0 LEFT at 640,512 OFFSET 0.19 deg. 7.2,1.0 pix.
+
+The named groups of the patterns below become the columns of the tables.
+"""
 
 import re
 
@@ -26,28 +34,34 @@ CALIBRATION = re.compile(
 VALIDATION_POINT = re.compile(
     rf"VALIDATE\s+[LR]+\s+\d*POINT\s+(?P<point>\d+)\s+{EYE}\s+{TARGET}\s+{OFFSET}"
 )
+# These groups hold words. All others hold numbers.
 WORD_GROUPS = ("kind", "pattern", "tracked", "eye", "result")
 
 
 def text_of(raw: bytes, encoding: str = "utf-8") -> str:
-    """A message is whatever bytes the task sent, so a wrong one must not cost the whole file."""
+    """Decode text. A wrong byte becomes UNDECODED, so that it cannot cost the whole file."""
     return raw.decode(encoding, "replace")
 
 
 def message_table(messages: list[tuple[float, str]]) -> pd.DataFrame:
-    """Each message as stamped, and as meant once its time offset is applied."""
+    """Return a row for each message, from its time and its text.
+
+    `time_ms` and `text` are as the file has them. A task can date a message back by starting it
+    with a number of ms, and `event_ms` and `event_text` are the message with that applied.
+    """
     rows = []
     for time_ms, raw_text in messages:
         text = "\n".join(line.rstrip() for line in raw_text.strip().split("\n") if line.strip())
-        prefix = OFFSET_PREFIX.match(text)
-        meant = (time_ms - int(prefix[1]), text[prefix.end() :]) if prefix else (time_ms, text)
-        rows.append((time_ms, text, *meant))
+        event_ms, event_text = time_ms, text
+        if prefix := OFFSET_PREFIX.match(text):
+            event_ms, event_text = time_ms - int(prefix[1]), text[prefix.end() :]
+        rows.append((time_ms, text, event_ms, event_text))
     types = {"time_ms": float, "text": str, "event_ms": float, "event_text": str}
     return pd.DataFrame(rows, columns=list(types)).astype(types)
 
 
 def calibration_table(messages: pd.DataFrame) -> pd.DataFrame:
-    """Every calibration, validation and drift check, with the errors as the tracker gave them."""
+    """Return every calibration, validation and drift check, with the tracker's own errors."""
     table = _matches(messages, CALIBRATION)
     table["kind"] = table["kind"].replace("driftcorrect", "drift check")
     table["pattern"] = table["pattern"].str.upper()
@@ -56,10 +70,12 @@ def calibration_table(messages: pd.DataFrame) -> pd.DataFrame:
 
 
 def validation_point_table(messages: pd.DataFrame) -> pd.DataFrame:
+    """Return a row for each target of each validation, with how far gaze fell from it."""
     return _matches(messages, VALIDATION_POINT).astype({"point": int})
 
 
 def _matches(messages: pd.DataFrame, pattern: re.Pattern[str]) -> pd.DataFrame:
+    """Return a row for each message that matches, with the pattern's groups in lower case."""
     rows = [
         (time_ms, *(group and group.lower() for group in match.groups()))
         for time_ms, text in zip(messages["time_ms"], messages["text"].tolist(), strict=True)

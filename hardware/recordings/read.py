@@ -1,4 +1,9 @@
-"""Open any EyeLink recording. Its content, not its name, says what it is."""
+"""Open any EyeLink recording, and hand it to the reader for its kind.
+
+The file's content, not its name, says whether it is the tracker's binary EDF or the ASC text that
+is converted from it, and whether it is gzipped. The messages of the errors raised here and in the
+readers complete the sentence "Cannot read FILE: ...".
+"""
 
 import codecs
 import gzip
@@ -8,20 +13,26 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from gazebias.hardware.recordings.asc import looks_like_asc, read_asc
 from gazebias.hardware.recordings.edf import SIGNATURE, read_edf
 from gazebias.hardware.recordings.recording import Recording, recording_of
 from gazebias.sessions.errors import GazebiasError
 
-# Over three hours of both eyes at 2000 Hz as text. Places in a file must fit in 31 bits.
+# This is over three hours of both eyes at 2000 Hz as text. Places in a file must fit in 31 bits.
 MAX_BYTES = 2_000_000_000
-# An hour of one eye at 1000 Hz. More than this is unzipped to disk, once its size is known.
+# This is an hour of one eye at 1000 Hz. More is unzipped to disk, once its size is known.
 MAX_UNZIPPED_IN_MEMORY = 150_000_000
 OPENING_BYTES = 1 << 16
 PIECE_BYTES = 1 << 20
 GZIP_SIGNATURE = b"\x1f\x8b"
+
+
+class _OpenFile(NamedTuple):
+    content: BinaryIO
+    """The unzipped bytes."""
+    notes: list[str]
 
 
 def read_recording(path: Path | str, encoding: str = "utf-8") -> Recording:
@@ -47,6 +58,7 @@ def read_recording(path: Path | str, encoding: str = "utf-8") -> Recording:
 
 
 def _check_encoding(encoding: str) -> None:
+    """Refuse an encoding that is unknown, or in which the file's keywords are not plain ASCII."""
     try:
         is_usable = b"MSG 1".decode(encoding, "replace") == "MSG 1"
     except (LookupError, ValueError):
@@ -57,23 +69,30 @@ def _check_encoding(encoding: str) -> None:
         )
 
 
-def _open(path: Path) -> tuple[BinaryIO, list[str]]:
+def _open(path: Path) -> _OpenFile:
     if path.is_dir():
         raise GazebiasError("it is a folder. Name one .asc, .asc.gz or .edf file.")
     _check_size(path.stat().st_size)
     with path.open("rb") as file:
         is_zipped = file.read(len(GZIP_SIGNATURE)) == GZIP_SIGNATURE
-    return _unzip(path) if is_zipped else (path.open("rb", buffering=OPENING_BYTES), [])
+    if is_zipped:
+        return _unzip(path)
+    return _OpenFile(path.open("rb", buffering=OPENING_BYTES), notes=[])
 
 
-def _unzip(path: Path) -> tuple[BinaryIO, list[str]]:
-    """The stated size cannot be trusted, so a large file is measured before it is kept."""
+def _unzip(path: Path) -> _OpenFile:
+    """Unzip into memory, or a large file into a temporary one.
+
+    The size that a gzip file states cannot be trusted. So a first pass measures it, and keeps it
+    only while it is small. A large one is then unzipped again, to disk.
+    """
     content: BinaryIO = io.BytesIO()
     size, notes = 0, []
     try:
         for piece in _unzipped_pieces(path):
             if size <= MAX_UNZIPPED_IN_MEMORY:
                 content.write(piece)
+            # As soon as enough is there, a file that is no recording is refused.
             if size < OPENING_BYTES <= size + len(piece):
                 content.seek(0)
                 _check_opening(content.read()[:OPENING_BYTES])
@@ -86,7 +105,7 @@ def _unzip(path: Path) -> tuple[BinaryIO, list[str]]:
         with suppress(EOFError):
             content.writelines(_unzipped_pieces(path))
     content.seek(0)
-    return content, notes
+    return _OpenFile(content, notes)
 
 
 def _unzipped_pieces(path: Path) -> Iterator[bytes]:

@@ -1,4 +1,8 @@
-"""What an EyeLink file holds, in one form for ASC and EDF. docs/gaze.md describes the tables."""
+"""Turn what a reader gathered from an EyeLink's file into tables, the same for ASC and EDF.
+
+This is also where the tracker's marks for missing values become NaN. docs/gaze.md describes the
+tables for users.
+"""
 
 import math
 from dataclasses import dataclass, fields
@@ -8,7 +12,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gazebias.hardware.recordings.clock import mend_clock
-from gazebias.hardware.recordings.contents import Block, Contents, Event, Input
+from gazebias.hardware.recordings.contents import (
+    Contents,
+    InputChange,
+    RecordingBlock,
+    TrackerEvent,
+)
 from gazebias.hardware.recordings.messages import (
     UNDECODED,
     calibration_table,
@@ -25,17 +34,26 @@ MISSING_MAGNITUDE = 32768
 
 @dataclass(frozen=True)
 class Recording:
-    """Times are the tracker's, with their gaps, plus each block's `clock_shift_ms`."""
+    """An EyeLink file as tables.
+
+    Times are the tracker's milliseconds, with their gaps. If its clock ran back, later times have
+    had their block's `clock_shift_ms` added.
+    """
 
     header: str
     blocks: pd.DataFrame
+    """A row for each stretch of recording, from START to END."""
     samples: pd.DataFrame
+    """`time_ms`, `block`, and columns such as `left_x`, `left_y` and `left_pupil` for each eye."""
     events: pd.DataFrame
+    """The fixations, saccades and blinks that the tracker found."""
     messages: pd.DataFrame
     inputs: pd.DataFrame
+    """The changes of the tracker's input port and buttons."""
     calibrations: pd.DataFrame
     validation_points: pd.DataFrame
     notes: tuple[str, ...]
+    """What was odd about the file, and what was left out."""
     encoding: str
 
     @property
@@ -44,7 +62,7 @@ class Recording:
         return [eye for eye in EYES if f"{eye}_x" in self.samples]
 
     def counts(self) -> dict[str, int]:
-        """Events are counted for both eyes together."""
+        """Count the samples, messages and events. Events are counted for both eyes together."""
         events = {
             f"{kind}s": int((self.events["kind"] == kind).sum())
             for kind in ("fixation", "saccade", "blink")
@@ -53,7 +71,7 @@ class Recording:
 
 
 def recording_of(contents: Contents, encoding: str) -> Recording:
-    """The tables of what a reader gathered. Text is decoded here."""
+    """Make the tables, decoding the header and the messages with `encoding`."""
     mend_clock(contents)
     for eye in EYES:
         if f"{eye}_x" in contents.samples:
@@ -68,7 +86,9 @@ def recording_of(contents: Contents, encoding: str) -> Recording:
         samples=samples,
         events=events,
         messages=messages,
-        inputs=pd.DataFrame(contents.inputs, columns=Input._fields).astype(Input.__annotations__),
+        inputs=pd.DataFrame(contents.inputs, columns=InputChange._fields).astype(
+            InputChange.__annotations__
+        ),
         calibrations=calibration_table(messages),
         validation_points=validation_point_table(messages),
         notes=(*contents.notes, *_block_notes(blocks), *_encoding_notes(messages, encoding)),
@@ -89,6 +109,7 @@ def _encoding_notes(messages: pd.DataFrame, encoding: str) -> list[str]:
 def _blank_invalid_gaze(
     x: NDArray[np.float64], y: NDArray[np.float64], pupil: NDArray[np.float64]
 ) -> None:
+    """Set one eye's position to NaN, in place, where it is marked missing or there is no pupil."""
     # Comparisons need an eighth of the memory that abs() would.
     limit = MISSING_MAGNITUDE
     invalid = ~((-limit < x) & (x < limit) & (-limit < y) & (y < limit))
@@ -99,8 +120,8 @@ def _blank_invalid_gaze(
     x[invalid] = y[invalid] = pupil[no_pupil] = np.nan
 
 
-def _event_table(events: list[Event]) -> pd.DataFrame:
-    table = pd.DataFrame(events, columns=Event._fields).astype(Event.__annotations__)
+def _event_table(events: list[TrackerEvent]) -> pd.DataFrame:
+    table = pd.DataFrame(events, columns=TrackerEvent._fields).astype(TrackerEvent.__annotations__)
     positions = table.filter(like="_px")
     table[positions.columns] = positions.where(positions.abs() < MISSING_MAGNITUDE)
     # The tracker gives a saccade that starts or ends in a blink an amplitude in the millions.
@@ -108,8 +129,10 @@ def _event_table(events: list[Event]) -> pd.DataFrame:
     return table
 
 
-def _block_table(blocks: list[Block], samples: pd.DataFrame, events: pd.DataFrame) -> pd.DataFrame:
-    """A block that lacks its START or END is bounded by the data in it."""
+def _block_table(
+    blocks: list[RecordingBlock], samples: pd.DataFrame, events: pd.DataFrame
+) -> pd.DataFrame:
+    """Return a row for each block. One that lacks its START or END is bounded by its data."""
     times_ms = samples["time_ms"].to_numpy()
     bounds = np.searchsorted(samples["block"], np.arange(1, len(blocks) + 2, dtype=np.int32))
     next_starts_ms = [block.start_ms for block in blocks[1:]] + [math.inf]
@@ -123,10 +146,13 @@ def _block_table(blocks: list[Block], samples: pd.DataFrame, events: pd.DataFram
         elif math.isnan(block.end_ms):
             inside = events["start_ms"].between(block.start_ms, next_ms, inclusive="left")
             block.end_ms = np.fmax(block.start_ms, events["end_ms"][inside].max())
-    table = pd.DataFrame(map(vars, blocks), columns=[column.name for column in fields(Block)])
-    table = table.astype({column.name: column.type for column in fields(Block)})
+    table = pd.DataFrame(
+        map(vars, blocks), columns=[column.name for column in fields(RecordingBlock)]
+    )
+    table = table.astype({column.name: column.type for column in fields(RecordingBlock)})
     table.insert(0, "block", np.arange(1, len(table) + 1))
     table["samples"] = np.diff(bounds)
+    # This moves the column to the end.
     table["clock_shift_ms"] = table.pop("clock_shift_ms")
     return table.drop(columns="events_before")
 
@@ -136,11 +162,13 @@ def _block_notes(blocks: pd.DataFrame) -> list[str]:
     unfinished = blocks[blocks["has_start"] & ~blocks["has_end"]]
     if len(unfinished):
         last = unfinished.iloc[-1]
-        notes.append(
+        note = (
             f"Recording block {last['block']} has no END, so it was cut off or never stopped: "
             f"its data end at tracker time {last['end_ms']:.12g} ms."
-            + (f" Earlier blocks without an END: {len(unfinished) - 1}." * (len(unfinished) > 1))
         )
+        if len(unfinished) > 1:
+            note += f" Earlier blocks without an END: {len(unfinished) - 1}."
+        notes.append(note)
     if blocks["samples"][~blocks["has_start"]].any():
         notes.append(
             "Some samples follow no START, so a pause in recording there looks like missing "
