@@ -10,9 +10,17 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from gazebias.analysis.gaze.sampling import Flags, Floats, Period
-from gazebias.stimuli.geometry import Rectangle
 
 Shape = Literal["rectangle", "ellipse", "freehand"]
+
+
+class Bounds(NamedTuple):
+    """The edges of the smallest upright rectangle around an area."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
 
 
 class AreaName(NamedTuple):
@@ -44,9 +52,9 @@ class Area:
         return AreaName(self.number, self.label)
 
     @property
-    def bounds_px(self) -> Rectangle:
+    def bounds_px(self) -> Bounds:
         x_px, y_px = zip(*self.points_px, strict=True)
-        return Rectangle(min(x_px), min(y_px), max(x_px), max(y_px))
+        return Bounds(min(x_px), min(y_px), max(x_px), max(y_px))
 
 
 class TimedArea(NamedTuple):
@@ -65,9 +73,9 @@ class TimedArea(NamedTuple):
         return Period(self.start_ms, self.end_ms)
 
 
-def in_rectangle(x: Floats, y: Floats, rectangle: Rectangle) -> Flags:
-    """Say for each position whether it lies in the rectangle, edges included."""
-    left, top, right, bottom = rectangle
+def in_rectangle(x: Floats, y: Floats, edges: Sequence[float]) -> Flags:
+    """Say for each position whether it lies within the left, top, right and bottom edges."""
+    left, top, right, bottom = edges
     return (left <= x) & (x <= right) & (top <= y) & (y <= bottom)
 
 
@@ -75,7 +83,7 @@ def inside(areas: Sequence[Area], x_px: Floats, y_px: Floats) -> Flags:
     """Say which positions lie in which areas, as an array of (areas, positions)."""
     bounds_px = np.reshape([area.bounds_px for area in areas], (-1, 4))
     # Each edge becomes a column with a row for each area, so that all areas are tested at once.
-    edges = Rectangle(*bounds_px.T[:, :, np.newaxis])
+    edges = Bounds(*bounds_px.T[:, :, np.newaxis])
     is_inside = in_rectangle(x_px, y_px, edges)
     # That settles the rectangles. Other shapes need a closer look, if anything is in their bounds.
     for row in np.flatnonzero(is_inside.any(axis=1)).tolist():
