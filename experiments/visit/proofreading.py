@@ -19,7 +19,7 @@ from gazebias.experiments.visit.planning import VisitRequest
 from gazebias.sessions.design.promises import require_true_promises
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.settings.files import load_settings
-from gazebias.sessions.settings.instructions import Instructions
+from gazebias.sessions.settings.instructions import KEY_SIGNS, Instructions
 from gazebias.sessions.settings.pages import NAME_IN_BRACES, is_reworded, texts_in
 from gazebias.sessions.storage.records import SessionInfo
 from gazebias.stimuli.geometry import Rectangle, Screen
@@ -30,6 +30,8 @@ if TYPE_CHECKING:
 
 QUOTED_CHARACTERS = 40
 MAX_CHARACTERS_NAMED = 6
+# A first page that has none of these words is taken to be in another language.
+COMMON_ENGLISH = re.compile(r"\b(the|you|your|and|this)\b", re.IGNORECASE)
 
 
 def proofread_new_session(request: VisitRequest, info: SessionInfo, tell: Tell) -> None:
@@ -69,8 +71,14 @@ def proofread_pages(info: SessionInfo, tell: Tell) -> list[str]:
             f"The font {instructions.font} is not installed, so pages are set in "
             f"{typesetter.font_in_use}. Install it, or correct instructions.font."
         )
-    if instructions.is_translated and (english := _left_in_english(info, texts)):
+    is_in_other_language = instructions.is_translated or not COMMON_ENGLISH.search(texts[0].words)
+    if is_in_other_language and (english := _left_in_english(info, texts)):
         tell(f"The participant will read these texts in English: {', '.join(english)}.")
+    if any(KEY_SIGNS["space"] in text.words for text in texts):
+        tell(
+            f"Pages show the space bar as {KEY_SIGNS['space']}. Tell the participant so, or give "
+            "its name in your language as instructions.key_names.space."
+        )
     screen = Screen.of(info.rig.screen)
     misfits = (misfit for page in pages for misfit in _misfits(typesetter, page, screen))
     return list(dict.fromkeys(misfits))
