@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from gazebias.analysis.modelling.language.model import Model
+    from gazebias.analysis.planning.question import TaskPower
+    from gazebias.analysis.planning.recovery import TaskRecovery
     from gazebias.analysis.report.blocks import Section
 
 
@@ -43,3 +45,6 @@ class AnalysedTask(NamedTuple):
     section: Callable[[TaskData], "Section"]
     # How the report's trial viewer shows its trials.
     trial_view: TrialView
+    # These load what is the task's own in `gazebias power` and in `gazebias recover`.
+    power: Callable[[], "TaskPower"]
+    recovery: Callable[[], "TaskRecovery"]

@@ -6,6 +6,7 @@ import sys
 import typer
 
 from gazebias.cli import (
+    agents,
     analyze,
     corrections,
     export,
@@ -35,7 +36,7 @@ for command in (
     run.run,
     study.simulate,
     analyze.analyze,
-    simulations.agents,
+    agents.agents,
     observer.observer,
     simulations.recover,
     simulations.power,

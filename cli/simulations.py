@@ -1,8 +1,9 @@
-"""gazebias agents, recover and power"""
+"""The commands `gazebias recover` and `gazebias power`, for either task.
 
-from importlib import import_module
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+They only read their options. The work is done in analysis/planning/.
+"""
+
+from typing import TYPE_CHECKING, Annotated, get_args
 
 import typer
 
@@ -27,13 +28,13 @@ from gazebias.sessions.progress import Progress
 
 if TYPE_CHECKING:
     from gazebias.analysis.report.blocks import Section
-    from gazebias.sessions.settings.study import Study
 
 MAX_PARTICIPANTS = 1000
 MAX_TRIALS = 5000
-PACKAGES = {"bandit": "bandit.planning", "saccade": "saccade.planning"}
 
-Task = Annotated[TaskName, typer.Argument(metavar="TASK", help="bandit or saccade.")]
+Task = Annotated[
+    TaskName, typer.Argument(metavar="TASK", help=f"{' or '.join(get_args(TaskName))}.")
+]
 Replicates = Annotated[
     int | None,
     typer.Option(min=1, max=10_000, metavar="N", help="Simulated studies in each condition."),
@@ -47,40 +48,6 @@ Cluster = Annotated[
 ]
 
 
-def agents(
-    out: Out,
-    fitted: Annotated[
-        Path | None,
-        typer.Option(metavar="DIR", help="Use this analysis's learning rates, not the paper's."),
-    ] = None,
-    experiments: Annotated[
-        int, typer.Option(min=100, max=10_000_000, metavar="N", help="Experiments in each cell.")
-    ] = 100_000,
-    workers: Workers = None,
-    study: StudyFolder = HERE,
-    seed: Seed = None,
-    overrides: Overrides = None,
-) -> None:
-    """Simulate what biased and unbiased learners earn in the bandit task."""
-    settings, _ = settings_or_defaults(study, overrides, seed)
-    if fitted and out.resolve() == (fitted if fitted.is_dir() else fitted.parent).resolve():
-        raise GazebiasError(
-            f"{out} holds the analysis, whose report would be replaced. Give --out another folder."
-        )
-
-    def simulate(progress: Progress) -> "Section":
-        from gazebias.analysis.bandit.agents.section import agents_section
-        from gazebias.analysis.bandit.agents.strategies import PAPER, fitted_population
-
-        population = fitted_population(fitted) if fitted else PAPER
-        task = settings.bandit
-        return agents_section(
-            population, task, settings.seed, experiments, workers=workers, progress=progress
-        )
-
-    report_on(simulate, "agents", out, "Agents in the bandit task")
-
-
 def recover(
     task: Task,
     out: Out,
@@ -91,7 +58,7 @@ def recover(
     replicates: Replicates = None,
     models: Annotated[
         str | None,
-        typer.Option(metavar="m1,m5", help="Bandit models to tell apart. Default: m1,m5,m6,m1p."),
+        typer.Option(metavar="m1,m5", help="Learning models to tell apart. Default: m1,m5,m6,m1p."),
     ] = None,
     model_files: ModelFiles = None,
     workers: Workers = None,
@@ -104,14 +71,26 @@ def recover(
     if models is not None:
         require_models(task, "--models")
     settings, _ = settings_or_defaults(study, overrides, seed)
-    names = model_names(models)
-    options: dict[str, Any] = {
-        "participants": participants,
-        "replicates": replicates,
-        "models": names,
-    }
-    options["own"] = own_models(model_files, task)
-    _run_study("recovery", task, settings, out, cluster, workers=workers, **options)
+    users_models = own_models(model_files, task)
+
+    def simulate(progress: Progress) -> "Section":
+        from gazebias.analysis.planning.jobs import on_cluster
+        from gazebias.analysis.planning.recovery import recovery_section
+
+        with on_cluster(cluster):
+            return recovery_section(
+                task,
+                settings,
+                out,
+                participants=participants,
+                replicates=replicates,
+                models=model_names(models) or (),
+                own_models=users_models,
+                workers=workers,
+                progress=progress,
+            )
+
+    report_on(simulate, f"{task}-recovery", out, "Recovery study")
 
 
 def power(
@@ -146,56 +125,64 @@ def power(
     overrides: Overrides = None,
 ) -> None:
     """Estimate power against participants and trials. Run it again to continue."""
-    own = own_models(model_files, task)
-    settings, _ = settings_or_defaults(
-        study, [*following(task, model, own), *(overrides or ())], seed
-    )
-    options = {
-        "sizes": participants and _counts("--participants", participants, MAX_PARTICIPANTS),
-        "trials": trials and _counts("--trials", trials, MAX_TRIALS),
-        "by": by,
-        "effect": effect and _effect(effect),
-        "replicates": replicates,
-        "own": own,
-    }
-    _run_study("power", task, settings, out, cluster, workers=workers, **options)
-
-
-def _run_study(
-    kind: str, task: str, study: "Study", out: Path, cluster: str | None, **options: Any
-) -> None:
-    """Only the task that was asked for is imported. An option that is empty keeps its default."""
+    users_models = own_models(model_files, task)
+    changes = [*following(task, model, users_models), *(overrides or ())]
+    settings, _ = settings_or_defaults(study, changes, seed)
+    sizes = _counts("--participants", participants, MAX_PARTICIPANTS)
+    lengths = _counts("--trials", trials, MAX_TRIALS)
+    biases = _effect(effect)
 
     def simulate(progress: Progress) -> "Section":
-        from gazebias.analysis.replicates import on_cluster
+        from gazebias.analysis.planning.jobs import on_cluster
+        from gazebias.analysis.planning.power import power_section
 
-        module = import_module(f"gazebias.analysis.{PACKAGES[task]}.{kind}")
-        chosen = {name: value for name, value in options.items() if value}
         with on_cluster(cluster):
-            return getattr(module, f"{kind}_section")(study, out, **chosen, progress=progress)
+            return power_section(
+                task,
+                settings,
+                out,
+                participants=sizes,
+                trials=lengths,
+                by=by or None,
+                effect=biases,
+                replicates=replicates,
+                own_models=users_models,
+                workers=workers,
+                progress=progress,
+            )
 
-    report_on(simulate, f"{task}-{kind}", out, f"{kind.capitalize()} study")
+    report_on(simulate, f"{task}-power", out, "Power study")
 
 
-def _counts(option: str, text: str, most: int) -> list[int]:
+def _counts(option: str, text: str | None, most: int) -> list[int]:
+    """Read a list such as "10,20,30". An option that was left out gives an empty one."""
+    if not text:
+        return []
     parts = [part.strip() for part in text.split(",")]
     if not all(part.isdecimal() and 1 <= int(part) <= most for part in parts):
         raise GazebiasError(
             f"{option} {text!r} is not a list of numbers from 1 to {most}. Write it like 10,20,30."
         )
-    return sorted(set(map(int, parts)))
+    return [int(part) for part in parts]
 
 
-def _effect(text: str) -> dict[str, float]:
-    pairs = (part.rpartition("=") for part in text.split(","))
+def _effect(text: str | None) -> dict[str, float]:
+    """Read --effect, such as "control=0.10,patient=0.05". A plain number is the mean."""
+    if not text:
+        return {}
     mistake = GazebiasError(
         f"--effect {text!r}: write one number, or one for each level, like "
         "control=0.10,patient=0.05."
     )
-    try:
-        effect = {level.strip() or "mean": float(bias) for level, _, bias in pairs}
-    except ValueError:
-        raise mistake from None
-    if len(effect) != text.count(",") + 1 or not all(abs(bias) <= 1 for bias in effect.values()):
-        raise mistake
+    effect: dict[str, float] = {}
+    for part in text.split(","):
+        name, _, number = part.rpartition("=")
+        level = name.strip() or "mean"
+        try:
+            bias = float(number)
+        except ValueError:
+            raise mistake from None
+        if level in effect or not -1 <= bias <= 1:
+            raise mistake
+        effect[level] = bias
     return effect

@@ -10,6 +10,8 @@ from gazebias.analysis.bandit.trial_view import BANDIT_VIEW
 from gazebias.analysis.task_entry import AnalysedTask, TaskData
 
 if TYPE_CHECKING:
+    from gazebias.analysis.planning.question import TaskPower
+    from gazebias.analysis.planning.recovery import TaskRecovery
     from gazebias.analysis.report.blocks import Section
 
 
@@ -27,8 +29,22 @@ def _section(data: TaskData) -> "Section":
     )
 
 
+def _power() -> "TaskPower":
+    from gazebias.analysis.bandit.planning.power import BANDIT_POWER
+
+    return BANDIT_POWER
+
+
+def _recovery() -> "TaskRecovery":
+    from gazebias.analysis.bandit.planning.recovery import BANDIT_RECOVERY
+
+    return BANDIT_RECOVERY
+
+
 BANDIT_TASK = AnalysedTask(
     measures=BANDIT_MEASURES,
     section=_section,
     trial_view=BANDIT_VIEW,
+    power=_power,
+    recovery=_recovery,
 )

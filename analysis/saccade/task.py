@@ -10,6 +10,8 @@ from gazebias.analysis.saccade.trial_view import SACCADE_VIEW
 from gazebias.analysis.task_entry import AnalysedTask, TaskData
 
 if TYPE_CHECKING:
+    from gazebias.analysis.planning.question import TaskPower
+    from gazebias.analysis.planning.recovery import TaskRecovery
     from gazebias.analysis.report.blocks import Section
 
 
@@ -20,8 +22,22 @@ def _section(data: TaskData) -> "Section":
     return saccade_section(data.trials, settings, by=data.by, progress=data.progress)
 
 
+def _power() -> "TaskPower":
+    from gazebias.analysis.saccade.planning.power import SACCADE_POWER
+
+    return SACCADE_POWER
+
+
+def _recovery() -> "TaskRecovery":
+    from gazebias.analysis.saccade.planning.recovery import SACCADE_RECOVERY
+
+    return SACCADE_RECOVERY
+
+
 SACCADE_TASK = AnalysedTask(
     measures=SACCADE_MEASURES,
     section=_section,
     trial_view=SACCADE_VIEW,
+    power=_power,
+    recovery=_recovery,
 )

@@ -8,7 +8,7 @@ from distributed import LocalCluster
 from typer.testing import CliRunner
 
 from gazebias.analysis.study.analyze import analyze
-from gazebias.cli import simulations
+from gazebias.cli import agents, simulations
 from gazebias.sessions.errors import GazebiasError
 
 SMALL = "--set bandit.main_trials=24 --set analysis.bandit.min_ess=100 --workers 1"
@@ -18,7 +18,7 @@ SMALL = "--set bandit.main_trials=24 --set analysis.bandit.min_ess=100 --workers
 def run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     app = typer.Typer()
-    for command in (simulations.agents, simulations.recover, simulations.power):
+    for command in (agents.agents, simulations.recover, simulations.power):
         app.command()(command)
 
     def invoke(line):

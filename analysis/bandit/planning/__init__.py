@@ -1,1 +1,1 @@
-"""Simulated studies that show what a design can recover and detect."""
+"""What is the bandit's own in a power or recovery study. The drivers are in analysis/planning/."""

@@ -1,8 +1,13 @@
-"""A synthetic cohort's true bias in learning rates, and the cohort that has a wanted one."""
+"""Translate between a synthetic cohort's parameters and its true bias in learning rates.
+
+Users state a bias as a difference of learning rates (--effect 0.05), but the simulated people are
+described by a model's parameters, in logits. `with_bias` finds the parameters that give a stated
+bias, and `aims_of` works out the bias that given parameters imply. A "shift" is what is added to
+the parameters' means, and `plans` is a sample of the trials that the study's design would deal.
+"""
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,146 +17,150 @@ from gazebias.analysis.bandit.models.wide import USUAL_DWELL
 from gazebias.analysis.bandit.simulation.population import Population
 from gazebias.analysis.bandit.verdict.measures import rates_of
 from gazebias.analysis.modelling.language.tracing import fact
+from gazebias.analysis.planning.question import (
+    TRUTH_DECIMALS,
+    Aim,
+    Question,
+    difference_aim,
+    slope_aim,
+)
 from gazebias.sessions.bandit.analysis_settings import PER_SD
 from gazebias.sessions.errors import GazebiasError
 
-# In the paper's coding, this raises both confirmatory logits and lowers the other two alike.
+# In the paper's 0/1 coding, this shift raises both confirmatory logits by 0.25 and lowers the
+# other two by as much. Any bias is reached by a multiple of it, sought up to WIDEST_MULTIPLE.
 TOWARDS_CONFIRMATION = {"intercept": 0.25, "rewarded": -0.5, "chosen": -0.5, "interaction": 1.0}
-WIDEST_LOGITS = 20
+WIDEST_MULTIPLE = 20
+# Only the task's settings can make these columns vary. Any other can be dealt out to people.
+SET_BY_TASK = ("condition", "visit", "forced", "block")
+
 Shift = Mapping[str, float]
 
 
-class Aim(NamedTuple):
-    """Something that a study should find, with its true size as a number and in words."""
-
-    name: str
-    truth: float
-    size: str
-
-
-# By their keys in results.json.
-Aims = dict[str, Aim]
-
-
 def true_bias(population: Population, shift: Shift, *, sees_unchosen: bool = True) -> float:
-    """Of the typical person, at a usual dwell. A model without an interaction has none."""
+    """Give the typical person's confirmatory minus disconfirmatory rate, at a usual dwell.
+
+    A model without the paper's interaction has no bias.
+    """
     if not _has_interaction(population):
         return 0.0
-    means = {n: np.array(mean + shift.get(n, 0)) for n, mean in population.means.items()}
+    means = {name: np.array(mean + shift.get(name, 0)) for name, mean in population.means.items()}
     occasion = {fact("left_dwell"): np.array([USUAL_DWELL])}
     return float(rates_of(population.model, means, occasion, sees_unchosen=sees_unchosen).bias)
 
 
-def aims_of(population: Population, plans: pd.DataFrame, by: str | None) -> Aims:
-    """The bias over all levels, the effect of looking and, with `by`, the contrast."""
-    shifts = population.cohort.shifts.get(by or "", {})
-    levels = _levels(plans, by, shifts)
+def aims_of(population: Population, plans: pd.DataFrame, question: Question) -> list[Aim]:
+    """List what a study should find: the bias over all levels, looking and any contrast."""
+    shifts = population.cohort.shifts.get(question.by or "", {})
+    sees_unchosen = _sees_unchosen(plans, question)
     biases = {
         level: true_bias(population, shifts.get(level, {}), sees_unchosen=sees)
-        for level, sees in levels.items()
+        for level, sees in sees_unchosen.items()
     }
-    interactions = [
-        population.means.get("interaction", 0) + shifts.get(level, {}).get("interaction", 0)
-        for level in levels
-    ]
-    # Effects of choice and reward alone also part the rates a little, but are no bias.
-    is_biased = any(interactions) or not any(levels.values())
-    bias = round(float(np.mean([*biases.values()])), 6) * is_biased
+    has_interaction = any(
+        population.means.get("interaction", 0) + shifts.get(level, {}).get("interaction", 0) != 0
+        for level in biases
+    )
+    # Effects of choice and reward alone also part the rates a little, but are no bias. Where only
+    # the chosen outcome ever shows, though, the effect of reward is the bias.
+    bias = 0.0
+    if has_interaction or not any(sees_unchosen.values()):
+        bias = round(float(np.mean(list(biases.values()))), TRUTH_DECIMALS)
     looking = population.means.get("fixation", 0)
-    aims = {
-        "interaction": Aim("bias", bias, f"learning rates that differ by {bias:.3f}"),
-        "fixation": Aim(
-            "effect of looking", looking, f"{looking:g} in logits of the learning rate"
+    aims = [
+        Aim("interaction", "bias", bias, f"learning rates that differ by {bias:z.3f}"),
+        Aim(
+            "fixation", "effect of looking", looking, f"{looking:g} in logits of the learning rate"
         ),
-    }
-    if PER_SD in shifts:
-        above, below = (
-            true_bias(population, {n: sds * x for n, x in shifts[PER_SD].items()})
-            for sds in (1, -1)
+    ]
+    if question.levels:
+        is_within = question.by in plans and (
+            plans.groupby("participant")[question.by].nunique().max() > 1
         )
-        slope = round((above - below) / 2, 6)
-        aims["contrast"] = Aim(
-            f"slope on {by}", slope, f"a bias that changes by {slope:.3f} for each SD"
-        )
-    elif by:
-        first, *_, last = biases
-        size = f"a bias of {biases[first]:.3f} at {first} and {biases[last]:.3f} at {last}"
-        aims["contrast"] = Aim(f"difference by {by}", round(biases[last] - biases[first], 6), size)
+        aims.append(difference_aim(question, biases, "bias", is_within=is_within))
+    elif question.by is not None:
+        sees = _ever_sees_unchosen(plans)
+        sd_down = {name: -size for name, size in shifts[PER_SD].items()}
+        above = true_bias(population, shifts[PER_SD], sees_unchosen=sees)
+        below = true_bias(population, sd_down, sees_unchosen=sees)
+        aims.append(slope_aim(question, (above - below) / 2, "bias"))
     return aims
 
 
-def with_bias(
-    population: Population, plans: pd.DataFrame, by: str | None, effect: Mapping[str, float]
-) -> Population:
-    """`effect` is the bias at each level of `by`, or its "mean" and perhaps its change PER_SD."""
+def with_bias(population: Population, plans: pd.DataFrame, question: Question) -> Population:
+    """Change the population so that it has whatever bias the question states."""
+    if question.mean is None and question.per_sd is None and not question.by_level:
+        return population
     if not _has_interaction(population):
         raise GazebiasError(
             f"--effect sets the paper's interaction, which model {population.model.name} lacks. "
             "Give the effect in its own parameters, under synthetic.bandit.mean and shifts."
         )
-    cohort, is_by_level = population.cohort, not set(effect) <= {"mean", PER_SD}
-    if not by and (is_by_level or PER_SD in effect):
-        raise GazebiasError("Say with --by which column these levels belong to, as in --by group.")
-    if by and is_by_level:
-        levels = _levels(plans, by, effect)
-        if set(levels) != set(effect):
-            raise GazebiasError(f"Give --effect for each level of {by}: {', '.join(levels)}.")
-        shifts = {
-            level: _shift_for(population, effect[level], sees) for level, sees in levels.items()
+    means, shifts = dict(population.cohort.mean), dict(population.cohort.shifts)
+    if question.by and question.by_level:
+        shifts[question.by] = {
+            level: _shift_for(population, question.by_level[level], sees_unchosen=sees)
+            for level, sees in _sees_unchosen(plans, question).items()
         }
-        return replace(
-            population, cohort=cohort.model_copy(update={"shifts": cohort.shifts | {by: shifts}})
-        )
-    sees = _levels(plans, None, {})[""]
-    middle = effect.get("mean", true_bias(population, {}, sees_unchosen=sees))
-    means = {n: population.means[n] + x for n, x in _shift_for(population, middle, sees).items()}
-    cohort = cohort.model_copy(update={"mean": cohort.mean | means})
-    if by and PER_SD in effect:
-        above, below = (_shift_for(population, middle + s * effect[PER_SD], sees) for s in (1, -1))
-        slope = {PER_SD: {name: (above[name] - below[name]) / 2 for name in above}}
-        cohort = cohort.model_copy(update={"shifts": cohort.shifts | {by: slope}})
+    else:
+        sees = _ever_sees_unchosen(plans)
+        mean = question.mean
+        if mean is None:
+            mean = true_bias(population, {}, sees_unchosen=sees)
+        for name, size in _shift_for(population, mean, sees_unchosen=sees).items():
+            means[name] = population.means[name] + size
+        if question.by and question.per_sd is not None:
+            above = _shift_for(population, mean + question.per_sd, sees_unchosen=sees)
+            below = _shift_for(population, mean - question.per_sd, sees_unchosen=sees)
+            shifts[question.by] = {
+                PER_SD: {name: (above[name] - below[name]) / 2 for name in above}
+            }
+    cohort = population.cohort.model_copy(update={"mean": means, "shifts": shifts})
     return replace(population, cohort=cohort)
 
 
 def _has_interaction(population: Population) -> bool:
-    """Whether the model is one of the paper's that have one, or is made from one."""
+    """Say whether the model is one of the paper's that have an interaction, or is made from one."""
     model = population.model
-    rate = model.step.shown.get(("learning_rate", 0))
+    left_rate = model.step.shown.get(("learning_rate", 0))
+    # A rate that depends on what has been learned ("state") has no one true value.
     return (
-        rate is not None
-        and "state" not in rate.kinds
+        left_rate is not None
+        and "state" not in left_rate.kinds
         and set(TOWARDS_CONFIRMATION) <= set(model.parameters)
     )
 
 
-def _levels(plans: pd.DataFrame, by: str | None, named: Mapping[str, object]) -> dict[str, bool]:
-    """Whether the unchosen outcome shows at each level, in sorted order. A score has one level."""
-    shows = plans["feedback"] == "complete"
+def _ever_sees_unchosen(plans: pd.DataFrame) -> bool:
+    return bool((plans["feedback"] == "complete").any())
+
+
+def _sees_unchosen(plans: pd.DataFrame, question: Question) -> dict[str, bool]:
+    """Say whether the unchosen outcome shows at each level. Without levels there is one, ""."""
+    by = question.by
+    if not question.levels:
+        return {"": _ever_sees_unchosen(plans)}
     if by in plans and plans[by].nunique() > 1:
-        return {str(level): bool(sees) for level, sees in shows.groupby(plans[by]).any().items()}
-    if not by or PER_SD in named:
-        return {"": bool(shows.any())}
-    if by in ("condition", "visit", "forced", "block"):
+        return {str(level): _ever_sees_unchosen(rows) for level, rows in plans.groupby(by)}
+    if by in SET_BY_TASK:
         raise GazebiasError(
-            f"{by} does not vary in this study. Set it up in study.yaml, or start from `gazebias "
-            "init --design`."
+            f"{by} does not vary in this study. Set it up in study.yaml, or start a study from one "
+            "of the designs that `gazebias init --help` lists."
         )
-    if len(named) < 2:
-        raise GazebiasError(
-            f"Give the bias at each level of {by}, as in --effect control=0.10,patient=0.05."
-        )
-    return dict.fromkeys(sorted(named), bool(shows.any()))
+    return dict.fromkeys(question.levels, _ever_sees_unchosen(plans))
 
 
-def _shift_for(population: Population, bias: float, sees_unchosen: bool) -> dict[str, float]:
-    def shift(size: float) -> dict[str, float]:
-        return {name: size * share for name, share in TOWARDS_CONFIRMATION.items()}
+def _shift_for(population: Population, bias: float, *, sees_unchosen: bool) -> dict[str, float]:
+    """Find the multiple of TOWARDS_CONFIRMATION that gives the population this bias."""
 
-    def miss(size: float) -> float:
-        return true_bias(population, shift(size), sees_unchosen=sees_unchosen) - bias
+    def shift(multiple: float) -> dict[str, float]:
+        return {name: multiple * size for name, size in TOWARDS_CONFIRMATION.items()}
 
-    if miss(-WIDEST_LOGITS) * miss(WIDEST_LOGITS) > 0:
+    def excess_bias(multiple: float) -> float:
+        return true_bias(population, shift(multiple), sees_unchosen=sees_unchosen) - bias
+
+    if excess_bias(-WIDEST_MULTIPLE) * excess_bias(WIDEST_MULTIPLE) > 0:
         raise GazebiasError(
             f"These learning rates cannot differ by {bias:g}. Give a difference such as 0.1."
         )
-    return shift(brentq(miss, -WIDEST_LOGITS, WIDEST_LOGITS))
+    return shift(brentq(excess_bias, -WIDEST_MULTIPLE, WIDEST_MULTIPLE))

@@ -1,92 +1,78 @@
-"""Parameter recovery and model recovery: simulate each model, then fit them all."""
+"""The bandit's part of a recovery study: each model generates cohorts, and all are fitted to each.
 
+The true model's estimates show how well its parameters are recovered, and the comparison of all
+the fits shows whether the true model is selected. The driver, analysis/planning/recovery.py,
+reaches BANDIT_RECOVERY through the registry of tasks. ELPD, the expected log predictive density of
+left-out choices, is the score by which models are compared.
+"""
+
+import math
 from collections.abc import Mapping, Sequence
-from pathlib import Path
+from functools import partial
 
-import numpy as np
 import pandas as pd
 
-from gazebias.analysis import replicate_blocks as shared
 from gazebias.analysis.bandit.choices import has_gaze
 from gazebias.analysis.bandit.models import find_models
 from gazebias.analysis.bandit.simulation.cohort import simulate_cohort
 from gazebias.analysis.bandit.simulation.population import Population
 from gazebias.analysis.contrasts.factors import columns_to_compare
-from gazebias.analysis.modelling.fitting import Fit, fit_model
+from gazebias.analysis.modelling.fitting.fit import Fit, fit_model
 from gazebias.analysis.modelling.language.model import Model
-from gazebias.analysis.replicates import Result, run_jobs
+from gazebias.analysis.planning.jobs import Result
+from gazebias.analysis.planning.recovery import (
+    Batch,
+    RecoveryPlan,
+    TaskRecovery,
+    confusion_figure,
+    confusion_table,
+    recovery_figure,
+    recovery_table,
+    stacked,
+)
 from gazebias.analysis.report.blocks import Heading, Paragraph, Section, Table
-from gazebias.analysis.report.wording import counted
 from gazebias.sessions.bandit.analysis_settings import BanditCohort
-from gazebias.sessions.progress import Progress, silent
 from gazebias.sessions.seeds import derive_seed, random_stream
 from gazebias.sessions.settings.study import Study
 
 DEFAULT_MODELS = ("m1", "m5", "m6", "m1p")
-PARTICIPANTS = 29
-REPLICATES = 5
-# A trace model with no stickiness is its plain twin, and could not be told from it.
+# With no stickiness, a model with a choice trace is the same as the one without, and no design
+# could tell them apart. So its people get this much, unless the settings give them some.
 STICKINESS_MEAN, STICKINESS_SCALE = 1.5, 0.4
-INTERVAL = {"mean": "fitted", "low": "lower", "high": "upper"}
+# From the columns of a fit's summary to those of `recovery_table`.
+ESTIMATE_COLUMNS = {"term": "parameter", "mean": "fitted", "low": "lower", "high": "upper"}
 
 
-def recovery_section(
-    study: Study,
-    out: Path | None = None,
-    *,
-    participants: int = PARTICIPANTS,
-    replicates: int = REPLICATES,
-    models: Sequence[str | Model] | None = None,
-    own: Sequence[Model] = (),
-    workers: int | None = None,
-    progress: Progress = silent,
-) -> Section:
-    """Without `models`, a user's `own` are set against m1, or else DEFAULT_MODELS are taken."""
-    cohort, settings = study.synthetic.bandit, study.analysis.bandit
-    found = find_models(models or (["m1", *own] if own else DEFAULT_MODELS), settings, own)
-    by_name = {model.name: model for model in found}
-    names = list(by_name)
-    sticky = with_stickiness(cohort)
-    studies = run_jobs(
-        recover_once,
-        [
-            {"true": name, "participants": participants, "replicate": replicate}
-            for replicate in range(1, replicates + 1)
-            for name in names
-        ],
-        {"cohort": sticky, "study": study, "models": by_name},
-        study.seed,
-        out,
-        label="Fitting simulated studies",
-        workers=workers,
-        progress=progress,
-    )
+def plan_recovery(
+    study: Study, names: Sequence[str | Model], own_models: Sequence[Model]
+) -> RecoveryPlan:
+    """Take the named models, or else the user's own beside m1, or else DEFAULT_MODELS."""
+    wanted = names or (["m1", *own_models] if own_models else DEFAULT_MODELS)
+    models = {model.name: model for model in find_models(wanted, study.analysis.bandit, own_models)}
+    cohort = with_stickiness(study.synthetic.bandit)
     method = (
-        f"Each of {', '.join(names)} generated {counted(replicates, 'cohort')} of "
-        f"{counted(participants, 'participant')} with {study.bandit.main_trials} trials each, "
-        "from the means and scales in synthetic.bandit, or else the centres of its priors. Every "
-        "model was then fitted to every cohort, as in an analysis."
+        f"The cases are the models {', '.join(models)}. Each generated its cohorts from the means "
+        "and scales in synthetic.bandit, or else the centres of its priors. Every model was then "
+        "fitted to every cohort, as in an analysis."
     )
-    if sticky != cohort and any("stickiness" in model.parameters for model in found):
+    has_trace = any("stickiness" in model.parameters for model in models.values())
+    if has_trace and cohort != study.synthetic.bandit:
         method += (
-            f" Those settings have no stickiness, so the models with a choice trace were given "
+            " Those settings have no stickiness, so the models with a choice trace were given "
             f"{STICKINESS_MEAN} (SD {STICKINESS_SCALE})."
         )
-    section = Section("Bandit task", [Paragraph(method)])
-    section.results["recovery"] = {"participants": participants, "replicates": replicates}
-    fits = _stacked(studies, "fits")
-    if unsound := int((~fits["reliable"]).sum()):
-        text = f"{unsound} of {len(fits)} fits were unsound or impossible, and are left out below."
-        section.blocks.append(Paragraph(text, is_caution=True))
-    section.results["recovery"]["unsound_fits"] = unsound
-    _add_parameters(section, _stacked(studies, "people"), _stacked(studies, "group"))
-    if len(names) > 1 and fits["reliable"].any():
-        _add_models(section, fits, found)
-    section.blocks.append(Table("recovery_fits", "Every fit", fits, shown=False))
-    return section
+    batch = Batch(
+        "Fitting simulated studies",
+        recover_once,
+        cases=[{"true": name} for name in models],
+        given={"cohort": cohort, "study": study, "models": models},
+        report=partial(_report, models),
+    )
+    return RecoveryPlan([batch], study.bandit.main_trials, method)
 
 
 def with_stickiness(cohort: BanditCohort) -> BanditCohort:
+    """Give a cohort the usual stickiness, unless it has one of its own."""
     if cohort.mean["stickiness"] or cohort.scale["stickiness"]:
         return cohort
     mean, scale = {"stickiness": STICKINESS_MEAN}, {"stickiness": STICKINESS_SCALE}
@@ -102,69 +88,89 @@ def recover_once(
     participants: int,
     replicate: int,  # noqa: ARG001 (it only sets the seed)
 ) -> Result:
-    """One cohort made by the `true` model: that model's estimates, and every model's ELPD."""
+    """Simulate one cohort from the `true` model, and fit every model to it.
+
+    The result has rows under `fits`, with each model's ELPD, and under `people` and `group`, with
+    the true model's estimates beside the truth.
+    """
     settings = study.analysis.bandit
     population = Population.of(cohort, settings, models[true], list(models.values()))
     trials, truth = simulate_cohort(population, study, participants, random_stream(seed, "cohort"))
     by = columns_to_compare(trials, [column for _, column, *_ in population.shifts])
     result: Result = {"fits": [], "people": [], "group": []}
     for name, model in models.items():
-        possible = has_gaze(trials) or not model.needs_gaze
-        fit = fit_model(trials, model, settings, derive_seed(seed, name), by) if possible else None
-        if fit is None or not fit.is_reliable:
-            result["fits"].append({"fitted": name, "reliable": False, "elpd": np.nan})
+        row = {"fitted": name, "reliable": False, "elpd": math.nan}
+        result["fits"].append(row)
+        if model.needs_gaze and not has_gaze(trials):
             continue
-        elpd = fit.elpd if len(models) > 1 else np.nan
-        result["fits"].append({"fitted": name, "reliable": True, "elpd": elpd})
+        fit = fit_model(trials, model, settings, derive_seed(seed, name), by)
+        if not fit.is_reliable:
+            continue
+        row["reliable"] = True
+        # The ELPD takes time, and a lone model has no rival to be compared with.
+        if len(models) > 1:
+            row["elpd"] = fit.elpd
         if name == true:
-            result |= _estimates(fit, truth, population)
+            result |= _estimates_beside_truth(fit, truth, population)
     return result
 
 
-def _estimates(fit: Fit, truth: pd.DataFrame, population: Population) -> Result:
-    """Of the parameters that no shift changes. `power` is for those that one does."""
+def _estimates_beside_truth(fit: Fit, truth: pd.DataFrame, population: Population) -> Result:
+    """Pair each person's and the group's estimates with their true values.
+
+    A parameter that the cohort shifts between levels has no one true value, and is left out.
+    """
     shifted = {name for name, *_ in population.shifts}
-    means = {name: mean for name, mean in population.means.items() if name not in shifted}
-    true_terms = truth.filter(["participant", *means]).melt(
+    true_means = {name: mean for name, mean in population.means.items() if name not in shifted}
+    true_people = truth.filter(["participant", *true_means]).melt(
         "participant", var_name="term", value_name="true"
     )
-    people = true_terms.merge(fit.people[["participant", "term", *INTERVAL]])
-    group = fit.group.loc[list(means), list(INTERVAL)].assign(true=means.values()).reset_index()
+    people = true_people.merge(fit.people[["participant", *ESTIMATE_COLUMNS]])
+    group = fit.group.loc[list(true_means)].reset_index()[list(ESTIMATE_COLUMNS)]
+    group["true"] = true_means.values()
     return {
-        level: rows.rename(columns={"term": "parameter", **INTERVAL}).to_dict("records")
-        for level, rows in (("people", people), ("group", group))
+        "people": people.rename(columns=ESTIMATE_COLUMNS).to_dict("records"),
+        "group": group.rename(columns=ESTIMATE_COLUMNS).to_dict("records"),
     }
 
 
-def _stacked(studies: list[Result], key: str) -> pd.DataFrame:
-    return pd.DataFrame(
-        {"model": study["true"], "replicate": study["replicate"], **row}
-        for study in studies
-        for row in study[key]
-    )
+def _report(models: Mapping[str, Model], cohorts: list[Result]) -> Section:
+    """Report on the results of `recover_once`."""
+    # In these rows `model` is the true model, and `true` a parameter's true value.
+    cohorts = [
+        {
+            "model": cohort["true"],
+            **{key: cohort[key] for key in ("replicate", "fits", "people", "group")},
+        }
+        for cohort in cohorts
+    ]
+    fits = stacked(cohorts, "fits")
+    unsound = int((~fits["reliable"]).sum())
+    part = Section("Recovery", results={"unsound_fits": unsound})
+    if unsound:
+        text = f"{unsound} of {len(fits)} fits were unsound or impossible, and are left out below."
+        part.blocks.append(Paragraph(text, is_caution=True))
+    _add_parameter_recovery(part, stacked(cohorts, "people"), stacked(cohorts, "group"))
+    if len(models) > 1 and unsound < len(fits):
+        _add_model_recovery(part, fits[fits["reliable"]], models)
+    part.blocks.append(Table("recovery_fits", "Every fit", fits, shown=False))
+    return part
 
 
-def _add_parameters(section: Section, people: pd.DataFrame, group: pd.DataFrame) -> None:
+def _add_parameter_recovery(part: Section, people: pd.DataFrame, group: pd.DataFrame) -> None:
+    """Tabulate every model's recovery, and draw that of the one with the most parameters."""
     if people.empty:
-        section.headlines.append("No model fitted its own cohorts soundly. Simulate more trials.")
+        part.headlines.append("No model fitted its own cohorts soundly. Simulate more trials.")
         return
-    tables = {
-        level: pd.concat(
-            {
-                name: shared.recovery_table(rows)
-                for name, rows in pairs.groupby("model", sort=False)
-            },
-            names=["model"],
-        ).reset_index("model")
-        for level, pairs in (("people", people), ("group", group))
-    }
-    tables["group"] = tables["group"].drop(columns="correlation")
+    people_table = _table_by_model(people)
+    # A group mean is the same in every cohort, so there is nothing to correlate.
+    group_table = _table_by_model(group).drop(columns="correlation")
     richest = people.groupby("model", sort=False)["parameter"].nunique().idxmax()
-    shown = people[people["model"] == richest]
-    errors = shown.assign(error=shown["fitted"] - shown["true"]).pivot(
+    drawn = people[people["model"] == richest]
+    errors = drawn.assign(error=drawn["fitted"] - drawn["true"]).pivot(
         index=["replicate", "participant"], columns="parameter", values="error"
     )
-    section.blocks += [
+    part.blocks += [
         Heading("Parameter recovery"),
         Paragraph(
             "Bias and RMS error are in each term's own units. Coverage is the share of 95% "
@@ -172,33 +178,39 @@ def _add_parameters(section: Section, people: pd.DataFrame, group: pd.DataFrame)
             "about is drawn towards the group mean, which flattens its panel; the group mean "
             "itself may still be recovered well."
         ),
-        Table("recovery_group", "Group means, over cohorts", tables["group"]),
-        shared.recovery_figure(
+        Table("recovery_group", "Group means, over cohorts", group_table),
+        recovery_figure(
             "recovery_people_scatter",
             f"Each person's terms in {richest}",
-            shown.drop(columns=["lower", "upper"]),
-            "participant",
-            "log units",
+            drawn.drop(columns=["lower", "upper"]),
+            point="participant",
+            units="log units",
         ),
-        Table("recovery_people", "Each person's terms", tables["people"]),
+        Table("recovery_people", "Each person's terms", people_table),
         Table(
             "recovery_trade_offs",
             f"Trade-offs in {richest}: correlations between people's errors",
-            errors[shown["parameter"].unique()].corr().round(2).reset_index(),
+            errors[drawn["parameter"].unique()].corr().round(2).reset_index(),
         ),
     ]
-    section.headlines.append(_parameter_headline(group, tables["people"], richest))
-    for level, table in tables.items():
-        section.results["recovery"][level] = {
-            name: rows.drop(columns="model").set_index("parameter").to_dict("index")
-            for name, rows in table.groupby("model", sort=False)
+    part.headlines.append(_parameter_headline(group, people_table, richest))
+    for key, table in (("people", people_table), ("group", group_table)):
+        part.results[key] = {
+            model: rows.drop(columns="model").set_index("parameter").to_dict("index")
+            for model, rows in table.groupby("model", sort=False)
         }
 
 
-def _parameter_headline(group: pd.DataFrame, people: pd.DataFrame, model: str) -> str:
+def _table_by_model(pairs: pd.DataFrame) -> pd.DataFrame:
+    tables = {model: recovery_table(rows) for model, rows in pairs.groupby("model", sort=False)}
+    return pd.concat(tables, names=["model"]).reset_index("model")
+
+
+def _parameter_headline(group: pd.DataFrame, people_table: pd.DataFrame, model: str) -> str:
     covered = group["true"].between(group["lower"], group["upper"]).sum()
     text = f"The 95% interval held the true group mean in {covered} of {len(group)} cases."
-    correlations = people[people["model"] == model].set_index("parameter")["correlation"].dropna()
+    of_model = people_table[people_table["model"] == model].set_index("parameter")
+    correlations = of_model["correlation"].dropna()
     if len(correlations) > 1:
         text += (
             f" In {model}, people's fitted and true terms correlated from "
@@ -208,22 +220,28 @@ def _parameter_headline(group: pd.DataFrame, people: pd.DataFrame, model: str) -
     return text
 
 
-def _add_models(section: Section, fits: pd.DataFrame, models: list[Model]) -> None:
-    names = [model.name for model in models]
-    sound = fits[fits["reliable"]]
-    best = sound.loc[sound.groupby(["model", "replicate"])["elpd"].idxmax()]
-    outcomes = best.rename(columns={"model": "true", "fitted": "selected"})
-    table = shared.confusion_table(outcomes, names)
-    key = "; ".join(f"{model.name}: {model.description}".rstrip(": ") for model in models)
-    section.blocks += [
+def _add_model_recovery(part: Section, fits: pd.DataFrame, models: Mapping[str, Model]) -> None:
+    """Select each cohort's best model among the reliable fits, and set it against the true one."""
+    best_fits = fits.loc[fits.groupby(["model", "replicate"])["elpd"].idxmax()]
+    outcomes = best_fits.rename(columns={"model": "true", "fitted": "selected"})
+    table = confusion_table(outcomes, list(models))
+    legend = "; ".join(
+        f"{name}: {model.description}" if model.description else name
+        for name, model in models.items()
+    )
+    part.blocks += [
         Heading("Model recovery"),
         Paragraph(
-            f"The model with the highest ELPD is selected, however small its lead. A model that "
-            f"contains the true one predicts almost as well, and so is sometimes selected. {key}."
+            "The model with the highest ELPD is selected, however small its lead. A model that "
+            "contains the true one predicts almost as well, and so is sometimes selected. "
+            f"{legend}."
         ),
-        shared.confusion_figure("recovery_confusion", "Which model is selected", table),
+        confusion_figure("recovery_confusion", "Which model is selected", table),
     ]
     right = (outcomes["true"] == outcomes["selected"]).sum()
-    section.headlines.append(f"The true model was selected in {right} of {len(outcomes)} cohorts.")
+    part.headlines.append(f"The true model was selected in {right} of {len(outcomes)} cohorts.")
     shares = table.pivot(index="true", columns="selected", values="share_of_true")
-    section.results["recovery"]["confusion"] = shares.to_dict("index")
+    part.results["confusion"] = shares.to_dict("index")
+
+
+BANDIT_RECOVERY = TaskRecovery("Bandit task", participants=29, replicates=5, plan=plan_recovery)

@@ -1,1 +1,1 @@
-"""Simulated studies that show what a design of the saccade task can recover and detect."""
+"""The saccade task's own part of power and recovery. The drivers are in analysis/planning/."""

@@ -1,161 +1,203 @@
-"""How often a study of a given size finds a confirmation bias, or a change in it."""
+"""The saccade task's part of a power study: how one study is simulated, and what it should find.
 
-from collections.abc import Callable, Mapping, Sequence
-from itertools import product
-from pathlib import Path
-from typing import Any
+The driver, analysis/planning/power.py, reaches SACCADE_POWER through the registry of tasks. It
+repeats `study_once` at each size, and writes the report. The bias is the share of saccades that
+go to the patch which confirms the person's belief. Beside each claim of the report stands a curve
+for the simpler test of the paper (Chattoraj et al., 2021), which looks at that share alone.
+"""
 
-import pandas as pd
+from collections.abc import Sequence
 
-from gazebias.analysis import replicate_blocks as shared
-from gazebias.analysis.contrasts.contrast import SLOPE
-from gazebias.analysis.replicates import run_jobs
-from gazebias.analysis.report.blocks import Draft, Heading, Paragraph, Section, Table
-from gazebias.analysis.saccade.planning import power_wording as wording
-from gazebias.analysis.saccade.planning.power_design import (
-    MEAN,
-    design_levels,
-    match_probabilities_of,
-    planned_cohort,
-    within_people,
+import numpy as np
+
+from gazebias.analysis.modelling.language.model import Model
+from gazebias.analysis.planning.jobs import Result
+from gazebias.analysis.planning.question import (
+    TRUTH_DECIMALS,
+    Aim,
+    PowerPlan,
+    Question,
+    TaskPower,
+    contrast_result,
+    difference_aim,
+    slope_aim,
 )
-from gazebias.analysis.saccade.planning.power_jobs import study_once
-from gazebias.analysis.saccade.simulation.cohort import planned_trials
+from gazebias.analysis.report.wording import counted
+from gazebias.analysis.saccade.findings import analyse_trials
+from gazebias.analysis.saccade.planning.effects import MatchProbability, true_share, with_shares
+from gazebias.analysis.saccade.simulation.cohort import (
+    WITHIN_PEOPLE,
+    planned_trials,
+    simulate_cohort,
+)
+from gazebias.analysis.saccade.verdict.judgement import CONFIRMATION, REVERSE
 from gazebias.sessions.bandit.analysis_settings import PER_SD
-from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.progress import Progress, silent
+from gazebias.sessions.seeds import random_stream
+from gazebias.sessions.settings.saccade_analysis import SaccadeAnalysisSettings, SaccadeCohort
 from gazebias.sessions.settings.study import Study
 
-SIZES = (2, 3, 5, 10, 20)
-CONTRAST_SIZES = (10, 20, 40, 60)
-REPLICATES = 50
-ONE_PERSON_TRIALS = (50, 100, 250, 500, 1000)
-# In each, the last test is the one that a report's claim rests on.
-BIAS_TESTS = {"raw_share": "share above a half (the paper's test)", "confirmation": "verdict"}
-CONTRAST_TESTS = {"share": "the share changes", "contrast": "and the belief's effect with it"}
+VERDICT_SIGNS = {CONFIRMATION: 1, REVERSE: -1}
+BIAS_RULE = (
+    "A confirmation bias is claimed if the 95% interval of the belief's effect on saccades, with "
+    "habits allowed for, lies above the most that an exact observer would show."
+)
+CONTRAST_RULE = (
+    "A change is claimed if, in a hierarchical model, the 95% intervals of the change in the "
+    "confirmatory share and of that in the belief's effect beyond an exact observer's both lie on "
+    "the same side of zero."
+)
 
-# From the numbers of people and of trials to a row for each simulated study.
-Simulate = Callable[[Sequence[int], Sequence[int]], pd.DataFrame]
+
+def design_levels(study: Study, _by: str | None = None) -> dict[str, list[str]]:
+    """Give the sorted levels of each column that the study's settings vary."""
+    return {column: sorted(levels) for column, levels in _dealt_levels(study).items()}
 
 
-def power_section(
-    study: Study,
-    out: Path | None = None,
-    *,
-    sizes: Sequence[int] | None = None,
-    trials: Sequence[int] | None = None,
-    by: str | None = None,
-    effect: Mapping[str, float] | None = None,
-    replicates: int = REPLICATES,
-    workers: int | None = None,
-    progress: Progress = silent,
-) -> Section:
-    """`sizes` and `trials` count all people, and all of a person's completed trials.
+def plan_power(study: Study, question: Question, _own_models: Sequence[Model]) -> PowerPlan:
+    """Take the people of synthetic.saccade, with the shares that the question states."""
+    cohort = study.synthetic.saccade
+    # The simulation makes a column only for what is shifted, so each level of the design gets a
+    # shift, if only an empty one.
+    shifts = dict(cohort.shifts)
+    for column, levels in _dealt_levels(study).items():
+        shifts[column] = {level: shifts.get(column, {}).get(level, {}) for level in levels}
+    match_probability = _match_probability(study)
+    cohort = with_shares(cohort.model_copy(update={"shifts": shifts}), question, match_probability)
 
-    `effect` is the share at each level of `by`, a score's mean and per_sd, or without `by` the
-    mean. By default people are those of synthetic.saccade, and `by` is its first shift.
+    within = list(WITHIN_PEOPLE)
+    if study.saccade.conditions_by == "participant":
+        within.remove("condition")
+    aims = _bias_aims(question)
+    if question.by is not None:
+        aims += _contrast_aims(question, cohort, match_probability, within)
+    return PowerPlan(
+        study_once,
+        given={
+            "cohort": cohort,
+            "match_probability": match_probability,
+            "settings": study.analysis.saccade,
+            "within": within,
+            "by": question.by,
+            "levels": question.levels,
+        },
+        aims=aims,
+        cohort_text=_cohort_text(study, cohort),
+        bias_rule=BIAS_RULE,
+        contrast_rule=CONTRAST_RULE,
+        advice="So also try a smaller one with --effect.",
+    )
+
+
+def study_once(
+    seed: int,
+    cohort: SaccadeCohort,
+    match_probability: MatchProbability,
+    settings: SaccadeAnalysisSettings,
+    within: Sequence[str],
+    by: str | None,
+    levels: Sequence[str],
+    participants: int,
+    trials: int,
+    replicate: int,  # noqa: ARG001 (it only sets the seed)
+) -> Result:
+    """Simulate one study, and analyse it by every column with which the cohort shifts.
+
+    A person's trials are spread over the levels of the columns that vary `within` people.
     """
-    if not by and set(effect or {}) != {MEAN}:
-        named = [*study.synthetic.saccade.shifts, *(design_levels(study) if effect else ())]
-        by = next(iter(named), None)
-    cohort, within = planned_cohort(study, by, effect or {}), within_people(study)
-    given = {
-        "cohort": cohort,
-        "match_probability": match_probabilities_of(study),
-        "settings": study.analysis.saccade,
-        "within": within,
+    rng = random_stream(seed, "cohort")
+    played = simulate_cohort(cohort, participants, trials, match_probability, rng, within=within)
+    findings = analyse_trials(played, settings, list(cohort.shifts))
+    shares = [comparison.share for comparison in findings.comparisons.by_column]
+    contrast = contrast_result(shares, by, levels)
+    return {
+        "verdict": findings.overall.verdict,
+        "raw_share_sign": findings.overall.side_of_half,
+        "confirmation_sign": VERDICT_SIGNS.get(findings.overall.verdict, 0),
+        "contrast": contrast.estimate,
+        "share_sign": contrast.sign,
+        "contrast_sign": contrast.sign if contrast.is_found else 0,
     }
 
-    def simulate(people: Sequence[int], counts: Sequence[int]) -> pd.DataFrame:
-        jobs = [
-            {"participants": size, "trials": count, "replicate": replicate + 1}
-            for replicate, size, count in product(range(replicates), people, counts)
-        ]
-        options: dict[str, Any] = {"workers": workers, "progress": progress}
-        label = "Simulating studies"
-        return pd.DataFrame(
-            run_jobs(study_once, jobs, given, study.seed, out, label=label, **options)
-        )
 
-    counts = sorted(set(trials or [planned_trials(study.saccade)]))
-    people = sorted(set(sizes or (CONTRAST_SIZES if by else SIZES)))
-    method = Paragraph(wording.method(replicates, by))
-    section = Section("Saccade task", [method], results={"power": {"trials": counts[-1]}})
-    studies = simulate(people, counts)
-    if by:
-        name, truth, studies = _with_contrast(studies, by, effect)
-        subject = wording.change(by, name, truth, is_within=by in within)
-        section.results["power"] |= {"by": by, "mean_estimate": studies["estimate"].mean()}
+def _dealt_levels(study: Study) -> dict[str, list[str]]:
+    """Give the levels of the conditions and groups, in the order in which people are dealt them."""
+    levels = {"condition": list(study.saccade.conditions), "group": list(study.groups)}
+    return {column: names for column, names in levels.items() if len(names) > 1}
+
+
+def _match_probability(study: Study) -> MatchProbability:
+    """Give one for the study, or one for each condition if they differ."""
+    chances = {str(name): task.match_probability for name, task in study.saccade.variants().items()}
+    return chances if len(set(chances.values())) > 1 else min(chances.values())
+
+
+def _bias_aims(question: Question) -> list[Aim]:
+    """Aim at the overall bias. Unless a share is stated, it is taken to be a confirming one."""
+    share = float(np.mean([*question.by_level.values()])) if question.by_level else question.mean
+    if share is None:
+        truth, size = None, "as the simulated observers show it"
     else:
-        subject = wording.BIAS_IN_GROUP
-    rows = _add_curve(section, studies, CONTRAST_TESTS if by else BIAS_TESTS, subject)
-    if not by:
-        alone = simulate([1], sorted({*ONE_PERSON_TRIALS, *counts}))
-        _add_curve(section, alone, BIAS_TESTS, wording.BIAS_ALONE, "trials")
-    text = wording.preregistration(study, cohort, by, effect, subject, rows)
-    section.blocks += [Heading("For a pre-registration"), Draft(text)]
-    section.results["power"]["preregistration"] = text
-    return section
-
-
-def _with_contrast(
-    studies: pd.DataFrame, by: str, effect: Mapping[str, float] | None
-) -> tuple[str, float, pd.DataFrame]:
-    """The largest change's name and size, and whether each study found it on that side of zero."""
-    rows = studies["changes"].explode().dropna()
-    changes = pd.DataFrame(list(rows), rows.index, ["column", "comparison", "estimate", "sign"])
-    changes = changes.assign(found=[row["found"] for row in rows])[changes["column"] == by]
-    if changes.empty:
-        raise GazebiasError(
-            f"No simulated study could be compared by {by}. Try more people or more trials."
-        )
-    truths = changes.groupby("comparison")["estimate"].mean()
-    if effect and PER_SD in effect:
-        truths[SLOPE] = effect[PER_SD]
-    elif effect:
-        stated = {f"{b} - {a}": effect[b] - effect[a] for a, b in product(effect, effect)}
-        truths = truths.index.to_series().map(stated)
-    name = truths.abs().idxmax()
-    own = changes[changes["comparison"] == name].reindex(studies.index)
-    # With no true change, a finding of either sign is a false alarm.
-    share = own["sign"] * truths[name] > 0 if truths[name] else own["sign"].abs() > 0
-    found = {"share": share, "contrast": share & own["found"].eq(True), "estimate": own["estimate"]}
-    return name, truths[name], studies.assign(**found)
-
-
-def _add_curve(
-    section: Section,
-    studies: pd.DataFrame,
-    tests: Mapping[str, str],
-    subject: str,
-    size: str = "participants",
-) -> pd.DataFrame:
-    """Returns the headlines' rows: the smallest sufficient size, or the largest, by trials."""
-    name = "power" if size == "participants" else "power_alone"
-    curves = studies.groupby("trials") if size == "participants" else [(None, studies)]
-    *_, claim = tests.values()
-    tables, chosen = [], []
-    for trials, own in curves:
-        outcomes = [own.assign(test=test, detected=own[key]) for key, test in tests.items()]
-        table = shared.power_table(pd.concat(outcomes), size)
-        table = table.assign(**{"participants": 1} if trials is None else {"trials": trials})
-        enough = shared.smallest_sufficient(table, claim, size)
-        at_size = table[size] == (enough or table[size].max())
-        chosen.append(table[at_size & (table["test"] == claim)])
-        tables.append(table)
-    table, rows = pd.concat(tables, ignore_index=True), pd.concat(chosen, ignore_index=True)
-    drawn = table
-    if len(tables) > 1:
-        drawn = table[table["test"] == claim].assign(test=table["trials"].map("{} trials".format))
-    section.blocks += [
-        shared.power_figure(f"{name}_curve", f"{subject}: power", drawn, size),
-        Table(name, f"{subject}: power, with its 95% interval", table),
+        truth = round(share - 0.5, TRUTH_DECIMALS)
+        size = f"a share of {share:.3f} of confirmatory saccades"
+    return [
+        Aim("raw_share", "share against a half (the paper's test)", truth, size, is_claim=False),
+        Aim("confirmation", "bias", truth, size),
     ]
-    section.headlines += [wording.headline(subject, row) for row in rows.itertuples()]
-    for key, test in tests.items():
-        results = section.results["power"].setdefault(key, {})
-        last = tables[-1][tables[-1]["test"] == test].drop(columns="test")
-        results[f"by_{size}"] = last.set_index(size).to_dict("index")
-        if size == "participants":
-            results["grid"] = table[table["test"] == test].drop(columns="test").to_dict("records")
-    return rows
+
+
+def _contrast_aims(
+    question: Question,
+    cohort: SaccadeCohort,
+    match_probability: MatchProbability,
+    within: Sequence[str],
+) -> list[Aim]:
+    """Aim at the change in the share, as stated or else as the compared column's shifts give it."""
+    shifts = cohort.shifts[question.by or ""]
+    if question.levels:
+        shares = dict(question.by_level)
+        if not shares:
+            # Both are measured at the same match probabilities. The same observers score
+            # differently at another, but that is no change in their bias.
+            for level in (question.levels[0], question.levels[-1]):
+                shares[level] = true_share(cohort, shifts[level], match_probability)
+        aim = difference_aim(question, shares, "share", is_within=question.by in within)
+    elif question.per_sd is not None:
+        aim = slope_aim(question, question.per_sd, "share")
+    else:
+        sd_down = {name: -size for name, size in shifts[PER_SD].items()}
+        above = true_share(cohort, shifts[PER_SD], match_probability)
+        below = true_share(cohort, sd_down, match_probability)
+        aim = slope_aim(question, (above - below) / 2, "share")
+    share_alone = aim._replace(key="share", name=f"{aim.name}, in the share alone", is_claim=False)
+    return [share_alone, aim]
+
+
+def _cohort_text(study: Study, cohort: SaccadeCohort) -> str:
+    chances = sorted({task.match_probability for task in study.saccade.variants().values()})
+    text = (
+        "Simulated people followed the observer of Chattoraj et al. (2021) at a match probability "
+        f"of {' or '.join(map(str, chances))}, with a median peripheral noise of "
+        f"{cohort.sigma_periphery:g} (log SD {cohort.sigma_periphery_log_sd:g}), a median of "
+        f"{counted(cohort.n_cognitive, 'cognitive sample')} (log SD {cohort.n_cognitive_log_sd:g}) "
+        f"and a mean lapse rate of {cohort.lapse:g}."
+    )
+    if any(PER_SD not in levels for levels in cohort.shifts.values()):
+        text += (
+            " At each level, a person's chance of heading straight for the patch that seems to "
+            f"confirm departed from the level's with an SD of {cohort.shift_scale:g}. People or "
+            "their trials were split evenly between the levels."
+        )
+    return text
+
+
+SACCADE_POWER = TaskPower(
+    title="Saccade task",
+    sizes=(2, 3, 5, 10, 20),
+    contrast_sizes=(10, 20, 40, 60),
+    replicates=50,
+    planned_trials=lambda study: planned_trials(study.saccade),
+    trials_unit="completed trials each",
+    design_levels=design_levels,
+    plan=plan_power,
+    one_person_trials=(50, 100, 250, 500, 1000),
+)

@@ -1,113 +1,240 @@
-"""Whether the fit finds known parameters, and whether look-alikes are told from the real thing."""
+"""The saccade task's part of a recovery study: are known observers found again?
 
-from collections.abc import Callable, Sequence
-from pathlib import Path
-from typing import Any
+There are three batches of simulated people, each analysed as real people would be:
+
+1. People drawn from the fit's own prior, for whom its intervals should hold the truth as often as
+   they claim to.
+2. People at each of a grid of parameters, to show where the fit is strong and where it is weak.
+3. KINDS of people, most of them unbiased, to show that a look-alike is not taken for a bias.
+
+The biased observer of Chattoraj et al. (2021) sees the periphery with noise `sigma_periphery`, and
+plans each saccade from only `n_cognitive` samples of its belief. An "account" is one of the rival
+explanations that the fit compares. The driver, analysis/planning/recovery.py, reaches
+SACCADE_RECOVERY through the registry of tasks.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from gazebias.analysis import replicate_blocks as shared
-from gazebias.analysis.replicates import Result, run_jobs
+from gazebias.analysis.modelling.language.model import Model
+from gazebias.analysis.planning.jobs import Job, Result
+from gazebias.analysis.planning.recovery import (
+    Batch,
+    RecoveryPlan,
+    TaskRecovery,
+    confusion_figure,
+    confusion_table,
+    recovery_figure,
+    recovery_table,
+    stacked,
+)
 from gazebias.analysis.report.blocks import Figure, Heading, Paragraph, Section, Table
 from gazebias.analysis.report.wording import counted
+from gazebias.analysis.saccade.findings import analyse_trials
+from gazebias.analysis.saccade.fitting.likelihood import N_COGNITIVE, SIGMA_EDGES, likelihood
 from gazebias.analysis.saccade.fitting.posterior import (
     ACCOUNTS,
     CANNOT_TELL,
     DECISIVE_BAYES_FACTOR,
+    LAPSE_PRIOR,
     PARAMETERS,
+    fit_person,
 )
-from gazebias.analysis.saccade.planning.recovery_jobs import KINDS, recover_kind, recover_parameters
-from gazebias.analysis.saccade.simulation.cohort import planned_trials
-from gazebias.sessions.progress import Progress, silent
+from gazebias.analysis.saccade.simulation.cohort import (
+    MakeObserver,
+    planned_trials,
+    simulate_cohort,
+    simulate_person,
+)
+from gazebias.analysis.saccade.simulation.observer import (
+    HabitObserver,
+    Observer,
+    ObserverParameters,
+)
+from gazebias.analysis.saccade.simulation.population import draw_observer
+from gazebias.analysis.saccade.verdict.judgement import CONFIRMATION
+from gazebias.sessions.seeds import random_stream
+from gazebias.sessions.settings.saccade_analysis import SaccadeAnalysisSettings, SaccadeCohort
 from gazebias.sessions.settings.study import Study
 
-PARTICIPANTS = 10
-REPLICATES = 10
-CELLS = [
+GRID: list[Job] = [
     {"sigma_periphery": sigma, "n_cognitive": samples}
     for sigma in (0.3, 0.5, 1.0, 2.0, 5.0)
     for samples in (1, 3, 10, 100)
 ]
 
 
-def recovery_section(
-    study: Study,
-    out: Path | None = None,
-    *,
-    participants: int = PARTICIPANTS,
-    replicates: int = REPLICATES,
-    workers: int | None = None,
-    progress: Progress = silent,
-) -> Section:
-    """Every condition gets `replicates` cohorts of `participants` people."""
-    cohort, task, settings = study.synthetic.saccade, study.saccade, study.analysis.saccade
-    trials, seed = planned_trials(task), study.seed
-    design = {"cohort": cohort, "trials": trials, "match_probability": task.match_probability}
+class KindOfPerson(NamedTuple):
+    """The account that is true of some people, and how to make one of them."""
 
-    def people(
-        label: str, work: Callable[..., Result], conditions: Sequence[Result], **given: Any
-    ) -> pd.DataFrame:
-        jobs = [
-            {**condition, "participants": participants, "replicate": replicate}
-            for replicate in range(1, replicates + 1)
-            for condition in conditions
-        ]
-        done = run_jobs(
-            work, jobs, design | given, seed, out, label=label, workers=workers, progress=progress
-        )
-        return pd.DataFrame(
-            job | row for job, result in zip(jobs, done, strict=True) for row in result["people"]
-        )
+    account: str
+    make_observer: MakeObserver
 
-    method = (
-        f"Each condition below has {counted(participants * replicates, 'person')} with {trials} "
-        "completed trials each (visits x blocks x trials_per_block), analysed as real people "
-        f"would be, at a match probability of {task.match_probability:g}."
-    )
-    section = Section("Saccade task", [Paragraph(method)])
-    section.results["recovery"] = {
-        "participants": participants,
-        "replicates": replicates,
+
+def exact_observer(
+    parameters: ObserverParameters, match_probability: float, rng: np.random.Generator
+) -> Observer:
+    """Make an unbiased observer, who uses its whole belief and not samples of it."""
+    return Observer(replace(parameters, n_sensory=None, n_cognitive=None), match_probability, rng)
+
+
+# The habits are strong enough to lift the share of confirmatory saccades as far as in the paper's
+# people, or else as far as they can.
+KINDS = {
+    "sampling observer": KindOfPerson("sampling", Observer),
+    "exact observer": KindOfPerson("exact", exact_observer),
+    "random saccades": KindOfPerson("random", HabitObserver),
+    "repeats the orientation": KindOfPerson("habit", partial(HabitObserver, repeat=1.0)),
+    "likes one orientation": KindOfPerson("habit", partial(HabitObserver, clockwise=2.0)),
+}
+
+
+def plan_recovery(
+    study: Study, _names: Sequence[str | Model], _own_models: Sequence[Model]
+) -> RecoveryPlan:
+    """Plan the three batches, with the trials of all of a person's visits. No models are chosen."""
+    task, settings = study.saccade, study.analysis.saccade
+    trials = planned_trials(task)
+    design = {
+        "cohort": study.synthetic.saccade,
         "trials": trials,
+        "match_probability": task.match_probability,
     }
-    fitted = {"n_sensory": settings.n_sensory}
-    _add_prior(section, people("Fitting people from the prior", recover_parameters, [{}], **fitted))
-    _add_cells(section, people("Fitting each region", recover_parameters, CELLS, **fitted))
-    kinds = [{"kind": kind} for kind in KINDS]
-    _add_kinds(section, people("Analysing look-alikes", recover_kind, kinds, settings=settings))
-    return section
+    to_fit = {**design, "n_sensory": settings.n_sensory}
+    to_analyse = {**design, "settings": settings}
+    kinds: list[Job] = [{"kind": kind} for kind in KINDS]
+    batches = [
+        Batch("Fitting people from the prior", recover_parameters, [{}], to_fit, _prior_part),
+        Batch("Fitting each region", recover_parameters, GRID, to_fit, _grid_part),
+        Batch("Analysing look-alikes", recover_kind, kinds, to_analyse, _kinds_part),
+    ]
+    method = (
+        "Those are completed trials (visits x blocks x trials_per_block), at a match probability "
+        f"of {task.match_probability:g}, and they were analysed as real people's would be."
+    )
+    return RecoveryPlan(batches, trials, method)
 
 
-def _add_prior(section: Section, people: pd.DataFrame) -> None:
+def recover_parameters(
+    seed: int,
+    cohort: SaccadeCohort,
+    trials: int,
+    match_probability: float,
+    n_sensory: int,
+    participants: int,
+    replicate: int,  # noqa: ARG001 (it only sets the seed)
+    sigma_periphery: float | None = None,
+    n_cognitive: int | None = None,
+) -> Result:
+    """Simulate and fit people one by one, giving a row for each under `people`.
+
+    They have the two parameters given, with the cohort's lapses, or else all come from the prior.
+    """
+    rng = random_stream(seed, "people")
+    table = likelihood(match_probability, n_sensory)
+    rows = []
+    for _ in range(participants):
+        if sigma_periphery is None:
+            drawn = _from_prior(rng)
+        else:
+            drawn = replace(
+                draw_observer(cohort, rng), sigma_periphery=sigma_periphery, n_cognitive=n_cognitive
+            )
+        truth = replace(drawn, n_sensory=n_sensory)
+        fit = fit_person(simulate_person(truth, trials, match_probability, rng), table)
+        row: Result = {"log_bayes_factor": fit.log_bayes_factor_1_vs_100, "account": fit.account}
+        for name, interval in fit.intervals.items():
+            true = getattr(truth, name)
+            row[f"true_{name}"], row[f"fitted_{name}"] = true, interval.median
+            row[f"covers_{name}"] = interval.low <= true <= interval.high
+        rows.append(row)
+    return {"people": rows}
+
+
+def recover_kind(
+    seed: int,
+    cohort: SaccadeCohort,
+    trials: int,
+    match_probability: float,
+    settings: SaccadeAnalysisSettings,
+    kind: str,
+    participants: int,
+    replicate: int,  # noqa: ARG001 (it only sets the seed)
+) -> Result:
+    """Take a cohort of one kind through the whole analysis, giving a row for each person."""
+    rng = random_stream(seed, "people")
+    make_observer = KINDS[kind].make_observer
+    played = simulate_cohort(cohort, participants, trials, match_probability, rng, make_observer)
+    findings = analyse_trials(played, settings)
+    group = findings.group
+    rows = [
+        {
+            "confirmatory": person.confirmatory.share,
+            "significant": person.confirmatory.p_value < settings.alpha,
+            "called_confirmation": person.verdict == CONFIRMATION,
+            "group_above_half": findings.overall.side_of_half > 0 if group else math.nan,
+            "group_called_confirmation": group.verdict == CONFIRMATION if group else math.nan,
+            "account": person.fit.account if person.fit else CANNOT_TELL,
+        }
+        for person in findings.people
+    ]
+    return {"people": rows}
+
+
+def _from_prior(rng: np.random.Generator) -> ObserverParameters:
+    """Draw a person from the fit's prior, in which the noise is uniform in its logarithm."""
+    return ObserverParameters(
+        sigma_periphery=math.exp(rng.uniform(*np.log(SIGMA_EDGES[[0, -1]]))),
+        n_cognitive=int(rng.choice(N_COGNITIVE)),
+        lapse=LAPSE_PRIOR.rvs(random_state=rng),
+    )
+
+
+def _prior_part(cohorts: list[Result]) -> Section:
+    """Report the errors and the coverage for people who were drawn from the prior."""
+    people, part = stacked(cohorts, "people"), Section("Prior")
     pairs = pd.concat(
         pd.DataFrame(
-            {side: np.log10(people[f"{side}_{name}"]) for side in ("true", "fitted")}
-        ).assign(parameter=name)
+            {
+                "true": np.log10(people[f"true_{name}"]),
+                "fitted": np.log10(people[f"fitted_{name}"]),
+                "parameter": name,
+            }
+        )
         for name in PARAMETERS
     )
     coverage = {name: people[f"covers_{name}"].mean() for name in PARAMETERS}
-    table = shared.recovery_table(pairs).assign(coverage=[*coverage.values()])
-    section.blocks += [
+    table = recovery_table(pairs).assign(coverage=[*coverage.values()])
+    part.blocks += [
         Heading("Parameter recovery"),
         Paragraph(
             "These people are drawn from the fit's own prior, so 90% intervals should cover 90%. "
             "Those of n_cognitive cover more, because they hold whole values of its grid. Bias "
             "and RMS error are in log10 units."
         ),
-        shared.recovery_figure(
+        recovery_figure(
             "recovery_people_scatter", "Posterior medians", pairs, "participant", "log10"
         ),
         Table("recovery_people", "Over the whole prior", table),
     ]
     shares = ", ".join(f"{name} {share:.0%}" for name, share in coverage.items())
-    section.headlines.append(
+    part.headlines.append(
         f"Coverage of the 90% intervals in {counted(len(people), 'person')}: {shares}."
     )
-    section.results["recovery"]["people"] = table.set_index("parameter").to_dict("index")
+    part.results["people"] = table.set_index("parameter").to_dict("index")
+    return part
 
 
-def _add_cells(section: Section, people: pd.DataFrame) -> None:
+def _grid_part(cohorts: list[Result]) -> Section:
+    """Report, at each point of the GRID, how often the fit tells few samples from many."""
+    people, part = stacked(cohorts, "people"), Section("Grid")
+    # The Bayes factor is that of 1 sample against 100, so it has no truth to favour in between.
     towards_truth = people["log_bayes_factor"] * people["n_cognitive"].map({1: 1, 100: -1})
     decisive = towards_truth > np.log(DECISIVE_BAYES_FACTOR)
     measures = people.assign(
@@ -118,7 +245,7 @@ def _add_cells(section: Section, people: pd.DataFrame) -> None:
     columns = ["tells_1_from_100", "decisively", "rules_out_rivals"]
     columns += [f"covers_{name}" for name in PARAMETERS]
     table = measures.groupby(["sigma_periphery", "n_cognitive"])[columns].mean().reset_index()
-    section.blocks += [
+    part.blocks += [
         Heading("Strong and weak regions"),
         Paragraph(
             "The fit tells n_cognitive 1 from 100 when the Bayes factor between them favours the "
@@ -129,21 +256,25 @@ def _add_cells(section: Section, people: pd.DataFrame) -> None:
     ]
     worst = table.groupby("sigma_periphery")["tells_1_from_100"].min()
     shares = ", ".join(f"{share:.0%} at noise {sigma:g}" for sigma, share in worst.items())
-    each = counted(len(people) // len(table), "person")
-    section.headlines.append(
-        f"The fit told n_cognitive 1 from 100 (the harder way round) in {shares}, of {each} each."
+    per_point = counted(len(people) // len(table), "person")
+    part.headlines.append(
+        f"The fit told n_cognitive 1 from 100 (the harder way round) in {shares}, of "
+        f"{per_point} each."
     )
-    section.results["recovery"]["regions"] = table.to_dict("records")
+    part.results["regions"] = table.to_dict("records")
+    return part
 
 
-def _add_kinds(section: Section, people: pd.DataFrame) -> None:
+def _kinds_part(cohorts: list[Result]) -> Section:
+    """Report what the analysis made of each of the KINDS, and which account it singled out."""
+    people, part = stacked(cohorts, "people"), Section("Kinds")
     columns = ["confirmatory", "significant", "called_confirmation"]
     columns += ["group_above_half", "group_called_confirmation"]
     table = people[columns].astype(float).groupby(people["kind"], sort=False).mean()
-    true = people["kind"].map({kind: account for kind, (account, _) in KINDS.items()})
+    true = people["kind"].map({name: kind.account for name, kind in KINDS.items()})
     outcomes = pd.DataFrame({"true": true, "selected": people["account"]})
-    confusion = shared.confusion_table(outcomes, [*ACCOUNTS, CANNOT_TELL])
-    section.blocks += [
+    confusion = confusion_table(outcomes, [*ACCOUNTS, CANNOT_TELL])
+    part.blocks += [
         Heading("Look-alikes and model recovery"),
         Paragraph(
             "Everyone here has the periphery and lapses of synthetic.saccade. Only the sampling "
@@ -153,22 +284,27 @@ def _add_kinds(section: Section, people: pd.DataFrame) -> None:
         _confusion_figure(confusion),
     ]
     habits = people[true == "habit"]
-    section.headlines.append(
+    part.headlines.append(
         f"Of {len(habits)} people with only a habit, {habits['significant'].sum()} had a "
         f"significant raw share and {habits['called_confirmation'].sum()} got a false verdict of "
         "confirmation."
     )
     shares = confusion.pivot(index="true", columns="selected", values="share_of_true")
-    section.results["recovery"] |= {
+    part.results |= {
         "kinds": table.to_dict("index"),
         "confusion": shares.loc[list(ACCOUNTS)].to_dict("index"),
     }
+    return part
 
 
 def _confusion_figure(confusion: pd.DataFrame) -> Figure:
-    figure = shared.confusion_figure("recovery_confusion", "Which model is singled out", confusion)
+    """Draw the usual confusion figure, with room for the accounts' long names."""
+    figure = confusion_figure("recovery_confusion", "Which model is singled out", confusion)
     for panel in figure.drawing.axes[:2]:
         # "Cannot tell" is an outcome and never the truth, so its row is cut off.
         panel.set_ylim(len(ACCOUNTS) - 0.5, -0.5)
         panel.tick_params("x", labelrotation=30)
     return figure
+
+
+SACCADE_RECOVERY = TaskRecovery("Saccade task", participants=10, replicates=10, plan=plan_recovery)

@@ -5,12 +5,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gazebias.analysis.bandit.planning import power, recovery
+from gazebias.analysis.bandit.planning import recovery
 from gazebias.analysis.bandit.planning.effects import aims_of, with_bias
 from gazebias.analysis.bandit.simulation.cohort import planned_trials
 from gazebias.analysis.bandit.simulation.population import Population
 from gazebias.analysis.bandit.verdict import judgement
 from gazebias.analysis.modelling.fitting import fit_model
+from gazebias.analysis.planning.power import power_section
+from gazebias.analysis.planning.question import question_of
+from gazebias.analysis.planning.recovery import recovery_section
 from gazebias.sessions.bandit.analysis_settings import BanditCohort
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.settings.study import Study
@@ -23,7 +26,7 @@ PLANS = planned_trials(STUDY, 4, np.random.default_rng(0))
 
 def power_of(participants=10, means=(), **options):
     study = Study(analysis=BRIEF, synthetic={"bandit": {"mean": dict(means)}})
-    return power.power_section(study, sizes=[participants], replicates=1, **options)
+    return power_section("bandit", study, participants=[participants], replicates=1, **options)
 
 
 def found(section, aim):
@@ -32,8 +35,8 @@ def found(section, aim):
 
 
 def test_recovery_finds_peoples_parameters_and_tells_a_habit_from_none():
-    section = recovery.recovery_section(
-        STUDY, participants=8, replicates=1, models=["m1p", "m1"], workers=1
+    section = recovery_section(
+        "bandit", STUDY, participants=8, replicates=1, models=["m1p", "m1"], workers=1
     )
     results = section.results["recovery"]
     assert results["confusion"]["m1p"] == {"m1": 0, "m1p": 1}
@@ -72,8 +75,8 @@ def test_power_finds_a_contrast_that_is_given_in_learning_rates():
 @given(st.floats(-0.4, 0.4), st.floats(-0.1, 0.1), st.sampled_from(["complete", "partial"]))
 def test_a_cohort_has_the_bias_and_the_slope_that_were_asked_for(bias, slope, feedback):
     plans = PLANS.assign(feedback=feedback)
-    population = with_bias(PAPERS, plans, "age", {"mean": bias, "per_sd": slope})
-    aims = aims_of(population, plans, "age")
+    question = question_of("age", {"mean": bias, "per_sd": slope}, {}, {})
+    aims = {aim.key: aim for aim in aims_of(with_bias(PAPERS, plans, question), plans, question)}
     assert aims["interaction"].truth == pytest.approx(bias, abs=1e-5)
     assert aims["contrast"].truth == pytest.approx(slope, rel=0.1, abs=1e-5)
 
@@ -81,15 +84,13 @@ def test_a_cohort_has_the_bias_and_the_slope_that_were_asked_for(bias, slope, fe
 @pytest.mark.parametrize(
     ("by", "effect", "message"),
     [
-        (None, {"a": 0.1, "b": 0}, "Say with --by"),
-        ("group", {"a": 0.1}, "each level of group"),
         ("condition", {"a": 0.1, "b": 0}, "does not vary in this study"),
         (None, {"mean": 1}, "cannot differ by 1"),
     ],
 )
 def test_an_effect_that_does_not_fit_the_design_is_refused(by, effect, message):
     with pytest.raises(GazebiasError, match=message):
-        with_bias(PAPERS, PLANS, by, effect)
+        with_bias(PAPERS, PLANS, question_of(by, effect, {}, {}))
 
 
 @pytest.mark.slow
@@ -101,6 +102,6 @@ def test_an_unsound_fit_detects_and_recovers_nothing(monkeypatch):
         monkeypatch.setattr(module, "fit_model", unsound)
     section = power_of()
     assert (found(section, "interaction"), section.results["power"]["unsound_fits"]) == (0, 1)
-    section = recovery.recovery_section(STUDY, participants=1, replicates=1, models=["m1"])
+    section = recovery_section("bandit", STUDY, participants=1, replicates=1, models=["m1"])
     assert section.results["recovery"]["unsound_fits"] == 1
     assert "people" not in section.results["recovery"]

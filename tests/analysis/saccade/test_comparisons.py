@@ -6,7 +6,7 @@ import pytest
 
 from gazebias.analysis.report.write import write_report
 from gazebias.analysis.saccade.findings import analyse_trials
-from gazebias.analysis.saccade.planning.recovery_jobs import exact_observer
+from gazebias.analysis.saccade.planning.recovery import exact_observer
 from gazebias.analysis.saccade.section import saccade_section
 from gazebias.analysis.saccade.simulation.cohort import simulate_cohort
 from gazebias.sessions.settings.saccade_analysis import SaccadeAnalysisSettings, SaccadeCohort

@@ -16,7 +16,7 @@ from gazebias.analysis.saccade.fitting.likelihood import (
 )
 from gazebias.analysis.saccade.fitting.posterior import CANNOT_TELL, PARAMETERS, fit_person
 from gazebias.analysis.saccade.fitting.summary import exact_scores, summarise_fits
-from gazebias.analysis.saccade.planning.recovery_jobs import recover_parameters
+from gazebias.analysis.saccade.planning.recovery import recover_parameters
 from gazebias.analysis.saccade.simulation.cohort import play_trials, simulate_person
 from gazebias.analysis.saccade.simulation.observer import (
     HabitObserver,

@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
 
+from gazebias.analysis.planning.power import power_section
+from gazebias.analysis.planning.question import question_of
 from gazebias.analysis.saccade.findings import analyse_trials
-from gazebias.analysis.saccade.planning.power import power_section
-from gazebias.analysis.saccade.planning.power_design import cohort_with
+from gazebias.analysis.saccade.planning.effects import with_shares
+from gazebias.analysis.saccade.planning.power import plan_power
 from gazebias.analysis.saccade.simulation.cohort import simulate_cohort
 from gazebias.analysis.saccade.simulation.observer import ObserverParameters
 from gazebias.analysis.saccade.simulation.population import shifted_observer
@@ -16,21 +18,23 @@ pytestmark = pytest.mark.filterwarnings("error")
 
 def power(cohort=None, **options):
     study = Study.model_validate({"synthetic": {"saccade": cohort or {}}})
-    return power_section(study, replicates=4, workers=1, **options).results["power"]
+    return power_section("saccade", study, replicates=4, workers=1, **options).results["power"]
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("n_sensory", "detected"), [(100, 4), (1, 0)])
 def test_power_counts_only_a_bias_that_is_there(n_sensory, detected):
-    results = power({"n_sensory": n_sensory, "n_cognitive_log_sd": 0}, sizes=[5], trials=[250])
+    results = power(
+        {"n_sensory": n_sensory, "n_cognitive_log_sd": 0}, participants=[5], trials=[250]
+    )
     assert results["confirmation"]["by_participants"][5]["detected"] == detected
-    assert results["confirmation"]["by_trials"][1000]["detected"] == detected
+    assert results["confirmation"]["one_person"][1000]["detected"] == detected
 
 
 @pytest.mark.slow
 def test_power_for_a_contrast_against_people_and_trials():
     effect = {"patient": 0.5, "control": 0.7}
-    results = power(by="group", effect=effect, sizes=[2, 12], trials=[100, 400])
+    results = power(by="group", effect=effect, participants=[2, 12], trials=[100, 400])
     found = {(r["participants"], r["trials"]): r["detected"] for r in results["contrast"]["grid"]}
     assert (found[2, 100], found[12, 400]) == (0, 4)
     assert results["mean_estimate"] == pytest.approx(-0.2, abs=0.04)
@@ -47,7 +51,7 @@ def test_power_for_a_contrast_against_people_and_trials():
     ],
 )
 def test_a_cohort_has_the_shares_that_were_asked_for(by, effect, expected):
-    cohort = cohort_with(SaccadeCohort(), by, effect, 0.7)
+    cohort = with_shares(SaccadeCohort(), question_of(by, effect, {}, {}), 0.7)
     trials = simulate_cohort(cohort, 100, 800, 0.7, np.random.default_rng(0))
     (found,) = analyse_trials(trials, SaccadeAnalysisSettings(), [by]).comparisons.by_column
     assert [each.mean for each in found.share.levels.values()] == pytest.approx(expected, abs=0.015)
@@ -58,8 +62,8 @@ def test_a_cohort_has_the_shares_that_were_asked_for(by, effect, expected):
     ("options", "words"),
     [
         ({"by": "group"}, "Nothing says how the bias changes"),
-        ({"by": "group", "effect": {"a": 0.6}}, "give the share at each"),
-        ({"effect": {"a": 0.6, "b": 0.7}}, "give one share"),
+        ({"by": "group", "effect": {"a": 0.6}}, "each level of group"),
+        ({"effect": {"a": 0.6, "b": 0.7}}, "Say with --by"),
         ({"by": "group", "effect": {"a": 55, "b": 62}}, "can only score from"),
     ],
 )
@@ -85,9 +89,21 @@ def test_power_follows_the_studys_conditions_and_their_match_probabilities():
     task = {"conditions": conditions, "conditions_by": "participant"}
     study, options = Study.model_validate({"saccade": task}), {"replicates": 2, "workers": 1}
     effect = {"easy": 0.75, "hard": 0.55}
-    found = power_section(study, effect=effect, sizes=[20], **options).results["power"]
+    found = power_section("saccade", study, effect=effect, participants=[20], **options).results[
+        "power"
+    ]
     assert found["by"] == "condition"
     assert found["mean_estimate"] == pytest.approx(-0.2, abs=0.03)
     assert "0.7 or 0.8" in found["preregistration"] and "between" in found["preregistration"]
     with pytest.raises(GazebiasError, match="each level of condition: easy, hard"):
-        power_section(study, effect={"a": 0.5, "b": 0.6})
+        power_section("saccade", study, effect={"a": 0.5, "b": 0.6})
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("share", "tolerance"), [(0.6, 0), (0.75, 0.015)])
+def test_a_contrast_that_was_not_stated_is_measured_from_the_shifts(share, tolerance):
+    stated = question_of("group", {"a": 0.6, "b": share}, {}, {})
+    cohort = with_shares(SaccadeCohort(), stated, 0.7)
+    study = Study.model_validate({"synthetic": {"saccade": cohort}})
+    contrast = plan_power(study, question_of(None, {}, {}, cohort.shifts), ()).aims[-1]
+    assert abs(contrast.truth - (share - 0.6)) <= tolerance

@@ -5,11 +5,11 @@ import pandas as pd
 import pytest
 
 from gazebias.analysis.across_tasks import across_tasks_section
+from gazebias.analysis.planning.recovery import recovery_section
 from gazebias.analysis.report.blocks import Paragraph, Section, Table
 from gazebias.analysis.report.write import write_report
 from gazebias.analysis.saccade.columns import FOVEATED, PATCHES, SKIPPED
-from gazebias.analysis.saccade.planning.recovery import recovery_section
-from gazebias.analysis.saccade.planning.recovery_jobs import exact_observer
+from gazebias.analysis.saccade.planning.recovery import exact_observer
 from gazebias.analysis.saccade.section import saccade_section
 from gazebias.analysis.saccade.simulation.cohort import simulate_cohort
 from gazebias.sessions.saccade.settings import SaccadeSettings
@@ -142,7 +142,9 @@ def test_nothing_is_compared_unless_someone_did_both_tasks():
 
 def test_recovery_study():
     study = Study(saccade=SaccadeSettings(visits=1, blocks=5))
-    results = recovery_section(study, participants=4, replicates=1, workers=1).results["recovery"]
+    results = recovery_section("saccade", study, participants=4, replicates=1, workers=1).results[
+        "recovery"
+    ]
     assert results["trials"] == 250
     assert results["regions"][0]["tells_1_from_100"] == 1
     assert results["kinds"]["repeats the orientation"]["significant"] == 1
