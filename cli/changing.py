@@ -1,4 +1,8 @@
-"""What the commands that change a study's cohort have in common."""
+"""What the commands that change a study's participants have in common.
+
+They are `pay`, `exclude`, `withdraw`, `discard`, `rename` and `merge`. They share two options, a
+question before anything is changed, and the backup afterwards.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,14 +25,14 @@ Yes = Annotated[bool, typer.Option("--yes", help="Do not ask for confirmation.")
 
 
 @contextmanager
-def changing_study(study: Path) -> "Iterator[Inventory]":
-    """Names what is amiss before the change, and brings the backup up to date after it."""
-    from gazebias.sessions.cohort.backup import refresh_backups
+def changing_study(study: Path, heed_backups: bool = True) -> "Iterator[Inventory]":
+    """Give the study's inventory. Warn of what is amiss first, and update the backup afterwards."""
+    from gazebias.sessions.cohort.backup import refresh_backup
     from gazebias.sessions.cohort.inventory import take_inventory
     from gazebias.sessions.settings.files import load_settings
 
     backup_folder = load_settings(study)[1].backup_folder
-    inventory = take_inventory(study)
+    inventory = take_inventory(study, heed_backups=heed_backups)
     for warning in inventory.warnings():
         say(warning)
     try:
@@ -38,18 +42,22 @@ def changing_study(study: Path) -> "Iterator[Inventory]":
             f"The command did not finish ({error}). Nothing is lost. Close programs that use the "
             "study's files, check the free space, and run the same command again."
         ) from None
-    for problem in refresh_backups(study, backup_folder):
-        say(problem)
+    try:
+        refresh_backup(study, backup_folder)
+    except (GazebiasError, OSError) as error:
+        say(f"The backup is behind until the next command that changes the study: {error}")
 
 
 def confirm(is_given: bool, word: str, undone: str) -> None:
-    """Go on only if `word` is typed, or --yes `is_given`."""
+    """Refuse unless `word` is typed or --yes `is_given`. `undone` is a verb such as deleted."""
+    if is_given:
+        return
     try:
-        is_given = is_given or input(f"To go on, type {word}: ").strip() == word
-    # RuntimeError: started without a console.
+        typed = input(f"To go on, type {word}: ").strip()
+    # A program that was started without a console gets a RuntimeError.
     except (EOFError, RuntimeError):
-        is_given = False
-    if not is_given:
+        typed = ""
+    if typed != word:
         raise GazebiasError(
             f"{word} was not typed, so nothing was {undone}. Type it, or add --yes."
         )

@@ -1,4 +1,8 @@
-"""What labs would otherwise do to folders by hand: `discard`, `rename`, `merge`."""
+"""The commands for what labs would otherwise do to folders by hand: `discard`, `rename`, `merge`.
+
+Each makes a plan with sessions/cohort/, prints it, asks, and then carries it out. They import that
+code only when they run, so that `gazebias --help` stays quick.
+"""
 
 from pathlib import Path
 from typing import Annotated
@@ -8,6 +12,7 @@ import typer
 from gazebias.cli.changing import WhichSource, Yes, changing_study, confirm
 from gazebias.cli.console import progress_bars, say
 from gazebias.cli.options import HERE, Participant, StudyFolder, TaskName
+from gazebias.sessions.commands import suggest
 from gazebias.sessions.errors import GazebiasError
 
 
@@ -23,17 +28,21 @@ def discard(
 ) -> None:
     """Set a false start aside, so that it can be run again."""
     from gazebias.sessions.cohort import discarding
-    from gazebias.sessions.cohort.ledger import read_entry
+    from gazebias.sessions.cohort.ledger import read_line
     from gazebias.sessions.cohort.people import source_of
 
     with changing_study(study) as inventory:
-        found = source_of(inventory, participant, source)
-        plan = discarding.plan_discard(inventory, found, participant, task, visit)
-        state = "its folder is gone"
+        source = source_of(inventory, participant, source)
+        plan = discarding.plan_discard(inventory, source, participant, task, visit)
+        if plan.entry is None and plan.name not in plan.person.sessions:
+            print(f"{plan.name} of participant {participant} was set aside already.")
+            discarding.discard(plan)
+            return
+        state = "its folder is gone, or was set aside already"
         if plan.entry:
-            entry = read_entry(inventory, plan.entry, [])
-            state = entry.state + (f", {entry.valid_trials} valid trials" if entry.info else "")
-        print(f"This sets aside {plan.name} of {found} participant {participant} ({state}).")
+            line = read_line(inventory, plan.entry, problems=[])
+            state = f"{line.state}, {line.valid_trials} valid trials" if line.info else line.state
+        print(f"This sets aside {plan.name} of {source} participant {participant} ({state}).")
         if paid := plan.person.paid.get(plan.name):
             print(f"The {paid} paid for it will count towards the session that replaces it.")
         confirm(yes, "yes", "changed")
@@ -66,16 +75,17 @@ def rename(
     to = participant if to is None else to
     group = named_group(load_settings(study)[0], group) if group else None
     with changing_study(study) as inventory:
-        found = source_of(inventory, participant, source)
-        plan = renaming.plan_rename(inventory, found, participant, to, same_person, group)
+        begun_in = renaming.unfinished_rename(inventory, participant, to)
+        source = begun_in or source_of(inventory, participant, source)
+        plan = renaming.plan_rename(inventory, source, participant, to, same_person, group)
         names = ", ".join(entry.name for entry in plan.sessions) or "no session yet"
         if to != participant:
-            print(f"This renames {found} participant {participant} to {to} ({names}).")
+            print(f"This renames {source} participant {participant} to {to} ({names}).")
         if group:
-            print(f"This puts {found} participant {to} in the group {group} ({names}).")
+            print(f"This puts {source} participant {to} in the group {group} ({names}).")
         confirm(yes, "yes", "changed")
         for problem in renaming.rename(plan, write_derived_files):
-            say(f"{problem} Then `gazebias run --resume` for that session completes it.")
+            say(f"{problem} Then {suggest('status', '--verify', study=study)} says what is left.")
         now = f"{to}, in the group {group}" if group else to
         print(f"They are now {now}, with their sessions, exclusion and payments.")
         print("Reports, exports and saved ledgers stay as they are until you make them again.")
@@ -87,7 +97,7 @@ def merge(
     ],
     same_person: Annotated[
         list[str] | None,
-        typer.Option(metavar="ID", help="One person, though their conditions differ. Repeatable."),
+        typer.Option(metavar="ID", help="Both studies entered this one person. Repeatable."),
     ] = None,
     yes: Yes = False,
     study: StudyFolder = HERE,
@@ -96,11 +106,15 @@ def merge(
     from gazebias.sessions.cohort import merging
     from gazebias.sessions.cohort.inventory import take_inventory
 
-    with changing_study(study) as inventory:
-        plan = merging.plan_merge(inventory, take_inventory(other), same_person or ())
+    # What only a backup knows must not stand in the way, since a merge is how it is taken in.
+    with changing_study(study, heed_backups=False) as inventory:
+        theirs = take_inventory(other, heed_backups=False)
+        plan = merging.plan_merge(inventory, theirs, same_person or ())
         print(f"This copies {len(plan.sessions)} sessions, and the exclusions and payments there.")
-        for line in (*(f"{each.source} {each.label}" for _, each in plan.sessions), *plan.notes):
-            print(f"  {line}")
+        for session in plan.sessions.values():
+            print(f"  {session.source} {session.label}")
+        for note in plan.notes:
+            print(f"  {note}")
         confirm(yes, "yes", "changed")
         with progress_bars() as progress:
             merging.merge(plan, progress)

@@ -1,4 +1,8 @@
-"""The commands that look after a cohort: `status`, `pay`, `exclude` and `withdraw`."""
+"""The commands that look after a study's participants: `status`, `pay`, `exclude` and `withdraw`.
+
+They only parse options and print. The work is done in sessions/cohort/, which they import only
+when they run, so that `gazebias --help` stays quick.
+"""
 
 from pathlib import Path
 from typing import Annotated
@@ -29,7 +33,7 @@ def status(
         audit = audit_study(study, verify, progress)
     print("\n".join(status_lines(audit)))
     if out:
-        write_ledger(out, study, audit.cohorts)
+        write_ledger(out, study, audit.ledgers)
         print(f"Wrote {out}")
     if verify and audit.problems:
         raise GazebiasError("The study did not verify. Each problem above names its remedy.")
@@ -53,10 +57,11 @@ def pay(
     from gazebias.sessions.cohort.people import record_payment, source_of
 
     with changing_study(study) as inventory:
-        found = source_of(inventory, participant, source)
-        payments = record_payment(inventory, found, participant, session, amount)
-        for name, earned, before, after in payments:
-            words = earned.in_words
+        source = source_of(inventory, participant, source)
+        payments = record_payment(inventory, source, participant, session, amount)
+        for payment in payments:
+            name, before, after = payment.session, payment.before, payment.after
+            words = payment.pay.in_words
             if after == before:
                 print(f"{name}: {words(after)} was recorded already; nothing was added.")
             elif after < before:
@@ -78,14 +83,14 @@ def exclude(
     if undo == (reason is not None):
         raise GazebiasError("Give either --reason TEXT to exclude, or --undo to take it back.")
     with changing_study(study) as inventory:
-        found = people.source_of(inventory, participant, source)
+        source = people.source_of(inventory, participant, source)
         if reason is not None:
-            place = people.exclude(study, found, participant, reason).place
+            place = people.exclude(study, source, participant, reason).place
             print(f"Participant {participant} is excluded. Their data are kept.")
             if place is not None:
                 print(f"Their place ({place}) goes to a newcomer.")
             return
-        heirs = people.undo_exclusion(study, found, participant)
+        heirs = people.undo_exclusion(study, source, participant)
         print(f"Participant {participant} is included again.")
         if heirs:
             print(f"They now share their place with {', '.join(heirs)}, which tips the balance.")
@@ -103,7 +108,7 @@ def withdraw(
 
     backup_folder = load_settings(study)[1].backup_folder
     plan = withdrawal.plan_withdrawal(study, backup_folder, participant, source)
-    source = plan.wanted.source
+    source = plan.leaver.source
     print(f"This deletes {source} participant {participant} for good, with their payments:")
     for item in (*plan.folders, "their entry in the register"):
         print(f"  {item}")
@@ -114,6 +119,9 @@ def withdraw(
         print(f"  the copy in {other}, which still has their ID")
     if plan.host_files:
         print(f"  on the tracker's host: {', '.join(plan.host_files)}")
+    if plan.namesakes:
+        print("These have the same ID but are not known to be theirs, so they are left alone:")
+        print("\n".join(f"  {folder}" for folder in plan.namesakes))
     confirm(yes, participant, "deleted")
     if left := withdrawal.withdraw(plan):
         raise GazebiasError(

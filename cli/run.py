@@ -16,6 +16,7 @@ from gazebias.cli.options import (
     TaskName,
     TrackerName,
 )
+from gazebias.sessions.commands import resume_command, suggest
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.progress import tracked
 
@@ -80,11 +81,14 @@ def run(
     print(f"Pay{'' if session.is_finished else ' so far'}: {pay.in_words(pay.total)}")
     print(f"Saved in {session.folder}")
     for text in console.notes:
-        say(f'This note came too late. To save it, run again with --resume --note "{text}".')
+        command = resume_command(session.info, study, f"--note={text}")
+        say(f"This note came too late. To save it, run `{command}`.")
     if session.unfetched_host_names():
-        say("The EDF file is still on the tracker's host. Get it with `gazebias fetch-edf`.")
+        fetch = suggest("fetch-edf", "--participant", participant, study=study)
+        say(f"The EDF file is still on the tracker's host. Get it with {fetch}.")
     if not session.is_finished:
-        say("Stopped early; every finished trial is saved. To go on, add --resume to this command.")
+        command = resume_command(session.info, study)
+        say(f"Stopped early; every finished trial is saved. To go on, run `{command}`.")
         raise typer.Exit(STOPPED_EXIT_CODE)
 
 

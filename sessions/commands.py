@@ -9,9 +9,20 @@ import shlex
 import subprocess
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from gazebias.sessions.storage.records import SessionInfo, Source
 
 # Neither cmd nor PowerShell gives any of these characters a meaning.
 PLAIN_ON_WINDOWS = re.compile(r"[\w.:=/\\-]+")
+# What `run` needs to be told for a session to be stored under each source of data.
+SOURCE_OPTIONS = {
+    "real": [],
+    "pilot": ["--pilot"],
+    "mouse": ["--tracker", "mouse"],
+    "synthetic": ["--headless"],
+}
 
 
 def command_line(*words: str | int | Path, study: Path | None = None) -> str:
@@ -32,6 +43,20 @@ def command_line(*words: str | int | Path, study: Path | None = None) -> str:
 def suggest(*words: str | int | Path, study: Path | None = None) -> str:
     """Return `command_line` between backticks, which set it off from the sentence around it."""
     return f"`{command_line(*words, study=study)}`"
+
+
+def run_command(
+    participant: str, source: "Source", task: str, visit: int, study: Path | None, *options: str
+) -> str:
+    """Return the line that runs one session. Without its source, a pilot's would count as real."""
+    session = task, "--participant", participant, "--visit", visit, *SOURCE_OPTIONS[source]
+    return command_line("run", *session, *options, study=study)
+
+
+def resume_command(info: "SessionInfo", study: Path | None, *options: str) -> str:
+    """Return the line that continues a stored session, or completes its files and its backup."""
+    session = info.participant, info.source, info.task, info.visit
+    return run_command(*session, study, "--resume", *options)
 
 
 def _quoted(word: str) -> str:

@@ -16,6 +16,7 @@ from gazebias.experiments.visit.planning import VisitPlan, VisitRequest
 from gazebias.experiments.visit.proofreading import proofread_new_session
 from gazebias.sessions.cohort.person import Person
 from gazebias.sessions.cohort.register import Register, editing_register, read_register
+from gazebias.sessions.commands import suggest
 from gazebias.sessions.design.allocation import block_conditions, order_for
 from gazebias.sessions.design.protocol import protocol_differences
 from gazebias.sessions.errors import GazebiasError
@@ -99,7 +100,7 @@ class Enrolment:
             person = self._person(register)
             register.people[request.participant] = person
             info = self._info(person)
-            person.sessions[plan.folder.name] = info.id
+            person.add_session(plan.folder.name, info.id)
         create_session(plan.folder, info, self._symbol_pngs)
 
     def _person(self, register: Register) -> Person:
@@ -156,9 +157,11 @@ class Enrolment:
             if (before := attrgetter(setting)(latest)) != (now := attrgetter(setting)(info))
         ]
         if changes:
+            words = "discard", info.task, "--participant", info.participant, "--visit", info.visit
+            discard = suggest(*words, "--source", info.source, study=self._request.study_folder)
             tell(
                 f"Changed since the last session ({latest.participant}'s): {'; '.join(changes)}. "
-                "If that is a mistake, stop now, and `gazebias discard` this session."
+                f"If that is a mistake, stop now, and set this session aside with {discard}."
             )
 
     def _latest(self, task: str | None) -> SessionInfo | None:

@@ -8,6 +8,7 @@ from gazebias.experiments.visit.housekeeping import tidy_up
 from gazebias.hardware.tracker import Tracker, TrackerError, wall_clock_ms
 from gazebias.hardware.trackers import STAND_INS, real_tracker
 from gazebias.sessions.cohort.inventory import Inventory, take_inventory
+from gazebias.sessions.commands import suggest
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.progress import Progress, silent, tracked
 from gazebias.sessions.session import Session, read_session
@@ -68,7 +69,8 @@ def _lacking_files(
     ]
     if not wanted and (participant or task or visit):
         raise GazebiasError(
-            "No EyeLink session matches. Check the ID, task and visit with `gazebias status`."
+            "No EyeLink session matches. Check the ID, task and visit with "
+            f"{suggest('status', study=study.root)}."
         )
     folders = []
     for entry in wanted:

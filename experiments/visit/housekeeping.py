@@ -9,11 +9,12 @@ from pathlib import Path
 from gazebias.analysis.study.derived import write_derived_tables
 from gazebias.analysis.study.quality.page import write_quality_page
 from gazebias.analysis.study.survey import survey_gaze
-from gazebias.experiments.visit.planning import resume_command
 from gazebias.sessions.cohort import backup
-from gazebias.sessions.cohort.backup_place import open_backup, reachable_backups
+from gazebias.sessions.cohort.backup import open_backup
+from gazebias.sessions.cohort.backup_place import reachable_backups
 from gazebias.sessions.cohort.inventory import take_inventory
 from gazebias.sessions.cohort.payment import pay_for, write_payment
+from gazebias.sessions.commands import resume_command
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.progress import Progress, silent
 from gazebias.sessions.session import Session
@@ -42,7 +43,7 @@ def tidy_up(session: Session, study_folder: Path, rig: Rig, progress: Progress =
         problems += write_derived_files(checked)
     _safeguard(session.folder, study_folder, rig.backup_folder, problems, progress)
     if problems:
-        raise GazebiasError(_in_words(session, problems, ending))
+        raise GazebiasError(_in_words(session, study_folder, problems, ending))
 
 
 def write_derived_files(session: Session) -> list[str]:
@@ -82,7 +83,8 @@ def _safeguard(
     with _step("The session was not backed up", problems):
         if taken is None:
             raise GazebiasError("It needs its checksums first.")
-        backup.follow_changes(study := take_inventory(study_folder), target)
+        study = take_inventory(study_folder, heed_backups=False)
+        backup.follow_changes(study, target)
         backup.back_up_session(folder, target, taken)
         # Only after a copy that worked, so that a failing drive is not tried many times.
         with _step("Earlier sessions were not backed up", problems):
@@ -105,7 +107,9 @@ def _step(failure: str, problems: list[str]) -> Iterator[None]:
         problems.append(f"{failure} ({error!r}). This is a fault in gazebias: please report it.")
 
 
-def _in_words(session: Session, problems: list[str], ending: BaseException | None) -> str:
+def _in_words(
+    session: Session, study_folder: Path, problems: list[str], ending: BaseException | None
+) -> str:
     """The error takes the place of all that the run would have said, so it repeats that."""
     pay = pay_for(session)
     cause = ending if isinstance(ending, GazebiasError) else repr(ending)
@@ -116,6 +120,6 @@ def _in_words(session: Session, problems: list[str], ending: BaseException | Non
             f"The session of {session.label} {state}, and its pay is {pay.in_words(pay.total)}. "
             "Its housekeeping is not complete:",
             *problems,
-            f"Then run `{resume_command(session)}`.",
+            f"Then run `{resume_command(session.info, study_folder)}`.",
         ]
     )

@@ -1,4 +1,9 @@
-"""Work out which session a command means, before anything is opened or written."""
+"""Work out which session `gazebias run` means, before anything is opened or written.
+
+A `VisitRequest` is what the user typed. The `VisitPlan` says which task and visit that is, with
+which settings and tracker, and in which folder. Its "source" is the kind of data that results:
+real, pilot, mouse or synthetic. Every refusal here names the command that would work instead.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,7 +12,8 @@ from typing import cast
 
 from gazebias.hardware.trackers import STAND_INS, chosen_tracker
 from gazebias.sessions.cohort.inventory import Inventory, SessionEntry, take_inventory
-from gazebias.sessions.cohort.register import SOURCES, read_register, require_same_group
+from gazebias.sessions.cohort.register import SOURCES, read_register
+from gazebias.sessions.commands import resume_command, run_command, suggest
 from gazebias.sessions.design.allocation import planned_sessions
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.session import Session, read_session
@@ -15,14 +21,7 @@ from gazebias.sessions.settings.files import load_settings
 from gazebias.sessions.settings.rig import Rig
 from gazebias.sessions.settings.study import Study, Task
 from gazebias.sessions.storage.layout import participant_folder, require_valid_id, session_name
-from gazebias.sessions.storage.records import Source
-
-SOURCE_OPTIONS = {
-    "real": "",
-    "pilot": " --pilot",
-    "mouse": " --tracker mouse",
-    "synthetic": " --headless",
-}
+from gazebias.sessions.storage.records import Cell, Source
 
 
 @dataclass(frozen=True)
@@ -45,6 +44,8 @@ class VisitRequest:
 
 @dataclass(frozen=True)
 class VisitPlan:
+    """The one session that a request means."""
+
     folder: Path
     task: Task
     visit: int
@@ -52,7 +53,7 @@ class VisitPlan:
     tracker: str
     study: Study
     rig: Rig
-    inventory: Inventory
+    inventory: Inventory  # of the whole study
     # What is stored already, when the session is resumed.
     stored: Session | None = None
 
@@ -64,8 +65,9 @@ class VisitPlan:
 def plan_visit(request: VisitRequest) -> VisitPlan:
     study, rig = load_settings(request.study_folder, request.overrides, request.seed)
     tracker = chosen_tracker(request.tracker, request.headless, rig)
-    of_real_eye = "pilot" if request.pilot else "real"
-    source = cast(Source, tracker if tracker in STAND_INS else of_real_eye)
+    source: Source = "pilot" if request.pilot else "real"
+    if tracker in STAND_INS:
+        source = cast(Source, tracker)
     require_valid_id(request.participant)
     inventory = take_inventory(request.study_folder)
     if request.resume:
@@ -85,87 +87,94 @@ def plan_visit(request: VisitRequest) -> VisitPlan:
 def _next_session(
     request: VisitRequest, source: Source, study: Study, inventory: Inventory
 ) -> tuple[Task, int]:
-    who = request.participant
-    register = read_register(request.study_folder, source)
-    person = register.person_or_newcomer(who, source, study, request.group)
+    """Return the task and visit of a new session, or refuse if the person should not have it."""
+    who, folder = request.participant, request.study_folder
+    person = read_register(folder, source).person_or_newcomer(who, source, study, request.group)
+    _require_same_group(request, inventory, source, person.cell)
     if person.excluded is not None:
         raise GazebiasError(
             f"Participant {who} is excluded ({person.excluded}). Use another ID, or take the "
-            f"exclusion back with `gazebias exclude --participant {who} --undo`."
+            f"exclusion back with {inventory.suggest('exclude', source, who, '--undo')}."
         )
     planned = planned_sessions(study, person.cell)
     stored = [entry for entry in inventory.of(source, who) if not entry.is_spare]
     begun = {(e.identity.task, e.identity.visit): e for e in stored if e.identity}
-    to_come = [session for session in planned if session not in begun]
-    suggestion = (
-        f"Their next session is `{_command(who, source, *to_come[0])}`; a new person needs a "
-        "new ID."
-        if to_come
-        else "They have no session left; a new person needs a new ID."
-    )
+    upcoming = next((session for session in planned if session not in begun), None)
+    suggestion = "They have no session left; a new person needs a new ID."
+    if upcoming:
+        next_command = run_command(who, source, *upcoming, folder)
+        suggestion = f"Their next session is `{next_command}`; a new person needs a new ID."
+
     if request.task is None:
         if request.visit is not None:
-            raise GazebiasError("--visit needs a task, as in `gazebias run saccade --visit 2`.")
-        for unfinished in filter(None, map(_unfinished, stored)):
-            raise GazebiasError(f"{unfinished} Or leave it. {suggestion}")
-        if not to_come:
+            raise GazebiasError(f"--visit needs a task. {suggestion}")
+        for entry in stored:
+            if unfinished := _how_to_continue(entry, folder):
+                raise GazebiasError(f"{unfinished} Or leave it. {suggestion}")
+        if upcoming is None:
             raise GazebiasError(f"Participant {who} has been run already. {suggestion}")
-        is_passed = any(later in begun for later in planned[planned.index(to_come[0]) :])
-        if is_passed and (name := session_name(*to_come[0])) in person.sessions:
+        is_passed = any(later in begun for later in planned[planned.index(upcoming) :])
+        if is_passed and (name := session_name(*upcoming)) in person.sessions:
             raise GazebiasError(
                 f"Participant {who} has had {name} and a later session, but its folder is gone. "
-                "Copy it back from the backup, or repeat it with "
-                f"`{_command(who, source, *to_come[0])}`."
+                f"Copy it back from the backup, or repeat it with `{next_command}`."
             )
-        return to_come[0]
+        return upcoming
 
-    wanted = request.task, request.visit or 1
-    if wanted in begun:
+    task, visit = request.task, request.visit or 1
+    if (task, visit) in begun:
+        discard = inventory.suggest(f"discard {task}", source, who, "--visit", str(visit))
         remedies = [
-            _unfinished(begun[wanted]),
-            f"If it was a false start, set it aside with `gazebias discard {request.task} "
-            f"--participant {who} --visit {wanted[1]}`.",
+            _how_to_continue(begun[task, visit], folder),
+            f"If it was a false start, set it aside with {discard}.",
             suggestion,
         ]
         raise GazebiasError(
-            f"Participant {who} already has {request.task} visit {wanted[1]}, and a session is "
-            f"never overwritten. {' '.join(filter(None, remedies))}"
+            f"Participant {who} already has {task} visit {visit}, and a session is never "
+            f"overwritten. {' '.join(filter(None, remedies))}"
         )
-    if wanted not in planned:
+    if (task, visit) not in planned:
         raise GazebiasError(
-            f"This study has no {request.task} visit {wanted[1]} (see tasks and "
-            f"{request.task}.visits in study.yaml). {suggestion}"
-        )
-    if wanted[1] > 1 and (request.task, wanted[1] - 1) not in begun:
-        raise GazebiasError(
-            f"Participant {who} has not had {request.task} visit {wanted[1] - 1}. Check the ID. "
+            f"This study has no {task} visit {visit} (see tasks and {task}.visits in study.yaml). "
             f"{suggestion}"
         )
-    return wanted
+    if visit > 1 and (task, visit - 1) not in begun:
+        raise GazebiasError(
+            f"Participant {who} has not had {task} visit {visit - 1}. Check the ID. {suggestion}"
+        )
+    return task, visit
 
 
-def resume_command(session: Session) -> str:
-    info = session.info
-    return f"{_command(info.participant, info.source, info.task, info.visit)} --resume"
-
-
-def _command(participant: str, source: Source, task: Task, visit: int) -> str:
-    """It names the source, or a pilot's next visit would be stored as a real one."""
-    options = f"--participant {participant} --visit {visit}{SOURCE_OPTIONS[source]}"
-    return f"gazebias run {task} {options}"
-
-
-def _unfinished(entry: SessionEntry) -> str | None:
-    """How to go on with it. A damaged one cannot go on, and must not hold up their next."""
-    if (session := _if_readable(entry)) is None or session.is_finished:
-        return None
-    return (
-        f"Their {session.info.task} visit {session.info.visit} is unfinished: continue it with "
-        f"`{resume_command(session)}`."
+def _require_same_group(
+    request: VisitRequest, inventory: Inventory, source: Source, cell: Cell
+) -> None:
+    """Refuse a --group that is not the one in which the person was entered."""
+    who, given = request.participant, request.group
+    if given is None or given.strip().lower() == cell.group:
+        return
+    if cell.group is None:
+        raise GazebiasError(
+            f"Participant {who} was entered without a group, not in {given}. Check the ID, or "
+            "leave out --group."
+        )
+    raise GazebiasError(
+        f"Participant {who} was entered in the group {cell.group}, not in {given}. Check the ID, "
+        "or leave out --group. If the entry was wrong, use "
+        f"{inventory.suggest('rename', source, who, '--group', given)}."
     )
 
 
-def _if_readable(entry: SessionEntry) -> Session | None:
+def _how_to_continue(entry: SessionEntry, study_folder: Path) -> str | None:
+    """Say how to go on with an unfinished session. A damaged one must not hold up their next."""
+    if (session := _read_if_whole(entry)) is None or session.is_finished:
+        return None
+    return (
+        f"Their {session.info.task} visit {session.info.visit} is unfinished: continue it with "
+        f"`{resume_command(session.info, study_folder)}`."
+    )
+
+
+def _read_if_whole(entry: SessionEntry) -> Session | None:
     try:
         return read_session(entry.folder)
     except GazebiasError:
@@ -175,10 +184,13 @@ def _if_readable(entry: SessionEntry) -> Session | None:
 def _resumed(
     request: VisitRequest, inventory: Inventory, sources: Sequence[Source], rig: Rig
 ) -> VisitPlan:
-    """The latest unfinished session that matches, or else the latest finished one."""
+    """Plan to resume the latest unfinished session that matches, or else the latest finished one.
+
+    The `sources` are searched in order, and the first with a match is taken.
+    """
 
     def urgency(entry: SessionEntry) -> tuple[bool, float]:
-        session = _if_readable(entry)
+        session = _read_if_whole(entry)
         created = entry.identity.created.timestamp() if entry.identity else 0
         return not (session and session.is_finished), created
 
@@ -196,11 +208,11 @@ def _resumed(
     else:
         raise GazebiasError(
             f"Participant {request.participant} has no such session to resume. Check the ID with "
-            "`gazebias status`, or leave out --resume to start one."
+            f"{suggest('status', study=request.study_folder)}, or leave out --resume to start one."
         )
     session = inventory.read(max(matches, key=urgency))
     info = session.info
-    require_same_group(request.participant, info.cell, request.group)
+    _require_same_group(request, inventory, source, info.cell)
     if info.tracker not in STAND_INS and not session.is_finished and rig.screen != info.rig.screen:
         raise GazebiasError(
             f"The screen in rig.yaml is not the one that this session began on. Put back the "

@@ -15,9 +15,10 @@ from gazebias.experiments.visit.enrolment import Enrolment, fit_to_screen, versi
 from gazebias.experiments.visit.equipment import Equipment
 from gazebias.experiments.visit.fetch import fetch_host_file
 from gazebias.experiments.visit.housekeeping import tidy_up
-from gazebias.experiments.visit.planning import VisitPlan, VisitRequest, plan_visit, resume_command
+from gazebias.experiments.visit.planning import VisitPlan, VisitRequest, plan_visit
 from gazebias.hardware.tracker import TrackerError
 from gazebias.sessions.cohort.payment import pay_for
+from gazebias.sessions.commands import resume_command
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.progress import in_words
 from gazebias.sessions.session import Session
@@ -91,9 +92,9 @@ def run_visit(
 def _put_in_order(writer: SessionWriter, study_folder: Path, rig: Rig, tell: Tell) -> None:
     writer.settle()
     if writer.rescue:
-        pay = pay_for(writer.outline)
+        pay, resume = pay_for(writer.outline), resume_command(writer.outline.info, study_folder)
         raise GazebiasError(
-            f"{disk_trouble(writer.fault)} Then run `{resume_command(writer.outline)}` on this "
+            f"{disk_trouble(writer.fault)} Then run `{resume}` on this "
             f"computer, which takes in what waits in {writer.rescue.folder}. The pay so far is "
             f"{pay.in_words(pay.total)}."
         )

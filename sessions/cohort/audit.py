@@ -1,42 +1,44 @@
-"""A study's state: its cohorts, its backup, and what is amiss. It only reads."""
+"""All that `gazebias status` finds out: the ledgers, the backup's state, and what is amiss.
 
-from collections.abc import Iterator
+It only reads. A "problem" makes `status --verify` fail, and a "reminder" does not.
+"""
+
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from gazebias.sessions.cohort.backup import (
-    backup_damage,
-    copy_of,
-    foreign_register,
-    is_backed_up,
-    stale_study_files,
+from gazebias.sessions.cohort.backup import copy_of, is_backed_up
+from gazebias.sessions.cohort.backup_place import (
+    find_backup,
+    is_backup,
+    last_backup_folder,
+    own_backups,
 )
-from gazebias.sessions.cohort.backup_place import find_backup, is_backup, known_backups
 from gazebias.sessions.cohort.inventory import Inventory, take_inventory
-from gazebias.sessions.cohort.ledger import Cohort, Entry, read_cohort
-from gazebias.sessions.cohort.register import SOURCES, register_in
+from gazebias.sessions.cohort.ledger import Ledger, SessionLine, read_ledger
+from gazebias.sessions.cohort.register import REGISTER_FILE, SOURCES
+from gazebias.sessions.commands import resume_command, suggest
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.progress import Progress, silent, tracked
-from gazebias.sessions.settings.files import STUDY_FILE, load_settings
+from gazebias.sessions.settings.files import RIG_FILE, STUDY_FILE, load_settings
 from gazebias.sessions.settings.study import Study
 from gazebias.sessions.storage.checksums import (
     changed_files,
+    checksums_if_readable,
     damage_in_words,
     is_raw,
     read_checksums,
 )
-from gazebias.sessions.storage.layout import source_folder
+from gazebias.sessions.storage.copying import same_content
 from gazebias.sessions.storage.running import is_running
-
-REDO = "`gazebias run --resume` for that session"
 
 
 @dataclass
 class Audit:
+    folder: Path
     study: Study | None = None  # None if the settings cannot be read
-    cohorts: list[Cohort] = field(default_factory=list)
+    ledgers: list[Ledger] = field(default_factory=list)
     backup: Path | None = None
-    # "none": no backup is asked for. Otherwise what holds for a session that has no copy.
+    # What holds for a session that has no copy: "none" is asked for, "missing" or "unreachable".
     backup_state: str = "none"
     problems: list[str] = field(default_factory=list)
     reminders: list[str] = field(default_factory=list)
@@ -44,7 +46,8 @@ class Audit:
 
 
 def audit_study(study_folder: Path, verify: bool = False, progress: Progress = silent) -> Audit:
-    audit, backup_folder = Audit(), None
+    """Examine a study. With `verify`, every file and its copy are held to their checksums."""
+    audit, backup_folder = Audit(study_folder), None
     try:
         audit.study, rig = load_settings(study_folder)
         backup_folder = rig.backup_folder
@@ -53,120 +56,111 @@ def audit_study(study_folder: Path, verify: bool = False, progress: Progress = s
             raise
         audit.problems.append(str(error))
     inventory = take_inventory(study_folder)
-    cohorts = [read_cohort(inventory, source, verify, progress) for source in SOURCES]
     audit.problems += inventory.problems()
     audit.reminders += [f"Discarded: {entry.folder}" for entry in inventory.discarded]
-    audit.cohorts = [c for c in cohorts if c.members or c.register is None or c.register.withdrawn]
-    audit.problems += [problem for cohort in cohorts for problem in cohort.problems]
+    for source in SOURCES:
+        ledger = read_ledger(inventory, source, verify, progress)
+        audit.problems += ledger.problems
+        if ledger.members or ledger.register is None or ledger.register.withdrawn:
+            audit.ledgers.append(ledger)
     try:
-        _look_at_backup(audit, inventory, backup_folder)
+        _check_backup(audit, inventory, backup_folder or last_backup_folder(study_folder))
     except (GazebiasError, OSError) as error:
         audit.backup_state = "unreachable" if audit.backup is None else audit.backup_state
         audit.problems.append(str(error))
-    entries = [entry for cohort in cohorts for entry in cohort.entries]
-    for entry in tracked(entries, "Verifying sessions", progress if verify else silent):
-        _check_session(audit, entry, verify)
+    lines = [line for ledger in audit.ledgers for line in ledger.sessions]
+    for line in tracked(lines, "Verifying sessions", progress if verify else silent):
+        _check_session(audit, line, verify)
     return audit
 
 
-def _look_at_backup(audit: Audit, study: Inventory, backup_folder: str | None) -> None:
-    study_folder = study.root
-    if is_backup(study_folder):
+def _check_backup(audit: Audit, study: Inventory, backup_folder: str | None) -> None:
+    """Find the backup, and name what it holds that the study does not."""
+    if is_backup(study.root):
         audit.reminders.append("This folder is a backup. To work in it, restore it first.")
         return
-    if backup_folder:
-        audit.backup = find_backup(study_folder, backup_folder)
-    else:
-        audit.backup = next(filter(Path.is_dir, reversed(known_backups(study_folder))), None)
-    audit.backup_state = "missing" if backup_folder or audit.backup else "none"
-    if audit.backup is None:
+    if not backup_folder:
         return
-    if stale := stale_study_files(study_folder, audit.backup):
-        audit.reminders.append(f"The next backup brings these up to date: {', '.join(stale)}.")
-    kept = take_inventory(audit.backup)
-    audit.problems += _lost_sessions(study, kept)
-    here = {entry.identity.id for entry in (*study.sessions, *study.discarded) if entry.identity}
+    audit.backup = backup = find_backup(study.root, backup_folder)
+    audit.backup_state = "missing"
+    own = own_backups(study.root)
     audit.reminders += [
-        f"Set aside in the backup, since another session took its name: {entry.folder}"
-        for entry in kept.discarded
-        if not (entry.identity and entry.identity.id in here)
+        f"Another copy of this study has written to the backup {shared}, or this folder was put "
+        "back to an earlier day. That backup is left as it is, and this study keeps one of its "
+        f"own. To take in what it holds, use {suggest('merge', shared, study=study.root)}."
+        for shared in study.backups
+        if shared not in own
     ]
-    for source in SOURCES:
-        ours = study.registers.get(source_folder(study_folder, source))
-        try:
-            theirs = register_in(source_folder(audit.backup, source))
-        except GazebiasError:
+    if backup is None or backup not in own:
+        return
+    names = [STUDY_FILE, RIG_FILE, *(f"data/{source}/{REGISTER_FILE}" for source in SOURCES)]
+    names = [name for name in names if (study.root / name).exists()]
+    if stale := [name for name in names if not same_content(study.root / name, backup / name)]:
+        audit.reminders.append(f"The next backup brings these up to date: {', '.join(stale)}.")
+    kept, entries = take_inventory(backup, heed_backups=False), (*study.sessions, *study.discarded)
+    if None in kept.registers.values():
+        audit.problems.append("The backup's register is damaged. The next backup replaces it.")
+    ids = {entry.identity.id for entry in entries if entry.identity} | study.discarded_ids()
+    places, removed = {entry.folder for entry in entries}, study.removed_ids()
+    for copy in kept.sessions:
+        session_id = copy.identity.id if copy.identity else None
+        if (copy.source, session_id) in removed:
             audit.problems.append(
-                f"The backup's {source} register is damaged. The next backup replaces it."
-            )
-            continue
-        if ours and theirs and ours.combined_with(theirs) is None:
-            audit.problems.append(foreign_register(audit.backup, source))
-
-
-def _lost_sessions(study: Inventory, backup: Inventory) -> Iterator[str]:
-    entries = (*study.sessions, *study.discarded)
-    ids = {entry.identity.id for entry in entries if entry.identity}
-    places = {entry.folder for entry in entries}
-    removed = study.removed_ids()
-    for copy in backup.sessions:
-        id_ = copy.identity and copy.identity.id
-        if id_ in removed:
-            yield (
                 f"{copy.folder} belongs to someone who withdrew. The next backup deletes it, and "
-                "so does repeating `gazebias withdraw`."
+                "so does repeating the withdrawal before their ID is used again."
             )
-        elif id_ not in ids and copy_of(copy.folder, study.root) not in places:
-            yield (
-                f"{copy.folder} is in the backup, but not in the study. Copy it back. If it was a "
-                "false start, `gazebias discard` it then; if they withdrew, `gazebias withdraw` "
-                "them again."
+        elif session_id not in ids and copy_of(copy.folder, study.root) not in places:
+            audit.problems.append(
+                f"{copy.folder} is in the backup, but not in the study. Take it in with "
+                f"{suggest('merge', backup, study=study.root)}."
             )
 
 
-def _check_session(audit: Audit, entry: Entry, verify: bool) -> None:
-    entry.backup = audit.backup_state
-    if entry.state == "running":
-        entry.backup = "none" if audit.backup_state == "none" else "to come"
+def _check_session(audit: Audit, line: SessionLine, verify: bool) -> None:
+    """Fill in the state of a session's backup, and add the session's problems."""
+    folder, line.backup = line.folder, audit.backup_state
+    if line.state == "running" or line.info is None:
+        if audit.backup_state != "none":
+            line.backup = "to come" if line.state == "running" else "?"
         return
-    if entry.info is None:
-        entry.backup = "none" if audit.backup_state == "none" else "?"
-        return
-    if entry.without_samples and entry.state != "damaged":
+    if line.episodes_without_samples and line.state != "damaged":
         audit.reminders.append(
-            f"{entry.folder} has no gaze samples for {entry.without_samples} of its episodes, as "
+            f"{folder} has no gaze samples for {line.episodes_without_samples} of its episodes, as "
             "after a crash. Their choices and measures are in the journal, and are used."
         )
-    problems = _verify(audit, entry) if verify else []
-    if audit.backup and is_backed_up(entry.folder, audit.backup):
-        entry.backup = "verified" if verify else "copied"
-        if verify and (damage := backup_damage(entry.folder, audit.backup)):
-            entry.backup = "damaged"
-            problems.append(f"{damage} If the study's own is intact, {REDO} repairs the backup.")
-    elif entry.backup == "missing":
-        if audit.backup and copy_of(entry.folder, audit.backup).is_dir():
-            entry.backup = "behind"
+    resume = f"`{resume_command(line.info, audit.folder)}`"
+    problems = _verify_derived_files(audit, line, resume) if verify else []
+    copy = copy_of(folder, audit.backup) if audit.backup else None
+    if audit.backup and copy and is_backed_up(folder, audit.backup):
+        line.backup = "verified" if verify else "copied"
+        if verify and (changed := changed_files(copy, checksums_if_readable(copy))):
+            line.backup = "damaged"
+            remedy = f"If the study's own is intact, {resume} repairs the backup."
+            problems.append(f"{damage_in_words(copy, changed)} {remedy}")
+    elif line.backup == "missing":
+        line.backup = "behind" if copy and copy.is_dir() else "missing"
         problems.append(
-            f"The backup of {entry.folder} is {entry.backup}. The end of the next session "
-            f"completes it, and so does {REDO}."
+            f"The backup of {folder} is {line.backup}. The end of the next session completes it, "
+            f"and so does {resume}."
         )
     # One that was resumed meanwhile is changing, as it should.
-    if not is_running(entry.folder):
+    if not is_running(folder):
         audit.problems += problems
 
 
-def _verify(audit: Audit, entry: Entry) -> list[str]:
-    folder = entry.folder
+def _verify_derived_files(audit: Audit, line: SessionLine, resume: str) -> list[str]:
+    """Check the tables and pages. The raw files were verified when the session was read."""
     try:
-        checksums = read_checksums(folder)
+        checksums = read_checksums(line.folder)
     except (GazebiasError, OSError) as error:
         return [str(error)]
     if not checksums:
-        found = audit.problems if entry.state == "done" else audit.reminders
-        found.append(f"{folder} has no checksums, so it was not verified; {REDO} takes them.")
+        texts = audit.problems if line.state == "done" else audit.reminders
+        texts.append(
+            f"{line.folder} has no checksums, so it was not verified; {resume} takes them."
+        )
     audit.verified_files += len(checksums)
-    # Reading the session has verified the raw ones.
     derived = {name: checksum for name, checksum in checksums.items() if not is_raw(name)}
-    if changed := changed_files(folder, derived):
-        return [f"{damage_in_words(folder, changed)} No raw data; {REDO} makes them anew."]
+    if changed := changed_files(line.folder, derived):
+        return [f"{damage_in_words(line.folder, changed)} No raw data; {resume} makes them anew."]
     return []

@@ -1,16 +1,18 @@
 """The one reader of a study: who is in it, which sessions are whose, and what is amiss.
 
-Taking an inventory reads the registers and each session.json, and writes nothing. A session's
-other files are verified when it is read.
+Taking an inventory reads the registers and each session.json, and writes nothing. A session
+belongs to the person whose register entry lists its random id. Where the records disagree, the
+session gets a `Problem` that explains the remedy, and no command uses it until then.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
-from gazebias.sessions.cohort.backup_place import reachable_backups
+from gazebias.sessions.cohort.backup_place import own_backups, reachable_backups
 from gazebias.sessions.cohort.person import Person
 from gazebias.sessions.cohort.register import (
     MIRROR_FILE,
@@ -18,12 +20,13 @@ from gazebias.sessions.cohort.register import (
     SOURCES,
     Register,
     has_register,
+    latest_register,
+    merge_command,
     missing_register,
-    register_copies,
     register_in,
     stored_register,
-    unfinished_rename,
 )
+from gazebias.sessions.commands import suggest
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.session import Session
 from gazebias.sessions.settings.files import STUDY_FILE, enclosing_study
@@ -39,6 +42,7 @@ from gazebias.sessions.storage.records import Source
 from gazebias.sessions.storage.verify import journal_bytes, read_verified
 
 MAX_WARNINGS = 5
+# The summaries of the problems that a command needs to recognise.
 MISPLACED = "is not in its place"
 NO_REGISTER = "has no register"
 
@@ -50,20 +54,17 @@ class Problem(NamedTuple):
 
 @dataclass
 class SessionEntry:
-    """A folder that holds a session. Without an identity, its place is all that is known of it."""
+    """A folder that holds a session. Without an identity, its path is all that is known of it."""
 
     folder: Path
     identity: Identity | None
     source: Source | None
     participant: str | None
-    name: str
-    # The folder of its source, with the register. None for a session that lies outside any study.
-    home: Path | None
+    name: str  # such as "bandit-1"
+    home: Path | None  # its source's folder, with the register; None outside any study
     person: Person | None = None
-    # Why it cannot be used. The summary completes "The session of ...".
-    problem: Problem | None = None
-    # The session is also in another folder, where it holds at least as much.
-    is_spare: bool = False
+    problem: Problem | None = None  # why it cannot be used; completes "The session of ..."
+    is_spare: bool = False  # the session is also in its place, where it holds at least as much
 
     @property
     def label(self) -> str:
@@ -72,66 +73,76 @@ class SessionEntry:
         return f"participant {self.participant}" if self.participant else "an unknown participant"
 
     @property
-    def group(self) -> str | None:
-        return self.identity.cell.group if self.identity else None
-
-    @property
     def is_in_place(self) -> bool:
         if self.identity is None or self.home is None:
             return self.identity is not None
         return self.folder == self.identity.folder_in(self.home)
 
     @property
-    def is_only_misplaced(self) -> bool:
-        return self.problem is not None and self.problem.summary == MISPLACED
+    def is_excluded(self) -> bool:
+        return self.person is not None and self.person.excluded is not None
 
     def left_out_in_words(self) -> str:
-        """For something that is shared, when the session could not be read."""
+        """Say why the session could not be read, in words that a report may hold."""
         if self.is_spare:
             return f"A second copy of the session of {self.label} is left out."
         cause = self.problem.summary if self.problem else "has been changed or damaged"
         return f"The session of {self.label} {cause}, and is left out."
 
-    @property
-    def is_excluded(self) -> bool:
-        return self.person is not None and self.person.excluded is not None
-
 
 @dataclass
 class Inventory:
+    """All that `take_inventory` found in the folder `root`."""
+
     root: Path
     study_folder: Path | None  # the study that the root is, or lies in
-    backups: list[Path]
+    backups: list[Path]  # those that were heeded
     sessions: list[SessionEntry] = field(default_factory=list)
     discarded: list[SessionEntry] = field(default_factory=list)
     # By the folder of their source. None if it is lost or damaged.
     registers: dict[Path, Register | None] = field(default_factory=dict)
-    # With the registers themselves, and with sessions that they list but no folder holds.
+    # Problems with the registers themselves, and with sessions that no folder holds.
     cohort_problems: list[tuple[Source, Problem]] = field(default_factory=list)
+    # For each source and ID: the message about a payment that only a backup knows of.
+    paid_elsewhere: dict[tuple[Source, str], str] = field(default_factory=dict)
 
     def of(self, source: Source, participant: str | None = None) -> list[SessionEntry]:
-        own = (entry for entry in self.sessions if entry.source == source)
-        return [entry for entry in own if participant in (None, entry.participant)]
+        entries = (entry for entry in self.sessions if entry.source == source)
+        return [entry for entry in entries if participant in (None, entry.participant)]
+
+    def suggest(self, command: str, source: Source, participant: str, *options: str) -> str:
+        """Write a command about one of this study's people, for a message."""
+        words = [*command.split(), "--participant", participant, *options]
+        if len(self.registers) > 1:
+            words += ["--source", source]
+        return suggest(*words, study=self.study_folder)
 
     def problems(self) -> list[str]:
-        """Each once, with its remedy."""
-        found = [problem for _, problem in self.cohort_problems]
-        found += [entry.problem for entry in self.sessions if entry.problem]
-        return list(dict.fromkeys(problem.detail for problem in found))
+        """List each problem once, with its remedy."""
+        problems = [problem for _, problem in self.cohort_problems]
+        problems += [entry.problem for entry in self.sessions if entry.problem]
+        details = [*(problem.detail for problem in problems), *self.paid_elsewhere.values()]
+        return list(dict.fromkeys(details))
 
     def warnings(self) -> list[str]:
-        """The first few problems, for a command that goes on in spite of them."""
+        """List the first few problems, for a command that goes on in spite of them."""
         problems = self.problems()
-        more = len(problems) - MAX_WARNINGS
-        rest = [f"`gazebias status` names {more} more."] if more > 0 else []
-        return [f"Warning: {problem}" for problem in problems[:MAX_WARNINGS]] + rest
+        lines = [f"Warning: {problem}" for problem in problems[:MAX_WARNINGS]]
+        if (more := len(problems) - MAX_WARNINGS) > 0:
+            lines.append(f"{suggest('status', study=self.study_folder)} names {more} more.")
+        return lines
 
-    def removed_ids(self) -> set[str]:
-        """Of the sessions of those who withdrew."""
-        return {id_ for each in self.registers.values() if each for id_ in each.removed}
+    def removed_ids(self) -> set[tuple[str, str]]:
+        """Return the source and the id of each session of someone who withdrew."""
+        registers = self.registers.items()
+        return {(home.name, id_) for home, known in registers if known for id_ in known.removed}
+
+    def discarded_ids(self) -> set[str]:
+        people = (p for known in self.registers.values() if known for p in known.people.values())
+        return {session_id for person in people for session_id in person.discarded}
 
     def copies_of(self, entry: SessionEntry) -> list[Path]:
-        """Where else this session may lie: in the backups, and in spare folders."""
+        """List where else this session may lie: in the backups, and in spare folders."""
         if entry.identity is None:
             return []
         homes = (source_folder(backup, entry.identity.source) for backup in self.backups)
@@ -139,7 +150,7 @@ class Inventory:
         return [*map(entry.identity.folder_in, homes), *spares]
 
     def read(self, entry: SessionEntry, *, all_files: bool = True) -> Session:
-        """The session, verified. Raises with the remedy if it cannot be used."""
+        """Read a session and verify it. Raise with the remedy if it cannot be used."""
         if entry.problem:
             raise GazebiasError(entry.problem.detail)
         try:
@@ -151,53 +162,77 @@ class Inventory:
 
     def require_in_order(self, source: Source, participant: str) -> None:
         """Refuse if it is in doubt which sessions are this person's."""
+        self.require_no_rename(source, participant)
         for entry in self.sessions:
-            is_theirs = (entry.source, entry.participant) == (source, participant)
-            in_their_folder = (source, f"sub-{participant}") == entry.folder.parts[-3:-1]
-            if entry.problem and (not entry.is_spare if is_theirs else in_their_folder):
+            if (entry.source, entry.participant) == (source, participant):
+                is_involved = not entry.is_spare
+            else:
+                is_involved = entry.folder.parts[-3:-1] == (source, f"sub-{participant}")
+            if entry.problem and is_involved:
                 raise GazebiasError(entry.problem.detail)
 
+    def require_no_rename(self, source: Source, participant: str) -> None:
+        """Refuse both IDs of a rename that was interrupted."""
+        register = self.registers.get(source_folder(self.root, source)) or Register()
+        for code, person in register.people.items():
+            if person.renaming_from and participant in (code, person.renaming_from):
+                raise GazebiasError(_unfinished_rename(self, source, code, person))
 
-def take_inventory(path: Path) -> Inventory:
-    """Of a study, a backup, a part of either, or any folder that holds sessions."""
+
+def take_inventory(path: Path, *, heed_backups: bool = True) -> Inventory:
+    """Survey a study, a backup, a part of either, or any folder that holds sessions.
+
+    With `heed_backups`, what a backup knows and the study does not is a problem too.
+    """
     root = path.resolve()
     is_study = (root / STUDY_FILE).is_file() or (root / "data").is_dir()
     study = root if is_study else enclosing_study(path)
-    inventory = Inventory(root, study, reachable_backups(study) if study else [])
+    inventory = Inventory(root, study, reachable_backups(study) if study and heed_backups else [])
     for folder in filter(is_session, folders_within(root / "data" if is_study else root)):
-        entry = _entry(folder, root if is_study else None)
+        entry = _read_entry(folder, root if is_study else None)
         (inventory.discarded if is_discarded(folder) else inventory.sessions).append(entry)
 
     homes = {entry.home: entry.source for entry in inventory.sessions}
-    homes |= {own: s for s in SOURCES if is_study and has_register(own := source_folder(root, s))}
+    for known_source in SOURCES:
+        if is_study and has_register(source_folder(root, known_source)):
+            homes[source_folder(root, known_source)] = known_source
     for home, source in homes.items():
         if home and source:
             _read_register(inventory, home, source)
-    _check_doubles(inventory.sessions, lambda identity: identity.id)
-    _check_doubles(inventory.sessions, lambda identity: (identity.source, identity.label))
+    for home, source in homes.items():
+        if home and source and (register := inventory.registers[home]):
+            _hold_to_register(inventory, home, source, register)
+    _mark_doubles(inventory.sessions)
     for entry in inventory.sessions:
-        entry.problem = entry.problem or _misplacement(entry)
+        if entry.identity and entry.home and not (entry.problem or entry.is_in_place):
+            identity = entry.identity
+            rename = inventory.suggest(
+                "rename", identity.source, identity.participant, "--to", "ID"
+            )
+            entry.problem = Problem(
+                MISPLACED,
+                f"{entry.folder} holds the session of {entry.label}. Move it to "
+                f"{identity.folder_in(entry.home)}. To correct an ID, use {rename}.",
+            )
     return inventory
 
 
-def _entry(folder: Path, study_folder: Path | None) -> SessionEntry:
+def _read_entry(folder: Path, study_folder: Path | None) -> SessionEntry:
     try:
         identity = read_identity(folder)
     except (GazebiasError, OSError) as error:
         places = [folder, *folder.parents]
-        source = next((each for place in places for each in SOURCES if each == place.name), None)
+        source = next((name for place in places for name in SOURCES if name == place.name), None)
         participant = next(filter(None, map(id_in_name, places)), None)
-        home = source and _home(folder, source, study_folder)
+        home = source and _find_home(folder, source, study_folder)
         problem = Problem("has no session.json that can be read", str(error))
         return SessionEntry(folder, None, source, participant, folder.name, home, problem=problem)
-    home = _home(folder, identity.source, study_folder)
-    return SessionEntry(
-        folder, identity, identity.source, identity.participant, identity.name, home
-    )
+    source, home = identity.source, _find_home(folder, identity.source, study_folder)
+    return SessionEntry(folder, identity, source, identity.participant, identity.name, home)
 
 
-def _home(folder: Path, source: Source, study_folder: Path | None) -> Path | None:
-    """The data folder may have any name, and may be a link."""
+def _find_home(folder: Path, source: Source, study_folder: Path | None) -> Path | None:
+    """Find the folder with a session's register. A copy of the data folder may have any name."""
     if study_folder:
         return source_folder(study_folder, source)
     for parent in folder.parents:
@@ -207,133 +242,167 @@ def _home(folder: Path, source: Source, study_folder: Path | None) -> Path | Non
 
 
 def _read_register(inventory: Inventory, home: Path, source: Source) -> None:
-    """And hold the sessions of its source to it."""
-    entries = [entry for entry in inventory.sessions if entry.home == home]
-    # A copy of the data that lies in the study learns of what happened since from the study.
-    others = [*filter(None, [inventory.study_folder]), *inventory.backups]
+    """Read a source's register, and note what is amiss with its files."""
+    # A copy of the data that lies within the study learns from the study what happened since.
+    others = [study, *own_backups(study)] if (study := inventory.study_folder) else []
     copies = [copy for other in others if (copy := source_folder(other, source)) != home]
+    problems = []
     try:
         if (register := register_in(home, copies)) is None:
-            raise GazebiasError(missing_register(home))
+            raise missing_register(home)
+        if stored_register(home) != (register if register.history else latest_register(home)):
+            summary = f"The {source} register was missing or out of date, so its copy was used."
+            detail = (
+                f"{home / REGISTER_FILE} is missing, or lacks changes that {MIRROR_FILE} or the "
+                "backup has. Those changes stand, and the next command that changes the study "
+                "writes them back. Use the commands, not an editor, to undo any."
+            )
+            problems.append(Problem(summary, detail))
     except (GazebiasError, OSError) as error:
-        inventory.registers[home] = None
-        problem = Problem(f"The {source} register cannot be read.", str(error))
-        inventory.cohort_problems.append((source, problem))
-        for entry in entries:
-            entry.problem = entry.problem or Problem(NO_REGISTER, str(error))
-        return
+        register = None
+        problems.append(Problem(f"The {source} register cannot be read.", str(error)))
+        for entry in inventory.sessions:
+            if entry.home == home:
+                entry.problem = entry.problem or Problem(NO_REGISTER, str(error))
+    # A sync tool leaves files such as "participants (conflicted copy).json".
+    for copy in sorted(set(home.glob("participants?*.json")) - {home / MIRROR_FILE}):
+        detail = (
+            f"{copy} is a second version of the register, and is not read. If it holds changes "
+            f"that {REGISTER_FILE} lacks, repeat them with the commands. Move it out of the study."
+        )
+        problems.append(Problem(f"A second version of the {source} register was not read.", detail))
     inventory.registers[home] = register
-    problems = list(_register_problems(home, register, source))
-    owners = {id_: code for code, p in register.people.items() for id_ in p.sessions.values()}
-    renamed = {p.renaming_from: code for code, p in register.people.items() if p.renaming_from}
-    for entry in entries:
-        entry.person = register.people.get(entry.participant or "")
-        entry.problem = entry.problem or _disagreement(entry, register, owners, renamed)
-    if home.is_relative_to(inventory.root):
-        problems += _missing_sessions(inventory, home, register)
     inventory.cohort_problems += [(source, problem) for problem in problems]
 
 
-def _register_problems(home: Path, register: Register, source: Source) -> Iterator[Problem]:
-    if stored_register(home) != register:
-        yield Problem(
-            f"The {source} register was missing or out of date, so its latest copy was used.",
-            f"{home / REGISTER_FILE} is missing, or lacks changes that {MIRROR_FILE} or the backup "
-            "has. Those changes stand. The next `gazebias run`, `pay` or `exclude` writes them "
-            "back; use those commands, not an editor, to undo any.",
-        )
-    for copy in register_copies(home):
-        yield Problem(
-            f"A second version of the {source} register was not read.",
-            f"{copy} is a second version of the register, and is not read. If it holds changes "
-            f"that {REGISTER_FILE} lacks, give it that name instead; otherwise move it out of the "
-            "study.",
-        )
+def _hold_to_register(inventory: Inventory, home: Path, source: Source, register: Register) -> None:
+    """Give each session its owner, and mark each that disagrees with the register."""
+    owners = {id_: code for code, person in register.people.items() for id_ in person.session_ids}
+    disputes = dict(_disputes(inventory, source, register))
+    entries = [entry for entry in inventory.sessions if entry.home == home]
+    for entry in entries:
+        if entry.identity is None:
+            entry.person = register.people.get(entry.participant or "")
+        elif code := owners.get(entry.identity.id):
+            entry.person = person = register.people[code]
+            entry.problem = disputes.get(code)
+            if person.renaming_from:
+                remedy = _unfinished_rename(inventory, source, code, person)
+                entry.problem = Problem("is being renamed", remedy)
+            elif code != entry.participant:
+                entry.person = None
+                entry.problem = Problem(
+                    "is registered under another ID",
+                    f"{entry.folder} calls its participant {entry.participant}, but the register "
+                    f"has that session under {code}. Move it out of the study. If {code} then "
+                    "lacks it, copy theirs back from the backup.",
+                )
+        elif entry.identity.id in register.removed:
+            entry.problem = Problem(
+                "belongs to someone who withdrew",
+                f"{entry.folder} belongs to someone who withdrew. Delete it, and any other copy.",
+            )
+        else:
+            entry.problem = Problem(
+                "is not in the register",
+                f"{entry.folder} is a session of a participant {entry.participant}, and "
+                f"{REGISTER_FILE} does not list it. Restore that file from the backup. If the "
+                "session was run elsewhere, move it out of the study and bring it in with "
+                f"{merge_command(home)}.",
+            )
+    if home.is_relative_to(inventory.root):
+        missing = _missing_sessions(inventory, home, source, register)
+        inventory.cohort_problems += [(source, problem) for problem in missing]
 
 
-def _disagreement(
-    entry: SessionEntry, register: Register, owners: dict[str, str], renamed: dict[str, str]
-) -> Problem | None:
-    """Between a session and the register."""
-    identity, folder = cast(Identity, entry.identity), entry.folder
-    if identity.id in register.removed:
-        return Problem(
-            "belongs to someone who withdrew",
-            f"{folder} belongs to someone who withdrew. Delete it, and any other copy of it.",
-        )
-    code = renamed.get(identity.participant, identity.participant)
-    person, owner = register.people.get(code), owners.get(identity.id)
-    if person and person.renaming_from:
-        return Problem("is being renamed", unfinished_rename(code, person))
-    if owner not in (None, code):
-        return Problem(
-            "is registered under another ID",
-            f"{folder} calls its participant {code}, but the register has that session under "
-            f"{owner}. Move it out of the study. If {owner} then lacks it, copy theirs back from "
-            "the backup.",
-        )
-    if person is None or (owner is None and person.cell != identity.cell):
-        lack = "does not list them" if person is None else "gives them other conditions"
-        return Problem(
-            "is not in the register",
-            f"{folder} is a session of participant {code}, and {REGISTER_FILE} {lack}. Restore "
-            "that file from the backup. If the session was run elsewhere, move it out of the study "
-            "and bring it in with `gazebias merge`.",
-        )
-    return None
+def _disputes(
+    inventory: Inventory, source: Source, register: Register
+) -> Iterator[tuple[str, Problem]]:
+    """Give the ID of each person whom a backup has as withdrawn or excluded, and the study not.
+
+    That happens when a second computer has written to the backup, or the study was put back to an
+    earlier day. Payments that only the backup has are noted in `inventory.paid_elsewhere`.
+    """
+    for backup in inventory.backups:
+        other = None
+        with suppress(GazebiasError, OSError):
+            other = register_in(source_folder(backup, source))
+        if other is None or (other.history and register.follows(other)):
+            continue
+        cause = f"The backup {backup}, which another copy of this study wrote to, has participant"
+        for code, person in register.people.items():
+            # By key: release 0.4.0 could list a namesake's sessions among the withdrawn.
+            if person.key in other.removed:
+                withdraw = inventory.suggest("withdraw", source, code)
+                detail = f"{cause} {code} as withdrawn. Repeat that here with {withdraw}."
+                yield code, Problem("belongs to someone who withdrew", detail)
+        for theirs in other.people.values():
+            for code in register.ids_of(theirs):
+                for decision in register.people[code].decided_later_in(theirs):
+                    if decision != "excluded":
+                        name = decision.removeprefix("paid.")
+                        options = "--session", name, "--amount", str(theirs.paid[name])
+                        inventory.paid_elsewhere[source, code] = (
+                            f"{cause} {code} as paid for {name}. Record that here with "
+                            f"{inventory.suggest('pay', source, code, *options)}."
+                        )
+                    elif theirs.excluded and not register.people[code].excluded:
+                        exclude = inventory.suggest("exclude", source, code, "--reason", "REASON")
+                        detail = (
+                            f"{cause} {code} as excluded. Repeat that here with {exclude}. If it "
+                            "was wrong, take it back afterwards with --undo."
+                        )
+                        yield code, Problem("is of someone who was excluded elsewhere", detail)
 
 
-def _missing_sessions(inventory: Inventory, home: Path, register: Register) -> Iterator[Problem]:
+def _unfinished_rename(inventory: Inventory, source: Source, code: str, person: Person) -> str:
+    rename = inventory.suggest("rename", source, str(person.renaming_from), "--to", code)
+    return f"The renaming of {person.renaming_from} was interrupted. Complete it with {rename}."
+
+
+def _missing_sessions(
+    inventory: Inventory, home: Path, source: Source, register: Register
+) -> Iterator[Problem]:
     entries = [*inventory.sessions, *inventory.discarded]
     ids = {entry.identity.id for entry in entries if entry.identity}
     unreadable = {entry.folder for entry in entries if entry.identity is None}
     for code, person in register.people.items():
-        for name, id_ in person.sessions.items():
-            if id_ in ids or (folder := home / f"sub-{code}" / name) in unreadable:
+        for name, session_id in person.sessions.items():
+            if session_id in ids or (folder := home / f"sub-{code}" / name) in unreadable:
                 continue
+            task, _, visit = name.rpartition("-")
             yield Problem(
                 f"Session {name} of participant {code} is in the register, but not in the data.",
                 f"The session that was recorded in {folder} is gone. Copy it back from the backup. "
                 "If it was a false start, run it again, or take it off the register with "
-                "`gazebias discard`.",
+                f"{inventory.suggest(f'discard {task}', source, code, '--visit', visit)}.",
             )
 
 
-def _check_doubles(entries: list[SessionEntry], key: Callable[[Identity], Hashable]) -> None:
-    """The one in its place is used only if no other holds more."""
-    groups: dict[Hashable, list[SessionEntry]] = defaultdict(list)
+def _mark_doubles(entries: list[SessionEntry]) -> None:
+    """Mark folders that hold the same session, and different sessions that have the same name."""
+    claimants: dict[tuple[Path | None, Source | None, str], list[SessionEntry]] = defaultdict(list)
     for entry in entries:
-        if entry.identity and not entry.problem:
-            groups[entry.home, key(entry.identity)].append(entry)
-    for group in (group for group in groups.values() if len(group) > 1):
+        if not entry.problem:
+            claimants[entry.home, entry.source, entry.label].append(entry)
+    for group in claimants.values():
+        if len(group) == 1:
+            continue
+        # The one in its place is used only if no other holds more.
         best, *rest = sorted(
-            group, key=lambda e: (-len(journal_bytes(e.folder)), not e.is_in_place)
+            group, key=lambda entry: (-len(journal_bytes(entry.folder)), not entry.is_in_place)
         )
         for entry in rest:
-            is_copy = cast(Identity, entry.identity).id == cast(Identity, best.identity).id
-            entry.is_spare = is_copy and best.is_in_place
-            if is_copy:
-                detail = (
+            if entry.identity and best.identity and entry.identity.id == best.identity.id:
+                entry.is_spare = best.is_in_place
+                entry.problem = Problem(
+                    "is there twice",
                     f"{entry.folder} is a copy of {best.folder}, and holds no more. Move it out of "
-                    "the study."
+                    "the study.",
                 )
             else:
-                detail = (
+                best.problem = entry.problem = Problem(
+                    "is there twice",
                     f"{entry.folder} and {best.folder} are different sessions, and both are named "
-                    f"{entry.label}. The second holds at least as much. Move one out of the study. "
-                    "If it is another person's, `gazebias rename` this ID and `gazebias merge` it."
+                    f"{entry.label}. The second holds at least as much. Move one out of the study.",
                 )
-            entry.problem = Problem("is there twice", detail)
-            if not is_copy:
-                best.problem = best.problem or entry.problem
-
-
-def _misplacement(entry: SessionEntry) -> Problem | None:
-    if entry.identity is None or entry.home is None or entry.is_in_place:
-        return None
-    return Problem(
-        MISPLACED,
-        f"{entry.folder} holds the session of {entry.label}. Move it to "
-        f"{entry.identity.folder_in(entry.home)}. To correct an ID, use `gazebias rename "
-        f"--participant {entry.participant} --to ID`.",
-    )

@@ -1,6 +1,9 @@
-"""A study's cohort as it stands: a line for each session. Nothing here writes to the study."""
+"""The ledger: each participant's sessions, with their state and their pay.
 
-from collections import Counter
+`gazebias status` prints it, and `--out` saves it as a table. Nothing here writes to the study.
+"""
+
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from pathlib import Path
@@ -24,7 +27,6 @@ from gazebias.sessions.storage.running import is_running
 from gazebias.sessions.storage.verify import damage_and_remedy
 from gazebias.sessions.trials.rows import trial_table
 
-State = Literal["done", "partial", "running", "damaged", "misfiled"]
 LEDGER_COLUMNS = [
     *("source", "participant", "place", "reward_colour", "first_task", "symbols", "excluded"),
     *("exclusion_reason", "session", "state", "valid_trials", "protocol", "currency", "earned"),
@@ -33,20 +35,20 @@ LEDGER_COLUMNS = [
 
 
 @dataclass
-class Entry:
-    """One session. What could not be read is None."""
+class SessionLine:
+    """One session in the ledger. What could not be read is None."""
 
     folder: Path
     name: str
-    state: State
+    state: Literal["done", "partial", "running", "damaged", "misfiled"]
     paid: Decimal
     info: SessionInfo | None = None
-    valid_trials: int | None = None
+    valid_trials: int | None = None  # main trials with a choice
     pay: Pay | None = None
-    missing_edf: list[str] = field(default_factory=list)
-    backup: str = "none"
+    missing_edf: list[str] = field(default_factory=list)  # tracker files that were not fetched
+    backup: str = "none"  # the state of its copy, which `audit_study` fills in
     notes: list[str] = field(default_factory=list)  # the operator's
-    without_samples: int = 0  # episodes
+    episodes_without_samples: int = 0
 
     @property
     def owed(self) -> Decimal:
@@ -55,9 +57,11 @@ class Entry:
 
 @dataclass
 class Member:
-    code: str
+    """One participant in the ledger."""
+
+    code: str  # their ID
     person: Person | None  # None if the register does not have them
-    entries: list[Entry]
+    sessions: list[SessionLine]
 
     @property
     def is_excluded(self) -> bool:
@@ -65,69 +69,77 @@ class Member:
 
     @property
     def paid_without_session(self) -> dict[str, Decimal]:
-        """For sessions that were discarded or lost. It counts towards their successors."""
-        begun = {entry.name for entry in self.entries}
+        """What was paid for sessions that were discarded or lost. It counts for the next."""
+        begun = {line.name for line in self.sessions}
         paid = self.person.paid if self.person else {}
         return {name: amount for name, amount in paid.items() if amount and name not in begun}
 
     def to_come(self, study: Study) -> list[tuple[Task, int]]:
+        """List the task and visit of each session that they have not begun, in order."""
         if self.person is None or self.is_excluded:
             return []
-        begun = {entry.name for entry in self.entries}
+        begun = {line.name for line in self.sessions}
         planned = planned_sessions(study, self.person.cell)
-        return [session for session in planned if session_name(*session) not in begun]
+        return [(task, visit) for task, visit in planned if session_name(task, visit) not in begun]
 
 
 @dataclass
-class Cohort:
+class PayTotals:
+    earned: Decimal = Decimal(0)
+    paid: Decimal = Decimal(0)
+    owed: Decimal = Decimal(0)
+
+
+@dataclass
+class Ledger:
+    """The participants of one source of data: real, pilot, mouse or synthetic."""
+
     source: Source
     register: Register | None  # None if it is lost or damaged
-    members: list[Member]
-    problems: list[str]
+    members: list[Member] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
 
     @property
-    def entries(self) -> list[Entry]:
-        return [entry for member in self.members for entry in member.entries]
+    def sessions(self) -> list[SessionLine]:
+        return [line for member in self.members for line in member.sessions]
 
     def balance(self) -> dict[str, Counter[str]]:
-        """How many of those who are not excluded have each condition."""
-        cells = [m.person.cell for m in self.members if m.person and not m.is_excluded]
-        orders = [(task, "-".join(own)) for cell in cells for task, own in cell.conditions.items()]
-        return {
-            "group": Counter(cell.group for cell in cells if cell.group),
-            **{
-                f"{task} conditions": Counter(o for t, o in orders if t == task)
-                for task, _ in orders
-            },
-            "reward colour": Counter(cell.reward_colour for cell in cells),
-            "first task": Counter(cell.first_task for cell in cells),
-            "first symbol": Counter(cell.symbols[0] for cell in cells),
-        }
+        """Count the included people at each level of each counterbalanced factor."""
+        counts: dict[str, Counter[str]] = defaultdict(Counter)
+        for cell in (m.person.cell for m in self.members if m.person and not m.is_excluded):
+            if cell.group:
+                counts["group"][cell.group] += 1
+            for task, order in cell.conditions.items():
+                counts[f"{task} conditions"]["-".join(order)] += 1
+            counts["reward colour"][cell.reward_colour] += 1
+            counts["first task"][cell.first_task] += 1
+            counts["first symbol"][cell.symbols[0]] += 1
+        return counts
 
-    def money(self, currency: str) -> dict[str, tuple[Decimal, Decimal, Decimal]]:
-        """Earned, paid and still owed, in each currency.
-
-        What was paid for a session that is gone or cannot be read is counted in `currency`.
-        """
-        priced = [(entry, entry.pay) for entry in self.entries if entry.pay]
-        totals: dict[str, tuple[Decimal, Decimal, Decimal]] = {}
-        for entry, pay in priced:
-            zero = pay.rounded(Decimal(0))
-            earned, paid, owed = totals.get(pay.settings.currency, (zero, zero, zero))
-            totals[pay.settings.currency] = earned + pay.total, paid + entry.paid, owed + entry.owed
-        unpriced = [entry.paid for entry in self.entries if not entry.pay]
-        unpriced += [paid for m in self.members for paid in m.paid_without_session.values()]
+    def totals(self, usual_currency: str) -> dict[str, PayTotals]:
+        """Add up the pay by currency. That of a lost or damaged session is in the usual one."""
+        totals: dict[str, PayTotals] = defaultdict(PayTotals)
+        unpriced = [paid for m in self.members for paid in m.paid_without_session.values()]
+        for line in self.sessions:
+            if line.pay is None:
+                unpriced.append(line.paid)
+                continue
+            total = totals[line.pay.settings.currency]
+            total.earned += line.pay.total
+            total.paid += line.paid
+            total.owed += line.pay.rounded(line.owed)
         if any(unpriced):
-            earned, paid, owed = totals.get(currency, (Decimal(0),) * 3)
-            totals[currency] = earned, paid + sum(unpriced), owed
+            totals[usual_currency].paid += sum(unpriced)
         return totals
 
     def protocol_changes(self) -> list[str]:
-        infos = sorted((e.info for e in self.entries if e.info), key=lambda info: info.created)
+        """Say where a task's settings changed from one session to the next."""
+        infos = (line.info for line in self.sessions if line.info)
         latest: dict[str, SessionInfo] = {}
         changes = []
-        for info in infos:
-            earlier, latest[info.task] = latest.get(info.task, info), info
+        for info in sorted(infos, key=lambda info: info.created):
+            earlier = latest.get(info.task, info)
+            latest[info.task] = info
             if differences := protocol_differences(earlier, info):
                 changes.append(
                     f"The {info.task} protocol changed from {protocol_hash(earlier)} to "
@@ -137,103 +149,87 @@ class Cohort:
         return changes
 
 
-def read_cohort(
+def read_ledger(
     study: Inventory, source: Source, verify: bool = False, progress: Progress = silent
-) -> Cohort:
-    """What cannot be read becomes a problem, and hides nothing else."""
-    register = study.registers.get(source_folder(study.root, source), Register())
-    cohort, people = Cohort(source, register, [], []), register.people if register else {}
-    sessions: dict[str, dict[str, SessionEntry]] = {code: {} for code in people}
-    # Each session once, however many folders claim to hold it.
-    for found in sorted(study.of(source), key=lambda found: (found.name, not found.problem)):
-        sessions.setdefault(found.participant or "?", {})[found.name] = found
-    for code in tracked(sessions, f"Reading {source} participants", progress):
-        entries = [
-            read_entry(study, found, cohort.problems, verify) for found in sessions[code].values()
-        ]
-        cohort.members.append(Member(code, people.get(code), entries))
-    return cohort
+) -> Ledger:
+    """Read every session of a source. What cannot be read becomes a problem, and hides no other."""
+    ledger = Ledger(source, study.registers.get(source_folder(study.root, source), Register()))
+    people = ledger.register.people if ledger.register else {}
+    entries: dict[str, dict[str, SessionEntry]] = {code: {} for code in people}
+    # Of several folders that claim one session, a usable one comes last and is the one kept.
+    for entry in sorted(study.of(source), key=lambda entry: (entry.name, not entry.problem)):
+        entries.setdefault(entry.participant or "?", {})[entry.name] = entry
+    for code in tracked(entries, f"Reading {source} participants", progress):
+        lines = [read_line(study, e, ledger.problems, verify) for e in entries[code].values()]
+        ledger.members.append(Member(code, people.get(code), lines))
+    return ledger
 
 
-def write_ledger(path: Path, study_folder: Path, cohorts: list[Cohort]) -> None:
-    """A row for each session, and one for each person who has none."""
-    if path.suffix.lower() != ".csv" or path.resolve().is_relative_to(
-        study_folder.resolve() / "data"
-    ):
+def read_line(
+    study: Inventory, entry: SessionEntry, problems: list[str], verify: bool = False
+) -> SessionLine:
+    """Read one session, and add its damage to `problems`. Gaze is checked only with `verify`."""
+    paid = entry.person.paid.get(entry.name, Decimal(0)) if entry.person else Decimal(0)
+    line, running = SessionLine(entry.folder, entry.name, "damaged", paid), is_running(entry.folder)
+    if entry.problem and entry.problem.summary != NO_REGISTER:
+        line.state = "misfiled" if entry.identity else "damaged"
+        return line
+    try:
+        session = study.read(replace(entry, problem=None), all_files=verify)
+        trials = trial_table(session)
+    except GazebiasError as error:
+        problems.append(str(error))
+        return line
+    except (LookupError, TypeError, ValueError) as error:
+        problems.append(f"{entry.folder} has a damaged record ({error!r}). Restore it from backup.")
+        return line
+    line.info, line.pay = session.info, pay_for(session)
+    line.paid = line.pay.rounded(paid)
+    line.valid_trials = int((trials["practice"].eq(0) & trials["choice"].notna()).sum())
+    line.notes = [note.text for note in session.all(Note)]
+    if running:
+        line.state = "running"
+    else:
+        line.state = "done" if session.is_finished else "partial"
+        line.missing_edf = session.unfetched_host_names()
+        line.episodes_without_samples = session.count_without_samples()
+    if damaged := sorted(session.damaged):
+        line.state = "damaged"
+        problems.append(damage_and_remedy(entry.folder, damaged, study.copies_of(entry)))
+    return line
+
+
+def write_ledger(path: Path, study_folder: Path, ledgers: list[Ledger]) -> None:
+    """Save a CSV file with a row for each session, and one for each person who has none."""
+    is_in_data = path.resolve().is_relative_to(study_folder.resolve() / "data")
+    if path.suffix.lower() != ".csv" or is_in_data:
         raise GazebiasError(f"--out {path}: name a .csv file outside the study's data folder.")
-    rows = [
-        {"source": cohort.source, **_person_cells(member), **cells}
-        for cohort in cohorts
-        for member in cohort.members
-        for cells in _member_rows(member) or [{"state": "not begun"}]
-    ]
+    rows = []
+    for ledger in ledgers:
+        for member in ledger.members:
+            who: dict[str, object] = {"source": ledger.source, "participant": member.code}
+            if person := member.person:
+                who |= person.conditions | {"place": person.place}
+                who |= {"excluded": int(member.is_excluded), "exclusion_reason": person.excluded}
+            sessions = [_session_cells(line) for line in member.sessions]
+            for name, amount in member.paid_without_session.items():
+                sessions.append({"session": name, "state": "not begun", "paid": amount})
+            rows += [who | cells for cells in sessions or [{"state": "not begun"}]]
     table = pd.DataFrame(rows, columns=LEDGER_COLUMNS, dtype=object)
     write_csv(path, table.assign(format_version=FORMAT_VERSION))
 
 
-def read_entry(
-    study: Inventory, found: SessionEntry, problems: list[str], verify: bool = False
-) -> Entry:
-    """What is wrong with its files is added to `problems`; with its gaze, only if `verify`."""
-    paid = (found.person.paid if found.person else {}).get(found.name, Decimal(0))
-    entry, running = Entry(found.folder, found.name, "damaged", paid), is_running(found.folder)
-    if found.problem and found.problem.summary != NO_REGISTER:
-        entry.state = "misfiled" if found.identity else "damaged"
-        return entry
-    try:
-        session = study.read(replace(found, problem=None), all_files=verify)
-        trials = trial_table(session)
-    except GazebiasError as error:
-        problems.append(str(error))
-    except (LookupError, TypeError, ValueError) as error:
-        problems.append(
-            f"{found.folder} has a damaged record ({error!r}). Restore it from the backup."
-        )
-    else:
-        entry.state = "running" if running else "done" if session.is_finished else "partial"
-        entry.info, entry.pay = session.info, pay_for(session)
-        entry.paid = entry.pay.rounded(entry.paid)
-        entry.valid_trials = int((trials["practice"].eq(0) & trials["choice"].notna()).sum())
-        entry.notes = [note.text for note in session.all(Note)]
-        if not running:
-            entry.missing_edf = session.unfetched_host_names()
-            entry.without_samples = session.count_without_samples()
-        if damaged := sorted(session.damaged):
-            entry.state = "damaged"
-            problems.append(damage_and_remedy(found.folder, damaged, study.copies_of(found)))
-    return entry
-
-
-def _person_cells(member: Member) -> dict[str, object]:
-    if (person := member.person) is None:
-        return {"participant": member.code}
-    return {
-        "participant": member.code,
-        "place": person.place,
-        **person.conditions,
-        "excluded": int(member.is_excluded),
-        "exclusion_reason": person.excluded,
-    }
-
-
-def _member_rows(member: Member) -> list[dict[str, object]]:
-    rows = [*map(_session_cells, member.entries)]
-    for name, amount in member.paid_without_session.items():
-        rows.append({"session": name, "state": "not begun", "paid": amount})
-    return rows
-
-
-def _session_cells(entry: Entry) -> dict[str, object]:
+def _session_cells(line: SessionLine) -> dict[str, object]:
     cells: dict[str, object] = {
-        "session": entry.name,
-        "state": entry.state,
-        "valid_trials": entry.valid_trials,
-        "protocol": entry.info and protocol_hash(entry.info),
-        "paid": entry.paid,
-        "missing_edf": " ".join(entry.missing_edf),
-        "backup": entry.backup,
+        "session": line.name,
+        "state": line.state,
+        "valid_trials": line.valid_trials,
+        "protocol": line.info and protocol_hash(line.info),
+        "paid": line.paid,
+        "missing_edf": " ".join(line.missing_edf),
+        "backup": line.backup,
     }
-    if pay := entry.pay:
-        owed = pay.rounded(entry.owed)
+    if pay := line.pay:
+        owed = pay.rounded(line.owed)
         cells |= {"currency": pay.settings.currency, "earned": pay.total, "owed": owed}
     return cells

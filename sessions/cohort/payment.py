@@ -1,4 +1,8 @@
-"""What a session earns, in exact decimal arithmetic. A partial session can be paid too."""
+"""What a session earns: a fee, and a bonus for the task's rewards, in exact decimal arithmetic.
+
+The rates are those that the session began with, and a partial session can be paid too. What has
+actually been paid is kept in the study's register.
+"""
 
 from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Decimal
@@ -31,12 +35,12 @@ class Pay:
 
 
 def pay_for(session: Session) -> Pay:
-    """The fee, and the bonus for what has been played so far."""
+    """Return the fee, and the bonus for what has been played so far."""
     return Pay(session.info.study.payment, STORED_TASKS[session.info.task].points(session))
 
 
 def write_payment(session: Session) -> None:
-    """Amounts are text, so that no reader takes them for binary fractions."""
+    """Write payment.json. Amounts are text, so that no reader takes them for binary fractions."""
     pay, info = pay_for(session), session.info
     amounts = {
         "fee": pay.settings.fee_per_visit,

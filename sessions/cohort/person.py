@@ -1,11 +1,13 @@
-"""One entry of the register, and how two versions of it become one."""
+"""One participant's entry in the register, which is a study's list of its people.
 
-import uuid
+An ID such as 002 is only a label: two computers can give it to two people, and `rename` changes
+it. A person is recognised by random numbers instead, namely their own and their sessions'.
+"""
+
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
-from typing import Any, NamedTuple
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, field_validator
 
 from gazebias.sessions.storage.records import Cell
 
@@ -13,88 +15,92 @@ NEVER = datetime.min.replace(tzinfo=UTC)
 
 
 class Person(BaseModel):
+    """What a study knows of one participant. A session's name is like "bandit-1"."""
+
     model_config = ConfigDict(extra="forbid")
 
-    place: int | None  # in the allocation; None for a pilot or a mouse run
-    cell: Cell
+    place: int | None  # their number in the allocation; None for a pilot or a mouse run
+    cell: Cell  # the counterbalanced conditions of that place
     excluded: str | None = None  # the reason
     paid: dict[str, Decimal] = Field(default_factory=dict)  # by session name
-    # The ids of their sessions, by name. Those from before 0.4.0 may be missing.
-    sessions: dict[str, str] = Field(default_factory=dict)
-    # Tells them from a later holder of their ID, and stays when the ID is corrected.
-    key: str = ""
+    sessions: dict[str, str] = Field(default_factory=dict)  # each session's random id, by its name
+    # The sessions that were discarded or replaced: each one's name, by its random id.
+    discarded: dict[str, str] = Field(default_factory=dict)
+    key: str = ""  # their random identity, drawn when their entry is first saved
+    other_keys: list[str] = Field(default_factory=list)  # of entries that turned out to be theirs
     renaming_from: str | None = None  # their old ID, until a rename is complete
-    # When each of their `facts` last changed.
+    # When each of their `decisions` was last made, so that a merge can keep the later one.
     changed: dict[str, AwareDatetime] = Field(default_factory=dict)
+
+    @field_validator("key")
+    @classmethod
+    def _forget_key_made_from_id(cls, key: str) -> str:
+        """Release 0.4.0 computed these from the ID, so two people could have the same one."""
+        return "" if key.startswith("v1-") else key
+
+    @property
+    def session_ids(self) -> set[str]:
+        return {*self.sessions.values(), *self.discarded}
+
+    @property
+    def identities(self) -> set[str]:
+        """Their keys and session ids. Two entries that share any of these are one person."""
+        return {self.key, *self.other_keys, *self.session_ids} - {""}
+
+    @property
+    def decisions(self) -> dict[str, str | Decimal | None]:
+        """The lab's decisions about them, under the names that `changed` uses."""
+        payments = {f"paid.{name}": amount for name, amount in self.paid.items()}
+        return {"excluded": self.excluded, **payments}
 
     @property
     def conditions(self) -> dict[str, str]:
-        """The cell, as columns of a table. What a study does not have is empty."""
+        """Their cell as columns of a table. What the study does not have is empty."""
         cell = self.cell
         orders = (f"{task}: {' '.join(order)}" for task, order in cell.conditions.items())
+        separator = " " if max(map(len, cell.symbols)) > 1 else ""
         return {
             "group": cell.group or "",
             "reward_colour": cell.reward_colour,
-            "symbols": (" " if max(map(len, cell.symbols)) > 1 else "").join(cell.symbols),
+            "symbols": separator.join(cell.symbols),
             "first_task": cell.first_task,
             "conditions": "; ".join(orders),
         }
 
+    def add_session(self, name: str, session_id: str) -> None:
+        """List a session. One that had the name before stays theirs, as a discarded one."""
+        self.discard_session(name)
+        self.sessions[name] = session_id
+        self.discarded.pop(session_id, None)
 
-class Named(NamedTuple):
-    participant: str
-    person: Person
+    def discard_session(self, name: str) -> None:
+        if session_id := self.sessions.pop(name, None):
+            self.discarded[session_id] = name
 
-    def facts(self) -> dict[str, Any]:
-        """All that can change about them."""
-        person = self.person
-        facts = {
-            "participant": self.participant,
-            "group": person.cell.group,
-            "excluded": person.excluded,
-            "renaming_from": person.renaming_from,
-            **{f"paid.{name}": amount for name, amount in person.paid.items()},
-            **{f"sessions.{name}": id_ for name, id_ in person.sessions.items()},
-        }
-        return {name: value for name, value in facts.items() if value is not None}
+    def absorb_identity(self, other: "Person") -> None:
+        """Take the keys and discarded sessions of another entry for the same person."""
+        self.other_keys = sorted({*self.other_keys, other.key, *other.other_keys} - {self.key, ""})
+        for session_id, name in other.discarded.items():
+            if session_id not in self.sessions.values():
+                self.discarded[session_id] = name
 
+    def note_change(self, decision: str) -> None:
+        """Date a decision, later than the one it replaces even if the clock was put back."""
+        just_after = self.changed.get(decision, NEVER) + timedelta(microseconds=1)
+        self.changed[decision] = max(datetime.now(UTC), just_after)
 
-def new_key() -> str:
-    return uuid.uuid4().hex
-
-
-def stamp_changes(entry: Named, before: dict[str, Any]) -> None:
-    """Note when each fact that differs from `before` changed."""
-    after, changed, now = entry.facts(), entry.person.changed, datetime.now(UTC)
-    for name in sorted(before.keys() | after.keys()):
-        if before.get(name) != after.get(name):
-            # A clock that was put back must not make a change older than the one it replaces.
-            changed[name] = max(now, changed.get(name, NEVER) + timedelta(microseconds=1))
-    entry.person.changed = dict(sorted(changed.items()))
-
-
-def latest_of(ours: Named, theirs: Named) -> Named:
-    """Each fact as it was last set. Where that is unknown, no exclusion or payment is lost."""
-    versions = [(entry.facts(), entry.person.changed) for entry in (ours, theirs)]
-    latest: dict[str, Any] = {}
-    changed = {}
-    for name in sorted({name for facts, times in versions for name in (*facts, *times)}):
-        candidates = [(times.get(name, NEVER), facts.get(name)) for facts, times in versions]
-        when, latest[name] = max(candidates, key=_precedence)
-        if when != NEVER:
-            changed[name] = when
-
-    def group(prefix: str) -> dict[str, Any]:
-        known = ((name, value) for name, value in latest.items() if value is not None)
-        return {name.removeprefix(prefix): v for name, v in known if name.startswith(prefix)}
-
-    update = {name: latest.get(name) for name in ("excluded", "renaming_from")}
-    update |= {"paid": group("paid."), "sessions": group("sessions."), "changed": changed}
-    if "group" in changed:
-        update["cell"] = ours.person.cell.in_group(latest["group"])
-    return Named(latest["participant"], ours.person.model_copy(update=update))
-
-
-def _precedence(candidate: tuple[datetime, Any]) -> tuple[datetime, bool, Decimal]:
-    when, value = candidate
-    return when, value is not None, value if isinstance(value, Decimal) else Decimal(0)
+    def decided_later_in(self, other: "Person") -> list[str]:
+        """Name the decisions that another entry for this person made differently, and later."""
+        later = []
+        for decision, theirs in other.decisions.items():
+            ours = self.decisions.get(decision)
+            our_time, their_time = (p.changed.get(decision, NEVER) for p in (self, other))
+            if our_time == their_time == NEVER:
+                # Before 0.4.0 nothing was dated. No exclusion or payment may then be lost.
+                is_larger = isinstance(ours, Decimal) and Decimal(theirs or 0) > ours
+                is_later = ours is None or is_larger
+            else:
+                is_later = their_time > our_time
+            if is_later and theirs != ours:
+                later.append(decision)
+        return later

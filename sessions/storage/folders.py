@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from gazebias.sessions.storage.files import replace
-from gazebias.sessions.storage.layout import INFO_FILE
+from gazebias.sessions.storage.layout import INFO_FILE, id_in_name
 
 
 def move_folder(folder: Path, target: Path) -> None:
@@ -30,6 +30,10 @@ def remove_folder(folder: Path) -> None:
     _remove(real)
     if os.path.lexists(folder):
         folder.unlink()
+    if id_in_name(folder.parent):
+        # A participant's folder goes with their last session.
+        with contextlib.suppress(OSError):
+            folder.parent.rmdir()
 
 
 def long_path(path: Path) -> Path:

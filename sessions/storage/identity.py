@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.storage.checksums import checksum_of, checksums_if_readable, write_checksums
 from gazebias.sessions.storage.files import write_bytes
-from gazebias.sessions.storage.layout import INFO_FILE, PARTICIPANT_ID, session_name
+from gazebias.sessions.storage.layout import INFO_FILE, PARTICIPANT_ID, folders_within, session_name
 from gazebias.sessions.storage.records import Cell, Source
 from gazebias.sessions.storage.stored import load
 
@@ -60,6 +60,13 @@ def identity_if_readable(folder: Path) -> Identity | None:
         return read_identity(folder)
     except (GazebiasError, OSError):
         return None
+
+
+def identities_within(root: Path) -> dict[Path, Identity]:
+    """Find every session below `root` whose identity can be read. Inner folders come first."""
+    folders = [folder for folder in folders_within(root) if (folder / INFO_FILE).is_file()]
+    identities = {folder: identity_if_readable(folder) for folder in reversed(folders)}
+    return {folder: identity for folder, identity in identities.items() if identity}
 
 
 def relabel(folder: Path, old: str, new: str) -> None:

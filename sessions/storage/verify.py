@@ -7,8 +7,10 @@ from contextlib import suppress
 from itertools import dropwhile
 from pathlib import Path
 
+from gazebias.sessions.commands import suggest
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.session import Session, read_session
+from gazebias.sessions.settings.files import enclosing_study
 from gazebias.sessions.storage.checksums import (
     Checksum,
     changed_files,
@@ -90,11 +92,13 @@ def require_whole_journal(session: Session, copies: Sequence[Path] = ()) -> None
                 "files of that folder into this one."
             )
     if signs := _signs_of_lost_trials(session):
+        words = ["pay", "--participant", session.info.participant, "--source", session.info.source]
+        words += ["--session", session.name, "--amount", "AMOUNT"]
         raise GazebiasError(
             f"{path} has been cut short: {'; '.join(signs)}. Put back the whole journal from a "
             "backup or a sync tool's history, and keep the other files. If there is none, "
-            f"`gazebias analyze` can read a copy of its {TRIALS_FILE}, and `gazebias pay "
-            "--session --amount` can record its pay."
+            f"a copy of its {TRIALS_FILE} can be analysed, and "
+            f"{suggest(*words, study=enclosing_study(folder))} records its pay."
         )
     after_end = dropwhile(lambda r: not (isinstance(r, Stop) and r.finished), session.records)
     if any(

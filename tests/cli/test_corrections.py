@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 
 from gazebias.analysis.study.dataset import Selection, gather
-from gazebias.experiments.visit import housekeeping
 from gazebias.sessions.cohort.register import read_register
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.session import read_session
@@ -23,6 +22,7 @@ from support.studies import (
     cut_journal,
     folder_of,
     interrupted,
+    skip_derived_files,
     small_study,
     tidy,
     traces,
@@ -199,15 +199,14 @@ def test_every_clash_is_named_and_nothing_is_merged(study, second):
     before = contents(study)
     with pytest.raises(GazebiasError) as error:
         command(study, "merge", second, "--yes")
-    clashes = ("participant 10, bandit visit 1, and they differ", "went on separately")
+    clashes = ("a participant 10 of its own", "went on separately")
     for words in (*clashes, "011 differs from 11", "700 is called 007 here"):
         assert words in str(error.value)
     assert contents(study) == before
 
 
-def test_one_id_with_other_conditions_is_one_person_only_if_that_is_said(study, second):
+def test_one_id_that_both_studies_entered_is_one_person_only_if_that_is_said(study, second):
     visit(study, "bandit", participant="10")
-    visit(second, "bandit", participant="9")
     visit(second, "saccade", participant="10")
     with pytest.raises(GazebiasError, match="add --same-person 10"):
         command(study, "merge", second, "--yes")
@@ -268,7 +267,7 @@ def test_a_running_session_is_left_alone(study, words):
 
 
 def state_of(home):
-    """But for the times of changes, and what a kill leaves of an unfinished write."""
+    """But for the history of changes, and what a kill leaves of an unfinished write."""
     files = {n: c for n, c in contents(home / "data").items() if "/." not in n and "/" in n}
     for name in [name for name in files if "participants" in name]:
         register = json.loads(files[name])
@@ -288,8 +287,7 @@ def test_a_command_that_is_killed_at_any_step_is_completed_by_repeating_it(
         (folder_of(second, "20") / "checksums.json").unlink()
         tidy(second, "20")
         words = ("merge", second, "--yes")
-    for name in ("survey_gaze", "write_derived_tables", "write_quality_page"):
-        monkeypatch.setattr(housekeeping, name, lambda *_: None)
+    skip_derived_files(monkeypatch)
     shutil.rmtree(folder_of(study).parent)
     shutil.rmtree(folder_of(second).parent)
     for task in ("bandit", "saccade"):
@@ -316,11 +314,13 @@ def test_a_command_that_is_killed_at_any_step_is_completed_by_repeating_it(
             assert all(set(raw) <= set(raw_files(home)) for home in starts)
         with contextlib.suppress(GazebiasError):
             assert len(set(analysed(study)) - {"20"}) == 1
-        # If only the backup was left to do, any command does that.
-        with contextlib.suppress(GazebiasError):
+        try:
             command(study, *words)
-        command(study, "exclude", "--participant", "007", "--reason", "x")
-        command(study, "exclude", "--participant", "007", "--undo")
+        except GazebiasError as error:
+            # Only a withdrawal can be complete already, and then the backup just lacks its mark.
+            assert "nothing is left to remove" in str(error), step
+            command(study, "exclude", "--participant", "007", "--reason", "x")
+            command(study, "exclude", "--participant", "007", "--undo")
         assert [state_of(home) for home in starts] == expected, step
     assert step > 5
 

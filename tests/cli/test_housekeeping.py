@@ -61,7 +61,9 @@ def test_status_shows_the_cohort_and_what_is_next(study):
     assert "reward colour orange 1, purple 1" in text
     assert "007: run saccade-2" in text
     assert f"0_07, bandit-1: {NOTE}" in text
-    assert re.search("0_07: resume bandit-1.*fetch GABC2345", text)
+    assert "0_07: resume bandit-1" in text
+    assert "0_07: fetch GABC2345" in text
+    assert "".join(people(study)["007"].cell.symbols) not in text
     assert "a newcomer gets place 2" in text
     assert ledger(study)["valid_trials"].tolist() == ["6", "6", "2"]
 
@@ -240,7 +242,7 @@ def test_a_withdrawal_is_completed_when_the_drive_is_back(study):
             command(study, *WITHDRAW)
     assert not traces(study, "0_07")
     away.rename(drive)
-    assert "repeating `gazebias withdraw`" in command(study, "status")
+    assert "repeating the withdrawal" in command(study, "status")
     command(study, *WITHDRAW)
     assert not traces(study.parent, "0_07")
     assert len(read_register(study, "synthetic").withdrawn) == 1

@@ -62,21 +62,26 @@ def set_backup_folder(study, backup_folder):
     (study / "rig.yaml").write_text(rig_text, encoding="utf-8")
 
 
+def skip_derived_files(patch):
+    """A session's tables and quality page are slow to make, and most tests do not read them."""
+    patch.setattr(housekeeping, "write_derived_files", lambda _: [])
+
+
 def tidy(study, participant="007", session="bandit-1", *, tables=False):
     """Housekeeping for one session. Its tables and quality page are slow, and there already."""
     with pytest.MonkeyPatch.context() as patch:
-        for name in () if tables else ("survey_gaze", "write_derived_tables", "write_quality_page"):
-            patch.setattr(housekeeping, name, lambda *_: None)
+        if not tables:
+            skip_derived_files(patch)
         with locked(folder := folder_of(study, participant, session)):
             housekeeping.tidy_up(read_session(folder), study, load_settings(study)[1])
 
 
-def back_up(study):
+def back_up(study, participant="007"):
     """Give the study a backup on a drive beside it, and return that backup."""
     drive = study.parent / "drive"
     drive.mkdir(exist_ok=True)
     set_backup_folder(study, "../drive")
-    tidy(study)
+    tidy(study, participant)
     return drive / json.loads((study / "data/backup.json").read_bytes())["name"]
 
 
@@ -107,7 +112,11 @@ def cut_journal(folder, share=0.5):
 
 
 def as_before_mirrors(study):
-    """Make its register one that release 0.3.1 could have written."""
+    """Make its register and its backup.json ones that release 0.3.1 could have written."""
+    if (path := study / "data/backup.json").exists():
+        record = json.loads(path.read_bytes())
+        old = ("format_version", "name", "home", "folders")
+        path.write_text(json.dumps({name: record[name] for name in old}), encoding="utf-8")
     for home in study.glob("data/*/participants.json"):
         (home.parent / "participants.mirror.json").unlink()
         old = ("place", "cell", "excluded", "paid")

@@ -162,10 +162,15 @@ def test_an_exclusion_holds_in_a_copy_of_the_data(study, place):
     assert "0_07 was excluded" in left_out(copy)
 
 
-def test_a_copy_in_the_study_learns_of_a_later_exclusion(study):
+@pytest.mark.parametrize("is_old", [False, True])
+def test_a_copy_in_the_study_learns_of_a_later_exclusion(study, is_old):
     copy = shutil.copytree(study / "data", study / "data-monday")
     table = shutil.copy(folder_of(study, "0_07") / "trials.csv", study / "theirs.csv")
     command(study, *EXCLUDE)
+    if is_old:
+        copy = shutil.move(copy, study / "monday/data")
+        as_before_mirrors(study)
+        as_before_mirrors(study / "monday")
     assert analysed(copy) == analysed(table, folder_of(study).parent) == ALL[:2]
 
 
@@ -194,7 +199,7 @@ def test_an_exclusion_outlives_its_register(study):
     with pytest.raises(GazebiasError, match="not this study's"):
         analysed(study)
     register_of(study).with_name("participants.mirror.json").unlink()
-    with pytest.raises(GazebiasError, match="does not list them"):
+    with pytest.raises(GazebiasError, match="does not list it"):
         analysed(study)
     register_of(study).unlink()
     for attempt in (
@@ -359,16 +364,12 @@ def test_a_damaged_session_is_left_out_and_named_and_blocks_no_other(study, harm
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("witness", ["mirror", "backup", "backup of 0.3.1"])
+@pytest.mark.parametrize("witness", ["mirror", "backup"])
 def test_an_older_register_undoes_nothing(study, witness):
-    if witness == "backup of 0.3.1":
-        as_before_mirrors(study)
     older = register_of(study).read_bytes()
     backup = study if witness == "mirror" else back_up(study)
     command(study, *EXCLUDE)
     command(study, *PAY)
-    if witness == "backup of 0.3.1":
-        as_before_mirrors(backup)
     if witness != "mirror":
         register_of(study).with_name("participants.mirror.json").unlink()
     register_of(study).write_bytes(older)

@@ -7,10 +7,11 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from gazebias.analysis.study.dataset import Selection, gather
 from gazebias.experiments.visit.replay import replay_session
 from gazebias.sessions.cohort.payment import pay_for
 from gazebias.sessions.cohort.register import read_register
-from gazebias.sessions.session import read_sessions
+from gazebias.sessions.session import read_info, read_sessions
 from gazebias.sessions.settings.files import load_settings
 from gazebias.sessions.storage.files import write_csv
 from gazebias.sessions.storage.records import Episode
@@ -30,7 +31,7 @@ def study(request, tmp_path):
 def test_both_tasks_open_with_every_record_sample_and_trial(study, tmp_path):
     sessions = read_sessions(study)
     assert [session.name for session in sessions][:2] == ["bandit-1", "saccade-1"]
-    assert len(sessions) == len(list(study.rglob("journal.jsonl")))
+    assert len(sessions) == len(list(study.glob("data/synthetic/*/*/journal.jsonl")))
     for session in sessions:
         assert len(session.records) == (session.folder / "journal.jsonl").read_bytes().count(b"\n")
         assert session.info.study == load_settings(study)[0]
@@ -59,6 +60,31 @@ def test_their_checksums_hold_and_the_study_can_go_on(study):
     visit(study, "bandit", participant="009")
     back_up(study)
     command(study, "rename", "--participant", "007", "--to", "070", "--yes")
+    command(study, "status", "--verify")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["format-1-release-0.4.0", "format-1-identities"])
+def test_a_rename_an_exclusion_a_discard_and_a_withdrawal_stand(name, tmp_path):
+    study = shutil.copytree(STORED / name, tmp_path / "study")
+    before = contents(study)
+    text = command(study, "status", "--verify")
+    assert contents(study) == before
+    assert "2 included, 1 excluded, 1 withdrawn. Sessions: 2 done, 2 partial" in text
+    assert "Excluded: 011 (no valid calibration)" in text
+    assert "paid now" not in command(study, "pay", "--participant", "007")
+    assert visit(study, None, participant="008", resume=True).is_finished
+    # The newcomer takes the excluded person's place, with the conditions that it had.
+    command(study, "run", "bandit", "--participant", "013", "--headless")
+    newcomer = read_info(folder_of(study, "013"))
+    assert newcomer.cell == read_register(study, "synthetic").people["011"].cell
+    assert set(gather([study], Selection()).trials["bandit"]["participant"]) == {
+        "007",
+        "008",
+        "013",
+    }
+    command(study, "withdraw", "--participant", "007", "--yes")
+    assert not list(study.rglob("sub-007"))
     command(study, "status", "--verify")
 
 
