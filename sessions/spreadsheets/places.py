@@ -36,8 +36,8 @@ class Places(NamedTuple):
     excused: NDArray[np.bool_] | None = None
     takes_options: bool = True
 
-    def only(self, kept: NDArray[np.bool_]) -> "Places":
-        """Return the places of the rows that `kept` marks."""
+    def only(self, kept: NDArray[np.bool_] | NDArray[np.intp]) -> "Places":
+        """Return the places of the rows that `kept` marks, or whose positions it lists."""
         excused = None if self.excused is None else self.excused[kept]
         return self._replace(rows=np.asarray(self.rows, object)[kept].tolist(), excused=excused)
 

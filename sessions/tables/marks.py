@@ -1,4 +1,10 @@
-"""The columns that say whose rows these are, what gave them, and whether they count."""
+"""The *marks* of a trial table: the columns that say whose rows these are, and whether they count.
+
+`source` says what gave the data (real, pilot, mouse or synthetic), `protocol` under which settings,
+and `excluded` whether the person is left out. `participant_text` is a second copy of the ID, in a
+form that a spreadsheet leaves alone. That copy ends here: no checked table has it, so an ID that
+somebody replaced with a pseudonym cannot reach any output.
+"""
 
 import re
 from typing import get_args
@@ -13,13 +19,11 @@ from gazebias.sessions.trials.columns import ID_PREFIX
 SOURCES = get_args(Source)
 PROTOCOL_HASH = r"p[0-9a-f]{8}"
 NUMBER = re.compile(r"\d+(?:[.,]\d+)?(?:e[+-]?\d+)?", re.IGNORECASE)
-MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
-DATE_LIKE_ID = re.compile(rf"\d+(?:-\d+){{1,2}}|\d+-?{MONTH}(?:-?\d+)?|{MONTH}-?\d+", re.IGNORECASE)
-DATE = re.compile(r"\d+[-/. ]+\w+(?:[-/. ]+\d+)?|[^\W\d]{3,4}[-. ]+\d+|\d{5}")
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
 
 def with_marks(table: pd.DataFrame) -> pd.DataFrame:
-    """A checked table that is sure to have `source`, `protocol` and, as truths, `excluded`."""
+    """Return a checked table that is sure to have `source`, `protocol` and a boolean `excluded`."""
     return table.assign(
         source=table.get("source", "real"),
         protocol=table.get("protocol"),
@@ -27,63 +31,94 @@ def with_marks(table: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def restored_ids(table: pd.DataFrame, places: Places) -> pd.DataFrame:
-    """Undo what a spreadsheet did to IDs. One that somebody replaced stays as they wrote it."""
-    if "participant_text" not in table:
-        return table
-    ids = table["participant"].copy()
-    for (now, text), rows in table.groupby(["participant", "participant_text"]).indices.items():
-        then = text.removeprefix(ID_PREFIX)
-        if then not in (text, now) and _is_converted(then, now):
-            ids.iloc[rows] = then
-            places.note(f"participant {now} is read as {then}, which a spreadsheet had changed.")
-    return table.assign(participant=ids)
+def with_checked_marks(table: pd.DataFrame, places: Places) -> pd.DataFrame:
+    """Settle the IDs, sources and protocols of typed rows.
 
-
-def checked_marks(table: pd.DataFrame, places: Places) -> pd.DataFrame:
-    """Another lab's `source` or `protocol` means something else, and moves to `unmapped_...`."""
+    Another lab's `source` or `protocol` means something else, and moves to `unmapped_source` or
+    `unmapped_protocol`. Their rows count as real people's, unless they say synthetic.
+    """
     texts = table.reindex(columns=["source", "protocol", "participant_text"]).astype("str")
-    has_hash = texts["protocol"].str.fullmatch(PROTOCOL_HASH)
-    is_own = has_hash | texts["participant_text"].str.startswith(ID_PREFIX)
+    is_ours = texts["protocol"].str.fullmatch(PROTOCOL_HASH)
     if "format_version" in table:
-        is_own |= table["format_version"].notna()
+        is_ours |= table["format_version"].notna()
+    if "participant_text" in table:
+        is_ours_by_copy = texts["participant_text"].str.startswith(ID_PREFIX) & ~is_ours
+        table = _with_restored_ids(table, places).drop(columns="participant_text")
+        if is_ours_by_copy.any():
+            # The copy was the only sign that we wrote these rows, and a later check needs one.
+            versions = table.reindex(columns=["format_version"])["format_version"]
+            table = table.assign(format_version=versions.mask(is_ours_by_copy, 1))
+            is_ours |= is_ours_by_copy
     source = texts["source"].str.lower()
     places.refuse(
-        is_own & ~source.isin(SOURCES),
-        lambda at: (
+        is_ours & ~source.isin(SOURCES),
+        lambda row: (
             f"gazebias wrote this row, but its source is "
-            f"{'missing' if pd.isna(source[at]) else quoted(source[at])}, so it may not be a real "
-            f"person's. Put it back as one of {', '.join(SOURCES)}."
+            f"{'missing' if pd.isna(source[row]) else quoted(source[row])}, so it may not be a "
+            f"real person's. Put it back as one of {', '.join(SOURCES)}."
         ),
     )
-    ours = {
-        "source": source.where(is_own | (source == "synthetic"), "real"),
-        "protocol": texts["protocol"].where(is_own),
+    settled = {
+        "source": source.where(is_ours | (source == "synthetic"), "real"),
+        "protocol": texts["protocol"].where(is_ours),
     }
-    for name in ours.keys() & set(table):
-        if (table[name].notna() & (table[name].str.lower() != ours[name].str.lower())).any():
+    for name in table.filter(settled):
+        is_changed = table[name].notna() & (table[name].str.lower() != settled[name].str.lower())
+        if is_changed.any():
             table = table.assign(**{f"unmapped_{name}": table[name]})
-        table = table.assign(**{name: ours[name]})
+        table = table.assign(**{name: settled[name]})
     return table
 
 
 def check_exclusions(trials: pd.DataFrame, places: Places) -> None:
-    """Some labs exclude single trials by such a column, and we exclude people."""
-    if "excluded" in trials:
-        marked = trials["excluded"] == 1
-        places.refuse(
-            marked & ~marked.groupby(trials["participant"]).transform("all"),
-            lambda at: (
-                f"excluded marks only some rows of participant {quoted(trials['participant'][at])}"
-                ". Mark them all to leave the person out. To leave out single trials, mark them "
-                "in aborted, as with --column aborted=excluded."
-            ),
+    """Refuse an `excluded` that marks single trials, as some labs' does. Ours marks people."""
+    if "excluded" not in trials:
+        return
+    is_marked = trials["excluded"] == 1
+    places.refuse(
+        is_marked & ~is_marked.groupby(trials["participant"]).transform("all"),
+        lambda row: (
+            f"excluded marks only some rows of participant {quoted(trials['participant'][row])}. "
+            "Mark them all to leave the person out. To leave out single trials, mark them in "
+            "aborted, as with --column aborted=excluded."
+        ),
+    )
+
+
+def _with_restored_ids(table: pd.DataFrame, places: Places) -> pd.DataFrame:
+    """Undo what a spreadsheet did to IDs, unless anybody's ID was replaced on purpose.
+
+    Among pseudonyms from 1 to 20, one may equal its owner's old number by chance, and restoring
+    that one would give the person away.
+    """
+    written = table["participant_text"].str.extract(f"^{ID_PREFIX}(.+)", expand=False)
+    pairs = pd.DataFrame({"written": written, "saved": table["participant"]}).dropna()
+    changed = pairs[pairs["written"] != pairs["saved"]]
+    changes = list(changed.drop_duplicates().itertuples(index=False))
+    if not all(_is_spreadsheets_form(change.written, change.saved) for change in changes):
+        return table
+    for change in changes:
+        places.note(
+            f"participant {change.saved} is read as {change.written}, which a spreadsheet had "
+            "changed."
         )
+    is_changed = table.index.isin(changed.index)
+    return table.assign(participant=table["participant"].mask(is_changed, written))
 
 
-def _is_converted(then: str, now: str) -> bool:
-    if NUMBER.fullmatch(then) and NUMBER.fullmatch(now):
+def _is_spreadsheets_form(written: str, saved: str) -> bool:
+    """Say whether `saved` is the very number or date that a spreadsheet sees in `written`."""
+    if NUMBER.fullmatch(written) and NUMBER.fullmatch(saved):
         # Excel shows a long number to three figures, as in 1.23E+11.
-        tolerance = 0.005 if "e" in now.lower() else 1e-14
-        return bool(np.isclose(float(now.replace(",", ".")), float(then), tolerance, 0))
-    return bool(DATE_LIKE_ID.fullmatch(then) and DATE.fullmatch(now))
+        tolerance = 0.005 if "e" in saved.lower() else 1e-14
+        return bool(np.isclose(float(saved.replace(",", ".")), float(written), tolerance, 0))
+    written_parts, saved_parts = _date_parts(written), _date_parts(saved)
+    return bool(written_parts and saved_parts and written_parts <= saved_parts)
+
+
+def _date_parts(text: str) -> set[int]:
+    """Return the day, month and two-digit year in a text such as 12-Mar. It is empty if no date."""
+    words = re.findall(r"\d+|[^\W\d]+", text.lower())
+    if len(words) not in (2, 3) or not all(word.isdecimal() or word[:3] in MONTHS for word in words):
+        return set()
+    return {int(word) % 100 if word.isdecimal() else MONTHS.index(word[:3]) + 1 for word in words}

@@ -1,5 +1,11 @@
-"""Putting trials in the order in which they were run, each exactly once."""
+"""Giving each trial of a visit a number of its own, so that sorting gives the order of play.
 
+Learning models depend on that order. Most tables already count trials through the visit. Others
+start the count again in each *stretch* (a block, or a game), or count practice apart, and those
+are renumbered from the order of their rows. Any other repeated number is refused as a slip.
+"""
+
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -10,116 +16,141 @@ from gazebias.sessions.spreadsheets.names import spelling
 from gazebias.sessions.spreadsheets.places import Places, quoted
 from gazebias.sessions.trials.common import KEY, is_analysed
 
-
-def in_order(table: pd.DataFrame, places: Places) -> pd.DataFrame:
-    """Sort by participant, visit and trial, renumbering the visits whose numbers do not tell."""
-    unclear = (table.duplicated(KEY) | table["trial"].isna()).to_numpy()
-    if unclear.any():
-        table = _renumbered(table, unclear, places)
-    return table.astype({"trial": np.int64}).sort_values(KEY, ignore_index=True)
+Floats = NDArray[np.float64]
+VISIT = ["participant", "visit"]
 
 
-def first_twin(table: pd.DataFrame, at: int, key: list[str]) -> int:
-    """The position of the first row with the same key as the row at `at`."""
-    groups = table.groupby(key, dropna=False).ngroup().to_numpy()
-    return int(np.argmax(groups == groups[at]))
+def with_unique_numbers(
+    table: pd.DataFrame, stretches: Sequence[str], places: Places
+) -> pd.DataFrame:
+    """Renumber the visits whose trial numbers repeat or have gaps, and keep the rows' order.
 
-
-def trial_name(table: pd.DataFrame, at: int) -> str:
-    participant, visit, trial = table[KEY].iloc[at]
-    of_visit = f", visit {visit}," if table["visit"].nunique() > 1 else ""
-    return f"trial {trial:.0f} of participant {quoted(participant)}{of_visit}"
-
-
-def _renumbered(table: pd.DataFrame, unclear: NDArray[np.bool_], places: Places) -> pd.DataFrame:
+    `stretches` names the columns at whose changes the count may start again. If anything is
+    renumbered, the old numbers are kept in `original_trial`.
+    """
+    is_unclear = (table.duplicated(KEY) | table["trial"].isna()).to_numpy()
+    if not is_unclear.any():
+        return table.astype({"trial": np.int64})
     analysed = is_analysed(table)
-    main, of_main = table[analysed].reset_index(drop=True), places.only(analysed)
-    ranks = np.full(len(table), np.nan)
-    ranks[analysed] = _ranks(main, of_main)
+    ranks = pd.Series(np.nan, table.index)
+    ranks[analysed] = _ranks(
+        table[analysed].reset_index(drop=True), list(table.filter(stretches)), places.only(analysed)
+    )
     # Practice comes first, and an aborted trial stays behind the row above it.
-    visits = table.groupby(KEY[:2]).ngroup().to_numpy()
-    ranks = pd.Series(ranks).groupby(visits).ffill().fillna(-np.inf)
-    ranks = ranks.mask(table["practice"] == 1, -np.inf)
-    numbers = ranks.groupby(visits).rank(method="first")
+    visit = table.groupby(VISIT).ngroup().to_numpy()
+    ranks = ranks.groupby(visit).ffill().fillna(-np.inf).mask(table["practice"] == 1, -np.inf)
+    new_numbers = ranks.groupby(visit).rank(method="first")
+    is_renumbered = np.isin(visit, visit[is_unclear])
     return table.assign(
-        trial=numbers.where(np.isin(visits, visits[unclear]), table["trial"]),
+        trial=new_numbers.where(is_renumbered, table["trial"]).astype(np.int64),
         original_trial=table.get("original_trial", table["trial"]),
     )
 
 
-def _ranks(trials: pd.DataFrame, places: Places) -> NDArray[np.float64]:
-    """Numbers that rise through each visit. Where the count restarts, the rows give the order."""
-    numbers = trials["trial"].to_numpy(float, copy=True)
-    repeated = trials.duplicated(KEY).to_numpy()
-    if not repeated.any():
-        return numbers
-    _refuse_repeats(trials, [*KEY, "block"] if "block" in trials else KEY, places)
-    blocks, out_of_turn = trials["block"].to_numpy(float), []
-    for (participant, _), rows in trials.groupby(KEY[:2]).indices.items():
-        if not repeated[rows].any() or np.isnan(blocks[rows]).any():
+def first_twin(table: pd.DataFrame, position: int, key: list[str]) -> int:
+    """Return the position of the first row that has the same `key` as the row at `position`."""
+    groups = table.groupby(key, dropna=False).ngroup().to_numpy()
+    return int(np.argmax(groups == groups[position]))
+
+
+def trial_name(table: pd.DataFrame, position: int) -> str:
+    """Return a message's words for a row, such as "trial 3 of participant '007'"."""
+    participant, visit, trial = table[KEY].iloc[position]
+    of_visit = f", visit {visit}," if table["visit"].nunique() > 1 else ""
+    return f"trial {trial:.0f} of participant {quoted(participant)}{of_visit}"
+
+
+def _ranks(trials: pd.DataFrame, stretches: list[str], places: Places) -> Floats:
+    """Return numbers that rise through each visit, for analysed rows."""
+    ranks = trials["trial"].to_numpy(float, copy=True)
+    is_repeated = trials.duplicated(KEY).to_numpy()
+    if not is_repeated.any():
+        return ranks
+    _refuse_repeats(trials, trials[[*KEY, *stretches]], places)
+    # It is -1 where a row's stretch is not given.
+    stretch = trials.groupby(stretches).ngroup().fillna(-1).to_numpy(int)
+    blocks = trials.reindex(columns=["block"])["block"].to_numpy(float)
+    out_of_turn = set()
+    for (participant, _), rows in trials.groupby(VISIT).indices.items():
+        if not is_repeated[rows].any() or (stretch[rows] < 0).any():
             continue
-        played = pd.factorize(blocks[rows])[0]
-        counts = [np.sort(numbers[rows[played == block]]) for block in range(played.max() + 1)]
-        if not any(
-            all(_follows(*pair) for pair in pairwise(counts[at] for at in order))
-            for order in (range(len(counts)), np.argsort(pd.unique(blocks[rows])))
-        ):
+        if not _count_restarts(ranks[rows], stretch[rows]):
             continue
-        _refuse_disorder(rows, played, numbers[rows], places)
-        numbers[rows] = np.arange(len(rows))
+        _refuse_disorder(rows, ranks[rows], stretch[rows], places)
+        ranks[rows] = np.arange(len(rows))
         if (np.diff(blocks[rows]) < 0).any():
-            out_of_turn.append(participant)
-    _refuse_repeats(trials, KEY, places, trials.assign(trial=numbers))
+            out_of_turn.add(participant)
+    _refuse_repeats(trials, trials[VISIT].assign(trial=ranks), places)
     if out_of_turn:
         places.note(
             "the blocks are taken in the order of the rows, which is not the order of their "
-            f"numbers (participants: {len(set(out_of_turn))})."
+            f"numbers (participants: {len(out_of_turn)})."
         )
-    return numbers
+    return ranks
 
 
-def _follows(earlier: NDArray[np.float64], later: NDArray[np.float64]) -> bool:
-    """Whether a sorted count carries on or starts again. One mistyped number does neither."""
+def _count_restarts(numbers: Floats, stretch: NDArray[np.intp]) -> bool:
+    """Say whether each stretch of one visit carries the count on or starts it again.
+
+    The stretches are tried in the order of the rows, and in that of their own numbers.
+    """
+    for order in (pd.unique(stretch), np.unique(stretch)):
+        counts = [np.sort(numbers[stretch == label]) for label in order]
+        if all(_follows(earlier, later) for earlier, later in pairwise(counts)):
+            return True
+    return False
+
+
+def _follows(earlier: Floats, later: Floats) -> bool:
+    """Say whether a sorted count carries on from the one before, or starts again.
+
+    To start again, it must begin in the earlier count's first half and share most of its numbers.
+    One mistyped number does neither.
+    """
     if later[0] > earlier[-1]:
         return True
-    shared = len(set(earlier.tolist()).intersection(later.tolist()))
-    return later[0] <= earlier[len(earlier) // 2] and 2 * shared > min(len(earlier), len(later))
+    shared = len(np.intersect1d(earlier, later))
+    return later[0] <= earlier[len(earlier) // 2] and shared > min(len(earlier), len(later)) / 2
 
 
-def _refuse_disorder(rows: NDArray, played: NDArray, numbers: NDArray, places: Places) -> None:
-    steps = np.diff(played)
-    faulty = (steps < 0) | ((steps == 0) & (np.diff(numbers) < 0))
-    if faulty.any():
+def _refuse_disorder(
+    rows: NDArray[np.intp], numbers: Floats, stretch: NDArray[np.intp], places: Places
+) -> None:
+    """Refuse a visit unless the rows of each stretch are together, and in rising order."""
+    stretch_steps = np.diff(pd.factorize(stretch)[0])
+    is_faulty = (stretch_steps < 0) | ((stretch_steps == 0) & (np.diff(numbers) < 0))
+    if is_faulty.any():
         places.fail(
-            rows[1:][faulty][0],
+            rows[is_faulty.argmax() + 1],
             "trial starts again in each block, and this row is apart from its block or out of "
             "order, so the order of the blocks is unknown. Sort the rows as they were played, or "
             "number the trials through the whole visit.",
         )
 
 
-def _refuse_repeats(
-    trials: pd.DataFrame, key: list[str], places: Places, numbered: pd.DataFrame | None = None
-) -> None:
-    keys = trials if numbered is None else numbered
+def _refuse_repeats(trials: pd.DataFrame, keys: pd.DataFrame, places: Places) -> None:
+    """Refuse the first row of `trials` whose row of `keys` equals an earlier one."""
 
-    def cause(at: int) -> str:
-        twin = first_twin(keys, at, key)
+    def cause(position: int) -> str:
+        twin = first_twin(keys, position, list(keys))
         return (
-            f"{trial_name(trials, at)} is repeated from {places.row(twin)}. "
-            f"{_remedy(trials.iloc[at], trials.iloc[twin])}"
+            f"{trial_name(trials, position)} is repeated from {places.row(twin)}. "
+            f"{_remedy(trials.iloc[position], trials.iloc[twin])}"
         )
 
-    places.refuse(keys.duplicated(key), cause)
+    places.refuse(keys.duplicated(), cause)
 
 
 def _remedy(row: pd.Series, twin: pd.Series) -> str:
-    for name in (name for name in row.index if str(row[name]) != str(twin[name])):
+    """Suggest how to tell two rows with one number apart, from a column in which they differ."""
+    differing = [name for name in row.index if str(row[name]) != str(twin[name])]
+    for name in differing:
         if name == "source":
             return "They differ in source: give each source a table of its own."
-        if spelling(name).startswith(("sess", "day", "run", "phase")):
+        if name != "block" and spelling(name).startswith(("sess", "day", "run", "phase", "block")):
             return (
-                f"They differ in {name}: use --column visit={name} if learning starts afresh "
-                f"each time, or --column block={name} if it carries on."
+                f"They differ in {name}: use --column visit={name} for separate visits, --column "
+                f"game={name} if learning starts afresh within a visit, or --column block={name} "
+                "if it carries on."
             )
     return "Delete or renumber one of them, or tell them apart in a column called visit."
