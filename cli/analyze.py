@@ -16,7 +16,6 @@ from gazebias.cli.options import (
     model_names,
     own_models,
 )
-from gazebias.sessions.errors import GazebiasError
 
 
 def analyze(
@@ -69,14 +68,14 @@ def analyze(
         from gazebias.analysis.study.analyze import analyze as analyze_paths
         from gazebias.analysis.study.dataset import Selection
         from gazebias.sessions.settings.files import enclosing_study, load_settings
-        from gazebias.sessions.tables import value_mapping
+        from gazebias.sessions.tables import column_mapping, value_mapping
 
         folder = study or enclosing_study(paths[0]) or Path()
         settings, _ = load_settings(folder, overrides, seed, required=study is not None)
         selection = Selection(
             source,
             protocol or (),
-            _column_names(column or []),
+            column_mapping(column or []),
             encoding,
             values=value_mapping(value or []),
         )
@@ -93,10 +92,3 @@ def analyze(
             tell=say,
         )
     print(f"Open {report}")
-
-
-def _column_names(pairs: list[str]) -> dict[str, str]:
-    for pair in pairs:
-        if "=" not in pair:
-            raise GazebiasError(f"--column {pair}: write OURS=THEIRS, as in participant=subject.")
-    return dict(pair.split("=", 1) for pair in pairs)

@@ -9,10 +9,12 @@ from pathlib import Path
 from typing import Any
 
 import gazebias as gb
+from gazebias.sessions.bandit.columns import COLUMNS as BANDIT
+from gazebias.sessions.saccade.columns import COLUMNS as SACCADE
 from gazebias.sessions.settings.base import Settings
 from gazebias.sessions.settings.rig import Rig
 from gazebias.sessions.settings.study import Study
-from gazebias.sessions.trials.columns import BANDIT, SACCADE, SHARED
+from gazebias.sessions.trials.columns import SHARED
 
 FOLDER = Path(__file__).parent / "reference"
 NOTICE = "Generated from the code by `docs/make_reference.py`."

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from gazebias.sessions.session import Session
 from gazebias.sessions.settings.study import Study
 from gazebias.sessions.trials.cells import Row
+from gazebias.sessions.trials.common import TaskTable
 
 
 class StoredTask(NamedTuple):
@@ -18,6 +19,8 @@ class StoredTask(NamedTuple):
     summary: str
     # The rows of a session's trial table, from its journal.
     rows: Callable[[Session], Iterator[Row]]
+    # The columns of that table, and how any lab's table of this task is read and checked.
+    table: TaskTable
     # The protocol is the settings that make sessions comparable. These groups of the study's
     # settings belong to it, beside the task's own group.
     protocol_groups: tuple[str, ...]

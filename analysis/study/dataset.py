@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,10 +21,8 @@ from gazebias.sessions.tables import (
     Values,
     check_trials,
     pool_trials,
-    read_trials,
     reading_notes,
     task_of,
-    with_marks,
 )
 from gazebias.sessions.trials.rows import trial_table
 
@@ -82,7 +79,8 @@ def gather(
     tell: Callable[[str], None] = lambda _: None,
 ) -> Dataset:
     """`tell` is given each problem with its files and its remedy, which the notes leave out."""
-    inputs, findings = find_inputs(paths, partial(_read_table, selection)), _Findings(tell)
+    inputs = find_inputs(paths, selection.columns, selection.encoding, selection.values)
+    findings = _Findings(tell)
     present = {entry.source for _, entry in inputs.sessions.values() if entry.source}
     present |= {source for table in inputs.tables.values() for source in table["source"].unique()}
     source, notes = choose_source(present or {"real"}, selection.source)
@@ -116,10 +114,6 @@ def gather(
         )
     in_use = [session for session in sessions if str(session.folder) in origins]
     return Dataset(source, in_use, trials, excluded, notes, findings.left_out)
-
-
-def _read_table(selection: Selection, path: Path) -> pd.DataFrame:
-    return with_marks(read_trials(path, selection.columns, selection.encoding, selection.values))
 
 
 def _people_by_task(given: list[Given], tables: dict[str, pd.DataFrame]) -> set[tuple[str, str]]:

@@ -7,7 +7,8 @@ import pandas as pd
 
 from gazebias.analysis.report.blocks import Table
 from gazebias.analysis.study.descriptions import DESCRIPTIONS
-from gazebias.sessions.trials.columns import OF_TASK, schema
+from gazebias.sessions.settings.study import TASK_NAMES
+from gazebias.sessions.trials.columns import schema
 
 USERS_OWN = "A column of the study's own, or a quantity of its own model"
 
@@ -23,7 +24,7 @@ def dictionary_table(tables: Sequence[Table]) -> Table:
 
 
 def description(table: str, column: str) -> str:
-    for task in OF_TASK:
+    for task in TASK_NAMES:
         if table == f"{task}_trials" and (own := schema(task).get(column)):
             return own.description + (f" ({own.units})" if own.units else "")
     for tables, columns in DESCRIPTIONS.items():

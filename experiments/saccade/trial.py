@@ -15,8 +15,8 @@ from gazebias.experiments.engine.steps import Inputs, Show, Steps
 from gazebias.experiments.saccade import scenes
 from gazebias.experiments.saccade.frame import framed_trial
 from gazebias.experiments.trigger import INTERVAL_MS
+from gazebias.sessions.saccade.columns import SACCADE_NUMBERS
 from gazebias.sessions.seeds import random_stream
-from gazebias.sessions.trials.columns import SACCADE_NUMBERS
 from gazebias.stimuli.geometry import Rectangle
 from gazebias.stimuli.lattice import DIRECTION_STEP_DEG, PAIRS_PER_TRIAL, LatticePosition, Pair
 from gazebias.stimuli.scene import Patch, Phase, Placed, Scene

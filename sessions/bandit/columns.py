@@ -39,7 +39,9 @@ COLUMNS = {
     ),
     "pair": read_only("Which pair of fixed options was offered, in place of the symbols", Text.ANY),
     "game": read_only("Learning starts afresh whenever this changes", Text.LABEL),
-    "choice": required("The side chosen: left or right; missing for a missed trial", Text.NAME_OR_EMPTY),
+    "choice": required(
+        "The side chosen: left or right; missing for a missed trial", Text.NAME_OR_EMPTY
+    ),
     "chosen_symbol": read_only("The symbol chosen, in place of choice", Text.NAME_OR_EMPTY),
     "left_reward": required("The left symbol's outcome as shown; missing if not shown", OUTCOME),
     "right_reward": required("The right symbol's outcome as shown; missing if not shown", OUTCOME),

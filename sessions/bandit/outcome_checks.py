@@ -111,7 +111,9 @@ def _outlier(condition: ConditionOutcomes) -> Suspect | None:
         points, others = condition.points[end], np.delete(condition.points, end)
         gap_in_ranges = np.abs(others - points).min() / np.ptp(others)
         is_alone = condition.counts[end] == 1 and condition.counts.sum() >= FEWEST_TO_JUDGE_OUTLIER
-        if (points in MISSING_VALUE_CODES and gap_in_ranges > 1) or (is_alone and gap_in_ranges > 2):
+        if (points in MISSING_VALUE_CODES and gap_in_ranges > 1) or (
+            is_alone and gap_in_ranges > 2
+        ):
             return Suspect(
                 points, f"its condition's other outcomes run from {others[0]:g} to {others[-1]:g}"
             )

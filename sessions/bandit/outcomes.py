@@ -142,7 +142,8 @@ def symbol_ranges(trials: pd.DataFrame) -> OutcomeRange:
 
     In a trial with feedback, that is the range of the trial's condition. A trial without feedback
     may pair symbols from different conditions, as a transfer test does, so there each symbol keeps
-    the range of its first trial with feedback.
+    the range of its first trial with feedback. Where neither is known, it is the whole table's
+    range, or else 0 to 1.
     """
     has_feedback = ~np.isnan(both_sides(trials, "_reward")).all(axis=1)
     of_condition = pd.DataFrame(outcome_ranges(trials)._asdict())
@@ -151,6 +152,8 @@ def symbol_ranges(trials: pd.DataFrame) -> OutcomeRange:
         learned = limits.where(pd.Series(has_feedback.repeat(2)), axis="index")
         first_learned = learned.groupby(symbol_numbers(trials).ravel()).transform("first")
         limits = learned.fillna(first_learned).fillna(limits)
+    limits = limits.fillna({"lowest": limits["lowest"].min(), "highest": limits["highest"].max()})
+    limits = limits.fillna({"lowest": 0, "highest": 1})
     return OutcomeRange(*(limits[name].to_numpy().reshape(-1, 2) for name in OutcomeRange._fields))
 
 
@@ -158,14 +161,9 @@ def rewards_of_zero(trials: pd.DataFrame) -> Floats:
     """Return where 0 points lies on each symbol's scale of rewards, as (row, side).
 
     That is 0 for outcomes of 0 and 1, 1 for outcomes of -1 and 0, and 0.5 for -1 and 1. Where all
-    outcomes lie on one side of 0, it is the reward of the nearest one. A symbol that never had
-    feedback takes the range of the whole table.
+    outcomes lie on one side of 0, it is the reward of the nearest one.
     """
     lowest, highest = symbol_ranges(trials)
-    if np.isnan(lowest).all():
-        return np.zeros(lowest.shape)
-    lowest = np.where(np.isnan(lowest), np.nanmin(lowest), lowest)
-    highest = np.where(np.isnan(highest), np.nanmax(highest), highest)
     return ((0 - lowest) / (highest - lowest)).clip(0, 1)
 
 
@@ -180,8 +178,6 @@ def expected_points(trials: pd.DataFrame) -> Floats:
     two_outcomes = (
         _own_two_outcomes(trials) if has_graded_outcomes(trials) else symbol_ranges(trials)
     )
-    if np.isnan(both_sides(trials, "_reward")).all():
-        two_outcomes = OutcomeRange(np.zeros(1), np.ones(1))
     from_chances = two_outcomes.lowest + both_sides(trials, "_p") * two_outcomes.width
     stated = both_sides(trials, "_mean")
     return np.where(np.isnan(stated), from_chances, stated)

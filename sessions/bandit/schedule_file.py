@@ -6,6 +6,7 @@ from typing import Any, get_args
 import numpy as np
 import pandas as pd
 
+from gazebias.sessions.bandit.columns import OUTCOME, RATES, REWARDS
 from gazebias.sessions.bandit.settings import MAX_TRIALS, BanditSettings, Feedback, ScheduledTrial
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.spreadsheets import cells
@@ -18,8 +19,7 @@ from gazebias.sessions.spreadsheets.names import (
 )
 from gazebias.sessions.spreadsheets.places import Places, listed, quoted
 from gazebias.sessions.spreadsheets.read import read_text_table
-from gazebias.sessions.tables.columns import RATES, REWARDS
-from gazebias.sessions.trials.kinds import OUTCOME, SHARE, WHOLE, Number
+from gazebias.sessions.trials.kinds import SHARE, WHOLE, Number
 
 SIDES = ("left", "right")
 COLUMNS = ("trial", "block", "condition", *SIDES, *RATES, *REWARDS, "forced", "feedback")

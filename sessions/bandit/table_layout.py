@@ -264,13 +264,14 @@ def _with_single_offers_forced(table: pd.DataFrame, places: Places) -> pd.DataFr
     table = _with_gaps_emptied(table, stated)
     is_empty = table[list(SIDES)].isna()
     places.refuse(is_empty.all(axis=1), lambda _: "left and right are empty. Fill them in.")
-    for side, reward in zip(SIDES, REWARDS, strict=True):
-        was_there = (table["choice"] == side) | table[reward].notna() | (stated == 0)
-        message = (
-            f"{side} is empty. Fill it in. Only a forced trial may offer one symbol, and then the "
-            "empty side is not chosen and has no outcome."
-        )
-        places.refuse(is_empty[side] & was_there, lambda _, message=message: message)  # type: ignore[misc]
+    is_lacking = is_empty & _was_offered(table, stated)
+    places.refuse(
+        is_lacking.any(axis=1),
+        lambda row: (
+            f"{is_lacking.iloc[row].idxmax()} is empty. Fill it in. Only a forced trial may offer "
+            "one symbol, and then the empty side is not chosen and has no outcome."
+        ),
+    )
     is_unmarked = is_empty.any(axis=1) & stated.isna() & is_analysed(table)
     if is_unmarked.any():
         places.note(f"{is_unmarked.sum():,} trials show one symbol, and are taken as forced.")
@@ -282,12 +283,21 @@ def _with_gaps_emptied(table: pd.DataFrame, forced: pd.Series) -> pd.DataFrame:
 
     That is how R writes the empty side of a single offer.
     """
-    is_gap = {side: cells.is_missing(table[side]) & table[side].notna() for side in SIDES}
-    for side, reward in zip(SIDES, REWARDS, strict=True):
-        was_there = (table["choice"] == side) | table[reward].notna() | (forced == 0)
-        if (is_gap[side] & was_there & is_analysed(table)).any():
-            return table
-    return table.assign(**{side: table[side].mask(is_gap[side]) for side in SIDES})
+    is_gap = pd.DataFrame({side: cells.is_missing(table[side]) for side in SIDES})
+    is_name = is_gap & table[list(SIDES)].notna() & _was_offered(table, forced)
+    if is_name[is_analysed(table)].any(axis=None):
+        return table
+    return table.assign(**table[list(SIDES)].mask(is_gap))
+
+
+def _was_offered(table: pd.DataFrame, forced: pd.Series) -> pd.DataFrame:
+    """Say for each side whether it must have had a symbol: chosen, paying, or in a free trial."""
+    return pd.DataFrame(
+        {
+            side: (table["choice"] == side) | table[f"{side}_reward"].notna() | (forced == 0)
+            for side in SIDES
+        }
+    )
 
 
 def _with_times_in_ms(table: pd.DataFrame, places: Places) -> pd.DataFrame:

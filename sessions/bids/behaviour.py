@@ -12,7 +12,7 @@ from gazebias.sessions.session import Session
 from gazebias.sessions.storage.files import write_json
 from gazebias.sessions.storage.records import Comprehension, Drawn, Episode, SessionInfo
 from gazebias.sessions.tasks import STORED_TASKS
-from gazebias.sessions.trials.columns import Column
+from gazebias.sessions.trials.kinds import Column
 from gazebias.sessions.trials.rows import columns_of, trial_table
 
 ADDED_TRIAL_COLUMNS = {

@@ -17,7 +17,7 @@ from gazebias.sessions.bids.tsv import MISSING, as_tsv, compressed, dictionary
 from gazebias.sessions.storage.files import write_json
 from gazebias.sessions.storage.records import Calibration, SessionInfo
 from gazebias.sessions.storage.samples import Samples
-from gazebias.sessions.trials.columns import Column
+from gazebias.sessions.trials.kinds import Column
 
 # Given one eye's samples: kind, start_ms, end_ms and POSITIONS, with an entry for each event.
 FindEvents = Callable[[SessionInfo, Samples], Mapping[str, NDArray[Any]]]

@@ -15,7 +15,8 @@ from gazebias.sessions.cohort.register import Register
 from gazebias.sessions.design.protocol import protocol_hash
 from gazebias.sessions.storage.files import write_json, write_text
 from gazebias.sessions.storage.records import SessionInfo, Source
-from gazebias.sessions.trials.columns import SHARED, Column
+from gazebias.sessions.trials.columns import SHARED
+from gazebias.sessions.trials.kinds import Column
 
 BIDS_VERSION = "1.11.1"
 MARKS: dict[Source, str] = {

@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from gazebias.sessions.storage.files import write_text
-from gazebias.sessions.trials.columns import Column
+from gazebias.sessions.trials.kinds import Column
 
 MISSING = "n/a"
 

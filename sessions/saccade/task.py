@@ -2,12 +2,14 @@
 
 from gazebias.sessions.saccade.briefing import false_promises
 from gazebias.sessions.saccade.rows import saccade_rows, with_rest_times
+from gazebias.sessions.saccade.table_rules import SACCADE_TABLE
 from gazebias.sessions.task_entry import StoredTask
 
 SACCADE_TASK = StoredTask(
     summary="A gaze-contingent orientation judgement (Chattoraj et al., 2021). Each of three "
     "saccades chooses one of two peripheral patches, and the display changes as the eye moves.",
     rows=saccade_rows,
+    table=SACCADE_TABLE,
     protocol_groups=("trigger",),
     not_protocol=("visits", "fovea_test.trials", "fovea_test.min_accuracy"),
     current_result=with_rest_times,

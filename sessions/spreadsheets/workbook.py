@@ -72,7 +72,9 @@ def _choose_sheet(book: Any, sought: grid.Sought, path: Path) -> str:
         top = islice(_cells(sheet, str(path)), grid.HEADER_WITHIN_ROWS)
         rows = ([_shown(cell) for cell in row] for row in top)
         scores[sheet.title] = max((grid.header_score(row, sought.names) for row in rows), default=0)
-    tables = [title for title, score in scores.items() if score >= sought.fewest_names]
+    # A table with fewer of the names than usual has a rival in any sheet that has as many.
+    enough = min(sought.fewest_names, max(1, *scores.values()))
+    tables = [title for title, score in scores.items() if score >= enough]
     if len(tables) > 1:
         raise GazebiasError(
             f"{path}: several sheets hold {sought.rows} ({listed(tables)}). Put those to analyse "

@@ -158,7 +158,9 @@ def refuse_other_design(table: pd.DataFrame, task: Task, where: str) -> None:
 def with_participant(table: pd.DataFrame, name: str, places: Places) -> pd.DataFrame:
     """Take a table without the column `participant` to be the trials of one person, `name`."""
     for column in table:
-        if PARTICIPANT_NAMES.fullmatch(spelling(column)) and 1 < table[column].nunique() < len(table):
+        if PARTICIPANT_NAMES.fullmatch(spelling(column)) and 1 < table[column].nunique() < len(
+            table
+        ):
             raise GazebiasError(
                 f"{places.origin}: it has no column participant, but {column} may tell people "
                 f"apart. If so, add --column participant={column}. If not, rename it."

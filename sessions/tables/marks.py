@@ -119,6 +119,8 @@ def _is_spreadsheets_form(written: str, saved: str) -> bool:
 def _date_parts(text: str) -> set[int]:
     """Return the day, month and two-digit year in a text such as 12-Mar. It is empty if no date."""
     words = re.findall(r"\d+|[^\W\d]+", text.lower())
-    if len(words) not in (2, 3) or not all(word.isdecimal() or word[:3] in MONTHS for word in words):
+    if len(words) not in (2, 3) or not all(
+        word.isdecimal() or word[:3] in MONTHS for word in words
+    ):
         return set()
     return {int(word) % 100 if word.isdecimal() else MONTHS.index(word[:3]) + 1 for word in words}

@@ -21,6 +21,7 @@ from gazebias.sessions.spreadsheets.read import read_text_table
 from gazebias.sessions.tables.check import task_of
 from gazebias.sessions.trials.columns import schema
 from gazebias.sessions.trials.common import LEVELS, is_analysed
+from gazebias.sessions.trials.kinds import Number
 
 # A participants file's path, or the same table as a DataFrame.
 Participants = pd.DataFrame | str | PathLike[str]
@@ -62,7 +63,12 @@ def with_participants(
             f"it lists {listed(people.index, 10)}."
         )
     added = people.reindex(trials["participant"].map(listed_id)).set_axis(trials.index)
-    trial_columns = schema(task_of(trials))
+    # Other labs' tables may have a text such as feedback, which can also describe a whole person.
+    trial_columns = [
+        name
+        for name, column in schema(task_of(trials)).items()
+        if column.written or isinstance(column.holds, Number)
+    ]
     for name in added:
         if name in trial_columns and name not in LEVELS:
             raise GazebiasError(

@@ -7,12 +7,8 @@ from gazebias.sessions.session import Session
 from gazebias.sessions.settings.study import Task
 from gazebias.sessions.storage.files import FORMAT_VERSION
 from gazebias.sessions.tasks import STORED_TASKS
-from gazebias.sessions.trials.columns import (
-    ID_PREFIX,
-    Column,
-    schema,
-    setting_columns,
-)
+from gazebias.sessions.trials.columns import ID_PREFIX, schema, setting_columns
+from gazebias.sessions.trials.kinds import Column
 
 
 def columns_of(task: Task) -> dict[str, Column]:

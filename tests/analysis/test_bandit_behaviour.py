@@ -139,7 +139,7 @@ def test_with_two_rate_differences_the_inclusion_test_is_a_g_test():
         (lambda rows: rows.assign(left_reward=np.nan, right_reward=np.nan), "saw no outcome", True),
         (lambda rows: rows.assign(left_p=np.nan), "no true reward rates", True),
         (
-            lambda rows: rows.assign(left_p=0.7, right_p=0.3),
+            lambda rows: rows.assign(left_p=0.5, right_p=0.5),
             "the rate difference never varies",
             True,
         ),

@@ -129,3 +129,67 @@ def test_a_design_that_leaves_little_to_measure_is_still_reported(cohort, change
 def test_the_known_accuracy_of_a_table_with_forced_trials(shared):
     found = results_of(read_trials(shared / "cases/forced.csv"))["performance"]
     assert (found["choices"], found["better_option"]["mean"]) == (600, pytest.approx(0.86))
+
+
+def with_better_first(trials, where=True):
+    """The same choices, listed with the better symbol on the left."""
+    swap = (trials["left_p"] < trials["right_p"]) & where
+    mirrored = trials.rename(
+        columns=lambda name: (
+            name.replace("left", "L").replace("right", "left").replace("L", "right")
+        )
+    ).assign(choice=trials["choice"].map({"left": "right", "right": "left"}))
+    return trials.mask(swap, mirrored, axis=0)
+
+
+@pytest.mark.parametrize("share_sorted", [1, 0.9])
+def test_listing_the_better_symbol_first_excludes_the_same_people(share_sorted):
+    easy = played(people=3, trials=50, rates=(0.9, 0.1), best_share=0.9)
+    hard = played(people=3, trials=50, rates=(0.7, 0.3), best_share=0.9, seed=2)
+    hard = hard.replace({"A": "C", "B": "D"}).assign(trial=hard["trial"] + 50)
+    guesser = played(people=1).assign(participant="guesser", choice=["left", "right"] * 60)
+    perfect = played(people=1, best_share=1).assign(participant="perfect")
+    shuffled = pd.concat([easy, hard, guesser, perfect], ignore_index=True)
+    is_sorted = np.random.default_rng(0).random(len(shuffled)) < share_sorted
+    found, plain = results_of(with_better_first(shuffled, is_sorted)), results_of(shuffled)
+    assert found["excluded"] == plain["excluded"] == ["guesser"]
+    assert found["performance"] == plain["performance"]
+
+
+def test_a_test_across_gains_and_losses_is_scored_by_expected_points():
+    gain = played(people=1, trials=40, rates=(0.75, 0.25)).assign(condition="gain")
+    loss = gain.replace({"A": "C", "B": "D"}).assign(condition="loss", trial=gain["trial"] + 40)
+    loss[REWARDS] -= 1
+    # B wins 1 with a chance of 0.25, and C avoids a loss of 1 with a chance of 0.75.
+    test = {"left": "B", "right": "C", "left_p": 0.25, "right_p": 0.75, "choice": "left"}
+    test = gain.assign(**test, condition="test", trial=gain["trial"] + 80).drop(columns=REWARDS)
+    found = results_of(pd.concat([gain, loss, test]))
+    assert found["performance"]["by"]["condition"]["test"]["better_option"]["mean"] == 1
+    assert found["inclusion"]["p1"]["result"] == "passed"
+
+
+def test_graded_outcomes_are_scored_by_their_means_and_have_no_cells(cohort):
+    noise = np.random.default_rng(0).normal(0, 3, (len(cohort), 2))
+    means = {f"{side}_mean": 20 + 10 * cohort[f"{side}_p"] for side in ("left", "right")}
+    graded = cohort.assign(**(20 + 10 * cohort[REWARDS] + noise), **means)
+    found, plain = results_of(graded.drop(columns=["left_p", "right_p"])), results_of(cohort)
+    assert found["performance"]["better_option"] == plain["performance"]["better_option"]
+    assert found["graded_outcomes"]
+    assert not found.keys() & {"outcome_shares", "dwell_ms", "look_regression"}
+
+
+def test_symbols_with_prizes_of_their_own_are_ranked_by_chance_times_prize():
+    trials = played(rates=(0.25, 0.75), best_share=1)
+    for side in ("left", "right"):
+        trials[f"{side}_reward"] *= np.where(trials[side] == "A", 10, 1)
+    assert results_of(trials)["performance"]["better_option"]["mean"] == 1
+
+
+def test_the_known_accuracy_of_tables_that_list_or_cross_their_symbols(shared):
+    found = results_of(read_trials(shared / "cases/better_always_left_two_pairs.csv"))
+    assert found["excluded"] == []
+    assert found["performance"]["better_option"]["mean"] == pytest.approx(0.885)
+    found = results_of(read_trials(shared / "cases/test_crosses_gain_and_loss.csv"))
+    assert found["excluded"] == []
+    in_test = found["performance"]["by"]["condition"]["test"]
+    assert in_test["better_option"]["mean"] == pytest.approx(0.8875)

@@ -60,3 +60,30 @@ def without_unchosen(table, where=lambda table: True):
         unseen = where(table) & (table["choice"] != side)
         table = table.assign(**{f"{side}_reward": table[f"{side}_reward"].mask(unseen)})
     return table
+
+
+def learners(rates, people=6, rate=0.25, tau=5, games=1, trials=60, afresh=True, points=(0, 1)):
+    """Unbiased learners with partial feedback, whose values start at 0 points.
+
+    In each block the symbols "red" and "blue" pay the higher of `points` at `rates`, in an order
+    that is drawn again for each block if learning starts `afresh`.
+    """
+    rng = np.random.default_rng(3)
+    worse, better = points
+    rows = []
+    for person in range(people):
+        for game in range(games):
+            if afresh or game == 0:
+                values, chances = np.zeros(2), rng.permutation(rates)
+            for trial in range(trials):
+                left, right = rng.permutation(2)
+                logit = tau * (values[left] - values[right]) / (better - worse)
+                chose_left = rng.random() < 1 / (1 + np.exp(-logit))
+                chosen = left if chose_left else right
+                outcome = better if rng.random() < chances[chosen] else worse
+                values[chosen] += rate * (outcome - values[chosen])
+                names = ("red", "blue")[left], ("red", "blue")[right]
+                choice = "left" if chose_left else "right"
+                rows.append((f"p{person}", game + 1, trial + 1, *names, choice, outcome))
+    columns = ["participant", "block", "trial", "left", "right", "choice", "chosen_reward"]
+    return pd.DataFrame(rows, columns=columns)

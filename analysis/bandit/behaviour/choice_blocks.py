@@ -1,12 +1,17 @@
-"""The report's parts on who was analysed and how well they chose."""
+"""The report's parts on who was analysed and how well they chose.
 
+`inclusion` and `performance` compute the results. This module turns them into paragraphs, figures,
+tables and entries of results.json. Each part is a `Section`, which the bandit's section.py joins.
+"""
+
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from gazebias.analysis.bandit.behaviour.figures import learning_curve_figure
-from gazebias.analysis.bandit.behaviour.inclusion import FAILED, PASSED, UNTESTED
+from gazebias.analysis.bandit.behaviour.inclusion import FAILED, FIXED_SIDES, PASSED, UNTESTED
 from gazebias.analysis.bandit.behaviour.performance import (
     MEASURES,
     learning_curves,
@@ -18,28 +23,35 @@ from gazebias.analysis.bandit.models import CELLS
 from gazebias.analysis.report.blocks import Heading, Paragraph, Section, Table
 from gazebias.analysis.report.wording import counted, file_word, listed
 from gazebias.sessions.bandit.analysis_settings import BanditAnalysisSettings
-from gazebias.sessions.tables import chosen_first, scaled_rewards
+from gazebias.sessions.bandit.outcomes import chosen_first, has_graded_outcomes, scaled_rewards
+
+# By measure: its group "mean", "se" and "participants".
+Rates = dict[str, dict[str, float]]
 
 
 def performance_part(trials: pd.DataFrame, bootstrap: Bootstrap, by: Sequence[str] = ()) -> Section:
-    """`by` adds categories to `group` and `condition`, for a table of each."""
+    """Report how the included people chose.
+
+    Group, condition and each of the columns `by` also get a table of their levels, if they vary.
+    """
     columns = varying_levels(trials, by)
     people = performance(trials)
     measures = [*MEASURES, *people.filter(like="confidence")]
     rates = by_name(bootstrap.summarise(people, measures), "measure")
     counts = {name: int(people[name].sum()) for name in ("choices", "forced", "missed")}
-    has_losses = bool((trials[["left_reward", "right_reward"]] < 0).any(axis=None))
-    notes = _performance_notes(len(people), counts, rates, has_losses)
+    is_graded = has_graded_outcomes(trials)
+    headline = _performance_headline(trials, counts, rates, is_graded)
 
-    part = Section("Choices", headlines=notes[:1])
-    part.blocks = [Heading(part.title), Paragraph(" ".join(notes))]
+    part = Section("Choices", headlines=[headline])
+    text = " ".join([headline, *_performance_notes(counts, rates)])
+    part.blocks = [Heading(part.title), Paragraph(text)]
     if columns:
         text = f"These results pool all levels of {listed(columns)}. Each level follows them."
         part.blocks.append(Paragraph(text, is_caution=True))
     if rates.keys() & MEASURES:
         curves = learning_curves(trials)
         summary = bootstrap.summarise(curves, MEASURES, ["trial"])
-        part.blocks.append(learning_curve_figure(curves, summary))
+        part.blocks.append(learning_curve_figure(curves, summary, is_graded=is_graded))
     part.blocks.append(
         Table("bandit_performance", "Each person's performance", people, shown=False)
     )
@@ -51,28 +63,47 @@ def performance_part(trials: pd.DataFrame, bootstrap: Bootstrap, by: Sequence[st
         levels[column] = {
             level: by_name(rows, "measure") for level, rows in summary.groupby(column)
         }
-    part.results = {
-        "performance": {**rates, **counts, **({"by": levels} if levels else {})},
-        "outcome_shares": _outcome_shares(trials),
-    }
+    part.results = {"performance": {**rates, **counts}, "graded_outcomes": is_graded}
+    if levels:
+        part.results["performance"]["by"] = levels
+    if not is_graded:
+        part.results["outcome_shares"] = _outcome_shares(trials)
     return part
 
 
-def _performance_notes(
-    people: int, counts: dict[str, int], rates: dict[str, dict[str, float]], has_losses: bool
-) -> list[str]:
+def _performance_headline(
+    trials: pd.DataFrame, counts: dict[str, int], rates: Rates, is_graded: bool
+) -> str:
+    """Say how many people chose how well, by whichever measures the table allows."""
+    who = counted(trials["participant"].nunique(), "participant")
     choices = counted(counts["choices"], "free choice" if counts["forced"] else "choice")
-    deeds = {
-        "better_option": "chose the better symbol",
-        "reward": "got the better outcome" if has_losses else "earned a reward",
-    }
-    done = [f"{deed} in {_percent(rates[name])}" for name, deed in deeds.items() if name in rates]
-    who = counted(people, "participant")
-    notes = [
-        f"{who} ({choices}) {' and '.join(done)} of trials." if done else f"{who} made {choices}."
-    ]
+    deeds = []
+    if "better_option" in rates:
+        deeds.append(f"chose the better symbol in {_percent(rates['better_option'])}")
+    if "reward" in rates and not is_graded:
+        has_losses = (trials[["left_reward", "right_reward"]] < 0).any(axis=None)
+        deed = "got the better outcome" if has_losses else "earned a reward"
+        deeds.append(f"{deed} in {_percent(rates['reward'])}")
+    if deeds:
+        headline = f"{who} ({choices}) {' and '.join(deeds)} of trials."
+    else:
+        headline = f"{who} made {choices}."
+    if "reward" in rates and is_graded:
+        headline += (
+            f" Their mean outcome lay {_percent(rates['reward'])} of the way from its condition's "
+            "lowest to its highest."
+        )
+    return headline
+
+
+def _performance_notes(counts: dict[str, int], rates: Rates) -> list[str]:
+    """Write the sentences that follow the headline: on confidence, and on what was left out."""
+    notes = []
     if "better_option" not in rates:
-        notes.append("No better symbol can be named: left_p and right_p are absent or equal.")
+        notes.append(
+            "No better symbol can be named: left_p and right_p are absent or equal, and so are "
+            "left_mean and right_mean."
+        )
     if "confidence" in rates:
         notes.append(f"Mean confidence was {rates['confidence']['mean']:.3g}.")
     if {"confidence_better", "confidence_worse"} <= rates.keys():
@@ -94,6 +125,7 @@ def inclusion_part(
     feedback_ms: float,
     bootstrap: Bootstrap,
 ) -> Section:
+    """Report the inclusion `log` of `everyone`, and how the exclusions change the results."""
     part = Section("Who was analysed")
     note = _inclusion_note(log, settings)
     rule = (
@@ -101,6 +133,11 @@ def inclusion_part(
         f"choices better than an intercept alone (likelihood ratio, "
         f"p < {settings.inclusion_alpha:g}). The effect must also favour the better symbol."
     )
+    if log["reason"].str.endswith(FIXED_SIDES).any():
+        rule += (
+            " Where the table has the better symbol nearly always on one side, an intercept would "
+            "explain learning away, so the comparison there is with guessing."
+        )
     was_tested = bool((log["result"] != UNTESTED).any())
     part.blocks = [
         Heading(part.title, folded=True),
@@ -133,15 +170,16 @@ def inclusion_part(
 
 
 def _inclusion_note(log: pd.DataFrame, settings: BanditAnalysisSettings) -> Paragraph:
+    """Say in a few sentences what the inclusion test did."""
     choosers = log[log["choices"] > 0]
-    passed, failed, untested = (
-        int((choosers["result"] == result).sum()) for result in (PASSED, FAILED, UNTESTED)
-    )
+    results = Counter(choosers["result"])
+    passed, failed, untested = results[PASSED], results[FAILED], results[UNTESTED]
     of_all = f"of {counted(len(choosers), 'participant')}"
     if untested == len(choosers):
         text = (
             "The inclusion test could not run, because it needs true reward rates (left_p and "
-            "right_p) that vary, and outcomes to learn them from. Nobody was excluded by it."
+            "right_p) or means (left_mean and right_mean) that differ, and outcomes to learn them "
+            "from. Nobody was excluded by it."
         )
     elif not failed:
         text = f"{passed} {of_all} passed the inclusion test, and it excluded nobody."
@@ -156,19 +194,28 @@ def _inclusion_note(log: pd.DataFrame, settings: BanditAnalysisSettings) -> Para
         text = f"The inclusion test excluded {failed} {of_all}."
     if 0 < untested < len(choosers):
         text += f" It could not run for {untested}, who stayed in."
-    if silent := len(log) - len(choosers):
-        text += f" Left out for making no free choice: {counted(silent, 'participant')}."
-    return Paragraph(text, is_caution=bool(failed or silent))
+    if without_choices := len(log) - len(choosers):
+        text += f" Left out for making no free choice: {counted(without_choices, 'participant')}."
+    return Paragraph(text, is_caution=bool(failed or without_choices))
 
 
 def _outcome_shares(trials: pd.DataFrame) -> dict[str, float]:
-    """Each kind's share of the outcomes shown, which weights the agents' average learning rate."""
-    outcomes = chosen_first(scaled_rewards(trials), trials)
-    outcomes = np.where(trials[["choice"]].notna(), outcomes, np.nan)
-    kinds = {cell: outcomes[:, int(not chosen)] == paid for cell, (chosen, paid) in CELLS.items()}
-    counts = pd.DataFrame(kinds).groupby(trials["participant"].to_numpy()).sum()
+    """Return each cell's share of the outcomes shown, averaged over people.
+
+    A cell is chosen or not, and rewarded or not. The shares weight the agents' average rate.
+    """
+    rewards = chosen_first(scaled_rewards(trials), trials)
+    chosen_reward, unchosen_reward = np.where(trials[["choice"]].notna(), rewards, np.nan).T
+    is_in_cell = {
+        cell: (chosen_reward if is_chosen else unchosen_reward) == is_rewarded
+        for cell, (is_chosen, is_rewarded) in CELLS.items()
+    }
+    counts = pd.DataFrame(is_in_cell).groupby(trials["participant"].to_numpy()).sum()
     return counts.div(counts.sum(axis=1), axis=0).mean().to_dict()
 
 
 def _percent(rate: dict[str, float]) -> str:
-    return f"{rate['mean']:.1%}" + ("" if pd.isna(rate["se"]) else f" (SE {rate['se']:.1%})")
+    """Write a group's share as a percentage, with its standard error if it has one."""
+    if pd.isna(rate["se"]):
+        return f"{rate['mean']:.1%}"
+    return f"{rate['mean']:.1%} (SE {rate['se']:.1%})"

@@ -1,4 +1,9 @@
-"""Figures of choices and looks. Each takes people's own values and their group summary."""
+"""The report's figures of choices and looks in the bandit task.
+
+Each takes a `summary` from `Bootstrap.summarise` (group means and standard errors), and most also
+take people's own values, which are drawn behind the means. *Cells* and *pairs* are the kinds of
+outcome and of trial that looking.py defines.
+"""
 
 import numpy as np
 import pandas as pd
@@ -14,36 +19,43 @@ from gazebias.analysis.report.style import BLACK, BLUE, GREY, ORANGE, legend_abo
 from gazebias.analysis.report.vocabulary import in_words
 
 
-def learning_curve_figure(curves: pd.DataFrame, summary: pd.DataFrame) -> Figure:
+def learning_curve_figure(
+    curves: pd.DataFrame, summary: pd.DataFrame, *, is_graded: bool = False
+) -> Figure:
+    """Draw `performance.learning_curves`, with a panel for each measure in `summary`.
+
+    `is_graded` says that outcomes take more than two values, so that a reward is no yes or no.
+    """
+    titles = MEASURES | {"reward": "Outcome, within its range"} if is_graded else MEASURES
     measures = list(summary["measure"].unique())
     drawing, axes = panels(1, len(measures), share_y=True)
     for panel, measure in zip(axes, measures, strict=True):
         people = curves.pivot(index="participant", columns="trial", values=measure)
+        # A LineCollection takes (person, point, x and y).
         lines = np.stack(np.broadcast_arrays(people.columns.to_numpy(), people.to_numpy()), axis=2)
         opacity = np.clip(10 / len(people), 0.05, 0.6)
         panel.add_collection(
             LineCollection(list(lines), colors=GREY, lw=0.6, alpha=opacity, label="participant")
         )
-        _band(
-            panel, summary[summary["measure"] == measure], "trial", BLUE, _group_label(summary), "o"
-        )
+        group = summary[summary["measure"] == measure]
+        _band(panel, group, "trial", BLUE, _group_label(summary), marker="o")
         panel.axhline(0.5, color=BLACK, ls=":", lw=1, label="50%")
-        panel.set(title=MEASURES[measure], xlabel="Trial", ylim=(-0.03, 1.03))
+        panel.set(title=titles[measure], xlabel="Trial", ylim=(-0.03, 1.03))
         panel.set_xlim(0, people.columns.max() + people.columns.min())
         panel.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
         panel.yaxis.set_major_formatter(PercentFormatter(1))
-    axes[0].set_ylabel("Share of free choices")
+    axes[0].set_ylabel("Mean over free choices" if is_graded else "Share of free choices")
     legend_above(drawing)
     how_to_read = (
         "Each point is a run of trials, counted from where the symbols were new; a line that rises "
         "and stays high shows learning."
     )
-    people = {"people": curves[["participant", "trial", *measures]]}
-    return Figure("bandit_learning_curve", "Learning curve", how_to_read, drawing, summary, people)
+    behind = {"people": curves[["participant", "trial", *measures]]}
+    return Figure("bandit_learning_curve", "Learning curve", how_to_read, drawing, summary, behind)
 
 
 def dwell_figure(name: str, title: str, people: pd.DataFrame, summary: pd.DataFrame) -> Figure:
-    """One panel, of the single measure in `summary`."""
+    """Draw a bar for each cell, and a dot for each person, for the one measure in `summary`."""
     (measure,) = summary["measure"].unique()
     drawing, (panel,) = panels()
     places = summary["cell"].cat.codes.to_numpy()
@@ -54,6 +66,7 @@ def dwell_figure(name: str, title: str, people: pd.DataFrame, summary: pd.DataFr
     ):
         panel.bar(places[kind], summary["mean"][kind], 0.7, color=colour, alpha=0.5, label=label)
     person, names = pd.factorize(people["participant"])
+    # Each person keeps the same place across the width of every bar.
     spread = 0.45 * (person - (len(names) - 1) / 2) / len(names)
     across = people["cell"].cat.codes + spread
     panel.plot(
@@ -74,11 +87,12 @@ def dwell_figure(name: str, title: str, people: pd.DataFrame, summary: pd.DataFr
     panel.set(ylabel="Dwell on the outcome (ms)", xlim=(-0.6, len(CELLS) - 0.4), ylim=(0, None))
     legend_above(drawing)
     how_to_read = "Orange bars above blue ones mean that gaze favours evidence against the choice."
-    own = {"people": people[["participant", "cell", measure]]}
-    return Figure(name, title, how_to_read, drawing, summary, own)
+    behind = {"people": people[["participant", "cell", measure]]}
+    return Figure(name, title, how_to_read, drawing, summary, behind)
 
 
 def time_course_figure(summary: pd.DataFrame, pair_shares: pd.Series) -> Figure:
+    """Draw the chance of fixating each outcome over time, with a panel for each pair."""
     drawing, axes = panels(2, 2, share_y=True)
     drawing.set_figheight(4.2)
     for panel, pair in zip(axes, PAIRS, strict=True):
@@ -101,12 +115,14 @@ def time_course_figure(summary: pd.DataFrame, pair_shares: pd.Series) -> Figure:
 
 
 def _group_label(summary: pd.DataFrame) -> str:
+    """Name the group's mark in a legend. A single person has no standard error."""
     return "mean \N{PLUS-MINUS SIGN} SE" if summary["se"].notna().any() else "mean"
 
 
 def _band(
     panel: Axes, rows: pd.DataFrame, across: str, colour: str, label: str, marker: str = ""
 ) -> None:
+    """Draw the mean against the column `across`, within a band of one standard error."""
     mean, se = rows["mean"], rows["se"]
     panel.fill_between(rows[across], mean - se, mean + se, color=colour, alpha=0.25, lw=0)
     panel.plot(rows[across], mean, color=colour, marker=marker, ms=3.5, label=label)

@@ -1,4 +1,9 @@
-"""The report's part on where people looked during feedback."""
+"""The report's part on where people looked during feedback.
+
+`looking` computes the measures, and defines *dwell*, *cell*, *pair* and *looks*. This module
+decides which of them the data can support, and turns those into paragraphs, figures, tables and
+entries of results.json. Whatever is skipped gets a sentence that says why.
+"""
 
 from collections.abc import Sequence
 
@@ -10,7 +15,9 @@ from gazebias.analysis.bandit.behaviour.performance import varying_levels
 from gazebias.analysis.bandit.behaviour.summary import Bootstrap, by_name
 from gazebias.analysis.report.blocks import Block, Heading, Paragraph, Section, Table
 from gazebias.analysis.report.wording import counted, listed
+from gazebias.sessions.bandit.outcomes import has_graded_outcomes
 
+# The measures that get a figure, with its file name and title.
 DWELL_FIGURES = {
     "dwell_ms": ("bandit_dwell", "Dwell by choice and outcome (the paper's Figure 4, right)"),
     "dwell_given_look_ms": (
@@ -18,6 +25,7 @@ DWELL_FIGURES = {
         "Dwell in trials with a look at either outcome",
     ),
 }
+# For each term of the regression, how "An outcome was looked at more often" goes on.
 EFFECT_WORDS = {
     "reward_difference": "when it paid and the other did not",
     "missed_opportunity": "after a missed opportunity",
@@ -36,13 +44,25 @@ def gaze_part(
     bootstrap: Bootstrap,
     by: Sequence[str] = (),
 ) -> Section:
-    """`feedback_ms` is for trials that do not give their own. `by` is as for performance_part."""
+    """Build the part from the analysed rows of the people who are included.
+
+    `looks` are the sessions' fixations, and `trialwise` the prediction errors of the paper's model;
+    either may be None. `feedback_ms` is for trials that do not give their own. `by` names columns,
+    beside group and condition, whose levels are also shown apart.
+    """
     part = Section("Looking at the outcomes")
     part.blocks.append(Heading(part.title))
     every = looking.seen_outcomes(trials, feedback_ms, varying_levels(trials, by))
     if not every["dwell"].any():
         cause = "No trial has gaze" if every.empty else "No look at an outcome was recorded"
         part.blocks.append(Paragraph(f"{cause}, so the analyses of looking were skipped."))
+        return part
+    if has_graded_outcomes(trials):
+        text = (
+            "The analyses of looking were skipped: they compare rewarded with unrewarded outcomes, "
+            "and these outcomes take more than two values. The gaze models still use the dwells."
+        )
+        part.blocks.append(Paragraph(text))
         return part
 
     outcomes = looking.comparable(every)
@@ -51,9 +71,13 @@ def gaze_part(
         text = f"These results pool all levels of {listed(pooled)}, but for the table by level."
         part.blocks.append(Paragraph(text, is_caution=True))
     _add_dwell(part, looking.dwell_times(outcomes), bootstrap)
-    if by := varying_levels(every, by) + ["trial_kind"] * (len(outcomes) < len(every)):
-        summary = bootstrap.summarise(looking.dwell_times(every, by), ["dwell_ms"], [*by, "cell"])
-        title = f"Dwell by {listed(by).replace('_', ' ')}"
+    dividing = varying_levels(every, by)
+    if len(outcomes) < len(every):
+        dividing.append("trial_kind")
+    if dividing:
+        people = looking.dwell_times(every, dividing)
+        summary = bootstrap.summarise(people, ["dwell_ms"], [*dividing, "cell"])
+        title = f"Dwell by {listed(dividing).replace('_', ' ')}"
         part.blocks.append(Table("bandit_dwell_by_level", title, summary))
     if outcomes["pair"].isna().all():
         text = "The time course and the regression of looking were skipped: they need two outcomes."
@@ -67,29 +91,31 @@ def gaze_part(
 def _add_counts(
     part: Section, trials: pd.DataFrame, every: pd.DataFrame, outcomes: pd.DataFrame
 ) -> None:
+    """Say how many trials the results rest on. `outcomes` are the comparable ones of `every`."""
     with_feedback = trials["choice"].notna() & (
         trials["left_reward"].notna() | trials["right_reward"].notna()
     )
-    seen, known = looking.count_trials(outcomes), looking.count_trials(every)
+    used, known = looking.count_trials(outcomes), looking.count_trials(every)
     lost = int(with_feedback.sum()) - known
     any_look = outcomes["looked_at_either"].mean()
-    part.results = {"gaze": {"trials": seen, "lost_trials": lost, "any_look": any_look}}
+    part.results = {"gaze": {"trials": used, "lost_trials": lost, "any_look": any_look}}
     shortest_ms, longest_ms = outcomes["feedback_ms"].agg(["min", "max"])
     period = f"{shortest_ms:g}" + (f" to {longest_ms:g}" if longest_ms > shortest_ms else "")
     text = (
-        f"Gaze is known for {counted(seen, 'trial')}, and in {any_look:.0%} of them at least "
+        f"Gaze is known for {counted(used, 'trial')}, and in {any_look:.0%} of them at least "
         f"one outcome was looked at. Left out here for lost gaze: {counted(lost, 'trial')}. "
         f"Times are for a feedback period of {period} ms."
     )
-    if known > seen:
+    if known > used:
         text += (
             f" These are the trials of one kind ({outcomes['trial_kind'].iloc[0]}); the other "
-            f"{known - seen} are only in the table of dwell by trial kind."
+            f"{known - used} are only in the table of dwell by trial kind."
         )
     part.blocks.append(Paragraph(text))
 
 
 def _add_dwell(part: Section, people: pd.DataFrame, bootstrap: Bootstrap) -> None:
+    """Add the group means of each measure in `people`, a table from `looking.dwell_times`."""
     measures = people.columns.drop(["participant", "cell"])
     summary = bootstrap.summarise(people, measures, ["cell"])
     for measure, rows in summary.groupby("measure", sort=False):
@@ -105,6 +131,7 @@ def _add_dwell(part: Section, people: pd.DataFrame, bootstrap: Bootstrap) -> Non
 def _time_course_blocks(
     outcomes: pd.DataFrame, looks: pd.DataFrame | None, bootstrap: Bootstrap
 ) -> list[Block]:
+    """Draw the time course from the visits whose fixation times are known."""
     timed = outcomes[:0] if looks is None else looking.with_timed_looks(outcomes, looks)
     if looks is None or not timed["dwell"].any():
         text = (
@@ -125,7 +152,8 @@ def _time_course_blocks(
 
 
 def _add_regression(part: Section, outcomes: pd.DataFrame, trialwise: pd.DataFrame | None) -> None:
-    enough = len(outcomes) >= 2 * FEWEST_REGRESSION_TRIALS
+    """Add the regression of looking, with its caveats, or the reason why it was skipped."""
+    enough = looking.count_trials(outcomes) >= FEWEST_REGRESSION_TRIALS
     fit = looking.look_regression(outcomes, trialwise) if enough else None
     if fit is None:
         cause = (
@@ -158,6 +186,7 @@ def _add_regression(part: Section, outcomes: pd.DataFrame, trialwise: pd.DataFra
 
 
 def _regression_sentence(table: pd.DataFrame) -> str:
+    """Put the regression's significant terms into words."""
     clear = table[table["term"].isin(EFFECT_WORDS) & (table["p_value"] < ALPHA)]
     effects = [
         f"{'more' if row.estimate > 0 else 'less'} often {EFFECT_WORDS[row.term]}"

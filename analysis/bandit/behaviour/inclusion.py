@@ -1,98 +1,148 @@
-"""The paper's inclusion test: do a person's choices follow the true reward rates?"""
+"""The inclusion test of Tarantola et al. (2021): do a person's choices follow the true values?
+
+For each person, a logistic regression of the free choices,
+
+    P(left) = logistic(intercept + slope * advantage of the left symbol),
+
+is compared with the intercept alone, by a likelihood-ratio test with one degree of freedom. The
+advantage is `performance.rate_differences`. The intercept keeps a liking for one side from passing
+as learning.
+
+Many published tables list the better symbol first in every row, so that "left" is no side at all.
+An intercept would then explain a perfect learner's choices away. Where the better symbol is nearly
+always on one side, the intercept is therefore fixed at 0, and the slope is tested against guessing.
+"""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc, xlogy
+from numpy.typing import NDArray
+from scipy.special import bdtr, chdtrc, xlogy
 
 from gazebias.analysis.bandit.behaviour.performance import is_free_choice, rate_differences
 from gazebias.analysis.logistic import fit_logistic
 from gazebias.sessions.bandit.analysis_settings import BanditAnalysisSettings
-from gazebias.sessions.tables import symbol_numbers
+from gazebias.sessions.bandit.outcomes import Floats, both_sides, symbol_numbers
 
 PASSED, FAILED, UNTESTED = "passed", "failed", "not tested"
+FIXED_SIDES = " (against guessing, as the better symbol kept to one side)"
+# Sides count as fixed if the better symbol is on its rarer side in under this share of the trials,
+# and shuffled sides would be so lopsided with under this chance.
+RARER_SIDE_SHARE = 0.2
+LOPSIDED_CHANCE = 0.001
+
+
+class Decision(NamedTuple):
+    """One person's test. `slope` is in log odds for an advantage of the whole outcome range."""
+
+    result: str
+    reason: str
+    slope: float = math.nan
+    chi_square: float = math.nan
+    p_value: float = math.nan
 
 
 def inclusion_log(trials: pd.DataFrame, settings: BanditAnalysisSettings) -> pd.DataFrame:
-    """A row for each person: the test's values, its result and reason, and `included`.
+    """Test each person in these analysed rows, and return a row for each.
 
-    Only free choices are tested. Only those who fail are left out, and not even they if nobody
-    with a choice would remain.
+    The columns are participant, choices, slope, chi_square, p_value, result, reason and included.
+    Only those who fail are left out, and not even they if nobody with a choice would remain.
     """
     table = trials[["participant"]].assign(
         choice=trials["choice"].where(is_free_choice(trials)),
-        difference=rate_differences(trials),
+        advantage=rate_differences(trials),
         can_be_learned=_can_be_learned(trials),
     )
-    log = pd.DataFrame(
-        {"participant": name, **_test(rows.dropna(subset="choice"), settings.inclusion_alpha)}
-        for name, rows in table.groupby("participant", sort=False)
-    )
-    remain = (log["result"] != FAILED) & (log["choices"] > 0)
-    applies = settings.exclude_non_learners and remain.any()
-    return log.assign(included=remain if applies else log["choices"] > 0)
+    people = []
+    for participant, rows in table.groupby("participant", sort=False):
+        free_choices = rows.dropna(subset="choice")
+        decision = _decide(free_choices, settings.inclusion_alpha)
+        people.append(
+            {"participant": participant, "choices": len(free_choices)} | decision._asdict()
+        )
+    log = pd.DataFrame(people)[
+        ["participant", "choices", "slope", "chi_square", "p_value", "result", "reason"]
+    ]
+    has_choices = log["choices"] > 0
+    would_remain = has_choices & (log["result"] != FAILED)
+    if settings.exclude_non_learners and would_remain.any():
+        return log.assign(included=would_remain)
+    return log.assign(included=has_choices)
 
 
 def included_rows(trials: pd.DataFrame, log: pd.DataFrame) -> pd.DataFrame:
-    """The trials of the people whom the inclusion log keeps."""
+    """Return the trials of the people whom the inclusion log keeps."""
     return trials[trials["participant"].isin(log.loc[log["included"], "participant"])]
 
 
-def _can_be_learned(trials: pd.DataFrame) -> np.ndarray:
-    """Whether the visit ever shows an outcome of one of the trial's symbols."""
-    shown = trials[["left_reward", "right_reward"]].notna().to_numpy()
-    if shown.all():
-        return shown[:, 0]
+def _can_be_learned(trials: pd.DataFrame) -> NDArray[np.bool_]:
+    """Say for each trial whether its game ever shows an outcome of one of its symbols."""
+    is_shown = ~np.isnan(both_sides(trials, "_reward"))
+    if is_shown.all():
+        return np.ones(len(trials), bool)
     symbols = symbol_numbers(trials)
-    return np.logical_or(*np.isin(symbols, symbols[shown]).T)
+    return np.isin(symbols, symbols[is_shown]).any(axis=1)
 
 
-def _test(rows: pd.DataFrame, alpha: float) -> dict[str, object]:
-    """A likelihood-ratio test of the rate difference against an intercept alone."""
-    known = rows[rows["can_be_learned"] & rows["difference"].notna()]
-    difference = known["difference"].to_numpy()
-    slope = statistic = p_value = math.nan
-    if rows.empty:
-        result, reason = UNTESTED, "made no free choice"
-    elif not rows["can_be_learned"].any():
-        result, reason = UNTESTED, "saw no outcome"
-    elif known.empty:
-        result, reason = UNTESTED, "no true reward rates"
-    elif np.ptp(difference) == 0:
-        result, reason = UNTESTED, "the rate difference never varies"
-    elif known["choice"].nunique() == 1:
-        statistic, p_value = 0.0, 1.0
-        result, reason = FAILED, "always chose the same side"
-    else:
-        slope, statistic = _likelihood_ratio(
-            difference, (known["choice"] == "left").to_numpy(float)
-        )
-        p_value = chdtrc(1, statistic)
-        result, reason = _decide(slope, p_value, alpha)
-    return {
-        "choices": len(rows),
-        "slope": slope,
-        "chi_square": statistic,
-        "p_value": p_value,
-        "result": result,
-        "reason": reason,
-    }
+def _decide(free_choices: pd.DataFrame, alpha: float) -> Decision:
+    """Test one person, or say why that cannot be done."""
+    if free_choices.empty:
+        return Decision(UNTESTED, "made no free choice")
+    if not free_choices["can_be_learned"].any():
+        return Decision(UNTESTED, "saw no outcome")
+    known = free_choices[free_choices["can_be_learned"] & free_choices["advantage"].notna()]
+    if known.empty:
+        return Decision(UNTESTED, "no true reward rates")
+    advantage = known["advantage"].to_numpy()
+    chose_left = (known["choice"] == "left").to_numpy(float)
+    sides_are_fixed = _has_fixed_sides(advantage)
+    if not sides_are_fixed and np.ptp(advantage) == 0:
+        return Decision(UNTESTED, "the rate difference never varies")
+    better_side_changes = (advantage > 0).any() and (advantage < 0).any()
+    if np.ptp(chose_left) == 0 and (better_side_changes or not sides_are_fixed):
+        return Decision(FAILED, "always chose the same side", chi_square=0.0, p_value=1.0)
 
-
-def _likelihood_ratio(difference: np.ndarray, chose_left: np.ndarray) -> tuple[float, float]:
-    spread = difference.std()
-    standard = (difference - difference.mean()) / spread
-    fit = fit_logistic(np.column_stack([np.ones(len(standard)), standard]), chose_left)
-    counts = np.array([chose_left.sum(), (1 - chose_left).sum()])
-    intercept_only = xlogy(counts, counts / counts.sum()).sum()
-    return fit.coefficients[1] / spread, max(0.0, 2 * (fit.log_likelihood - intercept_only))
-
-
-def _decide(slope: float, p_value: float, alpha: float) -> tuple[str, str]:
+    test = _against_guessing if sides_are_fixed else _against_intercept
+    slope, chi_square = test(advantage, chose_left)
+    p_value = chdtrc(1, chi_square)
     if p_value >= alpha:
-        return FAILED, f"p is not below {alpha:g}"
-    # Someone who mixed up the outcome colours is well predicted, yet has not learned the task.
-    if slope < 0:
-        return FAILED, "prefers the worse symbol"
-    return PASSED, f"p is below {alpha:g}"
+        result, reason = FAILED, f"p is not below {alpha:g}"
+    elif slope < 0:
+        # Someone who mixed up the outcome colours is well predicted, yet has not learned the task.
+        result, reason = FAILED, "prefers the worse symbol"
+    else:
+        result, reason = PASSED, f"p is below {alpha:g}"
+    if sides_are_fixed:
+        reason += FIXED_SIDES
+    return Decision(result, reason, slope, chi_square, p_value)
+
+
+def _has_fixed_sides(advantage: Floats) -> bool:
+    """Say whether the better symbol keeps to one side, further than shuffling could explain."""
+    left_better, right_better = (advantage > 0).sum(), (advantage < 0).sum()
+    rarer, total = min(left_better, right_better), left_better + right_better
+    return bool(rarer < RARER_SIDE_SHARE * total and 2 * bdtr(rarer, total, 0.5) < LOPSIDED_CHANCE)
+
+
+class _LikelihoodRatio(NamedTuple):
+    slope: float
+    chi_square: float  # Twice the gain in log likelihood.
+
+
+def _against_intercept(advantage: Floats, chose_left: Floats) -> _LikelihoodRatio:
+    spread = advantage.std()
+    standardised = (advantage - advantage.mean()) / spread
+    fit = fit_logistic(np.column_stack([np.ones(len(advantage)), standardised]), chose_left)
+    counts = np.array([chose_left.sum(), (1 - chose_left).sum()])
+    intercept_alone = xlogy(counts, counts / counts.sum()).sum()
+    gain = fit.log_likelihood - intercept_alone
+    return _LikelihoodRatio(fit.coefficients[1] / spread, max(0.0, 2 * gain))
+
+
+def _against_guessing(advantage: Floats, chose_left: Floats) -> _LikelihoodRatio:
+    size = np.abs(advantage).mean()
+    fit = fit_logistic(advantage[:, None] / size, chose_left)
+    gain = fit.log_likelihood - len(advantage) * math.log(0.5)
+    return _LikelihoodRatio(fit.coefficients[0] / size, max(0.0, 2 * gain))

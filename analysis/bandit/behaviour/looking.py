@@ -1,6 +1,19 @@
-"""Where people looked during feedback: dwell, its time course, and what draws a look."""
+"""Where people looked during feedback: dwell, its time course, and what draws a look.
+
+These are the gaze analyses of Tarantola et al. (2021). They all start from `seen_outcomes`, a table
+with a row for each outcome that was shown. Its words:
+
+- *Dwell* is the time spent fixating an outcome, as a share of the feedback period or in ms.
+- An outcome's *cell* is one of four: its symbol was chosen or not, and rewarded or not.
+- A trial's *pair* is one of four: which of its two symbols were rewarded.
+- *Looks* is a table of single fixations on outcomes, which only sessions have. It has the columns
+  of OUTCOME, and `start_ms` and `end_ms` from the onset of feedback.
+
+Cells and pairs exist only where outcomes take two values.
+"""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,8 +23,9 @@ from scipy.special import ndtr
 from gazebias.analysis.bandit.behaviour.performance import is_forced
 from gazebias.analysis.bandit.models import CELLS
 from gazebias.analysis.logistic import fit_random_intercept
-from gazebias.sessions.tables import scaled_rewards
+from gazebias.sessions.bandit.outcomes import SIDES, both_sides, scaled_rewards
 
+# The columns that identify a trial, and one of its outcomes.
 TRIAL = ["participant", "visit", "trial"]
 OUTCOME = [*TRIAL, "side"]
 # The paper's four panels, by whether the chosen and the unchosen symbol were rewarded.
@@ -31,39 +45,50 @@ TRIAL_KINDS = {
 TIME_BINS = 60
 
 
-def seen_outcomes(trials: pd.DataFrame, feedback_ms: float, by: Sequence[str] = ()) -> pd.DataFrame:
-    """A row for each outcome that was shown in an answered trial whose gaze is known.
+class LookRegression(NamedTuple):
+    """The terms (term, estimate, se, z, p_value) and the SD of people's intercepts, in log odds."""
 
-    Lost gaze is left out, never counted as not looking. `feedback_ms` is for trials that do not
-    give their own. An outcome that was shown alone has no `pair`.
+    terms: pd.DataFrame
+    intercept_sd: float
+
+
+def seen_outcomes(trials: pd.DataFrame, feedback_ms: float, by: Sequence[str] = ()) -> pd.DataFrame:
+    """Return a row for each outcome that was shown in an answered trial whose gaze is known.
+
+    Beside OUTCOME and `by`, the columns are trial_kind, feedback_ms, looked_at_either, chosen,
+    cell, pair, reward_difference (this reward minus the other) and dwell (a share). Lost gaze is
+    left out, never counted as not looking. `feedback_ms` is for trials that do not give their own.
+    An outcome that was shown alone has no pair.
     """
-    scaled = scaled_rewards(trials)
-    shown = ~np.isnan(scaled)
-    dwell = np.where(shown, trials.reindex(columns=["left_dwell", "right_dwell"]).astype(float), 0)
-    known = trials["choice"].notna().to_numpy() & ~np.isnan(dwell).any(axis=1)
-    both = trials.filter(dict.fromkeys([*TRIAL, *by])).assign(
-        trial_kind=_named(TRIAL_KINDS, is_forced(trials).to_numpy(), ~shown.all(axis=1)),
+    rewards = scaled_rewards(trials)
+    is_shown = ~np.isnan(rewards)
+    dwell = np.where(is_shown, both_sides(trials, "_dwell"), 0)
+    has_gaze = trials["choice"].notna().to_numpy() & ~np.isnan(dwell).any(axis=1)
+    of_trial = trials.filter(dict.fromkeys([*TRIAL, *by])).assign(
+        trial_kind=_named(TRIAL_KINDS, is_forced(trials).to_numpy(), ~is_shown.all(axis=1)),
         feedback_ms=trials.reindex(columns=["feedback_ms"])["feedback_ms"].fillna(feedback_ms),
         looked_at_either=dwell.sum(axis=1) > 0,
     )
     sides = []
-    for at, side in enumerate(("left", "right")):
-        chosen = (trials["choice"] == side).to_numpy(bool)
-        own, rival = scaled[:, at], scaled[:, 1 - at]
-        outcomes = both.assign(
+    for index, side in enumerate(SIDES):
+        is_chosen = (trials["choice"] == side).to_numpy(bool)
+        reward, other_reward = rewards[:, index], rewards[:, 1 - index]
+        chosen_reward = np.where(is_chosen, reward, other_reward)
+        unchosen_reward = np.where(is_chosen, other_reward, reward)
+        outcomes = of_trial.assign(
             side=side,
-            chosen=chosen,
-            cell=_named(CELLS, chosen, own),
-            pair=_named(PAIRS, np.where(chosen, own, rival), np.where(chosen, rival, own)),
-            reward_difference=own - rival,
-            dwell=dwell[:, at],
+            chosen=is_chosen,
+            cell=_named(CELLS, is_chosen, reward),
+            pair=_named(PAIRS, chosen_reward, unchosen_reward),
+            reward_difference=reward - other_reward,
+            dwell=dwell[:, index],
         )
-        sides.append(outcomes[known & shown[:, at]])
+        sides.append(outcomes[has_gaze & is_shown[:, index]])
     return pd.concat(sides, ignore_index=True)
 
 
 def comparable(outcomes: pd.DataFrame) -> pd.DataFrame:
-    """The outcomes of one kind of trial: the paper's, or else the nearest to it.
+    """Keep the outcomes of one kind of trial: the first of TRIAL_KINDS that occurs.
 
     An outcome that is shown alone has no rival for gaze, and a forced choice is not one's own.
     """
@@ -72,15 +97,16 @@ def comparable(outcomes: pd.DataFrame) -> pd.DataFrame:
 
 
 def count_trials(outcomes: pd.DataFrame) -> int:
-    """How many trials these outcomes come from."""
+    """Count the trials that these outcomes come from."""
     return len(outcomes.drop_duplicates(TRIAL))
 
 
 def dwell_times(outcomes: pd.DataFrame, by: Sequence[str] = ()) -> pd.DataFrame:
-    """Each person's mean dwell for each kind of outcome, in all trials and in those with a look.
+    """Return each person's mean dwell in each cell, and at each level of `by`.
 
-    `dwell_given_look_ms` is the paper's: trials in which either outcome was looked at.
-    `look_length_ms` counts only the outcomes that were themselves looked at.
+    `dwell_ms` averages over all trials. `dwell_given_look_ms`, the paper's measure, averages over
+    those in which either outcome was looked at. `look_length_ms` counts only the outcomes that were
+    themselves looked at, and `looked` is their share.
     """
     dwell_ms = outcomes["dwell"] * outcomes["feedback_ms"]
     key = ["participant", *by, "cell"]
@@ -96,22 +122,27 @@ def dwell_times(outcomes: pd.DataFrame, by: Sequence[str] = ()) -> pd.DataFrame:
 def with_timed_looks(outcomes: pd.DataFrame, looks: pd.DataFrame) -> pd.DataFrame:
     """Leave out visits that have dwell but no looks: they came from a table, not a session."""
     visit = ["participant", "visit"]
-    timed = pd.MultiIndex.from_frame(outcomes[visit]).isin(pd.MultiIndex.from_frame(looks[visit]))
-    return outcomes[timed | (outcomes.groupby(visit)["dwell"].transform("max") == 0)]
+    visits_with_looks = pd.MultiIndex.from_frame(looks[visit])
+    has_looks = pd.MultiIndex.from_frame(outcomes[visit]).isin(visits_with_looks)
+    never_looked = outcomes.groupby(visit)["dwell"].transform("max") == 0
+    return outcomes[has_looks | never_looked]
 
 
 def time_course(outcomes: pd.DataFrame, looks: pd.DataFrame) -> pd.DataFrame:
-    """Each person's chance of `fixating` an outcome, by pair, chosen and a time bin's middle.
+    """Return each person's chance of `fixating` an outcome, by pair, chosen and `time_ms`.
 
-    A trial counts in a bin only for as long as its outcomes were still shown.
+    In each time bin, whose middle is `time_ms`, the chance is the time spent fixating such outcomes
+    divided by the time for which they were shown.
     """
     key = ["participant", "pair", "chosen"]
     edges_ms = np.linspace(0, outcomes["feedback_ms"].max(), TIME_BINS + 1)
     times_ms = pd.Index((edges_ms[:-1] + edges_ms[1:]) / 2, name="time_ms")
 
     def ms_in_bins(spans: pd.DataFrame) -> pd.DataFrame:
-        start_ms, end_ms = (spans[[name]].to_numpy(float) for name in ("start_ms", "end_ms"))
-        end_ms = np.minimum(end_ms, spans[["feedback_ms"]].to_numpy(float))
+        """Add up how much of each bin these spans of time cover, with a column for each bin."""
+        start_ms = spans[["start_ms"]].to_numpy(float)
+        end_ms = spans[["end_ms", "feedback_ms"]].to_numpy(float).min(axis=1, keepdims=True)
+        # Clipped to a span, the edges of a bin are as far apart as the span covers of it.
         covered = pd.DataFrame(np.diff(edges_ms.clip(start_ms, end_ms)), spans.index, times_ms)
         return covered.groupby([spans[name] for name in key]).sum()
 
@@ -123,11 +154,15 @@ def time_course(outcomes: pd.DataFrame, looks: pd.DataFrame) -> pd.DataFrame:
 
 def look_regression(
     outcomes: pd.DataFrame, trialwise: pd.DataFrame | None
-) -> tuple[pd.DataFrame, float] | None:
-    """The paper's multilevel regression of looking, and the SD of people's intercepts.
+) -> LookRegression | None:
+    """Fit the paper's logistic regression of whether each outcome was looked at:
 
-    Without a model's trial-wise values it lacks the prediction error. None means that the data
-    cannot determine it, as when some kind of outcome was always or never looked at.
+        logit P(look) = intercept + person's own intercept + b1 * reward difference
+                        + b2 * missed opportunity + b3 * |prediction error|
+
+    `trialwise` is a fitted model's table, which gives the prediction errors. Without it, the last
+    term is left out. None means that the data cannot determine the regression, as when some kind
+    of outcome was always or never looked at.
     """
     if trialwise is not None:
         outcomes = outcomes.merge(trialwise[[*OUTCOME, "prediction_error"]], on=OUTCOME)
@@ -149,11 +184,15 @@ def look_regression(
         return None
     z = fit.coefficients / fit.se
     columns = {"estimate": fit.coefficients, "se": fit.se, "z": z, "p_value": 2 * ndtr(-abs(z))}
-    return pd.DataFrame({"term": design.columns, **columns}), fit.intercept_sd
+    return LookRegression(pd.DataFrame({"term": design.columns, **columns}), fit.intercept_sd)
 
 
 def _named(
     kinds: dict[str, tuple[bool, bool]], first: ArrayLike, second: ArrayLike
 ) -> pd.Categorical:
-    matches = [np.equal(first, a) & np.equal(second, b) for a, b in kinds.values()]
+    """Name each row by the kind that its two values match. It is missing if they match none."""
+    matches = [
+        np.equal(first, kinds_first) & np.equal(second, kinds_second)
+        for kinds_first, kinds_second in kinds.values()
+    ]
     return pd.Categorical.from_codes(np.select(matches, list(range(len(kinds))), -1), list(kinds))

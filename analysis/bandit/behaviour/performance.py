@@ -1,98 +1,129 @@
-"""How often people chose the better symbol and were rewarded, overall and as they learned."""
+"""How often people chose the better symbol and were rewarded, overall and as they learned.
+
+Each function takes the analysed rows of a checked bandit table. Only *free choices* count: trials
+that were neither missed nor forced. The *better* symbol is the one with the higher true mean
+outcome. A *reward* runs from 0 to 1 over its condition's outcomes (sessions/bandit/outcomes.py).
+"""
 
 import math
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from gazebias.sessions.tables import chosen_first, scaled_rewards, symbol_numbers
+from gazebias.sessions.bandit.outcomes import (
+    chosen_first,
+    expected_points,
+    scaled_rewards,
+    symbol_numbers,
+    symbol_ranges,
+)
 
+# The two measures of a choice, with the titles of their panels.
 MEASURES = {"better_option": "Chose the better symbol", "reward": "Got the better outcome"}
+# The paper's blocks have this many trials, and a point of the learning curve covers whole blocks.
 BLOCK_TRIALS = 12
 MOST_CURVE_POINTS = 20
 
 
 def rate_differences(trials: pd.DataFrame) -> pd.Series:
-    """The true reward rate of the left symbol minus the right's; NaN where unknown."""
-    rates = trials.reindex(columns=["left_p", "right_p"]).astype(float)
-    # Rounding keeps two equal rates a tie, whatever sums produced them.
-    return (rates["left_p"] - rates["right_p"]).round(9)
+    """Return the left symbol's true mean outcome minus the right's, with NaN where unknown.
+
+    The unit is the range of the symbols' outcomes, or the wider of the two. Within a condition that
+    has two outcome values, it is therefore left_p - right_p.
+    """
+    left, right = expected_points(trials).T
+    difference = (left - right) / symbol_ranges(trials).width.max(axis=1)
+    # Rounding keeps two equal means a tie, whatever sums produced them.
+    return pd.Series(difference, trials.index).round(9)
 
 
 def is_forced(trials: pd.DataFrame) -> pd.Series:
-    """True for forced trials. A table without that column has none."""
+    """Say which trials were forced. A table without that column has none."""
     return trials.reindex(columns=["forced"])["forced"] == 1
 
 
 def is_free_choice(trials: pd.DataFrame) -> pd.Series:
-    """True for trials that were neither missed nor forced."""
+    """Say which trials were neither missed nor forced."""
     return trials["choice"].notna() & ~is_forced(trials)
 
 
 def varying_levels(trials: pd.DataFrame, by: Sequence[str] = ()) -> list[str]:
-    """Those of `group`, `condition` and `by` that divide the trials."""
+    """List those of `group`, `condition` and the columns `by` that divide the trials."""
     names = dict.fromkeys(["group", "condition", *by])
     return [name for name in trials.filter(names) if trials[name].nunique() > 1]
 
 
 def scored_trials(trials: pd.DataFrame, by: Sequence[str] = ()) -> pd.DataFrame:
-    """Each free choice's MEASURES as 0 or 1.
+    """Score each trial, and keep its participant, visit and the columns `by`.
 
-    A tie has no better symbol, and a choice whose outcome was not shown has no reward.
+    `choices`, `forced` and `missed` say which kind of trial it was. The MEASURES, `rt_ms` and any
+    confidence are NaN unless it was a free choice. A tie has no better symbol, and a choice whose
+    outcome was not shown has no reward.
     """
     is_free = is_free_choice(trials)
-    side = trials["choice"].map({"left": 1.0, "right": -1.0}).astype(float).where(is_free)
-    advantage = side * rate_differences(trials)
-    reward = chosen_first(scaled_rewards(trials), trials)[:, 0]
+    towards_choice = trials["choice"].map({"left": 1.0, "right": -1.0}).astype(float)
+    advantage = (towards_choice * rate_differences(trials)).where(is_free)
+    chosen_reward = chosen_first(scaled_rewards(trials), trials)[:, 0]
     scored = trials.filter(dict.fromkeys(["participant", "visit", *by])).assign(
         choices=is_free,
         forced=is_forced(trials) & trials["choice"].notna(),
         missed=trials["choice"].isna(),
         better_option=(advantage > 0).astype(float).where(advantage.abs() > 0),
-        reward=np.where(is_free, reward, np.nan),
+        reward=np.where(is_free, chosen_reward, np.nan),
         rt_ms=trials.reindex(columns=["rt_ms"])["rt_ms"].astype(float).where(is_free),
     )
-    for name in trials.filter(["confidence"]).select_dtypes("number"):
-        scored[name] = trials[name].where(is_free)
-        scored["confidence_better"] = scored[name].where(scored["better_option"] == 1)
-        scored["confidence_worse"] = scored[name].where(scored["better_option"] == 0)
+    if "confidence" in trials.select_dtypes("number"):
+        confidence = trials["confidence"].where(is_free)
+        scored["confidence"] = confidence
+        scored["confidence_better"] = confidence.where(scored["better_option"] == 1)
+        scored["confidence_worse"] = confidence.where(scored["better_option"] == 0)
     return scored
 
 
 def performance(trials: pd.DataFrame, by: Sequence[str] = ()) -> pd.DataFrame:
-    """A row for each person, and for each level of the columns `by`."""
+    """Return the counts and means of `scored_trials` for each person and level of `by`."""
     scored = scored_trials(trials, by)
-    means = [*MEASURES, *scored.filter(like="confidence")]
+    averaged = [*MEASURES, *scored.filter(like="confidence")]
     people = scored.groupby(["participant", *by], sort=False)
     return people.agg(
         trials=("missed", "size"),
         **{name: (name, "sum") for name in ("choices", "forced", "missed")},
-        **{name: (name, "mean") for name in means},
+        **{name: (name, "mean") for name in averaged},
         median_rt_ms=("rt_ms", "median"),
     ).reset_index()
 
 
 def learning_curves(trials: pd.DataFrame) -> pd.DataFrame:
-    """Each person's MEASURES in runs of trials, placed at the run's middle `trial`.
+    """Return each person's MEASURES in runs of trials. `trial` is the middle of the run.
 
-    The count starts again at each visit, and wherever all symbols are replaced.
+    The count starts again at each visit or game, and wherever all symbols are replaced.
     """
     scored = scored_trials(trials)
-    sets = symbol_sets(trials)
-    rank = scored.groupby(sets).cumcount()
-    longest = rank.max() + 1
-    is_renewed = sets.max() > scored.groupby(["participant", "visit"]).ngroups
-    unit = 1 if is_renewed else BLOCK_TRIALS
-    width = unit * math.ceil(longest / unit / MOST_CURVE_POINTS)
-    first = rank // width * width + 1
-    scored["trial"] = (first + np.minimum(first + width - 1, longest)) / 2
+    symbol_set = symbol_sets(trials)
+    trials_before = scored.groupby(symbol_set).cumcount()
+    longest = trials_before.max() + 1
+    symbols_are_renewed = symbol_set.max() > scored.groupby(["participant", "visit"]).ngroups
+    unit = 1 if symbols_are_renewed else BLOCK_TRIALS
+    run_length = unit * math.ceil(longest / unit / MOST_CURVE_POINTS)
+    first_of_run = trials_before // run_length * run_length + 1
+    last_of_run = np.minimum(first_of_run + run_length - 1, longest)
+    scored["trial"] = (first_of_run + last_of_run) / 2
     return scored.groupby(["participant", "trial"])[list(MEASURES)].mean().reset_index()
 
 
-def symbol_sets(trials: pd.DataFrame) -> np.ndarray:
-    """Numbers from 1 for the stretches of rows that share no symbol with each other."""
+def symbol_sets(trials: pd.DataFrame) -> NDArray[np.intp]:
+    """Number, from 1, the stretches of rows that share no symbol with each other.
+
+    A stretch ends at a row once no symbol that has appeared so far will appear again.
+    """
     symbols, rows = symbol_numbers(trials), np.arange(len(trials))
-    last_rows = pd.Series(rows.repeat(2)).groupby(symbols.ravel()).transform("max").to_numpy()
-    ends = np.maximum.accumulate(last_rows)[1::2] == rows
-    return np.cumsum(np.r_[True, ends[:-1]])
+    # The empty side of a single offer would tie all stretches together.
+    symbols = np.where(trials[["left", "right"]].isna(), symbols[:, ::-1], symbols)
+    last_row_of_symbol = pd.Series(rows.repeat(2)).groupby(symbols.ravel()).transform("max")
+    furthest_needed = np.maximum.accumulate(
+        last_row_of_symbol.to_numpy().reshape(-1, 2).max(axis=1)
+    )
+    ends_stretch = furthest_needed == rows
+    return 1 + np.cumsum(ends_stretch) - ends_stretch

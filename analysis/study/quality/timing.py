@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from gazebias.analysis.saccade.measures import flip_to_light_ms
+from gazebias.sessions.saccade.columns import SACCADE_NUMBERS
 from gazebias.sessions.session import Session
 from gazebias.sessions.settings.study import Study
 from gazebias.sessions.storage.records import Episode, SegmentStart
-from gazebias.sessions.trials.columns import SACCADE_NUMBERS
 
 # A flip is due give or take half a frame, and its time stamp is good to about this much.
 STAMP_TOLERANCE_MS = 1.0

@@ -58,6 +58,18 @@ def test_ids_and_source_survive_excel(study, results, tmp_path):
     assert str(tmp_path) not in json.dumps(found)
 
 
+def test_an_id_that_was_replaced_reaches_no_output(study, results, tmp_path):
+    def pseudonymise(table):
+        old = "Zq" + table["participant"].astype(str)
+        return table.assign(participant="anon" + old.str[2:], participant_text="id:" + old)
+
+    results(from_excel(tables_of(study), tmp_path / "shared.csv", pseudonymise))
+    written = [path for path in (tmp_path / "out").rglob("*") if path.suffix in (".csv", ".json")]
+    assert "anon7" in (tmp_path / "out/tables/bandit_trials.csv").read_text(encoding="utf-8-sig")
+    assert [path.name for path in written if b"Zq7" in path.read_bytes()] == []
+    assert "id:Zq" not in (tmp_path / "out/report.html").read_text(encoding="utf-8")
+
+
 @pytest.mark.parametrize("dropped", [[], NEW_COLUMNS], ids=["new", "of 0.3.1"])
 def test_an_excel_copy_is_not_a_new_person(study, results, tmp_path, dropped):
     copy = from_excel(tables_of(study)[:1], tmp_path / "c.csv", lambda t: t.drop(columns=dropped))

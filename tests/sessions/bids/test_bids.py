@@ -20,11 +20,12 @@ from gazebias.sessions.bids.physio import grid_rows
 from gazebias.sessions.bids.root import labels_for
 from gazebias.sessions.bids.runs import runs_of
 from gazebias.sessions.errors import GazebiasError
+from gazebias.sessions.saccade.columns import COLUMNS as SACCADE
 from gazebias.sessions.session import read_session
 from gazebias.sessions.storage.layout import PARTICIPANT_ID
 from gazebias.sessions.storage.records import JournalRecord
 from gazebias.sessions.storage.samples import lost_samples, read_samples, write_samples
-from gazebias.sessions.trials.columns import OF_TASK, SACCADE
+from gazebias.sessions.tasks import STORED_TASKS
 from gazebias.sessions.trials.rows import columns_of, trial_table
 from support.studies import (
     ADDRESS,
@@ -264,7 +265,7 @@ def test_the_grid_keeps_spacing_and_moves_no_sample_over_half_a_step(steps, step
     assert grid_rows(samples, step_ms, rows[-1] + 1)[0] == rows[-1] + 1
 
 
-@pytest.mark.parametrize("task", OF_TASK)
+@pytest.mark.parametrize("task", STORED_TASKS)
 def test_each_column_of_the_trial_table_has_its_own_description(exported, task):
     columns = trial_table(read_session(folder_of(exported[0], session=f"{task}-1"))).columns
     assert list(columns[:6]) == ["participant", "visit", "block", "trial", "practice", "aborted"]

@@ -186,7 +186,10 @@ def test_pooling_sorts_and_keeps_every_column():
         (numbered([2, 3]), r"in b\.csv: trial 2 of participant '007' is also in a\.csv"),
         (numbered([1], visit=2, participant="7"), r"in b\.csv: participant '7' may be '007'"),
         (numbered([1, 2], participant="7"), "'7' may be '007' .* the very same trials"),
-        (numbered([3], right_reward=-1), r"in b\.csv: right_reward is '-1', but a condition has"),
+        (
+            numbered([3], right_reward=-1),
+            r"in b\.csv: right_reward is '-1', but nearly all outcomes",
+        ),
         (frame(SACCADE), r"a\.csv holds the bandit task and b\.csv the saccade task"),
     ],
 )

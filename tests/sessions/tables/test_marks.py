@@ -20,6 +20,9 @@ OWN = {"source": "pilot", "protocol": "p0123abcd", "format_version": 1}
         ("002", "3", "3"),
         ("002", "site-a-002", "site-a-002"),
         ("3-12", "anon", "anon"),
+        ("3-12", "10001", "10001"),
+        ("3-12", "sub-01", "sub-01"),
+        ("3-12", "7-4", "7-4"),
     ],
 )
 def test_an_id_is_restored_only_if_a_spreadsheet_changed_it(read, written, saved, meant):
@@ -27,6 +30,14 @@ def test_an_id_is_restored_only_if_a_spreadsheet_changed_it(read, written, saved
     table = read(text.to_csv(index=False))
     assert table["participant"].tolist() == [meant]
     assert len(reading_notes(table)) == (saved != meant)
+    assert "participant_text" not in table
+
+
+def test_a_pseudonym_that_equals_the_old_number_by_chance_gives_nobody_away():
+    old = ["id:001", "id:002", "id:003"]
+    table = check_trials(numbered([1] * 3, participant=[3, 2, 1], participant_text=old, **OWN))
+    assert table["participant"].tolist() == ["1", "2", "3"]
+    assert reading_notes(table) == []
 
 
 @pytest.mark.parametrize(
@@ -34,6 +45,7 @@ def test_an_id_is_restored_only_if_a_spreadsheet_changed_it(read, written, saved
     [
         (OWN, "pilot", True),
         ({"source": "Mouse", "protocol": "p0123abcd"}, "mouse", True),
+        ({"source": "pilot", "participant_text": "id:007"}, "pilot", False),
         ({"source": "SYNTHETIC"}, "synthetic", False),
         ({"source": "mouse", "protocol": "IRB-7"}, "real", False),
         ({}, "real", False),

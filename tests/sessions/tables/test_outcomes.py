@@ -4,8 +4,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
+from gazebias.sessions.bandit.outcomes import has_graded_outcomes, rewards_of_zero, scaled_rewards
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.tables import check_trials, read_trials, scaled_rewards
+from gazebias.sessions.tables import check_trials, read_trials
 from support.trial_tables import numbered, played, without_unchosen
 
 REWARDS = ["left_reward", "right_reward"]
@@ -96,6 +97,82 @@ def test_real_data_with_partial_feedback_and_forced_trials_are_read(shared):
     table = read_trials(shared / "choices/chambon2020_exp2.csv")
     assert (len(table), table["forced"].sum()) == (24 * 640, 24 * 320)
     np.testing.assert_array_equal(scaled_rewards(table), (table[REWARDS] + 1) / 2)
-    for filler, message in ((0, "is '0', but a condition"), (-1, "feedback is 'partial'")):
+    for filler, message in ((0, "had the same outcome in all"), (-1, "paid in 0 of")):
+        assert_frame_equal(check_trials(table.fillna(filler)), table, check_flags=False)
         with pytest.raises(GazebiasError, match=message):
-            check_trials(table.fillna(filler))
+            check_trials(table.fillna(filler).rename(columns={"feedback": "kind"}))
+
+
+def test_graded_outcomes_run_from_0_to_1_over_their_condition():
+    raw = numbered(
+        range(6),
+        condition=list("aaabbb"),
+        left_reward=[10, 20, 50, -4, -3, 0],
+        right_reward=[30, 40, 15, -2, -1, -2.5],
+    )
+    table = check_trials(raw)
+    assert scaled_rewards(table)[:, 0].tolist() == [0, 0.25, 1, 0, 0.25, 1]
+    assert has_graded_outcomes(table)
+    assert not has_graded_outcomes(check_trials(played()))
+    stated = check_trials(raw.assign(lowest_reward=-50, highest_reward=50))
+    assert scaled_rewards(stated)[:3, 0].tolist() == [0.6, 0.7, 1]
+    with pytest.raises(GazebiasError, match="index 2: lowest_reward must be below"):
+        check_trials(raw.assign(lowest_reward=-50, highest_reward=45))
+
+
+def in_points(table, seed=0):
+    """The same trials with outcomes around 30 and 40."""
+    noise = np.random.default_rng(seed).normal(30, 4, (len(table), 2)).round()
+    return table.assign(**(10 * table[REWARDS] + noise)).drop(columns=["left_p", "right_p"])
+
+
+def with_cell(table, value):
+    return table.assign(left_reward=table["left_reward"].mask(table.index == 7, value))
+
+
+def with_blind_trials_as_zero(table):
+    return table.assign(**(2 * table[REWARDS] - 1).mask(table["trial"] % 4 == 0, 0, axis=0))
+
+
+def with_second_coding(table):
+    return table.assign(**table[REWARDS].mask(table["participant"] == "p3", 2 * table[REWARDS] - 1))
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        (with_cell(played(), 11), "index 7: left_reward is '11', but nearly all"),
+        (with_cell(in_points(played()), 410), "index 7: left_reward is '410', but its condition's"),
+        (without_unchosen(in_points(played())).fillna(-99), "is '-99', but its condition's other"),
+        (
+            without_unchosen(in_points(played()), lambda rows: rows["trial"] % 7 < 3).fillna(0),
+            "is '0', but no chosen symbol ever",
+        ),
+        (without_unchosen(in_points(played())).fillna(35), "had the same outcome in all 480"),
+        (with_blind_trials_as_zero(played()), "is '0', but no chosen symbol ever"),
+        (with_second_coding(played()), "index 240: this participant's outcomes are -1 and 1"),
+    ],
+)
+def test_what_was_never_shown_is_not_taken_for_a_graded_outcome(table, message):
+    with pytest.raises(GazebiasError, match=message):
+        check_trials(table)
+
+
+def test_a_rare_jackpot_is_accepted_once_the_range_is_stated():
+    table = check_trials(with_cell(played(), 10).assign(lowest_reward=0, highest_reward=10))
+    assert set(scaled_rewards(table).ravel()) == {0, 0.1, 1}
+
+
+@pytest.mark.parametrize("best_share", [0.5, 0.98, 1])
+def test_graded_outcomes_that_were_really_drawn_pass(best_share):
+    complete = in_points(played(best_share=best_share))
+    for table in (complete, without_unchosen(complete)):
+        assert has_graded_outcomes(check_trials(table))
+
+
+@pytest.mark.parametrize(
+    ("worse", "better", "zero"), [(0, 1, 0), (-10, 0, 1), (-1, 1, 0.5), (-1, 3, 0.25), (5, 9, 0)]
+)
+def test_zero_points_has_its_place_on_each_conditions_scale(worse, better, zero):
+    table = check_trials(numbered([1], left_reward=better, right_reward=worse))
+    assert rewards_of_zero(table).tolist() == [[zero, zero]]

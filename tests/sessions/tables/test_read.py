@@ -87,7 +87,7 @@ def test_values_are_read_as_written(read):
 
 
 REFUSED = {
-    "row 3: left_reward is '2', but a condition has": BANDIT.replace("right,0,1", "right,2,1"),
+    "row 3: left_reward is '2', but nearly all outcomes": BANDIT.replace("right,0,1", "right,2,1"),
     "row 6: left_reward is '2'": "Title\n\n" + HEADER + "\n" + BODY.replace("right,0", "right,2"),
     "row 7: trial 2 of participant '007' is repeated from row 3": BANDIT + ROWS[1],
     "row 2: symbol 'A' is on both sides": BANDIT.replace("A,B", "A,A"),
