@@ -139,7 +139,7 @@ def with_better_first(trials, where=True):
             name.replace("left", "L").replace("right", "left").replace("L", "right")
         )
     ).assign(choice=trials["choice"].map({"left": "right", "right": "left"}))
-    return trials.mask(swap, mirrored, axis=0)
+    return trials.mask(swap, mirrored[trials.columns], axis=0)
 
 
 @pytest.mark.parametrize("share_sorted", [1, 0.9])
