@@ -1,4 +1,8 @@
-"""The commands that make a study: `init`, `simulate` and `demo`."""
+"""The commands that make a study: `init`, `simulate` and `demo`.
+
+Each function is a command, whose docstring is its help. Like all commands, they import the code
+that does the work only when they run, so that `gazebias --help` stays quick.
+"""
 
 import secrets
 from pathlib import Path
@@ -40,6 +44,7 @@ def init(
     overrides: Overrides = None,
 ) -> None:
     """Make a study folder with the papers' settings, or another design."""
+    from gazebias.sessions.commands import command_line
     from gazebias.sessions.design.promises import require_true_promises
     from gazebias.sessions.settings.files import load_settings
     from gazebias.sessions.settings.template import create_study, design_file
@@ -51,7 +56,8 @@ def init(
     require_true_promises(study, study.tasks, may_have_begun=False)
     create_study(folder, study, rig, file)
     print(f"Wrote {folder / 'study.yaml'} and {folder / 'rig.yaml'}. For a dry run:")
-    print(f'  gazebias run bandit --participant test --tracker mouse --study "{folder}"')
+    dry_run = ("run", study.tasks[0], "--participant", "test", "--tracker", "mouse")
+    print(f"  {command_line(*dry_run, study=folder)}")
 
 
 def simulate(
@@ -74,15 +80,15 @@ def simulate(
     """Play synthetic participants through a task."""
     from gazebias.experiments.visit.cohort import simulate_cohort
 
-    own = own_models(model_files, task)
+    models = own_models(model_files, task)
     with progress_bars() as progress:
         folders = simulate_cohort(
             study,
             task,
             participants,
             visits=visits,
-            overrides=[*following(task, model, own), *(overrides or ())],
-            models=own,
+            overrides=[*following(task, model, models), *(overrides or ())],
+            models=models,
             seed=seed,
             progress=progress,
         )

@@ -1,4 +1,8 @@
-"""The participant's screen: a full-screen PsychoPy window.
+"""The participant's screen, keyboard and loudspeaker, as a full-screen PsychoPy window.
+
+`Window` is the real `Display`, and display.py says what each of its methods must do. Every
+stimulus, text included, becomes a texture in `prepare`, so that `show` has only to place textures
+and *flip*, which puts the drawn picture on the screen at the next refresh.
 
 Importing this module needs a display, so windows are opened through `open_window`.
 """
@@ -7,7 +11,6 @@ import sys
 import time
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
-from typing import Any
 
 import numpy as np
 import pyglet
@@ -31,7 +34,11 @@ from gazebias.stimuli.tones import Tone
 from gazebias.stimuli.typesetting import Typesetter
 
 MARGIN_PX = 2
+# The share by which the measured refresh rate may differ from rig.yaml's.
 REFRESH_TOLERANCE = 0.02
+# The refresh is timed over this many flips, after the first ones, which are slow.
+TIMED_FLIPS = 40
+WARM_UP_FLIPS = 10
 # Without vertical sync, flips come unevenly, or faster than any monitor refreshes.
 MAX_FLIP_SPREAD = 0.1
 FASTEST_REFRESH_HZ = 500
@@ -42,7 +49,11 @@ DISPLAY_SETTINGS = {
 
 
 class Window:
-    """Scenes are in the pixels of rig.yaml's screen, scaled to fit if the real one differs."""
+    """A display on a real screen.
+
+    Scenes are in the pixels of rig.yaml's screen. If the real one differs, which only a dry run
+    allows, they are drawn `scale` times as large.
+    """
 
     def __init__(
         self,
@@ -58,23 +69,26 @@ class Window:
         self._speaker = speaker
         self.has_sound = speaker is not None
         self.screen_sizes_px = [
-            (each.width, each.height) for each in pyglet.canvas.get_display().get_screens()
+            (monitor.width, monitor.height) for monitor in pyglet.canvas.get_display().get_screens()
         ]
         self.psychopy_window = _open(
             screen.number, self.screen_sizes_px, painter.background_level, shows_cursor
         )
         self.size_px = tuple(int(size) for size in self.psychopy_window.clientSize)
-        self.scale = min(self.size_px[0] / screen.width_px, self.size_px[1] / screen.height_px)
+        width_px, height_px = self.size_px
+        self.scale = min(width_px / screen.width_px, height_px / screen.height_px)
         self._keyboard = Keyboard()
         self._pointer = Pointer(self.now_ms)
         self.psychopy_window.winHandle.push_handlers(self._pointer)
         self._state = WindowState(self.psychopy_window.winHandle)
-        self._drawables: dict[Stimulus, Any] = {}
-        self._spare_images: list[Any] = []
+        self._drawables: dict[Stimulus, visual.ImageStim] = {}
+        self._spare_images: list[visual.ImageStim] = []
 
-        low_ms, middle_ms, high_ms = np.percentile(self._flip_intervals_ms(50)[10:], [25, 50, 75])
+        intervals_ms = self._flip_intervals_ms(WARM_UP_FLIPS + TIMED_FLIPS)[WARM_UP_FLIPS:]
+        low_ms, middle_ms, high_ms = np.percentile(intervals_ms, [25, 50, 75])
         self.measured_frame_ms = float(middle_ms)
         is_regular = high_ms - low_ms < MAX_FLIP_SPREAD * middle_ms
+        # Whether a flip waits for the screen's refresh, as it does with vertical sync.
         self.is_synced = bool(is_regular and 1000 / middle_ms < FASTEST_REFRESH_HZ)
         self.frame_ms = self.measured_frame_ms if self.is_synced else 1000 / screen.refresh_hz
         self.lead_ms = DRAWING_MS + (self.frame_ms / 2 if self.is_synced else 0)
@@ -102,9 +116,9 @@ class Window:
             return
         wanted = set(stimuli)
         # Patches are never shown again, so their textures are reused and memory stays flat.
-        for old in [stimulus for stimulus in self._drawables if isinstance(stimulus, Patch)]:
-            if old not in wanted:
-                self._spare_images.append(self._drawables.pop(old))
+        for unwanted in self._drawables.keys() - wanted:
+            if isinstance(unwanted, Patch):
+                self._spare_images.append(self._drawables.pop(unwanted))
         for stimulus in wanted - self._drawables.keys():
             self._drawables[stimulus] = (
                 self._text(stimulus) if isinstance(stimulus, Text) else self._image(stimulus)
@@ -134,18 +148,20 @@ class Window:
         return self._keyboard.presses()
 
     def reclaim_keyboard(self) -> None:
+        """Undo what a tracker's calibration screen has changed about the keyboard."""
         self._keyboard.reclaim()
 
     def play(self, tone: Tone) -> float:
         return self._speaker.play(tone) if self._speaker else 0.0
 
     def pointer(self) -> Point | None:
-        """The mouse, in the scene's pixels."""
+        """Return where the mouse is, in the scene's pixels, or None if it gives no position."""
         position = self._pointer.position
         if position is None:
             return None
         width_px, height_px = self.size_px
-        column, row = position[0], height_px - 1 - position[1]
+        column, row_from_bottom = position
+        row = height_px - 1 - row_from_bottom
         return Point(
             self._screen.width_px / 2 + (column - width_px / 2) / self.scale,
             self._screen.height_px / 2 + (row - height_px / 2) / self.scale,
@@ -155,19 +171,20 @@ class Window:
         return np.diff([self.show(BLANK) for _ in range(count + 1)]).tolist()
 
     def size_problems(self) -> list[str]:
-        """How this screen differs from rig.yaml, with the remedy. A real run allows none."""
+        """Return how the screen's size differs from rig.yaml's. A real run allows no difference."""
         screen = self._screen
         framebuffer_px = tuple(int(size) for size in self.psychopy_window.frameBufferSize)
+        width_px, height_px = self.size_px
         if framebuffer_px != self.size_px:
             return [
-                f"The system scales this screen: its {self.size_px[0]} x {self.size_px[1]} points "
+                f"The system scales this screen: its {width_px} x {height_px} points "
                 f"have {framebuffer_px[0]} x {framebuffer_px[1]} px. Choose a mode without "
                 f"scaling in {DISPLAY_SETTINGS}."
             ]
         if (screen.width_px, screen.height_px) != self.size_px:
             return [
                 f"rig.yaml says {screen.width_px} x {screen.height_px} px for screen "
-                f"{screen.number}, but the window has {self.size_px[0]} x {self.size_px[1]}. "
+                f"{screen.number}, but the window has {width_px} x {height_px}. "
                 f"{screens_in_words(self.screen_sizes_px)} Correct screen.number, or choose the "
                 f"monitor's native resolution in {DISPLAY_SETTINGS} and enter that as "
                 "screen.width_px and height_px."
@@ -175,6 +192,7 @@ class Window:
         return []
 
     def refresh_problems(self) -> list[str]:
+        """Return how the refresh rate differs from rig.yaml's. A real run allows no difference."""
         stated_hz, measured_hz = self._screen.refresh_hz, 1000 / self.measured_frame_ms
         if abs(measured_hz / stated_hz - 1) > REFRESH_TOLERANCE:
             return [
@@ -184,7 +202,7 @@ class Window:
             ]
         return []
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> dict[str, object]:
         return {
             "kind": "window",
             "is_synced": self.is_synced,
@@ -200,7 +218,7 @@ class Window:
         self.psychopy_window.close()
 
     def _position(self, item: Placed) -> tuple[float, float]:
-        """The one place where top-left pixels become PsychoPy's, which are centred with y up."""
+        """Convert an item's place to PsychoPy's pixels, which count from the centre with y up."""
         left, top, right, bottom = item.area
         x_px = (left + right - self._screen.width_px) / 2 * self.scale
         y_px = (self._screen.height_px - top - bottom) / 2 * self.scale
@@ -209,7 +227,8 @@ class Window:
             return round(x_px), round(y_px)
         return x_px, y_px
 
-    def _image(self, stimulus: Stimulus) -> Any:
+    def _image(self, stimulus: Stimulus) -> visual.ImageStim:
+        """Return any other stimulus as a texture, in a spare one if there is any."""
         # A PIL image keeps row 0 at the top. An array would be drawn upside down.
         # The clear margin keeps a scaled image's edge from blending with black.
         clear = (*[self._painter.background_level] * 3, 0)
@@ -231,7 +250,8 @@ class Window:
 
 def _open(
     screen_number: int, sizes_px: list[tuple[int, int]], background_level: int, shows_cursor: bool
-) -> Any:
+) -> visual.Window:
+    """Open a grey window that fills one of this computer's screens."""
     if screen_number >= len(sizes_px):
         raise GazebiasError(
             f"rig.yaml asks for screen {screen_number}. {screens_in_words(sizes_px)} Connect the "

@@ -1,4 +1,8 @@
-"""Places on the screen: pixels from its top left corner, with y downward."""
+"""Places and sizes on the participant's screen.
+
+Every position in the project, of gaze as of stimuli, is in pixels from the screen's top left
+corner, with y downward. Only hardware/window.py converts them to PsychoPy's own.
+"""
 
 import math
 from dataclasses import dataclass
@@ -8,6 +12,8 @@ from gazebias.sessions.settings.rig import ScreenSettings
 
 
 class Point(NamedTuple):
+    """A position on the screen, which may lie between pixels."""
+
     x_px: float
     y_px: float
 
@@ -25,6 +31,7 @@ class Rectangle(NamedTuple):
 
     @classmethod
     def around(cls, centre: Point, width_px: int, height_px: int) -> "Rectangle":
+        """Return the rectangle of this size whose middle is nearest to `centre`."""
         left = math.floor(centre.x_px - width_px / 2 + 0.5)
         top = math.floor(centre.y_px - height_px / 2 + 0.5)
         return cls(left, top, left + width_px, top + height_px)
@@ -38,7 +45,10 @@ class Rectangle(NamedTuple):
 
 @dataclass(frozen=True)
 class Screen:
-    """Degrees are taken at the screen's centre and held constant, as in both papers."""
+    """A screen's size, and its pixels per degree of visual angle.
+
+    That scale is taken at the screen's centre and held constant, as in both papers.
+    """
 
     width_px: int
     height_px: int
@@ -53,13 +63,15 @@ class Screen:
         return Point(self.width_px / 2, self.height_px / 2)
 
     def place(self, across: float, down: float) -> Point:
-        """A point by its shares of the screen's width and height."""
+        """Return a point by its shares of the screen's width and height."""
         return Point(across * self.width_px, down * self.height_px)
 
     def whole_px(self, size_deg: float) -> int:
+        """Return a size in whole pixels, and never less than one."""
         return max(1, round(size_deg * self.px_per_deg))
 
     def holds(self, area: Rectangle) -> bool:
+        """Tell whether all of an area is on the screen."""
         return (
             min(area.left_px, area.top_px) >= 0
             and area.right_px <= self.width_px

@@ -1,4 +1,9 @@
-"""Where the saccade task's patches may appear: a lattice of equilateral triangles."""
+"""Where the saccade task's patches may appear: on a lattice of equilateral triangles.
+
+A trial starts on the *spot* at the screen's centre. Each *pair* of targets stands on two adjacent
+neighbours of the fixated spot. A pair must be on the screen, must avoid the spot that the eye has
+just left and the one that it skipped, and must never lead to a spot that has no such pair.
+"""
 
 import cmath
 from dataclasses import dataclass
@@ -7,54 +12,71 @@ from typing import NamedTuple
 
 from gazebias.stimuli.geometry import Point, Rectangle, Screen
 
+# One pair is offered for each of the three saccades, and a last one is seen but not chosen from.
 PAIRS_PER_TRIAL = 4
-# Directions are sixths of a turn, anticlockwise from the right. Steps are in lattice units.
+# A direction is a number of sixths of a turn, anticlockwise from the right.
 DIRECTION_STEP_DEG = 60
-STEPS = ((1, 0), (0, 1), (-1, 1), (-1, 0), (0, -1), (1, -1))
 
-Spot = tuple[int, int]
+
+class Spot(NamedTuple):
+    """A point of the lattice, in steps from the centre: to the right, and up at 60 degrees."""
+
+    right: int
+    up_right: int
+
+
+# The step to the neighbour in each direction.
+STEPS = (Spot(1, 0), Spot(0, 1), Spot(-1, 1), Spot(-1, 0), Spot(0, -1), Spot(1, -1))
+# The directions of two targets from the fixated spot.
 Pair = tuple[int, int]
 
 
 class LatticePosition(NamedTuple):
     """The fixated spot, the two spots that the next pair must avoid, and the pairs to come."""
 
-    spot: Spot = (0, 0)
+    spot: Spot = Spot(0, 0)
     barred: tuple[Spot, ...] = ()
     pairs_left: int = PAIRS_PER_TRIAL
 
     def neighbour(self, direction: int) -> Spot:
-        return self.spot[0] + STEPS[direction][0], self.spot[1] + STEPS[direction][1]
+        step = STEPS[direction]
+        return Spot(self.spot.right + step.right, self.spot.up_right + step.up_right)
 
     def after(self, pair: Pair, chosen: int) -> "LatticePosition":
-        """The position after a saccade to the first (0) or second (1) of a pair."""
+        """Return the position after a saccade to the first (0) or second (1) target of a pair."""
         barred = (self.spot, self.neighbour(pair[1 - chosen]))
         return LatticePosition(self.neighbour(pair[chosen]), barred, self.pairs_left - 1)
 
 
 @dataclass(frozen=True)
 class Lattice:
+    """The lattice on one screen, for square patches `patch_px` wide."""
+
     screen: Screen
     spacing_deg: float
     patch_px: int
 
     def point(self, spot: Spot) -> Point:
-        offset = (spot[0] + spot[1] * cmath.exp(1j * cmath.pi / 3)) * self.spacing_deg
-        offset_px = offset * self.screen.px_per_deg
+        """Return the centre of a spot on the screen, a whole number of pixels from its middle."""
+        # As complex numbers, whose imaginary axis points up.
+        offset_deg = (spot.right + spot.up_right * cmath.exp(1j * cmath.pi / 3)) * self.spacing_deg
+        offset_px = offset_deg * self.screen.px_per_deg
         return self.screen.centre.moved(round(offset_px.real), -round(offset_px.imag))
 
     def pairs(self, position: LatticePosition) -> tuple[Pair, ...]:
-        """Adjacent directions from which the trial can go on whichever of the two is chosen."""
+        """Return the pairs from which the trial can go on, whichever target is chosen."""
         return _pairs(self, position)
 
     @property
     def fits(self) -> bool:
-        """A trial can start in every direction."""
+        """Whether the screen is large enough for a trial to start in every direction."""
         return len(self.pairs(LatticePosition())) == len(STEPS)
 
 
 @cache
 def _pairs(lattice: Lattice, position: LatticePosition) -> tuple[Pair, ...]:
+    """Search all paths to the trial's end. The cache keeps that search out of a trial's timing."""
+
     def is_open(pair: Pair, chosen: int) -> bool:
         spot = position.neighbour(pair[chosen])
         area = Rectangle.around(lattice.point(spot), lattice.patch_px, lattice.patch_px)

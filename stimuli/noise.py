@@ -1,4 +1,9 @@
-"""Band-pass noise in a soft annulus, the same from the same seed."""
+"""The saccade task's patches: band-pass noise in a soft annulus, as in Chattoraj et al. (2021).
+
+A patch is white Gaussian noise, filtered to one band of spatial frequencies and towards one tilt,
+and faded by a ring-shaped window. The same seed always gives the same patch, so a session stores
+only seeds.
+"""
 
 from functools import cache
 
@@ -16,7 +21,10 @@ SPECTRUM_REACH_SPREADS = 4
 
 
 def patch_levels(patch: Patch, settings: PatchSettings) -> NDArray[np.float64]:
-    """Linear luminance from 0 to 255. Row 0 is the top."""
+    """Return a patch's linear luminance from 0 to 255, with the axes (row from the top, column).
+
+    The noise is scaled so that its largest deviation from the mean level is the patch's contrast.
+    """
     # The legacy generator is the one whose stream NumPy promises never to change.
     white = np.random.RandomState(patch.seed).standard_normal((patch.width_px, patch.width_px))
     band = _filter(patch.width_px, patch.orientation, patch.orientation_kappa, settings)
@@ -27,13 +35,13 @@ def patch_levels(patch: Patch, settings: PatchSettings) -> NDArray[np.float64]:
 
 
 def least_px_per_deg(settings: PatchSettings) -> float:
-    """The coarsest screen on which the patches do not alias."""
+    """Return the coarsest resolution at which patches do not alias: two pixels for each cycle."""
     reach = SPECTRUM_REACH_SPREADS * settings.frequency_spread_cycles_per_deg
     return 2 * (settings.frequency_cycles_per_deg + reach)
 
 
 def radii(size_px: int) -> NDArray[np.float64]:
-    """Each pixel's distance from a square's centre, with 1 at the middle of its edge."""
+    """Return each pixel's distance from a square's centre, with 1 at the middle of its edge."""
     axis = (np.arange(size_px) + 0.5) / size_px * 2 - 1
     return np.hypot(*np.meshgrid(axis, axis))
 
@@ -41,14 +49,24 @@ def radii(size_px: int) -> NDArray[np.float64]:
 def _filter(
     size_px: int, orientation: int, kappa: float, settings: PatchSettings
 ) -> NDArray[np.float64]:
-    """A Rice density over spatial frequency times a von Mises density over twice the angle."""
+    """Return the gain of each two-dimensional frequency, in the layout of `np.fft.fft2`.
+
+    Up to a constant, it is a Rice density over the spatial frequency f, times a von Mises density
+    over twice its angle a from the tilt:
+
+        (f / s) exp(-(f² + c²) / 2s²) I0(f c / s²)  *  exp(kappa cos 2a)
+
+    Here c and s are the band's centre and spread in cycles per degree. SciPy's i0e(x) is
+    exp(-x) I0(x), which keeps the product from overflowing.
+    """
     from scipy.special import i0e
 
     axis = np.fft.fftfreq(size_px, d=settings.diameter_deg / size_px)
     across, down = np.meshgrid(axis, axis)
-    spreads = np.hypot(across, down) / settings.frequency_spread_cycles_per_deg
+    # Both frequencies are in units of the spread.
+    frequency = np.hypot(across, down) / settings.frequency_spread_cycles_per_deg
     centre = settings.frequency_cycles_per_deg / settings.frequency_spread_cycles_per_deg
-    rice = spreads * np.exp(-((spreads - centre) ** 2) / 2) * i0e(spreads * centre)
+    rice = frequency * np.exp(-((frequency - centre) ** 2) / 2) * i0e(frequency * centre)
     # Vertical stripes vary across. With y downward, a positive angle turns them clockwise.
     off_tilt = np.arctan2(down, across) - np.radians(orientation * settings.tilt_deg)
     return rice * np.exp(kappa * (np.cos(2 * off_tilt) - 1))
@@ -56,6 +74,10 @@ def _filter(
 
 @cache
 def _annulus(size_px: int, settings: PatchSettings) -> NDArray[np.float64]:
+    """Return the window exp(-4 r²) (1 + erf(10 (r - h))), where the hole's radius is h.
+
+    Both r and h are shares of the patch's radius.
+    """
     from scipy.special import erf
 
     radius = radii(size_px)

@@ -1,4 +1,4 @@
-"""The feedback tones."""
+"""The tones that tell a participant whether an answer was right. hardware/speaker.py plays them."""
 
 from typing import NamedTuple
 
@@ -10,11 +10,13 @@ AMPLITUDE = 0.4
 
 
 class Tone(NamedTuple):
+    """A pure tone."""
+
     pitch_hz: float
     duration_ms: float
 
     def waveform(self, rate_hz: float) -> NDArray[np.float32]:
-        """Ramped at both ends, so that it does not click."""
+        """Return its samples from -1 to 1, faded in and out so that it does not click."""
         time_ms = np.arange(round(self.duration_ms * rate_hz / 1000)) * 1000 / rate_hz
         envelope = (np.minimum(time_ms, time_ms[::-1]) / RAMP_MS).clip(0, 1)
         wave = np.sin(2 * np.pi * self.pitch_hz * time_ms / 1000)

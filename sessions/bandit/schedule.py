@@ -1,8 +1,11 @@
-"""Which arms each bandit trial shows and what they pay, for the task and for simulations.
+"""Draw which two symbols each bandit trial shows and what they pay, for one set of symbols.
 
-Both outcomes are always drawn, so a schedule does not depend on choices and can be drawn whole.
+An *arm* is a symbol's number in the set, and its *rate* is its chance of the better outcome. Both
+outcomes of a trial are always drawn, so a schedule does not depend on choices and can be drawn in
+advance. Many are drawn at once for simulations. plans.py builds a visit's blocks from them.
 """
 
+import math
 from collections.abc import Callable
 from itertools import permutations
 from typing import NamedTuple
@@ -17,7 +20,7 @@ CERTAIN = 1_000_000_000
 
 
 class Schedules(NamedTuple):
-    """Arrays of shape (experiment, trial, side), with the left side first."""
+    """Several people's schedules. The axes are (person, trial, side), with the left side first."""
 
     arms: NDArray[np.int8]
     reward_rates: NDArray[np.float64]
@@ -25,16 +28,25 @@ class Schedules(NamedTuple):
 
 
 def walk_rates(arms: NDArray, starts: NDArray, step: int, goes_up: NDArray, rates: NDArray) -> None:
-    """Fill `rates`. An arm's rate moves after each showing, and bounces from 0 and 1."""
-    for experiment in range(len(arms)):
+    """Fill `rates` with a random walk: an arm's rate moves by one step after each showing.
+
+    A rate stays within 0 and 1, and always steps away from a bound that it has reached. `starts`
+    (one for each arm) and `step` are in billionths. `arms` and `rates` have the axes (person,
+    trial, side), and the coin tosses `goes_up` have (trial, person, side).
+
+    It is written as plain loops so that numba can compile it.
+    """
+    for person in range(len(arms)):
         current = starts.copy()
         for trial in range(arms.shape[1]):
             for side in range(2):
-                arm = arms[experiment, trial, side]
+                arm = arms[person, trial, side]
                 rate = current[arm]
-                rates[experiment, trial, side] = rate / CERTAIN
-                rises = (rate == 0) | ((rate < CERTAIN) & goes_up[trial, experiment, side])
-                current[arm] = min(max(rate - step + rises * 2 * step, 0), CERTAIN)
+                rates[person, trial, side] = rate / CERTAIN
+                # With `or` and `and`, the compiled loop would branch on every coin toss.
+                rises = (rate == 0) | ((rate < CERTAIN) & goes_up[trial, person, side])
+                moved = rate + step if rises else rate - step
+                current[arm] = min(max(moved, 0), CERTAIN)
 
 
 def main_schedules(
@@ -43,33 +55,48 @@ def main_schedules(
     rng: np.random.Generator,
     walk: Callable[..., None] = walk_rates,
 ) -> Schedules:
-    """One set of symbols, for all main trials. Arm i starts at start_reward_rates[i].
+    """Draw all main trials with one set of symbols, for `count` people.
+
+    Arm i starts at start_reward_rates[i].
 
     A large simulation passes walk_rates compiled as `walk`, so that a session needs no numba.
     """
     start_rates, step = settings.start_reward_rates, settings.walk_step_probability
     drawn = _draw(start_rates, pairs_of(settings), step, settings.main_trials, count, rng, walk)
     if settings.reverse_every_trials:
+        # In every second stretch, each chance and its outcomes go to the opposite arm.
         is_reversed = np.arange(settings.main_trials) // settings.reverse_every_trials % 2 == 1
         drawn.arms[:, is_reversed] = _opposites(settings)[drawn.arms[:, is_reversed]]
     return drawn
 
 
 def practice_schedule(settings: BanditSettings, rng: np.random.Generator) -> Schedules:
+    """Draw one person's practice: two symbols whose rates stay fixed."""
     rates, pairs = settings.practice_reward_rates, [(0, 1), (1, 0)]
     return _draw(rates, pairs, 0.0, settings.practice_trials, 1, rng)
 
 
 def pairs_of(settings: BanditSettings) -> list[tuple[int, int]]:
-    """The arms that meet, once on each side. All are shown before any is shown again."""
+    """Return the (left, right) arms that meet. Each pair occurs once on each side."""
     pairs = permutations(range(len(settings.start_reward_rates)), 2)
-    return [(a, b) for a, b in pairs if settings.pairs == "all" or a // 2 == b // 2]
+    if settings.pairs == "all":
+        return list(pairs)
+    return [(left, right) for left, right in pairs if left // 2 == right // 2]
 
 
 def _opposites(settings: BanditSettings) -> NDArray[np.intp]:
-    """With which arm each trades chances: its partner, or the best with the worst and so on."""
-    order = np.argsort(settings.start_reward_rates, kind="stable")
-    return np.arange(len(order)) ^ 1 if settings.pairs == "fixed" else order[::-1][order.argsort()]
+    """Return, for each arm, the arm with which it trades chances at a reversal.
+
+    In fixed pairs that is its partner. Otherwise the best trades with the worst, the second best
+    with the second worst, and so on, as they were at the start.
+    """
+    arms = np.arange(len(settings.start_reward_rates))
+    if settings.pairs == "fixed":
+        return arms.reshape(-1, 2)[:, ::-1].ravel()
+    worst_to_best = np.argsort(settings.start_reward_rates, kind="stable")
+    opposites = np.empty_like(arms)
+    opposites[worst_to_best] = worst_to_best[::-1]
+    return opposites
 
 
 def _draw(
@@ -81,9 +108,10 @@ def _draw(
     rng: np.random.Generator,
     walk: Callable[..., None] = walk_rates,
 ) -> Schedules:
+    """Draw trials in rounds, each of which shows all `meetings` once in a random order."""
     pairs = np.array(meetings, dtype=np.int8)
-    blocks = -(-trials // len(pairs))
-    order = np.tile(np.arange(len(pairs)), (count, blocks, 1))
+    rounds = math.ceil(trials / len(pairs))
+    order = np.tile(np.arange(len(pairs)), (count, rounds, 1))
     rng.permuted(order, axis=2, out=order)
     arms = pairs.take(order.reshape(count, -1)[:, :trials], axis=0)
 

@@ -1,9 +1,19 @@
-"""The bandit task's protocol. Defaults are those of Tarantola et al. (2021)."""
+"""`bandit` in study.yaml: the bandit task's protocol. Defaults are Tarantola et al.'s (2021).
 
-from typing import Annotated, Any, Literal, Self
+On each trial a participant chooses one of two symbols, each of which has a chance (a *reward rate*)
+of giving the better of two outcomes. plans.py draws the trials from these settings.
+
+The checks here refuse what could not be run, and every stored session passes through them again. So
+a new objection to a design that can be run belongs in promises.py.
+"""
+
+from collections.abc import Collection
+from pathlib import Path
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.settings.base import (
     DERIVED,
     AnyCase,
@@ -14,13 +24,25 @@ from gazebias.sessions.settings.base import (
     Probability,
     Settings,
 )
-from gazebias.sessions.settings.conditions import Conditions, ConditionsBy, TaskSettings
+from gazebias.sessions.settings.conditions import (
+    Conditions,
+    ConditionsBy,
+    ReadFromFile,
+    TaskSettings,
+)
 
 MAX_TRIALS = 5000
 MAX_SYMBOLS = 100
 MIN_LABEL_PX = 20
 # The settings that decide which symbols meet, and how their chances run.
 RATE_SETTINGS = ("start_reward_rates", "pairs", "walk_step_probability", "reverse_every_trials")
+# What a dry run with the mouse changes, and what a rehearsal adds to that to have a break.
+BANDIT_MOUSE_CHANGES = {
+    "bandit.practice_trials": "2",
+    "bandit.main_trials": "12",
+    "bandit.fixation_timeout_ms": "30000",
+}
+BANDIT_REHEARSAL_CHANGES = {"bandit.main_trials": "12", "bandit.break_every_trials": "6"}
 
 Side = Literal["left", "right"]
 Feedback = Literal["complete", "partial", "none"]
@@ -41,6 +63,8 @@ class ScheduledTrial(Settings):
 
 
 class BanditSettings(TaskSettings):
+    """The settings. The ones from `visits` on make designs other than the paper's."""
+
     VARIABLE = (
         *RATE_SETTINGS,
         *("feedback", "no_feedback_share", "forced_share", "outcomes", "reveal", "reveal_ms"),
@@ -137,7 +161,7 @@ class BanditSettings(TaskSettings):
 
     @property
     def allocated_conditions(self) -> tuple[str, ...]:
-        """A schedule file that names each trial's condition leaves the allocation none."""
+        """All conditions, or none if a schedule file names (or may yet name) each trial's."""
         is_by_file = self._awaits_file or any(trial.condition for trial in self.schedule[:1])
         return () if is_by_file else tuple(self.conditions)
 
@@ -146,10 +170,11 @@ class BanditSettings(TaskSettings):
         """The most main symbols that are learned together."""
         if self.schedule:
             return 1 + max(max(trial.arms) for trial in self.schedule)
-        return max(len(each.start_reward_rates) for each in self.variants().values())
+        return max(len(variant.start_reward_rates) for variant in self.variants().values())
 
     @property
     def symbols_per_visit(self) -> int:
+        """The main symbols that a visit needs, over all of its blocks."""
         return self.symbols_per_set * (self.blocks if self.fresh_symbols else 1)
 
     @property
@@ -159,20 +184,38 @@ class BanditSettings(TaskSettings):
 
     @property
     def label_room_px(self) -> float:
-        """Between a symbol and its box's frame, where points or a question mark are written."""
+        """The height between a symbol and its box's frame, for points or a question mark."""
         return (self.box_height_px - self.symbol_size_px) / 2 - self.box_line_px
 
     def fitted_size(self, name: str, wanted: int) -> int:
         if name != "main_trials":
             return wanted
-        return min(wanted, len(self.schedule)) if self.schedule else max(wanted, 2 * self.blocks)
+        if self.schedule:
+            return min(wanted, len(self.schedule))
+        return max(wanted, 2 * self.blocks)
+
+    def read_files(self, study_folder: Path, names_set: Collection[str], /) -> list[ReadFromFile]:
+        """Read the trials of schedule_file. Only a command may ask for fewer than it has."""
+        if not self.schedule_file:
+            return []
+        # The reader needs pandas, which a study without such a file should not wait for.
+        from gazebias.sessions.bandit.schedule_file import read_schedule
+
+        path = study_folder / self.schedule_file
+        trials = read_schedule(path, self)
+        if len(trials) != self.main_trials and "main_trials" not in names_set:
+            raise GazebiasError(
+                f"{path} has {len(trials)} trials, and bandit.main_trials is "
+                f"{self.main_trials}. If the file is right, set main_trials to {len(trials)}."
+            )
+        return [ReadFromFile(path, "schedule", trials)]
 
     @property
     def _awaits_file(self) -> bool:
-        """The file is read once the other settings are known to be sound."""
+        """Whether schedule_file is still unread, as it is until the other settings are sound."""
         return bool(self.schedule_file and not self.schedule)
 
-    def _without_conditions(self) -> dict[str, Any]:
+    def _cleared_in_variants(self) -> dict[str, object]:
         return {"conditions": {}, "symbol_images": (), "schedule_file": "", "schedule": ()}
 
     @model_validator(mode="after")
@@ -181,7 +224,8 @@ class BanditSettings(TaskSettings):
             raise ValueError("main_trials must be at least as many as blocks")
         if self.pairs == "fixed" and len(self.start_reward_rates) % 2:
             raise ValueError("fixed pairs need an even number of start_reward_rates")
-        if self.outcomes[0] >= self.outcomes[1]:
+        worse, better = self.outcomes
+        if worse >= better:
             raise ValueError("outcomes must have the worse one first, as in [-1, 1]")
         if self.reveal.startswith("timed") and sum(self.reveal_ms) > self.feedback_ms:
             raise ValueError("the two reveal_ms must add up to feedback_ms or less")
@@ -224,7 +268,8 @@ class BanditSettings(TaskSettings):
             )
         if self.symbol_size_px + 2 * self.box_line_px > min(self.box_width_px, self.box_height_px):
             raise ValueError("symbol_size_px must fit inside the frame of a box")
-        if self.label_room_px < MIN_LABEL_PX and (self.outcomes, self.reveal) != ((0, 1), "always"):
+        has_labels = self.outcomes != (0, 1) or self.reveal != "always"
+        if has_labels and self.label_room_px < MIN_LABEL_PX:
             raise ValueError(
                 f"a box needs {MIN_LABEL_PX} px under its symbol for points or a question mark. "
                 "Raise box_height_px, or lower symbol_size_px"

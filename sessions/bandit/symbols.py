@@ -1,4 +1,9 @@
-"""The names of the bandit's symbols. A symbol that is new to a person has a new name."""
+"""The names of the bandit's symbols. stimuli/symbols.py draws the shape for each name.
+
+A to D are the main symbols of the paper's design, and E and F are for practice. A design that needs
+more than four takes all of them from the *lattice* symbols G, H and so on, which are generated
+figures. A symbol that is new to a person always has a new name.
+"""
 
 from itertools import product
 from string import ascii_uppercase
@@ -12,13 +17,20 @@ LATTICE_SYMBOLS = _NAMES[_NAMES.index("G") :][:MAX_SYMBOLS]
 
 
 def main_symbols(settings: BanditSettings) -> tuple[str, ...]:
-    """Those of all visits, in turn. They are of one style, so that no set is easier to name."""
+    """Return the main symbols of all visits in turn.
+
+    They are all of one style, so that no visit's or block's are easier to name than another's.
+    """
     count = settings.symbols_per_visit * settings.visits
     return (MAIN_SYMBOLS if count <= len(MAIN_SYMBOLS) else LATTICE_SYMBOLS)[:count]
 
 
+def first_visit_symbols(settings: BanditSettings) -> tuple[str, ...]:
+    """Return the symbols whose order the allocation counterbalances."""
+    return main_symbols(settings)[: settings.symbols_per_visit]
+
+
 def image_files(settings: BanditSettings) -> dict[str, str]:
-    """A lab's own image for each symbol, if it has any."""
-    return dict(
-        zip(main_symbols(settings) + PRACTICE_SYMBOLS, settings.symbol_images, strict=False)
-    )
+    """Return the path of the lab's own image for each symbol's name, or nothing if it has none."""
+    names = main_symbols(settings) + PRACTICE_SYMBOLS
+    return dict(zip(names, settings.symbol_images, strict=False))

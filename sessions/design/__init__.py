@@ -1,1 +1,1 @@
-"""What a study gives each person: the allocation, the schedules and the protocol."""
+"""A study's design: who is given what, what makes sessions comparable, and what it promises."""

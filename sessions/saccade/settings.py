@@ -1,4 +1,8 @@
-"""The saccade task's protocol. Defaults are those of Chattoraj et al. (2021)."""
+"""`saccade` in study.yaml: the saccade task's protocol. Defaults are Chattoraj et al.'s (2021).
+
+On each trial a participant makes three saccades, each to one of two noise *patches*, and then says
+which way the patches leaned. The way that they tend to lean is the trial's *category*.
+"""
 
 from typing import Annotated, Literal, Self
 
@@ -7,10 +11,27 @@ from pydantic import Field, model_validator
 from gazebias.sessions.settings.base import AnyCase, Degrees, PhaseMilliseconds, Settings
 from gazebias.sessions.settings.conditions import Conditions, ConditionsBy, TaskSettings
 
+# The settings that decide how easy a patch's tilt is to see.
 STRENGTH_SETTINGS = ("patch.orientation_kappa", "patch.contrast_levels")
+# What a dry run with the mouse changes, and what a rehearsal adds to that to have a break.
+SACCADE_MOUSE_CHANGES = {
+    "saccade.training_trials": "2",
+    "saccade.blocks": "1",
+    "saccade.trials_per_block": "6",
+    "saccade.viewing_ms": "800",
+    "saccade.saccade_deadline_ms": "2500",
+    "saccade.landing_deadline_ms": "2000",
+    "saccade.answer_deadline_ms": "5000",
+    "saccade.fixation_timeout_ms": "30000",
+    "saccade.strength_calibration.trials": "10",
+    "saccade.fovea_test.trials": "4",
+}
+SACCADE_REHEARSAL_CHANGES = {"saccade.blocks": "2", "saccade.trials_per_block": "3"}
 
 
 class PatchSettings(Settings):
+    """How a patch looks. stimuli/noise.py has the equations."""
+
     diameter_deg: Degrees = 2.08
     """Diameter of a patch."""
     hole_diameter_deg: Degrees = 0.43
@@ -45,6 +66,8 @@ class PatchSettings(Settings):
 
 
 class StrengthCalibrationSettings(Settings):
+    """An optional block that fits the patches to each person's peripheral vision."""
+
     enabled: bool = False
     """Set the patches for each person by QUEST+ at their first visit. The paper did not."""
     varies: Annotated[Literal["kappa", "contrast", "both"], AnyCase] = "kappa"
@@ -56,6 +79,8 @@ class StrengthCalibrationSettings(Settings):
 
 
 class FoveaTestSettings(Settings):
+    """The test that a person can tell the tilt of a patch that they look straight at."""
+
     trials: int = Field(20, ge=0, le=200)
     """Single patches that the person judges while looking at them. 0 leaves the test out."""
     min_accuracy: float = Field(0.9, gt=0.5, le=1)
@@ -63,6 +88,8 @@ class FoveaTestSettings(Settings):
 
 
 class SaccadeSettings(TaskSettings):
+    """The task's trials, timing and layout."""
+
     VARIABLE = (
         *("match_probability", "spacing_deg", *STRENGTH_SETTINGS, "fixation_hold_ms"),
         *("viewing_ms", "saccade_deadline_ms", "answer_deadline_ms", "between_trials_ms"),
@@ -130,8 +157,9 @@ class SaccadeSettings(TaskSettings):
         return self.blocks * self.trials_per_block
 
     def fitted_size(self, name: str, wanted: int) -> int:
-        by_block = name == "blocks" and self.conditions_by == "block"
-        return max(wanted, len(self.conditions)) if by_block else wanted
+        if name == "blocks" and self.conditions_by == "block":
+            return max(wanted, len(self.conditions))
+        return wanted
 
     @model_validator(mode="after")
     def _check(self) -> Self:

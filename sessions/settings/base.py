@@ -1,7 +1,11 @@
-"""The rules that every group of settings shares."""
+"""The base class of every group of settings, and the types that several groups use.
+
+A group is a pydantic model, and stands for one indented part of study.yaml or rig.yaml. Its values
+arrive as text (yaml_text.py), and each field's type converts and checks them.
+"""
 
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 from pydantic_core import PydanticCustomError
@@ -14,11 +18,18 @@ Milliseconds = Annotated[float, Field(gt=0, le=600_000)]
 PhaseMilliseconds = Annotated[float, Field(ge=20, le=600_000)]
 Degrees = Annotated[float, Field(gt=0, le=60)]
 Pixels = Annotated[int, Field(gt=0, le=16_384)]
+# Lets a word from a fixed list be typed in any letter case.
 AnyCase = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
+# Lets a number from a fixed list arrive as text, which pydantic's Literal would not convert.
+WholeNumber = BeforeValidator(lambda text: int(text) if isinstance(text, str) else text)
+# A level of a column by which synthetic people differ. Python callers may give it as a number.
+Level = Annotated[str, BeforeValidator(str)]
+# The one level of a numeric column, at which a shift applies per standard deviation.
+PER_SD = "per_sd"
 
 
 def _check_path(text: str) -> str:
-    """Between double quotes, YAML turns the start of D:\\backup into a backspace."""
+    """Refuse a path that YAML has garbled: in double quotes, D:\\backup holds a backspace."""
     if not text.replace("\N{IDEOGRAPHIC SPACE}", " ").isprintable():
         raise PydanticCustomError("path", BACKSLASH_HINT)
     return text
@@ -38,7 +49,7 @@ class FirstDefault:
     The protocol hash goes on counting from the first default, so studies that hold it keep theirs.
     """
 
-    value: Any
+    value: object
 
 
 class Settings(BaseModel):

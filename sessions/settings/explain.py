@@ -1,11 +1,16 @@
-"""Turn a failed validation into words: which key, what is wrong, and what is allowed."""
+"""Put a mistake in the settings into words: which key, what is wrong, and what is allowed.
+
+pydantic reports each mistake in its own terms. What a setting allows is read from its JSON schema,
+so a new setting needs no message of its own.
+"""
 
 import difflib
 import re
-from typing import Any, get_args
+from typing import get_args
 
 from pydantic import TypeAdapter
 from pydantic.fields import FieldInfo
+from pydantic.json_schema import JsonSchemaValue
 from pydantic_core import ErrorDetails
 
 from gazebias.sessions.settings.base import Settings
@@ -26,11 +31,16 @@ BOUND_WORDS = {
 
 
 def explain(model: type[Settings], error: ErrorDetails, other_keys: list[str]) -> str:
-    """`other_keys` are the top-level keys that are allowed beside the model's own."""
+    """Return a sentence or two on one of the errors that validating `model` raised.
+
+    `other_keys` are top-level keys that are allowed beside the model's own.
+    """
     name = ".".join(str(part) for part in error["loc"]) or "the file"
     group, field = _locate(model, error["loc"])
     if error["type"] == "extra_forbidden":
-        known = [*group.model_fields, *(other_keys if group is model else [])]
+        known = list(group.model_fields)
+        if group is model:
+            known += other_keys
         near = difflib.get_close_matches(str(error["loc"][-1]), known, n=1)
         guess = f" Did you mean {near[0]}?" if near else ""
         return f"{name} is not a setting.{guess} Allowed here: {', '.join(known)}."
@@ -38,21 +48,23 @@ def explain(model: type[Settings], error: ErrorDetails, other_keys: list[str]) -
         return f"{name} must hold settings as indented 'name: value' lines."
     if error["type"] == "missing":
         return f"{name} is missing. Add it."
+    # A group's own check of several settings has written its message itself.
     if error["type"] == "value_error" and isinstance(error["input"], dict):
         return f"{name}: {error['msg'].removeprefix('Value error, ')}."
     given = "empty" if error["input"] is None else repr(error["input"])[:80]
+    # So have the checks of a path (base.py) and of a condition's name (conditions.py).
     if error["type"] in ("path", "name"):
         return f"{name} is {given}. {error['msg']}"
     allowed = error["msg"] if field is None else _allowed(_schema(field))
-    comma = re.fullmatch(r"-?\d+,\d+", str(error["input"]))
-    hint = " Write decimals with a point, and thousands without a separator." if comma else ""
+    has_comma = re.fullmatch(r"-?\d+,\d+", str(error["input"]))
+    hint = " Write decimals with a point, and thousands without a separator." if has_comma else ""
     return f"{name} is {given}. Allowed: {allowed}.{hint}"
 
 
 def _locate(
     model: type[Settings], path: tuple[int | str, ...]
 ) -> tuple[type[Settings], FieldInfo | None]:
-    """The innermost group on a path, and the last field that the path names."""
+    """Return the innermost group on a path, and the last field that the path names."""
     field = None
     for part in path:
         if isinstance(part, int) or part not in model.model_fields:
@@ -64,17 +76,18 @@ def _locate(
     return model, field
 
 
-def _schema(field: FieldInfo) -> dict[str, Any]:
+def _schema(field: FieldInfo) -> JsonSchemaValue:
     return TypeAdapter(field.rebuild_annotation()).json_schema()
 
 
-def _allowed(schema: dict[str, Any]) -> str:
+def _allowed(schema: JsonSchemaValue) -> str:
+    """Describe the values that a JSON schema allows, as in "a whole number, at least 1"."""
     if "anyOf" in schema:
-        # An amount of money is a number, or the same as text.
-        is_amount = {option.get("type") for option in schema["anyOf"]} == {"number", "string"}
-        return " or ".join(
-            _allowed(option) for option in schema["anyOf"][: 1 if is_amount else None]
-        )
+        options = schema["anyOf"]
+        # An amount of money is a number or the same as text, and only the number is worth naming.
+        if {option.get("type") for option in options} == {"number", "string"}:
+            return _allowed(options[0])
+        return " or ".join(map(_allowed, options))
     if "enum" in schema or "const" in schema:
         return ", ".join(str(value) for value in schema.get("enum", [schema.get("const")]))
     if schema.get("type") == "array":

@@ -1,9 +1,14 @@
-"""Read a study's two settings files, with changes from the command line on top."""
+"""Read a study's two settings files, study.yaml and rig.yaml, with a command's changes on top.
+
+Every command gets its settings from `load_settings`. yaml_text.py parses a file, the models in
+study.py and rig.py validate it, and explain.py puts any mistake into words. This module adds where
+the mistake came from: a line of a file, or an option on the command line.
+"""
 
 import copy
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import NamedTuple, TypeVar
 
 from pydantic import ValidationError
 
@@ -20,8 +25,23 @@ RIG_FILE = "rig.yaml"
 MAX_PROBLEMS_SHOWN = 8
 
 Group = TypeVar("Group", bound=Settings)
-# Where a change came from, the setting that it names, and the new value.
-Change = tuple[str, KeyPath, Any]
+
+
+class Change(NamedTuple):
+    """A value that takes the place of a file's."""
+
+    origin: str  # where it came from, such as "--set", for an error message
+    key_path: KeyPath
+    value: object
+
+    @property
+    def top_key(self) -> str | int:
+        return self.key_path[0]
+
+    @property
+    def name_in_group(self) -> str:
+        """The setting's dotted name under its top key, such as patch.tilt_deg."""
+        return ".".join(map(str, self.key_path[1:]))
 
 
 def load_settings(
@@ -33,76 +53,79 @@ def load_settings(
     for_mouse: bool = False,
     design: Path | None = None,
 ) -> tuple[Study, Rig]:
-    """`overrides` are KEY=VALUE texts. Unless `required`, a missing file stands for defaults.
+    """Return the settings of a study and of its rig, or raise an error that names the mistake.
 
-    A `design` is a file that is read in place of study.yaml.
+    `overrides` are the KEY=VALUE texts of --set. Unless the files are `required`, a missing one
+    stands for the defaults. `for_mouse` applies mouse.changes, which shorten a dry run. A `design`
+    is a file that is read in place of study.yaml.
     """
-    changes = [_change("--set", text) for text in overrides or []]
+    changes = [_parse_change("--set", text) for text in overrides or []]
     if seed is not None:
-        changes.append(("--seed", ("seed",), seed))
-    to_rig = [change for change in changes if change[1][0] in Rig.model_fields]
-    to_study = [change for change in changes if change not in to_rig]
+        changes.append(Change("--seed", ("seed",), seed))
+    to_rig = [change for change in changes if change.top_key in Rig.model_fields]
+    to_study = [change for change in changes if change.top_key not in Rig.model_fields]
+
+    # Each further step needs sound settings to start from, and its result is validated again.
     study_file = design or study_folder / STUDY_FILE
     study = _load(Study, study_file, to_study, required)
-    if study.bandit.schedule_file:
-        is_shortened = any(key == ("bandit", "main_trials") for _, key, _ in to_study)
-        to_study.append(_schedule(study, study_folder, is_shortened))
+    if from_files := list(_changes_from_files(study, study_folder, to_study)):
+        to_study += from_files
         study = _load(Study, study_file, to_study, required)
     if for_mouse:
-        by_mouse = list(_mouse_changes(study, f"{study_file}, mouse.changes"))
-        study = _load(Study, study_file, by_mouse + to_study, required)
+        for_dry_run = list(_changes_for_mouse(study, f"{study_file}, mouse.changes"))
+        study = _load(Study, study_file, for_dry_run + to_study, required)
     study = study.model_copy(update={"instructions": study.instructions.with_signs_for_english()})
     return study, _load(Rig, study_folder / RIG_FILE, to_rig, required)
 
 
-def _schedule(study: Study, study_folder: Path, is_shortened: bool) -> Change:
-    """The trials of bandit.schedule_file. Only a command may ask for fewer than it has."""
-    from gazebias.sessions.bandit.schedule_file import read_schedule
-
-    path = study_folder / study.bandit.schedule_file
-    trials = read_schedule(path, study.bandit)
-    if len(trials) != study.bandit.main_trials and not is_shortened:
-        raise GazebiasError(
-            f"{path} has {len(trials)} trials, and bandit.main_trials is "
-            f"{study.bandit.main_trials}. If the file is right, set main_trials to {len(trials)}."
-        )
-    return str(path), ("bandit", "schedule"), trials
-
-
-def _mouse_changes(study: Study, origin: str) -> Iterator[Change]:
-    """They hold in every condition too, and leave room for each condition."""
-    for key, text in study.mouse.all_changes.items():
-        _, (task, *path), value = change = _change(origin, f"{key}={text}")
-        if task not in TASK_NAMES:
-            yield change
-            continue
-        settings, name = study.of_task(task), ".".join(map(str, path))
-        if str(value).isdecimal():
-            value = str(settings.fitted_size(name, int(value)))
-        yield origin, (task, *path), value
-        for condition, changes in settings.conditions.items():
-            if name in dict(dotted(changes)):
-                yield origin, (task, "conditions", condition, *path), value
-
-
 def enclosing_study(path: Path) -> Path | None:
-    """The study folder that a path is, or lies in."""
+    """Return the study folder that a path is, or lies in."""
     folders = (path.resolve(), *path.resolve().parents)
     return next((folder for folder in folders if (folder / STUDY_FILE).is_file()), None)
 
 
-def _change(origin: str, text: str) -> Change:
-    key, equals, value = text.partition("=")
+def _changes_from_files(
+    study: Study, study_folder: Path, by_command: Sequence[Change]
+) -> Iterator[Change]:
+    """Yield what each task reads from further files that its settings name."""
+    for task in TASK_NAMES:
+        names_set = {change.name_in_group for change in by_command if change.top_key == task}
+        for read in study.of_task(task).read_files(study_folder, names_set):
+            yield Change(str(read.file), (task, read.setting), read.value)
+
+
+def _changes_for_mouse(study: Study, origin: str) -> Iterator[Change]:
+    """Yield a dry run's changes, so that they hold in every condition and leave room for each."""
+    for key, text in study.mouse.all_changes.items():
+        change = _parse_change(origin, f"{key}={text}")
+        task = change.top_key
+        if task not in TASK_NAMES:
+            yield change
+            continue
+        settings = study.of_task(task)
+        if str(change.value).isdecimal():
+            size = settings.fitted_size(change.name_in_group, int(str(change.value)))
+            change = change._replace(value=str(size))
+        yield change
+        for condition, overrides in settings.conditions.items():
+            if change.name_in_group in dict(dotted(overrides)):
+                in_condition = (task, "conditions", condition, *change.key_path[1:])
+                yield change._replace(key_path=in_condition)
+
+
+def _parse_change(origin: str, text: str) -> Change:
+    key, equals, typed = text.partition("=")
     if not equals or not key.strip():
         raise GazebiasError(f"{origin} {text}: write KEY=VALUE, as in bandit.main_trials=24.")
-    value = value.strip()
+    typed = typed.strip()
     # Only a list or a group needs YAML. Anything else stays as typed, colons and # included.
-    is_yaml = value.startswith(("[", "{")) or value in ("", "null")
-    parsed = parse_yaml(value, f"{origin} {key}").values if is_yaml else value
-    return origin, tuple(key.strip().lower().split(".")), parsed
+    is_yaml = typed.startswith(("[", "{")) or typed in ("", "null")
+    value = parse_yaml(typed, f"{origin} {key}").values if is_yaml else typed
+    return Change(origin, tuple(key.strip().lower().split(".")), value)
 
 
-def _load(model: type[Group], path: Path, changes: list[Change], required: bool) -> Group:
+def _load(model: type[Group], path: Path, changes: Sequence[Change], required: bool) -> Group:
+    """Read one file, apply the changes in their order, and validate the result."""
     if required and not path.is_file():
         raise GazebiasError(
             f"There is no {path.name} in {path.parent.resolve()}. Name the study's folder with "
@@ -110,38 +133,43 @@ def _load(model: type[Group], path: Path, changes: list[Change], required: bool)
         )
     document = read_yaml(path) if path.is_file() else Document({}, {})
     values = {} if document.values is None else copy.deepcopy(document.values)
-    for origin, key_path, value in changes:
-        _put(values, key_path, value, origin)
+    for change in changes:
+        _apply(change, values)
     try:
         return model.model_validate(values)
     except ValidationError as failure:
         problems = []
         for error in failure.errors()[:MAX_PROBLEMS_SHOWN]:
-            origin = _origin(error["loc"], path, document, changes)
+            origin = _origin_of(error["loc"], path, document, changes)
+            # --set reaches both files, so a misspelt key may have been meant for either.
             other_keys = list(Rig.model_fields) if origin == "--set" else []
             problems.append(f"{origin}: {explain(model, error, other_keys)}")
         raise GazebiasError("\n".join(dict.fromkeys(problems))) from None
 
 
-def _put(values: Any, key_path: KeyPath, value: Any, origin: str) -> None:
-    for depth, key in enumerate(key_path, start=1):
-        if not isinstance(values, dict):
-            name = ".".join(map(str, key_path))
-            raise GazebiasError(f"{origin}: {name} is not a setting. See study.yaml for the names.")
-        if depth == len(key_path):
-            values[key] = value
-        else:
+def _apply(change: Change, values: object) -> None:
+    """Put a change's value into a file's nested values, and make any groups on the way to it."""
+    group = values
+    for depth, key in enumerate(change.key_path, start=1):
+        if not isinstance(group, dict):
+            name = ".".join(map(str, change.key_path))
+            raise GazebiasError(
+                f"{change.origin}: {name} is not a setting. See study.yaml for the names."
+            )
+        if depth == len(change.key_path):
+            group[key] = change.value
+        elif group.get(key) is None:
             # A name with nothing under it, such as a condition that changes nothing, reads as None.
-            if values.get(key) is None:
-                values[key] = {}
-            values = values[key]
+            group[key] = {}
+        group = group[key]
 
 
-def _origin(location: KeyPath, path: Path, document: Document, changes: list[Change]) -> str:
-    for origin, key_path, _ in reversed(changes):
-        shared = min(len(key_path), len(location))
-        if key_path[:shared] == location[:shared]:
-            return origin
+def _origin_of(location: KeyPath, path: Path, document: Document, changes: Sequence[Change]) -> str:
+    """Return the last change that touched a faulty setting, or else its line in the file."""
+    for change in reversed(changes):
+        shared_depth = min(len(change.key_path), len(location))
+        if change.key_path[:shared_depth] == location[:shared_depth]:
+            return change.origin
     while location and location not in document.lines:
         location = location[:-1]
     return f"{path}, line {document.lines.get(location, 1)}"

@@ -1,4 +1,8 @@
-"""How gaze samples become fixations, saccades, blinks and dwell."""
+"""`gaze` in study.yaml: the thresholds by which samples become fixations, blinks and dwell.
+
+The code that applies them is in analysis/gaze/. Dwell is the share of a period that is spent in
+fixations inside an area.
+"""
 
 from typing import Annotated
 
@@ -8,6 +12,8 @@ from gazebias.sessions.settings.base import Degrees, Milliseconds, Probability, 
 
 
 class GazeSettings(Settings):
+    """The thresholds. Distances are in degrees of visual angle."""
+
     saccade_speed_deg_s: Annotated[float, Field(gt=0, le=500)] = 30
     """Gaze faster than this is a saccade. The threshold rises by itself in a noisy recording."""
     min_saccade_deg: Degrees = 0.2

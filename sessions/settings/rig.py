@@ -1,19 +1,25 @@
-"""rig.yaml: one room's screen, tracker and sound."""
+"""rig.yaml: the settings of a rig, which is one room's screen, tracker and sound.
+
+They are kept apart from study.yaml, so that one study can run in several rooms. Each session stores
+a copy of both.
+"""
 
 import math
 from ipaddress import IPv4Address
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import Field, model_validator
 
-from gazebias.sessions.settings.base import AnyCase, PathText, Pixels, Settings
+from gazebias.sessions.settings.base import AnyCase, PathText, Pixels, Settings, WholeNumber
 
 Eye = Literal["left", "right"]
-WholeNumber = BeforeValidator(lambda text: int(text) if isinstance(text, str) else text)
+# By how much a pixel's width may differ from its height, which allows for a tape measure's error.
 MAX_PIXEL_ASPECT_ERROR = 0.03
 
 
 class ScreenSettings(Settings):
+    """The participant's screen, from which degrees of visual angle are worked out."""
+
     width_px: Pixels = 1920
     """Horizontal resolution."""
     height_px: Pixels = 1080
@@ -35,7 +41,7 @@ class ScreenSettings(Settings):
 
     @property
     def px_per_deg(self) -> float:
-        """At the screen's centre."""
+        """The pixels in one degree at the screen's centre, which spans 2 d tan(0.5°) cm."""
         cm_per_deg = 2 * self.distance_cm * math.tan(math.radians(0.5))
         return cm_per_deg * self.width_px / self.width_cm
 
@@ -52,6 +58,8 @@ class ScreenSettings(Settings):
 
 
 class TrackerSettings(Settings):
+    """The eye tracker, and how it is set up at the start of each session."""
+
     kind: Annotated[str, AnyCase] = "eyelink"
     """What is used when --tracker is not given. `gazebias run --help` lists the names."""
     address: IPv4Address | None = None
@@ -71,6 +79,8 @@ class TrackerSettings(Settings):
 
 
 class RoomSettings(Settings):
+    """The sound and the surroundings."""
+
     sound: bool = True
     """Play the feedback tone. When false, feedback is a word on the screen."""
     lighting: str = ""
@@ -80,6 +90,8 @@ class RoomSettings(Settings):
 
 
 class Rig(Settings):
+    """The whole of rig.yaml."""
+
     format_version: Annotated[Literal[1], WholeNumber] = 1
     """Leave as it is."""
     screen: ScreenSettings = ScreenSettings()

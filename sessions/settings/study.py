@@ -1,4 +1,11 @@
-"""study.yaml: the protocol, the instructions, the pay and the analysis."""
+"""study.yaml: a study's protocol, instructions and pay, and the choices of its analysis.
+
+`Study` is the whole file, and every session stores a copy of it. So no setting may be removed or
+renamed, and a new one needs a default that means what older files meant.
+
+The models here name each task, because the file has a typed group for each. Shared code reaches
+a task's settings through `Study.of_task`.
+"""
 
 from decimal import Decimal
 from typing import Annotated, Literal, Self, get_args
@@ -6,15 +13,22 @@ from typing import Annotated, Literal, Self, get_args
 from pydantic import Field, model_validator
 
 from gazebias.sessions.bandit.analysis_settings import BanditAnalysisSettings, BanditCohort
-from gazebias.sessions.bandit.settings import BanditSettings
-from gazebias.sessions.saccade.settings import SaccadeSettings
-from gazebias.sessions.settings.base import AnyCase, Probability, Settings
+from gazebias.sessions.bandit.settings import (
+    BANDIT_MOUSE_CHANGES,
+    BANDIT_REHEARSAL_CHANGES,
+    BanditSettings,
+)
+from gazebias.sessions.saccade.analysis_settings import SaccadeAnalysisSettings, SaccadeCohort
+from gazebias.sessions.saccade.settings import (
+    SACCADE_MOUSE_CHANGES,
+    SACCADE_REHEARSAL_CHANGES,
+    SaccadeSettings,
+)
+from gazebias.sessions.saccade.trigger_settings import TriggerSettings
+from gazebias.sessions.settings.base import AnyCase, Probability, Settings, WholeNumber
 from gazebias.sessions.settings.conditions import MAX_LEVELS, LevelName, TaskSettings
 from gazebias.sessions.settings.gaze import GazeSettings
 from gazebias.sessions.settings.instructions import Instructions
-from gazebias.sessions.settings.rig import WholeNumber
-from gazebias.sessions.settings.saccade_analysis import SaccadeAnalysisSettings, SaccadeCohort
-from gazebias.sessions.settings.trigger import TriggerSettings
 
 Task = Literal["bandit", "saccade"]
 TASK_NAMES: tuple[Task, ...] = get_args(Task)
@@ -22,18 +36,16 @@ TASK_NAMES: tuple[Task, ...] = get_args(Task)
 Key = Annotated[
     str, Field(pattern=r"^([a-z0-9]|left|right|up|down|space|comma|period|slash)$"), AnyCase
 ]
+# The keys of the pause menu and of the operator's terminal.
 OPERATOR_LETTERS = ("c", "g", "n", "p", "q")
-REHEARSAL_CHANGES = {
-    "bandit.main_trials": "12",
-    "bandit.break_every_trials": "6",
-    "saccade.blocks": "2",
-    "saccade.trials_per_block": "3",
-}
+REHEARSAL_CHANGES = BANDIT_REHEARSAL_CHANGES | SACCADE_REHEARSAL_CHANGES
 
 
 class Keys(Settings):
+    """The three keys that a participant uses."""
+
     left: Key = "left"
-    """Chooses the left symbol, or answers anticlockwise."""
+    """Chooses the left symbol, answers anticlockwise, or turns a page back."""
     right: Key = "right"
     """Chooses the right symbol, or answers clockwise."""
     go_on: Key = "space"
@@ -52,6 +64,8 @@ class Keys(Settings):
 
 
 class PaymentSettings(Settings):
+    """What a session pays: a fee, and a bonus for the points that were won."""
+
     currency: str = Field("GBP", min_length=1, max_length=12)
     """The name of the unit in which the two amounts below are given."""
     fee_per_visit: Decimal = Field(Decimal("10.00"), ge=0, le=10**7, decimal_places=4)
@@ -65,38 +79,26 @@ class PaymentSettings(Settings):
 
 
 class MouseSettings(Settings):
+    """How a dry run with the mouse as gaze differs from a real session."""
+
     rehearsal: bool = False
     """Add what an operator must practise: a stand-in for calibration, gaze checks and a break."""
     show_gaze_windows: bool = False
     """Outline the places where gaze must be."""
     clear_patches: bool = True
     """Show the saccade task's patches far stronger than a real session does, to suit a laptop."""
-    changes: dict[str, str] = Field(
-        {
-            "bandit.practice_trials": "2",
-            "bandit.main_trials": "12",
-            "bandit.fixation_timeout_ms": "30000",
-            "saccade.training_trials": "2",
-            "saccade.blocks": "1",
-            "saccade.trials_per_block": "6",
-            "saccade.viewing_ms": "800",
-            "saccade.saccade_deadline_ms": "2500",
-            "saccade.landing_deadline_ms": "2000",
-            "saccade.answer_deadline_ms": "5000",
-            "saccade.fixation_timeout_ms": "30000",
-            "saccade.strength_calibration.trials": "10",
-            "saccade.fovea_test.trials": "4",
-        }
-    )
+    changes: dict[str, str] = BANDIT_MOUSE_CHANGES | SACCADE_MOUSE_CHANGES
     """Settings that differ with the mouse: a short protocol, and deadlines that a hand can meet."""
 
     @property
     def all_changes(self) -> dict[str, str]:
-        """With those that give a rehearsal its break."""
+        """The changes, and in a rehearsal also those that give it a break to practise."""
         return self.changes | (REHEARSAL_CHANGES if self.rehearsal else {})
 
 
 class SyntheticSettings(Settings):
+    """The simulated participants of `simulate`, `demo`, `power` and `recover`."""
+
     bandit: BanditCohort = BanditCohort()
     """The population from which synthetic learners are drawn."""
     saccade: SaccadeCohort = SaccadeCohort()
@@ -110,6 +112,8 @@ class SyntheticSettings(Settings):
 
 
 class AnalysisSettings(Settings):
+    """The choices of `gazebias analyze`. They are no part of the protocol."""
+
     by: tuple[str, ...] = ()
     """Columns to compare by, as with --by, beside group, condition and visit."""
     bandit: BanditAnalysisSettings = BanditAnalysisSettings()
@@ -117,6 +121,8 @@ class AnalysisSettings(Settings):
 
 
 class Study(Settings):
+    """The whole of study.yaml."""
+
     format_version: Annotated[Literal[1], WholeNumber] = 1
     """Leave as it is."""
     title: str = Field("Confirmation bias study", min_length=1, max_length=200)
@@ -148,11 +154,12 @@ class Study(Settings):
     """What `gazebias analyze` assumes."""
 
     def of_task(self, task: Task) -> TaskSettings:
+        """Return a task's own group of settings."""
         settings: TaskSettings = getattr(self, task)
         return settings
 
     def under(self, task: Task, condition: str | None) -> Self:
-        """The study as it is in one of a task's conditions."""
+        """Return the study as it is in one of a task's conditions."""
         if condition is None:
             return self
         return self.model_copy(update={task: self.of_task(task).under(condition)})

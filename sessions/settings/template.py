@@ -1,10 +1,13 @@
-"""Write settings as commented YAML, and make a new study folder."""
+"""Make a new study folder, by writing settings as YAML with a comment above each.
+
+The comments are the texts under the fields of the settings' models. A *design* is a short settings
+file that `init` starts from: one of those in designs/, or a lab's own.
+"""
 
 import json
 import math
 import textwrap
 from pathlib import Path
-from typing import Any
 
 import yaml
 
@@ -22,7 +25,7 @@ DESIGN_HEADING = "This study began with the design below. The settings after it 
 
 
 def design_file(design: str) -> Path | None:
-    """From a ready design's name, or the path of a lab's own. The papers' design needs none."""
+    """Return the file of a design, given by name or by path. The papers' design needs none."""
     name = design.strip().lower().replace("_", "-")
     if name == PAPERS_DESIGN or name in DESIGNS:
         return DESIGNS.get(name)
@@ -46,21 +49,23 @@ def create_study(
             raise GazebiasError(
                 f"{folder / name} exists already and was left as it is. Choose a new folder."
             )
-    quoted = design.read_text(encoding="utf-8-sig").splitlines() if design else []
-    heading = [f"# {DESIGN_HEADING}", *(f"#   {line}".rstrip() for line in quoted), "", ""]
-    write_text(
-        folder / STUDY_FILE, "\n".join(heading if quoted else []) + to_yaml(study or Study())
-    )
+    heading = ""
+    if design and (lines := design.read_text(encoding="utf-8-sig").splitlines()):
+        quoted = "\n".join(f"#   {line}".rstrip() for line in lines)
+        heading = f"# {DESIGN_HEADING}\n{quoted}\n\n"
+    write_text(folder / STUDY_FILE, heading + to_yaml(study or Study()))
     write_text(folder / RIG_FILE, to_yaml(rig or Rig()))
     if not (folder / ".gitignore").exists():
         write_text(folder / ".gitignore", "# Participants' data stays out of git.\n/data/\n")
 
 
 def to_yaml(settings: Settings) -> str:
+    """Return the text of a settings file, which reads back as the same settings."""
     return "\n".join(_group_lines(settings, "")).strip() + "\n"
 
 
 def _group_lines(group: Settings, indent: str) -> list[str]:
+    """Return the lines of a group: each setting under its comment."""
     values = group.model_dump(mode="json")
     lines = []
     for name, field in type(group).model_fields.items():
@@ -80,7 +85,8 @@ def _group_lines(group: Settings, indent: str) -> list[str]:
     return lines
 
 
-def _value_lines(name: str, value: Any, indent: str) -> list[str]:
+def _value_lines(name: str, value: object, indent: str) -> list[str]:
+    """Return the lines of one setting, whose value is given in its JSON form."""
     inner = indent + "  "
     if isinstance(value, dict) and value:
         lines = [line for key, item in value.items() for line in _value_lines(key, item, inner)]
@@ -88,7 +94,8 @@ def _value_lines(name: str, value: Any, indent: str) -> list[str]:
     if isinstance(value, list) and value and isinstance(value[0], dict):
         lines = [f"{indent}{name}:"]
         for item in value:
-            first, *rest = _value_lines("", item, inner)[1:]
+            # An item has no name, and a dash takes the place of its first line's indent.
+            _, first, *rest = _value_lines("", item, inner)
             lines += [f"{inner}- {first.lstrip()}", *rest]
         return lines
     if isinstance(value, str) and not _can_fold(value):
@@ -103,12 +110,17 @@ def _value_lines(name: str, value: Any, indent: str) -> list[str]:
             )
             lines += [*(inner + line for line in wrapped), ""]
         return lines[:-1]
-    number = int(value) if isinstance(value, float) and value.is_integer() else value
-    return [f"{indent}{name}:" + ("" if value is None else f" {json.dumps(number)}")]
+    if value is None:
+        return [f"{indent}{name}:"]
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return [f"{indent}{name}: {json.dumps(value)}"]
 
 
 def _can_fold(text: str) -> bool:
-    """Long, plain prose, which wrapping will not change."""
-    paragraphs = text.split("\n")
-    is_plain = all(p.isprintable() and p == " ".join(p.split()) for p in paragraphs)
+    """Tell whether a text is long, plain prose, which wrapping over several lines won't change."""
+    is_plain = all(
+        paragraph.isprintable() and paragraph == " ".join(paragraph.split())
+        for paragraph in text.split("\n")
+    )
     return len(text) >= 70 and is_plain and text == text.strip()

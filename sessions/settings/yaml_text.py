@@ -1,11 +1,11 @@
-"""YAML as nested text, with the line of every key.
+"""Read YAML as nested text, and keep the line of every key for error messages.
 
 YAML's own typing is left out: it reads 010 as eight, 1:30 as ninety and "no" as false. Each
-setting converts its own text instead.
+setting converts its own text instead. Keys are read in any letter case.
 """
 
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import yaml
 
@@ -18,15 +18,19 @@ MAX_DEPTH = 12
 EMPTY = ("", "~", "null", "Null", "NULL")
 LAYOUT_HINT = "Indent with spaces, not tabs, and put text that holds a colon or a # in quotes."
 
+# The way to a value: the keys of the groups around it, and its position in any list.
 KeyPath = tuple[str | int, ...]
 
 
 class Document(NamedTuple):
-    values: Any
+    """A parsed file. Its `values` are dicts, lists, text and None, nested to any depth."""
+
+    values: object
     lines: dict[KeyPath, int]
 
 
 def read_yaml(path: Path) -> Document:
+    """Read a settings file, or raise an error that says how to mend it."""
     if path.stat().st_size > MAX_FILE_BYTES:
         raise GazebiasError(
             f"{path} is over {MAX_FILE_BYTES:,} bytes, far more than settings need. "
@@ -42,6 +46,7 @@ def read_yaml(path: Path) -> Document:
 
 
 def parse_yaml(text: str, origin: str) -> Document:
+    """Parse YAML text. `origin` names the file or the option that it came from, for errors."""
     lines: dict[KeyPath, int] = {}
     try:
         root = yaml.compose(text, Loader=yaml.BaseLoader)
@@ -54,12 +59,14 @@ def parse_yaml(text: str, origin: str) -> Document:
     return Document(None if root is None else _values(root, (), lines, origin), lines)
 
 
-def _values(node: yaml.Node, path: KeyPath, lines: dict[KeyPath, int], origin: str) -> Any:
+def _values(node: yaml.Node, path: KeyPath, lines: dict[KeyPath, int], origin: str) -> object:
+    """Return the values under a node, and note in `lines` where each of them stands."""
     lines.setdefault(path, node.start_mark.line + 1)
     if len(lines) > MAX_VALUES or len(path) > MAX_DEPTH:
         raise GazebiasError(f"{origin} holds too many or too deeply nested values. Start afresh.")
     if isinstance(node, yaml.ScalarNode):
-        return None if not node.style and node.value in EMPTY else node.value
+        is_quoted = bool(node.style)
+        return None if node.value in EMPTY and not is_quoted else node.value
     if isinstance(node, yaml.SequenceNode):
         return [_values(item, (*path, i), lines, origin) for i, item in enumerate(node.value)]
     mapping = {}
