@@ -75,9 +75,9 @@ class PapersRates:
 
         keys, tables = ["column", "level", "outcome"], []
         for category in categories:
-            # The trial-wise table has two rows for each trial, one for each side.
+            # The trial-wise table's index counts two places for each trial, one for each side.
             levels = design.choices.table[category].map(level_name).repeat(2).to_numpy()
-            rows = outcomes.assign(column=category, level=levels[is_seen])
+            rows = outcomes.assign(column=category, level=levels[outcomes.index])
             people = rows.groupby(["participant", *keys], as_index=False)["learning_rate"].mean()
             rng = random_stream(self.seed, "learning rates", category)
             tables.append(bootstrap_table(people, "learning_rate", keys, self.bootstrap_draws, rng))

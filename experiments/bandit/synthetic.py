@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
 from gazebias.analysis.bandit.choices import arrange
 from gazebias.analysis.bandit.simulation.play import by_fact
@@ -38,10 +37,8 @@ class BanditPlayer(SyntheticParticipant):
         self._planned = planned = population.situations(arrange(_planned_trials(session)))
         parameters = population.draw(self.traits_rng, 1, planned.symbol_count)
         self.traits = {name: values.squeeze().tolist() for name, values in parameters.items()}
-        self._logit = population.step.logit
-        self._learner = Learners(
-            population.step.updates_for([self._logit]), parameters, planned.keys
-        )
+        self._step = step = population.step
+        self._learner = Learners(step.updates_for([step.logit]), parameters, planned.keys)
         self._schedule, self._settings = session.info.schedule, self.study.bandit.variants()
         self._reward_colour = getattr(self.study.bandit, session.info.cell.reward_colour)
         self._trial, self._chose_left, self._certainty = 0, True, 0.0
@@ -81,7 +78,7 @@ class BanditPlayer(SyntheticParticipant):
 
     def _choose(self, scene: Scene, at_ms: float) -> None:
         self._meet()
-        left_chance = float(np.squeeze(expit(self._learner.compute(self._logit))))
+        left_chance = float(np.squeeze(self._learner.chance_of_left(self._step)))
         self._chose_left = bool(self.rng.random() < left_chance)
         for frame in _boxes(scene):
             self._chose_left = frame.centre.x_px < self.screen.centre.x_px
@@ -112,6 +109,8 @@ class BanditPlayer(SyntheticParticipant):
         self._meet()
         seen = 1.0 * ~np.isnan(rewards)
         facts = {"seen": seen, "reward": np.nan_to_num(rewards), "dwell": seen * dwells}
+        worse, better = self._settings[self._plan.condition].outcomes
+        facts["points"] = seen * np.where(facts["reward"], better, worse)
         chosen = 1.0 * self._chose_left, 1.0 - self._chose_left
         self._learner.learn(by_fact({"chosen": chosen, **facts}))
         self._trial += 1
@@ -176,10 +175,12 @@ def _boxes(scene: Scene) -> list[Placed]:
 
 def _planned_trials(session: Session) -> pd.DataFrame:
     info = session.info
-    rows = [
-        (p.trial, p.block, *p.symbols, *p.rewards, int(bool(p.forced)), p.condition)
-        for p in info.schedule
-    ]
+    settings = info.study.bandit.variants()
+    rows = []
+    for plan in info.schedule:
+        points = [settings[plan.condition].outcomes[int(reward)] for reward in plan.rewards]
+        forced = int(bool(plan.forced))
+        rows.append((plan.trial, plan.block, *plan.symbols, *points, forced, plan.condition))
     columns = ["trial", "block", *SIDES, "left_reward", "right_reward", "forced", "condition"]
     table = pd.DataFrame(rows, columns=columns).assign(
         participant=info.participant, visit=info.visit, group=info.cell.group, choice="left"

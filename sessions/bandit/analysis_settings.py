@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import BeforeValidator, Field
 
 from gazebias.sessions.settings.base import Probability, Settings
 
@@ -61,16 +61,34 @@ class BanditAnalysisSettings(Settings):
 class BanditCohort(Settings):
     model: str = "m6p"
     """The model that they follow. At a stickiness of 0, m6p is the paper's own."""
-    mean: Annotated[dict[str, Value], AfterValidator(lambda given: PAPERS_MEANS | given)] = (
-        PAPERS_MEANS
-    )
-    """Group mean of each parameter. One that is not named is at the centre of its prior."""
-    scale: Annotated[dict[str, Scale], AfterValidator(lambda given: PAPERS_SCALES | given)] = (
-        PAPERS_SCALES
-    )
-    """Standard deviation of each parameter between them. One that is not named has 0.4."""
+    mean: dict[str, Value] = Field(default_factory=dict)
+    """Group means by parameter, as in {interaction: 0}. Unless named here, built-in models have
+    those of the paper's people: intercept -1.8, rewarded -1.45, chosen -1.35, interaction 2.55,
+    fixation 1.86, log_tau 2.09 and stickiness 0. Any other is at the centre of its prior."""
+    scale: dict[str, Scale] = Field(default_factory=dict)
+    """Standard deviations between people, by parameter. Unless named here each is 0.4, but in
+    built-in models 0.3 for log_tau and 0 for stickiness."""
     shifts: dict[str, dict[Level, dict[str, Value]]] = Field(default_factory=dict)
     """What is added at a column's levels, as in {group: {patient: {interaction: -1}, control: {}}}.
     For a score, the one level is per_sd."""
     shift_scale: Scale = 0.2
     """Standard deviation of a person's own departure from each of those shifts."""
+
+    @property
+    def given_means(self) -> dict[str, float]:
+        """The means that someone asked for."""
+        return _without_listed_defaults(self.mean, PAPERS_MEANS)
+
+    @property
+    def given_scales(self) -> dict[str, float]:
+        """The scales that someone asked for."""
+        return _without_listed_defaults(self.scale, PAPERS_SCALES)
+
+
+def _without_listed_defaults(
+    listed: dict[str, float], papers: dict[str, float]
+) -> dict[str, float]:
+    """Studies made up to 0.4.0 list all of the paper's numbers. There, only changes were meant."""
+    if not papers.keys() <= listed.keys():
+        return listed
+    return {name: value for name, value in listed.items() if value != papers.get(name)}

@@ -45,7 +45,7 @@ def plain_logits(model, parameters, rows):
             for side, arm in zip(SIDES, arms, strict=True):
                 reward = row[f"{side}_reward"]
                 arm.chosen, arm.seen = float(row["choice"] == side), float(not math.isnan(reward))
-                arm.reward = reward if arm.seen else 0.0
+                arm.reward = arm.points = reward if arm.seen else 0.0
                 arm.dwell = row.get(f"{side}_dwell", 0.0) * arm.seen
             _call(model.learn, p, arms, extra)
             for store, arm in stores:
@@ -60,7 +60,13 @@ def plain_log_likelihood(model, parameters, rows):
 
 
 def _initial(state, p):
-    return {name: first(p) if callable(first) else first for name, first in state.items()}
+    arm = SimpleNamespace(reward_of_zero=0.0)
+    return {
+        name: (first(p, arm) if len(inspect.signature(first).parameters) > 1 else first(p))
+        if callable(first)
+        else first
+        for name, first in state.items()
+    }
 
 
 def _call(function, p, arms, extra):

@@ -1,10 +1,21 @@
-"""The six models of Tarantola et al. (2021), and three of them again with a choice trace."""
+"""The six models of Tarantola et al. (2021), and three of them again with a choice trace.
+
+Each learns a value for each symbol by the delta rule, and chooses by the difference of values:
+
+    value += rate * (reward - value)
+    rate = logistic(intercept + the sum of the model's effects)
+    logit of choosing left = exp(log_tau) * (left value - right value)
+
+They differ in what the rate may depend on. Confirmation bias is the `interaction` of choice and
+reward: people learn more from rewards for what they chose, and from no reward for what they did
+not. In these functions `p` holds a person's parameters, and an arm is one of the symbols on offer.
+"""
 
 from collections.abc import Sequence
-from typing import Any
 
 from gazebias.analysis.modelling.language.expression import Value, exp, logistic
 from gazebias.analysis.modelling.language.model import Model, Parameter
+from gazebias.analysis.modelling.language.recording import Namespace
 
 # What each effect multiplies, in the logit of the learning rate.
 EFFECTS = {
@@ -14,44 +25,62 @@ EFFECTS = {
     "fixation": lambda arm: arm.dwell,
 }
 CONFIRMATION = ("rewarded", "chosen", "interaction")
-INTERCEPT, EFFECT, LOG_TAU = Parameter(-2, 1.5), Parameter(0, 2), Parameter(1.5, 1)
+# The priors of the group means. The paper gives none.
+INTERCEPT = Parameter(-2, 1.5)
+EFFECT = Parameter(0, 2)
+LOG_TAU = Parameter(1.5, 1)
+
+
+class BuiltInModel(Model):
+    """A model that comes with gazebias. It behaves like any other; the class only marks it."""
 
 
 def delta_rule(name: str, description: str, effects: Sequence[str] = ()) -> Model:
-    def choose(p: Any, left: Any, right: Any) -> Value:
+    """Make the model whose learning rate has these of the `EFFECTS`."""
+
+    def choose(p: Namespace, left: Namespace, right: Namespace) -> Value:
         return exp(p.log_tau) * (left.value - right.value)
 
-    def learn(p: Any, left: Any, right: Any) -> None:
+    def learn(p: Namespace, left: Namespace, right: Namespace) -> None:
         for arm in (left, right):
-            logit = p.intercept + sum(getattr(p, each) * EFFECTS[each](arm) for each in effects)
-            update(arm, logistic(logit))
+            shift = sum(getattr(p, effect) * EFFECTS[effect](arm) for effect in effects)
+            update(arm, logistic(p.intercept + shift))
 
     parameters = {"intercept": INTERCEPT, **dict.fromkeys(effects, EFFECT), "log_tau": LOG_TAU}
-    return Model(
-        name, choose, learn, state={"value": 0}, parameters=parameters, description=description
+    state = {"value": at_zero_points}
+    return BuiltInModel(
+        name, choose, learn, state=state, parameters=parameters, description=description
     )
 
 
-def update(arm: Any, learning_rate: Value, context: Value = 0) -> None:
-    """Move a value towards the outcome, if that was seen."""
+def at_zero_points(_p: Namespace, arm: Namespace) -> Value:
+    """A new symbol is expected to pay nothing: a reward of 0 among gains, and of 1 among losses."""
+    return arm.reward_of_zero
+
+
+def update(arm: Namespace, learning_rate: Value, context: Value = 0) -> None:
+    """Move an arm's value towards its reward less the `context`, if the outcome was seen."""
     arm.learning_rate = learning_rate
     arm.prediction_error = arm.reward - context - arm.value
     arm.value += arm.seen * learning_rate * arm.prediction_error
 
 
 def with_choice_trace(model: Model) -> Model:
-    """A habit of repeating choices, which otherwise looks like confirmation bias."""
+    """Add a habit of repeating choices, which otherwise looks like confirmation bias.
 
-    def choose(p: Any, left: Any, right: Any) -> Value:
+    A symbol's trace is a running mean of whether it was chosen, and `stickiness` is its weight.
+    """
+
+    def choose(p: Namespace, left: Namespace, right: Namespace) -> Value:
         return model.choose(p, left, right) + p.stickiness * (left.trace - right.trace)
 
-    def learn(p: Any, left: Any, right: Any) -> None:
+    def learn(p: Namespace, left: Namespace, right: Namespace) -> None:
         model.learn(p, left, right)
         for arm in (left, right):
             arm.trace += logistic(p.trace_rate) * (arm.chosen - arm.trace)
 
     habit = {"stickiness": Parameter(0, 2), "trace_rate": Parameter(-1, 1.5)}
-    return Model(
+    return BuiltInModel(
         f"{model.name}p",
         choose,
         learn,

@@ -1,48 +1,58 @@
-"""Accounts of learning that have no confirmation bias, and two additions for any model."""
+"""Accounts of learning that have no confirmation bias, and two additions for any model.
 
+A study can fit these beside the paper's models, to see whether something else explains its choices
+as well. In these functions `p` holds a person's parameters, an arm is one of the two symbols on
+offer, and `update` is the delta rule: value += rate * (reward - context - value).
+"""
+
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
-from gazebias.analysis.bandit.models.paper import LOG_TAU, m1, update
+from gazebias.analysis.bandit.models.paper import LOG_TAU, BuiltInModel, m1, update
 from gazebias.analysis.modelling.language.expression import Value, exp, log, logistic
 from gazebias.analysis.modelling.language.model import Model, Parameter
-from gazebias.analysis.modelling.language.tracing import call
+from gazebias.analysis.modelling.language.recording import Namespace, TrialColumns
+from gazebias.sessions.errors import GazebiasError
 
+# Halfway between the worse and the better outcome, where these models' values start.
 MIDPOINT = 0.5
 
 
-def learn_relative(p: Any, left: Any, right: Any) -> None:
+def learn_relative(p: Namespace, left: Namespace, right: Namespace) -> None:
     """Outcomes are judged against the value of the pair in which they came."""
     context = logistic(p.context_weight) * (left.context - MIDPOINT)
+    # The pair's mean outcome, with a symbol's value standing in for an outcome that was not seen.
     outcome = sum(arm.seen * arm.reward + (1 - arm.seen) * arm.value for arm in (left, right)) / 2
     for arm in (left, right):
         update(arm, logistic(p.intercept), context)
         arm.context += logistic(p.intercept) * (outcome - arm.context)
 
 
-def remembered(p: Any, arm: Any) -> Value:
+def remembered(p: Namespace, arm: Namespace) -> Value:
     """A value fades towards the midpoint in each trial that passes without its symbol."""
-    kept = (1 - logistic(p.forgetting)) ** (arm.trials_since_shown - (arm.showings > 0))
+    trials_without_it = arm.trials_since_shown - (arm.showings > 0)
+    kept = (1 - logistic(p.forgetting)) ** trials_without_it
     return MIDPOINT + kept * (arm.value - MIDPOINT)
 
 
-def choose_forgetting(p: Any, left: Any, right: Any) -> Value:
+def choose_forgetting(p: Namespace, left: Namespace, right: Namespace) -> Value:
     return exp(p.log_tau) * (remembered(p, left) - remembered(p, right))
 
 
-def learn_forgetting(p: Any, left: Any, right: Any) -> None:
+def learn_forgetting(p: Namespace, left: Namespace, right: Namespace) -> None:
     for arm in (left, right):
         arm.value = remembered(p, arm)
         update(arm, logistic(p.intercept))
 
 
-def learn_decaying(p: Any, left: Any, right: Any) -> None:
+def learn_decaying(p: Namespace, left: Namespace, right: Namespace) -> None:
+    """The rate falls with the number of a symbol's outcomes that have been seen."""
     for arm in (left, right):
         update(arm, logistic(p.first_rate) / (1 + exp(p.log_decay) * arm.outcomes))
         arm.outcomes += arm.seen
 
 
-def learn_pearce_hall(p: Any, left: Any, right: Any) -> None:
+def learn_pearce_hall(p: Namespace, left: Namespace, right: Namespace) -> None:
     """The rate follows the size of a symbol's recent prediction errors."""
     for arm in (left, right):
         update(arm, logistic(p.first_rate) * arm.associability)
@@ -50,18 +60,18 @@ def learn_pearce_hall(p: Any, left: Any, right: Any) -> None:
         arm.associability += arm.seen * logistic(p.associability_rate) * change
 
 
-def learn_kalman(p: Any, left: Any, right: Any) -> None:
-    """Variances are in units of the outcome's own."""
+def learn_kalman(p: Namespace, left: Namespace, right: Namespace) -> None:
+    """The rate is the Kalman gain. Variances are in units of the outcome's own variance."""
     for arm in (left, right):
         update(arm, arm.variance / (arm.variance + 1))
         arm.variance = (1 - arm.seen * arm.learning_rate) * arm.variance + exp(p.log_drift)
 
 
-def choose_win_stay(p: Any, left: Any, right: Any) -> Value:
+def choose_win_stay(p: Namespace, left: Namespace, right: Namespace) -> Value:
     return p.win_stay * (left.won - right.won) - p.lose_shift * (left.lost - right.lost)
 
 
-def learn_win_stay(_p: Any, left: Any, right: Any) -> None:
+def learn_win_stay(_p: Namespace, left: Namespace, right: Namespace) -> None:
     """Only what came of a symbol's last showing counts, and only if it was chosen then."""
     for arm in (left, right):
         arm.won = arm.chosen * arm.seen * arm.reward
@@ -69,7 +79,7 @@ def learn_win_stay(_p: Any, left: Any, right: Any) -> None:
 
 
 RIVALS = (
-    Model(
+    BuiltInModel(
         "relative_value",
         m1.choose,
         learn_relative,
@@ -78,7 +88,7 @@ RIVALS = (
         parameters={**m1.parameters, "context_weight": Parameter(0, 1.5)},
         description="outcomes relative to their pair",
     ),
-    Model(
+    BuiltInModel(
         "forgetting",
         choose_forgetting,
         learn_forgetting,
@@ -86,7 +96,7 @@ RIVALS = (
         parameters={**m1.parameters, "forgetting": Parameter(-2.5, 1.5)},
         description="values fade while not shown",
     ),
-    Model(
+    BuiltInModel(
         "decaying_rate",
         m1.choose,
         learn_decaying,
@@ -98,7 +108,7 @@ RIVALS = (
         },
         description="a rate that falls with experience",
     ),
-    Model(
+    BuiltInModel(
         "pearce_hall",
         m1.choose,
         learn_pearce_hall,
@@ -110,7 +120,7 @@ RIVALS = (
         },
         description="a rate that follows surprise",
     ),
-    Model(
+    BuiltInModel(
         "kalman",
         m1.choose,
         learn_kalman,
@@ -122,7 +132,7 @@ RIVALS = (
         },
         description="a Kalman filter",
     ),
-    Model(
+    BuiltInModel(
         "win_stay_lose_shift",
         choose_win_stay,
         learn_win_stay,
@@ -134,33 +144,48 @@ RIVALS = (
 
 
 def with_lapses(model: Model) -> Model:
-    """A share of choices are made at random."""
+    """Return the model with a share of its choices, logistic(lapse), made at random."""
 
-    def choose(p: Any, left: Any, right: Any, person: Any, trial: Any) -> Value:
-        logit = call(model.choose, p, (left, right), person, trial)
+    def choose(
+        p: Namespace, left: Namespace, right: Namespace, person: Namespace, trial: TrialColumns
+    ) -> Value:
+        logit = model.choose(p, left, right, person, trial)
         lapse = logistic(p.lapse)
-        to_left, to_right = (lapse / 2 + (1 - lapse) * logistic(x) for x in (logit, -logit))
+        to_left = lapse / 2 + (1 - lapse) * logistic(logit)
+        to_right = lapse / 2 + (1 - lapse) * logistic(-logit)
         return log(to_left / to_right)
 
     return _extended(model, choose, "lapse", Parameter(-3, 1), "lapses")
 
 
 def with_side_bias(model: Model) -> Model:
-    """A liking for the left or the right."""
+    """Return the model with a liking for the left, `side`, added to its logit."""
 
-    def choose(p: Any, left: Any, right: Any, person: Any, trial: Any) -> Value:
-        return call(model.choose, p, (left, right), person, trial) + p.side
+    def choose(
+        p: Namespace, left: Namespace, right: Namespace, person: Namespace, trial: TrialColumns
+    ) -> Value:
+        return model.choose(p, left, right, person, trial) + p.side
 
     return _extended(model, choose, "side", Parameter(0, 0.5), "side bias")
 
 
-def _extended(model: Model, choose: Any, name: str, parameter: Parameter, words: str) -> Model:
+def _extended(
+    model: Model, choose: Callable[..., Value], name: str, prior: Parameter, description: str
+) -> Model:
+    """Return the model with another `choose`, which reads one more parameter."""
+    if not isinstance(model, Model):
+        raise GazebiasError(f'Give a Model to add {description} to, such as gb.MODELS["m1"].')
+    if name in model.parameters:
+        raise GazebiasError(
+            f"Model {model.name} has a parameter called {name!r} already, so it cannot be given "
+            f"{description} as well. Use it as it is, or rename its parameter."
+        )
     return replace(
         model,
         name=f"{model.name}+{name}",
         choose=choose,
-        parameters={**model.parameters, name: parameter},
-        description=", ".join(filter(None, (model.description, words))),
+        parameters={**model.parameters, name: prior},
+        description=f"{model.description}, {description}" if model.description else description,
     )
 
 

@@ -13,7 +13,7 @@ from functools import partial
 import pandas as pd
 
 from gazebias.analysis.bandit.choices import has_gaze
-from gazebias.analysis.bandit.models import find_models
+from gazebias.analysis.bandit.models import find_models, is_built_in
 from gazebias.analysis.bandit.simulation.cohort import simulate_cohort
 from gazebias.analysis.bandit.simulation.population import Population
 from gazebias.analysis.contrasts.factors import columns_to_compare
@@ -49,14 +49,14 @@ def plan_recovery(
     """Take the named models, or else the user's own beside m1, or else DEFAULT_MODELS."""
     wanted = names or (["m1", *own_models] if own_models else DEFAULT_MODELS)
     models = {model.name: model for model in find_models(wanted, study.analysis.bandit, own_models)}
-    cohort = with_stickiness(study.synthetic.bandit)
+    cohort = study.synthetic.bandit
     method = (
         f"The cases are the models {', '.join(models)}. Each generated its cohorts from the means "
         "and scales in synthetic.bandit, or else the centres of its priors. Every model was then "
         "fitted to every cohort, as in an analysis."
     )
-    has_trace = any("stickiness" in model.parameters for model in models.values())
-    if has_trace and cohort != study.synthetic.bandit:
+    has_trace = any(is_built_in(m) and "stickiness" in m.parameters for m in models.values())
+    if has_trace and not _sets_stickiness(cohort):
         method += (
             " Those settings have no stickiness, so the models with a choice trace were given "
             f"{STICKINESS_MEAN} (SD {STICKINESS_SCALE})."
@@ -71,12 +71,15 @@ def plan_recovery(
     return RecoveryPlan([batch], study.bandit.main_trials, method)
 
 
-def with_stickiness(cohort: BanditCohort) -> BanditCohort:
-    """Give a cohort the usual stickiness, unless it has one of its own."""
-    if cohort.mean["stickiness"] or cohort.scale["stickiness"]:
-        return cohort
-    mean, scale = {"stickiness": STICKINESS_MEAN}, {"stickiness": STICKINESS_SCALE}
-    return cohort.model_copy(update={"mean": cohort.mean | mean, "scale": cohort.scale | scale})
+def with_stickiness(population: Population) -> Population:
+    """Give a built-in model's people the usual stickiness, unless the settings have their own."""
+    if _sets_stickiness(population.cohort):
+        return population
+    return population.with_usual("stickiness", STICKINESS_MEAN, STICKINESS_SCALE)
+
+
+def _sets_stickiness(cohort: BanditCohort) -> bool:
+    return "stickiness" in cohort.given_means | cohort.given_scales
 
 
 def recover_once(
@@ -94,9 +97,10 @@ def recover_once(
     the true model's estimates beside the truth.
     """
     settings = study.analysis.bandit
-    population = Population.of(cohort, settings, models[true], list(models.values()))
+    population = Population.of(cohort, settings, models[true], compared=list(models.values()))
+    population = with_stickiness(population)
     trials, truth = simulate_cohort(population, study, participants, random_stream(seed, "cohort"))
-    by = columns_to_compare(trials, [column for _, column, *_ in population.shifts])
+    by = columns_to_compare(trials, [shift.column for shift in population.shifts])
     result: Result = {"fits": [], "people": [], "group": []}
     for name, model in models.items():
         row = {"fitted": name, "reliable": False, "elpd": math.nan}

@@ -45,7 +45,7 @@ def values_figure(fit: Fit) -> Figure:
     Their visits follow one another along one axis of answered trials.
     """
     true_rates = by_side(fit.design.choices.table.reindex(columns=["left_p", "right_p"]), "_p")
-    rows = fit.trialwise.assign(true_rate=true_rates.ravel().astype(float))
+    rows = fit.trialwise.assign(true_rate=true_rates.ravel()[fit.trialwise.index].astype(float))
     participant = rows.loc[0, "participant"]
     rows = rows[rows["participant"] == participant]
     rows = rows.assign(count=rows.groupby(["visit", "trial"], sort=False).ngroup() + 1)

@@ -1,16 +1,22 @@
-"""A synthetic cohort's trial table, without the task's display and gaze samples."""
+"""A synthetic cohort's trial table, made without the task's display or any gaze samples.
+
+`planned_trials` draws the trials that people would meet, just as a study allocates them, and
+`play_plans` lets a population of learners choose in them. This is the quick kind of simulation,
+behind `gb.simulate`, power and recovery. The `simulate` command runs the real task instead.
+"""
 
 from collections import defaultdict
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from gazebias.analysis.bandit.choices import arrange
 from gazebias.analysis.bandit.simulation.play import play
 from gazebias.analysis.bandit.simulation.population import Population
 from gazebias.analysis.bandit.simulation.viewing import draw_viewing
-from gazebias.analysis.modelling.language.tracing import SIDES
+from gazebias.analysis.modelling.language.recording import SIDES
 from gazebias.sessions.bandit.analysis_settings import PER_SD
 from gazebias.sessions.bandit.plans import Trials, main_trials, symbols_of_visit
 from gazebias.sessions.bandit.settings import BanditSettings
@@ -21,105 +27,124 @@ from gazebias.sessions.settings.study import Study
 TIMED_SHARES = ["chosen_timed_share", "unchosen_timed_share"]
 
 
+class Simulated(NamedTuple):
+    """A checked trial table, and a table with each person's true parameters."""
+
+    trials: pd.DataFrame
+    truth: pd.DataFrame
+
+
 def simulate_cohort(
     population: Population, study: Study, participants: int, rng: np.random.Generator
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """A checked trial table, and a row for each person with their true parameters."""
+) -> Simulated:
+    """Let this many people of the population do the study's bandit task."""
     return play_plans(population, planned_trials(study, participants, rng), rng)
 
 
 def planned_trials(study: Study, participants: int, rng: np.random.Generator) -> pd.DataFrame:
-    """The main trials that these people would meet at all visits, as `play_plans` takes them.
+    """Draw the main trials that these people would meet at all visits, as `play_plans` takes them.
 
     They join the study's groups in turn, and take the places of its allocation.
     """
     task, groups = study.bandit, study.groups or (None,)
     study = study.model_copy(update={"tasks": (*study.tasks, "bandit")})
-    turns = (divmod(number, len(groups)) for number in range(participants))
+    turns = (divmod(person, len(groups)) for person in range(participants))
     cells = [cell_for_place(study, place, groups[group]) for place, group in turns]
-    names = np.array([f"sim{n + 1:0{max(3, len(str(participants)))}}" for n in range(participants)])
+    digits = max(3, len(str(participants)))
+    names = np.array([f"sim{person + 1:0{digits}}" for person in range(participants)])
+
+    # People who meet the same conditions in the same order have their trials drawn together.
     alike = defaultdict(list)
-    for number, cell in enumerate(cells):
+    for person, cell in enumerate(cells):
+        order = cell.conditions.get("bandit", ())
         for visit in range(1, task.visits + 1):
-            order = cell.conditions.get("bandit", ())
-            alike[visit, block_conditions(task, order, visit)].append(number)
+            alike[visit, block_conditions(task, order, visit)].append(person)
     parts = []
     for (visit, conditions), people in alike.items():
-        symbols = np.array([symbols_of_visit(task, cells[n], visit, study.seed) for n in people])
-        part = _table(task, main_trials(task, conditions, len(people), rng), symbols)
+        symbols = [symbols_of_visit(task, cells[person], visit, study.seed) for person in people]
+        part = _table(task, main_trials(task, conditions, len(people), rng), np.array(symbols))
         part.insert(0, "visit", visit)
         part.insert(0, "participant", names[people].repeat(task.main_trials))
-        parts.append(
-            part.assign(group=np.repeat([cells[n].group for n in people], task.main_trials))
-        )
+        part["group"] = np.repeat([cells[person].group for person in people], task.main_trials)
+        parts.append(part)
     plans = pd.concat(parts).sort_values(["participant", "visit"], kind="stable", ignore_index=True)
     return plans.dropna(axis="columns", how="all")
 
 
 def _table(task: BanditSettings, trials: Trials, symbols: NDArray) -> pd.DataFrame:
-    """From people whose trials have the same conditions, and each one's symbols."""
-    count, length = trials.block.shape
-    settings = task.variants()
-    in_force = [settings[name] for name in trials.condition[0]]
-    outcomes = np.array([own.outcomes for own in in_force], float)
-    feedback_ms = np.array([own.feedback_ms for own in in_force], float)
-    paired = {
-        "": symbols[np.arange(count)[:, None, None], trials.arms],
-        "_reward": np.where(trials.rewards, outcomes[:, 1:], outcomes[:, :1]),
+    """Tabulate the trials of people who share their conditions. `symbols` is (person, symbol)."""
+    people, length = trials.block.shape
+    settings_by_condition = task.variants()
+    in_force = [settings_by_condition[condition] for condition in trials.condition[0]]
+    worse, better = np.array([settings.outcomes for settings in in_force], float).T[..., None]
+    feedback_ms = np.array([settings.feedback_ms for settings in in_force], float)
+
+    # Each column is (person, trial), or broadcasts to that.
+    columns: dict[str, ArrayLike] = {"block": trials.block, "trial": np.arange(1, length + 1)}
+    both_sides = {
+        "": symbols[np.arange(people)[:, None, None], trials.arms],
+        "_reward": np.where(trials.rewards, better, worse),
         "_p": trials.reward_rates,
     }
-    columns = {
-        "block": trials.block,
-        "trial": np.arange(1, length + 1),
-        **{
-            side + end: both[..., i] for end, both in paired.items() for i, side in enumerate(SIDES)
-        },
-        "forced": trials.forced.astype(bool) * 1,
+    for suffix, values in both_sides.items():
+        columns |= {side + suffix: values[..., index] for index, side in enumerate(SIDES)}
+    columns |= {
+        "forced": trials.forced.astype(bool).astype(int),
         "choice": np.where(trials.forced == "right", "right", "left"),
         "condition": trials.condition,
         "feedback_ms": feedback_ms,
         "feedback": trials.feedback,
-        "reveal": [own.reveal for own in in_force],
-        **{name: trials.reveal_ms[..., i] / feedback_ms for i, name in enumerate(TIMED_SHARES)},
+        "reveal": [settings.reveal for settings in in_force],
     }
+    for index, name in enumerate(TIMED_SHARES):
+        columns[name] = trials.reveal_ms[..., index] / feedback_ms
+    shape = people, length
     return pd.DataFrame(
-        {n: np.broadcast_to(v, (count, length)).ravel() for n, v in columns.items()}
+        {name: np.broadcast_to(values, shape).ravel() for name, values in columns.items()}
     )
 
 
-def play_plans(
-    population: Population, plans: pd.DataFrame, rng: np.random.Generator
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """`plans` is a trial table with both outcomes, a `choice` that counts where it is forced, and
-    `feedback`: complete, partial or none. It may have `reveal` and TIMED_SHARES."""
+def play_plans(population: Population, plans: pd.DataFrame, rng: np.random.Generator) -> Simulated:
+    """Draw people from the population, and let them choose and look in these trials.
+
+    `plans` is a trial table with both outcomes, a `choice` that counts only where it is forced, and
+    `feedback`: complete, partial or none. It may have `reveal` and the `TIMED_SHARES`.
+    """
     choices = population.situations(arrange(_with_peoples_columns(plans, population, rng)))
     table, rows = choices.table, choices.rows
     rules = table.reindex(columns=["feedback", "reveal", *TIMED_SHARES])
-    feedback, reveal = (rules[name].to_numpy()[rows][..., None] for name in ("feedback", "reveal"))
+    # These are (trial, person, 1), and the shares (trial, chosen then unchosen, person, 1).
+    feedback = rules["feedback"].to_numpy()[rows][..., None]
+    reveal = rules["reveal"].to_numpy()[rows][..., None]
     timed_shares = rules[TIMED_SHARES].to_numpy(float)[rows].mT[..., None]
 
     def looks(trial: int, rewards: NDArray) -> tuple[NDArray, NDArray]:
         return draw_viewing(rng, rewards, feedback[trial], reveal[trial], timed_shares[trial])
 
-    truth = population.draw(rng, len(choices.people), choices.symbol_count)
-    played = play(population.step, truth, choices, rng, looks=looks)
+    parameters = population.draw(rng, len(choices.people), choices.symbol_count)
+    played = play(population.step, parameters, choices, rng, looks=looks)
+    # These are (row of the table, side).
     chosen, seen, dwell = (
         choices.by_row(played[name][..., 0]) for name in ("chosen", "seen", "dwell")
     )
     trials = table.drop(columns=rules.columns, errors="ignore").assign(
-        choice=np.where(chosen[:, 0], *SIDES), practice=0, aborted=0
+        choice=np.where(chosen[:, 0], "left", "right"), practice=0, aborted=0
     )
     for index, side in enumerate(SIDES):
         trials[f"{side}_reward"] = trials[f"{side}_reward"].where(seen[:, index] > 0)
         trials[f"{side}_dwell"] = dwell[:, index].astype(float).round(6)
-    own = {name: values[:, 0] for name, values in truth.items() if values.ndim == 2}
-    return trials, pd.DataFrame(own, choices.people).reset_index()
+    # A parameter for each symbol has a further axis, and no place in a row for each person.
+    personal = {name: values[:, 0] for name, values in parameters.items() if values.ndim == 2}
+    return Simulated(trials, pd.DataFrame(personal, choices.people).reset_index())
 
 
 def _with_peoples_columns(
     plans: pd.DataFrame, population: Population, rng: np.random.Generator
 ) -> pd.DataFrame:
-    """A shifted column that the task does not set is about people: a score, or groups in turn."""
+    """Add each shifted column that the task does not set, which must then be about people.
+
+    A score is drawn from a standard normal, and levels are dealt out in turn.
+    """
     person, people = pd.factorize(plans["participant"])
     for column, levels in population.cohort.shifts.items():
         if column not in plans:

@@ -1,29 +1,65 @@
-"""Synthetic people's true parameters, and how those shift with the design."""
+"""Synthetic people's true parameters, and how those shift with the design.
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+Each parameter is normal between people. A "shift" is added to it at one level of a column, such as
+in the patient group or in the loss condition. The settings under synthetic.bandit give both.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from gazebias.analysis.bandit.choices import Choices
-from gazebias.analysis.bandit.models import find_model, require_known
-from gazebias.analysis.modelling.language.expression import Value, placeholder
+from gazebias.analysis.bandit.models import find_model, is_built_in
+from gazebias.analysis.modelling.language.expression import Expression, Value, placeholder
 from gazebias.analysis.modelling.language.model import Model
 from gazebias.analysis.modelling.language.tracing import Step, fact
-from gazebias.sessions.bandit.analysis_settings import PER_SD, BanditAnalysisSettings, BanditCohort
+from gazebias.sessions.bandit.analysis_settings import (
+    PAPERS_MEANS,
+    PAPERS_SCALES,
+    PER_SD,
+    BanditAnalysisSettings,
+    BanditCohort,
+)
 from gazebias.sessions.errors import GazebiasError
 
+# The SD between people of a parameter about which nothing else is known.
 USUAL_SCALE = 0.4
+
+
+class Shift(NamedTuple):
+    """`size` is added to a parameter where a column is at `level`, or for each SD of a score."""
+
+    parameter: str
+    column: str
+    level: str
+    size: float
+
+    @property
+    def fact_name(self) -> str:
+        """The fact that is 1 in the trials at this level, or that holds the score."""
+        return f"{self.column}[{self.level}]"
+
+    @property
+    def name(self) -> str:
+        return f"{self.parameter}:{self.fact_name}"
 
 
 @dataclass(frozen=True)
 class Population:
-    """People who follow a model, with the means, scales and shifts of a cohort's settings."""
+    """People who follow a model, with the means, scales and shifts of a cohort's settings.
+
+    Where the settings are silent, a built-in model takes `usual_means` and `usual_scales`, which
+    describe the paper's people. A user's model never does, as its parameter of the same name may
+    mean something else. It takes the centre of its prior, and `USUAL_SCALE`.
+    """
 
     model: Model
     cohort: BanditCohort
+    usual_means: Mapping[str, float] = field(default_factory=PAPERS_MEANS.copy)
+    usual_scales: Mapping[str, float] = field(default_factory=PAPERS_SCALES.copy)
 
     @classmethod
     def of(
@@ -32,68 +68,104 @@ class Population:
         settings: BanditAnalysisSettings,
         model: str | Model | None = None,
         own: Sequence[Model] = (),
+        *,
+        compared: Sequence[Model] = (),
     ) -> "Population":
-        """By default with the cohort's own model. `own` are the models of a user's file."""
-        found = find_model(model or cohort.model, settings, own)
-        population = cls(found, cohort)
-        shifted = [
-            name for levels in cohort.shifts.values() for own in levels.values() for name in own
-        ]
-        require_known([*cohort.mean, *cohort.scale, *shifted], "synthetic.bandit", [found, *own])
-        if any(found.parameters[name].per_symbol for name, *_ in population.shifts):
+        """Make the population of `model`, or else of the cohort's own, and check the settings.
+
+        `own` are the models of a user's file. `compared` are other models that are simulated from
+        the same settings, which may therefore name their parameters too.
+        """
+        population = cls(find_model(model or cohort.model, settings, own), cohort)
+        _require_parameters(cohort, [population.model, *compared])
+        if any(population.model.parameters[s.parameter].per_symbol for s in population.shifts):
             raise GazebiasError("A parameter for each symbol cannot have synthetic.bandit.shifts.")
         return population
 
-    @property
-    def means(self) -> dict[str, float]:
-        return {n: self.cohort.mean.get(n, each.mean) for n, each in self.model.parameters.items()}
+    def with_usual(self, parameter: str, mean: float, scale: float) -> "Population":
+        """Return a copy in which a built-in model's parameter has another default."""
+        return replace(
+            self,
+            usual_means={**self.usual_means, parameter: mean},
+            usual_scales={**self.usual_scales, parameter: scale},
+        )
 
     @property
-    def shifts(self) -> Iterator[tuple[str, str, str, float]]:
-        """Parameter, column, level and what is added. The model's own parameters only."""
-        for column, levels in self.cohort.shifts.items():
-            for name in self.model.parameters:
-                if any(name in each for each in levels.values()):
-                    yield from (
-                        (name, column, level, own.get(name, 0.0)) for level, own in levels.items()
-                    )
+    def means(self) -> dict[str, float]:
+        """The group mean of each of the model's parameters."""
+        usual = self.usual_means if is_built_in(self.model) else {}
+        known = {**usual, **self.cohort.given_means}
+        return {name: known.get(name, prior.mean) for name, prior in self.model.parameters.items()}
+
+    @property
+    def scales(self) -> dict[str, float]:
+        """The SD between people of each of the model's parameters."""
+        usual = self.usual_scales if is_built_in(self.model) else {}
+        known = {**usual, **self.cohort.given_scales}
+        return {name: known.get(name, USUAL_SCALE) for name in self.model.parameters}
+
+    @property
+    def shifts(self) -> list[Shift]:
+        """A parameter that shifts at any level of a column has a shift at all, if only of 0."""
+        return [
+            Shift(parameter, column, level, sizes.get(parameter, 0.0))
+            for column, levels in self.cohort.shifts.items()
+            for parameter in self.model.parameters
+            if any(parameter in sizes for sizes in levels.values())
+            for level, sizes in levels.items()
+        ]
 
     @cached_property
     def step(self) -> Step:
-        """The model's, in which each shift is a parameter that counts where its fact is 1."""
-        shifted: dict[Any, Value] = {}
-        for name, column, level, _ in self.shifts:
-            base, shift = placeholder("parameter", name), f"{name}:{column}[{level}]"
-            shifted[base] = shifted.get(base, base) + placeholder("parameter", shift) * fact(
-                f"{column}[{level}]"
-            )
+        """The model's trial, in which each shift is a further parameter, multiplied by its fact."""
+        shifted: dict[Expression, Value] = {}
+        for shift in self.shifts:
+            base = placeholder("parameter", shift.parameter)
+            added = placeholder("parameter", shift.name) * fact(shift.fact_name)
+            shifted[base] = shifted.get(base, base) + added
         return self.model.step.substituted(shifted)
 
     def draw(self, rng: np.random.Generator, people: int, symbols: int) -> dict[str, Value]:
-        """The parameters of `step`, as Learners take them."""
-        drawn = {
-            name: rng.normal(
-                mean,
-                self.cohort.scale.get(name, USUAL_SCALE),
-                (*[symbols] * self.model.parameters[name].per_symbol, people, 1),
-            )
-            for name, mean in self.means.items()
-        }
-        for name, column, level, shift in self.shifts:
-            scale = 0 if level == PER_SD else self.cohort.shift_scale
-            drawn[f"{name}:{column}[{level}]"] = rng.normal(shift, scale, (people, 1))
+        """Draw the parameters of `step`, each as (person, 1) or as (symbol, person, 1)."""
+        drawn, scales = {}, self.scales
+        for name, mean in self.means.items():
+            is_per_symbol = self.model.parameters[name].per_symbol
+            shape = (symbols, people, 1) if is_per_symbol else (people, 1)
+            drawn[name] = rng.normal(mean, scales[name], shape)
+        for shift in self.shifts:
+            scale = 0 if shift.level == PER_SD else self.cohort.shift_scale
+            drawn[shift.name] = rng.normal(shift.size, scale, (people, 1))
         return drawn
 
     def situations(self, choices: Choices) -> Choices:
-        """These trials with the facts that `step` reads. A score is in SDs already."""
+        """Return these trials with the facts that `step` reads. A score must be in SDs already."""
         facts = {}
-        for _, column, level, _ in self.shifts:
-            if column not in choices.table:
+        for shift in self.shifts:
+            if shift.column not in choices.table:
                 raise GazebiasError(
-                    f"synthetic.bandit.shifts names the column {column!r}, which these trials do "
-                    "not have. Use condition, group, visit, block or forced."
+                    f"synthetic.bandit.shifts names the column {shift.column!r}, which these "
+                    "trials do not have. Use condition, group, visit, block or forced."
                 )
-            values = choices.table[column].to_numpy()[choices.rows]
-            counts = values if level == PER_SD else values.astype(str) == level
-            facts[f"{column}[{level}]"] = counts.astype(float)
+            values = choices.table[shift.column].to_numpy()[choices.rows]
+            weights = values if shift.level == PER_SD else values.astype(str) == shift.level
+            facts[shift.fact_name] = weights.astype(float)
         return choices.with_facts(facts).with_columns(self.step.facts)
+
+
+def _require_parameters(cohort: BanditCohort, models: Sequence[Model]) -> None:
+    """Refuse a setting that none of these models would follow."""
+    known = dict.fromkeys(name for model in models for name in model.parameters)
+    sizes_by_level = [sizes for levels in cohort.shifts.values() for sizes in levels.values()]
+    named = {
+        "mean": list(cohort.given_means),
+        "scale": list(cohort.given_scales),
+        "shifts": [name for sizes in sizes_by_level for name in sizes],
+    }
+    model_names = " or ".join(dict.fromkeys(model.name for model in models))
+    for setting, names in named.items():
+        for name in names:
+            if name not in known:
+                raise GazebiasError(
+                    f"synthetic.bandit.{setting} names {name!r}, which is not a parameter of "
+                    f"{model_names}. Take it out, or choose from {', '.join(known)}."
+                )

@@ -1,4 +1,13 @@
-"""Posterior predictive checks: fitted learners play each person's own trials, choosing freely."""
+"""Posterior predictive checks: fitted learners play each person's own trials, choosing freely.
+
+Two summaries of the free choices are worked out for the real people and for each such replicate of
+the study. A model passes a check if the people's mean lies in the central 95% of its replicates.
+
+- `NEXT_CHOICE`: how often a symbol is chosen at its next showing, after each of the four kinds of
+  outcome (chosen or not, rewarded or not). It is left out if outcomes take more than two values.
+- `BETTER_RECORD`: how often the symbol whose seen rewards have the higher mean so far is chosen, in
+  each of `PARTS` consecutive parts of a visit.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -12,12 +21,14 @@ from gazebias.analysis.bandit.models import CELLS
 from gazebias.analysis.bandit.simulation.play import play
 from gazebias.analysis.modelling.fitting.draws import evenly_spaced, pooled
 from gazebias.analysis.modelling.fitting.fit import Fit
-from gazebias.analysis.modelling.language.tracing import FEEDBACK
+from gazebias.analysis.modelling.language.recording import FEEDBACK
 
 REPLICATES = 200
-# Of trials, at most, played at once.
-CHUNK = 10_000
+# People are played a few at a time, with at most this many trials between them, to limit memory.
+TRIALS_AT_ONCE = 10_000
 PARTS = 6
+# The code of an outcome that was not seen.
+UNSEEN = 0
 NEXT_CHOICE, BETTER_RECORD = "chosen_at_next_showing", "chose_better_record"
 LEVELS = pd.MultiIndex.from_tuples(
     [(NEXT_CHOICE, cell) for cell in CELLS] + [(BETTER_RECORD, str(n + 1)) for n in range(PARTS)],
@@ -26,9 +37,10 @@ LEVELS = pd.MultiIndex.from_tuples(
 
 
 class Checks(NamedTuple):
-    """`group`: model, check, level, observed, predicted, low, high (95%) and is_covered.
+    """The checks' two tables.
 
-    `people`: participant, check, level and observed.
+    `group` has model, check, level, observed, predicted, low and high (95%) and is_covered.
+    `people` has participant, check, level and observed.
     """
 
     group: pd.DataFrame
@@ -36,9 +48,11 @@ class Checks(NamedTuple):
 
 
 def predictive_checks(fits: Sequence[Fit], rng: np.random.Generator) -> Checks:
+    """Check each of these fits, which must all be of the same trials."""
     choices = fits[0].design.choices
-    own = _shares(choices, {name: choices.sides(name)[..., None] for name in FEEDBACK})
-    observed = pd.DataFrame(own[..., 0].T, choices.people, LEVELS)
+    as_played = {name: choices.sides(name)[..., None] for name in FEEDBACK}
+    shares = _shares(choices, as_played, is_graded=choices.is_graded)
+    observed = pd.DataFrame(shares[..., 0].T, choices.people, LEVELS)
     people = observed.melt(ignore_index=False, value_name="observed").dropna().reset_index()
     tables = []
     for fit in fits:
@@ -51,49 +65,66 @@ def predictive_checks(fits: Sequence[Fit], rng: np.random.Generator) -> Checks:
             "high": high,
         }
         tables.append(pd.DataFrame({"model": fit.model, **columns}, LEVELS).dropna().reset_index())
-    table = pd.concat(tables, ignore_index=True)
-    return Checks(
-        table.assign(is_covered=table["observed"].between(table["low"], table["high"])), people
-    )
+    group = pd.concat(tables, ignore_index=True)
+    group["is_covered"] = group["observed"].between(group["low"], group["high"])
+    return Checks(group, people)
 
 
 def _replicated(fit: Fit, rng: np.random.Generator) -> pd.DataFrame:
-    """The mean over people of each of LEVELS, for each replicate."""
-    design, shares = fit.design, []
+    """Return the mean over people, with a row for each of `LEVELS` and a column a replicate."""
+    design, is_graded = fit.design, fit.design.choices.is_graded
+    # Each replicate is one posterior draw. The axes become (row, person, replicate).
     draws = np.moveaxis(evenly_spaced(pooled(fit.draws.people), REPLICATES), 0, -1)
-    size = max(1, CHUNK // len(design.choices.rows))
-    for part in (slice(first, first + size) for first in range(0, draws.shape[1], size)):
-        choices, parameters = design.choices.of_people(part), design.named(draws[:, part])
-        shares.append(
-            _shares(choices, play(design.step, parameters, choices, rng, draws.shape[-1]))
-        )
+    _, people, replicates = draws.shape
+    people_at_once = max(1, TRIALS_AT_ONCE // len(design.choices.rows))
+    shares = []
+    for first in range(0, people, people_at_once):
+        part = slice(first, first + people_at_once)
+        choices = design.choices.of_people(part)
+        played = play(design.step, design.named(draws[:, part]), choices, rng, replicates)
+        shares.append(_shares(choices, played, is_graded=is_graded))
     everyone = np.concatenate(shares, axis=1)
     with np.errstate(invalid="ignore"):
         return pd.DataFrame(np.nansum(everyone, axis=1) / np.isfinite(everyone).sum(axis=1), LEVELS)
 
 
-def _shares(choices: Choices, played: dict[str, NDArray]) -> Floats:
-    """Each of LEVELS over the free choices, as (level, person, replicate); NaN without any."""
-    chosen, seen, reward = (played[name] for name in ("chosen", "seen", "reward"))
-    people = np.arange(len(choices.people))
+def _shares(choices: Choices, played: dict[str, NDArray], *, is_graded: bool) -> Floats:
+    """Return each of `LEVELS` as (level, person, replicate), or NaN where no free choice counts.
+
+    The arrays of `played` are (trial, side, person, replicate).
+    """
+    chosen, seen, reward = played["chosen"], played["seen"], played["reward"]
+    people, learners = np.arange(len(choices.people)), chosen.shape[2:]
     visits = choices.table.groupby(["participant", "visit"], sort=False)["trial"]
-    parts = (PARTS * visits.cumcount() // visits.transform("size")).to_numpy()[choices.rows]
-    # For each symbol: its rewards and seen outcomes so far, and 1 + the kind of its last outcome.
-    won, shown, last = np.zeros((3, choices.symbol_count, *chosen.shape[2:]), np.float32)
-    hits, counts = np.zeros((2, len(LEVELS), *chosen.shape[2:]), np.float32)
+    part_of_visit = (PARTS * visits.cumcount() // visits.transform("size")).to_numpy()[choices.rows]
+    cells = [] if is_graded else list(CELLS.values())
+
+    # For each symbol: the sum of its seen rewards, their number, and the code of its last outcome.
+    won, shown, last_outcome = np.zeros((3, choices.symbol_count, *learners), np.float32)
+    hits, counts = np.zeros((2, len(LEVELS), *learners), np.float32)
     with np.errstate(invalid="ignore"):
         for trial, is_free in enumerate(choices.facts["predicted"][..., None] > 0):
-            here = choices.keys["symbol"][trial], people
-            kind = last[here] * is_free
-            for level, (c, r) in enumerate(CELLS.values()):
-                follows = kind == 1 + 2 * c + r
+            on_offer = choices.keys["symbol"][trial], people
+            previous = np.where(is_free, last_outcome[on_offer], UNSEEN)
+            for level, (was_chosen, was_rewarded) in enumerate(cells):
+                follows = previous == _outcome_code(was_chosen, was_rewarded)
                 hits[level] += (follows * chosen[trial]).sum(axis=0)
                 counts[level] += follows.sum(axis=0)
-            lead = np.subtract(*(won[here] / shown[here]))
-            differs, level = (abs(lead) > 0) & is_free, len(CELLS) + parts[trial]
-            hits[level, people] += differs & ((lead > 0) == chosen[trial, 0])
-            counts[level, people] += differs
-            last[here] = seen[trial] * (1 + 2 * chosen[trial] + reward[trial])
-            won[here] += reward[trial]
-            shown[here] += seen[trial]
+
+            # A symbol with no seen outcome has a record of NaN, and the trial then does not count.
+            left_record, right_record = won[on_offer] / shown[on_offer]
+            differs = (abs(left_record - right_record) > 0) & is_free
+            part_level = len(CELLS) + part_of_visit[trial]
+            hits[part_level, people] += differs & ((left_record > right_record) == chosen[trial, 0])
+            counts[part_level, people] += differs
+
+            code = _outcome_code(chosen[trial], reward[trial])
+            last_outcome[on_offer] = np.where(seen[trial], code, UNSEEN)
+            won[on_offer] += reward[trial]
+            shown[on_offer] += seen[trial]
         return hits.astype(float) / counts
+
+
+def _outcome_code(chosen: NDArray | bool, rewarded: NDArray | bool) -> NDArray | int:
+    """Number the four kinds of outcome from 1 to 4."""
+    return 1 + 2 * chosen + rewarded

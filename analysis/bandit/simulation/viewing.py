@@ -1,21 +1,26 @@
-"""Which outcomes synthetic participants see, and for how long, under each way of revealing them.
+"""Which outcomes synthetic participants see, and for how long they look at each.
 
-Arrays have the chosen outcome first, then the other.
+A dwell is a share of the feedback period. A study may show outcomes openly, reveal each only when
+it is looked at, or show them in turn for set times. Looks at open outcomes are shaped after Figure
+5 of Tarantola et al. (2021). The first axis of every array is (chosen outcome, unchosen outcome).
 """
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gazebias.analysis.bandit.simulation.looks import (
-    DWELL_SHAPE,
-    LONGEST_TOTAL_DWELL,
-    SHORTEST_DWELL,
-    draw_dwells,
+SHORTEST_DWELL = 0.04
+LONGEST_TOTAL_DWELL = 0.85
+# By whether the chosen outcome is a reward, then by whether the unchosen one is: the chance of any
+# look and, given one, the chances that the chosen and the unchosen outcome get a look.
+LOOK_CHANCES = np.array(
+    [[(0.46, 0.72, 0.72), (0.78, 0.62, 0.92)], [(0.48, 0.85, 0.55), (0.46, 0.72, 0.72)]]
 )
-
-# An assumption, as no paper gives it. A hidden outcome cannot draw the eye by what it is.
+# A beta distribution of the share that one look takes: its mean is about a second in three.
+DWELL_SHAPE = (2.2, 4.0)
+# The chances of uncovering each outcome by a look. They are an assumption, as no paper gives them.
+# A hidden outcome cannot draw the eye by what it is.
 REVEALING_CHANCES = (0.95, 0.7)
-# Of a timed outcome's period. The rest goes on getting there.
+# The share of a timed outcome's period that is spent on it. The rest goes on getting there.
 TIMED_LOOK_SHARE = 0.7
 
 
@@ -26,12 +31,36 @@ def draw_viewing(
     reveal: ArrayLike,
     timed_shares: NDArray,
 ) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
-    """Dwell, and whether each outcome was shown. `timed_shares` are NaN unless it is timed."""
+    """Return the dwell on each outcome, and whether it was shown.
+
+    `rewards` are 0 or 1. `feedback` (complete, partial or none) and `reveal` are the settings of
+    those names. `timed_shares` give the share of the period for which each outcome shows, and are
+    NaN unless it is timed.
+    """
     shown = np.stack([np.not_equal(feedback, "none"), np.equal(feedback, "complete")])
-    dwell = draw_dwells(rng, rewards * shown)
-    if (is_by_gaze := np.equal(reveal, "gaze")).any():
-        looks = (rng.random(dwell.shape).T < REVEALING_CHANCES).T
-        longest = LONGEST_TOTAL_DWELL / 2 - SHORTEST_DWELL
-        lengths = SHORTEST_DWELL + longest * rng.beta(*DWELL_SHAPE, dwell.shape)
-        dwell, shown = np.where(is_by_gaze, looks * lengths, dwell), shown & (looks | ~is_by_gaze)
-    return shown * np.where(np.isnan(timed_shares), dwell, TIMED_LOOK_SHARE * timed_shares), shown
+    dwell = draw_dwells(rng, np.where(shown, rewards, 0))
+    is_by_gaze = np.equal(reveal, "gaze")
+    if is_by_gaze.any():
+        is_uncovered = (rng.random(dwell.shape).T < REVEALING_CHANCES).T
+        longest_extra = LONGEST_TOTAL_DWELL / 2 - SHORTEST_DWELL
+        lengths = SHORTEST_DWELL + longest_extra * rng.beta(*DWELL_SHAPE, dwell.shape)
+        dwell = np.where(is_by_gaze, lengths, dwell)
+        shown = shown & (is_uncovered | ~is_by_gaze)
+    dwell = np.where(np.isnan(timed_shares), dwell, TIMED_LOOK_SHARE * timed_shares)
+    return np.where(shown, dwell, 0.0), shown
+
+
+def draw_dwells(rng: np.random.Generator, rewards: NDArray) -> NDArray[np.float64]:
+    """Draw the dwells on two outcomes that are in plain view, given their rewards of 0 or 1."""
+    chosen_reward, unchosen_reward = np.asarray(rewards, int)
+    chances = LOOK_CHANCES[chosen_reward, unchosen_reward]
+    any_chance, chosen_chance, unchosen_chance = np.moveaxis(chances, -1, 0)
+    draw_for_any, draw_for_which = rng.random((2, *np.shape(any_chance)))
+    # The two looks overlap as little as they can, so that there is always at least one.
+    looked = np.array([draw_for_which < chosen_chance, draw_for_which >= 1 - unchosen_chance])
+
+    # Each look lasts the shortest dwell and an extra time. Extras shrink until both looks fit.
+    extras = np.where(looked, rng.beta(*DWELL_SHAPE, looked.shape) * LONGEST_TOTAL_DWELL, 0.0)
+    room = LONGEST_TOTAL_DWELL - SHORTEST_DWELL * looked.sum(axis=0)
+    shrink = np.minimum(1.0, 0.999 * room / extras.sum(axis=0))
+    return np.where(looked & (draw_for_any < any_chance), SHORTEST_DWELL + shrink * extras, 0.0)

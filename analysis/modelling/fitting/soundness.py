@@ -51,7 +51,9 @@ def _require_no_learning_from_unseen(model: Model) -> None:
     inputs = {node: rng.uniform(0.1, 0.9, 8) for node in nodes if node.operation == "input"}
     for side in SIDES:
         tried = [
-            inputs | {fact(f"{side}_seen"): 0.0, fact(f"{side}_reward"): r} for r in (0.0, 1.0)
+            inputs
+            | {fact(f"{side}_seen"): 0.0, fact(f"{side}_reward"): r, fact(f"{side}_points"): r}
+            for r in (0.0, 1.0)
         ]
         with np.errstate(all="ignore"):
             for values in tried:

@@ -6,7 +6,7 @@ import pandas as pd
 from gazebias.analysis.bandit.choices import Floats, by_side
 from gazebias.analysis.modelling.fitting.design import Design
 from gazebias.analysis.modelling.fitting.posterior import replay
-from gazebias.analysis.modelling.language.tracing import RECORDS, SIDES
+from gazebias.analysis.modelling.language.recording import RECORDS, SIDES
 
 DRAWS_AT_ONCE = 250
 # Further digits are the rounding of single precision.
@@ -33,10 +33,12 @@ def trialwise_table(design: Design, draws: Floats) -> pd.DataFrame:
     columns = {name: values[:, 2 * i : 2 * i + 2].ravel() for i, name in enumerate(names)}
     columns |= {name: np.where(seen, columns[name], np.nan) for name in RECORDS if name in columns}
     keys = table.loc[table.index.repeat(2), ["participant", "visit", "trial"]]
-    return keys.reset_index(drop=True).assign(
+    rewards = pd.Series(reward).where(seen > 0)
+    arms = keys.reset_index(drop=True).assign(
         side=np.tile(SIDES, len(table)),
         symbol=by_side(table).ravel(),
         chosen=chosen.astype(int),
-        rewarded=pd.Series(reward).where(seen > 0).astype("Int64"),
+        rewarded=rewards if choices.is_graded else rewards.astype("Int64"),
         **columns,
     )
+    return arms.dropna(subset="symbol")

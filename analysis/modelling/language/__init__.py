@@ -1,5 +1,6 @@
-"""How a learning model is written, and how its text becomes expressions.
+"""How a learning model is written, and how its text becomes a graph of one trial's arithmetic.
 
-`model.py` holds `Model` and `Parameter`. `tracing.py` calls a model's two functions on the
-placeholders of `expression.py`, which leaves one trial as a graph. `gradient.py` differentiates it.
+Read in this order: model.py (what a user writes), expression.py (the graph), recording.py (calling
+the user's functions on placeholders), tracing.py (joining them into one trial), learners.py (that
+trial run in NumPy) and gradient.py (its derivatives). source_lines.py finds lines for messages.
 """

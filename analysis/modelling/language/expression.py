@@ -1,8 +1,15 @@
-"""Placeholders that record the arithmetic done on them, as a graph without repeats."""
+"""Placeholders that record the arithmetic done on them, as a graph without repeats.
+
+`exp(a) * b` on placeholders computes nothing. It returns an `Expression`, a node that names its
+operation and its operands. The same functions work on numbers and arrays, and then simply compute.
+So one piece of Python can be run in NumPy, differentiated (gradient.py) and compiled.
+
+A new operation needs an entry in `OPERATIONS`, its derivative in gradient.py and its instructions
+in compiler/vectors.py. One that can be written with the others, as `tanh` is, needs none of that.
+"""
 
 import operator
-from collections.abc import Callable, Container, Iterable, Mapping
-from contextvars import ContextVar
+from collections.abc import Callable, Container, Hashable, Iterable, Mapping
 from threading import Lock
 from typing import Any, ClassVar, NoReturn
 from weakref import WeakValueDictionary
@@ -10,11 +17,13 @@ from weakref import WeakValueDictionary
 import numpy as np
 from scipy.special import expit
 
+from gazebias.analysis.modelling.language.source_lines import note_line
+
 # An Expression, a number or an array.
 Value = Any
 
 # Every operation that a graph can hold, as NumPy does it. A comparison gives 1 or 0.
-OPERATIONS: dict[str, Callable[..., Any]] = {
+OPERATIONS: dict[str, Callable[..., Value]] = {
     "add": operator.add,
     "subtract": operator.sub,
     "multiply": operator.mul,
@@ -28,19 +37,27 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "equal": lambda a, b: np.equal(a, b) * 1.0,
     "where": np.where,
 }
-# Tracing sets this, to learn which line of a model made each expression.
-on_operation: ContextVar[Callable[["Expression"], None] | None] = ContextVar("on", default=None)
+# Whole powers up to this are written as products, which also work for a negative base.
+HIGHEST_WHOLE_POWER = 8
 
 
 class MistakeError(Exception):
-    """A mistake in a model's text. Tracing adds the line."""
+    """A mistake in a model's text. Without a `line`, it is blamed on the line that raised it."""
+
+    def __init__(self, message: str, line: str = "") -> None:
+        super().__init__(message)
+        self.line = line
 
 
 class Expression:
-    """An input, a constant, or an operation on other expressions.
+    """A node of the graph: an "input", a "constant", or one of `OPERATIONS` on other nodes.
 
-    Equal expressions are one object, so they can be keys of a dict. Never test `in` on a list of
-    them, as `==` makes an expression too. `kinds` are those of the inputs that it depends on.
+    A constant's `label` is its number. An input's is its kind, such as "parameter", followed by the
+    `key` that tells it from others of that kind. `kinds` holds the kinds of all inputs that the
+    node depends on.
+
+    Equal expressions are one object, so they can be keys of a dict and be compared with `is`. Never
+    test `in` on a list of them, as `==` makes an expression too.
     """
 
     __slots__ = ("__weakref__", "kinds", "label", "operands", "operation")
@@ -52,14 +69,37 @@ class Expression:
     kinds: frozenset[str]
 
     def __new__(cls, operation: str, operands: tuple = (), label: Any = None) -> "Expression":
-        key = (operation, label, *map(id, operands))
+        identity = (operation, label, *map(id, operands))
         with cls._making:
-            if (found := cls._made.get(key)) is None:
-                found = cls._made[key] = super().__new__(cls)
-                found.operation, found.operands, found.label = operation, operands, label
-                own = [label[0]] if operation == "input" else []
-                found.kinds = frozenset(own).union(*(operand.kinds for operand in operands))
-        return found
+            node = cls._made.get(identity)
+            if node is None:
+                node = cls._made[identity] = super().__new__(cls)
+                node.operation, node.operands, node.label = operation, operands, label
+                if operation == "input":
+                    node.kinds = frozenset([node.kind])
+                else:
+                    node.kinds = frozenset().union(*(operand.kinds for operand in operands))
+        return node
+
+    @property
+    def number(self) -> float:
+        """The value of a constant."""
+        return self.label
+
+    @property
+    def kind(self) -> str:
+        """The kind of an input."""
+        return self.label[0]
+
+    @property
+    def key(self) -> tuple:
+        """All that tells an input from the others of its kind."""
+        return self.label[1:]
+
+    @property
+    def name(self) -> Any:
+        """The name or number of an input whose key is no more than that."""
+        return self.label[1]
 
     def __reduce__(self) -> tuple:
         return Expression, (self.operation, self.operands, self.label)
@@ -141,6 +181,7 @@ class Expression:
     __index__ = __float__
 
     def __array_ufunc__(self, function: np.ufunc, _method: str, *values: Value) -> Value:
+        """NumPy calls this for `np.exp(expression)` and the like, which modellers write."""
         name = {"expit": "logistic"}.get(function.__name__, function.__name__)
         if name in OPERATIONS:
             return apply(name, *values)
@@ -149,11 +190,15 @@ class Expression:
         raise MistakeError(f"A model cannot use {name}. Write it with + - * / **, exp and log.")
 
 
-def placeholder(kind: str, *name: Any) -> Expression:
-    return Expression("input", label=(kind, *name))
+def placeholder(kind: str, *key: Hashable) -> Expression:
+    """Return the input of this kind and key, such as ("parameter", "log_tau")."""
+    return Expression("input", label=(kind, *key))
 
 
 def as_expression(value: Value) -> Expression:
+    """Return an expression as it is, and a single number as a constant."""
+    if isinstance(value, np.ndarray) and value.ndim == 0:
+        value = value.item()
     if isinstance(value, Expression):
         return value
     if not isinstance(value, int | float | np.number | np.bool_):
@@ -161,66 +206,84 @@ def as_expression(value: Value) -> Expression:
     return Expression("constant", label=float(value))
 
 
-def apply(operation: str, *values: Value) -> Value:
-    """Compute it, or record it if any of the values is an expression."""
+def apply(operation: str, *values: Value, line: str = "") -> Value:
+    """Compute an operation, or record it if any of the values is an expression.
+
+    `line` says where it stands in a model's text, if that is not the line now running.
+    """
     if not any(isinstance(value, Expression) for value in values):
         return OPERATIONS[operation](*values)
     result = _simplified(operation, *map(as_expression, values))
-    if notify := on_operation.get():
-        notify(result)
+    note_line(result, line)
     return result
 
 
 def _simplified(operation: str, *operands: Expression) -> Expression:
-    known = [each.label if each.operation == "constant" else None for each in operands]
-    if None not in known:
+    """Return the node for an operation, or a simpler one such as x for x + 0, or 0 for x * 0."""
+    numbers = [node.number if node.operation == "constant" else None for node in operands]
+    if None not in numbers:
         with np.errstate(all="ignore"):
-            return as_expression(float(OPERATIONS[operation](*known)))
-    match operation, *known:
+            return as_expression(float(OPERATIONS[operation](*numbers)))
+    match operation, *numbers:
         case ("add" | "subtract", _, 0) | ("multiply" | "divide", _, 1) | ("multiply", 0, _):
             return operands[0]
         case ("add", 0, _) | ("multiply", 1, _) | ("multiply", _, 0):
             return operands[1]
         case "where", float(condition), _, _:
-            return operands[1 if condition else 2]
+            return operands[1] if condition else operands[2]
         case "where", _, _, _ if operands[1] is operands[2]:
             return operands[1]
     return Expression(operation, operands)
 
 
 def in_order(results: Iterable[Expression], given: Container = ()) -> dict[Expression, None]:
-    """The results and all that they are made of, each after its operands, short of the `given`."""
+    """Return the results and all that they are made of, each node after its operands.
+
+    The search stops at nodes that are `given`, and leaves them out. The dict serves as an ordered
+    set. There is no recursion, since a graph can be deeper than Python's stack.
+    """
     ordered: dict[Expression, None] = {}
-    pending = [result for result in results if result not in given][::-1]
+    pending = [result for result in results if result not in given]
+    pending.reverse()
     while pending:
-        if missing := [x for x in pending[-1].operands if x not in ordered and x not in given]:
-            pending += missing[::-1]
+        operands = pending[-1].operands
+        missing = [node for node in operands if node not in ordered and node not in given]
+        if missing:
+            pending.extend(reversed(missing))
         else:
             ordered[pending.pop()] = None
     return ordered
 
 
 def inputs_of(results: Iterable[Expression], kind: str) -> list[Expression]:
-    return [node for node in in_order(results) if node.operation == "input" and kind in node.kinds]
+    """Return the inputs of this kind that the results depend on."""
+    return [node for node in in_order(results) if node.operation == "input" and node.kind == kind]
 
 
-def substitute(results: Iterable[Expression], new: Mapping[Expression, Value]) -> list[Expression]:
-    """The results with some of their parts replaced."""
-    results, done = list(results), {old: as_expression(value) for old, value in new.items()}
+def substitute(
+    results: Iterable[Expression], replacements: Mapping[Expression, Value]
+) -> list[Expression]:
+    """Return the results with some of their parts replaced, and simplified again."""
+    results = list(results)
+    new = {old: as_expression(value) for old, value in replacements.items()}
     for node in in_order(results):
-        if node not in done:
-            operands = [done[operand] for operand in node.operands]
-            done[node] = _simplified(node.operation, *operands) if operands else node
-    return [done[result] for result in results]
+        if node not in new:
+            operands = [new[operand] for operand in node.operands]
+            new[node] = _simplified(node.operation, *operands) if operands else node
+    return [new[result] for result in results]
 
 
 def evaluate(nodes: Iterable[Expression], values: dict[Expression, Value]) -> None:
-    """Add each node's value to `values`, which holds the inputs. The nodes are `in_order`."""
+    """Compute the nodes in NumPy, and add them to `values`, which must hold their inputs.
+
+    The nodes must come as `in_order` gives them.
+    """
     for node in nodes:
         if node.operation == "constant":
             values[node] = node.label
         elif node not in values:
-            values[node] = OPERATIONS[node.operation](*[values[each] for each in node.operands])
+            operands = [values[operand] for operand in node.operands]
+            values[node] = OPERATIONS[node.operation](*operands)
 
 
 def exp(x: Value) -> Value:
@@ -264,21 +327,25 @@ def tanh(x: Value) -> Value:
 
 
 def log_logistic(x: Value) -> Value:
-    """log(logistic(x)), without overflow."""
+    """log(logistic(x)), written as min(x, 0) - log(1 + exp(-|x|)) so that it cannot overflow."""
     negative_part = minimum(x, 0)
     return negative_part - log(1 + exp(2 * negative_part - x))
 
 
 def power(base: Value, exponent: Value) -> Value:
-    if isinstance(exponent, int | float) and exponent in range(-8, 9):
+    """`base ** exponent`. A negative base needs an exponent that is a small whole number."""
+    whole_powers = range(-HIGHEST_WHOLE_POWER, HIGHEST_WHOLE_POWER + 1)
+    if isinstance(exponent, int | float) and exponent in whole_powers:
         product: Value = 1.0
         for _ in range(abs(int(exponent))):
             product = product * base
         return product if exponent >= 0 else 1 / product
+    # Both branches of `where` are computed, so the log must never see the 0.
     is_zero = base == 0
     return where(is_zero, exponent == 0, exp(exponent * log(where(is_zero, 1, base))))
 
 
+# NumPy's functions that are no operation of the graph, but can be written with those.
 _COMPOSED: dict[str, Callable[..., Value]] = {
     "absolute": abs,
     "less": lambda a, b: apply("greater", b, a),

@@ -1,4 +1,9 @@
-"""Reverse-mode differentiation of expressions."""
+"""Reverse-mode differentiation of expressions. The derivatives are expressions too.
+
+A node's "adjoint" is the derivative of the final result by that node. Going through the graph from
+the results to the inputs, each node hands its operands their share of its adjoint by the chain
+rule, and a node that is used several times adds its shares up.
+"""
 
 from collections.abc import Iterable, Sequence
 
@@ -14,21 +19,23 @@ from gazebias.analysis.modelling.language.expression import (
 def gradient(
     weighted: Iterable[tuple[Expression, Value]], inputs: Sequence[Expression]
 ) -> list[Expression]:
-    """The derivative of the sum of result x weight by each input, with the weights held fixed."""
+    """Return the derivative of sum(weight * result) by each input, holding the weights fixed.
+
+    `weighted` has pairs of a result and its weight, which is that result's adjoint.
+    """
     adjoints: dict[Expression, Value] = {}
     for result, weight in weighted:
         adjoints[result] = adjoints.get(result, 0) + as_expression(weight)
     for node in reversed(in_order(adjoints)):
         if node in adjoints:
-            for operand, share in zip(
-                node.operands, chain_rule(node, adjoints[node]), strict=False
-            ):
+            shares = chain_rule(node, adjoints[node])
+            for operand, share in zip(node.operands, shares, strict=False):
                 adjoints[operand] = adjoints.get(operand, 0) + share
-    return [as_expression(adjoints.get(each, 0)) for each in inputs]
+    return [as_expression(adjoints.get(node, 0)) for node in inputs]
 
 
 def chain_rule(node: Expression, adjoint: Value) -> tuple[Value, ...]:
-    """What each operand gets of the node's adjoint. A comparison passes nothing on."""
+    """Return each operand's share of the node's adjoint. A comparison passes nothing on."""
     match node.operation, *node.operands:
         case "add", _, _:
             return adjoint, adjoint

@@ -1,9 +1,15 @@
-"""A model's trial computed with NumPy, for any number of learners at once."""
+"""Run a model's trial in NumPy, in double precision, for any number of learners at once.
+
+A learner is one person with one set of parameters. A person may have several, the "replicates",
+such as one for each of several posterior draws. Simulations are made this way, and the compiled
+code is checked against it.
+"""
 
 from collections.abc import Mapping
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import expit
 
 from gazebias.analysis.modelling.language.expression import (
     Expression,
@@ -12,14 +18,32 @@ from gazebias.analysis.modelling.language.expression import (
     in_order,
     placeholder,
 )
-from gazebias.analysis.modelling.language.tracing import State, fact
+from gazebias.analysis.modelling.language.tracing import State, Step, Variable, fact
+from gazebias.sessions.errors import GazebiasError
+
+LIMITS_REMEDY = (
+    "A parameter can be any real number, so pass it through exp or logistic where it has limits, "
+    "and add a small number to whatever can be 0."
+)
+
+
+def cause_of_failure(node: Expression) -> str:
+    """Say what an operation did if its result is not finite, in words that follow "this"."""
+    causes = {
+        "log": "takes the log of a number that is not above 0",
+        "sqrt": "takes the square root of a number that is not above 0",
+        "divide": "divides by 0",
+    }
+    return causes.get(node.operation, "grows without limit")
 
 
 class Learners:
-    """Values are (person, replicate). For each trial: `meet`, any `compute`, then `learn`.
+    """The state of many learners. For each trial in turn call `meet`, any `compute`, and `learn`.
 
-    `keys` has each scope's keys of all trials, as (trial, side, person). A parameter for each
-    symbol is (symbol, person, replicate). `updates` come from a Step.
+    Parameters, facts and results are arrays of (person, replicate), or broadcast to that. A
+    parameter for each symbol is (symbol, person, replicate). `updates` come from a `Step`. `keys`
+    says, for each scope, which of a person's symbols, pairs or visits each trial draws on, as
+    (trial, side, person).
     """
 
     def __init__(
@@ -29,41 +53,81 @@ class Learners:
         keys: Mapping[str, NDArray[np.intp]],
         replicates: int = 1,
     ) -> None:
-        self._updates = [(state, state.old, new) for state, new in updates.items()]
+        self._updates = updates
+        self._old = {state: state.old for state in updates}
         self._learning = in_order(updates.values())
         self._keys, self._people = keys, np.arange(keys["symbol"].shape[-1])
-        self._memory = {
-            (scope, name): np.zeros((keys[scope].max() + 1, len(self._people), replicates))
-            for scope, name, _ in updates
-        }
-        for (scope, name), memory in self._memory.items():
-            if scope == "symbol" and np.ndim(parameters.get(name, 0)) == memory.ndim:
-                memory[:] = parameters[name][: len(memory)]
+
+        # Each variable is remembered as (key, person, replicate).
+        memories: dict[Variable, NDArray[np.float64]] = {}
+        for variable in {state.variable for state in updates}:
+            key_count = keys[variable.scope].max() + 1
+            memory = memories[variable] = np.zeros((key_count, len(self._people), replicates))
+            start = parameters.get(variable.name, 0)
+            if variable.scope == "symbol" and np.ndim(start) == memory.ndim:
+                memory[:] = start[:key_count]
+        self._memory = {state: memories[state.variable] for state in updates}
+
+        # What depends only on the parameters is the same in every trial.
         self._fixed = {placeholder("parameter", name): value for name, value in parameters.items()}
-        evaluate([node for node in self._learning if node.kinds <= {"parameter"}], self._fixed)
+        with np.errstate(all="ignore"):
+            personal = [node for node in self._learning if node.kinds <= {"parameter"}]
+            evaluate(personal, self._fixed)
         self._orders: dict[Expression, dict[Expression, None]] = {}
         self.values: dict[Expression, Value] = {}
 
     def meet(self, trial: int, facts: Mapping[str, Value]) -> None:
+        """Start a trial, counted from 0: recall the state of its symbols, and take its facts."""
         self._trial, self.values = trial, self._fixed.copy()
-        for state, old, _ in self._updates:
-            self.values[old] = self._memory[state[:2]][self._place(state)]
+        for state, old in self._old.items():
+            self.values[old] = self._memory[state][self._place(state)]
         self._take_in(facts)
 
     def compute(self, result: Expression) -> Value:
+        """Return an expression's value in this trial."""
         if result not in self._orders:
             self._orders[result] = in_order([result])
         evaluate(self._orders[result], self.values)
         return self.values[result]
 
+    def chance_of_left(self, step: Step, matters: Value = True) -> Value:
+        """Return each learner's chance of choosing left, from which to draw a choice.
+
+        A logit that is not a number would pass for a choice of right, so it raises, wherever
+        `matters` is true.
+        """
+        with np.errstate(all="ignore"):
+            logit = self.compute(step.logit)
+        has_failed = np.isnan(logit) & matters
+        if not np.any(has_failed):
+            return expit(logit)
+        origin = next(
+            node
+            for node in self._orders[step.logit]
+            if np.any(has_failed & ~np.isfinite(self.values[node]))
+        )
+        if origin.kinds == {"state"} and origin.operation == "input":
+            state = State.of(origin)
+            origin, cause = step.updates[state], f"left no finite {state.name} in an earlier trial"
+        else:
+            cause = cause_of_failure(origin)
+        raise GazebiasError(
+            f"{step.locate(origin)}No choice can be simulated in trial {self._trial + 1}, as its "
+            f"logit is not a number: this {cause}. {LIMITS_REMEDY}"
+        )
+
     def learn(self, facts: Mapping[str, Value]) -> None:
+        """End the trial: take the facts that came after the choice, and store the new state."""
         self._take_in(facts)
-        evaluate(self._learning, self.values)
-        for state, _, new in self._updates:
-            self._memory[state[:2]][self._place(state)] = self.values[new]
+        # A state that is not finite is reported when a choice depends on it.
+        with np.errstate(all="ignore"):
+            evaluate(self._learning, self.values)
+        for state, new in self._updates.items():
+            self._memory[state][self._place(state)] = self.values[new]
 
     def _take_in(self, facts: Mapping[str, Value]) -> None:
         self.values |= {fact(name): value for name, value in facts.items()}
 
     def _place(self, state: State) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """Return the index into a memory that picks each person's key of this trial."""
         return self._keys[state.scope][self._trial, state.side], self._people

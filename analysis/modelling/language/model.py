@@ -1,10 +1,14 @@
-"""A learning model: two plain functions, the state that they keep, and their parameters."""
+"""A learning model as its author writes it: two functions, their state, and their parameters.
+
+docs/own-models.md has the rules for authors. Making a `Model` records its functions at once (see
+recording.py), and its likelihood, gradient and simulation all come from that one recording.
+"""
 
 import math
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any
+from numbers import Real
 
 from gazebias.analysis.modelling.language.expression import Value
 from gazebias.analysis.modelling.language.source_lines import calling_line
@@ -12,8 +16,9 @@ from gazebias.analysis.modelling.language.tracing import Step, fingerprint, trac
 from gazebias.sessions.errors import GazebiasError
 
 NAME = re.compile(r"[A-Za-z][A-Za-z0-9_+-]{0,63}")
-# A number, or a function of the parameters such as `lambda p: logistic(p.start)`.
-Initial = float | Callable[[Any], Value]
+# A state's starting value: a number, a function such as `lambda p: logistic(p.start)`, or one such
+# as `lambda p, arm: arm.reward_of_zero`.
+Initial = float | Callable[..., Value]
 
 
 @dataclass(frozen=True)
@@ -33,7 +38,7 @@ class Parameter:
 
     def __post_init__(self) -> None:
         numbers = (self.mean, self.sd, self.scale)
-        are_finite = all(isinstance(x, int | float) and math.isfinite(x) for x in numbers)
+        are_finite = all(isinstance(number, Real) and math.isfinite(number) for number in numbers)
         if not (are_finite and self.sd >= 0 and self.scale > 0):
             raise GazebiasError(
                 f"{self.line}A Parameter takes a prior's mean, its SD (0 or more) and a scale "
@@ -48,7 +53,10 @@ class Model:
     `choose(p, left, right)` returns the logit of choosing left, and `learn(p, left, right)` changes
     the state after the outcomes. Either may also name the arguments `person` and `trial`. `state`
     is kept for each symbol, `pair_state` for each symbol against each other, and `person_state`
-    once. Each maps a name to its value at the start of a visit.
+    once. Each maps a name to its value at the start of a visit or a game.
+
+    A model is fixed when it is made. It keeps the arithmetic that its functions did then, so later
+    changes to the variables that they used do not reach it, or any model that is built on it.
     """
 
     name: str
@@ -69,18 +77,23 @@ class Model:
                 f"{self.line}A model's name is used in file names, so it may hold only letters, "
                 f"digits, _ and -, and starts with a letter. {self.name!r} does not."
             )
-        given = self.parameters.values() if isinstance(self.parameters, Mapping) else []
-        if not given or not all(isinstance(each, Parameter) for each in given):
+        priors = self.parameters.values() if isinstance(self.parameters, Mapping) else []
+        if not priors or not all(isinstance(prior, Parameter) for prior in priors):
             raise GazebiasError(
                 f"{self.line}Give the model one or more parameters, each with its prior, as in "
                 'parameters={"rate": Parameter(-2, 1.5)}.'
             )
-        object.__setattr__(self, "step", trace(self))
+        recordings, step = trace(self)
+        # Nothing that the caller can still change is kept: neither functions nor dicts.
+        fixed = {**recordings._asdict(), "parameters": dict(self.parameters), "step": step}
+        for name, value in fixed.items():
+            object.__setattr__(self, name, value)
 
     @property
     def needs_gaze(self) -> bool:
-        """Whether the model reads a dwell time."""
-        return any(name.endswith("_dwell") for name in self.step.facts)
+        """Whether a choice depends on how long an outcome was looked at."""
+        outcome_dwells = {"left_dwell", "right_dwell"}
+        return any(name.removeprefix("column ") in outcome_dwells for name in self.step.facts)
 
     @property
     def content(self) -> str:

@@ -1,50 +1,83 @@
-"""Call a model's functions on placeholders, which leaves one trial as expressions.
+"""Join a model's recorded functions into one trial, a `Step`, and check that it makes sense.
 
-Inputs are of three kinds: a `parameter`, a `state` as the last showing left it, and a `fact` of
-the trial, such as left_reward.
+A step is all that the compiler and the NumPy run know of a model. Its expressions have three kinds
+of input:
+
+- a "parameter", which is a number for each person;
+- a "state", as the last showing of that symbol (or pair, or the person's last trial) left it;
+- a "fact" of the trial, such as left_reward, or "column NAME" for a column of the table.
+
+Every state is stored starting from 0. A model's own starting value is written into the step, which
+uses it in place of the stored one for as long as a hidden count of showings is 0.
 """
 
-import difflib
 import hashlib
-import inspect
-from collections.abc import Callable, Iterable, Mapping
+import math
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from functools import cache
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
 
 from gazebias.analysis.modelling.language.expression import (
     Expression,
     MistakeError,
     Value,
     as_expression,
+    evaluate,
     in_order,
     inputs_of,
-    on_operation,
     placeholder,
     substitute,
     where,
 )
-from gazebias.analysis.modelling.language.source_lines import calling_line, failing_line
+from gazebias.analysis.modelling.language.recording import (
+    FEEDBACK,
+    MEMORY_REMEDY,
+    RECORDS,
+    SIDES,
+    Recorder,
+    Recordings,
+    TrialColumns,
+)
+from gazebias.analysis.modelling.language.source_lines import failing_line, noting_lines
 from gazebias.sessions.errors import GazebiasError
 
 if TYPE_CHECKING:
     from gazebias.analysis.modelling.language.model import Initial, Model
 
-SIDES = ("left", "right")
-HISTORY = ("showings", "trials_since_shown")
-FEEDBACK = ("chosen", "seen", "reward", "dwell")
-# `learn` may set these on an arm, so that reports can show them.
-RECORDS = ("learning_rate", "prediction_error")
+# How many random inputs are tried, to see whether `choose` behaves like a probability.
+PROBES = 256
+
+
+class Variable(NamedTuple):
+    """Something that a model remembers. `scope` says for what: each symbol, pair or person."""
+
+    scope: str
+    name: str
 
 
 class State(NamedTuple):
-    """`scope` is symbol, pair or person. `side` is 0 for left, and for the person."""
+    """A variable as one side of a trial holds it. `side` is 0 for left and for the person."""
 
     scope: str
     name: str
     side: int
 
+    @classmethod
+    def of(cls, state_input: Expression) -> "State":
+        """The state whose `old` value this input is."""
+        return cls(*state_input.key)
+
+    @property
+    def variable(self) -> Variable:
+        return Variable(self.scope, self.name)
+
     @property
     def old(self) -> Expression:
+        """The input that stands for its value at the start of the trial."""
         return placeholder("state", *self)
 
 
@@ -52,192 +85,217 @@ class State(NamedTuple):
 class Step:
     """One trial: the logit of choosing left, each state's next value, and what may be reported.
 
-    Every state starts at 0, except that a parameter for each symbol starts at its value. `shown` is
-    by (name, side). `lines` says where in the model's text an expression came from.
+    `shown` has the values for the trial-wise table, by name and side (0 for left). `lines` says
+    where in the model's text an expression came from, and `model_line` where the model was made.
     """
 
     logit: Expression
     updates: Mapping[State, Expression]
     shown: Mapping[tuple[str, int], Expression]
     lines: Mapping[Expression, str] = field(default_factory=dict)
+    model_name: str = ""
+    model_line: str = ""
 
     def updates_for(self, results: Iterable[Expression]) -> dict[State, Expression]:
-        """The updates of the states that these results depend on, now or in a later trial."""
+        """Return the updates of the states that these results read, directly or through others."""
         needed: dict[State, Expression] = {}
-        while names := {each.label[1:3] for each in inputs_of(results, "state")}:
-            found = {s: e for s, e in self.updates.items() if s[:2] in names and s not in needed}
-            needed, results = needed | found, found.values()
+        while variables := {State.of(old).variable for old in inputs_of(results, "state")}:
+            further = {
+                state: new
+                for state, new in self.updates.items()
+                if state.variable in variables and state not in needed
+            }
+            needed |= further
+            results = further.values()
         return needed
 
     @property
     def nodes(self) -> dict[Expression, None]:
-        """All that a choice depends on."""
+        """Every expression that a choice depends on, in the order of computing."""
         return in_order([self.logit, *self.updates_for([self.logit]).values()])
 
     @property
+    def results(self) -> list[Expression]:
+        return [self.logit, *self.updates.values(), *self.shown.values()]
+
+    @property
     def facts(self) -> list[str]:
-        return [each.label[1] for each in inputs_of(self.nodes, "fact")]
+        """The names of the facts that a choice depends on."""
+        return [node.name for node in inputs_of(self.nodes, "fact")]
 
     @property
     def all_facts(self) -> list[str]:
-        """Also those that only the reported values read."""
-        results = [self.logit, *self.updates.values(), *self.shown.values()]
-        return [each.label[1] for each in inputs_of(results, "fact")]
+        """The names of all facts that are read, even if only for a reported value."""
+        return [node.name for node in inputs_of(self.results, "fact")]
 
-    def substituted(self, new: Mapping[Expression, Value]) -> "Step":
+    def substituted(self, replacements: Mapping[Expression, Value]) -> "Step":
+        """Return the same trial with some of its inputs replaced."""
+        old = [*self.results, *self.lines]
+        new = dict(zip(old, substitute(old, replacements), strict=True))
         return replace(
             self,
-            logit=substitute([self.logit], new)[0],
-            updates=dict(zip(self.updates, substitute(self.updates.values(), new), strict=True)),
-            shown=dict(zip(self.shown, substitute(self.shown.values(), new), strict=True)),
+            logit=new[self.logit],
+            updates={state: new[update] for state, update in self.updates.items()},
+            shown={key: new[value] for key, value in self.shown.items()},
+            # Where two expressions have become one, the earlier line is kept.
+            lines={new[node]: self.lines[node] for node in reversed(list(self.lines))},
         )
 
+    def locate(self, node: Expression | None = None) -> str:
+        """Return the start of a message about an expression: the model's name and the line."""
+        line = self.model_line if node is None else self.lines.get(node, self.model_line)
+        return f"Model {self.model_name}, in {line}"
 
+
+class Traced(NamedTuple):
+    recordings: Recordings
+    step: Step
+
+
+@cache
 def fact(name: str) -> Expression:
+    """Return the input that stands for this fact of the trial."""
     return placeholder("fact", name)
 
 
 def fingerprint(results: Iterable[Expression], *other: object) -> str:
-    """It differs for any two graphs, and is the same in every process."""
+    """Return a digest of these graphs and of `other`, which is the same in every process."""
     results = list(results)
     number = {node: index for index, node in enumerate(in_order(results))}
-    graph = [(n.operation, n.label, [number[each] for each in n.operands]) for n in number]
-    text = repr((graph, [number[each] for each in results], other))
+    graph = [
+        (node.operation, node.label, [number[operand] for operand in node.operands])
+        for node in number
+    ]
+    text = repr((graph, [number[result] for result in results], other))
     return hashlib.sha256(text.encode()).hexdigest()[:32]
 
 
-class Namespace:
-    """`p`, an arm or `person`: it has only the names that the model declares."""
-
-    def __init__(self, what: str, values: dict[str, Value], remedy: str) -> None:
-        vars(self).update(values, _what=what, _remedy=remedy, _writable=())
-
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_"):
-            raise AttributeError(name)
-        if name in FEEDBACK and self._what == "An arm":
-            raise MistakeError(f"{name} is not known before the choice. Use it in `learn`.")
-        known = [each for each in vars(self) if not each.startswith("_")]
-        close = difflib.get_close_matches(name, known, 1)
-        hint = f"Did you mean {close[0]}? " if close else ""
-        raise MistakeError(
-            f"{self._what} has no {name!r}. {hint}It has: {', '.join(known) or 'nothing'}. "
-            f"{self._remedy}"
-        )
-
-    def __setattr__(self, name: str, value: Value) -> None:
-        if name not in self._writable:
-            getattr(self, name)
-            raise MistakeError(
-                f"{name} cannot be changed here. Only `learn` changes anything, and only state. "
-                "Keep the result in a variable of its own."
-            )
-        vars(self)[name] = as_expression(value)
-
-
-class Trial:
-    """Any numeric column of the trial table, as `trial.NAME`."""
-
-    def __getattr__(self, name: str) -> Expression:
-        return _column(name)
-
-
-def _column(name: str) -> Expression:
-    node = fact(f"column {name}")
-    if notify := on_operation.get():
-        notify(node)
-    return node
-
-
-def trace(model: "Model") -> Step:
-    """Raises for any mistake in the model's text, with its line."""
-    lines: dict[Expression, str] = {}
-    token = on_operation.set(lambda node: lines.update({node: lines.get(node) or calling_line()}))
+def trace(model: "Model") -> Traced:
+    """Record a model's functions and make its step. A mistake in its text raises, with the line."""
     try:
-        step = _trace(model)
-    except Exception as error:
-        cause = error if isinstance(error, MistakeError) else f"{type(error).__name__}: {error}."
-        line = failing_line(error) or model.line
-        raise GazebiasError(f"Model {model.name}, in {line}{cause}") from error
-    finally:
-        on_operation.reset(token)
-    used = {node.label[-2 if "state" in node.kinds else 1] for node in _inputs(step)}
-    for name, parameter in model.parameters.items():
-        if name not in used:
-            raise GazebiasError(
-                f"Model {model.name}, in {parameter.line}No choice depends on the parameter "
-                f"{name!r}, so no data could estimate it. Use it, or take it out."
+        # Functions that remember anything by themselves behave differently the second time.
+        first_take, recordings = Recorder(model).record(), Recorder(model).record()
+        step = _step_of(model, recordings)
+        if fingerprint(_step_of(model, first_take).results) != fingerprint(step.results):
+            raise MistakeError(
+                "This model did other arithmetic when it was called a second time, so it must "
+                f"keep count of something or draw random numbers. {MEMORY_REMEDY}"
             )
-    return replace(step, lines=lines)
+    except MistakeError as error:
+        line = error.line or failing_line(error) or model.line
+        raise GazebiasError(f"Model {model.name}, in {line}{error}") from error
+    except Exception as error:
+        line = failing_line(error) or model.line
+        raise GazebiasError(
+            f"Model {model.name}, in {line}{type(error).__name__}: {error}."
+        ) from error
+    _require_use_of_parameters(model, step)
+    if _is_like_a_probability(step.logit):
+        raise GazebiasError(
+            f"{step.locate(step.logit)}`choose` returns a probability or its log, and must return "
+            "the logit of choosing left, which is negative when right is preferred. In place of "
+            "logistic(x) return x, and in place of a softmax the difference of its two exponents. "
+            "For any other chance, return log(chance / (1 - chance))."
+        )
+    return Traced(recordings, step)
 
 
-def _inputs(step: Step) -> list[Expression]:
-    return [*inputs_of(step.nodes, "parameter"), *inputs_of(step.nodes, "state")]
-
-
-def _trace(model: "Model") -> Step:
-    by_symbol = [name for name, each in model.parameters.items() if each.per_symbol]
-    arm_names = [*model.state, *model.pair_state, *by_symbol, *HISTORY, *FEEDBACK, *RECORDS]
-    if twice := [name for name in arm_names if arm_names.count(name) > 1]:
-        raise MistakeError(f"An arm would have two things named {twice[0]!r}. Rename one.")
-    values = {n: placeholder("parameter", n) for n in model.parameters if n not in by_symbol}
-    p = Namespace("p", values, "Declare a new one under parameters.")
+def _step_of(model: "Model", recordings: Recordings) -> Step:
+    """Play the recordings through one trial, on inputs for parameters, state and facts."""
+    for_each_symbol = [name for name, prior in model.parameters.items() if prior.per_symbol]
+    p = SimpleNamespace(**{name: placeholder("parameter", name) for name in model.parameters})
+    trial = TrialColumns(lambda name: fact(f"column {name}"))
     updates: dict[State, Expression] = {}
 
-    def recall(scope: str, side: int, initial: "Mapping[str, Initial]") -> dict[str, Value]:
+    def recalled(
+        scope: str, side: int, starts: "Mapping[str, Initial]", arm: SimpleNamespace | None
+    ) -> dict[str, Value]:
         count = State(scope, "_count", side)
         updates[count] = count.old + 1
-        held = {name: State(scope, name, side).old for name in initial}
-        return held | {
-            name: where(count.old, held[name], first(p) if callable(first) else first)
-            for name, first in initial.items()
-            if first != 0
+        return {
+            name: _stored_or_start(
+                State(scope, name, side), count, start(p, arm) if callable(start) else start
+            )
+            for name, start in starts.items()
         }
 
-    def arm(side: int) -> Namespace:
-        count, last = (State("symbol", name, side) for name in ("_count", "_last_shown"))
-        fixed = [State("symbol", name, side) for name in by_symbol]
-        updates.update({last: fact("time"), **{each: each.old for each in fixed}})
-        values = {
-            **recall("symbol", side, model.state),
-            **recall("pair", side, model.pair_state),
-            **{each.name: each.old for each in fixed},
-            "showings": count.old,
-            "trials_since_shown": where(count.old, fact("time") - last.old, 0),
-            "column": lambda name: _column(f"{SIDES[side]}_{name}"),
-        }
-        return Namespace("An arm", values, "Declare new state under state.")
+    def arm_at(side: int) -> SimpleNamespace:
+        count, last_shown = State("symbol", "_count", side), State("symbol", "_last_shown", side)
+        updates[last_shown] = fact("time")
+        arm = SimpleNamespace(
+            showings=count.old,
+            trials_since_shown=where(count.old, fact("time") - last_shown.old, 0),
+            column=lambda name: fact(f"column {SIDES[side]}_{name}"),
+            # The recorder has made sure that only `learn` reads the feedback.
+            **{name: fact(f"{SIDES[side]}_{name}") for name in ("reward_of_zero", *FEEDBACK)},
+        )
+        # A parameter for each symbol is kept as a state that starts at it and never changes.
+        for name in for_each_symbol:
+            state = State("symbol", name, side)
+            updates[state] = vars(arm)[name] = state.old
+        vars(arm).update(recalled("symbol", side, recordings.state, arm))
+        vars(arm).update(recalled("pair", side, recordings.pair_state, arm))
+        return arm
 
-    arms = arm(0), arm(1)
-    remedy = "Declare new state under person_state."
-    person = Namespace("person", recall("person", 0, model.person_state), remedy)
-    holders = {State("person", name, 0): person for name in model.person_state} | {
-        State(scope, name, side): arms[side]
-        for scope, names in (("symbol", model.state), ("pair", model.pair_state))
-        for name in names
-        for side in (0, 1)
-    }
-    shown = {(s.name, s.side): getattr(its, s.name) for s, its in holders.items() if its in arms}
+    with noting_lines() as lines:
+        arms = arm_at(0), arm_at(1)
+        person = SimpleNamespace(**recalled("person", 0, recordings.person_state, None))
+        arm_states = [
+            State(scope, name, side)
+            for scope, names in (("symbol", recordings.state), ("pair", recordings.pair_state))
+            for name in names
+            for side in (0, 1)
+        ]
+        shown = {(s.name, s.side): getattr(arms[s.side], s.name) for s in arm_states}
+        logit = recordings.choose(p, *arms, person, trial)
+        recordings.learn(p, *arms, person, trial)
 
-    logit = call(model.choose, p, arms, person, Trial())
-    if logit is None:
-        raise MistakeError("`choose` must return the logit of choosing left. Add `return`.")
-    for side, each in zip(SIDES, arms, strict=True):
-        vars(each).update({name: fact(f"{side}_{name}") for name in FEEDBACK})
-        vars(each)["_writable"] = (*model.state, *model.pair_state, *RECORDS)
-    vars(person)["_writable"] = tuple(model.person_state)
-    if call(model.learn, p, arms, person, Trial()) is not None:
-        raise MistakeError("`learn` returns nothing. Assign to the state, as in arm.value += ...")
-
-    updates |= {state: as_expression(getattr(its, state.name)) for state, its in holders.items()}
+    for name in recordings.person_state:
+        updates[State("person", name, 0)] = as_expression(getattr(person, name))
+    for state in arm_states:
+        updates[state] = as_expression(getattr(arms[state.side], state.name))
     for name in RECORDS:
-        if all(name in vars(each) for each in arms):
-            shown |= {(name, side): getattr(arms[side], name) for side in (0, 1)}
-    return Step(as_expression(logit), updates, shown)
+        if all(hasattr(arm, name) for arm in arms):
+            shown |= {(name, side): as_expression(getattr(arms[side], name)) for side in (0, 1)}
+    return Step(as_expression(logit), updates, shown, lines, model.name, model.line)
 
 
-def call(function: Callable, p: Any, arms: Iterable[Any], person: Any, trial: Any) -> Value:
-    """`choose` or `learn`, with the optional arguments that it names."""
-    wanted = inspect.signature(function).parameters
-    optional = {"person": person, "trial": trial}
-    return function(p, *arms, **{name: optional[name] for name in optional if name in wanted})
+def _stored_or_start(state: State, count: State, start: Value) -> Expression:
+    """Return a state's value before the choice: `start` the first time, then what was stored."""
+    start = as_expression(start)
+    if start.kinds == {"fact"} or start is as_expression(0):
+        # What is stored starts at 0. Written as a sum, a start that proves to be 0 costs nothing.
+        return state.old + where(count.old, 0, start)
+    return where(count.old, state.old, start)
+
+
+def _require_use_of_parameters(model: "Model", step: Step) -> None:
+    nodes = step.nodes
+    used = {node.name for node in inputs_of(nodes, "parameter")}
+    states = {State.of(node).variable for node in inputs_of(nodes, "state")}
+    for name, prior in model.parameters.items():
+        if not (Variable("symbol", name) in states if prior.per_symbol else name in used):
+            raise GazebiasError(
+                f"Model {model.name}, in {prior.line}No choice depends on the parameter "
+                f"{name!r}, so no data could estimate it. Use it, or take it out."
+            )
+
+
+def _is_like_a_probability(logit: Expression) -> bool:
+    """Whether what should be a logit stays between 0 and 1, or gives equal arms 1/2 or log(1/2)."""
+    nodes, rng = in_order([logit]), np.random.default_rng(0)
+    inputs = [node for node in nodes if node.operation == "input"]
+
+    def finite_results(values: dict[Expression, Value]) -> np.ndarray:
+        with np.errstate(all="ignore"):
+            evaluate(nodes, values)
+        results = np.atleast_1d(values[logit])
+        return results[np.isfinite(results)]
+
+    anywhere = finite_results({node: rng.normal(0, 3, PROBES) for node in inputs})
+    if anywhere.size and 0 <= anywhere.min() < 0.5 < anywhere.max() <= 1:
+        return True
+    # A ratio such as left / (left + right) is a probability only for inputs above 0. Giving all
+    # inputs one value makes the two arms equal.
+    of_equals = finite_results(dict.fromkeys(inputs, rng.uniform(0.1, 0.9, PROBES)))
+    return of_equals.size > 1 and any(np.allclose(of_equals, x) for x in (0.5, math.log(0.5)))

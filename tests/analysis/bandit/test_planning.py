@@ -45,9 +45,9 @@ def test_recovery_finds_peoples_parameters_and_tells_a_habit_from_none():
 
 
 def test_a_cohorts_own_stickiness_is_kept():
-    sticky = BanditCohort(mean={"stickiness": -0.5})
+    sticky = Population.of(BanditCohort(mean={"stickiness": -0.5}), STUDY.analysis.bandit)
     assert recovery.with_stickiness(sticky) == sticky
-    assert recovery.with_stickiness(BanditCohort()).mean["stickiness"] > 0
+    assert recovery.with_stickiness(PAPERS).means["stickiness"] > 0
 
 
 @pytest.mark.slow

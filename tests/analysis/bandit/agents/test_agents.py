@@ -68,7 +68,7 @@ def test_an_agent_plays_like_the_learner_that_the_analysis_fits(rates, initial_v
     step, earned = find_model("m5", BanditAnalysisSettings(initial_value=initial_value)).step, []
     learner = Learners(step.updates_for([step.logit]), terms, {"symbol": arms[0, ..., None]})
     for trial, (paid, threshold) in enumerate(zip(rewards[0].tolist(), noise[0], strict=True)):
-        learner.meet(trial, {})
+        learner.meet(trial, by_fact({"reward_of_zero": (0, 0)}))
         chose_left = bool(learner.compute(step.logit).item() > threshold)
         learner.learn(
             by_fact({"chosen": (chose_left, not chose_left), "reward": paid, "seen": (1, 1)})

@@ -7,8 +7,8 @@ from scipy.special import expit
 
 from gazebias.analysis.bandit.choices import arrange
 from gazebias.analysis.bandit.models import MODELS
-from gazebias.analysis.bandit.simulation.looks import draw_dwells
 from gazebias.analysis.bandit.simulation.play import play
+from gazebias.analysis.bandit.simulation.viewing import draw_dwells
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.tables import check_trials
 from support.bandit_cohorts import awkward_trials, cohort, cohort_trials
@@ -42,7 +42,7 @@ def test_a_cohort_has_only_its_models_parameters():
     _, truth = cohort(400, trials=1, model="m1")
     assert list(truth) == ["participant", "intercept", "log_tau"]
     assert truth["intercept"].agg(["mean", "std"]).tolist() == pytest.approx([-1.8, 0.4], abs=0.06)
-    with pytest.raises(GazebiasError, match="'intercpt', which is no model's parameter"):
+    with pytest.raises(GazebiasError, match="'intercpt', which is not a parameter of m6p"):
         cohort(1, mean={"intercpt": 0})
 
 

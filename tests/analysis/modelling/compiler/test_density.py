@@ -172,6 +172,7 @@ def test_so_has_a_design_with_a_group_a_score_and_a_difference_within_people():
     trials = awkward_trials(6, 4, seed=3)
     number = trials["participant"].str[1:].astype(int)
     trials = trials.assign(group=np.where(number % 2, "a", "b"), age=number**2)
+    trials["visit"] = np.where(trials["trial"] > 2, 2, 1)
     Case(MODELS["m5p"], trials, {"intercept": "group * visit + age", "log_tau": "visit"}).check()
 
 
@@ -196,7 +197,7 @@ def test_two_trials_worked_by_hand():
 @pytest.mark.parametrize("function", [gb.exp, gb.log, gb.logistic, gb.sqrt])
 def test_vector_functions_are_accurate_over_their_range(function):
     model = Model(
-        "f", lambda p, *_: function(p.x), lambda *_: None, parameters={"x": Parameter(1, 1)}
+        "f", lambda p, *_: -function(p.x), lambda *_: None, parameters={"x": Parameter(1, 1)}
     )
     trials = awkward_trials(1, 2).head(1)
     x = (
@@ -206,4 +207,4 @@ def test_vector_functions_are_accurate_over_their_range(function):
     )
     x = x.astype(np.float32).astype(float)
     [(_, found)] = Posterior(make_design(model, arrange(trials))).choice_logits(x[:, None, None])
-    np.testing.assert_allclose(found.ravel(), function(x), rtol=2e-6)
+    np.testing.assert_allclose(-found.ravel(), function(x), rtol=2e-6)
