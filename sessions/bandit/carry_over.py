@@ -20,7 +20,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gazebias.sessions.bandit.outcomes import Floats, scaled_rewards, symbol_numbers
+from gazebias.sessions.bandit.columns import REWARDS
+from gazebias.sessions.bandit.outcomes import Floats, game_numbers, scaled_rewards, symbol_numbers
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.spreadsheets.names import spelling
 from gazebias.sessions.spreadsheets.places import Places
@@ -39,18 +40,12 @@ def check_learning_carries_over(trials: pd.DataFrame, places: Places) -> None:
     """Check the analysed rows, in the order of play, that are not ours and name no game."""
     marks = trials.reindex(columns=["game", "protocol"])
     trials = trials[marks.isna().all(axis=1) & trials["choice"].notna()].head(MOST_TRIALS)
-    stretches = [name for name in trials if spelling(name).startswith(STRETCH_NAMES)]
-    if trials.empty or not stretches:
+    if trials.empty:
         return
-    symbols = symbol_numbers(trials)
-    for name in stretches:
-        afresh = symbol_numbers(trials.assign(game=trials[name].astype("str")))
-        symbols_afresh = len(np.unique(afresh))
-        names_recur = symbols_afresh > len(np.unique(symbols))
-        # A column that changes in most trials holds something else, such as a count within blocks.
-        if not names_recur or symbols_afresh > len(trials):
+    for name in trials:
+        if not spelling(name).startswith(STRETCH_NAMES):
             continue
-        gain = _best_log_likelihood(trials, afresh) - _best_log_likelihood(trials, symbols)
+        gain = _gain_from_starting_afresh(trials, trials[name].astype("str").fillna(""))
         if gain > -np.log(IMPLAUSIBLE):
             raise GazebiasError(
                 f"{places.origin}: the same names of symbols recur in each {name}, but the choices "
@@ -58,6 +53,23 @@ def check_learning_carries_over(trials: pd.DataFrame, places: Places) -> None:
                 f"log likelihood). If each is a new game, add --column game={name}. If learning "
                 "did carry on, add --column game=participant. In a DataFrame, add the column game."
             )
+
+
+def _gain_from_starting_afresh(trials: pd.DataFrame, stretch: pd.Series) -> float:
+    """Return how much the log likelihood rises if each change of `stretch` starts a new game."""
+    as_games = trials.assign(game=stretch)
+    # A stretch without feedback is a test of earlier learning, and cannot be a new game. It is left
+    # out, as this simple learner may predict it worse than a coin, so that forgetting would "help".
+    has_feedback = trials[list(REWARDS)].notna().any(axis=1)
+    is_learning = has_feedback.groupby(game_numbers(as_games)).transform("any")
+    trials, as_games = trials[is_learning], as_games[is_learning]
+    carried, afresh = symbol_numbers(trials), symbol_numbers(as_games)
+    symbols_afresh = len(np.unique(afresh))
+    names_recur = symbols_afresh > len(np.unique(carried))
+    # A column that changes in most trials holds something else, such as a count within blocks.
+    if not names_recur or symbols_afresh > len(trials):
+        return 0.0
+    return _best_log_likelihood(trials, afresh) - _best_log_likelihood(trials, carried)
 
 
 def _best_log_likelihood(trials: pd.DataFrame, symbols: NDArray[np.intp]) -> float:

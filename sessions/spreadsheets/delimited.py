@@ -1,11 +1,16 @@
-"""Text files, with whichever separator the program that saved them prefers."""
+"""Reading a text file of rows and separators into a `Grid`.
+
+The separator is whichever of SEPARATORS splits a line near the top into most of the column names
+that are sought. Arrow then parses the rows. A file that was cut off, or that has a row of another
+width or an unclosed quotation mark, is refused, since its cells might land in the wrong columns.
+"""
 
 import csv
 import re
 from collections.abc import Collection, Iterable
 from pathlib import Path
 from statistics import mode
-from typing import Any
+from typing import NamedTuple
 
 import pandas as pd
 import pyarrow as pa
@@ -21,34 +26,49 @@ SEPARATORS = ",;\t| "
 SAMPLE_ROWS = 1000
 # A note may have several lines, but not ones that are divided into this many cells.
 CELLS_OF_A_ROW = 7
+# The file's last cell starts with a quotation mark, and never closes it.
+OPEN_LAST_CELL = re.compile(r'(?:^|[,;\t| ])"[^",;\t|]*\Z')
+
+
+class Parsed(NamedTuple):
+    """The rows as wide as the header, as cells, and the others whole. Both go by row number."""
+
+    table: pd.DataFrame
+    ragged_rows: dict[int, str]
 
 
 def read_delimited(path: Path, sought: grid.Sought, encoding: str) -> grid.Grid:
+    """Find the separator and the header of a text file, and split the rows below into cells."""
     text, origin = _decoded(path, encoding, sought.takes_options), str(path)
     line_ends = text.count("\n")
     grid.refuse_past(line_ends, "rows", origin)
-    top = text.split("\n", grid.HEADER_WITHIN_ROWS)[: grid.HEADER_WITHIN_ROWS]
-    splits = {mark: _split(top, mark) for mark in SEPARATORS}
-    separator = max(SEPARATORS, key=lambda mark: _fit(splits[mark], sought.names))
+    top_lines = text.split("\n", grid.HEADER_WITHIN_ROWS)[: grid.HEADER_WITHIN_ROWS]
+    top_rows = {separator: _split(top_lines, separator) for separator in SEPARATORS}
+    separator = max(SEPARATORS, key=lambda tried: _best_score(top_rows[tried], sought.names))
     grid.refuse_past(text.count(separator), "cells", origin)
-    at = grid.find_header(splits[separator], sought, origin)
-    body = "".join(text.split("\n", at + 1)[at + 1 :])
-    names = splits[separator][at]
-    header = _fitted(names, _split(body.split("\n", SAMPLE_ROWS)[:SAMPLE_ROWS], separator))
+
+    header_position = grid.find_header(top_rows[separator], sought, origin)
+    header_row, names = header_position + 1, top_rows[separator][header_position]
+    body = "".join(text.split("\n", header_row)[header_row:])
+    sample = _split(body.split("\n", SAMPLE_ROWS)[:SAMPLE_ROWS], separator)
+    header = _as_wide_as_the_rows(names, sample)
     grid.refuse_past(len(header), "columns", origin)
-    if not text.endswith("\n") and re.search(r'(?:^|[,;\t| ])"[^",;\t|]*\Z', text[-1000:]):
+    if not text.endswith("\n") and OPEN_LAST_CELL.search(text[-1000:]):
         raise GazebiasError(
             f"{origin}, row {line_ends + 1}: the file ends inside quotation marks, so "
             "it was cut off. Copy it again, or complete or delete the row."
         )
-    table, others = _parsed(body, separator, len(header), first_row=at + 2)
+    parsed = _parse(body, separator, len(header), first_row=header_row + 1)
     if '"' in body:
-        _refuse_swallowed_rows(table, others, separator, origin)
-    _refuse_ragged(table, others, separator, names, origin)
-    return grid.Grid(origin, at + 1, header, table, "." if separator == "," else "")
+        _refuse_swallowed_rows(parsed, separator, origin)
+    _refuse_ragged(parsed, separator, names, origin)
+    # Programs that write decimal commas separate cells with something else.
+    usual_mark = "." if separator == "," else ""
+    return grid.Grid(origin, header_row, header, parsed.table, usual_mark)
 
 
 def _decoded(path: Path, encoding: str, takes_options: bool) -> str:
+    """Return the file's text, with any kind of line end as a plain one."""
     try:
         text = path.read_text(encoding=encoding)
     except LookupError:
@@ -67,21 +87,22 @@ def _decoded(path: Path, encoding: str, takes_options: bool) -> str:
 
 
 def _split(lines: Iterable[str], separator: str) -> list[list[str]]:
-    """Each line alone, so that a stray quotation mark in a title cannot swallow the header."""
+    """Split each line alone, so that a stray quotation mark in a title swallows no header."""
     cut = (line[: csv.field_size_limit()] for line in lines)
     return [next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in cut]
 
 
-def _fit(rows: list[list[str]], wanted: Collection[str]) -> int:
-    return max((grid.header_score(row, wanted) for row in rows), default=0)
+def _best_score(rows: list[list[str]], sought_names: Collection[str]) -> int:
+    return max((grid.header_score(row, sought_names) for row in rows), default=0)
 
 
 def _is_data(row: list[str], names: list[str]) -> bool:
+    """Say whether a row is neither empty nor the header, `names`, again."""
     return row[1:] != names[1:] and any(cell.strip().lower() not in MISSING for cell in row)
 
 
-def _fitted(names: list[str], sample: list[list[str]]) -> list[str]:
-    """The header, as wide as most rows if it differs from them only in unnamed columns."""
+def _as_wide_as_the_rows(names: list[str], sample: list[list[str]]) -> list[str]:
+    """Pad or trim the header to the width of most rows, if only unnamed columns differ."""
     rows = [row for row in sample if _is_data(row, names)]
     width = mode(map(len, rows or [names]))
     if width <= len(names):
@@ -90,25 +111,23 @@ def _fitted(names: list[str], sample: list[list[str]]) -> list[str]:
     if not any("".join(row[len(names) :]).strip() for row in usual):
         return names + [""] * (width - len(names))
     # R's write.table starts each row, but not the header, with the row's name.
-    named_rows = width == len(names) + 1 and len({row[0] for row in usual}) == len(usual)
-    return ["", *names] if named_rows else names
+    has_row_names = width == len(names) + 1 and len({row[0] for row in usual}) == len(usual)
+    return ["", *names] if has_row_names else names
 
 
-def _parsed(
-    body: str, separator: str, width: int, first_row: int
-) -> tuple[pd.DataFrame, dict[int, str]]:
-    """The rows of this width as cells of text, and the others whole, both by row number."""
+def _parse(body: str, separator: str, width: int, first_row: int) -> Parsed:
+    """Split the text below the header into `width` columns. It starts at row `first_row`."""
     if separator + " " in body or (separator == " " and re.search("^ ", body, re.MULTILINE)):
         # Arrow takes spaces before a cell for part of it, even before a quotation mark.
         cell_start = rf'(?:^|(?<=[{separator}])) *("(?:[^"]|"")*")?'
         body = re.sub(cell_start, r"\1", body, flags=re.MULTILINE)
-    others: dict[int, str] = {}
+    ragged_rows: dict[int, str] = {}
 
-    def set_aside(row: Any) -> str:
-        others[first_row + row.number - 1] = row.text
+    def set_aside(row: arrow_csv.InvalidRow) -> str:
+        ragged_rows[first_row + row.number - 1] = row.text
         return "skip"
 
-    content, columns = body.encode() or b"\n", [str(at) for at in range(width)]
+    content, columns = body.encode() or b"\n", [str(position) for position in range(width)]
     table = arrow_csv.read_csv(
         pa.py_buffer(content),
         arrow_csv.ReadOptions(column_names=columns, use_threads=False, block_size=len(content) + 1),
@@ -120,15 +139,15 @@ def _parsed(
         ),
         arrow_csv.ConvertOptions(column_types=dict.fromkeys(columns, pa.string())),
     ).to_pandas()
-    numbers = pd.RangeIndex(first_row, first_row + len(table) + len(others))
-    return table.set_axis(numbers.difference(list(others))), others
+    numbers = pd.RangeIndex(first_row, first_row + len(table) + len(ragged_rows))
+    return Parsed(table.set_axis(numbers.difference(list(ragged_rows))), ragged_rows)
 
 
-def _refuse_swallowed_rows(
-    table: pd.DataFrame, others: dict[int, str], separator: str, origin: str
-) -> None:
+def _refuse_swallowed_rows(parsed: Parsed, separator: str, origin: str) -> None:
+    """Refuse a cell that holds whole rows, as it does after a quotation mark is left open."""
+    table, ragged_rows = parsed
     runs_on = rf"\n(?:[^{separator}]*[{separator}]){{{CELLS_OF_A_ROW - 1}}}"
-    texts = [pd.Series(others, dtype="str"), *(column for _, column in table.items())]
+    texts = [pd.Series(ragged_rows, dtype="str"), *(column for _, column in table.items())]
     if rows := [row for cells in texts for row in cells.index[cells.str.contains(runs_on)]]:
         raise GazebiasError(
             f"{origin}, row {min(rows)}: a cell runs on into the rows below. Close or remove its "
@@ -136,20 +155,19 @@ def _refuse_swallowed_rows(
         )
 
 
-def _refuse_ragged(
-    table: pd.DataFrame, others: dict[int, str], separator: str, names: list[str], origin: str
-) -> None:
-    """A row of another width may be only an empty one or the header again."""
-    rows = _split((text.replace("\n", " ") for text in others.values()), separator)
-    numbers, width = list(others), len(table.columns)
+def _refuse_ragged(parsed: Parsed, separator: str, names: list[str], origin: str) -> None:
+    """Refuse a row of another width than the table, unless it is empty or the header again."""
+    table, ragged_rows = parsed
+    rows = _split((text.replace("\n", " ") for text in ragged_rows.values()), separator)
+    numbers, width = list(ragged_rows), len(table.columns)
 
-    def cause(at: int) -> str:
-        if len(rows[at]) > width:
+    def cause(position: int) -> str:
+        if len(rows[position]) > width:
             remedy = "Delete or name the extra cells, or quote the cell that contains a separator."
-        elif (table.loc[numbers[at] :] != "").any(axis=None):
+        elif (table.loc[numbers[position] :] != "").any(axis=None):
             remedy = "Complete the row, or delete it if it holds no data."
         else:
             remedy = "If the file was cut off, copy it again; if the row holds no data, delete it."
-        return f"the table has {width} columns, but this row has {len(rows[at])}. {remedy}"
+        return f"the table has {width} columns, but this row has {len(rows[position])}. {remedy}"
 
     Places(origin, numbers, "row", []).refuse([_is_data(row, names) for row in rows], cause)

@@ -1,4 +1,9 @@
-"""Excel workbooks, read as the text that their cells show."""
+"""Reading an Excel workbook into a `Grid` of the text that its cells show.
+
+Going through text lets a workbook and a .csv file take the same path from there on. The sheet is
+the one whose top rows have most of the column names that are sought. openpyxl is imported only when
+a workbook is read, since that takes a while.
+"""
 
 import datetime
 import re
@@ -8,7 +13,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, NamedTuple
 
 import pandas as pd
 
@@ -17,8 +22,21 @@ from gazebias.sessions.spreadsheets import grid
 from gazebias.sessions.spreadsheets.cells import text
 from gazebias.sessions.spreadsheets.places import listed
 
+if TYPE_CHECKING:
+    from openpyxl import Workbook
+    from openpyxl.cell import Cell
+    from openpyxl.worksheet.worksheet import Worksheet
+
+
+class Address(NamedTuple):
+    """A cell's row and column, each counted from 1."""
+
+    row: int
+    column: int
+
 
 def read_workbook(path: Path, sought: grid.Sought) -> grid.Grid:
+    """Read the sheet that holds the table, or refuse a workbook that is too large or damaged."""
     try:
         with zipfile.ZipFile(path) as archive:
             unpacked = sum(member.file_size for member in archive.infolist())
@@ -40,12 +58,13 @@ def _table_sheet(path: Path, sought: grid.Sought) -> grid.Grid:
     with closing(load_workbook(path, read_only=True)) as book:
         title = _choose_sheet(book, sought, path)
         origin = f"{path}, sheet {title!r}" if len(book.worksheets) > 1 else str(path)
-        formulas: list[tuple[int, int]] = []
+        formulas: list[Address] = []
         rows = []
         for row in _cells(book[title], origin):
             rows.append([_shown(cell) for cell in row])
-            formulas += [(cell.row, cell.column) for cell in row if cell.data_type == "f"]
+            formulas += [Address(cell.row, cell.column) for cell in row if cell.data_type == "f"]
     if formulas:
+        # openpyxl gives either the formulas or their stored results, so this needs a second pass.
         with closing(load_workbook(path, read_only=True, data_only=True)) as book:
             _fill_in_results(rows, formulas, list(_cells(book[title], origin)), origin)
     header = grid.find_header(rows, sought, origin)
@@ -56,17 +75,21 @@ def _table_sheet(path: Path, sought: grid.Sought) -> grid.Grid:
 
 
 def _equally_wide(rows: list[list[str]], origin: str) -> list[list[str]]:
-    """Sheets store cells that are only formatted, and leave out other empty ones."""
+    """Give all rows that hold anything the same width, and leave the others empty.
+
+    Sheets store cells that are only formatted, and leave out other empty ones.
+    """
     for row in rows:
         while row and not row[-1]:
             row.pop()
     width = max(map(len, rows))
     grid.refuse_past(width, "columns", origin)
     grid.refuse_past(width * sum(map(bool, rows)), "cells", origin)
-    return [row and row + [""] * (width - len(row)) for row in rows]
+    return [row + [""] * (width - len(row)) if row else [] for row in rows]
 
 
-def _choose_sheet(book: Any, sought: grid.Sought, path: Path) -> str:
+def _choose_sheet(book: "Workbook", sought: grid.Sought, path: Path) -> str:
+    """Return the title of the one sheet that holds such a table."""
     scores = {}
     for sheet in book.worksheets:
         top = islice(_cells(sheet, str(path)), grid.HEADER_WITHIN_ROWS)
@@ -83,7 +106,8 @@ def _choose_sheet(book: Any, sought: grid.Sought, path: Path) -> str:
     return max(scores, key=scores.__getitem__)
 
 
-def _cells(sheet: Any, origin: str) -> Iterator[tuple[Any, ...]]:
+def _cells(sheet: "Worksheet", origin: str) -> Iterator[tuple["Cell", ...]]:
+    """Go through a sheet's rows, and stop as soon as it proves too large."""
     sheet.reset_dimensions()  # Some programs declare a wrong size, which would drop rows.
     count = 0
     for number, row in enumerate(sheet.iter_rows(), start=1):
@@ -93,7 +117,8 @@ def _cells(sheet: Any, origin: str) -> Iterator[tuple[Any, ...]]:
         yield row
 
 
-def _shown(cell: Any) -> str:
+def _shown(cell: "Cell") -> str:
+    """Return a cell as text that the reader of text files takes to mean the same."""
     value = cell.value
     if value is None or isinstance(value, str):
         return value or ""
@@ -103,16 +128,15 @@ def _shown(cell: Any) -> str:
     if type(value) is int and cell.has_style and re.fullmatch("00+", cell.number_format):
         return str(value).zfill(len(cell.number_format))
     # A trailing zero keeps 512.125 from looking like a number with a thousands separator.
-    return text(value) + ("0" if isinstance(value, float) and _three_decimals(value) else "")
-
-
-def _three_decimals(value: float) -> bool:
-    return value >= 1 and str(value)[-4:-3] == "."
+    if isinstance(value, float) and value >= 1 and re.search(r"\.\d{3}$", str(value)):
+        return f"{value}0"
+    return text(value)
 
 
 def _fill_in_results(
-    rows: list[list[str]], formulas: list[tuple[int, int]], results: list[Any], origin: str
+    rows: list[list[str]], formulas: list[Address], results: list[tuple["Cell", ...]], origin: str
 ) -> None:
+    """Replace each formula in `rows` by the result that Excel stored for it."""
     for row, column in formulas:
         cell = results[row - 1][column - 1]
         if cell.value is None and cell.data_type != "str":

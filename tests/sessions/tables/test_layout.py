@@ -191,6 +191,14 @@ def test_learning_that_carries_over_is_left_alone(rate, tau):
     assert len(check_trials(table)) == len(table)
 
 
+def test_a_transfer_test_is_no_new_game_however_badly_it_is_predicted():
+    table = learners((0.9, 0.1), games=2, afresh=False)
+    is_test = table["block"] == 2
+    table.loc[is_test, "choice"] = table["choice"].map({"left": "right", "right": "left"})
+    table["chosen_reward"] = table["chosen_reward"].mask(is_test)
+    assert len(check_trials(table)) == len(table)
+
+
 def test_a_folder_with_a_file_for_each_person_is_a_table(tmp_path):
     for person, rows in TRIALS.groupby("participant"):
         rows.drop(columns="participant").to_csv(tmp_path / f"{person}.csv", index=False)
