@@ -10,24 +10,24 @@ of its own folder. The same functions serve three callers:
 - Tables, reports and exports ask for them through `analysis/study/measured.py`. A value that the
   journal holds is reused. One that it lacks is derived then, so a new measure covers old sessions.
 
-This runs between trials, so it imports nothing that is slow to load.
+This runs between trials, so it imports no plotting or fitting library.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
 
-from gazebias.analysis.gaze.events import Events, detect_events
+from gazebias.analysis.gaze.events import Events, Fixations, detect_events
+from gazebias.sessions.session import Session
 from gazebias.sessions.settings.study import Study
-from gazebias.sessions.storage.records import Episode, SessionInfo
+from gazebias.sessions.storage.records import Episode, SegmentStart, SessionInfo
 from gazebias.sessions.storage.samples import Samples
 from gazebias.stimuli.geometry import Point, Screen
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 # Values by name, in the types that JSON has. None stands for one that could not be measured.
 Values = dict[str, Any]
@@ -35,7 +35,7 @@ Values = dict[str, Any]
 DRIFT_SPAN_MS = 150
 
 
-@dataclass(frozen=True)
+@dataclass
 class RecordedTrial:
     """All that a measure may use. Samples are read and events found once, and only if needed."""
 
@@ -70,6 +70,11 @@ class RecordedTrial:
         """The trial's fixations, saccades and blinks."""
         return find_events(self.samples, self.info)
 
+    @property
+    def fixations(self) -> Fixations:
+        """The trial's fixations, placed in pixels."""
+        return self.events.fixations(self.screen.px_per_deg, self.screen.px_per_deg)
+
     def onset_ms(self, phase: str) -> float:
         """Return the time of the flip that first showed a phase of the trial."""
         return next(flip.flip_ms for flip in self.episode.flips if flip.phase == phase)
@@ -92,7 +97,7 @@ class Measure(NamedTuple):
 
 # Makes a table with any number of rows for each trial, and a column `trial`. It is given all of one
 # session's completed trials in order, with their measures.
-GazeTable = Callable[[Sequence[RecordedTrial]], "pd.DataFrame"]
+GazeTable = Callable[[Sequence[RecordedTrial]], pd.DataFrame]
 
 
 class TaskMeasures(NamedTuple):
@@ -124,11 +129,37 @@ class TaskMeasures(NamedTuple):
         return values
 
 
+class TimedEpisode(NamedTuple):
+    """An episode (one stretch of recording), with the length of a frame while it was played."""
+
+    episode: Episode
+    frame_ms: float
+
+
+def timed_episodes(session: Session) -> Iterator[TimedEpisode]:
+    """Yield every episode of a session. The refresh rate is measured anew at each resume."""
+    refresh_hz = session.info.rig.screen.refresh_hz
+    for record in session.records:
+        if isinstance(record, SegmentStart):
+            refresh_hz = record.display.get("refresh_hz", refresh_hz)
+        elif isinstance(record, Episode):
+            yield TimedEpisode(record, 1000 / refresh_hz)
+
+
 def find_events(samples: Samples, info: SessionInfo) -> Events:
     """Find fixations, saccades and blinks, placed in degrees from the screen's top left corner."""
     px_per_deg = Screen.of(info.rig.screen).px_per_deg
     x_deg, y_deg = samples["x_px"] / px_per_deg, samples["y_px"] / px_per_deg
     return detect_events(samples["time_ms"], x_deg, y_deg, info.study.gaze)
+
+
+def events_in_pixels(events: Events, info: SessionInfo) -> dict[str, NDArray[np.generic]]:
+    """Return the events as a table's columns, with positions in pixels and named accordingly."""
+    px_per_deg = Screen.of(info.rig.screen).px_per_deg
+    return {
+        name.replace("_deg", "_px"): values * px_per_deg if name.endswith("_deg") else values
+        for name, values in events._asdict().items()
+    }
 
 
 def gaze_error_deg(

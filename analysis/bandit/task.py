@@ -6,16 +6,17 @@ A running session imports this module, so the functions here import what is slow
 from typing import TYPE_CHECKING
 
 from gazebias.analysis.bandit.measures import BANDIT_MEASURES
+from gazebias.analysis.bandit.quality import BANDIT_QUALITY
 from gazebias.analysis.bandit.trial_view import BANDIT_VIEW
-from gazebias.analysis.task_entry import AnalysedTask, TaskData
+from gazebias.analysis.report.blocks import Section
+from gazebias.analysis.task_entry import AnalysedTask, TaskData, TaskReport
 
 if TYPE_CHECKING:
     from gazebias.analysis.planning.question import TaskPower
     from gazebias.analysis.planning.recovery import TaskRecovery
-    from gazebias.analysis.report.blocks import Section
 
 
-def _section(data: TaskData) -> "Section":
+def _section(data: TaskData) -> Section:
     from gazebias.analysis.bandit.section import bandit_section
 
     return bandit_section(
@@ -41,8 +42,26 @@ def _recovery() -> "TaskRecovery":
     return BANDIT_RECOVERY
 
 
+def _report() -> TaskReport:
+    from gazebias.analysis.bandit.report import descriptions, methods, people
+    from gazebias.analysis.report.style import ORANGE
+
+    return TaskReport(
+        colour=ORANGE,
+        descriptions=descriptions.DESCRIPTIONS,
+        person_results=people.person_results,
+        people_note=people.NOTE,
+        procedure=methods.procedure,
+        analysis=methods.analysis,
+        methods_tables=methods.priors_tables,
+        course_columns=("gaze_lost_trials",),
+    )
+
+
 BANDIT_TASK = AnalysedTask(
     measures=BANDIT_MEASURES,
+    quality=BANDIT_QUALITY,
+    report=_report,
     section=_section,
     trial_view=BANDIT_VIEW,
     power=_power,

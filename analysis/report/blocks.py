@@ -1,18 +1,29 @@
-"""What an analysis hands to the report. Text is always plain text; the report escapes it."""
+"""The pieces from which every report is built.
+
+An analysis returns a `Section`, which is a list of *blocks* such as paragraphs, tables and figures,
+with its headlines and its numbers. `write.py` turns sections into the output folder. Text is always
+plain text, which the page escapes.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-import matplotlib.figure
 import pandas as pd
 
 from gazebias.analysis.report.viewer import PackedSession
 
+# The end of every session uses this module, and should not wait for a plotting library.
+if TYPE_CHECKING:
+    import matplotlib.figure
+
+# A part of results.json: numbers, text, lists and further dictionaries, nested to any depth.
+Results = dict[str, Any]
+
 
 @dataclass(frozen=True)
 class Heading:
-    """What follows a `folded` one, up to the next heading, is hidden until it is asked for."""
+    """A heading within a section. If it is `folded`, its blocks are hidden until asked for."""
 
     text: str
     folded: bool = False
@@ -26,7 +37,7 @@ class Paragraph:
 
 @dataclass(frozen=True)
 class Table:
-    """Saved as tables/<name>.csv. One that is not `shown` is only linked from the page."""
+    """A table, saved as tables/<name>.csv. One that is not `shown` is only linked from the page."""
 
     name: str
     title: str
@@ -36,15 +47,16 @@ class Table:
 
 @dataclass(frozen=True)
 class Figure:
-    """Saved as figures/<name>.svg and .pdf, with the numbers that it draws in tables/<name>.csv.
+    """A figure, saved as figures/<name>.svg and .pdf.
 
-    Rows of another kind, such as people beside their group, go in tables/<name>_<key>.csv.
+    The numbers that it draws are its `source`, saved as tables/<name>.csv. Rows of another kind,
+    such as people beside their group, are `more_sources`, saved as tables/<name>_<key>.csv.
     """
 
     name: str
     title: str
     how_to_read: str
-    drawing: matplotlib.figure.Figure
+    drawing: "matplotlib.figure.Figure"
     source: pd.DataFrame
     more_sources: Mapping[str, pd.DataFrame] = field(default_factory=dict)
 
@@ -59,7 +71,7 @@ class Figure:
 
 @dataclass(frozen=True)
 class Link:
-    """To a file in the output folder that the analysis writes itself."""
+    """A link to a file in the output folder, by its path from there."""
 
     path: str
     title: str
@@ -74,31 +86,32 @@ class Draft:
 
 @dataclass(frozen=True)
 class Viewer:
-    """Gaze over each trial's display. One to a report."""
+    """The trial viewer, which plays gaze over each trial's display. A report can have only one."""
 
     sessions: Sequence[PackedSession]
 
 
 class Card(NamedTuple):
-    """`lines` are by heading. `sessions` are the labels of the viewer's sessions to link to."""
+    """One line of the page, which opens to show more."""
 
     title: str
+    # The phrases that follow the title while the card is closed.
     summary: Sequence[str]
+    # The sentences inside it, by heading.
     lines: Mapping[str, Sequence[str]]
+    # The labels of the trial viewer's sessions that it links to.
     sessions: Sequence[str] = ()
     is_caution: bool = False
 
 
 @dataclass(frozen=True)
 class Cards:
-    """A list of summaries, each of which opens."""
-
     cards: Sequence[Card]
 
 
 @dataclass(frozen=True)
 class Chains:
-    """ArviZ's InferenceData, saved as chains/<name>.nc."""
+    """A model's posterior draws as ArviZ's InferenceData, saved as chains/<name>.nc."""
 
     name: str
     data: Any
@@ -111,10 +124,10 @@ Block = Cards | Chains | Heading | Link | Paragraph | Table | Figure | Draft | V
 class Section:
     title: str
     blocks: list[Block] = field(default_factory=list)
-    # Findings in plain words, gathered at the top of the report.
+    # Its findings in plain words, which are gathered at the top of the report.
     headlines: list[str] = field(default_factory=list)
-    # Merged into results.json from its top level, as in {"bandit": {...}}.
-    results: dict[str, Any] = field(default_factory=dict)
+    # Its numbers, which are merged into the top level of results.json.
+    results: Results = field(default_factory=dict)
     # A section that gives a task's verdict leads the report, with its paper and one picture.
     paper: str = ""
     picture: Figure | None = None
@@ -125,6 +138,6 @@ class Section:
 
     @property
     def tables(self) -> list[Table]:
-        """Every one that is saved, the figures' included."""
-        own = [block for block in self.blocks if isinstance(block, Table)]
-        return own + [table for figure in self.figures for table in figure.tables]
+        """Every table that is saved for this section, including those of its figures."""
+        tables = [block for block in self.blocks if isinstance(block, Table)]
+        return tables + [table for figure in self.figures for table in figure.tables]

@@ -5,17 +5,18 @@ A running session imports this module, so the functions here import what is slow
 
 from typing import TYPE_CHECKING
 
+from gazebias.analysis.report.blocks import Section
 from gazebias.analysis.saccade.measures import SACCADE_MEASURES
+from gazebias.analysis.saccade.quality import SACCADE_QUALITY
 from gazebias.analysis.saccade.trial_view import SACCADE_VIEW
-from gazebias.analysis.task_entry import AnalysedTask, TaskData
+from gazebias.analysis.task_entry import AnalysedTask, TaskData, TaskReport
 
 if TYPE_CHECKING:
     from gazebias.analysis.planning.question import TaskPower
     from gazebias.analysis.planning.recovery import TaskRecovery
-    from gazebias.analysis.report.blocks import Section
 
 
-def _section(data: TaskData) -> "Section":
+def _section(data: TaskData) -> Section:
     from gazebias.analysis.saccade.section import saccade_section
 
     settings = data.study.analysis.saccade
@@ -34,8 +35,27 @@ def _recovery() -> "TaskRecovery":
     return SACCADE_RECOVERY
 
 
+def _report() -> TaskReport:
+    from gazebias.analysis.report.style import BLUE
+    from gazebias.analysis.saccade.report import descriptions, methods, people, quality
+
+    return TaskReport(
+        colour=BLUE,
+        descriptions=descriptions.DESCRIPTIONS,
+        person_results=people.person_results,
+        procedure=methods.procedure,
+        analysis=methods.analysis,
+        apparatus=methods.display_changes,
+        quality_part=quality.in_flight_part,
+        overview_columns=("in_flight_share",),
+        course_columns=("fovea_test_rounds", "fovea_test_accuracy"),
+    )
+
+
 SACCADE_TASK = AnalysedTask(
     measures=SACCADE_MEASURES,
+    quality=SACCADE_QUALITY,
+    report=_report,
     section=_section,
     trial_view=SACCADE_VIEW,
     power=_power,

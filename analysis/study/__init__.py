@@ -1,1 +1,4 @@
-"""Analyses that need whole sessions, and the report that joins all analyses."""
+"""What needs whole sessions, and the assembly of the report that joins all analyses.
+
+Start with `analyze.py`. No module here names a task: they ask `analysis/tasks.py`.
+"""

@@ -9,47 +9,56 @@ import pandas as pd
 from gazebias.analysis.report.blocks import Block, Heading, Link, Paragraph, Section
 from gazebias.analysis.report.wording import counted, listed
 from gazebias.analysis.study.dataset import Dataset
-from gazebias.analysis.study.dictionary import dictionary_table
+from gazebias.analysis.study.descriptions import dictionary_table
 from gazebias.sessions.settings.study import Study
 
 NOTES_AT_TOP = 3
 MOST_NAMED_FILES = 3
 # Programs often put the day of a session in its file's name, and a report holds no date.
 DATE = re.compile(
-    r"\d{4}.?(\d\d|[a-z]{3}).?\d\d|\d\d?\W?[a-z]{3}\W?\d\d|\d{6}|\d([-_.]\d\d?){2}", re.I
+    r"""
+    \d{4}.?(\d\d|[a-z]{3}).?\d\d     # 2024-03-05 or 2024_Mar_05
+    | \d\d?\W?[a-z]{3}\W?\d\d        # 5 Mar 24
+    | \d{6}                          # 240305
+    | \d([-_.]\d\d?){2}              # 5.3.24
+    """,
+    re.IGNORECASE | re.VERBOSE,
 )
 
 
 def data_in_words(data: Dataset, paths: Sequence[Path]) -> str:
-    """One sentence for the top of the report."""
+    """Say in one sentence, for the top of the report, whose data these are and from where."""
     people = pd.concat(trials["participant"] for trials in data.trials.values()).nunique()
-    sources = [counted(len(data.sessions), "session")] if data.sessions else []
+    origins = [counted(len(data.sessions), "session")] if data.sessions else []
     if names := list(dict.fromkeys(path.name for path in paths if path.is_file())):
         can_be_named = len(names) <= MOST_NAMED_FILES and not any(map(DATE.search, names))
-        sources += names if can_be_named else [counted(len(names), "trial table")]
-    return f"The data of {counted(people, 'participant')}, from {listed(sources)}."
+        origins += names if can_be_named else [counted(len(names), "trial table")]
+    return f"The data of {counted(people, 'participant')}, from {listed(origins)}."
 
 
 def about_section(
-    data: Dataset, study: Study, unused: list[str], others: Sequence[Section]
+    data: Dataset, study: Study, unused_columns: list[str], other_sections: Sequence[Section]
 ) -> Section:
-    """`others` are the other sections, whose tables it describes."""
-    counts = [
-        f"The {task} task has {counted(len(rows), 'row')} of "
-        f"{counted(rows['participant'].nunique(), 'participant')}, before any was left out."
-        for task, rows in data.trials.items()
+    """Make the report's last section, which also describes the tables of all the others."""
+    sentences = [
+        f"The {task} task has {counted(len(trials), 'row')} of "
+        f"{counted(trials['participant'].nunique(), 'participant')}, before any was left out."
+        for task, trials in data.trials.items()
     ]
     if not data.sessions:
-        counts.append("Data quality and the trial viewer need session folders, not trial tables.")
-    tables = [table for section in others for table in section.tables]
+        sentences.append(
+            "Data quality and the trial viewer need session folders, not trial tables."
+        )
+    tables = [table for section in other_sections for table in section.tables]
+    trial_tables = {f"{task}_trials" for task in data.trials}
     blocks: list[Block] = [
-        Paragraph(" ".join(counts)),
+        Paragraph(" ".join(sentences)),
         *(Paragraph(note, is_caution=True) for note in data.notes),
         Heading("Files for your own analysis"),
         *(
             Link(f"tables/{table.name}.csv", table.title)
             for table in tables
-            if table.name in {f"{task}_trials" for task in data.trials}
+            if table.name in trial_tables
         ),
         dictionary_table(tables),
         Link("results.json", "Every number of this report"),
@@ -58,10 +67,11 @@ def about_section(
         "source": data.source,
         "notes": data.notes,
         "seed": study.seed,
-        "unused_columns": unused,
+        "unused_columns": unused_columns,
     }
-    notes = [note for note in data.notes if note not in data.left_out]
-    headlines = [*data.left_out, *notes[:NOTES_AT_TOP]]
-    if more := len(notes[NOTES_AT_TOP:]):
-        headlines.append(f"Further notes, at the end of this report: {more}.")
+    # The top of the report names all data that were left out, and has room for a few other notes.
+    other_notes = [note for note in data.notes if note not in data.left_out]
+    headlines = [*data.left_out, *other_notes[:NOTES_AT_TOP]]
+    if further := len(other_notes[NOTES_AT_TOP:]):
+        headlines.append(f"Further notes, at the end of this report: {further}.")
     return Section("The data", blocks, headlines, results)

@@ -1,8 +1,11 @@
-"""Every analysis of a session, a study or a trial table, in one report."""
+"""Run every analysis of a session, a study or a trial table, and write them as one report.
+
+This is `gazebias analyze`. It gathers the trials, reviews each session's gaze, asks each task for
+its section, adds the sections that all tasks share, and writes the output folder.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -10,22 +13,27 @@ import pandas as pd
 from gazebias.analysis.bandit.models import find_models
 from gazebias.analysis.gaze.trace import STEP_MS, TOLERANCE_DEG
 from gazebias.analysis.modelling.language.model import Model
-from gazebias.analysis.report.blocks import Paragraph, Section, Viewer
+from gazebias.analysis.report.blocks import Paragraph, Results, Section, Viewer
 from gazebias.analysis.report.out_folder import OutFolder
 from gazebias.analysis.report.pages import BANNERS
 from gazebias.analysis.report.write import write_report
 from gazebias.analysis.study.about import about_section, data_in_words
 from gazebias.analysis.study.compared import Compared, compared
-from gazebias.analysis.study.dataset import Selection, gather
+from gazebias.analysis.study.dataset import Dataset, Selection, gather
 from gazebias.analysis.study.methods.section import methods_section
-from gazebias.analysis.study.people import left_out_in_words, people_section, people_table
+from gazebias.analysis.study.people import gather_people, left_out_in_words, people_section
 from gazebias.analysis.study.quality.section import quality_section
-from gazebias.analysis.study.review import Review, review_sessions, stacked, with_new_dwell
+from gazebias.analysis.study.review import (
+    Review,
+    pooled_gaze_tables,
+    review_sessions,
+    with_completed_measures,
+)
 from gazebias.analysis.task_entry import TaskData
 from gazebias.analysis.tasks import ANALYSED_TASKS
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.progress import Progress, silent
-from gazebias.sessions.settings.study import Study
+from gazebias.sessions.settings.study import Study, Task
 from gazebias.sessions.tables import with_settings
 
 
@@ -41,11 +49,12 @@ def analyze(
     progress: Progress = silent,
     tell: Callable[[str], None] = lambda _: None,
 ) -> Path:
-    """Write the output folder and return the report's path.
+    """Write the output folder and return the path of its report, which names no local path.
 
-    `by` adds to the columns that are compared by default, and `participants` adds columns about
-    people. `tell` is given each problem with its files and its remedy.
-    The report names no path.
+    `study` gives the analysis settings, and `selection` decides which data are read. `models` are
+    the learning models to fit. `by` adds to the columns that are compared by default, and
+    `participants` adds columns about people. `tell` is given each problem with the data, with its
+    files and its remedy.
     """
     study = study or Study()
     models = find_models(models, study.analysis.bandit)
@@ -56,34 +65,20 @@ def analyze(
     design = compared(
         data.trials, [*study.analysis.by, *by], participants, models, selection.encoding
     )
-    data = replace(data, trials=_without_unused(design))
+    data = replace(data, trials={task: _shareable(design, task) for task in data.trials})
     if design.unused:
         tell(design.note)
         data.notes.insert(0, design.note)
-    folders = [session.folder for session in data.sessions]
-    reviews = review_sessions(folders, progress)
-    findings = {}
+    reviews = review_sessions([session.folder for session in data.sessions], progress)
+
+    task_sections: dict[Task, Section] = {}
     for task, trials in data.trials.items():
         of_task = [review for review in reviews if review.info.task == task]
-        trials, notes = with_settings(with_new_dwell(trials, of_task), study)
-        data.notes.extend(notes)
-        tables = {"looks": stacked([review.looks for review in of_task])} if of_task else {}
-        given = TaskData(trials, tables, study, design.by[task], models, progress)
-        findings[task] = _or_reason(task, partial(ANALYSED_TASKS[task].section, given))
-    people = people_table(data, reviews, findings)
-    for task, section in findings.items():
-        # Sessions that could not be read are named with the notes on the data.
-        if words := left_out_in_words(people, task) or "Nobody was left out." * (not data.left_out):
-            section.headlines.append(words)
-    sections = [
-        *findings.values(),
-        *_across_tasks([*findings.values()]),
-        people_section(people, reviews),
-    ]
-    if reviews:
-        sections += [quality_section(reviews), _viewer(reviews)]
-    results = {task: section.results[task] for task, section in findings.items()}
-    sections.append(methods_section(data, reviews, study, results))
+        trials = with_completed_measures(trials, of_task)
+        gaze_tables = pooled_gaze_tables(of_task)
+        task_data = TaskData(trials, gaze_tables, study, design.by[task], models, progress)
+        task_sections[task] = _task_section(task, task_data, data.notes)
+    sections = [*task_sections.values(), *_shared_sections(data, reviews, study, task_sections)]
     sections.append(about_section(data, study, design.unused, sections))
     with folder.replacing(sections):
         return write_report(
@@ -96,34 +91,57 @@ def analyze(
         )
 
 
-def _without_unused(design: Compared) -> dict[str, pd.DataFrame]:
-    """A lab's other columns may hold names, dates or notes, and the analysed trials are shared."""
-    return {
-        task: trials.drop(columns={*design.unused} - {*design.by[task]}, errors="ignore")
-        for task, trials in design.trials.items()
-    }
+def _shareable(design: Compared, task: Task) -> pd.DataFrame:
+    """Return a task's trials without the columns that no analysis reads.
+
+    A lab's other columns may hold names, dates or notes, and the analysed trials are shared.
+    """
+    unread = set(design.unused) - set(design.by[task])
+    return design.trials[task].drop(columns=unread, errors="ignore")
 
 
-def _or_reason(task: str, make: Callable[[], Section]) -> Section:
-    """One task's trouble must not cost the rest of the report."""
+def _task_section(task: Task, data: TaskData, notes: list[str]) -> Section:
+    """Analyse one task, adding to `notes` what had to be assumed of its settings.
+
+    One task's trouble must not cost the rest of the report, so its section then gives the reason.
+    """
     try:
-        return make()
+        trials, assumptions = with_settings(data.trials, data.study)
+        notes += assumptions
+        return ANALYSED_TASKS[task].section(data._replace(trials=trials))
     except GazebiasError as error:
         reason = f"The {task} analysis could not be made. {error}"
-        results = {task: {"verdict": "undecided", "not_analysed": str(error)}}
-        return Section(f"{task.capitalize()} task", [Paragraph(reason, True)], [reason], results)
+        results: Results = {task: {"verdict": "undecided", "not_analysed": str(error)}}
+        caution = Paragraph(reason, is_caution=True)
+        return Section(f"{task.capitalize()} task", [caution], [reason], results)
 
 
-def _across_tasks(findings: list[Section]) -> list[Section]:
-    if len(findings) < 2:
-        return []
-    from gazebias.analysis.across_tasks import across_tasks_section
+def _shared_sections(
+    data: Dataset, reviews: list[Review], study: Study, task_sections: dict[Task, Section]
+) -> list[Section]:
+    """Make the sections that follow the tasks' own, and say in each task's who was left out."""
+    people = gather_people(data, reviews, task_sections)
+    for task, section in task_sections.items():
+        if left_out := left_out_in_words(people, task):
+            section.headlines.append(left_out)
+        # Sessions that could not be read at all are named with the notes on the data.
+        elif not data.left_out:
+            section.headlines.append("Nobody was left out.")
 
-    section = across_tasks_section(findings)
-    return [section] if section else []
+    sections = []
+    if len(task_sections) > 1:
+        from gazebias.analysis.across_tasks import across_tasks_section
+
+        if across_tasks := across_tasks_section(list(task_sections.values())):
+            sections.append(across_tasks)
+    sections.append(people_section(people))
+    if reviews:
+        sections += [quality_section(reviews), _viewer_section(reviews)]
+    results = {task: section.results[task] for task, section in task_sections.items()}
+    return [*sections, methods_section(data, reviews, study, results)]
 
 
-def _viewer(reviews: list[Review]) -> Section:
+def _viewer_section(reviews: list[Review]) -> Section:
     sessions = [review.viewed for review in reviews if review.viewed.trials]
     if not sessions:
         return Section("Trial viewer", [Paragraph("No trial's display was recorded.")])

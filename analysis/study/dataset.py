@@ -52,7 +52,7 @@ class Dataset:
     source: Source
     sessions: list[Listed]
     trials: dict[str, pd.DataFrame]  # checked tables, by task
-    excluded: set[tuple[str, str]]  # the task and participant of those left out as excluded
+    excluded: dict[str, set[str]]
     notes: list[str]  # what was left out or assumed. They can be shared: no path, date or reason
     left_out: list[str]  # those of the notes that say whose data are not in the analysis
 
@@ -93,7 +93,9 @@ def gather(
     people = _people_by_task(given, tables)
     is_cohort = inputs.has_whole_source or len({who for _, who in people}) > 1
     left_out = _excluded(given, tables, is_cohort, findings)
-    excluded = {(task, who) for task, who in people if who in left_out}
+    excluded = {
+        task: {who for of, who in people if of == task and who in left_out} for task in TASK_NAMES
+    }
     tables = {o: table[~table["participant"].isin(left_out)] for o, table in tables.items()}
     given = [each for each in given if each.entry.participant not in left_out]
     sessions = _read_sessions(given, tables, findings, progress)

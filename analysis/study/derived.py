@@ -1,4 +1,8 @@
-"""The tables that a session folder holds for convenience. The journal and samples are the truth."""
+"""Write the tables that a session's folder holds for convenience.
+
+They are trials.csv, flips.csv (each change of the display) and gaze_events.csv. All are derived
+from the raw files, which are the journal and the samples, and no analysis depends on them.
+"""
 
 import re
 from pathlib import Path
@@ -7,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from gazebias.analysis.gaze.events import Events
-from gazebias.analysis.study.feedback_gaze import in_pixels
+from gazebias.analysis.measures import events_in_pixels
 from gazebias.analysis.study.measured import with_measures
 from gazebias.analysis.study.survey import GazeSurvey, survey_gaze
 from gazebias.sessions.errors import GazebiasError
@@ -16,26 +20,28 @@ from gazebias.sessions.storage.files import FORMAT_VERSION, count_rows, write_cs
 from gazebias.sessions.storage.layout import TRIALS_FILE
 from gazebias.sessions.storage.records import Episode
 from gazebias.sessions.trials.rows import trial_table
-from gazebias.stimuli.geometry import Screen
 
+FLIPS_FILE = "flips.csv"
 EVENTS_FILE = "gaze_events.csv"
 
 
 def write_derived_tables(session: Session, survey: GazeSurvey | None = None) -> None:
-    """A table that holds more than the raw files now do is kept, and that is raised."""
-    folder, survey, kept = session.folder, survey or survey_gaze(session), []
-    trials, flips = trial_table(with_measures(session)), _versioned(flip_table(session))
-    for name, table in ((TRIALS_FILE, trials), ("flips.csv", flips)):
+    """Write the three tables. A `survey` saves reading the samples again.
+
+    If raw files have been lost, an old table may be the last copy of something. Such a table is
+    left as it is, and an error says so once the others are written.
+    """
+    folder, kept = session.folder, []
+    tables = {TRIALS_FILE: trial_table(with_measures(session)), FLIPS_FILE: _flip_table(session)}
+    for name, table in tables.items():
         if count_rows(folder / name) > len(table):
             kept.append(name)
         else:
             write_csv(folder / name, table)
-    # Counted in episodes, since another release may find other events in the same samples.
-    lost = {e.number for e in session.all(Episode) if not session.has_samples(e)}
-    if kept or (lost and lost & _episodes_in(folder / EVENTS_FILE)):
-        kept += [EVENTS_FILE] * (folder / EVENTS_FILE).exists()
-    else:
-        write_csv(folder / EVENTS_FILE, _versioned(event_table(session, survey)))
+    if not kept and not _has_events_of_lost_samples(session):
+        write_csv(folder / EVENTS_FILE, _event_table(session, survey or survey_gaze(session)))
+    elif (folder / EVENTS_FILE).exists():
+        kept.append(EVENTS_FILE)
     if kept:
         raise GazebiasError(
             f"In {folder}, {', '.join(kept)} may hold more than the raw files now do, and stay "
@@ -44,36 +50,44 @@ def write_derived_tables(session: Session, survey: GazeSurvey | None = None) -> 
         )
 
 
-def _versioned(table: pd.DataFrame) -> pd.DataFrame:
-    return table.round(3).assign(format_version=FORMAT_VERSION)
+def _has_events_of_lost_samples(session: Session) -> bool:
+    """Rows cannot be counted to tell, since another release may find other events in a trial."""
+    lost = {episode.number for episode in session.all(Episode) if not session.has_samples(episode)}
+    return bool(lost and lost & _episodes_in(session.folder / EVENTS_FILE))
 
 
-def _episodes_in(path: Path) -> set[int]:
-    content = path.read_bytes() if path.is_file() else b""
+def _episodes_in(events_file: Path) -> set[int]:
+    """Return the numbers that begin the file's lines, however a spreadsheet has saved it since."""
+    content = events_file.read_bytes() if events_file.is_file() else b""
     return set(map(int, re.findall(rb"^\d+", content, re.MULTILINE)))
 
 
-def flip_table(session: Session) -> pd.DataFrame:
-    rows = [
-        (episode.number, episode.kind, episode.plan.get("trial"), f.phase, f.due_ms, f.flip_ms)
-        for episode in session.all(Episode)
-        for f in episode.flips
-    ]
+def _flip_table(session: Session) -> pd.DataFrame:
+    rows = []
+    for episode in session.all(Episode):
+        place = episode.number, episode.kind, episode.plan.get("trial")
+        rows += [(*place, flip.phase, flip.due_ms, flip.flip_ms) for flip in episode.flips]
     columns = ["episode", "episode_kind", "trial", "phase", "due_ms", "flip_ms"]
-    return pd.DataFrame(rows, columns=columns).astype({"trial": "Int64"})
+    return _for_saving(pd.DataFrame(rows, columns=columns).astype({"trial": "Int64"}))
 
 
-def event_table(session: Session, survey: GazeSurvey) -> pd.DataFrame:
-    """Fixations, saccades and blinks, with positions in screen pixels."""
-    screen = Screen.of(session.info.rig.screen)
+def _event_table(session: Session, survey: GazeSurvey) -> pd.DataFrame:
+    """Return a row for each fixation, saccade and blink, with positions in screen pixels."""
     episodes = [episode for episode in session.all(Episode) if episode.number in survey.events]
-    found = [survey.events[episode.number] for episode in episodes]
-    counts = [len(events.kind) for events in found]
+    by_episode = [survey.events[episode.number] for episode in episodes]
+    joined = {
+        name: np.concatenate([getattr(events, name) for events in by_episode] or [[]])
+        for name in Events._fields
+    }
+    counts = [len(events.kind) for events in by_episode]
     trials = pd.array([episode.plan.get("trial") for episode in episodes], "Int64")
-    joined = Events(
-        *(np.concatenate([getattr(e, name) for e in found] or [[]]) for name in Events._fields)
-    )
-    numbers = np.repeat([episode.number for episode in episodes], counts)
-    return pd.DataFrame(
-        {"episode": numbers, "trial": trials.repeat(counts), **in_pixels(joined, screen)}
-    )
+    columns = {
+        "episode": np.repeat([episode.number for episode in episodes], counts),
+        "trial": trials.repeat(counts),
+        **events_in_pixels(Events(**joined), session.info),
+    }
+    return _for_saving(pd.DataFrame(columns))
+
+
+def _for_saving(table: pd.DataFrame) -> pd.DataFrame:
+    return table.round(3).assign(format_version=FORMAT_VERSION)

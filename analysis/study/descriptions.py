@@ -1,164 +1,36 @@
-"""What the columns of a report's tables hold, by patterns of names. The first match counts."""
+"""A report's `tables/columns.csv`, which says what each column of each other table holds.
 
-CONFIRMATORY = "The share of informative saccades that went to the patch agreeing with the belief"
-BANDIT_BIAS = "Confirmatory minus disconfirmatory learning rate, in the wide model"
-BETTER = "The share of free choices that took the symbol with the higher true reward rate"
-REWARD = "The share of free choices that got the better outcome"
-CELL = "The kind of outcome: of the chosen or the unchosen symbol, and rewarded or not"
+Descriptions are looked up by the table's name and then the column's. Both are matched against
+patterns in which * stands for any text, and a key may list several patterns of tables, with spaces
+between them. The first match counts. A task's own descriptions, in `report/descriptions.py` of its
+folder, come before the shared ones here.
+"""
 
-DESCRIPTIONS: dict[str, dict[str, str]] = {
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+
+import pandas as pd
+
+from gazebias.analysis.report.blocks import Table
+from gazebias.analysis.task_entry import Descriptions
+from gazebias.analysis.tasks import ANALYSED_TASKS
+from gazebias.sessions.settings.study import TASK_NAMES
+from gazebias.sessions.trials.columns import schema
+
+USERS_OWN = "A column of the study's own, or a quantity of its own model"
+
+SHARED_DESCRIPTIONS: Descriptions = {
     "participants across_tasks": {
         "group": "The participant's group",
         "*_status": "analysed, or else why the person is not in that task's analysis",
         "*_quality": "The worst verdict on the quality of their sessions of that task",
         "*low": "The lower end of the 95% interval of that task's bias",
         "*high": "The upper end of the 95% interval of that task's bias",
-        "bandit_choices": "Free choices made",
-        "bandit_better_option": BETTER,
-        "bandit_reward": REWARD,
-        "bandit_bias": BANDIT_BIAS,
-        "saccade_trials": "Completed main trials",
-        "saccade_accuracy": "The share of answers that were correct",
-        "*confirmatory": CONFIRMATORY,
-        "saccade_verdict": "The verdict on this person's saccades alone",
     },
-    "bandit_summary* bandit_by_* bandit_person_bias": {"mean": BANDIT_BIAS, "bias": BANDIT_BIAS},
-    "saccade_summary* saccade_by_*": {"mean": CONFIRMATORY, "bias": CONFIRMATORY},
     "*_contrasts": {
         "comparison": "The later level minus the earlier, or the slope for each SD of a score",
         "mean": "The change",
         "found": "Whether the change is claimed",
-    },
-    "bandit_learning_curve*": {"trial": "The middle of a run of trials"},
-    "bandit_trialwise* bandit_values": {
-        "side": "Where the symbol was shown",
-        "symbol": "The symbol's name",
-        "chosen": "1 if the symbol was chosen",
-        "rewarded": "1 for the better outcome, 0 for the worse; empty if it was not shown",
-        "value": "The reward expected from the symbol before the outcome (posterior mean)",
-        "learning_rate": "The share of the prediction error by which the value moved",
-        "prediction_error": "The outcome minus the value",
-        "true_rate": "The symbol's true chance of a reward",
-    },
-    "bandit_person_rates bandit_learning_rates_people": {
-        "*chosen_*": "The mean learning rate for this kind of outcome, in the paper's model",
-        "confirmatory": "The rate for chosen rewarded and unchosen unrewarded outcomes",
-        "disconfirmatory": "The rate for chosen unrewarded and unchosen rewarded outcomes",
-        "difference": "Confirmatory minus disconfirmatory; low and high are its interval",
-    },
-    "bandit_model*": {
-        "description": "What the learning rate depends on in the model",
-        "elpd": "Expected log predictive density of the choices, leaving one out; higher is better",
-        "elpd_se": "Its standard error over trials",
-        "better": "The model that predicts better",
-        "worse": "The model that predicts worse",
-        "difference": "ELPD minus the best model's; for a pair, the better's minus the worse's",
-        "difference_se": "The difference's standard error over people",
-        "difference_se_by_trial": "The difference's standard error over trials, as in the paper",
-        "max_pareto_k": "The highest Pareto k of a trial; a high one makes its ELPD uncertain",
-        "high_k_trials": "Trials whose Pareto k is too high",
-    },
-    "bandit_predictive_checks*": {
-        "check": "The behaviour that is checked",
-        "level": "The symbol's last outcome, or the part of the visit",
-        "observed": "The share in the participants",
-        "predicted": "The share in simulations of the fitted model; low and high are its interval",
-        "is_covered": "Whether the observed share lies in that interval",
-    },
-    "bandit_sampling": {
-        "reliable": "Whether the fit passed every diagnostic",
-        "min_ess": "The lowest bulk effective sample size of the group means and scales",
-        "min_tail_ess": "The lowest tail effective sample size of the group means",
-        "max_rhat": "The highest R-hat of the group means and scales",
-        "max_person_rhat": "The highest R-hat of any person's parameter",
-        "divergences": "Divergent transitions",
-        "draws": "Posterior draws, over all chains",
-    },
-    "bandit_inclusion": {
-        "slope": "The effect of the difference in true reward rates on choice (log odds)",
-        "chi_square": "The likelihood-ratio statistic",
-        "result": "passed, failed or not tested",
-        "reason": "Why the test had that result",
-        "included": "Whether the person was analysed",
-    },
-    "bandit_*": {
-        "model": "m1 to m6 are the paper's, p adds a habit, and wide is the verdict's model",
-        "term": "The parameter or predictor",
-        "scale": "The SD of the parameter between people",
-        "value": "A value of the group mean",
-        "density": "The posterior density at that value",
-        "prior_mean": "The mean of the normal prior of the group mean",
-        "prior_sd": "The SD of the normal prior of the group mean",
-        "scale_prior_sd": "The SD of the half-normal prior of the SD between people",
-        "twin": "The number of a simulation of the study without the bias",
-        "truth": "The true value in that simulation",
-        "sample": "With or without those who failed the inclusion test",
-        "trials": "Main trials",
-        "choices": "Free choices made",
-        "forced": "Forced trials",
-        "missed": "Trials without a choice",
-        "better_option": BETTER,
-        "reward": REWARD,
-        "median_rt_ms": "The median reaction time of free choices (ms)",
-        "confidence": "The mean confidence rating",
-        "confidence_*": "The mean rating in choices of the better, or the worse, symbol",
-        "cell": CELL,
-        "outcome": CELL,
-        "trial_kind": "Free or forced, and with one outcome or both",
-        "pair": "Which of the trial's two symbols were rewarded",
-        "chosen": "Whether the outcome is that of the chosen symbol",
-        "time_ms": "The middle of a bin of time from the outcomes' onset (ms)",
-        "fixating": "The probability of fixating the outcome",
-        "dwell_ms": "Mean time fixating the outcome (ms)",
-        "dwell_given_look_ms": "The same, in trials with a look at either outcome (ms)",
-        "look_length_ms": "The same, for the outcomes that were looked at (ms)",
-        "looked": "The share of outcomes that were looked at",
-    },
-    "saccade_fits": {
-        "parameter": "Peripheral noise (sigma_periphery), cognitive samples or lapse",
-        "median": "The posterior median",
-        "low": "The lower end of the 90% interval",
-        "high": "The upper end of the 90% interval",
-    },
-    "saccade_abort*": {
-        "attempts": "Main trials begun",
-        "aborted": "Main trials aborted",
-        "share": "The share of attempts that were aborted",
-        "reason_*": "Trials aborted for this reason",
-        "stimulus": "A feature of the stimuli",
-        "abort_share_if_*": "The share aborted when the feature holds (so), or does not",
-        "odds_ratio": "The odds of an abort with the feature over those without, within people",
-    },
-    "saccade_*": {
-        "trials": "Completed main trials",
-        "accuracy": "The share of answers that are correct",
-        "hits": "Correct answers",
-        "count": "Answers",
-        "share": "The share of answers that were correct",
-        "informative": "Saccades whose two targets differed",
-        "confirmatory": CONFIRMATORY,
-        "exact_baseline": "The confirmatory share of an ideal observer on the same trials",
-        "verdict": "The verdict on this person's saccades alone",
-        "belief_*": "The probability of clockwise that the choice weights give at that fixation",
-        "by": "What the saccades are split by: their number, or the strength of the belief",
-        "level": "The level at which the share is given",
-        "predictor": "What may draw the eye; excess is belief, less an ideal observer's",
-        "excess": "The belief's effect less an ideal observer's (log odds)",
-        "excess_error": "Its standard error",
-        "term": "The patch, named as in the trials, or bias for the intercept",
-        "weight": "How much the patch swayed the answer (log odds)",
-        "patches": "Foveated or peripheral",
-        "peripheral_weight": "The mean weight of the patches that were never foveated (log odds)",
-        "sigma_periphery": "The observer's peripheral noise (SD; patches are 1 or -1)",
-        "n_sensory": "The observer's sensory samples",
-        "n_cognitive": "The observer's cognitive samples",
-        "lapse": "The observer's share of lapses",
-        "posterior": "The posterior probability of this noise and sample count",
-        "against_*": "The Bayes factor (log10) for the sampling observer over this rival",
-        "account": "The account that the data favour; exact is the ideal observer",
-        "not_ruled_out": "The accounts that remain plausible",
-        "predicted_*": "What the fitted sampling observer would score",
-        "misfits": "Whether it fails to reproduce the person's accuracy or bias",
     },
     "quality_aborts": {"reason_*": "Main trials aborted for this reason"},
     "quality_*": {
@@ -169,7 +41,6 @@ DESCRIPTIONS: dict[str, dict[str, str]] = {
         "trials": "Main trials completed",
         "planned_trials": "Main trials planned",
         "aborted_trials": "Main trials aborted",
-        "gaze_lost_trials": "Main bandit trials without dwell",
         "unfocused_trials": "Trials in which the window lacked the focus",
         "validation_deg": "The tracker's mean error in the worst validation that counts (deg)",
         "accuracy_change_deg": "Accuracy after the task minus before it (deg)",
@@ -197,18 +68,6 @@ DESCRIPTIONS: dict[str, dict[str, str]] = {
         "flips": "Changes of the display",
         "late_flips": "Those that missed their refresh",
         "dropped_frames": "Refreshes missed in all",
-        "saccade": "The saccade's number in its trial",
-        "practice": "1 for a training trial",
-        "aborted": "1 if the trial was aborted",
-        "cue_ms": "When the fixated patch vanished (ms, task clock)",
-        "onset_ms": "When the saccade began (ms, task clock)",
-        "trigger_ms": "When its target was decided (ms, task clock)",
-        "flip_ms": "When the display changed (ms, task clock)",
-        "landing_ms": "When the saccade landed (ms, task clock)",
-        "*spare_ms": "From the change reaching mid-screen to the landing (ms)",
-        "in_flight": "1 if the change came before the landing",
-        "in_flight_share": "The share of changes that came before the landing",
-        "landed_saccades": "Saccades that landed on their target",
         "pauses": "Pauses",
         "paused_s": "Their length in all (s)",
         "resumes": "Times that the session was resumed",
@@ -216,19 +75,16 @@ DESCRIPTIONS: dict[str, dict[str, str]] = {
         "cause": "What interrupted the session",
         "comprehension_rounds": "Rounds of the comprehension check",
         "comprehension_passed": "Whether any round was passed",
-        "fovea_test_rounds": "Rounds of the test at the fovea",
-        "fovea_test_accuracy": "The share correct in its last round",
-        "fovea_test_passed": "Whether that round was passed",
         "file": "The tracker's file",
         "result": "How it compares with the link's data",
         "samples_added": "Samples with which it filled gaps",
-        "trials_remeasured": "Trials whose dwell was computed again",
-        "trials_recovered": "Those that had no dwell before",
+        "trials_remeasured": "Trials whose measures of gaze it changed",
+        "trials_recovered": "Those in which a measure was missing before",
     },
     "*": {
         "participant": "The participant's code",
         "participants": "How many people the mean is over",
-        "task": "bandit or saccade",
+        "task": " or ".join(TASK_NAMES),
         "visit": "The visit at this task, from 1",
         "trial": "The trial's number",
         "original_trial": "The trial's number in the table that was read",
@@ -247,3 +103,30 @@ DESCRIPTIONS: dict[str, dict[str, str]] = {
         "p_value": "The two-sided p value; a share is tested against 0.5",
     },
 }
+
+
+def dictionary_table(tables: Sequence[Table]) -> Table:
+    """Return a table with a row for each column of each of these tables."""
+    descriptions = [task.report().descriptions for task in ANALYSED_TASKS.values()]
+    descriptions.append(SHARED_DESCRIPTIONS)
+    rows = [
+        (table.name, table.title, column, _describe(table.name, column, descriptions))
+        for table in tables
+        for column in table.rows
+    ]
+    described = pd.DataFrame(rows, columns=["table", "title", "column", "description"])
+    return Table("columns", "What each column of each table holds", described, shown=False)
+
+
+def _describe(table_name: str, column_name: str, descriptions: Sequence[Descriptions]) -> str:
+    for task in TASK_NAMES:
+        if table_name == f"{task}_trials" and (column := schema(task).get(column_name)):
+            return column.description + (f" ({column.units})" if column.units else "")
+    for by_tables in descriptions:
+        for table_patterns, by_column in by_tables.items():
+            if not any(fnmatchcase(table_name, pattern) for pattern in table_patterns.split()):
+                continue
+            for column_pattern, words in by_column.items():
+                if fnmatchcase(column_name, column_pattern):
+                    return words
+    return USERS_OWN

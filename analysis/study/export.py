@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
-from gazebias.analysis.study.feedback_gaze import events_of, in_pixels
+from gazebias.analysis.measures import events_in_pixels, find_events
 from gazebias.analysis.study.measured import with_measures
 from gazebias.analysis.study.sources import choose_source
 from gazebias.sessions.bids.root import Credits
@@ -17,7 +17,6 @@ from gazebias.sessions.progress import Progress, silent
 from gazebias.sessions.settings.files import load_settings
 from gazebias.sessions.storage.records import SessionInfo, Source
 from gazebias.sessions.storage.samples import Samples
-from gazebias.stimuli.geometry import Screen
 
 
 def export_bids(
@@ -46,6 +45,5 @@ def export_bids(
     return notes
 
 
-def _events_px(info: SessionInfo, samples: Samples) -> dict[str, NDArray[Any]]:
-    screen = Screen.of(info.rig.screen)
-    return in_pixels(events_of(samples, screen, info.study.gaze), screen)
+def _events_px(info: SessionInfo, samples: Samples) -> dict[str, NDArray[np.generic]]:
+    return events_in_pixels(find_events(samples, info), info)

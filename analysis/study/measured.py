@@ -8,26 +8,17 @@ samples are those that reached the task while it ran, and that its folder stores
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
 
-import pandas as pd
-
-from gazebias.analysis.measures import RecordedTrial
+from gazebias.analysis.measures import RecordedTrial, timed_episodes
 from gazebias.analysis.tasks import ANALYSED_TASKS
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.session import Session
-from gazebias.sessions.storage.records import Episode, SegmentStart
+from gazebias.sessions.storage.records import Episode
 from gazebias.sessions.storage.samples import Samples, lost_samples
 from gazebias.sessions.tasks import STORED_TASKS
 
 # By episode number. None stands for samples whose file is missing or damaged.
 SamplesByEpisode = Mapping[int, Samples | None]
-
-
-class TimedEpisode(NamedTuple):
-    episode: Episode
-    # The length of a frame, as measured when that run of the session began.
-    frame_ms: float
 
 
 def with_measures(session: Session, link: SamplesByEpisode | None = None) -> Session:
@@ -58,7 +49,8 @@ def recorded_trials(
         # If the link's samples are lost, the file may hold less than the journal was measured on.
         has_added_samples = is_filled and session.has_samples(episode)
         values = measures.complete(trial, has_added_samples=has_added_samples)
-        yield replace(trial, episode=episode.model_copy(update={"measures": values}))
+        trial.episode = episode.model_copy(update={"measures": values})
+        yield trial
 
 
 def with_trials(session: Session, trials: Iterable[RecordedTrial]) -> Session:
@@ -69,27 +61,6 @@ def with_trials(session: Session, trials: Iterable[RecordedTrial]) -> Session:
         for record in session.records
     ]
     return replace(session, records=records)
-
-
-def gaze_tables(session: Session, trials: list[RecordedTrial]) -> dict[str, pd.DataFrame]:
-    """Make each of the task's tables of gaze from a session's `recorded_trials`, by its name."""
-    info, tables = session.info, {}
-    for name, make_table in ANALYSED_TASKS[info.task].measures.tables.items():
-        table = make_table(trials)
-        table.insert(0, "participant", info.participant)
-        table.insert(1, "visit", info.visit)
-        tables[name] = table
-    return tables
-
-
-def timed_episodes(session: Session) -> Iterator[TimedEpisode]:
-    """Yield every episode of a session, with the length of a frame while it was played."""
-    refresh_hz = session.info.rig.screen.refresh_hz
-    for record in session.records:
-        if isinstance(record, SegmentStart):
-            refresh_hz = record.display.get("refresh_hz", refresh_hz)
-        elif isinstance(record, Episode):
-            yield TimedEpisode(record, 1000 / refresh_hz)
 
 
 def link_samples(session: Session, episode: Episode) -> Samples | None:

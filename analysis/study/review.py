@@ -1,27 +1,31 @@
-"""Open each session in turn, and keep only what the report needs from it."""
+"""Open each session in turn with all its samples, and keep only what the report needs from it.
 
-from collections.abc import Iterable, Sequence
+What is kept is the session's `Review`. It holds no samples, so a study of any size fits in memory.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
 from gazebias.analysis.report.viewer import PackedSession, pack_session
-from gazebias.analysis.study.measured import with_measures
+from gazebias.analysis.study.measured import link_samples, with_measures, with_trials
 from gazebias.analysis.study.quality.accuracy import followed_eyes
-from gazebias.analysis.study.quality.advice import Problem, find_problems
-from gazebias.analysis.study.quality.measures import Quality, measure_quality
-from gazebias.analysis.study.survey import stored_samples, survey_gaze
-from gazebias.analysis.study.tracker_files import FileCheck, complete_from_files
+from gazebias.analysis.study.quality.advice import find_problems
+from gazebias.analysis.study.quality.measures import measure_quality
+from gazebias.analysis.study.quality.records import Quality, QualityProblem
+from gazebias.analysis.study.survey import survey_gaze
+from gazebias.analysis.study.tracker_files import CompletedSession, FileCheck, complete_from_files
 from gazebias.analysis.study.viewer import viewed_session
 from gazebias.sessions.progress import Progress, silent
-from gazebias.sessions.session import Session
 from gazebias.sessions.settings.rig import Eye
-from gazebias.sessions.storage.records import SegmentStart, SessionInfo, TrackerConnected
+from gazebias.sessions.storage.records import Episode, SegmentStart, SessionInfo, TrackerConnected
 from gazebias.sessions.storage.verify import read_verified
 
+# The columns that name a session in a table of several, and those that name a trial of one task.
+SESSION_KEY = ["participant", "task", "visit"]
 TRIAL_KEY = ["participant", "visit", "trial"]
-DWELL_COLUMNS = ["left_dwell", "right_dwell", "gaze_lost_share"]
 # Starting a worker costs as much as several sessions, and each holds a session and its EDF.
 SESSIONS_PER_WORKER = 6
 MAX_WORKERS = 4
@@ -29,30 +33,41 @@ MAX_WORKERS = 4
 
 @dataclass(frozen=True)
 class Review:
+    """What the report knows of one session, beyond its rows in the trial table."""
+
     info: SessionInfo
     label: str
-    quality: Quality  # of the link's data, as the task saw them
-    problems: list[Problem]
+    # These two describe the samples that the task received, before any gap was filled.
+    quality: Quality
+    problems: list[QualityProblem]
     file_checks: list[FileCheck]
-    looks: pd.DataFrame
-    new_dwell: pd.DataFrame  # for the trials in which the tracker's file filled a gap
+    # The task's tables of gaze, by name.
+    gaze_tables: dict[str, pd.DataFrame]
+    # The new measures of each trial that the tracker's own file has changed, by TRIAL_KEY.
+    remeasured_trials: pd.DataFrame
     viewed: PackedSession
+    # A segment is one run of the program, so a session that was resumed has several.
     segments: list[SegmentStart]
     connections: list[TrackerConnected]
     eyes: set[Eye]
 
+    @property
+    def session_key(self) -> dict[str, object]:
+        return {name: getattr(self.info, name) for name in SESSION_KEY}
+
 
 def review_sessions(folders: Sequence[Path], progress: Progress = silent) -> list[Review]:
+    """Review these sessions, in several processes if there are enough to repay that."""
     label, reviews = "Checking gaze and timing", []
     if folders:
         progress(label, 0, len(folders))
-    for review in _each_review(folders):
+    for review in _reviews_in_order(folders):
         reviews.append(review)
         progress(label, len(reviews), len(folders))
     return reviews
 
 
-def _each_review(folders: Sequence[Path]) -> Iterable[Review]:
+def _reviews_in_order(folders: Sequence[Path]) -> Iterable[Review]:
     workers = min(len(folders) // SESSIONS_PER_WORKER, MAX_WORKERS)
     if workers < 2:
         return (review_session(folder) for folder in folders)
@@ -63,51 +78,72 @@ def _each_review(folders: Sequence[Path]) -> Iterable[Review]:
 
 
 def review_session(folder: Path) -> Review:
-    stored = with_measures(read_verified(folder))
-    recorded = list(stored_samples(stored))
-    survey = survey_gaze(stored, recorded, all_events=False)
-    quality = measure_quality(stored, survey)
-    completed = complete_from_files(stored, {e.number: samples for e, samples in recorded})
-    episodes = [completed.episodes.get(episode.number, episode) for episode, _ in recorded]
-    session, info = Session(folder, stored.info, episodes), stored.info
-    looks = [
-        (info.participant, info.visit, episode.plan["trial"], *look)
-        for episode in episodes
-        for look in episode.measures.get("looks", ())
-    ]
-    dwell = [
-        (info.participant, info.visit, e.plan["trial"], *(e.measures[c] for c in DWELL_COLUMNS))
-        for e in completed.episodes.values()
-    ]
+    stored = read_verified(folder)
+    link = {episode.number: link_samples(stored, episode) for episode in stored.all(Episode)}
+    session = with_measures(stored, link)
+    survey = survey_gaze(session, link, all_events=False)
+    quality = measure_quality(session, survey)
+    completed = complete_from_files(session, link)
+    with_files = with_trials(session, completed.remeasured)
     return Review(
-        info,
-        stored.label,
-        quality,
-        find_problems(stored, quality),
-        completed.checks,
-        pd.DataFrame(looks, columns=[*TRIAL_KEY, "side", "start_ms", "end_ms"]),
-        pd.DataFrame(dwell, columns=[*TRIAL_KEY, *DWELL_COLUMNS]),
-        pack_session(viewed_session(session, completed.samples, survey.precision.sd_deg)),
-        stored.all(SegmentStart),
-        stored.all(TrackerConnected),
-        followed_eyes(stored),
+        info=session.info,
+        label=session.label,
+        quality=quality,
+        problems=find_problems(session, quality),
+        file_checks=completed.checks,
+        gaze_tables=completed.gaze_tables(),
+        remeasured_trials=_remeasured_trials(completed),
+        viewed=pack_session(viewed_session(with_files, completed.samples, survey.precision.sd_deg)),
+        segments=session.all(SegmentStart),
+        connections=session.all(TrackerConnected),
+        eyes=followed_eyes(session),
     )
 
 
-def with_new_dwell(trials: pd.DataFrame, reviews: Sequence[Review]) -> pd.DataFrame:
-    """The bandit's table, with the dwell that the tracker's files have completed."""
-    new = stacked([review.new_dwell for review in reviews])
-    if new.empty:
+def _remeasured_trials(completed: CompletedSession) -> pd.DataFrame:
+    session = {"participant": completed.info.participant, "visit": completed.info.visit}
+    return pd.DataFrame(
+        session | {"trial": trial.episode.plan["trial"]} | trial.episode.measures
+        for trial in completed.remeasured
+    )
+
+
+def with_completed_measures(trials: pd.DataFrame, reviews: Sequence[Review]) -> pd.DataFrame:
+    """Put into one task's trial table the measures that the tracker's files have changed."""
+    changed = _stacked([review.remeasured_trials for review in reviews])
+    if changed.empty:
         return trials
-    rows = pd.MultiIndex.from_frame(trials[TRIAL_KEY]).get_indexer(
-        pd.MultiIndex.from_frame(new[TRIAL_KEY])
-    )
-    updated = trials.astype(dict.fromkeys(DWELL_COLUMNS, float))
-    updated.loc[trials.index[rows], DWELL_COLUMNS] = new[DWELL_COLUMNS].to_numpy(float)
-    return updated
+    new_cells = changed.set_index(TRIAL_KEY)
+    keys = pd.MultiIndex.from_frame(trials[TRIAL_KEY])
+    is_changed = keys.isin(new_cells.index)
+    new_cells = new_cells.reindex(keys).set_axis(trials.index)
+    trials = trials.copy()
+    for name in new_cells.columns.intersection(trials.columns):
+        cells = trials[name].astype(object).mask(is_changed, new_cells[name])
+        is_number = pd.api.types.is_numeric_dtype(trials[name])
+        trials[name] = pd.to_numeric(cells) if is_number else cells
+    return trials
 
 
-def stacked(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    """One under another. An empty table has no types to speak of, and would spoil the others'."""
-    filled = [table for table in tables if len(table)] or tables[:1] or [pd.DataFrame()]
-    return pd.concat(filled, ignore_index=True)
+def pooled_gaze_tables(reviews: Sequence[Review]) -> dict[str, pd.DataFrame]:
+    """Join the tables of gaze of one task's sessions, name by name."""
+    names = reviews[0].gaze_tables if reviews else ()
+    return {name: _stacked([review.gaze_tables[name] for review in reviews]) for name in names}
+
+
+def rows_by_session(
+    reviews: Sequence[Review], table_of: Callable[[Review], pd.DataFrame]
+) -> pd.DataFrame:
+    """Join one table of each session, with the columns of SESSION_KEY in front."""
+    tables = [table_of(review) for review in reviews]
+    sessions = pd.DataFrame(review.session_key for review in reviews)
+    keys = sessions.loc[sessions.index.repeat([len(table) for table in tables])]
+    return keys.reset_index(drop=True).join(_stacked(tables))
+
+
+def _stacked(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """Put tables one under another. Empty ones are left out, as they would spoil the types."""
+    filled = [table for table in tables if len(table)]
+    if filled:
+        return pd.concat(filled, ignore_index=True)
+    return tables[0] if tables else pd.DataFrame()

@@ -12,7 +12,7 @@ from gazebias.analysis.report.viewer import (
     ViewedSession,
     ViewedTrial,
 )
-from gazebias.analysis.study.tracker_files import SamplesByEpisode
+from gazebias.analysis.study.measured import SamplesByEpisode
 from gazebias.analysis.tasks import ANALYSED_TASKS
 from gazebias.sessions.session import Session
 from gazebias.sessions.storage.records import Episode, KeyPress, SessionInfo

@@ -1,1 +1,4 @@
-"""A draft of a paper's methods. It claims only what was recorded, and leaves the rest blank."""
+"""A draft of a paper's methods. It claims only what was recorded, and leaves the rest blank.
+
+Each task describes its own procedure and analysis, in `report/methods.py` of its folder.
+"""

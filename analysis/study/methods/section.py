@@ -1,47 +1,176 @@
-"""The report's draft of a methods section."""
+"""The report's draft of a methods section: three paragraphs for each task.
 
-from collections.abc import Sequence
-from typing import Any
+They cover the participants and the procedure, the apparatus, and the analysis. This module writes
+what all tasks share, and asks each task for the rest. A `Review` holds what one session recorded,
+so there are none when only trial tables were given, and the draft then has more blanks.
+"""
 
-from gazebias.analysis.report.blocks import Draft, Heading, Paragraph, Section
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+import pandas as pd
+
+from gazebias.analysis.report.blocks import Draft, Heading, Paragraph, Results, Section
+from gazebias.analysis.report.wording import counted, listed
 from gazebias.analysis.study.dataset import Dataset
-from gazebias.analysis.study.methods.analyses import bandit_analysis, priors_table, saccade_analysis
-from gazebias.analysis.study.methods.apparatus import apparatus
-from gazebias.analysis.study.methods.tasks import bandit_procedure, participants, saccade_procedure
+from gazebias.analysis.study.methods.wording import (
+    TIMES,
+    RecordedSettings,
+    blank,
+    median_and_range,
+    values_in_words,
+)
 from gazebias.analysis.study.review import Review
-from gazebias.sessions.settings.study import Study
+from gazebias.analysis.tasks import ANALYSED_TASKS
+from gazebias.sessions.settings.study import Study, Task
+from gazebias.sessions.storage.records import Source
+from gazebias.sessions.tables import analysed_rows
 
 INTRODUCTION = (
     "A draft to check and edit, filled from what was recorded. Each highlighted blank is something "
     "that was not. Where sessions differ, every value is given. Screen sizes and distances are "
     "those entered in rig.yaml."
 )
-# It opens every paragraph, so that it goes wherever the text is copied.
+# The mark of data that are not real opens every paragraph, so that it goes wherever that is copied.
 MARKS = {"real": "", "pilot": "[PILOT] ", "mouse": "[DRY RUN] ", "synthetic": "[SIMULATED] "}
-PROCEDURES = {"bandit": bandit_procedure, "saccade": saccade_procedure}
-ANALYSES = {"bandit": bandit_analysis, "saccade": saccade_analysis}
+UNKNOWN_APPARATUS = (
+    f"{blank('software, screen, viewing distance and lighting')} "
+    f"{blank('eye tracker, calibration and data quality, if gaze was recorded')}"
+)
 
 
 def methods_section(
-    data: Dataset, reviews: Sequence[Review], study: Study, results: dict[str, Any]
+    data: Dataset, reviews: Sequence[Review], study: Study, results: Mapping[Task, Results]
 ) -> Section:
-    """`results` holds each task's part of results.json."""
+    """Write the draft. `results` holds each task's part of results.json."""
     section = Section("Methods", [Paragraph(INTRODUCTION)], results={"methods": {}})
     for task, trials in data.trials.items():
-        own = [review for review in reviews if review.info.task == task]
-        excluded = sum(of_task == task for of_task, _ in data.excluded)
-        who = participants(trials, own, data.source, excluded)
+        report = ANALYSED_TASKS[task].report()
+        of_task = [review for review in reviews if review.info.task == task]
+        who = _participants(trials, of_task, data.source, len(data.excluded.get(task, ())))
         paragraphs = {
-            "procedure": f"{who} {PROCEDURES[task](trials, own)}",
-            "apparatus": apparatus(own),
-            "analysis": ANALYSES[task](trials, study, results[task]),
+            "procedure": f"{who} {report.procedure(trials, of_task)}",
+            "apparatus": _apparatus(of_task) if of_task else UNKNOWN_APPARATUS,
+            "analysis": report.analysis(trials, study, results[task]),
         }
         marked = {name: MARKS[data.source] + text for name, text in paragraphs.items()}
         section.blocks += [
             Heading(f"{task.capitalize()} task", folded=True),
             *map(Draft, marked.values()),
+            *report.methods_tables(results[task]),
         ]
         section.results["methods"][task] = marked
-        if priors := priors_table(results[task]):
-            section.blocks.append(priors)
     return section
+
+
+def _participants(
+    trials: pd.DataFrame, reviews: Sequence[Review], source: Source, excluded_count: int
+) -> str:
+    people = trials["participant"].unique()
+    if source == "synthetic":
+        text = f"The data are simulated, for {counted(len(people), 'synthetic participant')}."
+    elif source == "mouse":
+        text = f"The data are from a dry run with {counted(len(people), 'participant ID')}."
+    else:
+        text = (
+            f"The data are from {counted(len(people), 'participant')} ({blank('age')}; "
+            f"{blank('sex or gender')}; {blank('vision and its correction')}; "
+            f"{blank('recruitment, consent and ethical approval')})."
+        )
+    group_of = {review.info.participant: review.info.cell.group for review in reviews}
+    if sizes := Counter(group for group in group_of.values() if group):
+        groups = listed(f"{size} in the group {name}" for name, size in sorted(sizes.items()))
+        text += f" There were {groups}, each counterbalanced by itself."
+    if excluded_count:
+        text += f" The experimenter excluded {excluded_count} more ({blank('reasons')})."
+    answered = analysed_rows(trials).dropna(subset="choice")
+    completed = answered["participant"].value_counts().reindex(people, fill_value=0)
+    text += f" Each completed {median_and_range(completed, '{:g}', 'number')} main trials."
+    if unfinished := sum(not review.quality.summary["finished"] for review in reviews):
+        text += f" {counted(unfinished, 'session')} ended early."
+    visits = len(trials[["participant", "visit"]].drop_duplicates())
+    if reviews and len(reviews) < visits:
+        text += (
+            f" What follows holds for {len(reviews)} of the {visits} sessions; the others came as "
+            f"trial tables ({blank('their procedure and apparatus')})."
+        )
+    return text
+
+
+def _apparatus(reviews: Sequence[Review]) -> str:
+    """Describe the screen, the tracker and the quality of its data, for one task's sessions."""
+    trackers = {review.info.tracker for review in reviews}
+    sentences = [_screen(reviews)]
+    if trackers == {"mouse"}:
+        return " ".join([*sentences, "The mouse pointer stood in for gaze; no eye was tracked."])
+    if trackers == {"synthetic"}:
+        sentences.append("Gaze was generated by the program; no eye was tracked.")
+    else:
+        sentences.append(_tracker(reviews))
+    sentences.append(_data_quality(reviews))
+    sentences += ANALYSED_TASKS[reviews[0].info.task].report().apparatus(reviews)
+    checks = [check for review in reviews for check in review.file_checks]
+    if filled := sum(check.trials_remeasured for check in checks):
+        sentences.append(
+            f"In {counted(filled, 'trial')}, missing samples were taken from the tracker's file."
+        )
+    return " ".join(sentences)
+
+
+def _screen(reviews: Sequence[Review]) -> str:
+    screen, room = RecordedSettings(reviews, "rig.screen"), RecordedSettings(reviews, "rig.room")
+    segments = [segment for review in reviews for segment in review.segments]
+
+    def versions(program: str) -> str:
+        return values_in_words((segment.versions.get(program) for segment in segments), "version")
+
+    rates_hz = [round(segment.display["refresh_hz"], 1) for segment in segments]
+    refresh = values_in_words(rates_hz, "refresh rate")
+    pixels = f"{screen('width_px')} {TIMES} {screen('height_px')} px, {refresh} Hz"
+    is_virtual = all(segment.display["kind"] == "virtual" for segment in segments)
+    display = "on a virtual display" if is_virtual else f"with PsychoPy {versions('psychopy')}"
+    software = f"The task ran in gazebias {versions('gazebias')} {display}"
+    if reviews[0].info.source in ("mouse", "synthetic"):
+        return f"{software}, laid out for {pixels}."
+    return (
+        f"{software}. The screen ({blank('make and model')}) measured {screen('width_cm')} "
+        f"{TIMES} {screen('height_cm')} cm ({pixels}), viewed from "
+        f"{screen('distance_cm')} cm. The head restraint was "
+        f"{room('head_restraint', 'head restraint')}, and the lighting was "
+        f"{room('lighting', 'lighting')}. The screen's lag, by photodiode, was "
+        f"{screen('lag_ms', 'photodiode lag')} ms."
+    )
+
+
+def _tracker(reviews: Sequence[Review]) -> str:
+    tracker = RecordedSettings(reviews, "rig.tracker")
+    reported = [connection.facts for review in reviews for connection in review.connections]
+    model = values_in_words((facts.get("model") for facts in reported), "tracker model")
+    host = values_in_words((facts.get("host_software") for facts in reported), "version")
+    eye = values_in_words((eye for review in reviews for eye in review.eyes), "left or right")
+    rate = values_in_words(review.quality.summary["set_rate_hz"] for review in reviews)
+    is_eyelink = all(review.info.tracker == "eyelink" for review in reviews)
+    maker = "SR Research" if is_eyelink else blank("maker")
+    return (
+        f"The {eye} eye was followed at {rate} Hz by an {model} ({maker}; host software "
+        f"{host}; {blank('mount and pupil tracking mode')}), with the link's filter at level "
+        f"{tracker('link_filter_level')}. The calibration was set to "
+        f"{tracker('calibration_points')} points."
+    )
+
+
+def _data_quality(reviews: Sequence[Review]) -> str:
+    sessions = pd.DataFrame(review.quality.summary for review in reviews)
+
+    def typical(measure: str, layout: str) -> str:
+        return median_and_range(sessions[measure], layout, "not measured")
+
+    return (
+        f"Over {counted(len(sessions), 'session')}, accuracy was "
+        f"{typical('accuracy_before_deg', '{:.2f}°')} before the task and "
+        f"{typical('accuracy_after_deg', '{:.2f}°')} after it, and precision was "
+        f"{typical('precision_rms_deg', '{:.3f}°')} as sample-to-sample RMS and "
+        f"{typical('precision_sd_deg', '{:.3f}°')} as SD. Of the samples, "
+        f"{typical('invalid_share', '{:.1%}')} were invalid and "
+        f"{typical('missing_share', '{:.1%}')} missing."
+    )

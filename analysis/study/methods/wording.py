@@ -1,60 +1,114 @@
-"""Turn recorded values into words, and their absence into a visible blank."""
+"""Phrases for the draft of the methods, which turn recorded values into words.
 
-from collections.abc import Iterable, Sequence
+Sessions may differ, so a phrase gives every value that occurs. What was not recorded becomes a
+*blank*, such as [____ age], which the report highlights for the author to fill in.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from importlib.metadata import version
 from operator import attrgetter
 from typing import Any
 
 import pandas as pd
 
-from gazebias.analysis.report.wording import listed
+from gazebias.analysis.report.wording import counted, listed
 from gazebias.analysis.study.review import Review
+from gazebias.sessions.settings.study import Study
 
+NOT_ANALYSED = "These trials could not be analysed."
+TIMES = "\N{MULTIPLICATION SIGN}"
+# More numbers than this are given as their range.
 MAX_LISTED = 3
+# It completes "The conditions were given ...", for each value of a task's `conditions_by`.
+CONDITIONS_GIVEN = {
+    "block": "by block, in an order that was counterbalanced by a Williams square",
+    "visit": "by visit, in an order that was counterbalanced by a Williams square",
+    "participant": "between participants, by a balanced allocation",
+}
 
 
-def blank(wanted: str) -> str:
-    return f"[____ {wanted}]"
+class RecordedSettings:
+    """One group of the settings that sessions stored, such as `rig.screen`, over several sessions.
 
-
-def in_words(values: Iterable[Any], wanted: str = "not recorded") -> str:
-    """Every value that occurs, or the range of many. A blank joins them if any is unknown."""
-    values = list(values) or [None]
-    known = sorted({value for value in values if _is_known(value)})
-    words = [_word(value) for value in known]
-    if len(words) > MAX_LISTED and isinstance(known[0], int | float):
-        words = [f"{words[0]} to {words[-1]}"]
-    return " or ".join(words + [blank(wanted)] * (not all(map(_is_known, values))))
-
-
-def spread(values: pd.Series, layout: str, wanted: str) -> str:
-    """The median and the range, of those that are known."""
-    known = values.dropna()
-    if known.empty:
-        return blank(wanted)
-    median, low, high = (layout.format(value) for value in known.agg(["median", "min", "max"]))
-    details = [f"median; range {low} to {high}"] * (low != high)
-    details += [f"known for {len(known)} of {len(values)}"] * (len(known) < len(values))
-    return median + (f" ({'; '.join(details)})" if details else "")
-
-
-class Recorded:
-    """Words for a field of session.json, such as rig.screen.width_cm, over several sessions."""
+    Calling it with a setting's name gives that setting's values in words.
+    """
 
     def __init__(self, reviews: Sequence[Review], group: str) -> None:
         self._groups = [attrgetter(group)(review.info) for review in reviews]
 
     def values(self, name: str) -> list[Any]:
+        """Return a setting's value in each session. The name may have dots in it."""
         return list(map(attrgetter(name), self._groups))
 
     def __call__(self, name: str, wanted: str = "not recorded") -> str:
-        return in_words(self.values(name), wanted)
+        return values_in_words(self.values(name), wanted)
 
 
-def _is_known(value: Any) -> bool:
-    return value is not None and value != "" and value == value
+def blank(wanted: str) -> str:
+    """Return a blank that says what the author must supply."""
+    return f"[____ {wanted}]"
 
 
-def _word(value: Any) -> str:
+def values_in_words(values: Iterable[Any], wanted: str = "not recorded") -> str:
+    """Give every value that occurs, as in "90 or 105", with a blank if any of them is unknown."""
+    values = list(values)
+    known = sorted({value for value in values if _is_known(value)})
+    words = [_value_in_words(value) for value in known]
+    if len(words) > MAX_LISTED and isinstance(known[0], int | float):
+        words = [f"{words[0]} to {words[-1]}"]
+    if not values or not all(map(_is_known, values)):
+        words.append(blank(wanted))
+    return " or ".join(words)
+
+
+def median_and_range(values: pd.Series, layout: str, wanted: str) -> str:
+    """Give the median and the range of the known values, each formatted by `layout`."""
+    known = values.dropna()
+    if known.empty:
+        return blank(wanted)
+    median, low, high = (layout.format(value) for value in known.agg(["median", "min", "max"]))
+    details = []
+    if low != high:
+        details.append(f"median; range {low} to {high}")
+    if len(known) < len(values):
+        details.append(f"known for {len(known)} of {len(values)}")
+    return f"{median} ({'; '.join(details)})" if details else median
+
+
+def conditions_in_words(how_given: str, differences: Mapping[str, Sequence[str]]) -> str:
+    """Name a design's conditions, and say how each differs. The text begins with a space.
+
+    `differences` holds, for each condition, a clause for each way in which it is unlike others.
+    """
+    if not differences:
+        return ""
+    text = f" The conditions ({', '.join(differences)}) were given {how_given}."
+    for name, clauses in differences.items():
+        if clauses:
+            text += f" In the condition {name}, {'; '.join(clauses)}."
+    return text
+
+
+def merged_over_sessions(texts: Iterable[str]) -> str:
+    """Merge one text for each session. They differ if several protocols were pooled."""
+    counts = Counter(texts)
+    if len(counts) == 1:
+        return next(iter(counts))
+    return "".join(
+        f" In {counted(count, 'session')}:{text}" for text, count in counts.items() if text
+    )
+
+
+def software_in_words(study: Study) -> str:
+    return f"Data were analysed with gazebias {version('gazebias')} (seed {study.seed})."
+
+
+def _is_known(value: object) -> bool:
+    return isinstance(value, tuple) or not (pd.isna(value) or value == "")
+
+
+def _value_in_words(value: object) -> str:
     if isinstance(value, tuple):
-        return listed(map(_word, value))
+        return listed(map(_value_in_words, value))
     return f"{value:g}" if isinstance(value, float) else str(value)

@@ -1,47 +1,43 @@
-"""Every quality measure of one session. What could not be measured is NaN."""
+"""Take every measure of one session's quality. What could not be measured is NaN.
+
+Accuracy and timing come from the journal. Precision and loss come from the samples, through the
+`GazeSurvey`. A *flip* is a change of the display, and an *episode* is one stretch of recording.
+"""
 
 import math
-from collections import Counter
-from dataclasses import dataclass
-from typing import Any
+from collections import Counter, defaultdict
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from gazebias.analysis.gaze.quality import Loss, pooled_loss
+from gazebias.analysis.measures import timed_episodes
 from gazebias.analysis.study.quality.accuracy import (
     VALIDATION,
-    Check,
+    AccuracyCheck,
     accuracy_checks,
     trial_drifts,
 )
-from gazebias.analysis.study.quality.timing import frames_late, phase_durations, saccade_timing
+from gazebias.analysis.study.quality.records import Quality, Summary, main_results
 from gazebias.analysis.study.survey import GazeSurvey, set_rate_hz
+from gazebias.analysis.tasks import ANALYSED_TASKS
 from gazebias.sessions.session import Session
-from gazebias.sessions.storage.records import Choice, Comprehension, FoveaTest, Pause, SegmentStart
+from gazebias.sessions.storage.records import Comprehension, Episode, Pause, SegmentStart
 
 MOUSE_NOTE = (
     "With a mouse, accuracy, precision, drift and the share of display changes made in flight "
     "have no meaning, so they are left out."
 )
-
-
-@dataclass(frozen=True)
-class Quality:
-    summary: dict[str, Any]  # one value for each measure
-    abort_reasons: dict[str, int]
-    checks: list[Check]
-    drifts: pd.DataFrame
-    loss: pd.DataFrame
-    durations: pd.DataFrame
-    saccades: pd.DataFrame
-    interruptions: pd.DataFrame
+# A flip's time stamp is good to about this much.
+STAMP_TOLERANCE_MS = 1.0
 
 
 def measure_quality(session: Session, survey: GazeSurvey) -> Quality:
-    """`session` must have its measures, as `with_measures` gives them."""
+    """Measure a session whose trials have their measures, as `with_measures` gives them."""
     has_eye = session.info.tracker != "mouse"
-    checks, saccades = accuracy_checks(session), saccade_timing(session)
-    drifts = trial_drifts(session)[: None if has_eye else 0]
+    checks = accuracy_checks(session)
+    drifts = trial_drifts(session) if has_eye else trial_drifts(session).head(0)
     interruptions = _interruptions(session)
     summary = {
         **_trial_counts(session),
@@ -49,67 +45,46 @@ def measure_quality(session: Session, survey: GazeSurvey) -> Quality:
         "precision_rms_deg": survey.precision.rms_deg if has_eye else math.nan,
         "precision_sd_deg": survey.precision.sd_deg if has_eye else math.nan,
         **_loss(session, survey),
-        **_timing(session, saccades),
+        **_timing(session),
         **_course(session, interruptions),
-        **_fovea_test(session),
     }
-    reasons = Counter(_main_results(session, "abort_reason"))
-    loss = pd.DataFrame(
-        [(phase, *lost) for phase, lost in survey.loss_by_phase.items()],
-        columns=["phase", *Loss._fields],
-    )
+    task_tables: dict[str, pd.DataFrame] = {}
+    for task in ANALYSED_TASKS.values():
+        findings = task.quality.measure(session)
+        summary |= findings.summary
+        task_tables |= findings.tables
+    abort_reasons = Counter(map(str, main_results(session, "abort_reason")))
+    loss_rows = [(phase, *loss) for phase, loss in survey.loss_by_phase.items()]
     return Quality(
-        summary,
-        dict(reasons.most_common()),
-        checks,
-        drifts,
-        loss,
-        phase_durations(session),
-        saccades,
-        interruptions,
+        summary=summary,
+        abort_reasons=dict(abort_reasons.most_common()),
+        checks=checks,
+        drifts=drifts,
+        loss=pd.DataFrame(loss_rows, columns=["phase", *Loss._fields]),
+        durations=_phase_durations(session),
+        interruptions=interruptions,
+        task_tables=task_tables,
     )
 
 
-def main_answers(session: Session) -> list[Any]:
-    """The choice in each main trial that is over: None if its deadline was missed."""
-    if session.info.task == "saccade":
-        return _main_results(session, "choice")
-    sides = {choice.trial: choice.side for choice in session.all(Choice)}
-    return [sides[p.trial] for p in session.info.schedule if p.trial in sides and not p.practice]
-
-
-def _main_results(session: Session, name: str) -> list[Any]:
-    return [
-        episode.result[name]
-        for episode in session.episodes(session.info.task)
-        if episode.result and name in episode.result and not episode.plan["practice"]
-    ]
-
-
-def _trial_counts(session: Session) -> dict[str, Any]:
-    study, trials = session.info.study, len(main_answers(session))
-    is_bandit = session.info.task == "bandit"
-    with_gaze = {
-        episode.plan["trial"]
-        for episode in session.episodes("bandit")
-        if episode.measures.get("left_dwell") is not None and not episode.plan["practice"]
-    }
-    answered = sum(answer is not None for answer in main_answers(session))
+def _trial_counts(session: Session) -> Summary:
+    info = session.info
     return {
         "finished": session.is_finished,
-        "trials": trials,
-        "planned_trials": study.of_task(session.info.task).planned_trials,
-        "aborted_trials": sum(_main_results(session, "aborted")),
-        "gaze_lost_trials": answered - len(with_gaze) if is_bandit else math.nan,
+        "trials": len(ANALYSED_TASKS[info.task].quality.answers(session)),
+        "planned_trials": info.study.of_task(info.task).planned_trials,
+        "aborted_trials": main_results(session, "aborted").count(1),
     }
 
 
-def _accuracy(checks: list[Check], drifts_deg: pd.Series) -> dict[str, float]:
+def _accuracy(checks: list[AccuracyCheck], drifts_deg: pd.Series) -> Summary:
     def errors_deg(kind: str) -> list[float]:
-        return [c.mean_error_deg for c in checks if c.kind == kind and c.stands] or [math.nan]
+        standing = [check for check in checks if check.kind == kind and check.stands]
+        return [check.mean_error_deg for check in standing] or [math.nan]
 
     before_deg, after_deg = errors_deg("before")[0], errors_deg("after")[-1]
     return {
+        # Unlike Python's, this maximum passes over NaN.
         "validation_deg": pd.Series(errors_deg(VALIDATION)).max(),
         "accuracy_before_deg": before_deg,
         "accuracy_after_deg": after_deg,
@@ -118,62 +93,80 @@ def _accuracy(checks: list[Check], drifts_deg: pd.Series) -> dict[str, float]:
     }
 
 
-def _loss(session: Session, survey: GazeSurvey) -> dict[str, float]:
-    lost = pooled_loss(survey.loss_by_phase.values())
+def _loss(session: Session, survey: GazeSurvey) -> Summary:
+    loss = pooled_loss(survey.loss_by_phase.values())
     return {
-        "invalid_share": lost.invalid_share,
-        "missing_share": lost.missing_share,
-        "real_rate_hz": lost.real_rate_hz,
+        "invalid_share": loss.invalid_share,
+        "missing_share": loss.missing_share,
+        "real_rate_hz": loss.real_rate_hz,
         "set_rate_hz": set_rate_hz(session),
         "unread_sample_files": len(survey.unread_episodes),
     }
 
 
-def _timing(session: Session, saccades: pd.DataFrame) -> dict[str, float]:
-    late, judged = frames_late(session), saccades.dropna(subset="in_flight")
+def _timing(session: Session) -> Summary:
+    missed = _missed_refreshes(session)
+    trials = session.episodes(session.info.task)
     return {
-        "flips": len(late),
-        "late_flips": int((late > 0).sum()),
-        "dropped_frames": int(late.sum()),
-        "unfocused_trials": sum(e.had_focus is False for e in session.episodes(session.info.task)),
-        "landed_saccades": len(judged),
-        "in_flight_share": judged["in_flight"].astype(float).mean(),
-        "median_spare_ms": judged["spare_ms"].median(),
+        "flips": len(missed),
+        "late_flips": int((missed > 0).sum()),
+        "dropped_frames": int(missed.sum()),
+        "unfocused_trials": sum(trial.had_focus is False for trial in trials),
     }
 
 
-def _course(session: Session, interruptions: pd.DataFrame) -> dict[str, Any]:
-    rounds = session.all(Comprehension)
-    pauses_s, gaps_s = (
-        interruptions.loc[interruptions["kind"] == kind, "duration_s"] for kind in ("pause", "gap")
-    )
+def _missed_refreshes(session: Session) -> NDArray[np.int_]:
+    """Count, for each flip of the session, the refreshes of the screen that it missed.
+
+    A flip is due give or take half a frame, so the count is
+    ceil((flip - due - tolerance) / frame - 1/2), or 0 if that is negative.
+    """
+    frames_late = [
+        (flip.flip_ms - flip.due_ms - STAMP_TOLERANCE_MS) / frame_ms
+        for episode, frame_ms in timed_episodes(session)
+        for flip in episode.flips
+    ]
+    return np.ceil(np.array(frames_late) - 0.5).clip(0).astype(int)
+
+
+def _phase_durations(session: Session) -> pd.DataFrame:
+    """Return a row for each phase and set length, with the lengths that the phase really had."""
+    task = session.info.task
+    real_ms: dict[tuple[str, float], list[float]] = defaultdict(list)
+    for episode in session.episodes(task):
+        study = session.info.study.under(task, episode.plan.get("condition"))
+        for phase in ANALYSED_TASKS[task].quality.timed_phases(episode, study):
+            real_ms[phase.name, phase.intended_ms].append(phase.real_ms)
+    rows = [
+        (name, intended_ms, len(lengths_ms), np.mean(lengths_ms), min(lengths_ms), max(lengths_ms))
+        for (name, intended_ms), lengths_ms in real_ms.items()
+    ]
+    columns = ["phase", "intended_ms", "count", "mean_ms", "shortest_ms", "longest_ms"]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def _course(session: Session, interruptions: pd.DataFrame) -> Summary:
+    """Count the pauses, the resumes and the rounds of the comprehension check."""
+    pauses_s = interruptions.loc[interruptions["kind"] == "pause", "duration_s"]
+    gaps_s = interruptions.loc[interruptions["kind"] == "gap", "duration_s"]
+    rounds_passed = [all(check.correct) for check in session.all(Comprehension)]
     return {
         "pauses": len(pauses_s),
         "paused_s": float(pauses_s.sum()),
         "resumes": len(gaps_s),
         "gap_s": float(gaps_s.sum()),
-        "comprehension_rounds": len(rounds),
-        "comprehension_passed": any(all(each.correct) for each in rounds) if rounds else None,
-    }
-
-
-def _fovea_test(session: Session) -> dict[str, Any]:
-    """Of the last round. Only a first visit of the saccade task has any."""
-    rounds = session.all(FoveaTest)
-    last = rounds[-1] if rounds else None
-    return {
-        "fovea_test_rounds": len(rounds) or math.nan,
-        "fovea_test_accuracy": last.correct / last.answered if last and last.answered else math.nan,
-        "fovea_test_passed": last.passed if last else None,
+        "comprehension_rounds": len(rounds_passed),
+        "comprehension_passed": any(rounds_passed) if rounds_passed else math.nan,
     }
 
 
 def _interruptions(session: Session) -> pd.DataFrame:
-    rows, trial = [], 0
+    rows, last_trial = [], 0
     for record in session.records:
         if isinstance(record, Pause):
-            rows.append(("pause", trial, record.duration_s, record.cause))
+            rows.append(("pause", last_trial, record.duration_s, record.cause))
         elif isinstance(record, SegmentStart) and record.gap_s is not None:
-            rows.append(("gap", trial, record.gap_s, "The session was resumed."))
-        trial = getattr(record, "plan", {}).get("trial", trial)
+            rows.append(("gap", last_trial, record.gap_s, "The session was resumed."))
+        elif isinstance(record, Episode):
+            last_trial = record.plan.get("trial", last_trial)
     return pd.DataFrame(rows, columns=["kind", "at_trial", "duration_s", "cause"])

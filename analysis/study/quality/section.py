@@ -1,23 +1,23 @@
-"""The report's section on data quality, for one session or a cohort."""
+"""The report's section on data quality, for one session or a whole study.
+
+It lays out what each session's `Review` holds, and measures nothing itself.
+"""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
-from typing import Any
 
 import pandas as pd
 
 from gazebias.analysis.gaze.quality import FORMULAS
 from gazebias.analysis.report.blocks import Block, Heading, Paragraph, Section, Table
-from gazebias.analysis.saccade.measures import LANDED_SPEED_DEG_S
 from gazebias.analysis.study.quality import figures
 from gazebias.analysis.study.quality.advice import CAUTION, DOUBTFUL, USABLE, verdict_of
-from gazebias.analysis.study.quality.figures import SESSION_KEY
-from gazebias.analysis.study.quality.measures import MOUSE_NOTE
-from gazebias.analysis.study.quality.timing import STAMP_TOLERANCE_MS
-from gazebias.analysis.study.review import Review, stacked
+from gazebias.analysis.study.quality.measures import MOUSE_NOTE, STAMP_TOLERANCE_MS
+from gazebias.analysis.study.review import SESSION_KEY, Review, rows_by_session
 from gazebias.analysis.study.survey import PRECISION_EPISODES
 from gazebias.analysis.study.tracker_files import MATCHES
+from gazebias.analysis.tasks import ANALYSED_TASKS
 from gazebias.sessions.storage.layout import session_name
 
 ACCURACY_FORMULAS = (
@@ -31,143 +31,117 @@ TIMING_FORMULAS = (
     f"and {STAMP_TOLERANCE_MS:g} ms after it was due missed its refresh, and each refresh missed "
     "is a dropped frame. A phase lasts from flip to flip, or from the eye's rest to the next flip."
 )
-SPARE_FORMULA = (
-    f"A saccade lands when its speed toward its target falls below {LANDED_SPEED_DEG_S}°/s, which "
-    "is before the wobble that follows it. "
-    "Time to spare is the landing, minus the flip, half a frame (for the picture to reach "
-    "mid-screen) and the screen's lag. A change is in flight when that is not negative. Every "
-    "saccade that landed on its target counts here, in training and in aborted trials too."
-)
-LAG_NOTE = (
-    "The screen's lag was not measured (screen.lag_ms in rig.yaml) and is taken as 0, so the "
-    "share in flight is an upper bound."
-)
 MAX_FILE_CAUTIONS = 5
+# The measures that two tables show, before those that the tasks add.
 OVERVIEW_COLUMNS = [
     *("verdict", "trials", "accuracy_before_deg", "accuracy_after_deg", "precision_rms_deg"),
-    *("invalid_share", "missing_share", "dropped_frames", "in_flight_share"),
+    *("invalid_share", "missing_share", "dropped_frames"),
 ]
 COURSE_COLUMNS = [
-    *("finished", "aborted_trials", "gaze_lost_trials", "comprehension_rounds"),
+    *("finished", "aborted_trials", "comprehension_rounds"),
     *("pauses", "paused_s", "resumes", "gap_s"),
-    *("fovea_test_rounds", "fovea_test_accuracy"),
 ]
 
 
 def quality_section(reviews: Sequence[Review]) -> Section:
-    sessions = pd.DataFrame([_names(review) | _summary(review) for review in reviews])
-    saccades = _table(reviews, lambda review: review.quality.saccades)
-    landed = saccades.dropna(subset="in_flight")
-    verdicts = Counter(sessions["verdict"])
-    results: dict[str, Any] = {
-        "sessions": len(reviews),
-        "verdicts": {verdict: verdicts[verdict] for verdict in (USABLE, CAUTION, DOUBTFUL)},
-        "in_flight_share": landed["in_flight"].astype(float).mean(),
-        "spare_ms": {f"p{p}": landed["spare_ms"].quantile(p / 100) for p in (1, 5, 50, 95)},
-        "participants": {},
-    }
-    for review in reviews:
-        own = results["participants"].setdefault(review.info.participant, {})
-        own[session_name(review.info.task, review.info.visit)] = _session_results(review)
-    section = Section("Data quality", results={"quality": results})
-    section.headlines = [_headline(results["verdicts"])]
-    section.blocks = [
+    """Make the section. Its results go under `quality` in results.json."""
+    sessions = pd.DataFrame([review.session_key | _summary(review) for review in reviews])
+    counts = Counter(sessions["verdict"])
+    verdicts = {verdict: counts[verdict] for verdict in (USABLE, CAUTION, DOUBTFUL)}
+    results: dict[str, object] = {"sessions": len(reviews), "verdicts": verdicts}
+    headlines = [_headline(verdicts)]
+    blocks = [
         *_overview_blocks(reviews, sessions),
         *_gaze_blocks(reviews, sessions),
         *_timing_blocks(reviews, sessions),
-        *_flight_blocks(reviews, saccades, landed),
-        *_course_blocks(reviews, sessions),
     ]
-    if len(landed):
-        proviso = "" if _is_lag_known(reviews) else ", if the screen has no lag"
-        section.headlines.append(
-            f"The display changed before the eye landed in {landed['in_flight'].sum():,} of "
-            f"{len(landed):,} "
-            f"saccades ({results['in_flight_share']:.1%}), with a median of "
-            f"{results['spare_ms']['p50']:.1f} ms to spare{proviso}."
-        )
-    _add_file_checks(section, reviews)
-    return section
+    for task in ANALYSED_TASKS.values():
+        if make_part := task.report().quality_part:
+            part = make_part(reviews)
+            blocks += part.blocks
+            headlines += part.headlines
+            results |= part.results
+    blocks += _course_blocks(reviews, sessions)
+    files = _tracker_files_part(reviews)
+    results["participants"] = _results_by_participant(reviews)
+    return Section(
+        "Data quality", blocks + files.blocks, headlines + files.headlines, {"quality": results}
+    )
 
 
-def _table(reviews: Sequence[Review], rows_of: Callable[[Review], Any]) -> pd.DataFrame:
-    """Every session's rows, led by the columns that name the session."""
-    tables = [pd.DataFrame(rows_of(review)) for review in reviews]
-    names = pd.DataFrame(map(_names, reviews))
-    leads = names.loc[names.index.repeat([len(table) for table in tables])]
-    return leads.reset_index(drop=True).join(stacked(tables))
-
-
-def _names(review: Review) -> dict[str, Any]:
-    return {name: getattr(review.info, name) for name in SESSION_KEY}
-
-
-def _summary(review: Review) -> dict[str, Any]:
+def _summary(review: Review) -> dict[str, object]:
     return {"verdict": verdict_of(review.problems), **review.quality.summary}
 
 
-def _session_results(review: Review) -> dict[str, Any]:
-    quality = review.quality
-    return _summary(review) | {
-        "problems": [problem.finding for problem in review.problems],
-        "abort_reasons": quality.abort_reasons,
-        "loss_by_phase": _by_phase(quality.loss),
-        "phase_durations": _by_phase(quality.durations),
-        "tracker_files": [asdict(check) for check in review.file_checks],
-    }
+def _results_by_participant(reviews: Sequence[Review]) -> dict[str, dict[str, object]]:
+    results: dict[str, dict[str, object]] = {}
+    for review in reviews:
+        info, quality = review.info, review.quality
+        their_sessions = results.setdefault(info.participant, {})
+        their_sessions[session_name(info.task, info.visit)] = _summary(review) | {
+            "problems": [problem.finding for problem in review.problems],
+            "abort_reasons": quality.abort_reasons,
+            "loss_by_phase": _by_phase(quality.loss),
+            "phase_durations": _by_phase(quality.durations),
+            "tracker_files": [asdict(check) for check in review.file_checks],
+        }
+    return results
 
 
-def _by_phase(table: pd.DataFrame) -> dict[str, Any]:
+def _by_phase(table: pd.DataFrame) -> dict[str, dict[str, float]]:
     return {row.pop("phase"): row for row in table.to_dict("records")}
 
 
-def _headline(verdicts: dict[str, int]) -> str:
-    found = {verdict: count for verdict, count in verdicts.items() if count}
-    total = sum(found.values())
+def _headline(verdicts: Mapping[str, int]) -> str:
+    given = {verdict: count for verdict, count in verdicts.items() if count}
+    total = sum(given.values())
     if total == 1:
-        return f"The session is {next(iter(found))}."
-    counts = ", ".join(f"{count} {verdict}" for verdict, count in found.items())
-    advice = "" if list(found) == [USABLE] else " Nobody is excluded for this automatically."
+        return f"The session is {next(iter(given))}."
+    counts = ", ".join(f"{count} {verdict}" for verdict, count in given.items())
+    advice = "" if list(given) == [USABLE] else " Nobody is excluded for this automatically."
     return f"Of {total} sessions: {counts}.{advice}"
 
 
-def _is_lag_known(reviews: Sequence[Review]) -> bool:
-    return all(r.info.rig.screen.lag_ms is not None for r in reviews if r.info.task == "saccade")
-
-
 def _overview_blocks(reviews: Sequence[Review], sessions: pd.DataFrame) -> list[Block]:
-    order = sessions["verdict"].map([DOUBTFUL, CAUTION, USABLE].index).argsort(kind="stable")
-    overview = sessions.iloc[order][[*SESSION_KEY, *OVERVIEW_COLUMNS]].dropna(axis=1, how="all")
-    blocks: list[Block] = [
+    columns = [*SESSION_KEY, *OVERVIEW_COLUMNS]
+    for task in ANALYSED_TASKS.values():
+        columns += task.report().overview_columns
+    doubtful_first = sessions.sort_values(
+        "verdict", key=lambda words: words.map([DOUBTFUL, CAUTION, USABLE].index), kind="stable"
+    )
+    overview = doubtful_first[columns].dropna(axis=1, how="all")
+    blocks: list[Block] = []
+    if any(review.info.tracker == "mouse" for review in reviews):
+        blocks.append(Paragraph(MOUSE_NOTE, is_caution=True))
+    blocks += [
         Table("quality_sessions", "Each session, the doubtful ones first", overview.round(4)),
         Table("quality_measures", "Every measure of each session", sessions, shown=False),
     ]
-    problems = _table(reviews, lambda review: review.problems)
+    problems = rows_by_session(reviews, lambda review: pd.DataFrame(review.problems))
     if len(problems):
-        worst_first = problems.sort_values("is_serious", ascending=False, kind="stable")
-        blocks.append(
-            Table("quality_problems", "What is amiss", worst_first.drop(columns="remedy"))
-        )
-    if any(review.info.tracker == "mouse" for review in reviews):
-        blocks.insert(0, Paragraph(MOUSE_NOTE, is_caution=True))
+        serious_first = problems.sort_values("is_serious", ascending=False, kind="stable")
+        findings = serious_first.drop(columns="remedy")
+        blocks.append(Table("quality_problems", "What is amiss", findings))
     return blocks
 
 
 def _gaze_blocks(reviews: Sequence[Review], sessions: pd.DataFrame) -> list[Block]:
+    infos = [review.info for review in reviews]
+    limits_deg = {info.task: info.study.of_task(info.task).gaze_error_limit_deg for info in infos}
+    checks = rows_by_session(reviews, lambda review: pd.DataFrame(review.quality.checks))
+    drifts = rows_by_session(reviews, lambda review: review.quality.drifts)
+    loss = rows_by_session(reviews, lambda review: review.quality.loss)
     blocks: list[Block] = []
-    limits_deg: dict[str, float] = {
-        r.info.task: getattr(r.info.study, r.info.task).gaze_error_limit_deg for r in reviews
-    }
-    if len(checks := _table(reviews, lambda review: review.quality.checks)):
+    if len(checks):
         blocks += [
             Heading("Accuracy, precision and drift", folded=True),
             Paragraph(ACCURACY_FORMULAS),
             figures.accuracy_figure(sessions, limits_deg),
-            Table("quality_checks", "Every validation and check", checks, len(reviews) == 1),
+            Table("quality_checks", "Every validation and check", checks, shown=len(reviews) == 1),
         ]
-    if len(drifts := _table(reviews, lambda review: review.quality.drifts)):
+    if len(drifts):
         blocks.append(figures.drift_figure(drifts, limits_deg))
-    if len(loss := _table(reviews, lambda review: review.quality.loss)):
+    if len(loss):
         rates_hz = sessions["real_rate_hz"]
         text = (
             f"{FORMULAS['loss']} {FORMULAS['rate']} It was {rates_hz.median():.1f} Hz in the "
@@ -185,10 +159,11 @@ def _timing_blocks(reviews: Sequence[Review], sessions: pd.DataFrame) -> list[Bl
         Heading("Timing", folded=True),
         Paragraph(f"{TIMING_FORMULAS} {finding}"),
     ]
-    durations = _table(reviews, lambda review: review.quality.durations)
+    durations = rows_by_session(reviews, lambda review: review.quality.durations)
     if len(durations):
-        weighted = durations.assign(mean_ms=durations["mean_ms"] * durations["count"])
-        pooled = weighted.groupby(["task", "phase", "intended_ms"], as_index=False).agg(
+        # Each session's mean is weighted by how often it showed the phase.
+        totals = durations.assign(mean_ms=durations["mean_ms"] * durations["count"])
+        pooled = totals.groupby(["task", "phase", "intended_ms"], as_index=False).agg(
             {"count": "sum", "mean_ms": "sum", "shortest_ms": "min", "longest_ms": "max"}
         )
         pooled["mean_ms"] /= pooled["count"]
@@ -199,55 +174,46 @@ def _timing_blocks(reviews: Sequence[Review], sessions: pd.DataFrame) -> list[Bl
     return blocks
 
 
-def _flight_blocks(
-    reviews: Sequence[Review], saccades: pd.DataFrame, landed: pd.DataFrame
-) -> list[Block]:
-    if saccades.empty:
-        return []
-    blocks: list[Block] = [Heading("Display changes during saccades", folded=True)]
-    if len(landed):
-        blocks += [Paragraph(SPARE_FORMULA), figures.spare_time_figure(landed)]
-        if not _is_lag_known(reviews):
-            blocks.append(Paragraph(LAG_NOTE, is_caution=True))
-    title = "Every saccade's cue, onset, trigger, flip and landing, on the task's clock"
-    return [*blocks, Table("quality_saccades", title, saccades, shown=False)]
-
-
 def _course_blocks(reviews: Sequence[Review], sessions: pd.DataFrame) -> list[Block]:
-    course = sessions[[*SESSION_KEY, *COURSE_COLUMNS]].dropna(axis=1, how="all")
+    columns = [*SESSION_KEY, *COURSE_COLUMNS]
+    for task in ANALYSED_TASKS.values():
+        columns += task.report().course_columns
+    course = sessions[columns].dropna(axis=1, how="all")
     blocks: list[Block] = [
         Heading("How the visits went", folded=True),
         Table("quality_course", "Lost trials, comprehension, pauses and resumes", course),
     ]
-    aborts = _table(reviews, lambda r: [r.quality.abort_reasons] if r.quality.abort_reasons else [])
-    if len(aborts):
-        counts = (
-            aborts.set_index(SESSION_KEY).fillna(0).astype(int).add_prefix("reason_").reset_index()
-        )
-        blocks.append(Table("quality_aborts", "Aborted main trials, by reason", counts))
-    if len(stops := _table(reviews, lambda review: review.quality.interruptions)):
+    aborts = [
+        review.session_key | review.quality.abort_reasons
+        for review in reviews
+        if review.quality.abort_reasons
+    ]
+    if aborts:
+        counts = pd.DataFrame(aborts).set_index(SESSION_KEY).fillna(0).astype(int)
+        by_reason = counts.add_prefix("reason_").reset_index()
+        blocks.append(Table("quality_aborts", "Aborted main trials, by reason", by_reason))
+    stops = rows_by_session(reviews, lambda review: review.quality.interruptions)
+    if len(stops):
         title = "Every pause, and every gap before a resume"
-        blocks.append(Table("quality_interruptions", title, stops, len(reviews) == 1))
+        blocks.append(Table("quality_interruptions", title, stops, shown=len(reviews) == 1))
     return blocks
 
 
-def _add_file_checks(section: Section, reviews: Sequence[Review]) -> None:
-    checks = _table(reviews, lambda review: review.file_checks)
+def _tracker_files_part(reviews: Sequence[Review]) -> Section:
+    """Say how the tracker's own files compare with the samples that the task received."""
+    title = "The tracker's files"
+    checks = rows_by_session(reviews, lambda review: pd.DataFrame(review.file_checks))
     if checks.empty:
-        return
-    added, again, recovered = checks[
-        ["samples_added", "trials_remeasured", "trials_recovered"]
-    ].sum()
+        return Section(title)
     matching = int((checks["result"] == MATCHES).sum())
     finding = f"Tracker files that match the link's data: {matching} of {len(checks)}."
-    if added:
+    if added := checks["samples_added"].sum():
         finding += f" They filled gaps with {added} samples."
-    if again:
+    if remeasured := checks["trials_remeasured"].sum():
         finding += (
-            f" Bandit trials whose dwell and looks were computed again: {again}, of which "
-            f"{recovered} had none before."
+            f" Trials whose measures of gaze changed as a result: {remeasured}, of which "
+            f"{checks['trials_recovered'].sum()} lacked some before."
         )
-    section.headlines.append(finding)
     cautions = [
         f"{check.file} ({review.label}): {check.finding}"
         + ("" if check.samples_added else " The link's data stand.")
@@ -255,11 +221,14 @@ def _add_file_checks(section: Section, reviews: Sequence[Review]) -> None:
         for check in review.file_checks
         if not check.is_whole
     ]
-    if more := len(cautions[MAX_FILE_CAUTIONS:]):
-        cautions[MAX_FILE_CAUTIONS:] = [f"Further files with a fault, in the table: {more}."]
-    section.blocks += [
-        Heading("The tracker's files", folded=not cautions),
+    further = len(cautions[MAX_FILE_CAUTIONS:])
+    if further:
+        cautions[MAX_FILE_CAUTIONS:] = [f"Further files with a fault, in the table: {further}."]
+    files = checks.drop(columns="is_whole")
+    blocks: list[Block] = [
+        Heading(title, folded=not cautions),
         Paragraph(f"{finding} The stored sessions are unchanged."),
         *(Paragraph(caution, is_caution=True) for caution in cautions),
-        Table("quality_tracker_files", "Each file", checks.drop(columns="is_whole"), more > 0),
+        Table("quality_tracker_files", "Each file", files, shown=further > 0),
     ]
+    return Section(title, blocks, [finding])

@@ -1,11 +1,12 @@
 import re
 
+import pandas as pd
 import pytest
 
+from gazebias.analysis.bandit.report import methods as bandit_methods
 from gazebias.analysis.study.dataset import Selection, gather
-from gazebias.analysis.study.methods.analyses import bandit_analysis
 from gazebias.analysis.study.methods.section import methods_section
-from gazebias.analysis.study.methods.wording import in_words
+from gazebias.analysis.study.methods.wording import values_in_words
 from gazebias.analysis.study.review import review_sessions
 from gazebias.sessions.settings.study import Study
 from support.fake_pylink_session import play_eyelink_session
@@ -17,6 +18,10 @@ def methods_of(*paths):
     reviews = review_sessions([session.folder for session in data.sessions])
     found = methods_section(data, reviews, Study(), {"bandit": {}, "saccade": {}}).results
     return {task: " ".join(parts.values()) for task, parts in found["methods"].items()}
+
+
+def outcomes(worse, better):
+    return pd.DataFrame({"left_reward": [worse, None], "right_reward": [better, worse]})
 
 
 def blanks(text):
@@ -79,10 +84,12 @@ def test_the_analysis_is_described_as_it_went():
         "filled_gaze_trials": 3,
         "verdict_model": "m5p",
     }
-    text = bandit_analysis(None, Study(), found)
+    text = bandit_methods.analysis(outcomes(0, 1), Study(), found)
     for fact in ("1 failed. The test excluded 1,", "at least 812 ", "5 with habit failed"):
         assert fact in text
     assert not re.search("compared|was judged|without gaze|fixation", text)
+    assert "values started at 0. " in text
+    assert "started at 0 points" in bandit_methods.analysis(outcomes(-1, 1), Study(), found)
 
 
 @pytest.mark.parametrize(
@@ -97,4 +104,4 @@ def test_the_analysis_is_described_as_it_went():
     ],
 )
 def test_differing_and_unknown_values_all_show(values, words):
-    assert in_words(values, "it") == words
+    assert values_in_words(values, "it") == words

@@ -14,7 +14,7 @@ from gazebias.analysis.report.write import write_report
 from gazebias.analysis.study.about import data_in_words
 from gazebias.analysis.study.analyze import analyze
 from gazebias.analysis.study.dataset import Selection, gather
-from gazebias.analysis.study.dictionary import USERS_OWN
+from gazebias.analysis.study.descriptions import USERS_OWN
 from gazebias.sessions.cohort.people import exclude
 from gazebias.sessions.tables import read_trials
 from support.trial_tables import BANDIT

@@ -205,8 +205,8 @@ def test_one_key_throughout_is_serious(tmp_path):
 
 
 def test_the_end_of_a_session_detects_each_episodes_events_once(tmp_path, monkeypatch):
-    calls, events_of = [], survey.events_of
-    monkeypatch.setattr(survey, "events_of", lambda *args: calls.append(1) or events_of(*args))
+    calls, find_events = [], survey.find_events
+    monkeypatch.setattr(survey, "find_events", lambda *args: calls.append(1) or find_events(*args))
     assert len(visit(tmp_path, "bandit").all(Episode)) == len(calls)
 
 

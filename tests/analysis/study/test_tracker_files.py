@@ -7,7 +7,7 @@ import pytest
 
 from gazebias.analysis.study.dataset import Selection, gather
 from gazebias.analysis.study.quality.section import quality_section
-from gazebias.analysis.study.review import review_session, with_new_dwell
+from gazebias.analysis.study.review import review_session, with_completed_measures
 from gazebias.hardware.eyelink.stream import Stream
 from gazebias.hardware.eyelink.tracker import EyeLinkTracker
 from gazebias.hardware.recordings.edf import SIGNATURE
@@ -69,10 +69,11 @@ def test_the_file_restores_the_dwell_and_looks_that_the_link_lost(whole, gappy):
     (check,) = review.file_checks
     assert (check.result, check.trials_remeasured, check.trials_recovered) == ("matches", 1, 1)
     assert check.samples_added == pytest.approx(2000, abs=2)
-    restored = with_new_dwell(stored, [review])
+    restored = with_completed_measures(stored, [review])
     pd.testing.assert_frame_equal(restored[DWELL], trials_of(whole)[DWELL], atol=0.005)
-    pd.testing.assert_frame_equal(review.looks, review_session(whole.folder).looks, atol=10)
-    assert "computed again: 1, of which 1 had none" in quality_section([review]).headlines[-1]
+    whole_looks = review_session(whole.folder).gaze_tables["looks"]
+    pd.testing.assert_frame_equal(review.gaze_tables["looks"], whole_looks, atol=10)
+    assert "as a result: 1, of which 1 lacked some" in quality_section([review]).headlines[-1]
     assert contents(gappy.folder) == before
 
 
@@ -80,7 +81,7 @@ def test_a_session_without_gaps_takes_nothing_from_its_file(whole, tmp_path):
     for session in (whole, play_eyelink_session(tmp_path, "saccade")):
         review = review_session(session.folder)
         (check,) = review.file_checks
-        assert (check.is_whole, check.samples_added, len(review.new_dwell)) == (True, 0, 0)
+        assert (check.is_whole, check.samples_added, len(review.remeasured_trials)) == (True, 0, 0)
         assert review.quality.summary["missing_share"] < 0.001
 
 
@@ -89,7 +90,7 @@ def test_a_lost_sample_file_comes_back_for_the_viewer(whole, tmp_path):
     session.samples_path(session.episodes("bandit")[0].number).unlink()
     review = review_session(session.folder)
     assert unpacked(review.viewed)["trials"][0]["gaze"]
-    assert review.new_dwell.empty
+    assert review.remeasured_trials.empty
 
 
 def test_a_pulled_cable_costs_no_dwell_and_the_second_file_is_checked_too(whole, tmp_path):
@@ -108,7 +109,7 @@ def test_a_pulled_cable_costs_no_dwell_and_the_second_file_is_checked_too(whole,
         ("matches", 1),
         ("matches", 0),
     ]
-    restored = with_new_dwell(trials_of(session), [review])
+    restored = with_completed_measures(trials_of(session), [review])
     pd.testing.assert_frame_equal(restored[DWELL][:1], trials_of(whole)[DWELL][:1], atol=0.005)
 
 
@@ -139,7 +140,7 @@ def test_a_bad_file_is_a_note_and_the_links_data_stand(gappy, spoil, result):
     spoil(edf_of(gappy))
     review = review_session(gappy.folder)
     assert [check.result for check in review.file_checks] == [result]
-    assert with_new_dwell(trials_of(gappy), [review])["left_dwell"].isna().sum() == 1
+    assert with_completed_measures(trials_of(gappy), [review])["left_dwell"].isna().sum() == 1
     notes = [b.text for b in quality_section([review]).blocks if getattr(b, "is_caution", False)]
     assert "The link's data stand" in notes[-1]
     assert str(gappy.folder) not in notes[-1]

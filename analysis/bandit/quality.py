@@ -1,0 +1,80 @@
+"""What is particular to the bandit in the quality of a session: trials that lack dwell.
+
+Dwell is the share of the feedback period spent fixating an outcome. It is missing when too much
+of the period's gaze was lost. `analysis/study/quality/` does the rest, and calls on this.
+"""
+
+import math
+from collections.abc import Iterator
+from itertools import pairwise
+
+from gazebias.analysis.study.quality.records import (
+    CAMERA_REMEDY,
+    Limits,
+    PageLines,
+    Quality,
+    QualityProblem,
+    TaskFindings,
+    TaskQuality,
+    TimedPhase,
+)
+from gazebias.sessions.session import Session
+from gazebias.sessions.settings.study import Study
+from gazebias.sessions.storage.records import Choice, Episode
+
+GAZE_LOST_TRIALS_SHARE = Limits(0.1, 0.5)
+
+
+def _answers(session: Session) -> list[object]:
+    chosen_sides = {choice.trial: choice.side for choice in session.all(Choice)}
+    return [
+        chosen_sides[plan.trial]
+        for plan in session.info.schedule
+        if plan.trial in chosen_sides and not plan.practice
+    ]
+
+
+def _timed_phases(episode: Episode, study: Study) -> Iterator[TimedPhase]:
+    for flip, following in pairwise(episode.flips):
+        if flip.phase == "blank" and following.phase == "choice":
+            real_ms = following.flip_ms - flip.flip_ms
+            yield TimedPhase("blank", study.bandit.between_trials_ms, real_ms)
+        elif flip.phase == "outcomes":
+            # The feedback may take several flips, and lasts until the trial's last.
+            real_ms = episode.flips[-1].flip_ms - flip.flip_ms
+            yield TimedPhase("outcomes", study.bandit.feedback_ms, real_ms)
+
+
+def _measure(session: Session) -> TaskFindings:
+    """Count the main trials that were answered but have no dwell."""
+    if session.info.task != "bandit":
+        return TaskFindings({"gaze_lost_trials": math.nan}, {})
+    answered = sum(side is not None for side in _answers(session))
+    with_dwell = {
+        episode.plan["trial"]
+        for episode in session.episodes("bandit")
+        if episode.measures.get("left_dwell") is not None and not episode.plan["practice"]
+    }
+    return TaskFindings({"gaze_lost_trials": answered - len(with_dwell)}, {})
+
+
+def _problems(session: Session, quality: Quality) -> Iterator[QualityProblem]:
+    if session.info.tracker == "mouse":
+        return
+    lost, trials = quality.summary["gaze_lost_trials"], quality.summary["trials"]
+    finding = f"Dwell is missing in {lost} of {trials} main trials. Their choices still count."
+    yield from GAZE_LOST_TRIALS_SHARE.problems(lost / max(trials, 1), finding, CAMERA_REMEDY)
+
+
+def _trial_lines(_session: Session, quality: Quality) -> PageLines:
+    return {"Without gaze": str(quality.summary["gaze_lost_trials"])}
+
+
+BANDIT_QUALITY = TaskQuality(
+    answers=_answers,
+    timed_phases=_timed_phases,
+    measure=_measure,
+    problems=_problems,
+    trial_lines=_trial_lines,
+    has_bonus=True,
+)

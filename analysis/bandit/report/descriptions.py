@@ -1,0 +1,110 @@
+"""What the columns of the bandit's tables in a report hold, for `tables/columns.csv`.
+
+`analysis/study/descriptions.py` explains the patterns, and describes the columns that tasks share.
+"""
+
+BANDIT_BIAS = "Confirmatory minus disconfirmatory learning rate, in the wide model"
+BETTER = "The share of free choices that took the symbol with the higher true reward rate"
+REWARD = (
+    "The share of free choices that got the better outcome. With over two outcomes, the mean "
+    "outcome as a share of their range"
+)
+CELL = "The kind of outcome: of the chosen or the unchosen symbol, and rewarded or not"
+
+DESCRIPTIONS = {
+    "participants across_tasks": {
+        "bandit_choices": "Free choices made",
+        "bandit_better_option": BETTER,
+        "bandit_reward": REWARD,
+        "bandit_bias": BANDIT_BIAS,
+    },
+    "bandit_summary* bandit_by_* bandit_person_bias": {"mean": BANDIT_BIAS, "bias": BANDIT_BIAS},
+    "bandit_learning_curve*": {"trial": "The middle of a run of trials"},
+    "bandit_trialwise* bandit_values": {
+        "side": "Where the symbol was shown",
+        "symbol": "The symbol's name",
+        "chosen": "1 if the symbol was chosen",
+        "rewarded": "1 for the better outcome, 0 for the worse; empty if it was not shown",
+        "value": "The reward expected from the symbol before the outcome (posterior mean)",
+        "learning_rate": "The share of the prediction error by which the value moved",
+        "prediction_error": "The outcome minus the value",
+        "true_rate": "The symbol's true chance of a reward",
+    },
+    "bandit_person_rates bandit_learning_rates_people": {
+        "*chosen_*": "The mean learning rate for this kind of outcome, in the paper's model",
+        "confirmatory": "The rate for chosen rewarded and unchosen unrewarded outcomes",
+        "disconfirmatory": "The rate for chosen unrewarded and unchosen rewarded outcomes",
+        "difference": "Confirmatory minus disconfirmatory; low and high are its interval",
+    },
+    "bandit_model*": {
+        "description": "What the learning rate depends on in the model",
+        "elpd": "Expected log predictive density of the choices, leaving one out; higher is better",
+        "elpd_se": "Its standard error over trials",
+        "better": "The model that predicts better",
+        "worse": "The model that predicts worse",
+        "difference": "ELPD minus the best model's; for a pair, the better's minus the worse's",
+        "difference_se": "The difference's standard error over people",
+        "difference_se_by_trial": "The difference's standard error over trials, as in the paper",
+        "max_pareto_k": "The highest Pareto k of a trial; a high one makes its ELPD uncertain",
+        "high_k_trials": "Trials whose Pareto k is too high",
+    },
+    "bandit_predictive_checks*": {
+        "check": "The behaviour that is checked",
+        "level": "The symbol's last outcome, or the part of the visit",
+        "observed": "The share in the participants",
+        "predicted": "The share in simulations of the fitted model; low and high are its interval",
+        "is_covered": "Whether the observed share lies in that interval",
+    },
+    "bandit_sampling": {
+        "reliable": "Whether the fit passed every diagnostic",
+        "min_ess": "The lowest bulk effective sample size of the group means and scales",
+        "min_tail_ess": "The lowest tail effective sample size of the group means",
+        "max_rhat": "The highest R-hat of the group means and scales",
+        "max_person_rhat": "The highest R-hat of any person's parameter",
+        "divergences": "Divergent transitions",
+        "draws": "Posterior draws, over all chains",
+    },
+    "bandit_inclusion": {
+        "slope": "The effect of the difference in true reward rates on choice (log odds)",
+        "chi_square": "The likelihood-ratio statistic",
+        "result": "passed, failed or not tested",
+        "reason": "Why the test had that result",
+        "included": "Whether the person was analysed",
+    },
+    "bandit_*": {
+        "model": "m1 to m6 are the paper's, p adds a habit, and wide is the verdict's model",
+        "term": "The parameter or predictor",
+        "scale": "The SD of the parameter between people",
+        "value": "A value of the group mean",
+        "density": "The posterior density at that value",
+        "prior_mean": "The mean of the normal prior of the group mean",
+        "prior_sd": "The SD of the normal prior of the group mean",
+        "scale_prior_sd": "The SD of the half-normal prior of the SD between people",
+        "twin": "The number of a simulation of the study without the bias",
+        "truth": "The true value in that simulation",
+        "sample": "With or without those who failed the inclusion test",
+        "trials": "Main trials",
+        "choices": "Free choices made",
+        "forced": "Forced trials",
+        "missed": "Trials without a choice",
+        "better_option": BETTER,
+        "reward": REWARD,
+        "median_rt_ms": "The median reaction time of free choices (ms)",
+        "confidence": "The mean confidence rating",
+        "confidence_*": "The mean rating in choices of the better, or the worse, symbol",
+        "cell": CELL,
+        "outcome": CELL,
+        "trial_kind": "Free or forced, and with one outcome or both",
+        "pair": "Which of the trial's two symbols were rewarded",
+        "chosen": "Whether the outcome is that of the chosen symbol",
+        "time_ms": "The middle of a bin of time from the outcomes' onset (ms)",
+        "fixating": "The probability of fixating the outcome",
+        "dwell_ms": "Mean time fixating the outcome (ms)",
+        "dwell_given_look_ms": "The same, in trials with a look at either outcome (ms)",
+        "look_length_ms": "The same, for the outcomes that were looked at (ms)",
+        "looked": "The share of outcomes that were looked at",
+    },
+    "quality_*": {
+        "gaze_lost_trials": "Main bandit trials without dwell",
+    },
+}
