@@ -87,7 +87,12 @@ def test_a_stored_change_that_came_in_the_wobble_is_late(stored):
     assert now.measures["landing_ms_1"] == pytest.approx(flip_ms, abs=2)
     assert now.result["rest_ms_1"] == trial.result["landing_ms_1"]
     assert with_measures(session) == session
-    assert measure_quality(with_measures(stored), survey_gaze(stored)).saccades["in_flight"][0] == 0
+    assert (
+        measure_quality(with_measures(stored), survey_gaze(stored)).task_tables["saccades"][
+            "in_flight"
+        ][0]
+        == 0
+    )
     assert trial_table(session).loc[0, ["in_flight_1", "late_changes"]].tolist() == [0, 1]
 
 
@@ -110,5 +115,5 @@ def test_a_stored_trial_without_samples_claims_nothing(stored, spoil):
     spoil(stored.samples_path(first_trial(stored).number))
     measures = first_trial(with_measures(stored)).measures
     assert {measures[name] for name in ("landing_ms_1", "in_flight_3", "late_changes")} == {None}
-    saccades = measure_quality(with_measures(stored), survey_gaze(stored)).saccades
+    saccades = measure_quality(with_measures(stored), survey_gaze(stored)).task_tables["saccades"]
     assert saccades["in_flight"].isna().tolist()[:4] == [True, True, True, False]

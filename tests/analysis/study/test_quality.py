@@ -116,7 +116,7 @@ def test_missed_refreshes_show_as_dropped_frames_and_longer_phases(tmp_path, mon
 def test_a_slow_screen_makes_changes_late_as_the_trials_recorded(tmp_path):
     session = visit(tmp_path, "saccade", "screen.lag_ms=9")
     quality, trials = quality_of(session), trials_csv(session)
-    landed = quality.saccades.dropna(subset="in_flight")
+    landed = quality.task_tables["saccades"].dropna(subset="in_flight")
     assert len(landed) == trials["saccades_made"].sum()
     assert (landed["spare_ms"] >= 0).tolist() == (landed["in_flight"] == 1).tolist()
     late_share = trials["late_changes"].sum() / len(landed)
