@@ -1,4 +1,8 @@
-"""The commands that work with the rig outside a session: `check` and `fetch-edf`."""
+"""The commands that work with the lab's equipment outside a session: `check` and `fetch-edf`.
+
+They only read options and print. The work is in `experiments/check/` and
+`experiments/visit/fetch.py`, which are imported late so that `gazebias --help` stays quick.
+"""
 
 import textwrap
 import time
@@ -38,7 +42,7 @@ def check(
     overrides: Overrides = None,
 ) -> None:
     """Test the screen, keys, sound, disk and tracker."""
-    from gazebias.experiments.check.findings import Status
+    from gazebias.experiments.check.findings import Grade
     from gazebias.experiments.check.run import CheckRequest, check_rig
     from gazebias.sessions.settings.files import RIG_FILE
 
@@ -55,13 +59,16 @@ def check(
             finding.text, LINE_WIDTH - len(start), break_long_words=False, break_on_hyphens=False
         )
         print(start + f"\n{' ' * len(start)}".join(lines), flush=True)
-    print("\n" + ", ".join(f"{status}: {counts[status]}" for status in Status))
-    if counts[Status.FAIL]:
+    print("\n" + ", ".join(f"{status}: {counts[status]}" for status in Grade))
+    if counts[Grade.FAIL]:
         raise GazebiasError("The rig is not ready. Put right what failed, then check again.")
 
 
 def _occasional_lines() -> Progress:
-    """Bars are redrawn by a thread, which would disturb the timing that is being measured."""
+    """Report progress by a line now and then.
+
+    Progress bars are redrawn by a thread, which would disturb the timing that is being measured.
+    """
     said_at = time.monotonic()
 
     def report(label: str, done: int, total: int) -> None:

@@ -1,6 +1,7 @@
 """Start a task from any Python, PsychoPy's own included, in the environment that has gazebias.
 
-It is loaded by its path and imports only the standard library, because the Python that runs it
+run_bandit.py and run_saccade.py call this, for labs that start experiments from a script file.
+They load it by its path, and it imports only the standard library, because the Python that runs it
 may know nothing of gazebias.
 """
 
@@ -15,7 +16,7 @@ PROJECT = Path(__file__).resolve().parents[1]
 
 
 def launch(task: str) -> int:
-    """Ask for what the command line left out, and pass the rest on to `gazebias run`."""
+    """Ask for what the command line left out, run `gazebias run`, and return its exit code."""
     options = sys.argv[1:]
     given = {option.partition("=")[0] for option in options}
     try:
@@ -31,6 +32,7 @@ def launch(task: str) -> int:
 
 
 def _gazebias() -> list[str]:
+    """Find the command that starts gazebias: in this Python, the project's own, or through uv."""
     if find_spec("gazebias"):
         return [sys.executable, "-m", "gazebias.cli"]
     for folder in ("Scripts", "bin"):

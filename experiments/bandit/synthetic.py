@@ -1,6 +1,13 @@
-"""A synthetic bandit player, who learns by a model that the analysis can fit."""
+"""A synthetic participant for the bandit, for simulated cohorts and tests.
+
+It chooses and learns by one of the models that the analysis fits, with parameters drawn from the
+study's synthetic settings. It learns only from outcomes that appear on the screen. This file turns
+the model's decisions into timed eye movements and key presses. Pairs of values are (left, right)
+unless they are said to be (chosen, unchosen).
+"""
 
 from collections.abc import Sequence
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -24,10 +31,18 @@ BLINK_MS = 140
 BLINK_PROBABILITY = 0.4
 MISS_PROBABILITY = 0.03
 SIDES = ("left", "right")
+Item = TypeVar("Item")
+
+
+class FeedbackSeen(NamedTuple):
+    """What one feedback period gives the model to learn from. Both lists are (left, right)."""
+
+    rewards: list[float]  # 1 or 0, and NaN for as long as that outcome has not been in view
+    dwells: list[float]  # the share of the period spent looking at each
 
 
 class BanditPlayer(SyntheticParticipant):
-    """It takes from the schedule only the rules of a trial, which a person is told."""
+    """One person. It takes from the schedule only what a person is told or shown in a trial."""
 
     def __init__(self, session: Session, models: Sequence[Model] = ()) -> None:
         super().__init__(session)
@@ -41,18 +56,22 @@ class BanditPlayer(SyntheticParticipant):
         self._learner = Learners(step.updates_for([step.logit]), parameters, planned.keys)
         self._schedule, self._settings = session.info.schedule, self.study.bandit.variants()
         self._reward_colour = getattr(self.study.bandit, session.info.cell.reward_colour)
-        self._trial, self._chose_left, self._certainty = 0, True, 0.0
-        # While outcomes show: what has been seen on each side, and how long the looks are to last.
-        self._viewing: tuple[list[float], list[float]] | None = None
+        # The trial in hand, as an index into the schedule, and its choice.
+        self._trial = 0
+        self._chose_left = True
+        # How sure that choice was, from 0 (a coin's toss or worse) to 1.
+        self._certainty = 0.0
+        # This is set while outcomes show, and is learned from when they have gone.
+        self._feedback: FeedbackSeen | None = None
         self._recall(session)
 
     def see(self, scene: Scene, at_ms: float) -> None:
         if scene.phase == Phase.REVEAL:  # The looks that were planned go on.
             self._notice(scene)
             return
-        if self._viewing:
-            self._learn(*self._viewing)
-            self._viewing = None
+        if self._feedback:
+            self._learn(self._feedback)
+            self._feedback = None
         super().see(scene, at_ms)
 
     def react(self, scene: Scene, at_ms: float) -> None:
@@ -63,7 +82,7 @@ class BanditPlayer(SyntheticParticipant):
                 self._choose(scene, at_ms)
             case Phase.RATING:
                 self._rate(scene, at_ms)
-            case Phase.HINT:
+            case Phase.HINT:  # The deadline was missed, so there is nothing to learn.
                 self._trial += 1
             case Phase.HOLD:
                 self.look_at(self.screen.centre, at_ms + self.around(LATENCY_MS))
@@ -77,14 +96,16 @@ class BanditPlayer(SyntheticParticipant):
         return self._schedule[self._trial]
 
     def _choose(self, scene: Scene, at_ms: float) -> None:
+        """Draw a choice from the model, glance at both symbols, and press the key."""
         self._meet()
         left_chance = float(np.squeeze(self._learner.chance_of_left(self._step)))
         self._chose_left = bool(self.rng.random() < left_chance)
+        # In a forced trial, a frame marks the symbol that must be chosen.
         for frame in _boxes(scene):
             self._chose_left = frame.centre.x_px < self.screen.centre.x_px
         self._certainty = max(0.0, (2 * left_chance - 1) * (1 if self._chose_left else -1))
         symbols = [item for item in scene.items if isinstance(item.stimulus, Symbol)]
-        chosen, other = symbols if self._chose_left else symbols[::-1]
+        chosen, other = self._chosen_first(symbols)
         landing_ms = self.look_at(other.centre, at_ms + self.around(LATENCY_MS))
         self.look_at(chosen.centre, landing_ms + self.around(220))
         deadline_ms = self._settings[self._plan.condition].response_deadline_ms
@@ -94,66 +115,94 @@ class BanditPlayer(SyntheticParticipant):
             self.press(key, at_ms + self.around(typical_ms, 0.25))
 
     def _rate(self, scene: Scene, at_ms: float) -> None:
+        """Move the mark one step toward this choice's certainty, or accept it where it is."""
+        # The mark is the box with the thickest line.
         lines_px = [item.stimulus.line_px for item in scene.items if isinstance(item.stimulus, Box)]
         steps = round(self._certainty * (len(lines_px) - 1)) - int(np.argmax(lines_px))
         keys = self.study.keys
-        key = keys.right if steps > 0 else keys.left if steps else keys.go_on
+        if steps > 0:
+            key = keys.right
+        elif steps < 0:
+            key = keys.left
+        else:
+            key = keys.go_on
         self.press(key, at_ms + self.around(RATING_MS))
 
     def _meet(self) -> None:
+        """Tell the model which trial this is, with the columns that its parameters depend on."""
         facts = self._planned.facts
         self._learner.meet(self._trial, {name: facts[name][self._trial, 0] for name in facts})
 
-    def _learn(self, rewards: Sequence[float], dwells: Sequence[float]) -> None:
-        """An outcome that was not seen is NaN."""
+    def _learn(self, feedback: FeedbackSeen) -> None:
+        """Update the model's values from one trial's feedback, and go on to the next trial."""
         self._meet()
-        seen = 1.0 * ~np.isnan(rewards)
-        facts = {"seen": seen, "reward": np.nan_to_num(rewards), "dwell": seen * dwells}
+        seen = np.isfinite(feedback.rewards)
+        rewards = np.nan_to_num(feedback.rewards)
         worse, better = self._settings[self._plan.condition].outcomes
-        facts["points"] = seen * np.where(facts["reward"], better, worse)
-        chosen = 1.0 * self._chose_left, 1.0 - self._chose_left
+        facts = {
+            "seen": seen.astype(float),
+            "reward": rewards,
+            "dwell": np.where(seen, feedback.dwells, 0.0),
+            "points": np.where(seen, np.where(rewards, better, worse), 0.0),
+        }
+        chosen = (1.0, 0.0) if self._chose_left else (0.0, 1.0)
         self._learner.learn(by_fact({"chosen": chosen, **facts}))
         self._trial += 1
 
     def _notice(self, scene: Scene) -> None:
-        assert self._viewing
+        """Note the outcome in each box that is not covered."""
+        assert self._feedback
         for side, box in enumerate(_boxes(scene)):
             if not isinstance(box.stimulus, Cover):
-                self._viewing[0][side] = float(box.stimulus.value == self._reward_colour)
+                self._feedback.rewards[side] = float(box.stimulus.value == self._reward_colour)
+
+    def _chosen_first(self, pair: Sequence[Item]) -> list[Item]:
+        """Turn (left, right) into (chosen, unchosen), or the other way round."""
+        return list(pair) if self._chose_left else list(reversed(pair))
 
     def _take_in_outcomes(self, scene: Scene, at_ms: float) -> None:
-        plan, boxes = self._plan, _boxes(scene)
-        bandit, chosen_first = self._settings[plan.condition], 1 if self._chose_left else -1
-        self._viewing = rewards, dwells = [np.nan, np.nan], [0.0, 0.0]
+        """Draw how long each outcome is looked at, and plan the eye movements for that."""
+        plan = self._plan
+        bandit = self._settings[plan.condition]
+        feedback_ms = bandit.feedback_ms
+        self._feedback = feedback = FeedbackSeen([np.nan, np.nan], [0.0, 0.0])
         self._notice(scene)
-        feedback_ms, turns_ms = bandit.feedback_ms, np.array(plan.reveal_ms or (np.nan, np.nan))
-        in_view = np.nan_to_num(rewards[::chosen_first])
-        drawn, _ = draw_viewing(
-            self.rng, in_view, plan.feedback, bandit.reveal, turns_ms / feedback_ms
-        )
-        dwells[:] = drawn[::chosen_first].tolist()
+        # These three are (chosen, unchosen).
+        in_view = np.nan_to_num(self._chosen_first(feedback.rewards))
+        turn_shares = np.array(plan.reveal_ms or (np.nan, np.nan)) / feedback_ms
+        dwells, _ = draw_viewing(self.rng, in_view, plan.feedback, bandit.reveal, turn_shares)
+        feedback.dwells[:] = self._chosen_first(dwells.tolist())
 
         if plan.reveal_ms:
+            boxes = self._chosen_first(_boxes(scene))
+            turns = list(zip(boxes, plan.reveal_ms, dwells.tolist(), strict=True))
             onset_ms = at_ms
-            for turn in (0, 1) if plan.reveals_chosen_first else (1, 0):
-                landing_ms = onset_ms + min(self.around(LATENCY_MS), turns_ms[turn] / 4)
-                landing_ms = self.look_at(boxes[::chosen_first][turn].centre, landing_ms)
-                self.look_at(self.screen.centre, landing_ms + drawn[turn] * feedback_ms)
-                onset_ms += turns_ms[turn]
+            for box, turn_ms, dwell in turns if plan.reveals_chosen_first else reversed(turns):
+                leave_ms = onset_ms + min(self.around(LATENCY_MS), turn_ms / 4)
+                landing_ms = self.look_at(box.centre, leave_ms)
+                self.look_at(self.screen.centre, landing_ms + dwell * feedback_ms)
+                onset_ms += turn_ms
         else:
-            spare_ms = max(0.0, (0.85 - sum(dwells)) * feedback_ms)
-            leave_ms = at_ms + self.around(LATENCY_MS) + spare_ms * self.rng.random() ** 3
-            for side in self.rng.permutation(2):
-                if dwells[side]:
-                    landing_ms = self.look_at(boxes[side].centre, leave_ms)
-                    leave_ms = landing_ms + dwells[side] * feedback_ms
-            if any(dwells):
-                self.look_at(self.screen.centre, leave_ms)
+            self._look_freely(_boxes(scene), feedback.dwells, at_ms, feedback_ms)
         if self.rng.random() < self.study.synthetic.gaze_loss_probability:
             self.eye.blink(at_ms + 0.1 * feedback_ms, 0.8 * feedback_ms)
 
+    def _look_freely(
+        self, boxes: list[Placed], dwells: list[float], at_ms: float, feedback_ms: float
+    ) -> None:
+        """Look at each box for its share of the period, in random order, then at the centre."""
+        # The looks may start late, but usually do not, and they end well within the period.
+        spare_ms = max(0.0, (0.85 - sum(dwells)) * feedback_ms)
+        leave_ms = at_ms + self.around(LATENCY_MS) + spare_ms * self.rng.random() ** 3
+        for side in self.rng.permutation(2):
+            if dwells[side]:
+                landing_ms = self.look_at(boxes[side].centre, leave_ms)
+                leave_ms = landing_ms + dwells[side] * feedback_ms
+        if any(dwells):
+            self.look_at(self.screen.centre, leave_ms)
+
     def _recall(self, session: Session) -> None:
-        """A resumed participant remembers the trials before the gap."""
+        """Learn from the stored trials, as a person who resumes a session remembers them."""
         owed = {plan.trial for plan in trials_to_come(session)}
         for row in trial_table(session).to_dict("records"):
             self._trial, self._chose_left = row["trial"] - 1, row["choice"] == "left"
@@ -164,9 +213,8 @@ class BanditPlayer(SyntheticParticipant):
                 continue
             seen = [pd.notna(row[f"{side}_reward"]) for side in SIDES]
             dwells = np.array([row[f"{side}_dwell"] for side in SIDES], float)
-            self._learn(
-                np.where(seen, self._plan.rewards, np.nan).tolist(), np.nan_to_num(dwells).tolist()
-            )
+            rewards = np.where(seen, self._plan.rewards, np.nan)
+            self._learn(FeedbackSeen(rewards.tolist(), np.nan_to_num(dwells).tolist()))
 
 
 def _boxes(scene: Scene) -> list[Placed]:
@@ -174,12 +222,13 @@ def _boxes(scene: Scene) -> list[Placed]:
 
 
 def _planned_trials(session: Session) -> pd.DataFrame:
+    """Lay the schedule out as a trial table. Its choices are placeholders, and are not read."""
     info = session.info
     settings = info.study.bandit.variants()
     rows = []
     for plan in info.schedule:
         points = [settings[plan.condition].outcomes[int(reward)] for reward in plan.rewards]
-        forced = int(bool(plan.forced))
+        forced = 1 if plan.forced else 0
         rows.append((plan.trial, plan.block, *plan.symbols, *points, forced, plan.condition))
     columns = ["trial", "block", *SIDES, "left_reward", "right_reward", "forced", "condition"]
     table = pd.DataFrame(rows, columns=columns).assign(

@@ -1,1 +1,1 @@
-"""The rig preflight, `gazebias check`."""
+"""The rig check, `gazebias check`, which tests a lab's equipment. Start with run.py."""

@@ -1,4 +1,8 @@
-"""Take a tracker through all that a session asks of it, in the same order."""
+"""The rig check's part on the tracker: take it through all that a session asks of it, in order.
+
+That is connecting, calibrating, recording gaze at known dots (look_here.py), measuring the flow of
+samples (link.py), timing the screen if asked (photodiode.py), and copying the tracker's own file.
+"""
 
 import contextlib
 import time
@@ -10,7 +14,7 @@ from tempfile import TemporaryDirectory
 
 from gazebias.experiments.check import look_here, photodiode
 from gazebias.experiments.check.context import CheckContext, NoAnswer
-from gazebias.experiments.check.findings import Finding, Status, graded, unchecked
+from gazebias.experiments.check.findings import Finding, Grade, graded, unchecked
 from gazebias.experiments.check.link import LINK_CHECKS, check_link
 from gazebias.experiments.engine.steps import Interrupted
 from gazebias.experiments.engine.validation import last_attempt
@@ -28,10 +32,12 @@ SETUP_PATIENCE_MS = 600_000
 
 @dataclass
 class GazeChecks:
+    """The checks of one tracker, which is not yet connected."""
+
     tracker: Tracker
     # None when there is no display.
     context: CheckContext | None
-    # Why nobody can look at dots, if that is so.
+    # Why nobody can look at dots. None if someone can.
     no_eye: str | None
     with_photodiode: bool
     progress: Progress
@@ -39,15 +45,16 @@ class GazeChecks:
     on_dot: Callable[[Point], object] | None = None
 
     def run(self) -> Iterator[Finding]:
-        """It ends at the tracker's first fault, with that as its last finding."""
+        """Yield each finding as it is made. The tracker's first fault is the last of them."""
         try:
             with contextlib.closing(self.tracker):
                 yield from self._session()
         except TrackerError as fault:
-            yield Finding("tracker", Status.FAIL, str(fault))
+            yield Finding("tracker", Grade.FAIL, str(fault))
 
     def _session(self) -> Iterator[Finding]:
-        tracker, session_id = self.tracker, f"check-{uuid.uuid4().hex}"
+        tracker = self.tracker
+        session_id = f"check-{uuid.uuid4().hex}"
         host_name = fresh_host_name() if tracker.has_host_file else None
         facts = tracker.connect(host_name, session_id)
         refused = ", ".join(facts.get("refused_settings", ()))
@@ -79,7 +86,8 @@ class GazeChecks:
             return check_link(
                 self.tracker, rate_hz, wall_clock_ms, lambda _: time.sleep(0.001), self.progress
             )
-        display, words = self.context.display, self.context.text("Measuring the tracker's link.")
+        display = self.context.display
+        words = self.context.text("Measuring the tracker's link.")
         display.prepare([words.stimulus])
         display.show(Scene(Phase.PAGE, (words,)))
         return check_link(
@@ -87,13 +95,14 @@ class GazeChecks:
         )
 
     def _with_an_eye(self, name: str, check: Callable[[CheckContext], Finding]) -> Finding:
+        """Run a check that needs someone at the screen, or say why it cannot be run."""
         if self.no_eye or self.context is None:
-            return Finding(name, Status.UNKNOWN, self.no_eye or "There is no window.")
+            return Finding(name, Grade.UNKNOWN, self.no_eye or "There is no window.")
         try:
             return check(self.context)
         except Interrupted as interruption:
             self.no_eye = str(interruption) if isinstance(interruption, NoAnswer) else None
-            return Finding(name, Status.UNKNOWN, str(interruption))
+            return Finding(name, Grade.UNKNOWN, str(interruption))
 
     def _look_here(self, context: CheckContext) -> Finding:
         if not self.on_dot:
@@ -107,19 +116,20 @@ class GazeChecks:
         context.ask([key], context.text(f"{words}\n\nPress {key.upper()} to begin."))
 
     def _calibration(self, context: CheckContext) -> Finding:
-        keys = self.tracker.setup_help
-        self._ask(context, f"Next comes the tracker's set-up.\n\n{keys}")
+        """Let the operator calibrate, and say whether the tracker passes its errors on."""
+        key_help = self.tracker.setup_help
+        self._ask(context, f"Next comes the tracker's set-up.\n\n{key_help}")
         until_ms = context.display.now_ms() + SETUP_PATIENCE_MS
         self.tracker.must_leave_setup = lambda: context.display.now_ms() > until_ms
         last = last_attempt(self.tracker.calibrate(), context.rig.tracker)
         # The Escape that left the set-up must not skip the next step.
         context.display.presses()
         if self.tracker.must_leave_setup():
-            text = f"It was not left within {SETUP_PATIENCE_MS // 60_000} minutes. {keys}"
-            return Finding(CALIBRATION, Status.UNKNOWN, text)
+            text = f"It was not left within {SETUP_PATIENCE_MS // 60_000} minutes. {key_help}"
+            return Finding(CALIBRATION, Grade.UNKNOWN, text)
         if last and not last.succeeded:
-            text = f"The last {last.kind} failed or was broken off. Repeat it. {keys}"
-            return Finding(CALIBRATION, Status.UNKNOWN, text)
+            text = f"The last {last.kind} failed or was broken off. Repeat it. {key_help}"
+            return Finding(CALIBRATION, Grade.UNKNOWN, text)
         if last is None or last.mean_error_deg is None:
             text = (
                 "No errors came: either nobody validated, or this host passes none on. Sessions "
@@ -127,16 +137,17 @@ class GazeChecks:
             )
         else:
             text = f"Its errors reach gazebias: {last.mean_error_deg:.2f} degrees on average."
-        return Finding(CALIBRATION, Status.PASS, text)
+        return Finding(CALIBRATION, Grade.PASS, text)
 
     def _file(self, host_name: str, session_id: str, flips_ms: list[float]) -> Iterator[Finding]:
+        """Copy and read the tracker's file. If a patch was flashed, find its light in there."""
         with TemporaryDirectory() as folder:
             copy = Path(folder, f"{host_name}.edf")
             try:
                 self.tracker.fetch(host_name, session_id, copy)
                 recording = read_recording(copy)
             except GazebiasError as error:
-                yield Finding(TRANSFER, Status.FAIL, str(error))
+                yield Finding(TRANSFER, Grade.FAIL, str(error))
                 return
         yield graded(
             TRANSFER,

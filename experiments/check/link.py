@@ -1,10 +1,15 @@
-"""Whether samples come at the right rate and in time, and whether the two clocks keep pace."""
+"""The rig check's part on the *link*, over which a tracker sends its samples to this computer.
+
+It records for some seconds, and finds whether samples come at the right rate, how old they are when
+they are read, and whether the tracker's clock keeps pace with the task's.
+"""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
-from gazebias.experiments.check.findings import Finding, Status, graded
+from gazebias.experiments.check.findings import Finding, Grade, graded
 from gazebias.hardware.tracker import Tracker
 from gazebias.sessions.progress import Progress
 
@@ -19,6 +24,13 @@ FAIL_DELAY_MS = 20
 WARN_DRIFT_PPM, FAIL_DRIFT_PPM = 200, 1000
 
 
+class Arrivals(NamedTuple):
+    """What came over the link in one recording."""
+
+    times_ms: list[float]  # when each sample was taken
+    ages_ms: list[float]  # at each poll that brought samples, how old the newest was
+
+
 def check_link(
     tracker: Tracker,
     rate_hz: float,
@@ -26,11 +38,18 @@ def check_link(
     idle: Callable[[float], None],
     progress: Progress,
 ) -> list[Finding]:
-    """`idle` lets time pass, to the given time at most."""
-    first, first_ms = tracker.start_recording(2).clock, now_ms()
+    """Return the findings on the rate, the delay and the clocks' drift.
+
+    Each recording begins by measuring the offset between the clocks. Their drift is the change in
+    that offset from one recording to the next, over the time between the two. `idle` lets time
+    pass, to the given time at most.
+    """
+    first = tracker.start_recording(2).clock
+    first_ms = now_ms()
     times_ms, ages_ms = _watch(tracker, now_ms, idle, progress)
     tracker.stop_recording({"kind": "link_check"})
-    second, span_ms = tracker.start_recording(3).clock, now_ms() - first_ms
+    second = tracker.start_recording(3).clock
+    span_ms = now_ms() - first_ms
     tracker.stop_recording({"kind": "link_check"})
     drift_ppm = 1e6 * (first.offset_ms - second.offset_ms) / span_ms
     doubt_ppm = 1e6 * (first.uncertainty_ms + second.uncertainty_ms) / span_ms
@@ -42,14 +61,14 @@ def check_link(
         fails=abs(drift_ppm) - doubt_ppm > FAIL_DRIFT_PPM,
     )
     if len(times_ms) < 2:
-        return [Finding("link rate", Status.FAIL, "No samples came. Restart the tracker."), drift]
+        return [Finding("link rate", Grade.FAIL, "No samples came. Restart the tracker."), drift]
     return [_rate(times_ms, rate_hz), _delay(ages_ms, rate_hz), drift]
 
 
 def _watch(
     tracker: Tracker, now_ms: Callable[[], float], idle: Callable[[float], None], progress: Progress
-) -> tuple[list[float], list[float]]:
-    """The time of every sample, and at each poll the age of the newest."""
+) -> Arrivals:
+    """Poll the tracker every millisecond for the length of the recording."""
     times_ms: list[float] = []
     ages_ms = []
     end_ms = now_ms() + RECORDING_MS
@@ -60,7 +79,7 @@ def _watch(
         done_s = int(RECORDING_MS + polled_ms - end_ms) // 1000
         progress("Seconds of the link measured", done_s, RECORDING_MS // 1000)
         idle(polled_ms + 1)
-    return times_ms, ages_ms
+    return Arrivals(times_ms, ages_ms)
 
 
 def _rate(times_ms: list[float], rate_hz: float) -> Finding:

@@ -1,12 +1,21 @@
-"""Flash a patch for a photodiode, and read the display's delay from the tracker's input port."""
+"""Measure the screen's delay, from a flip to its light, for `gazebias check --photodiode`.
+
+A square in the corner flashes under a photodiode that is wired to the EyeLink's input port. The
+tracker writes each change of that port into its file. The delay is the time from a flip to the next
+such change. It goes into rig.yaml as `screen.lag_ms`, and decides whether a change of the display
+counts as made while the eye was in flight.
+"""
+
+from pathlib import Path
 
 import numpy as np
 
 from gazebias.experiments.check.context import CheckContext, square
-from gazebias.experiments.check.findings import Finding, Status, graded
+from gazebias.experiments.check.findings import Finding, Grade, graded
 from gazebias.experiments.engine.steps import Inputs, Prepare, Show, Steps, show_at, stimuli_of
 from gazebias.hardware.recordings.recording import Recording
 from gazebias.hardware.tracker import Tracker
+from gazebias.sessions.commands import suggest
 from gazebias.stimuli.geometry import Point
 from gazebias.stimuli.scene import Phase, Placed, Scene
 
@@ -18,18 +27,19 @@ PATCH_SHARE = 0.12
 LAG_TOLERANCE_MS = 2
 
 
-def stated_delay(lag_ms: float | None) -> Finding:
+def stated_delay(lag_ms: float | None, study_folder: Path) -> Finding:
+    """Report what rig.yaml says of the delay, when it is not being measured."""
     if lag_ms is None:
         text = (
             "screen.lag_ms is not measured, so changes count as in flight as if the screen had no "
-            "delay. Measure it with `gazebias check --photodiode`."
+            f"delay. Measure it with {suggest('check', '--photodiode', study=study_folder)}."
         )
-        return Finding(NAME, Status.WARN, text)
-    return Finding(NAME, Status.UNKNOWN, f"rig.yaml says {lag_ms:g} ms. --photodiode measures it.")
+        return Finding(NAME, Grade.WARN, text)
+    return Finding(NAME, Grade.UNKNOWN, f"rig.yaml says {lag_ms:g} ms. --photodiode measures it.")
 
 
 def flash(context: CheckContext, tracker: Tracker) -> list[float]:
-    """Returns the flip of each change to white, on the tracker's clock."""
+    """Flash the square, and return the time of each flip to white on the tracker's clock."""
     tracker.preview("Measuring the screen", ())
     offset_ms = tracker.start_recording(4).clock.offset_ms
     run = context.new_run(tracker)
@@ -43,19 +53,20 @@ def _flashes(context: CheckContext, inputs: Inputs) -> Steps[list[float]]:
     size_px = round(PATCH_SHARE * context.screen.height_px)
     corner = Point(size_px / 2, size_px / 2)
     words = context.text("Keep the photodiode on the top edge of the square in the corner.")
-    dark, light = (
-        Scene(phase, (Placed(square(size_px, level), corner), words))
-        for phase, level in ((Phase.BLANK, 0), (Phase.TARGET, 255))
-    )
+    dark = Scene(Phase.BLANK, (Placed(square(size_px, 0), corner), words))
+    light = Scene(Phase.TARGET, (Placed(square(size_px, 255), corner), words))
     yield Prepare(stimuli_of(dark, light))
-    dark_ms, flips_ms = (yield Show(dark)), []
+    dark_ms = yield Show(dark)
+    flips_ms = []
     for _ in range(FLASHES):
-        flips_ms.append((yield from show_at(inputs, light, dark_ms + STEP_MS)))
-        dark_ms = yield from show_at(inputs, dark, flips_ms[-1] + STEP_MS)
+        light_ms = yield from show_at(inputs, light, dark_ms + STEP_MS)
+        flips_ms.append(light_ms)
+        dark_ms = yield from show_at(inputs, dark, light_ms + STEP_MS)
     return flips_ms
 
 
 def measured_delay(recording: Recording, flips_ms: list[float], lag_ms: float | None) -> Finding:
+    """Find each flash in the tracker's file, and compare their median delay with `lag_ms`."""
     # The host also logs the port's unchanged state as each recording starts.
     port = recording.inputs[recording.inputs["source"] == "port"]
     changes_ms = np.append(port["time_ms"][port["value"].diff() != 0].to_numpy(), np.inf)
@@ -67,7 +78,7 @@ def measured_delay(recording: Recording, flips_ms: list[float], lag_ms: float | 
             f"The Host PC's input port changed after {len(delays_ms)} of {len(flips_ms)} flashes. "
             "Wire the photodiode's TTL output to that port, and check its threshold."
         )
-        return Finding(NAME, Status.UNKNOWN, text)
+        return Finding(NAME, Grade.UNKNOWN, text)
     least_ms, usual_ms, most_ms = np.percentile(delays_ms, [0, 50, 100])
     return graded(
         NAME,

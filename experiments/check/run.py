@@ -1,15 +1,21 @@
-"""Run every check that can be run. It judges the rig for a real session, whatever the tracker."""
+"""The rig check, `gazebias check`: run every check of the lab's equipment that can be run.
+
+The *rig* is the computer, screen, keyboard, loudspeaker and tracker that rig.yaml describes. It is
+judged for a real session, even if the mouse stands in for the tracker. A check that cannot be run
+says so, and why, so that nothing passes by being left out. The checks are in this folder's other
+modules, and this one opens the devices and sets the order.
+"""
 
 import contextlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from gazebias.experiments.check import by_hand, look_here, photodiode
 from gazebias.experiments.check.context import CheckContext, CheckPainter, NoAnswer
-from gazebias.experiments.check.findings import Finding, Status, unchecked
+from gazebias.experiments.check.findings import Finding, Grade, unchecked
 from gazebias.experiments.check.gaze import GazeChecks
 from gazebias.experiments.check.link import LINK_CHECKS
 from gazebias.experiments.check.screen import (
@@ -22,7 +28,6 @@ from gazebias.experiments.check.storage import check_backup, check_disk
 from gazebias.experiments.engine.steps import Interrupted
 from gazebias.experiments.synthetic.devices import SyntheticTracker
 from gazebias.experiments.synthetic.eye import SyntheticEye
-from gazebias.experiments.tasks import TASKS
 from gazebias.hardware.mouse import MouseTracker
 from gazebias.hardware.open_window import open_window
 from gazebias.hardware.speaker import Speaker
@@ -43,6 +48,8 @@ WINDOW_CHECKS = ("refresh rate", *FRAME_CHECKS, "screen", "keys", "sound", "gamm
 
 @dataclass(frozen=True)
 class CheckRequest:
+    """What the command line asked to have checked."""
+
     study_folder: Path
     study: Study
     rig: Rig
@@ -53,7 +60,7 @@ class CheckRequest:
 
 
 def check_rig(request: CheckRequest) -> Iterator[Finding]:
-    """Each finding as it is made. Every check is named once at least, even if it could not run."""
+    """Yield each finding as it is made. Every check is named, even if it could not be run."""
     require_visible(request.tracker, request.headless)
     yield check_disk(request.study_folder)
     yield check_backup(request.study_folder, request.rig.backup_folder)
@@ -64,17 +71,18 @@ def check_rig(request: CheckRequest) -> Iterator[Finding]:
     missed = [name for name in (*LINK_CHECKS, look_here.NAME) if name not in named]
     yield from unchecked("It needs a tracker that works.", *missed)
     if photodiode.NAME not in named:
-        yield photodiode.stated_delay(request.rig.screen.lag_ms)
+        yield photodiode.stated_delay(request.rig.screen.lag_ms, request.study_folder)
 
 
 def _check_devices(request: CheckRequest) -> Iterator[Finding]:
+    """Check the screen, the keys, the sound and the tracker, as far as a window allows."""
     study, rig = request.study, request.rig
     if request.headless:
         yield from _without_window(request, "The display is virtual. Leave out --headless.")
         context = CheckContext(study, rig, VirtualDisplay(rig.screen.refresh_hz))
-        yield from _check_gaze(request, context, None, None)
+        yield from _check_gaze(request, context)
         return
-    speaker, sound = _open_speaker(study, rig)
+    speaker, sound_finding = _open_speaker(study, rig)
     try:
         window = open_window(
             rig.screen,
@@ -84,10 +92,10 @@ def _check_devices(request: CheckRequest) -> Iterator[Finding]:
             shows_cursor=request.tracker == "mouse",
         )
     except GazebiasError as error:
-        yield Finding("window", Status.FAIL, str(error))
+        yield Finding("window", Grade.FAIL, str(error))
         for finding in _without_window(request, "There is no window."):
-            yield sound if sound and finding.name == sound.name else finding
-        yield from _check_gaze(request, None, None, None)
+            yield sound_finding if sound_finding and finding.name == "sound" else finding
+        yield from _check_gaze(request, context=None)
         return
     with contextlib.closing(window):
         context = CheckContext(study, rig, window)
@@ -98,7 +106,7 @@ def _check_devices(request: CheckRequest) -> Iterator[Finding]:
         operator = Operator(context)
         yield operator.attempt("screen", partial(check_screen, sizes_px=window.screen_sizes_px))
         yield operator.attempt("keys", by_hand.check_keys)
-        yield sound or operator.attempt("sound", by_hand.check_sound)
+        yield sound_finding or operator.attempt("sound", by_hand.check_sound)
         if window.scale == 1:
             yield operator.attempt("gamma", by_hand.check_gamma)
         else:
@@ -110,14 +118,20 @@ def _without_window(request: CheckRequest, reason: str) -> list[Finding]:
     return [check_geometry(request.study, request.rig, ()), *unchecked(reason, *WINDOW_CHECKS)]
 
 
-def _open_speaker(study: Study, rig: Rig) -> tuple[Speaker | None, Finding | None]:
-    """A speaker to listen to, or else the finding on sound."""
-    if not (rig.room.sound and any(TASKS[task].plays_sound for task in study.tasks)):
-        return None, Finding("sound", Status.PASS, "These settings play no sound.")
+class Sound(NamedTuple):
+    """A loudspeaker to listen to, or else the finding that says why there is none."""
+
+    speaker: Speaker | None = None
+    finding: Finding | None = None
+
+
+def _open_speaker(study: Study, rig: Rig) -> Sound:
+    if not (rig.room.sound and by_hand.tones_of(study)):
+        return Sound(finding=Finding("sound", Grade.PASS, "These settings play no sound."))
     try:
-        return Speaker(), None
+        return Sound(speaker=Speaker())
     except GazebiasError as error:
-        return None, Finding("sound", Status.FAIL, str(error))
+        return Sound(finding=Finding("sound", Grade.FAIL, str(error)))
 
 
 class Operator:
@@ -125,6 +139,7 @@ class Operator:
 
     def __init__(self, context: CheckContext) -> None:
         self._context = context
+        # Why nobody is taken to be there. None for as long as someone answers.
         self.absence: str | None = None
         try:
             by_hand.greet(context)
@@ -132,23 +147,25 @@ class Operator:
             self.absence = str(interruption)
 
     def attempt(self, name: str, check: Callable[[CheckContext], Finding]) -> Finding:
+        """Run a check that asks the operator something, and turn any failure into its finding."""
         if self.absence:
-            return Finding(name, Status.UNKNOWN, self.absence)
+            return Finding(name, Grade.UNKNOWN, self.absence)
         try:
             return check(self._context)
         except Interrupted as interruption:
             self.absence = str(interruption) if isinstance(interruption, NoAnswer) else None
-            return Finding(name, Status.UNKNOWN, str(interruption))
+            return Finding(name, Grade.UNKNOWN, str(interruption))
         except GazebiasError as error:
-            return Finding(name, Status.FAIL, str(error))
+            return Finding(name, Grade.FAIL, str(error))
 
 
 def _check_gaze(
     request: CheckRequest,
     context: CheckContext | None,
-    window: "Window | None",
-    absence: str | None,
+    window: "Window | None" = None,
+    absence: str | None = None,
 ) -> Iterator[Finding]:
+    """Make the tracker that was asked for, and check it. `absence` is as in `Operator`."""
     now_ms = context.display.now_ms if context else wall_clock_ms
     checks = partial(
         GazeChecks,
@@ -160,7 +177,7 @@ def _check_gaze(
         try:
             tracker = real_tracker(request.tracker, request.rig, now_ms, window)
         except GazebiasError as error:
-            yield Finding("tracker", Status.FAIL, str(error))
+            yield Finding("tracker", Grade.FAIL, str(error))
             return
         yield from checks(tracker, no_eye=absence).run()
     elif request.tracker == "mouse" and window:

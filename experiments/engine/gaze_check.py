@@ -1,6 +1,9 @@
-"""Measure gaze against known targets: accuracy before and after a task, and drift in between.
+"""The gaze check: the participant looks at dots, and the tracker's error at each is measured.
 
-The EyeLink's own drift check passes errors of up to 2 degrees, more than these tasks can bear.
+A session plays one on five dots *before* its trials and *after* them, and one on the central dot
+between blocks to catch *drift*. It is recorded and stored like a trial. The EyeLink has a drift
+check of its own, but that passes errors of up to 2 degrees, which is more than these tasks can
+bear.
 """
 
 from statistics import fmean
@@ -21,6 +24,7 @@ Purpose = Literal["before", "drift", "after"]
 # Shares of the screen. No two are mirror images, so a flipped axis cannot pass.
 TARGETS = ((0.5, 0.5), (0.27, 0.3), (0.7, 0.22), (0.75, 0.68), (0.33, 0.77))
 DOT_DEG = 0.5
+# The eye is given this long to reach each dot, and is then measured for MEASURING_MS.
 SETTLING_MS = 700
 # A hand on a mouse is slower than an eye.
 MOUSE_SETTLING_MS = 2000
@@ -29,10 +33,17 @@ CHOICES = "Press R to repeat the check, C to calibrate again, or Enter to accept
 
 
 def dot_scene(context: Context, point: Point) -> Scene:
-    return Scene(Phase.TARGET, (Placed(Disc(*[context.screen.whole_px(DOT_DEG)] * 2), point),))
+    size_px = context.screen.whole_px(DOT_DEG)
+    return Scene(Phase.TARGET, (Placed(Disc(size_px, size_px), point),))
 
 
 class GazeCheck(Script):
+    """One gaze check.
+
+    Its result lists each dot with the distance from it to the median gaze, in degrees, or None if
+    gaze was not seen there. It also has their mean, unless gaze was missed at half the dots.
+    """
+
     kind = "gaze_check"
 
     purpose: Purpose
@@ -42,7 +53,8 @@ class GazeCheck(Script):
         targets = []
         settling_ms = MOUSE_SETTLING_MS if context.info.tracker == "mouse" else SETTLING_MS
         for point in self._points(context):
-            start_ms = (yield Show(dot_scene(context, point))) + settling_ms
+            shown_ms = yield Show(dot_scene(context, point))
+            start_ms = shown_ms + settling_ms
             end_ms = start_ms + MEASURING_MS
             yield from wait_until(inputs, end_ms + LINK_PATIENCE_MS)
             error_deg = gaze_error_deg(inputs.samples, point, (start_ms, end_ms), context.screen)
@@ -54,7 +66,7 @@ class GazeCheck(Script):
         return {"targets": targets, "mean_error_deg": fmean(errors_deg) if seen_most else None}
 
     def gaze_areas(self, context: Context) -> list[Rectangle]:
-        limit_deg = getattr(context.study, context.info.task).gaze_error_limit_deg
+        limit_deg = context.study.of_task(context.info.task).gaze_error_limit_deg
         radius_px = limit_deg * context.screen.px_per_deg
         return [square_around(GazeWindow(point, radius_px)) for point in self._points(context)]
 

@@ -1,11 +1,18 @@
-"""Tell a single key press from typing. Keys arrive from every window, the terminal's included."""
+"""Tell a participant's key press from one that is part of what the operator types.
+
+Keys arrive from every window, so that a response still counts after the operator has clicked the
+terminal. But then the F in a typed note could pass for a response. The runner gives every press to
+a `TypingWatch`, and a trial asks it before it takes one as an answer.
+"""
 
 from collections import deque
 from collections.abc import Collection
 
 from gazebias.sessions.storage.records import KeyPress
 
+# Characters that come this close together may be part of one word.
 TYPING_GAP_MS = 700
+# These keys are no part of a word, however many characters surround them.
 NEVER_TYPED = ("left", "right", "up", "down", "escape")
 PUNCTUATION = ("comma", "period", "slash")
 LINE_ENDS = ("return", "num_enter", "escape")
@@ -25,15 +32,16 @@ class TypingWatch:
 
     def __init__(self, task_keys: Collection[str] = ()) -> None:
         self._task_keys = task_keys
+        # Whether a line has been begun in another window, and the presses made in such lines.
         self._is_line_open = False
         self._in_lines: set[KeyPress] = set()
         self._characters: deque[KeyPress] = deque(maxlen=REMEMBERED_CHARACTERS)
 
     def add(self, press: KeyPress, has_focus: bool) -> None:
-        """`has_focus` is that of the task's window.
+        """Note a press, and whether the task's window had the focus when it came.
 
-        A character that goes to another window starts a line there, to which every key up to
-        Enter may belong: arrows move its cursor.
+        A character that goes to another window starts a line there. Every key up to Enter may
+        belong to that line, since even the arrows move its cursor.
         """
         is_character = len(press.name) == 1 or press.name in PUNCTUATION
         goes_on = is_character or (self._is_line_open and press.name not in LINE_ENDS)
@@ -44,11 +52,19 @@ class TypingWatch:
             self._characters.append(press)
 
     def is_typed(self, press: KeyPress, slips: int = 0) -> bool:
-        """By the keys so far. As many other characters as `slips` may be slips of a finger."""
+        """Say whether a press was typed, as far as the keys so far can show.
+
+        Up to `slips` other characters around it are excused as slips of a finger.
+        """
         return press in self._in_lines or self.is_amid_text(press, slips)
 
     def is_amid_text(self, press: KeyPress, slips: int = 0) -> bool:
-        """Whatever has the focus: someone who forgot to click the terminal types into the task."""
+        """Say whether more than `slips` different characters came around a press.
+
+        This ignores the focus: someone who forgot to click the terminal types into the task.
+        """
         span_ms = (slips + 1) * TYPING_GAP_MS
-        near = {c.name for c in self._characters if abs(c.time_ms - press.time_ms) < span_ms}
+        near = {
+            other.name for other in self._characters if abs(other.time_ms - press.time_ms) < span_ms
+        }
         return press.name not in NEVER_TYPED and len(near - {press.name}) > slips

@@ -1,4 +1,9 @@
-"""The mouse as a tracker that must be calibrated, so that an operator can practise a visit."""
+"""The mouse as a tracker that must be calibrated, so that an operator can practise a visit.
+
+An ordinary dry run skips calibration and the gaze checks. With `mouse.rehearsal`, this tracker
+takes the mouse's place. It imitates the EyeLink's set-up screen and its keys, so a new operator
+meets every screen and pause of a real session. The calibration changes nothing about the pointer.
+"""
 
 import contextlib
 from collections.abc import Callable, Collection
@@ -12,11 +17,9 @@ from gazebias.experiments.engine.runner import Runner
 from gazebias.experiments.engine.steps import (
     Inputs,
     Interrupted,
-    Prepare,
-    Show,
     Steps,
     Wait,
-    stimuli_of,
+    prepare_and_show,
 )
 from gazebias.hardware.display import Display
 from gazebias.hardware.eyelink.tracker import EyeLinkTracker
@@ -56,6 +59,7 @@ class RehearsalTracker(MouseTracker):
         return attempts
 
     def _attempt(self, kind: Kind) -> Calibration:
+        """Play one calibration or validation, which the operator may break off or reject."""
         rejected = Calibration(kind=kind, succeeded=False, message=STAND_IN)
         prompt = self._text("Point at the dot, press Space, and follow the dots.", down=0.9)
         dot = dot_scene(self._context, self._context.screen.centre)
@@ -63,17 +67,18 @@ class RehearsalTracker(MouseTracker):
             return rejected
         if not (errors_deg := self._follow_dots()):
             return rejected
-        attempt, found = rejected.model_copy(update={"succeeded": True}), "Calibrated."
+        attempt = rejected.model_copy(update={"succeeded": True})
+        outcome = "Calibrated."
         if kind == "validation":
             mean_deg, max_deg = round(fmean(errors_deg), 2), round(max(errors_deg), 2)
             errors = {"mean_error_deg": mean_deg, "max_error_deg": max_deg}
             attempt = attempt.model_copy(update=errors)
-            found = f"The error is {mean_deg:.2f} degrees on average and {max_deg:.2f} at worst."
-        verdict = self._text(f"{found}\nAn EyeLink says so on its Host PC.\n\n{VERDICT_KEYS}")
+            outcome = f"The error is {mean_deg:.2f} degrees on average and {max_deg:.2f} at worst."
+        verdict = self._text(f"{outcome}\nAn EyeLink says so on its Host PC.\n\n{VERDICT_KEYS}")
         return attempt if self._ask(("return", "escape"), verdict) == "return" else rejected
 
     def _follow_dots(self) -> list[float]:
-        """The error at each dot where the pointer was seen. Escape breaks it off."""
+        """Return the error in degrees at each dot where the pointer was seen. Escape gives none."""
         self.start_recording(0)
         self._console.take_request()
         run = self._runner.new_run(self)
@@ -88,12 +93,13 @@ class RehearsalTracker(MouseTracker):
         return self._context.text(words, down=down, for_operator=True)
 
     def _ask(self, keys: Collection[str], *items: Placed) -> str:
+        """Show these items, and return the first of the keys to be pressed."""
         run = self._runner.new_run()
         return self._runner.play(self._prompt(run.inputs, Scene(Phase.PAGE, items), keys), run)
 
     def _prompt(self, inputs: Inputs, scene: Scene, keys: Collection[str]) -> Steps[str]:
-        yield Prepare(stimuli_of(scene))
-        shown_ms = yield Show(scene)
+        """Wait for a key. Escape is an answer, so only a stop or a closed window interrupts."""
+        shown_ms = yield from prepare_and_show(scene)
         while not (self.must_leave_setup() or self._runner.display.is_closed):
             yield Wait(inputs.now_ms + POLL_MS, may_interrupt=False)
             for press in inputs.keys:

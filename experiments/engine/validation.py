@@ -1,4 +1,9 @@
-"""Whether a calibration is good enough for the task."""
+"""Judge whether a tracker's calibration is good enough for the task.
+
+In a tracker's set-up the operator makes any number of *attempts*. Each is a calibration, or a
+validation that measures the calibration's error in degrees. The last attempt is the one that
+stands. The `SessionController` pauses if it failed or is over the task's limits.
+"""
 
 from collections.abc import Sequence
 
@@ -9,20 +14,28 @@ REDO = "Press C to calibrate again, or Enter to accept it."
 
 
 def last_attempt(attempts: Sequence[Calibration], tracker: TrackerSettings) -> Calibration | None:
-    """For the eye that the task follows, which is the other one if the operator changed eyes."""
+    """Return the last attempt for the eye that the task follows, or None if there was none.
+
+    With both eyes tracked, each attempt is reported twice. If the operator changed eyes on the
+    tracker, the other eye's attempt is the one that counts.
+    """
     last_round = attempts[-2:] if tracker.binocular else attempts[-1:]
     ours = [attempt for attempt in last_round if attempt.eye in (None, tracker.eye)]
-    return next(reversed(ours or last_round), None)
+    candidates = ours or last_round
+    return candidates[-1] if candidates else None
 
 
 def is_measured(attempts: Sequence[Calibration], tracker: TrackerSettings) -> bool:
-    """Whether the tracker gave the error of the calibration that now stands."""
+    """Say whether the tracker gave the error of the calibration that now stands."""
     last = last_attempt(attempts, tracker)
     return last is not None and last.mean_error_deg is not None
 
 
 def validation_problem(attempts: Sequence[Calibration], info: SessionInfo) -> str | None:
-    """None too if the tracker does not say: our own gaze check then takes its place."""
+    """Tell the operator what is wrong with the last attempt, or return None if nothing is.
+
+    It is None too if the tracker gave no error. Our own gaze check then takes its place.
+    """
     last = last_attempt(attempts, info.rig.tracker)
     if last and not last.succeeded:
         return f"The last {last.kind} failed or was broken off. {REDO}"
@@ -35,7 +48,7 @@ def validation_problem(attempts: Sequence[Calibration], info: SessionInfo) -> st
 
 def excess_error(subject: str, mean_deg: float, worst_deg: float, info: SessionInfo) -> str | None:
     """Say that `subject` is off by more than the task allows. Return None if it is not."""
-    task = getattr(info.study, info.task)
+    task = info.study.of_task(info.task)
     if mean_deg <= task.gaze_error_limit_deg and worst_deg <= task.worst_gaze_error_limit_deg:
         return None
     return (

@@ -1,38 +1,39 @@
-"""Before training: can this person tell the tilt of a patch that they look straight at?
+"""The test at the fovea: can this person tell the tilt of a patch that they look straight at?
 
-The paper chose its patches to be unambiguous at the fovea, and its observer model assumes that.
+The paper chose its patches to be unambiguous at the fovea, and its observer model assumes that. So
+a first visit begins with a *round* of single patches. If too few are answered rightly, the operator
+is called and may repeat it. Each round's score is saved in the journal as a `FoveaTest`.
 """
 
 from gazebias.experiments.engine.controller import SessionController
 from gazebias.experiments.engine.pages import show_page
 from gazebias.experiments.saccade.scenes import PatchStrength
 from gazebias.experiments.saccade.single_patch import FoveaTrial, was_correct
+from gazebias.sessions.commands import suggest
+from gazebias.sessions.session import Session
 from gazebias.sessions.storage.records import FoveaTest
 
 # With more, a person who half sees the patches would pass by luck in the end.
 MAX_ROUNDS = 2
+# Aborted trials are replaced, until a round has this many times its usual number.
 MAX_ATTEMPTS_PER_TRIAL = 2
 BEFORE_REPEAT = (
     "Check the participant's glasses, the viewing distance, the room's light and that they know "
     "the keys. Going on repeats the test."
 )
 AFTER_LAST_ROUND = "Stop here, or go on with the session marked as doubtful."
-# The participant can read a pause's cause on their screen, but not this.
-ADVICE = (
-    "The task needs patches that are plain at the fovea, so stop and use `gazebias exclude`. If "
-    "several people fail, check screen.gamma, then raise saccade.patch.contrast_levels."
-)
 
 
 def run_fovea_test(controller: SessionController, strength: PatchStrength) -> None:
-    """Goes on from the journal. After each failure, the operator decides."""
+    """Play rounds until one is passed or the last has failed, going on from the journal."""
     while True:
         rounds = controller.session.all(FoveaTest)
         if rounds and rounds[-1].passed:
             controller.console.tell(f"The test at the fovea was passed: {_score(rounds[-1])}.")
             return
         if len(rounds) >= MAX_ROUNDS:
-            controller.console.tell(ADVICE)
+            # The participant can read a pause's cause on their screen, but not the terminal.
+            controller.console.tell(_advice(controller.session))
             controller.pause(f"{_failure(controller, rounds[-1])} {AFTER_LAST_ROUND}")
             return
         if rounds:
@@ -41,9 +42,15 @@ def run_fovea_test(controller: SessionController, strength: PatchStrength) -> No
 
 
 def _run_round(controller: SessionController, number: int, strength: PatchStrength) -> FoveaTest:
-    context, test = controller.context, controller.context.study.saccade.fovea_test
-    earlier = controller.session.episodes("fovea_test")
-    marks = [was_correct(e) for e in earlier if e.plan["round"] == number and e.result is not None]
+    """Play the round with this number, going on from any of its trials that are stored."""
+    context = controller.context
+    test = context.study.saccade.fovea_test
+    # For each trial, True if it was right, False if it was wrong, and None if it was aborted.
+    marks = [
+        was_correct(episode)
+        for episode in controller.session.episodes("fovea_test")
+        if episode.plan["round"] == number and episode.result is not None
+    ]
     show_page(controller, context.study.instructions.saccade.fovea_test)
     while (answered := len(marks) - marks.count(None)) < test.trials:
         if len(marks) >= MAX_ATTEMPTS_PER_TRIAL * test.trials:
@@ -62,6 +69,16 @@ def _failure(controller: SessionController, failed: FoveaTest) -> str:
     if failed.answered < test.trials:
         text += f" Most trials were aborted before {test.trials} were done: check the calibration."
     return text
+
+
+def _advice(session: Session) -> str:
+    study_folder = session.folder.parents[3]  # above data/<source>/sub-<ID>
+    words = ("exclude", "--participant", session.info.participant, "--reason", "REASON")
+    return (
+        "The task needs patches that are plain at the fovea, so stop and use "
+        f"{suggest(*words, study=study_folder)}. If several people fail, check "
+        "screen.gamma, then raise saccade.patch.contrast_levels."
+    )
 
 
 def _score(test: FoveaTest) -> str:

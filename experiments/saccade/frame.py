@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from gazebias.experiments.engine.context import Context
-from gazebias.experiments.engine.gaze_steps import LINK_PATIENCE_MS, Aborted, Reason, await_fixation
+from gazebias.experiments.engine.gaze_steps import LINK_PATIENCE_MS, await_fixation
 from gazebias.experiments.engine.steps import (
     Inputs,
     Play,
@@ -25,6 +25,7 @@ from gazebias.experiments.engine.steps import (
     stimuli_of,
 )
 from gazebias.experiments.saccade import scenes
+from gazebias.experiments.saccade.eye_steps import Aborted, Reason
 from gazebias.stimuli.scene import BLANK, Phase, Stimulus
 from gazebias.stimuli.tones import Tone
 

@@ -1,12 +1,17 @@
-"""Trials of one patch, judged without a saccade."""
+"""Trials in which the tilt of one noise patch is judged, without a saccade.
+
+Two blocks that can come before the saccade task's own trials use them. The test at the fovea
+(fovea_test.py) shows the patch where the participant looks. The strength block (strength.py) shows
+it in the periphery, to find how strong a patch that person needs.
+"""
 
 from functools import partial
 from typing import Any, Self
 
 from gazebias.experiments.engine.context import Context, square_around
-from gazebias.experiments.engine.gaze_steps import keep_fixating
 from gazebias.experiments.engine.steps import Inputs, Show, Steps
 from gazebias.experiments.saccade import scenes
+from gazebias.experiments.saccade.eye_steps import keep_fixating
 from gazebias.experiments.saccade.frame import framed_trial
 from gazebias.experiments.saccade.scenes import PatchScript, PatchStrength
 from gazebias.sessions.seeds import random_stream
@@ -17,7 +22,9 @@ from gazebias.stimuli.scene import Patch, Phase, Placed, Scene
 
 
 class _SinglePatchTrial(PatchScript):
-    category: int
+    """The plan of such a trial. A subclass says where the patch is, in `_scene`."""
+
+    category: int  # the patch's tilt: +1 is clockwise, and -1 anticlockwise
     noise_seed: int
 
     def steps(self, context: Context, inputs: Inputs) -> Steps[dict[str, Any]]:
@@ -33,11 +40,11 @@ class _SinglePatchTrial(PatchScript):
 
 
 class StrengthTrial(_SinglePatchTrial):
-    """The patch is where a saccade target would be."""
+    """A trial of the strength block. The patch is where a saccade's target would be."""
 
     kind = "strength"
 
-    direction: int
+    direction: int  # from the fixation cross, as an index into the lattice's STEPS
 
     @classmethod
     def draw(cls, context: Context, attempt: int, strength: PatchStrength) -> Self:
@@ -56,11 +63,11 @@ class StrengthTrial(_SinglePatchTrial):
 
 
 class FoveaTrial(_SinglePatchTrial):
-    """The patch is around the fixation cross, as a trial's first one is."""
+    """A trial of the test at the fovea. The patch is where a main trial's first one is."""
 
     kind = "fovea_test"
 
-    round: int
+    round: int  # of the test, from 1
 
     @classmethod
     def draw(
@@ -80,15 +87,15 @@ class FoveaTrial(_SinglePatchTrial):
 
 
 def was_correct(episode: Episode) -> bool | None:
-    """None for an aborted or interrupted trial, which says nothing."""
+    """Say whether a stored trial was answered rightly. An aborted or interrupted one gives None."""
     choice = (episode.result or {}).get("choice")
     return None if choice is None else bool(choice == episode.plan["category"])
 
 
 def _view(context: Context, inputs: Inputs, scene: Scene, _result: dict[str, Any]) -> Steps[float]:
+    """Show the patch while gaze stays at the centre, and return when the question is due."""
     shown_ms = yield Show(scene)
     due_ms = shown_ms + context.study.saccade.viewing_ms
-    yield from keep_fixating(
-        inputs, scenes.window_at(context, context.screen.centre), shown_ms, due_ms
-    )
+    window = scenes.window_at(context, context.screen.centre)
+    yield from keep_fixating(inputs, window, shown_ms, due_ms)
     return due_ms

@@ -1,7 +1,16 @@
-"""The optional block that matches the patches to a person's peripheral vision, by QUEST+."""
+"""The optional block that matches the patches' strength to a person's peripheral vision.
+
+A patch is stronger when its orientations are more concentrated (kappa) or its contrast is higher.
+One number, the *level*, sets either or both. A QUEST+ staircase (Watson 2017) shows single patches
+in the periphery, and takes the chance of a right answer at level x to be the Weibull function
+
+    p(x) = 1 - lapse - (1 - guess - lapse) * exp(-10 ** (slope * (x - threshold)))
+
+The block's outcome is the strength at which p is the study's target accuracy.
+"""
 
 import math
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,6 +20,9 @@ from gazebias.experiments.engine.pages import show_page
 from gazebias.experiments.saccade.scenes import PatchStrength
 from gazebias.experiments.saccade.single_patch import StrengthTrial, was_correct
 from gazebias.sessions.storage.records import Episode, Strength
+
+if TYPE_CHECKING:
+    from questplus import QuestPlus
 
 # The staircase's steps, in log units. As kappas, they run from 0.05 to nearly a grating.
 LEVELS = np.linspace(-1.3, 1.0, 47)
@@ -23,11 +35,12 @@ LAPSE_RATE = 0.02
 
 
 def calibrate_strength(controller: SessionController) -> Strength:
-    """Goes on from the trials in the journal, if the block was interrupted."""
+    """Play the block, going on from any of its trials that are stored, and return its outcome."""
     context, saccade = controller.context, controller.context.study.saccade
     wanted = saccade.strength_calibration.trials
     staircase = _new_staircase()
-    attempts = [e for e in controller.session.episodes("strength") if e.result is not None]
+    earlier = controller.session.episodes("strength")
+    attempts = [episode for episode in earlier if episode.result is not None]
     answered = sum(_update(staircase, context, episode) for episode in attempts)
     show_page(controller, context.study.instructions.saccade.strength)
     while answered < wanted and len(attempts) < wanted + saccade.max_replacements_per_block:
@@ -37,7 +50,9 @@ def calibrate_strength(controller: SessionController) -> Strength:
             attempts.append(episode)
             answered += _update(staircase, context, episode)
     level = _level_at(staircase, saccade.strength_calibration.target_accuracy)
-    kappa, contrast_levels, _ = (round(value, 4) for value in strength_at(context, level))
+    strength = strength_at(context, level)
+    kappa = round(strength.orientation_kappa, 4)
+    contrast_levels = round(strength.contrast_levels, 4)
     controller.console.tell(
         f"From {answered} answers, orientation_kappa is set to {kappa:g} and contrast_levels to "
         f"{contrast_levels:g}."
@@ -49,8 +64,13 @@ def calibrate_strength(controller: SessionController) -> Strength:
 
 
 def strength_at(context: Context, level: float) -> PatchStrength:
-    """What the staircase does not vary stays as the study sets it."""
-    patch, varies = context.study.saccade.patch, context.study.saccade.strength_calibration.varies
+    """Return the strength at a level. What the staircase does not vary stays as the study sets it.
+
+    Kappa is 10 ** level. Contrast is the greatest possible at the top level, and falls by a factor
+    of 10 ** CONTRAST_EXPONENT for each unit below that.
+    """
+    patch = context.study.saccade.patch
+    varies = context.study.saccade.strength_calibration.varies
     contrast_levels = patch.max_contrast_levels * 10 ** (CONTRAST_EXPONENT * (level - LEVELS[-1]))
     return PatchStrength(
         patch.orientation_kappa if varies == "contrast" else float(10**level),
@@ -58,7 +78,7 @@ def strength_at(context: Context, level: float) -> PatchStrength:
     )
 
 
-def _new_staircase() -> Any:
+def _new_staircase() -> "QuestPlus":
     from questplus import QuestPlus
 
     return QuestPlus(
@@ -75,20 +95,25 @@ def _new_staircase() -> Any:
     )
 
 
-def _update(staircase: Any, context: Context, episode: Episode) -> bool:
-    """False for an aborted trial, which says nothing."""
+def _update(staircase: "QuestPlus", context: Context, episode: Episode) -> bool:
+    """Give the staircase a trial's answer. Return False if it was aborted, and so has none."""
     is_correct = was_correct(episode)
     if is_correct is None:
         return False
     shown = StrengthTrial.model_validate(episode.plan).strength(context)
-    level = min(LEVELS, key=lambda each: math.dist(strength_at(context, each), shown))
+    # A plan stores the strength that was shown, and not the level that gave it.
+    level = min(LEVELS, key=lambda level: math.dist(strength_at(context, level), shown))
     response = "right" if is_correct else "wrong"
     staircase.update(stim={"intensity": level}, outcome={"response": response})
     return True
 
 
-def _level_at(staircase: Any, accuracy: float) -> float:
-    """The posterior mean of the level at which the Weibull has this accuracy."""
+def _level_at(staircase: "QuestPlus", accuracy: float) -> float:
+    """Return the posterior mean of the level at which p(x) equals this accuracy.
+
+    Solving the Weibull for x gives threshold + log10(-ln(m)) / slope, where m is `share_missed`.
+    That is averaged over the posterior's grid of thresholds and slopes.
+    """
     posterior = staircase.posterior
     share_missed = (1 - LAPSE_RATE - accuracy) / (1 - LAPSE_RATE - GUESS_RATE)
     levels = posterior["threshold"] + np.log10(-np.log(share_missed)) / posterior["slope"]

@@ -1,10 +1,16 @@
-"""A synthetic player of the saccade task, whose decisions are the fitted observer's."""
+"""A synthetic participant for the saccade task, for simulated cohorts and tests.
+
+It sees only the scenes, as a person would. Where it looks and what it answers are decided by the
+`Observer`, the same model that the analysis fits. This file turns those decisions into timed eye
+movements and key presses, and now and then adds a mistake that aborts the trial.
+"""
 
 import dataclasses
+from typing import NamedTuple
 
 from gazebias.analysis.saccade.simulation.observer import Observer
 from gazebias.analysis.saccade.simulation.population import draw_observer, shifted_observer
-from gazebias.experiments.engine.gaze_steps import Reason
+from gazebias.experiments.saccade.eye_steps import Reason
 from gazebias.experiments.synthetic.participant import SyntheticParticipant
 from gazebias.sessions.saccade.settings import PatchSettings
 from gazebias.sessions.seeds import derive_seed
@@ -27,19 +33,36 @@ MISTAKES = (
 PAPER_PATCH = PatchSettings()
 
 
+class PlannedMistake(NamedTuple):
+    """A mistake that a trial is to hold, and the fixation, from 1, at which it is made."""
+
+    reason: Reason
+    fixation: int
+
+
+class SeenPatch(NamedTuple):
+    patch: Patch
+    centre: Point
+
+
 class SaccadePlayer(SyntheticParticipant):
+    """One person, whose observer's parameters are drawn from the study's synthetic settings."""
+
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._info = session.info
         self._usual = draw_observer(self.study.synthetic.saccade, self.traits_rng)
         self.traits = dataclasses.asdict(self._usual)
         self._enter(next(iter(session.info.conditions), None))
+        # The state of the trial in hand.
         self._fixations = 0
-        self._mistake: tuple[Reason, int] | None = None
+        self._mistake: PlannedMistake | None = None
+        # The fixated patch, then the pair. In a single-patch trial, only that one.
         self._seen: list[Patch] = []
         self._is_foveal = False
 
     def _enter(self, condition: str | None) -> None:
+        """Take on the settings of a condition, and this person's parameters in it."""
         info = self._info
         self.study = info.study.under(info.task, condition)
         given = {"condition": condition, "group": info.cell.group, "visit": info.visit}
@@ -54,22 +77,22 @@ class SaccadePlayer(SyntheticParticipant):
         if scene.announces:
             self._enter(scene.announces)
         patches = [
-            (item.stimulus, item.centre) for item in scene.items if isinstance(item.stimulus, Patch)
+            SeenPatch(item.stimulus, item.centre)
+            for item in scene.items
+            if isinstance(item.stimulus, Patch)
         ]
         match scene.phase:
             case Phase.FIXATION:
                 self._fixations, self._mistake = 0, None
                 if self.rng.random() < self.study.synthetic.mistake_probability:
-                    self._mistake = (
-                        MISTAKES[self.rng.integers(len(MISTAKES))],
-                        int(self.rng.integers(1, 4)),
-                    )
+                    reason = MISTAKES[self.rng.integers(len(MISTAKES))]
+                    self._mistake = PlannedMistake(reason, fixation=int(self.rng.integers(1, 4)))
                 super().react(scene, at_ms)
             case Phase.PATCHES:
                 self._view(patches, at_ms)
             case Phase.CUE:
                 self._move(patches, at_ms)
-            case Phase.ANSWER if not (self._mistake and self._mistake[0] == Reason.NO_ANSWER):
+            case Phase.ANSWER if not (self._mistake and self._mistake.reason == Reason.NO_ANSWER):
                 key = self.study.keys.right if self._answer() > 0 else self.study.keys.left
                 wait_ms = self.around(ANSWER_SHARE * self.study.saccade.answer_deadline_ms, 0.25)
                 self.press(key, at_ms + wait_ms)
@@ -77,13 +100,15 @@ class SaccadePlayer(SyntheticParticipant):
                 super().react(scene, at_ms)
 
     def _errs(self, reason: Reason) -> bool:
-        return self._mistake == (reason, self._fixations)
+        """Say whether this mistake is to be made at the present fixation."""
+        return self._mistake == PlannedMistake(reason, self._fixations)
 
-    def _view(self, patches: list[tuple[Patch, Point]], at_ms: float) -> None:
+    def _view(self, patches: list[SeenPatch], at_ms: float) -> None:
+        """Take in the patches of a new fixation."""
         self._fixations += 1
-        self._seen = [patch for patch, _ in patches]
+        self._seen = [seen.patch for seen in patches]
         if self._fixations == 1:
-            self._is_foveal = patches[0][1] == self.screen.centre
+            self._is_foveal = patches[0].centre == self.screen.centre
             sigma = self._parameters.sigma_periphery / self._relative_strength(self._seen[0])
             self._observer.parameters = dataclasses.replace(self._parameters, sigma_periphery=sigma)
             self._observer.start_trial(self._seen[0].orientation)
@@ -93,29 +118,35 @@ class SaccadePlayer(SyntheticParticipant):
         if self._errs(Reason.BLINK):
             self.eye.blink(midway_ms, BLINK_MS)
         if self._errs(Reason.EARLY_SACCADE):
-            self.look_at(patches[-1][1], midway_ms)
+            self.look_at(patches[-1].centre, midway_ms)
 
-    def _move(self, pair: list[tuple[Patch, Point]], at_ms: float) -> None:
-        target = pair[self._observer.choose(*(patch.orientation for patch, _ in pair))][1]
+    def _move(self, pair: list[SeenPatch], at_ms: float) -> None:
+        """Answer the cue with a saccade to the patch that the observer chooses."""
+        first, second = pair
+        chosen = self._observer.choose(first.patch.orientation, second.patch.orientation)
+        target = pair[chosen].centre
         latency_ms = self.around(SACCADE_LATENCY_SHARE * self.study.saccade.saccade_deadline_ms)
         if self._errs(Reason.LATE_SACCADE):
             latency_ms *= 2
         if self._errs(Reason.MISSED_LANDING):
             here = self.eye.goal
-            target = Point(*(a + 0.5 * (b - a) for a, b in zip(here, target, strict=True)))
+            # The saccade stops half way.
+            target = here.moved((target.x_px - here.x_px) / 2, (target.y_px - here.y_px) / 2)
         self.look_at(target, at_ms + latency_ms)
 
     def _answer(self) -> int:
+        """Decide on the category: +1 for clockwise, or -1."""
         if len(self._seen) > 1:
-            return self._observer.answer(self._seen[1].orientation, self._seen[2].orientation)
+            _, first, second = self._seen
+            return self._observer.answer(first.orientation, second.orientation)
         # The staircase and the test at the fovea show a single patch.
-        patch, own = self._seen[0], self._parameters
-        sigma = own.sigma_fovea if self._is_foveal else own.sigma_periphery
+        patch, parameters = self._seen[0], self._parameters
+        sigma = parameters.sigma_fovea if self._is_foveal else parameters.sigma_periphery
         reading = self.rng.normal(patch.orientation, sigma / self._relative_strength(patch))
         return 1 if reading > 0 else -1
 
     def _relative_strength(self, patch: Patch) -> float:
-        """1 for the paper's patches."""
+        """Return kappa times contrast, relative to the paper's patches. It divides the noise."""
         contrast_levels = patch.contrast_levels or self.study.saccade.patch.contrast_levels
         kappa_ratio = patch.orientation_kappa / PAPER_PATCH.orientation_kappa
         return kappa_ratio * (contrast_levels / PAPER_PATCH.contrast_levels)

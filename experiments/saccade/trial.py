@@ -1,18 +1,29 @@
-"""One trial of the saccade task: four fixations, three saccades and nine patches."""
+"""One trial of the saccade task: four fixations, three saccades and nine patches.
+
+A trial has a *category*, clockwise (+1) or anticlockwise (-1), and each of its noise patches is
+tilted that way with some probability. At each fixation the participant sees one patch at the fovea
+and a *pair* in the periphery. The fixated patch disappears as the *cue* to look at one of the pair.
+While the eye is in flight, the other is removed and a new pair appears. After the fourth fixation,
+whose pair cannot be looked at, they name the category. Which patches they chose to look at is what
+the analysis is about.
+
+Patches lie on a lattice of triangles (stimuli/lattice.py), so every saccade has the same length.
+frame.py has the trial's beginning and end, and eye_steps.py the steps that follow the eye.
+"""
 
 from functools import partial
 from typing import Any, NamedTuple, Self
 
 from gazebias.experiments.engine.context import Context, square_around
-from gazebias.experiments.engine.gaze_steps import (
-    GazeWindow,
+from gazebias.experiments.engine.gaze_steps import GazeWindow
+from gazebias.experiments.engine.steps import Inputs, Show, Steps
+from gazebias.experiments.saccade import scenes
+from gazebias.experiments.saccade.eye_steps import (
     SaccadeWatch,
     await_rest,
     await_saccade,
     keep_fixating,
 )
-from gazebias.experiments.engine.steps import Inputs, Show, Steps
-from gazebias.experiments.saccade import scenes
 from gazebias.experiments.saccade.frame import framed_trial
 from gazebias.experiments.trigger import INTERVAL_MS
 from gazebias.sessions.saccade.columns import SACCADE_NUMBERS
@@ -28,8 +39,8 @@ class View(NamedTuple):
     """One fixation: where it is, the pair on offer, and the scenes before and after the cue."""
 
     position: LatticePosition
-    directions: Pair
-    offered: tuple[int, int]  # indices of the two patches
+    directions: Pair  # from the fixated patch to each of the pair, in the lattice's steps
+    offered: tuple[int, int]  # the pair, as indices into the trial's nine patches
     window: GazeWindow
     targets: tuple[GazeWindow, GazeWindow]
     scene: Scene
@@ -37,6 +48,8 @@ class View(NamedTuple):
 
 
 class SaccadeTrial(scenes.PatchScript):
+    """The plan of one trial: all that is random in it, drawn before it starts."""
+
     kind = "saccade"
 
     trial: int
@@ -48,12 +61,13 @@ class SaccadeTrial(scenes.PatchScript):
     noise_seeds: tuple[int, ...]
     # For each pair, a number below 1 that picks among the places that are open to it.
     placements: tuple[float, ...]
-    # Tells which trigger decided. Release 0.1 stored none.
+    # The trigger's sampling interval, which tells a replay which version of the trigger decided.
+    # Release 0.1 stored none (see recorded.py).
     trigger_interval_ms: float | None = None
 
     @classmethod
     def draw(cls, context: Context, trial: int, block: int, strength: scenes.PatchStrength) -> Self:
-        """The same for the same session and trial number, whatever came before."""
+        """Draw a trial. A session and a trial number always give the same, whatever came before."""
         rng = random_stream(context.info.seed, "saccade trial", trial)
         category = int(rng.choice([-1, 1]))
         matches = rng.random(PATCHES_PER_TRIAL) < context.study.saccade.match_probability
@@ -72,13 +86,12 @@ class SaccadeTrial(scenes.PatchScript):
 
     def steps(self, context: Context, inputs: Inputs) -> Steps[dict[str, Any]]:
         patches = [self._patch(context, index) for index in range(PATCHES_PER_TRIAL)]
-        viewing = partial(
-            self._view_patches, context, inputs, self._view(context, LatticePosition(), 0)
-        )
+        first_view = self._view(context, LatticePosition(), 0)
+        viewing = partial(self._view_patches, context, inputs, first_view)
         return framed_trial(context, inputs, patches, self.category, viewing)
 
     def gaze_areas(self, context: Context) -> list[Rectangle]:
-        """Every window that some run of choices leads to."""
+        """List every gaze window that some run of choices leads to."""
         views = [self._view(context, LatticePosition(), 0)]
         windows = [views[0].window]
         for _ in SACCADE_NUMBERS:
@@ -89,11 +102,17 @@ class SaccadeTrial(scenes.PatchScript):
     def _view_patches(
         self, context: Context, inputs: Inputs, view: View, result: dict[str, Any]
     ) -> Steps[float]:
+        """Play the four fixations, and return the time at which the question is due.
+
+        `result` is filled in as the trial goes, so that an aborted one keeps what it had reached.
+        Its `pending_a` and `pending_b` are then the pair that was on offer.
+        """
         saccade, px_per_deg = context.study.saccade, context.screen.px_per_deg
         result.update(fovea_1=self.orientations[0], saccades_made=0)
         rest_ms = yield Show(view.scene, facts={"fixation": 1})
         for number in SACCADE_NUMBERS:
-            result["pending_a"], result["pending_b"] = (self.orientations[i] for i in view.offered)
+            result |= self._pair_on_offer(view, "pending")
+            # Both are made now, because there is no time for that once the eye is in flight.
             next_views = self._next_views(context, view)
             watch = self._watch(context, view, rest_ms, number)
             due_ms = rest_ms + saccade.viewing_ms
@@ -104,9 +123,10 @@ class SaccadeTrial(scenes.PatchScript):
             )
             flip_ms = yield Show(next_views[flight.target].scene, facts={"fixation": number + 1})
 
-            times_ms = {"cue": cue_ms, "onset": flight.onset_ms, "trigger": flight.decided_ms}
-            for name, time_ms in (times_ms | {"flip": flip_ms}).items():
-                result[f"{name}_ms_{number}"] = round(time_ms, 3)
+            result[f"cue_ms_{number}"] = round(cue_ms, 3)
+            result[f"onset_ms_{number}"] = round(flight.onset_ms, 3)
+            result[f"trigger_ms_{number}"] = round(flight.decided_ms, 3)
+            result[f"flip_ms_{number}"] = round(flip_ms, 3)
             rest = yield from await_rest(
                 inputs, flight, view.targets, saccade.landing_deadline_ms, px_per_deg
             )
@@ -115,25 +135,27 @@ class SaccadeTrial(scenes.PatchScript):
             view, rest_ms = next_views[flight.target], rest.settled_ms
 
         del result["pending_a"], result["pending_b"]
-        result["last_a"], result["last_b"] = (self.orientations[i] for i in view.offered)
+        result |= self._pair_on_offer(view, "last")
         yield from keep_fixating(inputs, view.window, rest_ms, rest_ms + saccade.viewing_ms)
         return rest_ms + saccade.viewing_ms
 
     def _watch(self, context: Context, view: View, from_ms: float, _number: int, /) -> SaccadeWatch:
-        windows = (view.window, *view.targets)
-        return SaccadeWatch(context.study.trigger, windows, context.screen.px_per_deg, from_ms)
+        """Make what watches for the saccade with this number. recorded.py overrides it."""
+        settings, px_per_deg = context.study.trigger, context.screen.px_per_deg
+        return SaccadeWatch(settings, view.window, view.targets, px_per_deg, from_ms)
 
     def _patch(self, context: Context, index: int) -> Patch:
         return self.patch(context, self.orientations[index], self.noise_seeds[index])
 
     def _view(self, context: Context, position: LatticePosition, fixated: int) -> View:
-        lattice, pair = scenes.lattice_of(context), PAIRS_PER_TRIAL - position.pairs_left
+        """Lay out a fixation at this position, on the patch with the index `fixated`."""
+        lattice = scenes.lattice_of(context)
+        pair_index = PAIRS_PER_TRIAL - position.pairs_left
         open_pairs = lattice.pairs(position)
-        directions = open_pairs[int(self.placements[pair] * len(open_pairs))]
-        offered = 1 + 2 * pair, 2 + 2 * pair
-        points = [
-            lattice.point(spot) for spot in (position.spot, *map(position.neighbour, directions))
-        ]
+        directions = open_pairs[int(self.placements[pair_index] * len(open_pairs))]
+        offered = 1 + 2 * pair_index, 2 + 2 * pair_index
+        spots = [position.spot, *map(position.neighbour, directions)]
+        points = [lattice.point(spot) for spot in spots]
         patches = [
             (f"patch_{index + 1}", Placed(self._patch(context, index), point))
             for index, point in zip((fixated, *offered), points, strict=True)
@@ -144,12 +166,19 @@ class SaccadeTrial(scenes.PatchScript):
         return View(position, directions, offered, window, (first, second), scene, cue)
 
     def _next_views(self, context: Context, view: View) -> list[View]:
+        """Return the view that follows a saccade to each of the two targets."""
         return [
             self._view(context, view.position.after(view.directions, target), view.offered[target])
             for target in (0, 1)
         ]
 
+    def _pair_on_offer(self, view: View, prefix: str) -> dict[str, int]:
+        """Name the tilts of a view's pair for the trial's result."""
+        first, second = view.offered
+        return {f"{prefix}_a": self.orientations[first], f"{prefix}_b": self.orientations[second]}
+
     def _choice_made(self, view: View, target: int, number: int) -> dict[str, int]:
+        """Say, for the trial's result, which patch a saccade chose and which it skipped."""
         return {
             "saccades_made": number,
             f"fovea_{number + 1}": self.orientations[view.offered[target]],

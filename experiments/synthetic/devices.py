@@ -1,4 +1,8 @@
-"""Show a display to a synthetic participant, and track their eye."""
+"""Connect a synthetic participant to the runner, which takes them for a person at a real rig.
+
+`WatchedDisplay` shows them each scene and passes on their key presses. `SyntheticTracker` samples
+their simulated eye.
+"""
 
 import math
 from collections.abc import Callable
@@ -30,6 +34,7 @@ class WatchedDisplay:
         self.has_sound = display.has_sound
 
     def __getattr__(self, name: str) -> Any:
+        """Leave everything else to the display itself."""
         return getattr(self._display, name)
 
     def now_ms(self) -> float:
@@ -41,24 +46,30 @@ class WatchedDisplay:
         return flip_ms
 
     def idle(self, until_ms: float, eager: bool) -> None:
-        """A virtual clock may jump only as far as the participant's next act."""
+        """Let time pass. A virtual clock may jump only as far as the participant's next act."""
         for press in self._participant.presses:
             until_ms = min(until_ms, press.time_ms)
         if eager:
+            # Jump to the next sample that could show a saccade, and from there 1 ms at a time.
             now_ms = self.now_ms()
             moves_ms = self._participant.eye.still_until_ms(now_ms - LINK_DELAY_MS) + LINK_DELAY_MS
             until_ms = min(until_ms, float(np.floor(max(moves_ms, now_ms))) + 1)
         self._display.idle(until_ms, eager)
 
     def presses(self) -> list[KeyPress]:
-        presses, planned = self._display.presses(), self._participant.presses
+        presses = self._display.presses()
+        planned = self._participant.presses
         while planned and planned[0].time_ms <= self.now_ms():
             presses.append(planned.popleft())
         return presses
 
 
 class SyntheticTracker(Tracker):
-    """1000 samples a second, each arriving as late as over an EyeLink's link."""
+    """Gives 1000 samples a second, each arriving as late as it would from an EyeLink.
+
+    `traits` are the participant's true parameters. They go into the journal with the tracker's
+    facts, so that an analysis can be checked against them.
+    """
 
     needs_calibration = True
 
@@ -87,11 +98,11 @@ class SyntheticTracker(Tracker):
         return RecordingStart(eye="right")
 
     def read(self) -> Samples:
-        times_ms = np.arange(
-            self._next_ms, math.floor(self._now_ms()) - LINK_DELAY_MS + 1, dtype=float
-        )
+        newest_ms = math.floor(self._now_ms()) - LINK_DELAY_MS
+        times_ms = np.arange(self._next_ms, newest_ms + 1, dtype=float)
         self._next_ms += len(times_ms)
-        gaze_px, samples = self._eye.gaze_px(times_ms), lost_samples(len(times_ms))
+        gaze_px = self._eye.gaze_px(times_ms)
+        samples = lost_samples(len(times_ms))
         samples["time_ms"] = samples["tracker_ms"] = times_ms
         samples["x_px"], samples["y_px"] = gaze_px.real, gaze_px.imag
         samples["pupil"] = np.where(np.isnan(gaze_px), np.nan, PUPIL_AREA)

@@ -1,4 +1,10 @@
-"""A simulated eye and tracker: main-sequence saccades, blinks, noise, drift and a fixed offset."""
+"""A simulated eye as a tracker would report it, for synthetic participants and the rig check.
+
+Saccades and blinks are planned ahead, and gaze at any time follows from those plans. A saccade of
+amplitude A degrees lasts SACCADE_BASE_MS + SACCADE_MS_PER_DEG * A, and has covered the share
+(1 - cos(pi * t)) / 2 of its path when the share t of that time has passed. The tracker's error is
+added to this: noise in every sample, a slow drift, and a fixed offset.
+"""
 
 import math
 from typing import NamedTuple
@@ -13,13 +19,21 @@ SACCADE_BASE_MS = 21
 SACCADE_MS_PER_DEG = 2.2
 OFFSET_SD_DEG = 0.1
 DRIFT_SD_DEG = 0.06
+# The drift runs straight between random points this far apart.
 DRIFT_KNOT_MS = 400
 # The noise repeats after this many samples, which makes it a function of time alone.
 NOISE_SAMPLES = 60_000
 PUPIL_AREA = 1000.0
 
 
+class Blink(NamedTuple):
+    start_ms: float
+    end_ms: float
+
+
 class Movement(NamedTuple):
+    """A saccade, with how far it takes the eye as x + iy."""
+
     start_ms: float
     end_ms: float
     shift_px: complex
@@ -30,11 +44,13 @@ class SyntheticEye:
 
     def __init__(self, screen: Screen, noise_deg: float, rng: np.random.Generator) -> None:
         self._px_per_deg = screen.px_per_deg
+        # Where the eye was before the first of the movements that are still remembered.
         self._rest_px = complex(*screen.centre)
         self._movements: list[Movement] = []
-        self._blinks: list[tuple[float, float]] = []
+        self._blinks: list[Blink] = []
 
         def scatter(sd_deg: float, count: int) -> NDArray[np.complex128]:
+            """Draw points x + iy whose x and y are independent and normal."""
             return rng.normal(0, sd_deg, 2 * count).view(np.complex128)
 
         white = scatter(noise_deg, NOISE_SAMPLES)
@@ -52,37 +68,42 @@ class SyntheticEye:
         return Point(goal_px.real, goal_px.imag)
 
     def errors_deg(self, count: int) -> NDArray[np.float64]:
-        """How far off the reported gaze is, at this many moments."""
+        """Return how far off the reported gaze is at `count` evenly spread moments."""
         return np.abs(self._error_px[:: NOISE_SAMPLES // count][:count]) / self._px_per_deg
 
     def look_at(self, point: Point, start_ms: float) -> float:
-        """Plan a saccade, and return when it will land."""
+        """Plan a saccade, to start no sooner than the last has ended. Return when it will land."""
         shift_px = complex(*point) - complex(*self.goal)
-        start_ms = max([start_ms, *(movement.end_ms for movement in self._movements[-1:])])
+        if self._movements:
+            start_ms = max(start_ms, self._movements[-1].end_ms)
         end_ms = start_ms + SACCADE_BASE_MS + SACCADE_MS_PER_DEG * abs(shift_px) / self._px_per_deg
         self._movements.append(Movement(start_ms, end_ms, shift_px))
         return end_ms
 
     def blink(self, start_ms: float, duration_ms: float) -> None:
-        self._blinks.append((start_ms, start_ms + duration_ms))
+        self._blinks.append(Blink(start_ms, start_ms + duration_ms))
 
     def drop_plans(self, now_ms: float) -> None:
         """Cancel what has not begun, and forget what is long past."""
         past_ms = now_ms - 1000
-        self._rest_px += sum(m.shift_px for m in self._movements if m.end_ms < past_ms)
+        self._rest_px += sum(move.shift_px for move in self._movements if move.end_ms < past_ms)
         self._movements = [
-            m for m in self._movements if m.end_ms >= past_ms and m.start_ms <= now_ms
+            move for move in self._movements if move.end_ms >= past_ms and move.start_ms <= now_ms
         ]
-        self._blinks = [(a, b) for a, b in self._blinks if b >= past_ms and a <= now_ms]
+        self._blinks = [
+            blink for blink in self._blinks if blink.end_ms >= past_ms and blink.start_ms <= now_ms
+        ]
 
     def still_until_ms(self, now_ms: float) -> float:
-        """The start of the next saccade, which is in the past while one is under way."""
-        return next((m.start_ms for m in self._movements if m.end_ms > now_ms), math.inf)
+        """Return when the next saccade starts, which is in the past while one is under way."""
+        return next((move.start_ms for move in self._movements if move.end_ms > now_ms), math.inf)
 
     def gaze_px(self, times_ms: NDArray[np.float64]) -> NDArray[np.complex128]:
-        """What a tracker would report at these increasing times; NaN in a blink."""
+        """Return what a tracker would report at these increasing times, with NaN in a blink."""
         gaze = self._rest_px + self._error_px[times_ms.astype(np.int64) % NOISE_SAMPLES]
-        for start_ms, end_ms, shift_px in self._movements if len(times_ms) else ():
+        if not len(times_ms):
+            return gaze
+        for start_ms, end_ms, shift_px in self._movements:
             if end_ms <= times_ms[0]:
                 gaze += shift_px
             elif start_ms < times_ms[-1]:

@@ -1,4 +1,9 @@
-"""What a synthetic participant does in either task: read pages, answer questions, follow dots."""
+"""What a synthetic participant does in any task: turn pages, answer questions and follow dots.
+
+A synthetic participant stands in for a person in simulations and tests. It is shown each scene as
+it appears, and answers by planning eye movements and key presses for later times. devices.py hands
+those to the runner as a tracker and a keyboard would. Each task adds its own trials in a subclass.
+"""
 
 from collections import deque
 from typing import Any
@@ -32,17 +37,20 @@ class SyntheticParticipant:
         self.traits_rng = random_stream(info.study.seed, "synthetic", info.task, info.participant)
         self.rng = random_stream(info.seed, "synthetic", len(session.all(SegmentStart)))
         self.eye = SyntheticEye(self.screen, info.study.synthetic.gaze_noise_deg, self.rng)
+        # The presses that are planned and have not happened yet, in order of time.
         self.presses: deque[KeyPress] = deque()
+        # It answers each comprehension question with the left key, until that is corrected.
         self._question: Scene | None = None
         self._answers: dict[Scene | None, str] = {}
 
     def see(self, scene: Scene, at_ms: float) -> None:
-        """A new scene ends whatever was planned for the last one."""
+        """Take in a scene that appeared at `at_ms`. It ends whatever was planned for the last."""
         self.presses.clear()
         self.eye.drop_plans(at_ms)
         self.react(scene, at_ms)
 
     def react(self, scene: Scene, at_ms: float) -> None:
+        """Plan the looks and the key presses that this scene calls for."""
         keys = self.study.keys
         match scene.phase:
             case Phase.QUESTION:
@@ -67,5 +75,9 @@ class SyntheticParticipant:
         return self.eye.look_at(point.moved(*miss_px), start_ms)
 
     def around(self, typical_ms: float, spread: float = 0.1) -> float:
-        """A duration that varies as reaction times do, within two and a half spreads."""
+        """Draw a duration that varies as reaction times do.
+
+        It is log-normal with the median `typical_ms`. Its log has the SD `spread`, and is clipped
+        at two and a half of those.
+        """
         return float(typical_ms * np.exp(spread * np.clip(self.rng.standard_normal(), -2.5, 2.5)))

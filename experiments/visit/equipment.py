@@ -1,4 +1,8 @@
-"""The display and the tracker that a session runs on."""
+"""Choose and open the display and the tracker that a session runs on.
+
+Real sessions, dry runs and simulations play the same trials, and differ only in these two. A visit
+(run.py) first opens the display, then creates the session, and then attaches the tracker.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -31,17 +35,21 @@ if TYPE_CHECKING:
 
 @dataclass
 class Equipment:
-    """The display opens before the session is created, so that an unfit one uses up no ID."""
+    """The devices of one visit. Tests subclass it to put fakes in their place."""
 
     plan: VisitPlan
     headless: bool
     tell: Tell
-    # A user's own, for synthetic participants to follow.
+    # A user's own learning models, for synthetic participants to follow.
     models: "Sequence[Model]" = ()
     # Whatever is to hear the session besides the tracker. It is read after `attach_tracker`.
     listeners: list[Listener] = field(default_factory=list)
 
     def open_display(self) -> Display:
+        """Open the window, or the virtual display. Refuse a screen that is unfit for real data.
+
+        This comes before the session is created, so that a refusal uses up no participant's ID.
+        """
         plan = self.plan
         require_visible(plan.tracker, self.headless)
         if self.headless:
@@ -66,7 +74,10 @@ class Equipment:
         return window
 
     def attach_tracker(self, display: Display, session: Session) -> tuple[Display, Tracker]:
-        """The source of gaze, and the display as that participant will use it."""
+        """Return the display to play on, and the tracker.
+
+        For a synthetic participant the display is wrapped, so that they see it and press its keys.
+        """
         if self.plan.tracker == "synthetic":
             player = synthetic_participant(session, self.models)
             tracker = SyntheticTracker(player.eye, display.now_ms, player.traits)
@@ -80,7 +91,8 @@ class Equipment:
         return window, real_tracker(self.plan.tracker, self.plan.rig, window.now_ms, window)
 
     def _speaker(self) -> Speaker | None:
-        if not (TASKS[self.plan.task].plays_sound and self.plan.rig.room.sound):
+        """Open the loudspeaker if the task needs one. Only a dry run may go on without."""
+        if not (TASKS[self.plan.task].tones(self.plan.study) and self.plan.rig.room.sound):
             return None
         try:
             return Speaker()

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Literal, cast
 
 from gazebias.hardware.eyelink.configure import STICKY_MODE
-from gazebias.hardware.eyelink.link import CALLBACKS, Link
+from gazebias.hardware.eyelink.link import CALLBACKS, HostLink
 from gazebias.hardware.recordings.messages import CALIBRATION
 from gazebias.hardware.tracker import TrackerError
 from gazebias.sessions.settings.rig import Eye
@@ -36,7 +36,7 @@ COMPLETED_CODES = (0, 1)
 
 
 def run_setup(
-    link: Link, window: "Window", target_px: int, must_leave: Callable[[], bool]
+    link: HostLink, window: "Window", target_px: int, must_leave: Callable[[], bool]
 ) -> list[Calibration]:
     """Show the set-up until the operator leaves it or `must_leave` says so. Return its attempts."""
     # The host reports each attempt in a message. Outside a recording the host sends no events and
@@ -71,7 +71,7 @@ class AttemptCollector:
     result is kept too. Its numbers are not documented, so it only says whether the attempt ended.
     """
 
-    def __init__(self, link: Link) -> None:
+    def __init__(self, link: HostLink) -> None:
         self._link = link
         self._from_host: list[Calibration] = []
         self._from_pylink: list[Calibration] = []
@@ -130,7 +130,7 @@ def parse_attempt(text: str) -> Calibration | None:
 
 
 def _show_setup(
-    link: Link,
+    link: HostLink,
     window: "Window",
     attempts: AttemptCollector,
     target_px: int,
@@ -156,7 +156,7 @@ def _show_setup(
 
 
 def _make_graphics(
-    link: Link,
+    link: HostLink,
     window: "Window",
     attempts: AttemptCollector,
     failures: list[BaseException],
@@ -219,7 +219,7 @@ def _guarded(
 class _VendorLink:
     """What the vendor's graphics take for a connection. Their calls pass the same guard as ours."""
 
-    def __init__(self, link: Link) -> None:
+    def __init__(self, link: HostLink) -> None:
         self._link = link
 
     def __getattr__(self, name: str) -> Callable[..., object]:

@@ -8,7 +8,7 @@ commands.
 import re
 from typing import Any
 
-from gazebias.hardware.eyelink.link import Link
+from gazebias.hardware.eyelink.link import HostLink
 from gazebias.hardware.eyelink.messages import identity, paced, send
 from gazebias.hardware.tracker import TrackerError
 from gazebias.sessions.settings.rig import Rig
@@ -42,7 +42,7 @@ STICKY_MODE = "sticky_mode_data_enable"
 REPLY_POLL_MS, REPLY_POLLS = 10, 50
 
 
-def identify(link: Link) -> dict[str, Any]:
+def identify(link: HostLink) -> dict[str, Any]:
     """Return the tracker's model and versions for the journal. Refuse any before the 1000."""
     link.require_live()
     version = str(link.call("getTrackerVersionString")).strip()
@@ -58,7 +58,7 @@ def identify(link: Link) -> dict[str, Any]:
     }
 
 
-def open_file(link: Link, host_name: str, session_id: str) -> None:
+def open_file(link: HostLink, host_name: str, session_id: str) -> None:
     """Open a new EDF file on the host, and write into it which session it belongs to."""
     if not HOST_NAME.fullmatch(host_name):
         raise TrackerError(f"{host_name!r} cannot name a file on the host: use 1 to 8 of A-Z, 0-9.")
@@ -68,7 +68,7 @@ def open_file(link: Link, host_name: str, session_id: str) -> None:
     send(link, identity(session_id, host_name))
 
 
-def configure(link: Link, rig: Rig, host_software: str) -> dict[str, Any]:
+def configure(link: HostLink, rig: Rig, host_software: str) -> dict[str, Any]:
     """Send the settings, and return them for the journal with the names of any that were refused.
 
     Each is also written into the open file as a message. `host_software` is a version such as 5.50.
@@ -129,7 +129,7 @@ def _settings(rig: Rig, software: float) -> dict[str, object]:
     }
 
 
-def _refuse_simulated_gaze(link: Link) -> None:
+def _refuse_simulated_gaze(link: HostLink) -> None:
     """Raise TrackerError if the host takes its own mouse for the eye. Old hosts do not reply."""
     link.require("readRequest", "aux_mouse_simulation")
     for _ in range(REPLY_POLLS):

@@ -6,7 +6,7 @@ these commands, which harms no data.
 
 from collections.abc import Iterable
 
-from gazebias.hardware.eyelink.link import Link
+from gazebias.hardware.eyelink.link import HostLink
 from gazebias.hardware.eyelink.messages import word
 from gazebias.sessions.settings.rig import ScreenSettings
 from gazebias.stimuli.geometry import Rectangle
@@ -16,7 +16,7 @@ BLACK, GREEN = 0, 10
 MAX_TITLE_CHARACTERS = 78
 
 
-def show_title(link: Link, title: str) -> None:
+def show_title(link: HostLink, title: str) -> None:
     """Show a line of text on the host's screen.
 
     This finds a pulled cable in half a second, so it is also sent ahead of calls that would wait
@@ -26,7 +26,7 @@ def show_title(link: Link, title: str) -> None:
     link.refusal("sendCommand", f"record_status_message '{text}'")
 
 
-def draw_areas(link: Link, areas: Iterable[Rectangle], screen: ScreenSettings) -> None:
+def draw_areas(link: HostLink, areas: Iterable[Rectangle], screen: ScreenSettings) -> None:
     """Outline these areas on a cleared screen. The host allows this only between recordings."""
     if link.refusal("sendCommand", f"clear_screen {BLACK}"):
         return

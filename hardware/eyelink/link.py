@@ -1,6 +1,6 @@
 """One connection to the EyeLink's own computer, the *host*, through SR Research's pylink.
 
-Every other module of the adapter calls pylink through a `Link`. Pylink reports failure in three
+Every other module of the adapter calls pylink through a `HostLink`. Pylink reports failure in three
 ways: by an exception, by a return code, or by waiting out a time-out. The link turns each into a
 TrackerError with a remedy, and refuses all calls once it is closed.
 """
@@ -74,7 +74,7 @@ def load_pylink() -> ModuleType:
     return pylink
 
 
-class Link:
+class HostLink:
     """An open connection. Use it from one thread, as pylink promises nothing else.
 
     `wait` is a function that lets so many ms pass. The adapter uses it in place of pylink's own

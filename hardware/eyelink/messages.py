@@ -10,7 +10,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TypeVar
 
-from gazebias.hardware.eyelink.link import Link
+from gazebias.hardware.eyelink.link import HostLink
 from gazebias.sessions.storage.files import plain
 from gazebias.stimuli.geometry import Rectangle
 from gazebias.stimuli.scene import InterestArea, Scene
@@ -40,11 +40,11 @@ def identity(session_id: str, host_name: str) -> str:
     return f"GAZEBIAS_SESSION {word(session_id)} FILE {host_name} END"
 
 
-def send(link: Link, text: str) -> None:
+def send(link: HostLink, text: str) -> None:
     link.require("sendMessage", text[:MAX_CHARACTERS])
 
 
-def paced(link: Link, items: Iterable[Item]) -> Iterator[Item]:
+def paced(link: HostLink, items: Iterable[Item]) -> Iterator[Item]:
     """Yield the items slowly enough that a message can be sent for each."""
     for index, item in enumerate(items):
         if index % BURST_MESSAGES == 0:
@@ -59,7 +59,7 @@ class TrialMessages:
     trial's end.
     """
 
-    def __init__(self, link: Link, now_ms: Callable[[], float], episode_number: int) -> None:
+    def __init__(self, link: HostLink, now_ms: Callable[[], float], episode_number: int) -> None:
         self._link, self._now_ms = link, now_ms
         self._first_shown_ms: dict[InterestArea, float] = {}
         send(link, f"TRIALID {episode_number}")

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gazebias.hardware.eyelink.link import CHECK_CABLE, Link
+from gazebias.hardware.eyelink.link import CHECK_CABLE, HostLink
 from gazebias.hardware.tracker import TrackerError
 from gazebias.sessions.settings.rig import Eye, TrackerSettings
 from gazebias.sessions.storage.records import ClockSync, RecordingStart
@@ -54,7 +54,9 @@ NO_EYE = EyeReading(math.nan, math.nan, math.nan)
 class Stream:
     """One recording. Creating it starts the recording, and checks its first samples."""
 
-    def __init__(self, link: Link, now_ms: Callable[[], float], settings: TrackerSettings) -> None:
+    def __init__(
+        self, link: HostLink, now_ms: Callable[[], float], settings: TrackerSettings
+    ) -> None:
         self._link, self._now_ms = link, now_ms
         self._has_half_ms = settings.sample_rate_hz > 1000
         self._follows_left = False
@@ -184,7 +186,7 @@ class Stream:
             raise self._link.give_up(f"The EyeLink has stalled: no samples come. {CHECK_CABLE}")
 
 
-def align_clocks(link: Link, now_ms: Callable[[], float]) -> ClockSync:
+def align_clocks(link: HostLink, now_ms: Callable[[], float]) -> ClockSync:
     """Measure the task's clock minus the host's.
 
     The host's clock is read between two readings of ours, and is taken to belong to their middle.

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from gazebias.hardware.eyelink.calibration import run_setup
 from gazebias.hardware.eyelink.configure import configure, identify, open_file
 from gazebias.hardware.eyelink.host_screen import draw_areas, show_title
-from gazebias.hardware.eyelink.link import Link, load_pylink
+from gazebias.hardware.eyelink.link import HostLink, load_pylink
 from gazebias.hardware.eyelink.messages import TrialMessages
 from gazebias.hardware.eyelink.stream import Stream
 from gazebias.hardware.eyelink.transfer import fetch_file
@@ -57,7 +57,7 @@ class EyeLinkTracker(Tracker):
     def __init__(self, rig: Rig, now_ms: Callable[[], float], window: "Window | None") -> None:
         self._address = require_eyelink(rig)
         self._rig, self._now_ms, self._window = rig, now_ms, window
-        self._link: Link | None = None
+        self._link: HostLink | None = None
         # What the host's screen is to show during the next recording.
         self._title = "gazebias"
         self._areas: Sequence[Rectangle] = ()
@@ -70,7 +70,7 @@ class EyeLinkTracker(Tracker):
         self.close()
         if host_name is not None:
             self._require_matching_window()
-        link = self._link = Link(self._address, self._wait)
+        link = self._link = HostLink(self._address, self._wait)
         facts = identify(link)
         link.require("setOfflineMode")
         if host_name is None:
@@ -140,7 +140,7 @@ class EyeLinkTracker(Tracker):
         self._stream = self._messages = None
         self._has_open_file = False
 
-    def _close_file(self, link: Link) -> None:
+    def _close_file(self, link: HostLink) -> None:
         """Stop any recording, and have the host write its file out and close it."""
         show_title(link, "gazebias: closing the file")
         if self._messages:

@@ -11,7 +11,7 @@ from collections.abc import Collection
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from gazebias.hardware.eyelink.link import CHECK_CABLE, Link
+from gazebias.hardware.eyelink.link import CHECK_CABLE, HostLink
 from gazebias.hardware.eyelink.messages import IDENTITY, identity
 from gazebias.hardware.tracker import TrackerError
 from gazebias.sessions.storage.files import write_bytes
@@ -26,7 +26,11 @@ MAX_NAMED_TRIALS = 10
 
 
 def fetch_file(
-    link: Link, host_name: str, session_id: str, destination: Path, trial_ids: Collection[int] = ()
+    link: HostLink,
+    host_name: str,
+    session_id: str,
+    destination: Path,
+    trial_ids: Collection[int] = (),
 ) -> None:
     """Store the host's file, which should hold a TRIALID message for each of `trial_ids`.
 
@@ -71,7 +75,7 @@ def _missing_trials(content: bytes, trial_ids: Collection[int]) -> list[int]:
     return sorted(number for number in trial_ids if str(number).encode() not in held)
 
 
-def _receive(link: Link, name: str) -> bytes:
+def _receive(link: HostLink, name: str) -> bytes:
     """Transfer the named file, and return its bytes if all of them arrived."""
     # pylink takes a path as bytes, which on Windows cannot spell every folder.
     with TemporaryDirectory() as folder, contextlib.chdir(folder):

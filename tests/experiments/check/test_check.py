@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from gazebias.experiments.check import look_here, run
 from gazebias.experiments.check.context import CheckPainter, Stripes
-from gazebias.experiments.check.findings import Status
+from gazebias.experiments.check.findings import Grade
 from gazebias.experiments.check.link import LINK_CHECKS, RECORDING_MS
 from gazebias.experiments.check.storage import check_backup, check_disk
 from gazebias.experiments.engine.gaze_check import TARGETS
@@ -202,7 +202,7 @@ def test_a_host_that_passes_no_errors_on_is_no_fault(room):
 def test_a_set_up_that_nobody_leaves_ends_with_its_real_cause(room):
     room.host.setups.append([lambda: room.host.wait(60_000)] * 100)
     findings = room.check()
-    assert not_passed(findings) == {"calibration": Status.UNKNOWN}
+    assert not_passed(findings) == {"calibration": Grade.UNKNOWN}
     assert "within 10 minutes" in findings["calibration"].text
 
 
@@ -226,7 +226,7 @@ def test_a_key_with_another_name_is_named(room):
 def test_with_nobody_there_it_ends_soon_and_checks_the_rest(room):
     room.is_present = False
     unchecked = dict.fromkeys(
-        ("screen", "keys", "sound", "gamma", "calibration", "look here"), Status.UNKNOWN
+        ("screen", "keys", "sound", "gamma", "calibration", "look here"), Grade.UNKNOWN
     )
     assert not_passed(room.check()) == unchecked
     assert room.now_ms() < 35_000
@@ -243,8 +243,8 @@ def test_without_vertical_sync_frames_are_not_judged(room):
     room.is_synced = False
     expected = {
         "refresh rate": "fail",
-        "dropped frames": Status.UNKNOWN,
-        "first flip": Status.UNKNOWN,
+        "dropped frames": Grade.UNKNOWN,
+        "first flip": Grade.UNKNOWN,
     }
     assert not_passed(room.check(tracker="synthetic")) == expected
 
@@ -252,7 +252,7 @@ def test_without_vertical_sync_frames_are_not_judged(room):
 def test_a_link_lost_midway_keeps_what_was_found(room):
     room.host.fail("startRecording", 3, "unplug")
     findings = room.check()
-    assert not_passed(findings) == {"tracker": "fail"} | dict.fromkeys(LINK_CHECKS, Status.UNKNOWN)
+    assert not_passed(findings) == {"tracker": "fail"} | dict.fromkeys(LINK_CHECKS, Grade.UNKNOWN)
     assert findings["look here"].status == "pass"
 
 
@@ -275,7 +275,7 @@ def test_without_a_window_the_link_is_still_checked(room, monkeypatch):
         (11, "null", "warn", "Set screen.lag_ms to 1"),
         (11, "4", "warn", "Set screen.lag_ms to 1"),
         (11, "11", "pass", "follows a flip by 1"),
-        (None, "11", Status.UNKNOWN, "0 of 20 flashes"),
+        (None, "11", Grade.UNKNOWN, "0 of 20 flashes"),
     ],
 )
 def test_a_photodiode_gives_the_displays_delay(room, lag_ms, stated, status, words):
@@ -299,8 +299,8 @@ def test_a_photodiode_gives_the_displays_delay(room, lag_ms, stated, status, wor
         (lambda x, y: (2 * x, 2 * y), "fail", "scaled"),
         (lambda x, y: (x - 960, y - 540), "fail", "px down"),
         (lambda x, y: (x + 55, y), "warn", "to the right"),
-        (lambda x, y: (0 * x + 900, 0 * y + 500), Status.UNKNOWN, "did not follow"),
-        (lambda x, y: (x * np.nan, y), Status.UNKNOWN, "No gaze"),
+        (lambda x, y: (0 * x + 900, 0 * y + 500), Grade.UNKNOWN, "did not follow"),
+        (lambda x, y: (x * np.nan, y), Grade.UNKNOWN, "No gaze"),
     ],
 )
 @given(seed=st.integers(0, 1000))

@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import norm
 
 from gazebias.experiments.engine.context import Context
-from gazebias.experiments.engine.gaze_steps import Reason
+from gazebias.experiments.saccade.eye_steps import Reason
 from gazebias.experiments.saccade.trial import SaccadeTrial
 from gazebias.experiments.synthetic.eye import Movement
 from gazebias.experiments.visit.replay import replay_session

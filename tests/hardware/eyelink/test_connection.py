@@ -6,7 +6,7 @@ from types import ModuleType
 
 import pytest
 
-from gazebias.hardware.eyelink.link import Link
+from gazebias.hardware.eyelink.link import HostLink
 from gazebias.hardware.eyelink.tracker import require_eyelink
 from gazebias.hardware.tracker import TrackerError
 from gazebias.sessions.errors import GazebiasError
@@ -131,7 +131,7 @@ def test_an_absent_host_is_named_by_its_address(desktop):
 
 
 def test_a_closed_link_never_reaches_pylink(host):
-    link = Link(ADDRESS, host.wait)
+    link = HostLink(ADDRESS, host.wait)
     link.close()
     calls = host.calls.copy()
     with pytest.raises(TrackerError, match="closed"):

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 from gazebias.analysis.study.dataset import Selection, gather
 from gazebias.analysis.study.export import export_bids
-from gazebias.experiments.engine.gaze_steps import Reason
+from gazebias.experiments.saccade.eye_steps import Reason
 from gazebias.sessions.bids.physio import grid_rows
 from gazebias.sessions.bids.root import labels_for
 from gazebias.sessions.bids.runs import runs_of

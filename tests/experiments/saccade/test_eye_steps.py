@@ -5,13 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gazebias.experiments.engine.gaze_steps import (
-    Aborted,
-    GazeWindow,
-    await_fixation,
-    keep_fixating,
-)
+from gazebias.experiments.engine.gaze_steps import GazeWindow, await_fixation
 from gazebias.experiments.engine.steps import Inputs, NoFixation
+from gazebias.experiments.saccade.eye_steps import Aborted, keep_fixating
 from gazebias.sessions.storage.samples import lost_samples
 from gazebias.stimuli.geometry import Point
 
