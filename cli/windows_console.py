@@ -43,7 +43,7 @@ def is_terminal(stream: TextIO | None) -> bool:
 
 
 @contextmanager
-def guarded_console(stop: Callable[[], None]) -> Iterator[None]:
+def guarded_console(stop: Callable[[], object]) -> Iterator[None]:
     """Keep a click in the console from freezing the session, and call `stop` if it is closed."""
     with ExitStack() as on_exit:
         if sys.platform == "win32":

@@ -13,6 +13,7 @@ from gazebias.experiments.check.context import CheckContext
 from gazebias.experiments.check.findings import Finding, Grade, graded
 from gazebias.experiments.engine.gaze_check import DOT_DEG, MEASURING_MS, TARGETS
 from gazebias.experiments.engine.steps import Inputs, Steps, prepare_and_show, wait_until
+from gazebias.experiments.engine.validation import error_limits
 from gazebias.hardware.tracker import Tracker
 from gazebias.stimuli.geometry import Point, Rectangle
 from gazebias.stimuli.scene import Disc, Phase, Placed, Scene
@@ -43,7 +44,7 @@ def check_look_here(
     finally:
         run.use_tracker(lambda tracker: tracker.stop_recording({"kind": "look_here"}))
     study = context.study
-    limit_deg = min(study.of_task(task).gaze_error_limit_deg for task in study.tasks)
+    limit_deg = min(error_limits(study, task).mean_deg for task in study.tasks)
     return judge(np.array(targets), np.array(gaze_px), context.screen.px_per_deg, limit_deg)
 
 

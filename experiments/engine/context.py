@@ -109,7 +109,7 @@ class Script(Stored):
         raise NotImplementedError
 
     def title(self) -> str:
-        """Name the episode for the operator, as in "Gaze check" or "Bandit, block 1, trial 7"."""
+        """Name the episode for the operator, by its kind and any block and trial numbers."""
         numbers = self.model_dump(include={"block", "trial"})
         places = (f"{name} {numbers[name]}" for name in ("block", "trial") if name in numbers)
         return ", ".join((self.kind.replace("_", " ").capitalize(), *places))

@@ -16,7 +16,7 @@ from gazebias.experiments.engine.gaze_steps import LINK_PATIENCE_MS, GazeWindow
 from gazebias.experiments.engine.operator_console import Request
 from gazebias.experiments.engine.pages import show_page
 from gazebias.experiments.engine.steps import Inputs, Prepare, Show, Steps, stimuli_of, wait_until
-from gazebias.experiments.engine.validation import excess_error
+from gazebias.experiments.engine.validation import error_limits, excess_error
 from gazebias.stimuli.geometry import Point, Rectangle
 from gazebias.stimuli.scene import BLANK, Disc, Phase, Placed, Scene
 
@@ -66,7 +66,7 @@ class GazeCheck(Script):
         return {"targets": targets, "mean_error_deg": fmean(errors_deg) if seen_most else None}
 
     def gaze_areas(self, context: Context) -> list[Rectangle]:
-        limit_deg = context.study.of_task(context.info.task).gaze_error_limit_deg
+        limit_deg = error_limits(context.study, context.info.task).mean_deg
         radius_px = limit_deg * context.screen.px_per_deg
         return [square_around(GazeWindow(point, radius_px)) for point in self._points(context)]
 

@@ -6,11 +6,26 @@ stands. The `SessionController` pauses if it failed or is over the task's limits
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from gazebias.sessions.settings.rig import TrackerSettings
+from gazebias.sessions.settings.study import Study, Task
 from gazebias.sessions.storage.records import Calibration, SessionInfo
 
 REDO = "Press C to calibrate again, or Enter to accept it."
+
+
+class ErrorLimits(NamedTuple):
+    """How far gaze may be from the dots of a validation or a gaze check."""
+
+    mean_deg: float
+    worst_deg: float
+
+
+def error_limits(study: Study, task: Task) -> ErrorLimits:
+    """Look up a task's limits, which each task's settings declare with their own defaults."""
+    settings = getattr(study, task)
+    return ErrorLimits(settings.gaze_error_limit_deg, settings.worst_gaze_error_limit_deg)
 
 
 def last_attempt(attempts: Sequence[Calibration], tracker: TrackerSettings) -> Calibration | None:
@@ -48,10 +63,10 @@ def validation_problem(attempts: Sequence[Calibration], info: SessionInfo) -> st
 
 def excess_error(subject: str, mean_deg: float, worst_deg: float, info: SessionInfo) -> str | None:
     """Say that `subject` is off by more than the task allows. Return None if it is not."""
-    task = info.study.of_task(info.task)
-    if mean_deg <= task.gaze_error_limit_deg and worst_deg <= task.worst_gaze_error_limit_deg:
+    limits = error_limits(info.study, info.task)
+    if mean_deg <= limits.mean_deg and worst_deg <= limits.worst_deg:
         return None
     return (
         f"{subject} is off by {mean_deg:.2f} degrees on average and {worst_deg:.2f} at worst; this "
-        f"task allows {task.gaze_error_limit_deg:g} and {task.worst_gaze_error_limit_deg:g}."
+        f"task allows {limits.mean_deg:g} and {limits.worst_deg:g}."
     )
