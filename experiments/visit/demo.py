@@ -1,4 +1,7 @@
-"""The whole path without hardware: a study, synthetic cohorts through both tasks, a report."""
+"""`gazebias demo`: show the whole path with no hardware and no display.
+
+It makes a study, plays a synthetic cohort through each of its tasks, and writes the report.
+"""
 
 from collections.abc import Sequence
 from itertools import count
@@ -15,7 +18,8 @@ PARTICIPANTS = 10
 def run_demo(
     out: Path, overrides: Sequence[str] = (), seed: int | None = None, progress: Progress = silent
 ) -> Path:
-    """Returns the report's path. A second demo in the same folder gets a study of its own."""
+    """Write the study and its report in `out`, and return the report's path."""
+    # A second demo in the same folder gets a study of its own, so that nothing is overwritten.
     names = ("study" if number == 1 else f"study-{number}" for number in count(1))
     folder = next(out / name for name in names if not (out / name).exists())
     study, rig = load_settings(folder, overrides, seed, required=False)
@@ -23,6 +27,7 @@ def run_demo(
     for task in study.tasks:
         simulate_cohort(folder, task, PARTICIPANTS, progress=progress)
 
+    # The analysis is slow to import, so that waits until the user has seen some progress.
     from gazebias.analysis.study.analyze import analyze
 
     return analyze([folder], out, study, progress=progress)
