@@ -23,7 +23,7 @@ TARGET_RATIO = 10
 LARGEST_DISAGREEMENT = 1e-5
 
 
-def numpy_play(experiments: kernel.Experiments, agents: kernel.Agents) -> tuple[NDArray, NDArray]:
+def numpy_play(experiments: kernel.Experiments, agents: kernel.Agents) -> kernel.Earnings:
     """Vectorised over experiments and agents, in place, with arithmetic instead of np.where."""
     count, trials = experiments.thresholds.shape
     arm_count, agent_count = int(experiments.arms.max()) + 1, agents.rates.shape[2]
@@ -53,7 +53,7 @@ def numpy_play(experiments: kernel.Experiments, agents: kernel.Agents) -> tuple[
             shown += rate
             values[rows[trial]] = shown
         late[tile] += rewards[experiments.late_from :, 1].sum(axis=0)
-    return late, by_trial
+    return kernel.Earnings(late, by_trial)
 
 
 def _timed(play: Play, backend: str, seed: int, experiments: int) -> tuple[float, NDArray]:

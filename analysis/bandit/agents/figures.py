@@ -1,4 +1,8 @@
-"""The paper's Figures 6, 7 and 8."""
+"""Draw what the artificial agents earned: Figures 6, 7 and 8 of Tarantola et al. (2021).
+
+strategies.py explains the three strategies and the three grids of learning rates. "Late" trials are
+the second half of an experiment.
+"""
 
 import numpy as np
 import pandas as pd
@@ -10,6 +14,7 @@ from matplotlib.ticker import PercentFormatter
 from gazebias.analysis.bandit.agents.simulate import AgentResults
 from gazebias.analysis.bandit.agents.strategies import GRIDS, STRATEGIES
 from gazebias.analysis.bandit.models import CELLS
+from gazebias.analysis.estimate import Z_95
 from gazebias.analysis.report.blocks import Figure
 from gazebias.analysis.report.style import (
     BLACK,
@@ -20,7 +25,6 @@ from gazebias.analysis.report.style import (
     legend_above,
     panels,
 )
-from gazebias.analysis.resampling import Z_95
 
 COLOURS = dict(zip(STRATEGIES, (VERMILION, ORANGE, BLUE), strict=True))
 # Agents that learn nothing earn far less, and would squeeze all others into one colour.
@@ -28,6 +32,7 @@ LOWEST_COLOURED_QUANTILE = 0.2
 
 
 def strategy_figure(results: AgentResults, late_trials: int) -> Figure:
+    """Draw each strategy's reward by trial, its gap to the observed one, and the late means."""
     drawing, (rewards, gaps) = panels(1, 2)
     drawing.set_figheight(3.4)
     for strategy, rows in results.curves.groupby("strategy", sort=False):
@@ -58,47 +63,59 @@ def strategy_figure(results: AgentResults, late_trials: int) -> Figure:
 
 
 def grid_figures(results: AgentResults) -> list[Figure]:
-    """All three grids share one colour scale."""
+    """Draw the late reward at every pair of rates. All three grids share one colour scale."""
     rewards = results.grids["late_reward"]
     scale = Normalize(rewards.quantile(LOWEST_COLOURED_QUANTILE), rewards.max())
-    contents = {
-        "agents_confirmation_grid": (
+    return [
+        _grid_figure(
+            "agents_confirmation_grid",
             "Confirmatory and disconfirmatory rates (the paper's Figure 7)",
             ["confirmation"],
+            results,
+            scale,
         ),
-        "agents_rival_grids": (
+        _grid_figure(
+            "agents_rival_grids",
             "Rates by reward and by choice (the paper's Figure 8)",
             ["reward", "choice"],
+            results,
+            scale,
         ),
-    }
+    ]
+
+
+def _grid_figure(
+    name: str, title: str, grids: list[str], results: AgentResults, scale: Normalize
+) -> Figure:
+    drawing, axes = panels(len(grids))
+    drawing.set_figheight(0.4 + 3.4 * len(grids))
+    for panel, grid in zip(axes, grids, strict=True):
+        _draw_grid(panel, results.grids[results.grids["grid"] == grid], scale)
+        panel.set(xlabel=_axis_label(GRIDS[grid].first), ylabel=_axis_label(GRIDS[grid].second))
+        if grid == "confirmation":
+            _mark_observed(panel, results)
+    drawing.colorbar(
+        axes[0].collections[0],
+        ax=axes,
+        label="Late trials rewarded",
+        extend="min",
+        format=PercentFormatter(1, 1),
+    )
+    legend_above(drawing)
     how_to_read = (
         "Each cell is the percentage of late trials rewarded, brighter for more; agents on the "
         "diagonal have one learning rate, so a best cell off it means that a bias pays."
     )
-    figures = []
-    for name, (title, grids) in contents.items():
-        drawing, axes = panels(len(grids))
-        drawing.set_figheight(0.4 + 3.4 * len(grids))
-        for panel, grid in zip(axes, grids, strict=True):
-            _draw_grid(panel, results.grids[results.grids["grid"] == grid], scale)
-            first, second = (name.replace("confirming", "confirmatory") for name in GRIDS[grid][0])
-            panel.set(xlabel=f"Learning rate, {first}", ylabel=f"Learning rate, {second}")
-        if "confirmation" in grids:
-            _mark_observed(axes[0], results)
-        drawing.colorbar(
-            axes[0].collections[0],
-            ax=axes,
-            label="Late trials rewarded",
-            extend="min",
-            format=PercentFormatter(1, 1),
-        )
-        legend_above(drawing)
-        source = results.grids[results.grids["grid"].isin(grids)]
-        figures.append(Figure(name, title, how_to_read, drawing, source))
-    return figures
+    numbers = results.grids[results.grids["grid"].isin(grids)]
+    return Figure(name, title, how_to_read, drawing, numbers)
+
+
+def _axis_label(kind_of_outcome: str) -> str:
+    return f"Learning rate, {kind_of_outcome.replace('confirming', 'confirmatory')}"
 
 
 def _draw_grid(panel: Axes, cells: pd.DataFrame, scale: Normalize) -> None:
+    """Colour and number one grid's cells, and frame the best."""
     table = cells.pivot(index="second_rate", columns="first_rate", values="late_reward")
     panel.pcolormesh(table.columns, table.index, table, cmap=COLOUR_MAP, norm=scale)
     for cell in cells.itertuples():
@@ -108,19 +125,14 @@ def _draw_grid(panel: Axes, cells: pd.DataFrame, scale: Normalize) -> None:
             cell.first_rate, cell.second_rate, text, size=7, color=colour, ha="center", va="center"
         )
     best = cells.loc[cells["late_reward"].idxmax()]
-    _outline(
-        panel,
-        cells,
-        best[["first_rate", "second_rate"]].to_numpy(float),
-        0.8,
-        VERMILION,
-        "best cell",
-    )
+    best_rates = best[["first_rate", "second_rate"]].to_numpy(float)
+    _outline(panel, cells, best_rates, 0.8, VERMILION, "best cell")
 
 
 def _mark_observed(panel: Axes, results: AgentResults) -> None:
-    observed = results.strategies[list(CELLS)].to_numpy()[0]
-    confirming = np.array(GRIDS["confirmation"][1])
+    """Frame the cell nearest to people's mean confirmatory and disconfirmatory rates."""
+    observed = results.strategies.set_index("strategy").loc["observed", list(CELLS)].to_numpy(float)
+    confirming = np.array(GRIDS["confirmation"].takes_first)
     rates = np.array([observed[confirming].mean(), observed[~confirming].mean()])
     _outline(panel, results.grids, rates, 1.0, BLACK, "nearest to the observed rates")
 
@@ -129,6 +141,7 @@ def _outline(
     panel: Axes, cells: pd.DataFrame, rates: np.ndarray, size: float, colour: str, label: str
 ) -> None:
     """Frame the cell nearest to a pair of rates. `size` is in cells."""
+    # The rates start at 0, so the second is the step between them.
     step = np.unique(cells["first_rate"])[1]
     left, bottom = step * (np.rint(rates / step) - size / 2)
     side = step * size

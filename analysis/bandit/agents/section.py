@@ -1,4 +1,8 @@
-"""The report of the agents' simulation."""
+"""Simulate the artificial agents, and write the report of `gazebias agents`.
+
+It answers whether a confirmation bias pays: do agents with people's observed learning rates earn
+more than agents with a single rate? strategies.py has the rates, and simulate.py plays them.
+"""
 
 import pandas as pd
 
@@ -9,16 +13,16 @@ from gazebias.analysis.bandit.agents.simulate import (
     late_trials,
     simulate_agents,
 )
-from gazebias.analysis.bandit.agents.strategies import GRIDS, Population
+from gazebias.analysis.bandit.agents.strategies import GRIDS, ImitatedPeople
 from gazebias.analysis.bandit.models import CELLS
+from gazebias.analysis.estimate import Estimate
 from gazebias.analysis.report.blocks import Block, Heading, Paragraph, Section, Table
-from gazebias.analysis.resampling import Z_95
 from gazebias.sessions.bandit.settings import BanditSettings
 from gazebias.sessions.progress import Progress, silent
 
 
 def agents_section(
-    population: Population,
+    population: ImitatedPeople,
     task: BanditSettings,
     seed: int,
     experiments: int = EXPERIMENTS,
@@ -26,6 +30,7 @@ def agents_section(
     workers: int | None = None,
     progress: Progress = silent,
 ) -> Section:
+    """Let agents that imitate these people play the task `experiments` times, and report."""
     results = simulate_agents(
         population, task, seed, experiments, workers=workers, progress=progress
     )
@@ -75,18 +80,19 @@ def agents_section(
 
 
 def _in_percent(strategies: pd.DataFrame) -> pd.DataFrame:
+    """Give the strategies' rewards, gaps and errors as percentages, under shorter names."""
     rewards = strategies.set_index("strategy").filter(regex="^(late|early)_")
     return (100 * rewards).rename(columns=lambda name: name.replace("_reward", "")).reset_index()
 
 
 def _strategy_headline(strategies: pd.DataFrame, late: int) -> str:
+    """Compare what the observed strategy earned in the `late` last trials with each other one."""
     comparisons = []
     for name, row in strategies.drop("observed").iterrows():
         gap, se = row["late_reward_gap"], row["late_reward_gap_se"]
-        clear = abs(gap) > Z_95 * se
-        relation = (
-            ("more than" if gap < 0 else "less than") if clear else "not clearly different from"
-        )
+        # The gap is the other strategy's reward minus the observed one's.
+        side = Estimate.from_standard_error(gap, se).sign
+        relation = {-1: "more than", 0: "not clearly different from", 1: "less than"}[side]
         comparisons.append(
             f"{relation} the {name} rate's {row['late_reward']:.2%} "
             f"(gap {100 * abs(gap):.2f} points, SE {100 * se:.3f})"
@@ -99,9 +105,10 @@ def _strategy_headline(strategies: pd.DataFrame, late: int) -> str:
 
 
 def _grid_headline(best: pd.DataFrame) -> str:
+    """Name the best pair of rates in each grid."""
     cells = []
     for cell in best.itertuples():
-        first, second = GRIDS[cell.grid][0]
-        rates = f"{cell.first_rate:g} {first} and {cell.second_rate:g} {second}"
+        grid = GRIDS[cell.grid]
+        rates = f"{cell.first_rate:g} {grid.first} and {cell.second_rate:g} {grid.second}"
         cells.append(f"{rates} ({cell.late_reward:.2%})")
     return f"The best learning rates in the three grids were {'; '.join(cells)}."

@@ -1,4 +1,11 @@
-"""Which learning rates the agents play: three strategies, and three grids of rate pairs."""
+"""Choose the learning rates with which the artificial agents play the bandit task.
+
+An agent has a rate for each of the CELLS, the four kinds of outcome: chosen and rewarded, chosen
+and unrewarded, unchosen and rewarded, unchosen and unrewarded. As in the paper (Tarantola et al.,
+2021) there are three STRATEGIES: people's observed rates, the highest of those throughout, and
+their average throughout. Three GRIDS then try every pair of rates for one way of splitting the
+outcomes in two.
+"""
 
 import json
 import math
@@ -6,30 +13,39 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from gazebias.analysis.bandit.models import CELLS
-from gazebias.analysis.bandit.models.paper import update
-from gazebias.analysis.modelling.language.expression import Value, where
-from gazebias.analysis.modelling.language.model import Model, Parameter
 from gazebias.sessions.errors import GazebiasError
 
+
+class Grid(NamedTuple):
+    """A split of outcomes into two named kinds. `takes_first` has a truth value for each cell."""
+
+    first: str
+    second: str
+    takes_first: tuple[bool, bool, bool, bool]
+
+
 STRATEGIES = ("observed", "highest", "average")
-# Each grid's two rates, and which of the CELLS take the first.
 GRIDS = {
-    "confirmation": (("confirming", "disconfirming"), (True, False, False, True)),
-    "reward": (("rewarded", "unrewarded"), (True, False, True, False)),
-    "choice": (("chosen", "unchosen"), (True, True, False, False)),
+    "confirmation": Grid("confirming", "disconfirming", (True, False, False, True)),
+    "reward": Grid("rewarded", "unrewarded", (True, False, True, False)),
+    "choice": Grid("chosen", "unchosen", (True, True, False, False)),
 }
 GRID_STEPS = 10
 
 
 @dataclass(frozen=True)
-class Population:
-    """The learners whom the agents imitate. `rates` has a learning rate for each of the CELLS."""
+class ImitatedPeople:
+    """The people whom the agents imitate.
+
+    `rates` has their learning rate for each of the CELLS, and `average_rate` is its mean over the
+    outcomes that they met. `tau` is their inverse temperature. `source` names them in the report.
+    """
 
     rates: Mapping[str, float]
     average_rate: float
@@ -38,42 +54,27 @@ class Population:
     source: str = "a fitted study"
 
 
-PAPER = Population(
-    dict(zip(CELLS, (0.14, 0.05, 0.05, 0.16), strict=True)), 0.11, 8.07, 0.0, "the paper"
+PAPER = ImitatedPeople(
+    rates=dict(zip(CELLS, (0.14, 0.05, 0.05, 0.16), strict=True)),
+    average_rate=0.11,
+    tau=8.07,
+    source="the paper",
 )
 
 
-def choose(_p: Any, left: Any, right: Any) -> Value:
-    """Before the inverse temperature, which the simulation applies to its noise instead."""
-    return left.value - right.value
-
-
-def learn(p: Any, left: Any, right: Any) -> None:
-    for arm in (left, right):
-        if_chosen = where(arm.reward, p.chosen_rewarded, p.chosen_unrewarded)
-        otherwise = where(arm.reward, p.unchosen_rewarded, p.unchosen_unrewarded)
-        update(arm, where(arm.chosen, if_chosen, otherwise))
-
-
-# Its rates are given, never fitted.
-AGENT = Model(
-    "agent", choose, learn, state={"value": 0}, parameters=dict.fromkeys(CELLS, Parameter(0, 0))
-)
-
-
-def fitted_population(path: Path) -> Population:
-    """The learners of an analysis, from its folder or its results.json."""
+def fitted_population(path: Path) -> ImitatedPeople:
+    """Read the people of an analysis, from its folder or its results.json."""
     file = path / "results.json" if path.is_dir() else path
     remedy = "Give the --out folder of gazebias analyze, in which m6 (m5 without gaze) was fitted."
     try:
         results = json.loads(file.read_bytes())["bandit"]
         rates = {cell: float(results["learning_rates"][cell]) for cell in CELLS}
         model = results["models"][results["learning_rates_model"]]
-        population = Population(
-            rates,
-            sum(rates[cell] * results["outcome_shares"][cell] for cell in CELLS),
-            math.exp(model["mean"]["log_tau"]),
-            float(results["initial_value"]),
+        population = ImitatedPeople(
+            rates=rates,
+            average_rate=sum(rates[cell] * results["outcome_shares"][cell] for cell in CELLS),
+            tau=math.exp(model["mean"]["log_tau"]),
+            initial_value=float(results["initial_value"]),
         )
     except OSError as error:
         raise GazebiasError(f"Cannot read {file}: {error.strerror}. {remedy}") from error
@@ -85,20 +86,20 @@ def fitted_population(path: Path) -> Population:
     return population
 
 
-def strategy_rates(population: Population) -> pd.DataFrame:
-    """A row for each of the STRATEGIES, with its rate in each of the CELLS."""
+def strategy_rates(population: ImitatedPeople) -> pd.DataFrame:
+    """Give a row for each of the STRATEGIES, with its rate in each of the CELLS."""
     observed = [population.rates[cell] for cell in CELLS]
     rates = [observed, [max(observed)] * len(CELLS), [population.average_rate] * len(CELLS)]
     return pd.DataFrame(rates, pd.Index(STRATEGIES, name="strategy"), list(CELLS)).reset_index()
 
 
-def grid_rates(population: Population) -> pd.DataFrame:
-    """A row for each cell of the GRIDS. They reach 0.5, or 1 if an observed rate is higher."""
+def grid_rates(population: ImitatedPeople) -> pd.DataFrame:
+    """Give a row for each pair of rates in the GRIDS, up to 0.5, or 1 if people's are higher."""
     top = 0.5 if max(population.rates.values()) <= 0.5 else 1.0
     steps = np.linspace(0, top, GRID_STEPS + 1).round(6)
     rows = [
-        (grid, first, second, *np.where(takes_first, first, second))
-        for grid, (_, takes_first) in GRIDS.items()
+        (name, first, second, *np.where(grid.takes_first, first, second))
+        for name, grid in GRIDS.items()
         for first, second in product(steps, steps)
     ]
     return pd.DataFrame(rows, columns=["grid", "first_rate", "second_rate", *CELLS])

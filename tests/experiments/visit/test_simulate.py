@@ -1,10 +1,9 @@
 """`simulate` adds a whole cohort or nobody, and gives people the scores that shifts name."""
 
-import pandas as pd
 import pytest
 
 from gazebias.experiments.visit import cohort
-from gazebias.experiments.visit.cohort import scores_file, simulate_cohort
+from gazebias.experiments.visit.cohort import simulate_cohort
 from gazebias.sessions.cohort.register import read_register
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.settings.template import create_study
