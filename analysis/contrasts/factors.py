@@ -89,6 +89,12 @@ def factor_of(trials: pd.DataFrame, name: str) -> Factor:
     other column is a category.
     """
     if name not in trials:
+        for column in map(str, trials.columns):
+            if _plainest_spelling(column) == _plainest_spelling(str(name)):
+                raise GazebiasError(
+                    f"There is no column {name!r} to compare by, but there is {column!r}. Spell "
+                    "it as the table does."
+                )
         raise GazebiasError(
             f"There is no column {name!r} to compare by. The trials have: "
             f"{', '.join(map(str, trials.columns))}. Columns about people can come from "
@@ -162,11 +168,12 @@ def _refuse_false_levels(held: pd.Series, holders: pd.Series, is_within: bool) -
     counts = held.astype(object).value_counts()
     usual_spelling: dict[str, object] = {}
     for value in counts.index:
-        usual = usual_spelling.setdefault(_without_case_or_spacing(level_name(value)), value)
+        usual = usual_spelling.setdefault(_plainest_spelling(level_name(value)), value)
         if usual != value:
             raise GazebiasError(
                 f"{described(level_name(value))}, which differs from {usual!r} only in letter "
-                "case, spacing or type. Spell them alike if they are one level, or rename one."
+                "case, spacing or a stray mark. Spell them alike if they are one level, or rename "
+                "one."
             )
 
     # A pandas Categorical is its author's own word that these are categories.
@@ -194,5 +201,6 @@ def _refuse_false_levels(held: pd.Series, holders: pd.Series, is_within: bool) -
         )
 
 
-def _without_case_or_spacing(text: str) -> str:
-    return "".join(unicodedata.normalize("NFKC", text).casefold().split())
+def _plainest_spelling(text: str) -> str:
+    """Drop what typing varies by accident: letter case, spaces, and a closing full stop."""
+    return "".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".,;")

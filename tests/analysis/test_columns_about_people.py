@@ -61,6 +61,7 @@ def compare_by(request, trials, tmp_path):
     [
         ({"sex": with_slip(SEXES, "f")}, "sex is 'f' for participant p3, which differs from 'F'"),
         ({"arm": with_slip(["low dose", "high"] * 4, "low  dose")}, "'low  dose' for .* p3"),
+        ({"arm": with_slip(["drug", "none"] * 4, "drug.")}, "'drug.' for participant p3"),
         ({"age": with_slip(AGES, "#DIV/0!")}, "age is '#DIV/0!' for participant p3"),
         ({"sex": with_slip(SEXES, "#REF!")}, "spreadsheet's error"),
         ({"smoker": with_slip([0, 1] * 4, "?")}, r"smoker is '\?' for participant p3"),
@@ -108,6 +109,11 @@ def test_a_categorical_is_taken_at_its_word_and_infinity_is_no_score(trials):
     assert len(factor_of(with_participants(trials, people(x=doses)), "x").levels) == 4
     with pytest.raises(gb.GazebiasError, match="x is infinite for p3"):
         factor_of(with_participants(trials, people(x=with_slip(AGES, np.inf))), "x")
+
+
+def test_a_column_that_is_capitalised_otherwise_is_pointed_out(trials):
+    with pytest.raises(gb.GazebiasError, match="no column 'age' to compare by, but there is 'Age'"):
+        gb.fit(trials, "m1", by="age", participants=people(Age=AGES))
 
 
 def test_an_empty_cell_costs_a_list_its_interaction_and_stops_a_formula(trials):
