@@ -1,11 +1,19 @@
-"""One bias against the other, in the people who did both tasks."""
+"""The report's section "Across the tasks": does one bias go with the other?
+
+For the people who did both tasks, it correlates the bandit's bias (how much faster a person learns
+from outcomes that confirm their choice) with their share of saccades to the patch that agrees with
+their belief. It reads both from the tables of the two tasks' finished sections, and so fits nothing
+itself. Relating the two tasks is its whole job, which is why it names them.
+"""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import pandas as pd
 from scipy import stats
 
 from gazebias.analysis.bandit.models.wide import NAME as WIDE
+from gazebias.analysis.estimate import Estimate
 from gazebias.analysis.report.blocks import Figure, Paragraph, Section, Table
 from gazebias.analysis.report.style import BLUE, GREY, legend_above, panels
 from gazebias.analysis.report.wording import counted
@@ -14,10 +22,27 @@ from gazebias.analysis.saccade.verdict.judgement import NO_BELIEF
 
 # Fisher's interval for a correlation needs this many pairs.
 MIN_PEOPLE = 4
+# The headline's words, by the side of 0 on which the correlation's interval lies.
+FINDINGS = {
+    1: "The two biases go together",
+    -1: "More of one bias goes with less of the other",
+    0: "No clear link between the two biases",
+}
+
+
+class Correlation(NamedTuple):
+    """Pearson's r with Fisher's 95% interval, and its two-sided test against 0."""
+
+    r: Estimate
+    p_value: float
+
+    def as_dict(self) -> dict[str, float]:
+        """Give the numbers for results.json."""
+        return self.r.as_dict("estimate") | {"p_value": self.p_value}
 
 
 def across_tasks_section(sections: Sequence[Section]) -> Section | None:
-    """From the two tasks' sections. None unless somebody has both biases estimated."""
+    """Make the section from the tasks' own, or return None if nobody has both biases estimated."""
     tables = {
         block.name: block.rows
         for section in sections
@@ -29,23 +54,23 @@ def across_tasks_section(sections: Sequence[Section]) -> Section | None:
     pairs = paired_biases(tables["bandit_person_bias"], tables["saccade_participants"])
     if pairs.empty:
         return None
-    found = correlation(pairs)
+    link = correlation(pairs)
     note = (
         "The bandit's bias is each person's own in the verdict's model, which draws it towards "
         "the group's. Noise in either measure weakens a correlation, so where the bars are as "
         "long as the spread between people, the true link may be stronger than it looks."
     )
-    results = {"model": WIDE, "people": len(pairs), "correlation": found}
+    results = {"model": WIDE, "people": len(pairs), "correlation": link.as_dict() if link else None}
     return Section(
         "Across the tasks",
         [_figure(pairs), Paragraph(note)],
-        [_headline(len(pairs), found)],
+        [_headline(len(pairs), link)],
         {"across_tasks": results},
     )
 
 
 def paired_biases(bandit_people: pd.DataFrame, saccade_people: pd.DataFrame) -> pd.DataFrame:
-    """A row for each person in both tables, with each bias and its 95% interval."""
+    """Tabulate each person who is in both tables, with each bias and its 95% interval."""
 
     def bias(rows: pd.DataFrame, estimate: str, name: str) -> pd.DataFrame:
         names = {estimate: name, "low": f"{name}_low", "high": f"{name}_high"}
@@ -56,30 +81,25 @@ def paired_biases(bandit_people: pd.DataFrame, saccade_people: pd.DataFrame) -> 
     return bias(bandit_people, "mean", "bandit_bias").merge(saccade, on="participant")
 
 
-def correlation(pairs: pd.DataFrame) -> dict[str, float] | None:
-    """Pearson's, with its 95% interval. None with too few people, or no spread between them."""
+def correlation(pairs: pd.DataFrame) -> Correlation | None:
+    """Correlate the two biases, or return None with too few people or no spread between them."""
     if len(pairs) < MIN_PEOPLE or pairs[["bandit_bias", "confirmatory"]].nunique().min() < 2:
         return None
     test = stats.pearsonr(pairs["bandit_bias"], pairs["confirmatory"])
     low, high = test.confidence_interval()
-    return {"estimate": test.statistic, "low": low, "high": high, "p_value": test.pvalue}
+    return Correlation(Estimate(test.statistic, low, high), test.pvalue)
 
 
-def _headline(people: int, found: dict[str, float] | None) -> str:
-    if found is None:
+def _headline(people: int, link: Correlation | None) -> str:
+    if link is None:
         return (
             f"Both biases were estimated in {counted(people, 'person')}. A correlation needs "
             f"at least {MIN_PEOPLE} who differ."
         )
-    if found["low"] > 0:
-        finding = "The two biases go together"
-    elif found["high"] < 0:
-        finding = "More of one bias goes with less of the other"
-    else:
-        finding = "No clear link between the two biases"
+    r = link.r
     return (
-        f"{finding}: r = {found['estimate']:.2f} (95% interval {found['low']:.2f} to "
-        f"{found['high']:.2f}; {counted(people, 'person')})."
+        f"{FINDINGS[r.sign]}: r = {r.mean:.2f} (95% interval {r.low:.2f} to {r.high:.2f}; "
+        f"{counted(people, 'person')})."
     )
 
 

@@ -1,4 +1,9 @@
-"""Logistic regression: plain, with a normal prior, or with a random intercept for each group."""
+"""Logistic regression: plain, with a normal prior, or with a random intercept for each group.
+
+Both tasks use it for their regressions of behaviour, such as choice on dwell, or answers on
+patches. In every function `design` has the axes (row, coefficient) and holds its own intercept
+column, and `outcome` is 0 or 1 for each row. Coefficients are in log odds.
+"""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -11,113 +16,153 @@ from scipy.special import expit, log_expit
 
 Floats = NDArray[np.float64]
 
+# The optimiser stops when no slope of the mean log likelihood is steeper than this.
 GRADIENT_TOLERANCE = 1e-7
-# Under separation a coefficient runs off, and its error in logits with it.
+# When a predictor separates the outcomes, its coefficient runs off, and its error with it.
 LARGEST_SE = 20.0
+# The step for differencing the gradient, and the least curvature that is inverted.
+CURVATURE_STEP = 1e-5
+LEAST_CURVATURE = 1e-12
 
 
 class Regression(NamedTuple):
-    """`covariance` is NaN throughout when the data do not determine the coefficients."""
+    """A fitted regression. `covariance` is NaN throughout if the data do not determine it."""
 
     coefficients: Floats
     covariance: Floats
     log_likelihood: float
+    # The SD of the groups' intercepts, in a model that has them.
     intercept_sd: float = 0.0
 
     @property
     def se(self) -> Floats:
+        """Each coefficient's standard error."""
         return np.sqrt(np.diag(self.covariance))
 
 
-def fit_logistic(design: Floats, outcome: NDArray, prior_sd: float = np.inf) -> Regression:
-    """Of a 0 or 1 outcome. A normal prior keeps the coefficients finite under separation.
+class _ValueAndGradient(NamedTuple):
+    value: float
+    gradient: Floats
 
-    With one, this is Laplace's approximation, and `log_likelihood` includes the prior's penalty.
+
+def fit_logistic(design: Floats, outcome: NDArray, prior_sd: float = np.inf) -> Regression:
+    """Fit logit P(outcome) = design @ b, by maximising log likelihood - sum(b^2) / (2 prior_sd^2).
+
+    A finite `prior_sd` keeps the coefficients finite when the outcomes separate. The result is then
+    Laplace's approximation to the posterior, and `log_likelihood` includes the prior's penalty.
     """
 
-    def log_likelihood(coefficients: Floats) -> tuple[float, Floats]:
+    def log_posterior(coefficients: Floats) -> _ValueAndGradient:
         logit, shrinkage = design @ coefficients, coefficients / prior_sd**2
-        value = _bernoulli(logit, outcome) - float(coefficients @ shrinkage) / 2
-        return value, (outcome - expit(logit)) @ design - shrinkage
+        value = _bernoulli_log_likelihood(logit, outcome) - float(coefficients @ shrinkage) / 2
+        return _ValueAndGradient(value, (outcome - expit(logit)) @ design - shrinkage)
 
-    return _maximise(log_likelihood, np.zeros(design.shape[1]), len(outcome))
+    coefficient_count = design.shape[1]
+    return _maximise(log_posterior, np.zeros(coefficient_count), len(outcome), coefficient_count)
 
 
 def fit_random_intercept(design: Floats, outcome: Floats, group: NDArray[np.intp]) -> Regression:
-    """Laplace's approximation, as in lme4's glmer. Groups are numbered from 0 without gaps."""
+    """Fit logit P(outcome) = design @ b + sd * u[group], where each group's u is standard normal.
+
+    The u are integrated out by Laplace's approximation, as in lme4's glmer. `group` numbers each
+    row's group from 0, without gaps. With one group, or undetermined data, this is the plain fit.
+    """
     plain = fit_logistic(design, outcome)
     if group.max() == 0 or np.isnan(plain.se).any():
         return plain
-    start = np.append(plain.coefficients, 1.0)
-    fit = _maximise(lambda terms: _laplace(terms, design, outcome, group), start, len(outcome), -1)
-    return Regression(
-        fit.coefficients[:-1], fit.covariance, fit.log_likelihood, abs(fit.coefficients[-1])
+    fit = _maximise(
+        lambda unknowns: _marginal_log_likelihood(unknowns, design, outcome, group),
+        start=np.append(plain.coefficients, 1.0),
+        rows=len(outcome),
+        coefficient_count=design.shape[1],
     )
+    coefficients, sd = fit.coefficients[:-1], fit.coefficients[-1]
+    return Regression(coefficients, fit.covariance, fit.log_likelihood, abs(sd))
 
 
-def _bernoulli(logit: Floats, outcome: Floats) -> float:
+def _bernoulli_log_likelihood(logit: Floats, outcome: Floats) -> float:
     return float(log_expit((2 * outcome - 1) * logit).sum())
 
 
 def _maximise(
-    log_likelihood: Callable[[Floats], tuple[float, Floats]],
+    log_likelihood: Callable[[Floats], _ValueAndGradient],
     start: Floats,
     rows: int,
-    reported: int | None = None,
+    coefficient_count: int,
 ) -> Regression:
-    """The covariance is given for the terms before index `reported`."""
+    """Find the maximum by BFGS, and invert the curvature there for the covariance.
 
-    def loss(terms: Floats) -> tuple[float, Floats]:
-        value, gradient = log_likelihood(terms)
-        return -value / rows, -gradient / rows
+    The covariance is given for the first `coefficient_count` unknowns only.
+    """
+
+    def loss(unknowns: Floats) -> _ValueAndGradient:
+        # Dividing by the rows lets one tolerance serve tables of any size.
+        value, gradient = log_likelihood(unknowns)
+        return _ValueAndGradient(-value / rows, -gradient / rows)
 
     best = minimize(loss, start, jac=True, method="BFGS", options={"gtol": GRADIENT_TOLERANCE})
-    curvature = rows * np.atleast_2d(approx_fprime(best.x, lambda terms: loss(terms)[1], 1e-5))
-    strengths, directions = np.linalg.eigh((curvature + curvature.T) / 2)
-    covariance = (directions / strengths.clip(min=1e-12) @ directions.T)[:reported, :reported]
-    if covariance.max() > LARGEST_SE**2 or np.abs(best.jac).max() > 100 * GRADIENT_TOLERANCE:
+    slopes = approx_fprime(best.x, lambda unknowns: loss(unknowns).gradient, CURVATURE_STEP)
+    hessian = rows * np.atleast_2d(slopes)
+    # Inverting by eigenvalues turns a flat direction into a huge variance, and not an exception.
+    curvatures, directions = np.linalg.eigh((hessian + hessian.T) / 2)
+    inverse = directions / curvatures.clip(min=LEAST_CURVATURE) @ directions.T
+    covariance = inverse[:coefficient_count, :coefficient_count]
+    stopped_short = np.abs(best.jac).max() > 100 * GRADIENT_TOLERANCE
+    if covariance.max() > LARGEST_SE**2 or stopped_short:
         covariance[:] = np.nan
     return Regression(best.x, covariance, -rows * best.fun)
 
 
-def _laplace(
-    terms: Floats, design: Floats, outcome: Floats, group: NDArray[np.intp]
-) -> tuple[float, Floats]:
-    """The marginal log likelihood and its gradient. The last term is the intercepts' SD."""
-    fixed, sd = design @ terms[:-1], terms[-1]
-    modes = _modes(fixed, sd, outcome, group)
-    logit = fixed + sd * modes[group]
+def _marginal_log_likelihood(
+    unknowns: Floats, design: Floats, outcome: Floats, group: NDArray[np.intp]
+) -> _ValueAndGradient:
+    """Evaluate Laplace's approximation at `unknowns`, which are the coefficients and then the SD.
+
+    With each group's u at its mode, and p each row's fitted chance:
+
+        curvature = 1 + sd^2 * sum over the group's rows of p (1 - p)
+        value     = log likelihood - sum over groups of (u^2 + log curvature) / 2
+    """
+    fixed_logit, sd = design @ unknowns[:-1], unknowns[-1]
+    modes = _intercept_modes(fixed_logit, sd, outcome, group)
+    logit = fixed_logit + sd * modes[group]
     p = expit(logit)
     weight, residual = p * (1 - p), outcome - p
-    skew = weight * (1 - 2 * p)
-    group_weight, group_skew, group_residual = (
-        np.bincount(group, values) for values in (weight, skew, residual)
-    )
+    weight_slope = weight * (1 - 2 * p)  # The weight's derivative by the logit.
+    group_weight = np.bincount(group, weight)
     curvature = 1 + sd**2 * group_weight
-    value = _bernoulli(logit, outcome) - (modes @ modes + np.log(curvature).sum()) / 2
-
-    # The curvature depends on a logit directly, and through the mode that the logit moves.
-    by_weight = -(sd**2) / (2 * curvature)
-    by_mode = by_weight * sd * group_skew / curvature
-    by_logit = residual + by_weight[group] * skew - (sd * by_mode)[group] * weight
-    by_sd = (
-        by_logit @ modes[group] + by_mode @ group_residual - sd * (group_weight / curvature).sum()
+    value = (
+        _bernoulli_log_likelihood(logit, outcome) - (modes @ modes + np.log(curvature).sum()) / 2
     )
-    return value, np.append(by_logit @ design, by_sd)
+
+    # Each by_x is the value's derivative by x. A logit moves the curvature directly, and also
+    # through its group's mode, which shifts by 1 / curvature for each unit of pull on it.
+    by_weight = -(sd**2) / (2 * curvature)
+    by_pull = by_weight * sd * np.bincount(group, weight_slope) / curvature
+    by_logit = residual + by_weight[group] * weight_slope - (sd * by_pull)[group] * weight
+    by_sd = (
+        by_logit @ modes[group]
+        + by_pull @ np.bincount(group, residual)
+        - sd * (group_weight / curvature).sum()
+    )
+    return _ValueAndGradient(value, np.append(by_logit @ design, by_sd))
 
 
-def _modes(fixed: Floats, sd: float, outcome: Floats, group: NDArray[np.intp]) -> Floats:
-    """Each group's most likely intercept, in SDs."""
+def _intercept_modes(
+    fixed_logit: Floats, sd: float, outcome: Floats, group: NDArray[np.intp]
+) -> Floats:
+    """Find each group's most likely u, which solves sd * sum(outcome - p) - u = 0."""
     sizes = np.bincount(group)
     modes = np.zeros(len(sizes))
 
-    def gradient(tried: Floats, unsettled: NDArray[np.intp]) -> Floats:
+    def pull(tried: Floats, unsettled: NDArray[np.intp]) -> Floats:
+        # SciPy passes only the groups whose root it is still looking for.
         modes[unsettled] = tried
-        residual = np.bincount(group, outcome - expit(fixed + (sd * modes)[group]))
+        residual = np.bincount(group, outcome - expit(fixed_logit + (sd * modes)[group]))
         return sd * residual[unsettled] - tried
 
+    # No residual exceeds 1, so the root lies within this bound.
     bound = abs(sd) * sizes + 1
     tolerances = {"xatol": 1e-12, "fatol": 1e-11}
-    return find_root(
-        gradient, (-bound, bound), args=(np.arange(len(sizes)),), tolerances=tolerances
-    ).x
+    groups = np.arange(len(sizes))
+    return find_root(pull, (-bound, bound), args=(groups,), tolerances=tolerances).x

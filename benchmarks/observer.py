@@ -11,7 +11,7 @@ import numpy as np
 from rows import Row, beside, judged
 
 from gazebias.analysis.saccade.columns import SACCADES
-from gazebias.analysis.saccade.observer_map.grid import Simulation, default_axes, simulate_grid
+from gazebias.analysis.saccade.observer_map.grid import MapSettings, default_axes, simulate_grid
 from gazebias.analysis.saccade.simulation.cohort import simulate_cohort
 from gazebias.analysis.saccade.simulation.sensing import (
     SIGMA_FOVEA,
@@ -69,9 +69,9 @@ def numpy_row(sigma: float, n_cognitive: list[int], seed: int) -> list[tuple[flo
 
 def measure_map(seed: int) -> list[Row]:
     sigmas, n_cognitive = default_axes(SIZE)
-    simulate_grid(sigmas, N_SENSORY, n_cognitive, Simulation(100))  # Compile first.
+    simulate_grid(sigmas, N_SENSORY, n_cognitive, MapSettings(100))  # Compile first.
     start = time.perf_counter()
-    grid = simulate_grid(sigmas, N_SENSORY, n_cognitive, Simulation(TRIALS, seed), workers=WORKERS)
+    grid = simulate_grid(sigmas, N_SENSORY, n_cognitive, MapSettings(TRIALS, seed), workers=WORKERS)
     ours_s = time.perf_counter() - start
     start = time.perf_counter()
     rows = joblib.Parallel(WORKERS, backend="threading")(

@@ -1,4 +1,8 @@
-"""The command that maps the active-sensing observer."""
+"""The command `gazebias observer`, which maps the saccade task's simulated observer.
+
+It needs no data. Of a study's settings it uses only the match probability and the seed. The work
+is done in analysis/saccade/observer_map/, which is imported late to keep `--help` quick.
+"""
 
 from typing import TYPE_CHECKING, Annotated
 
@@ -43,11 +47,11 @@ def observer(
     settings, _ = settings_or_defaults(study, overrides, seed)
 
     def simulate(progress: Progress) -> "Section":
-        from gazebias.analysis.saccade.observer_map.grid import Simulation
+        from gazebias.analysis.saccade.observer_map.grid import MapSettings
         from gazebias.analysis.saccade.observer_map.section import observer_section
 
-        chance = settings.saccade.match_probability
-        simulation = Simulation(trials, settings.seed, chance, sigma_fovea)
-        return observer_section(size, n_sensory, simulation, progress=progress)
+        match_probability = settings.saccade.match_probability
+        map_settings = MapSettings(trials, settings.seed, match_probability, sigma_fovea)
+        return observer_section(size, n_sensory, map_settings, progress=progress)
 
     report_on(simulate, "observer", out, "The saccade task's observer")

@@ -1,4 +1,13 @@
-"""The columns of a saccade trial table, by role."""
+"""The columns of a saccade trial table, grouped by the part that each patch plays in a trial.
+
+Every patch is +1 (clockwise) or -1. A trial starts with the eye on `fovea_1`. Before saccade k, two
+*targets* are on offer in the periphery: the one that the eye goes to becomes `fovea_(k+1)`, and the
+other is `skipped_k`. After the last saccade come `last_a` and `last_b`, which are never foveated,
+and then the person's answer, `choice`. Each patch matches the trial's true `category` with a chance
+called the *match probability*.
+"""
+
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -11,12 +20,15 @@ PATCHES = FOVEATED + SKIPPED + LAST_PAIR
 PAPERS_MATCH_PROBABILITY = 0.7
 
 
-def values_of(trials: pd.DataFrame, names: list[str]) -> np.ndarray:
-    """(trial, column). Five times as fast as indexing by the list, which simulations feel."""
+def values_of(trials: pd.DataFrame, names: Sequence[str]) -> np.ndarray:
+    """Return the named columns as floats, with the axes (trial, column).
+
+    This is five times as fast as `trials[names]`, which matters in simulated studies.
+    """
     return np.column_stack([trials[name].to_numpy(float) for name in names])
 
 
 def match_probabilities(trials: pd.DataFrame) -> np.ndarray:
-    """Each trial's own, or the paper's in a table without that column."""
+    """Return each trial's match probability, or the paper's if the table has no such column."""
     given = trials.get("match_probability", PAPERS_MATCH_PROBABILITY)
     return np.broadcast_to(given, len(trials))

@@ -1,48 +1,60 @@
-"""Everything that a study's saccades are found to show, before any of it is drawn or worded."""
+"""Run every statistic of the saccade task on a study, before any of it is drawn or worded.
+
+`analyse_trials` is the one way in, for the report, for power and recovery, and from Python. It
+judges each person and the group (verdict/judgement.py), compares groups, conditions and visits
+(verdict/comparisons.py), and revises any verdict that those comparisons show to hide a difference.
+"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
-import numpy as np
 import pandas as pd
 
-from gazebias.analysis.contrasts.contrast import Estimate
-from gazebias.analysis.saccade.behaviour.stratified import Effect
+from gazebias.analysis.estimate import Estimate
 from gazebias.analysis.saccade.fitting.likelihood import Likelihoods, likelihoods_for
-from gazebias.analysis.saccade.verdict.cells import varying_people
 from gazebias.analysis.saccade.verdict.comparisons import Comparisons, compare
-from gazebias.analysis.saccade.verdict.judgement import NO_BELIEF, across_levels
-from gazebias.analysis.saccade.verdict.people import Group, Person, analyse_group, analyse_people
-from gazebias.analysis.saccade.verdict.pooling import GroupEstimate
+from gazebias.analysis.saccade.verdict.judgement import (
+    NO_BELIEF,
+    GroupResult,
+    PersonResult,
+    across_levels,
+    analyse_group,
+    analyse_people,
+)
 from gazebias.sessions.progress import Progress, silent
 from gazebias.sessions.settings.saccade_analysis import SaccadeAnalysisSettings
 
 
 @dataclass(frozen=True)
 class Overall:
-    """The group's estimates, or else those of the only person whose belief is known."""
+    """The study's headline: the group's numbers, or those of the one person with a belief."""
 
     verdict: str = NO_BELIEF
-    share: Estimate = Estimate(np.nan, np.nan, np.nan)  # noqa: RUF009 (it is immutable)
-    # The paper's test: +1 or -1 if the share is clearly above or below a half.
+    # Of the saccades between unlike targets, the share that agreed with the belief.
+    share: Estimate = field(default_factory=Estimate.unknown)
+    # The paper's test: +1 or -1 if that share is clearly above or below a half, and else 0.
     side_of_half: int = 0
+    # The belief's coefficient, and its excess over an exact observer's, in log odds.
     belief: Estimate | None = None
     excess: Estimate | None = None
 
 
 @dataclass(frozen=True)
 class Findings:
-    people: list[Person]
-    group: Group | None
+    """Everything that a study's saccades show. `group` is None with under two known beliefs."""
+
+    people: list[PersonResult]
+    group: GroupResult | None
     overall: Overall
     comparisons: Comparisons
     # The names of those whose own share differs between their visits or conditions.
     varying: list[str]
+    # The tables that the observer was fitted with, which the report's figures use again.
     likelihoods: Likelihoods
 
     @property
-    def members(self) -> list[Person]:
-        """Those whose belief is known."""
+    def members(self) -> list[PersonResult]:
+        """The people whose belief is known, and who therefore make up the group."""
         return [person for person in self.people if person.has_belief]
 
 
@@ -52,53 +64,51 @@ def analyse_trials(
     by: Sequence[str] = (),
     progress: Progress = silent,
 ) -> Findings:
-    """From completed main trials. `by` names the columns to compare by."""
+    """Analyse a checked table of completed main trials. `by` names the columns to compare by."""
     tables = likelihoods_for(trials, settings.n_sensory)
     people = analyse_people(trials, settings, progress, tables)
-    comparisons = compare([each for each in people if each.has_belief], by, tables)
-    varying = varying_people(comparisons.measures, settings.alpha) if comparisons.by_column else {}
-    people = [
-        replace(each, verdict=across_levels(each.verdict, varying[each.name]))
-        if each.name in varying
-        else each
-        for each in people
-    ]
+    comparisons = compare([person for person in people if person.has_belief], by, tables)
+
+    cell_sides = comparisons.varying_people(settings.alpha)
+    for place, person in enumerate(people):
+        if person.name in cell_sides:
+            verdict = across_levels(person.verdict, cell_sides[person.name])
+            people[place] = replace(person, verdict=verdict)
+
     group = analyse_group(people)
-    overall = _of_group(group) if group else _of_one_person(people, settings.alpha)
-    if differing := comparisons.differing:
-        shares = [share for each in differing for share in each.levels.values()]
-        sides = [(share.low > 0.5) - (share.high < 0.5) for share in shares]
-        overall = replace(overall, verdict=across_levels(overall.verdict, sides))
+    overall = _overall_of_group(group) if group else _overall_of_one_person(people, settings.alpha)
+    if comparisons.differing:
+        level_sides = [
+            share.side_of(0.5)
+            for contrast in comparisons.differing
+            for share in contrast.levels.values()
+        ]
+        overall = replace(overall, verdict=across_levels(overall.verdict, level_sides))
     if group:
         group = replace(group, verdict=overall.verdict)
-    return Findings(people, group, overall, comparisons, list(varying), tables)
+    return Findings(people, group, overall, comparisons, list(cell_sides), tables)
 
 
-def _of_group(group: Group) -> Overall:
-    share = group.confirmatory
+def _overall_of_group(group: GroupResult) -> Overall:
+    belief = group.coefficients.get("belief")
     return Overall(
-        group.verdict,
-        Estimate(share.estimate, share.low, share.high),
-        share.side_of(0.5),
-        estimate_of(group.coefficients.get("belief")),
-        estimate_of(group.excess),
+        verdict=group.verdict,
+        share=group.confirmatory.estimate,
+        side_of_half=group.confirmatory.estimate.side_of(0.5),
+        belief=belief.estimate if belief else None,
+        excess=group.excess.estimate if group.excess else None,
     )
 
 
-def _of_one_person(people: list[Person], alpha: float) -> Overall:
-    for person in people:
-        if person.has_belief:
-            own = person.confirmatory
-            return Overall(
-                person.verdict,
-                Estimate(own.share, own.low, own.high),
-                int(np.sign(own.share - 0.5)) * (own.p_value < alpha),
-                estimate_of(person.coefficients.get("belief")),
-                estimate_of(person.excess),
-            )
-    return Overall()
-
-
-def estimate_of(found: Effect | GroupEstimate | None) -> Estimate | None:
-    """One form for a person's estimate and a group's."""
-    return Estimate(found.estimate, found.low, found.high) if found else None
+def _overall_of_one_person(people: Sequence[PersonResult], alpha: float) -> Overall:
+    person = next((person for person in people if person.has_belief), None)
+    if person is None:
+        return Overall()
+    belief = person.coefficients.get("belief")
+    return Overall(
+        verdict=person.verdict,
+        share=person.confirmatory.estimate,
+        side_of_half=person.confirmatory.side_of_half(alpha),
+        belief=belief.estimate if belief else None,
+        excess=person.excess.estimate if person.excess else None,
+    )

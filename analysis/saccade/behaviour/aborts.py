@@ -1,6 +1,14 @@
-"""Whether aborted trials depend on the stimuli. If they do, the completed ones are a biased set."""
+"""Test whether aborted trials depend on the stimuli. If so, the completed ones are a biased set.
+
+A trial is aborted when gaze is lost or strays, or no saccade comes in time. Suppose that people
+break off more often when both targets oppose their belief: the trials that remain would then show
+a bias that no saccade had. *Attempts* here are all main trials, completed or not. An aborted row
+may say how far it got, in `saccades_made`, and which two targets were then on offer, in `pending_a`
+and `pending_b`.
+"""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,13 +19,25 @@ from gazebias.analysis.saccade.columns import FOVEATED, PATCHES, SACCADES, SKIPP
 
 # The test's normal approximation needs some aborts.
 MIN_ABORTS = 10
-COLUMNS = ["stimulus", "abort_share_if_so", "abort_share_if_not", "odds_ratio", "p_value"]
-# The belief here is the tally of the foveated patches, which needs no fit to the survivors.
-TALLY = np.isin(TERMS, FOVEATED).astype(float)
+TEST_COLUMNS = ["stimulus", "abort_share_if_so", "abort_share_if_not", "odds_ratio", "p_value"]
+# Weights that make the belief a plain tally of the foveated patches. Fitted weights would come
+# from the completed trials, whose fairness is the thing in question.
+TALLY_WEIGHTS = np.isin(TERMS, FOVEATED).astype(float)
+
+
+class _Feature(NamedTuple):
+    """Something that may be true of the stimuli, and the cases in which an abort could follow.
+
+    A case is a trial, or one pair on offer. `cases` has the columns participant, saccade (0 for a
+    whole trial), aborted, and holds, which is 1 if the feature is true, 0 if not, or NaN.
+    """
+
+    description: str
+    cases: pd.DataFrame
 
 
 def abort_counts(attempts: pd.DataFrame) -> pd.DataFrame:
-    """A row for each person, with a column for each recorded reason."""
+    """Count each person's attempts and aborts, with a column for each recorded reason."""
     counts = attempts.groupby("participant")["aborted"].agg(
         attempts="size", aborted="sum", share="mean"
     )
@@ -29,56 +49,75 @@ def abort_counts(attempts: pd.DataFrame) -> pd.DataFrame:
 
 
 def abort_tests(attempts: pd.DataFrame) -> pd.DataFrame:
-    """A test within people for each feature of the stimuli that the table lets us compare.
+    """Test each feature of the stimuli that the table allows, and return a row for each test.
 
-    The p-values are multiplied by their number (Bonferroni), so any small one is a finding.
+    Each is a Cochran-Mantel-Haenszel test within people and saccade numbers. The p values are
+    multiplied by the number of tests (Bonferroni), so any small one is a finding.
     """
     rows = []
-    for feature, cases in _features(attempts):
-        cases = cases.dropna()
+    for feature in [*_trial_features(attempts), *_offer_features(attempts)]:
+        cases = feature.cases.dropna()
+        if cases["aborted"].sum() < MIN_ABORTS:
+            continue
         strata = [cases["participant"], cases["saccade"]]
-        enough = cases["aborted"].sum() >= MIN_ABORTS
-        if enough and (effect := stratified_effect(cases["holds"], cases["aborted"], strata)):
-            shares = cases.groupby("holds")["aborted"].mean()
-            rows.append((feature, shares[1], shares[0], np.exp(effect.estimate), effect.p_value))
-    tests = pd.DataFrame(rows, columns=COLUMNS)
+        effect = stratified_effect(cases["holds"], cases["aborted"], strata)
+        if effect is not None:
+            abort_share = cases.groupby("holds")["aborted"].mean()
+            rows.append(
+                {
+                    "stimulus": feature.description,
+                    "abort_share_if_so": abort_share.loc[1],
+                    "abort_share_if_not": abort_share.loc[0],
+                    "odds_ratio": np.exp(effect.value),
+                    "p_value": effect.p_value,
+                }
+            )
+    tests = pd.DataFrame(rows, columns=TEST_COLUMNS)
     return tests.assign(p_value=np.minimum(tests["p_value"] * len(tests), 1))
 
 
-def _features(attempts: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
-    """Each feature, and whether it holds (0, 1 or unknown) for each trial or saccade at risk."""
+def _trial_features(attempts: pd.DataFrame) -> Iterator[_Feature]:
+    """Yield the features of a trial as a whole."""
     trials = attempts[["participant", "aborted"]].assign(saccade=0)
-    yield "the category is clockwise", trials.assign(holds=(attempts["category"] + 1) / 2)
-    yield "the first patch is clockwise", trials.assign(holds=(attempts["fovea_1"] + 1) / 2)
+    for name, column in (("the category", "category"), ("the first patch", FOVEATED[0])):
+        yield _Feature(f"{name} is clockwise", trials.assign(holds=(attempts[column] + 1) / 2))
     if attempts[PATCHES].notna().all(axis=None):
-        mixed = attempts[PATCHES].sum(axis=1).abs() <= 3
-        yield "at most six of the nine patches agree", trials.assign(holds=mixed.astype(float))
-    yield from _offer_features(attempts)
+        # Six patches against three sum to 3.
+        is_mixed = attempts[PATCHES].sum(axis=1).abs() <= 3
+        cases = trials.assign(holds=is_mixed.astype(float))
+        yield _Feature("at most six of the nine patches agree", cases)
 
 
-def _offer_features(attempts: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
-    """The features of each pair on offer, in the trials that got as far as showing it."""
+def _offer_features(attempts: pd.DataFrame) -> Iterator[_Feature]:
+    """Yield the features of a pair on offer, in the trials that got as far as showing it."""
     ending = attempts.reindex(columns=["saccades_made", "pending_a", "pending_b"])
-    # Every patch of a trial may be on file, whether or not it was ever shown.
+    # Without saccades_made, a pair can be tested only if every patch is on file, shown or not.
+    # Otherwise a patch that is missing because of an abort would seem to have caused it.
     if ending["saccades_made"].isna().all() and attempts[PATCHES].isna().any(axis=None):
         return
     aborted = attempts["aborted"] == 1
-    tallies = np.sign(belief_log_odds(attempts.fillna(dict.fromkeys(SKIPPED, 0)), TALLY))
-    offers = []
-    for done in range(SACCADES):
-        ends_here = aborted & (ending["saccades_made"] == done)
-        unplaced = aborted & ending["saccades_made"].isna()
-        pair = attempts[FOVEATED[done + 1]] + attempts[SKIPPED[done]]
-        pair = pair.mask(ends_here, ending["pending_a"] + ending["pending_b"])
+    # An abort whose place in the trial is unknown counts against every pair of that trial.
+    unplaced = aborted & ending["saccades_made"].isna()
+    tallies = belief_log_odds(attempts.fillna(dict.fromkeys(SKIPPED, 0)), TALLY_WEIGHTS)
+    offers_by_saccade = []
+    for saccades_before in range(SACCADES):
+        ends_here = aborted & (ending["saccades_made"] == saccades_before)
+        was_reached = ~aborted | unplaced | (ending["saccades_made"] >= saccades_before)
+        # The two targets sum to 0 if they differ, and to +2 or -2 if they are alike.
+        pair_sum = attempts[FOVEATED[saccades_before + 1]] + attempts[SKIPPED[saccades_before]]
+        pair_sum = pair_sum.mask(ends_here, ending["pending_a"] + ending["pending_b"])
         offer = attempts[["participant"]].assign(
-            saccade=done + 1,
+            saccade=saccades_before + 1,
             aborted=(ends_here | unplaced).astype(int),
-            pair=pair,
-            backing=pair * tallies[:, done],
+            pair_sum=pair_sum,
+            backing=pair_sum * np.sign(tallies[:, saccades_before]),
         )
-        offers.append(offer[~aborted | unplaced | (ending["saccades_made"] >= done)])
-    every = pd.concat(offers).dropna()
-    yield "the two targets differ", every.assign(holds=(every["pair"] == 0).astype(float))
-    alike = every[every["backing"] != 0]
-    against = (alike["backing"] < 0).astype(float)
-    yield "both targets oppose the patches seen, not back them", alike.assign(holds=against)
+        offers_by_saccade.append(offer[was_reached])
+    offers = pd.concat(offers_by_saccade).dropna()
+    differ = (offers["pair_sum"] == 0).astype(float)
+    yield _Feature("the two targets differ", offers.assign(holds=differ))
+    one_sided = offers[offers["backing"] != 0]
+    oppose = (one_sided["backing"] < 0).astype(float)
+    yield _Feature(
+        "both targets oppose the patches seen, not back them", one_sided.assign(holds=oppose)
+    )

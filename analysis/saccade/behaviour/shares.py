@@ -1,11 +1,19 @@
-"""The share of saccades that go to the patch which agrees with the belief."""
+"""The paper's measure of bias: the share of saccades to the patch that agrees with the belief.
+
+A saccade is *informative* if its two targets differ in orientation and the person has a belief
+either way (weights.py says how that is estimated). It is *confirmatory* if it goes to the target
+whose orientation has the belief's sign. Habits also move this share, so the verdict does not rest
+on it, but on the table of informative saccades that is made here (see verdict/coefficients.py).
+"""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import special, stats
+from scipy import stats
 
+from gazebias.analysis.estimate import Estimate
 from gazebias.analysis.saccade.behaviour.weights import belief_log_odds
 from gazebias.analysis.saccade.columns import (
     FOVEATED,
@@ -15,101 +23,140 @@ from gazebias.analysis.saccade.columns import (
     values_of,
 )
 
+# The thirds of a person's saccades, by the size of the belief before them.
 STRENGTHS = ("weak", "medium", "strong")
 # Log odds this small are the optimiser's rounding, and no belief either way.
-NO_BELIEF = 1e-6
+WEAKEST_BELIEF = 1e-6
 
 
 @dataclass(frozen=True)
 class Share:
-    """A raw share with its 95% Wilson interval and its two-sided exact test against a half."""
+    """So many `hits` out of a `count`, such as confirmatory saccades or right answers.
+
+    `estimate` has Wilson's 95% interval, and `p_value` is from the exact two-sided binomial test
+    against a half. Both are NaN if the count is 0.
+    """
 
     hits: int
     count: int
-    share: float
-    low: float
-    high: float
+    estimate: Estimate
     p_value: float
 
+    @classmethod
+    def from_counts(cls, hits: int, count: int) -> "Share":
+        """Work out the interval and the test for these counts."""
+        if count == 0:
+            return cls(0, 0, Estimate.unknown(), np.nan)
+        test = stats.binomtest(hits, count)
+        low, high = test.proportion_ci(method="wilson")
+        return cls(hits, count, Estimate(hits / count, float(low), float(high)), float(test.pvalue))
 
-def share_of(outcomes: pd.Series) -> Share:
-    return share_from(int(outcomes.sum()), len(outcomes))
+    @classmethod
+    def of(cls, outcomes: pd.Series) -> "Share":
+        """Count the true values in a boolean series."""
+        return cls.from_counts(int(outcomes.sum()), len(outcomes))
+
+    @property
+    def share(self) -> float:
+        """The raw share, hits / count."""
+        return self.estimate.mean
+
+    def side_of_half(self, alpha: float) -> int:
+        """Return +1 or -1 if the share is significantly above or below a half, and else 0."""
+        return int(np.sign(self.share - 0.5)) if self.p_value < alpha else 0
+
+    def as_dict(self) -> dict[str, float]:
+        """Give the numbers for a table's row."""
+        counts = {"hits": self.hits, "count": self.count}
+        return counts | self.estimate.as_dict("share") | {"p_value": self.p_value}
 
 
-def share_from(hits: int, count: int) -> Share:
-    if count == 0:
-        return Share(0, 0, np.nan, np.nan, np.nan, np.nan)
-    test = stats.binomtest(hits, count)
-    low, high = test.proportion_ci(method="wilson")
-    return Share(hits, count, hits / count, float(low), float(high), float(test.pvalue))
+class _Saccades(NamedTuple):
+    """Every saccade of some trials. Each array has the axes (trial, saccade)."""
+
+    belief_log_odds: np.ndarray
+    # The orientations of the target that the eye went to, and of the other.
+    chosen: np.ndarray
+    skipped: np.ndarray
+    is_informative: np.ndarray
+    is_confirmatory: np.ndarray
+
+    @classmethod
+    def of(cls, trials: pd.DataFrame, weights: np.ndarray) -> "_Saccades":
+        belief = belief_log_odds(trials, weights)[:, :SACCADES]
+        chosen, skipped = values_of(trials, FOVEATED[1:]), values_of(trials, SKIPPED)
+        is_informative = (chosen != skipped) & (np.abs(belief) > WEAKEST_BELIEF)
+        return cls(belief, chosen, skipped, is_informative, is_informative & (chosen * belief > 0))
 
 
 def informative_columns(trials: pd.DataFrame, weights: np.ndarray) -> dict[str, np.ndarray]:
-    """Of the saccades between two patches that differ. `row` is the trial's place in the table.
+    """List the informative saccades as plain arrays, which simulations make faster than a table.
 
-    Saccades share a `history` if they have the same number, start from the same orientation, and
-    follow the same choices between unlike patches.
+    row              the trial's position in `trials`
+    saccade          its number in the trial, from 1
+    history          a code that saccades share if they have the same number, start from the same
+                     orientation, and follow the same choices between unlike patches
+    foveated         the orientation that the eye left
+    chosen           the orientation that it went to
+    belief_log_odds  the belief before the pair was shown
+    confirmatory     whether the chosen orientation agrees with that belief
     """
-    belief, chosen, informative = _saccades(trials, weights)
+    saccades = _Saccades.of(trials, weights)
     foveated = values_of(trials, FOVEATED[:-1])
-    row, done = np.indices(belief.shape)
+    row, saccades_before = np.indices(foveated.shape)
     # Each pair is a digit in base 3: the -1 patch was picked, both were alike, or the +1 patch.
-    digits = ((chosen - values_of(trials, SKIPPED)) / 2 + 1) * 3**done
+    digits = ((saccades.chosen - saccades.skipped) / 2 + 1) * 3**saccades_before
     earlier_choices = digits.cumsum(axis=1) - digits
     columns = {
         "row": row,
-        "saccade": done + 1,
-        "history": (2 * earlier_choices + (foveated > 0)) * SACCADES + done,
+        "saccade": saccades_before + 1,
+        "history": (2 * earlier_choices + (foveated > 0)) * SACCADES + saccades_before,
         "foveated": foveated,
-        "chosen": chosen,
-        "belief_log_odds": belief,
-        "confirmatory": chosen * belief > 0,
+        "chosen": saccades.chosen,
+        "belief_log_odds": saccades.belief_log_odds,
+        "confirmatory": saccades.is_confirmatory,
     }
-    return {name: values[informative] for name, values in columns.items()}
+    return {name: values[saccades.is_informative] for name, values in columns.items()}
 
 
 def informative_saccades(trials: pd.DataFrame, weights: np.ndarray) -> pd.DataFrame:
-    """A row for each of one person's saccades between two patches that differ.
+    """Tabulate one person's informative saccades, with `informative_columns` and these:
 
-    `belief` is its log odds in units of its root mean square.
+    belief                 the log odds over their root mean square, so 1 is a typical strength
+    strength               the third of the person's beliefs that it falls in, from STRENGTHS
+    match_probability      the trial's
+    chosen_direction_deg,  where each target lay from the eye, or NaN if that was not recorded
+    skipped_direction_deg
     """
     columns = informative_columns(trials, weights)
     row, log_odds = columns["row"], columns["belief_log_odds"]
     count = max(len(row), 1)
     columns["belief"] = log_odds / np.sqrt(log_odds @ log_odds / count)
-    # Thirds of this person's own beliefs. Equal beliefs stay together.
+    # Equal beliefs share a rank, and so stay in one third. pd.qcut would refuse such ties.
     third = (stats.rankdata(np.abs(log_odds)) - 0.5) * len(STRENGTHS) // count
     columns["strength"] = np.array(STRENGTHS)[third.astype(int)]
     columns["match_probability"] = match_probabilities(trials)[row]
     for name in ("chosen_direction_deg", "skipped_direction_deg"):
-        directions = trials.reindex(columns=[f"{name}_{k + 1}" for k in range(SACCADES)])
-        columns[name] = directions.to_numpy(float)[row, columns["saccade"] - 1]
+        by_saccade = trials.reindex(columns=[f"{name}_{k}" for k in range(1, SACCADES + 1)])
+        columns[name] = by_saccade.to_numpy(float)[row, columns["saccade"] - 1]
     return pd.DataFrame(columns)
 
 
 def expected_share(patterns: pd.DataFrame, chances: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """The share that `weights` would find in trials drawn by the last axis of `chances`.
+    """Compute the confirmatory share that these weights would find in an endless run of trials.
 
-    Each pattern also stands for its mirror image, which differs when there is a bias term.
+    `patterns` has a row for each possible trial, and `chances`, with the axes (..., pattern), says
+    how likely each is. The result has the leading axes:
+
+        sum(chance * confirmatory saccades) / sum(chance * informative saccades)
+
+    Each pattern also stands for its mirror image, with every sign flipped. That is counted apart,
+    because the bias term does not flip.
     """
-    hits, counts = np.zeros((2, len(patterns)))
+    confirmatory, informative = np.zeros(len(patterns)), np.zeros(len(patterns))
     for trials in (patterns, -patterns):
-        belief, chosen, informative = _saccades(trials, weights)
-        hits += (informative & (chosen * belief > 0)).sum(axis=1)
-        counts += informative.sum(axis=1)
+        saccades = _Saccades.of(trials, weights)
+        confirmatory += saccades.is_confirmatory.sum(axis=1)
+        informative += saccades.is_informative.sum(axis=1)
     with np.errstate(invalid="ignore"):
-        return (chances @ hits) / (chances @ counts)
-
-
-def belief_rows(trials: pd.DataFrame, weights: np.ndarray) -> pd.DataFrame:
-    """For each trial, the estimated chance of +1 in the person's mind at each fixation."""
-    beliefs = special.expit(belief_log_odds(trials, weights))
-    columns = {f"belief_{number}": belief for number, belief in enumerate(beliefs.T, start=1)}
-    return trials[["participant", "visit", "trial"]].assign(**columns)
-
-
-def _saccades(trials: pd.DataFrame, weights: np.ndarray) -> tuple[np.ndarray, ...]:
-    """(trial, saccade): the belief before it, the patch chosen, and whether it is informative."""
-    belief = belief_log_odds(trials, weights)[:, :SACCADES]
-    chosen, skipped = values_of(trials, FOVEATED[1:]), values_of(trials, SKIPPED)
-    return belief, chosen, (chosen != skipped) & (np.abs(belief) > NO_BELIEF)
+        return (chances @ confirmatory) / (chances @ informative)

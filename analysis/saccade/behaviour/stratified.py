@@ -1,5 +1,11 @@
-"""The Cochran-Mantel-Haenszel test: an association within strata, whatever differs between them."""
+"""Test an association within strata, so that whatever differs between strata cannot cause it.
 
+This is the Cochran-Mantel-Haenszel test, with Peto's one-step estimate of the log odds ratio. The
+verdict uses it to ask whether the belief predicts a saccade among saccades with the same history,
+and aborts.py to ask whether the stimuli predict an abort within each person.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,67 +13,87 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import special
 
-from gazebias.analysis.resampling import Z_95
+from gazebias.analysis.estimate import Estimate
 
 # Less information than this is rounding error.
 NO_INFORMATION = 1e-9
 
 
 @dataclass(frozen=True)
-class Effect:
-    """In log odds, with a 95% interval and a two-sided test against zero."""
+class LogOdds:
+    """An effect in log odds, whose sampling error is taken to be normal."""
 
-    estimate: float
-    error: float
-
-    @property
-    def low(self) -> float:
-        return self.estimate - Z_95 * self.error
+    value: float
+    standard_error: float
 
     @property
-    def high(self) -> float:
-        return self.estimate + Z_95 * self.error
+    def estimate(self) -> Estimate:
+        """The value with its 95% interval."""
+        return Estimate.from_standard_error(self.value, self.standard_error)
 
     @property
     def p_value(self) -> float:
-        return float(2 * special.ndtr(-abs(self.estimate) / self.error))
+        """The result of the two-sided z test against zero."""
+        return float(2 * special.ndtr(-abs(self.value) / self.standard_error))
 
     def side(self, alpha: float) -> int:
-        """+1 or -1 if it is significantly above or below zero, else 0."""
-        return int(np.sign(self.estimate)) * (self.p_value < alpha)
+        """Return +1 or -1 if the effect is significantly above or below zero, and else 0."""
+        return int(np.sign(self.value)) if self.p_value < alpha else 0
 
     def as_dict(self) -> dict[str, float]:
-        return {name: getattr(self, name) for name in ("estimate", "low", "high", "p_value")}
+        """Give the numbers for results.json or a table's row."""
+        return self.estimate.as_dict("estimate") | {"p_value": self.p_value}
 
 
 def stratified_effect(
-    cause: ArrayLike, outcome: ArrayLike, strata: list[ArrayLike]
-) -> Effect | None:
-    """Peto's log odds of a 0 or 1 outcome per unit of `cause`. None if no stratum varies in both.
+    cause: ArrayLike, outcome: ArrayLike, strata: Sequence[ArrayLike]
+) -> LogOdds | None:
+    """Estimate how much one unit of `cause` adds to the log odds of a 0 or 1 `outcome`.
 
-    With no association its mean is exactly zero, however lopsided a stratum's outcomes are.
+    All arrays have a value for each case, and cases share a stratum if they agree in every array of
+    `strata`. With x and y the cause and the outcome less their stratum's means, and n its size:
+
+        information    = sum over strata of sum(x^2) * sum(y^2) / (n - 1)
+        effect         = sum(x * y) / information
+        standard error = 1 / sqrt(information)
+
+    With no association the effect's mean is exactly zero, however lopsided a stratum's outcomes
+    are. The result is None if no stratum varies in both the cause and the outcome.
     """
     stratum, _ = pd.MultiIndex.from_arrays(strata).factorize()
     sizes = np.bincount(stratum)
-    cause_gap, outcome_gap = (
-        values - (np.bincount(stratum, values) / sizes)[stratum]
-        for values in np.array([cause, outcome], float)
-    )
-    squares = np.bincount(stratum, cause_gap**2) * np.bincount(stratum, outcome_gap**2)
+
+    def centred(given: ArrayLike) -> np.ndarray:
+        values = np.asarray(given, float)
+        return values - (np.bincount(stratum, values) / sizes)[stratum]
+
+    x, y = centred(cause), centred(outcome)
+    squares = np.bincount(stratum, x**2) * np.bincount(stratum, y**2)
     information = (squares / np.maximum(sizes - 1, 1)).sum()
     if information < NO_INFORMATION:
         return None
-    return Effect(float(cause_gap @ outcome_gap / information), float(information**-0.5))
+    return LogOdds(float(x @ y / information), float(information**-0.5))
 
 
 def expected_effect(
     cause: np.ndarray, outcome: np.ndarray, stratum: np.ndarray, frequencies: np.ndarray
 ) -> np.ndarray:
-    """The estimate in a large sample that holds each case as often as the last axis says."""
-    members = stratum[:, None] == np.unique(stratum)
-    sizes = frequencies @ members
-    x, y, xx, xy = (
-        (frequencies * values) @ members / sizes
-        for values in (cause, outcome, cause**2, cause * outcome)
-    )
-    return (sizes * (xy - x * y)).sum(axis=-1) / (sizes * (xx - x**2) * y * (1 - y)).sum(axis=-1)
+    """Compute what `stratified_effect` would find in an endless sample.
+
+    `cause`, `outcome` and `stratum` have a value for each kind of case, and `frequencies`, with the
+    axes (..., kind of case), says how common each is. The result has the leading axes. With w a
+    stratum's total frequency, it is
+
+        sum over strata of w * cov(cause, outcome) / sum of w * var(cause) * var(outcome)
+    """
+    is_member = stratum[:, None] == np.unique(stratum)
+    sizes = frequencies @ is_member
+
+    def stratum_means(values: np.ndarray) -> np.ndarray:
+        return (frequencies * values) @ is_member / sizes
+
+    mean_cause, mean_outcome = stratum_means(cause), stratum_means(outcome)
+    covariance = stratum_means(cause * outcome) - mean_cause * mean_outcome
+    cause_variance = stratum_means(cause**2) - mean_cause**2
+    information = sizes * cause_variance * mean_outcome * (1 - mean_outcome)
+    return (sizes * covariance).sum(axis=-1) / information.sum(axis=-1)

@@ -1,1 +1,1 @@
-"""Simulated accuracy and bias over the observer's parameters."""
+"""The paper's observer, simulated over a grid of its parameters for `gazebias observer`."""

@@ -1,4 +1,9 @@
-"""The report of `gazebias observer`."""
+"""The report of `gazebias observer`: how the paper's observer behaves, with no data needed.
+
+It has two figures. One maps accuracy and the share of confirmatory saccades over peripheral noise
+and the number of cognitive samples, as the paper's Figures 3C and 3D do. The other follows five
+telling combinations of sample counts over the same noise. grid.py simulates both.
+"""
 
 from dataclasses import asdict
 
@@ -8,7 +13,7 @@ from gazebias.analysis.report.blocks import Figure, Paragraph, Section
 from gazebias.analysis.report.style import BLACK, SERIES, legend_above, panels
 from gazebias.analysis.saccade.observer_map.grid import (
     MOST_COGNITIVE_SAMPLES,
-    Simulation,
+    MapSettings,
     default_axes,
     simulate_grid,
 )
@@ -22,7 +27,7 @@ from gazebias.analysis.saccade.report.drawing import (
 from gazebias.sessions.progress import Progress, silent
 
 MANY = MOST_COGNITIVE_SAMPLES
-# By n_sensory, then n_cognitive.
+# The second figure's observers, by n_sensory and then n_cognitive. None is the exact computation.
 CASES: dict[int | None, dict[int | None, str]] = {
     None: {None: "exact"},
     MANY: {1: "few cognitive samples", MANY: "equal, many"},
@@ -31,22 +36,23 @@ CASES: dict[int | None, dict[int | None, str]] = {
 
 
 def observer_section(
-    size: int, n_sensory: int, simulation: Simulation, *, progress: Progress = silent
+    size: int, n_sensory: int, settings: MapSettings, *, progress: Progress = silent
 ) -> Section:
+    """Simulate a map of size x size observers with `n_sensory` samples, and the CASES."""
     sigmas, n_cognitive = default_axes(size)
-    grid = simulate_grid(sigmas, n_sensory, n_cognitive, simulation, progress=progress)
+    grid = simulate_grid(sigmas, n_sensory, n_cognitive, settings, progress=progress)
     parts = []
-    for sensory, names in CASES.items():
-        rows = simulate_grid(sigmas, sensory, [*names], simulation, progress=progress)
-        parts.append(rows.assign(case=[*names.values()] * size))
+    for sensory_samples, names in CASES.items():
+        rows = simulate_grid(sigmas, sensory_samples, list(names), settings, progress=progress)
+        parts.append(rows.assign(case=list(names.values()) * size))
     cases = pd.concat(parts, ignore_index=True)
     ranges = cases.groupby("case", sort=False)["confirmatory"].agg(["min", "max"])
     method = (
-        f"Each of the {size} x {size} cells plays {simulation.trials:,} trials. A saccade between "
+        f"Each of the {size} x {size} cells plays {settings.trials:,} trials. A saccade between "
         "two different patches is confirmatory if it goes to the one that agrees with the "
         "observer's own belief from the patches before that pair."
     )
-    results = {**asdict(simulation), "size": size, "confirmatory": ranges.to_dict("index")}
+    results = {**asdict(settings), "size": size, "confirmatory": ranges.to_dict("index")}
     return Section(
         "Active-sensing observer",
         blocks=[Paragraph(method), _map_figure(grid), _cases_figure(cases)],
@@ -56,11 +62,13 @@ def observer_section(
 
 
 def _headline(ranges: pd.DataFrame) -> str:
+    """Word each case's lowest and highest share, which are the columns of `ranges`."""
     spans = [f"{case} {low:.1%} to {high:.1%}" for case, low, high in ranges.itertuples()]
     return f"Confirmatory saccades over the range of peripheral noise: {'; '.join(spans)}."
 
 
 def _map_figure(grid: pd.DataFrame) -> Figure:
+    """Draw the two measures as filled contours over the grid."""
     drawing, axes = panels(1, 2, letters="CD")
     for panel, measure in zip(axes, MEASURES, strict=True):
         draw_map(panel, grid, measure)
@@ -73,6 +81,7 @@ def _map_figure(grid: pd.DataFrame) -> Figure:
 
 
 def _cases_figure(cases: pd.DataFrame) -> Figure:
+    """Draw the two measures against peripheral noise, with a line for each case."""
     drawing, axes = panels(1, 2)
     drawing.set_figheight(3.2)
     for panel, (measure, label) in zip(axes, MEASURES.items(), strict=True):

@@ -1,8 +1,12 @@
-"""Trial tables from simulated observers, without the screen or the eye."""
+"""Make trial tables from simulated observers, without a screen, an eye or a clock.
 
-from collections.abc import Callable, Collection, Mapping
+This is the quick way to data whose truth is known, for power, recovery and tests. `gazebias
+simulate` instead plays whole sessions. The observer is in observer.py, people's parameters come
+from population.py, and the table's columns are explained in columns.py.
+"""
+
+from collections.abc import Callable, Collection, Hashable, Mapping
 from itertools import product
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,14 +18,16 @@ from gazebias.sessions.bandit.analysis_settings import PER_SD
 from gazebias.sessions.saccade.settings import SaccadeSettings
 from gazebias.sessions.settings.saccade_analysis import SaccadeCohort
 
+# Makes a player from its parameters, the match probability and a source of randomness.
 MakeObserver = Callable[[ObserverParameters, float, np.random.Generator], Observer]
+# By default, everyone meets every level of these columns, and one level of any other.
 WITHIN_PEOPLE = ("condition", "visit")
 
 
 def play_trials(
     observer: Observer, trials: int, match_probability: float, rng: np.random.Generator
 ) -> pd.DataFrame:
-    """One person's completed trials, with no `participant` column."""
+    """Let an observer play so many trials at once, and tabulate them without `participant`."""
     category = rng.choice([-1, 1], trials)
     matches = rng.random((len(PATCHES), trials)) < match_probability
     patches = iter(np.where(matches, category, -category))
@@ -34,13 +40,14 @@ def play_trials(
         shown[foveated], shown[skipped] = np.choose(chosen, pair), np.choose(1 - chosen, pair)
     shown |= dict(zip(LAST_PAIR, patches, strict=True))
     choice = observer.answer(*(shown[name] for name in LAST_PAIR))
-    head = {"visit": 1, "trial": np.arange(1, trials + 1), "practice": 0, "aborted": 0}
-    return pd.DataFrame(head | {"category": category, "choice": choice} | shown)
+    bookkeeping = {"visit": 1, "trial": np.arange(1, trials + 1), "practice": 0, "aborted": 0}
+    return pd.DataFrame(bookkeeping | {"category": category, "choice": choice} | shown)
 
 
 def simulate_person(
     parameters: ObserverParameters, trials: int, match_probability: float, rng: np.random.Generator
 ) -> pd.DataFrame:
+    """Tabulate the trials of the paper's observer with these parameters."""
     return play_trials(Observer(parameters, match_probability, rng), trials, match_probability, rng)
 
 
@@ -50,48 +57,58 @@ def simulate_cohort(
     trials: int,
     match_probability: float | Mapping[str, float],
     rng: np.random.Generator,
-    make_observer: MakeObserver = Observer,
+    make_observer:
+    # Makes a player from its parameters, the match probability and a source of randomness.
+    MakeObserver = Observer,
     *,
     within: Collection[str] = WITHIN_PEOPLE,
 ) -> pd.DataFrame:
-    """With a column for each that the cohort's shifts name. A match rate may be by condition.
+    """Tabulate a study of so many participants, each of whom completes so many trials in all.
+
+    The table has each column that the cohort's shifts name. `match_probability` may be given by
+    condition, and `make_observer` may put a look-alike in the place of the paper's observer.
 
     A person's trials are spread evenly over the levels of the columns `within` people. The other
     columns' levels are dealt to people in turn, and a score is standard normal.
     """
-    people = []
-    for number in range(participants):
+    tables = []
+    for person in range(participants):
         usual = draw_observer(cohort, rng)
-        seed = int(rng.integers(2**48)) if cohort.shifts else 0
-        situations = _situations(cohort, number, within, rng)
+        persons_seed = int(rng.integers(2**48)) if cohort.shifts else 0
+        situations = _situations(cohort, person, within, rng)
         parts = np.array_split(np.arange(1, trials + 1), len(situations))
-        for situation, numbers in zip(situations, parts, strict=True):
-            chance = match_probability
-            if isinstance(chance, Mapping):
-                chance = chance[situation["condition"]]
-            observer = make_observer(shifted_observer(usual, cohort, situation, seed), chance, rng)
-            facts = {"participant": f"{number + 1:03d}", "match_probability": chance}
-            played = play_trials(observer, len(numbers), chance, rng)
-            people.append(played.assign(trial=numbers, **facts | situation))
-    return pd.concat(people, ignore_index=True)
+        for situation, trial_numbers in zip(situations, parts, strict=True):
+            if isinstance(match_probability, Mapping):
+                probability = match_probability[str(situation["condition"])]
+            else:
+                probability = match_probability
+            parameters = shifted_observer(usual, cohort, situation, persons_seed)
+            observer = make_observer(parameters, probability, rng)
+            played = play_trials(observer, len(trial_numbers), probability, rng)
+            labels = {"participant": f"{person + 1:03d}", "match_probability": probability}
+            tables.append(played.assign(trial=trial_numbers, **(labels | situation)))
+    return pd.concat(tables, ignore_index=True)
 
 
 def planned_trials(task: SaccadeSettings) -> int:
-    """The completed trials of a person who finishes every visit."""
+    """Count the completed trials of a person who finishes every visit."""
     return task.visits * task.blocks * task.trials_per_block
 
 
 def _situations(
     cohort: SaccadeCohort, person: int, within: Collection[str], rng: np.random.Generator
-) -> list[dict[str, Any]]:
-    values: dict[str, list[Any]] = {}
-    for column, shifts in cohort.shifts.items():
-        levels = list(shifts)
-        if PER_SD in shifts:
+) -> list[dict[str, Hashable]]:
+    """List the combinations of the design's columns that the person of this number plays under."""
+    values: dict[str, list[Hashable]] = {}
+    # Reading the number digit by digit deals out every combination of levels in turn.
+    remaining_digits = person
+    for column, shifts_by_level in cohort.shifts.items():
+        levels: list[Hashable] = list(shifts_by_level)
+        if PER_SD in shifts_by_level:
             values[column] = [rng.standard_normal()]
         elif column in within:
             values[column] = levels
         else:
-            person, place = divmod(person, len(levels))
+            remaining_digits, place = divmod(remaining_digits, len(levels))
             values[column] = [levels[place]]
-    return [dict(zip(values, each, strict=True)) for each in product(*values.values())]
+    return [dict(zip(values, levels, strict=True)) for levels in product(*values.values())]

@@ -1,6 +1,12 @@
-"""An observer who plays the saccade task one step at a time."""
+"""The paper's observer as a player of the saccade task, who takes one step at a time.
+
+It plays for the synthetic participant (experiments/saccade/synthetic.py) and for simulated cohorts
+(cohort.py). It reads each patch with noise, keeps the odds that the trial's category is +1, and
+looks at the target with the higher score. The equations are in sensing.py.
+"""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,9 +21,12 @@ from gazebias.analysis.saccade.simulation.sensing import (
 
 @dataclass(frozen=True)
 class ObserverParameters:
-    """A sample count of None computes that term exactly."""
+    """What sets one observer apart from another."""
 
+    # The SD of the noise in a peripheral reading, where orientations are +1 and -1.
     sigma_periphery: float
+    # How many samples of the belief go into each term of the score. None uses the belief itself,
+    # and an observer with None for both is called exact.
     n_sensory: int | None = 100
     n_cognitive: int | None = 1
     # The chance that a saccade or an answer is made at random.
@@ -28,8 +37,17 @@ class ObserverParameters:
     confirming: float = 0.0
 
 
+class _Gaze(NamedTuple):
+    """The patch that the eye is on or on its way to, and what was read of it in the periphery."""
+
+    orientation: Numbers
+    peripheral_log_odds: Numbers
+
+
 class Observer:
-    """A trial is `start_trial`, then `choose` and `foveate` for each saccade, then `answer`.
+    """One simulated person.
+
+    A trial is `start_trial`, then `choose` and `foveate` for each saccade, then `answer`.
 
     Orientations are +1 or -1. Ints play one trial and get ints back; arrays play many trials at
     once. `parameters` may be replaced between trials.
@@ -42,8 +60,7 @@ class Observer:
         self._match_probability = match_probability
         self._rng = rng
         self._odds: Numbers = 1.0
-        # The orientation of the chosen target, and its log odds from the periphery.
-        self._target: tuple[Numbers, Numbers] = (0, 0.0)
+        self._gaze = _Gaze(0, 0.0)
 
     @property
     def belief(self) -> Numbers:
@@ -51,52 +68,60 @@ class Observer:
         return self._odds / (1 + self._odds)
 
     def start_trial(self, first_orientation: Numbers) -> None:
+        """Forget the last trial, and foveate the first patch of a new one."""
         self._odds = np.ones(np.shape(first_orientation))
-        self._target = (first_orientation, 0.0)
+        self._gaze = _Gaze(first_orientation, 0.0)
         self.foveate()
 
     def choose(self, a: Numbers, b: Numbers) -> Numbers:
-        """Read a pair in the periphery and pick a target: 0 for `a`, 1 for `b`."""
+        """Read a pair in the periphery and pick a target: 0 for `a`, 1 for `b`.
+
+        The skipped patch joins the belief at once, and the chosen one when it is foveated.
+        """
         pair = np.array([a, b])
         readings = self._read(pair, self.parameters.sigma_periphery)
         chosen = self._decide(*self._scores(pair, readings))
-        self._target = (np.choose(chosen, pair), np.choose(chosen, readings))
+        self._gaze = _Gaze(np.choose(chosen, pair), np.choose(chosen, readings))
         self._take_in(np.choose(1 - chosen, readings))
         return chosen
 
     def foveate(self) -> None:
-        """The eye has landed on the chosen target."""
-        orientation, from_periphery = self._target
-        self._take_in(from_periphery + self._read(orientation, self.parameters.sigma_fovea))
+        """Read the patch that the eye has landed on, and take in both of its readings."""
+        foveal_log_odds = self._read(self._gaze.orientation, self.parameters.sigma_fovea)
+        self._take_in(self._gaze.peripheral_log_odds + foveal_log_odds)
 
     def answer(self, last_a: Numbers, last_b: Numbers) -> Numbers:
-        """Read the last pair in the periphery and name the category."""
+        """Read the last pair in the periphery and name the likelier category, +1 or -1."""
         for patch in (last_a, last_b):
             self._take_in(self._read(patch, self.parameters.sigma_periphery))
         return 2 * self._decide(1.0, self._odds) - 1
 
     def _scores(self, pair: np.ndarray, readings: np.ndarray) -> np.ndarray:  # noqa: ARG002
+        """Score both targets with the same samples. All arrays have the axes (target, trial)."""
         sensory = self._sampled_belief(self.parameters.n_sensory)
         cognitive = self._sampled_belief(self.parameters.n_cognitive)
         scores = score(readings, sensory, cognitive, self._match_probability)
-        if confirming := self.parameters.confirming:
+        confirming = self.parameters.confirming
+        if confirming != 0:
             is_direct = self._rng.random(np.shape(self._odds)) < abs(confirming)
             return np.where(is_direct, confirming * readings * (self.belief - 0.5), scores)
         return scores
 
     def _read(self, orientation: Numbers, sigma: float) -> Numbers:
+        """Take one noisy reading of a patch, and return its log odds."""
         return patch_log_odds(orientation, self._rng.standard_normal(np.shape(orientation)), sigma)
 
     def _take_in(self, log_odds: Numbers) -> None:
         self._odds = self._odds * category_ratio(log_odds, self._match_probability)
 
     def _sampled_belief(self, samples: int | None) -> Numbers:
+        """Average so many samples of the category, each 1 for +1 and else 0."""
         if samples is None:
             return self.belief
         return self._rng.binomial(samples, self.belief) / samples
 
     def _decide(self, first: Numbers, second: Numbers) -> Numbers:
-        """0 or 1, for whichever is larger. A tie or a lapse is settled by a coin."""
+        """Return 1 if the second is larger, and else 0. A coin settles a tie or a lapse."""
         attention, coin = self._rng.random((2, *np.shape(second)))
         guesses = (attention < self.parameters.lapse) | (first == second)
         decision = np.where(guesses, coin < 0.5, second > first).astype(int)
@@ -123,6 +148,6 @@ class HabitObserver(Observer):
         self._repeat, self._clockwise = repeat, clockwise
 
     def _scores(self, pair: np.ndarray, readings: np.ndarray) -> np.ndarray:  # noqa: ARG002
-        foveated, _ = self._target
-        log_odds = self._repeat * foveated + self._clockwise
+        """With Gumbel noise, the higher score is a logistic choice with these log odds for +1."""
+        log_odds = self._repeat * self._gaze.orientation + self._clockwise
         return log_odds * pair / 2 + self._rng.gumbel(size=pair.shape)

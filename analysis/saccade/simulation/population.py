@@ -1,8 +1,13 @@
-"""Synthetic people's true parameters, and how those shift with the design."""
+"""Draw the true parameters of simulated people, and shift them with the design.
 
-from collections.abc import Mapping
+The settings under `synthetic.saccade` (a `SaccadeCohort`) give each parameter's centre and spread.
+Their `shifts` add to a parameter at some level of a column, as in
+{"group": {"patient": {"lapse": 0.1}}}, or for each SD of a score. That is how a simulated study
+gets a true difference between groups, conditions or visits.
+"""
+
+from collections.abc import Hashable, Mapping
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -18,6 +23,7 @@ from gazebias.sessions.settings.saccade_analysis import (
     SaccadeCohort,
 )
 
+# The parameters that can be drawn or shifted, with the lowest and highest value of each.
 RANGES = {
     "sigma_periphery": (MIN_SIGMA_PERIPHERY, MAX_SIGMA_PERIPHERY),
     "n_cognitive": (1, MAX_SAMPLES),
@@ -27,7 +33,10 @@ RANGES = {
 
 
 def draw_observer(cohort: SaccadeCohort, rng: np.random.Generator) -> ObserverParameters:
-    """One person, before any shift."""
+    """Draw one person, before any shift.
+
+    The peripheral noise and the cognitive samples are log-normal, and the lapse is uniform.
+    """
     half_range = min(cohort.lapse_half_range, cohort.lapse, 1 - cohort.lapse)
     drawn = {
         "sigma_periphery": cohort.sigma_periphery * rng.lognormal(0, cohort.sigma_periphery_log_sd),
@@ -35,33 +44,43 @@ def draw_observer(cohort: SaccadeCohort, rng: np.random.Generator) -> ObserverPa
         "lapse": cohort.lapse + half_range * rng.uniform(-1, 1),
         "confirming": cohort.confirming,
     }
-    return ObserverParameters(n_sensory=cohort.n_sensory, **_in_range(drawn))
+    return _with_values(ObserverParameters(cohort.sigma_periphery, cohort.n_sensory), drawn)
 
 
 def shifted_observer(
-    usual: ObserverParameters, cohort: SaccadeCohort, situation: Mapping[str, Any], seed: int
+    usual: ObserverParameters, cohort: SaccadeCohort, situation: Mapping[str, Hashable], seed: int
 ) -> ObserverParameters:
-    """The person of `draw_observer` where columns have these values. A score is in SDs.
+    """Shift a person from `draw_observer` to where the design's columns have these values.
 
-    `seed` is the person's own, so that they depart from a level's shift alike in every session.
+    `situation` gives each column's level, or a score in SDs. At each level people also differ in
+    `confirming`, with an SD of `shift_scale`. `seed` is the person's own, so that they differ in
+    the same way in every session.
     """
     values = {name: getattr(usual, name) for name in RANGES}
-    for column, levels in cohort.shifts.items():
+    for column, shifts_by_level in cohort.shifts.items():
         if column not in situation:
             raise GazebiasError(
                 f"synthetic.saccade.shifts names the column {column!r}, which these trials do not "
                 "have. Use condition, group or visit."
             )
-        level, times = level_name(situation[column]), 1.0
-        if PER_SD in levels:
-            level, times = PER_SD, situation[column]
+        if PER_SD in shifts_by_level:
+            for name, shift in shifts_by_level[PER_SD].items():
+                values[name] += np.float64(situation[column]) * shift
         else:
+            level = level_name(situation[column])
             values["confirming"] += random_stream(seed, column, level).normal(0, cohort.shift_scale)
-        for name, shift in levels.get(level, {}).items():
-            values[name] += times * shift
-    return replace(usual, **_in_range(values))
+            for name, shift in shifts_by_level.get(level, {}).items():
+                values[name] += shift
+    return _with_values(usual, values)
 
 
-def _in_range(values: Mapping[str, float]) -> dict[str, Any]:
+def _with_values(observer: ObserverParameters, values: Mapping[str, float]) -> ObserverParameters:
+    """Set each parameter of RANGES to the nearest value that it can take."""
     clipped = {name: float(np.clip(value, *RANGES[name])) for name, value in values.items()}
-    return clipped | {"n_cognitive": round(clipped["n_cognitive"])}
+    return replace(
+        observer,
+        sigma_periphery=clipped["sigma_periphery"],
+        n_cognitive=round(clipped["n_cognitive"]),
+        lapse=clipped["lapse"],
+        confirming=clipped["confirming"],
+    )

@@ -1,10 +1,20 @@
-"""The bias at each level of the design's columns, and its changes, from one hierarchical fit."""
+"""Compare the saccade bias between groups, conditions and visits, and along scores such as age.
 
-from collections.abc import Callable, Sequence
+Each person's trials are split into *cells*, which have one level of every compared column (a
+*factor*). Two measures are taken in each cell: the share of confirmatory saccades, and the
+*excess*, which is the belief's coefficient less an exact observer's (coefficients.py). Each measure
+goes into one mixed model with all the factors (mixed_model.py). The share is what is reported. But
+habits and the match probability also move it, so a change in the share counts as found only if the
+excess changes the same way.
+"""
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 from gazebias.analysis.contrasts.contrast import (
     Contrast,
@@ -15,10 +25,12 @@ from gazebias.analysis.contrasts.contrast import (
 )
 from gazebias.analysis.contrasts.factors import Factor, factor_of, level_name
 from gazebias.analysis.contrasts.matrices import Matrix, can_estimate, crossed, main_effects
+from gazebias.analysis.saccade.behaviour.stratified import LogOdds
 from gazebias.analysis.saccade.fitting.likelihood import Likelihoods
-from gazebias.analysis.saccade.verdict.cells import cells_of
-from gazebias.analysis.saccade.verdict.mixed_model import MixedModel
-from gazebias.analysis.saccade.verdict.people import Person
+from gazebias.analysis.saccade.fitting.posterior import fit_person
+from gazebias.analysis.saccade.verdict.coefficients import belief_coefficient, exact_coefficient
+from gazebias.analysis.saccade.verdict.judgement import PersonResult
+from gazebias.analysis.saccade.verdict.mixed_model import MixedDraws, MixedModel
 from gazebias.analysis.saccade.verdict.pooling import (
     LOG_ODDS_SPREAD,
     SHARE_SPREAD,
@@ -34,130 +46,275 @@ HABIT_DOUBT = (
 )
 # The chance that equal levels are taken to differ, over all the comparisons of a study.
 FAMILY_ALPHA = 0.05
+# A score that takes more values than this within a person is cut into so many equal parts.
+SCORE_BINS = 5
+# A share of a half, on the arcsine scale.
+ANGLE_OF_A_HALF = np.pi / 4
+
+
+class Cells(NamedTuple):
+    """Two tables, each with a row for every person's every cell.
+
+    They are kept apart because a lab's column may have the name of a measure.
+    """
+
+    # A column for each factor.
+    levels: pd.DataFrame
+    # participant; hits and informative, which count saccades; excess and excess_error, in log odds.
+    measures: pd.DataFrame
 
 
 @dataclass(frozen=True)
-class Comparison:
-    """One column's contrast in the confirmatory share, and in the belief's excess coefficient."""
+class ColumnComparison:
+    """How the confirmatory `share` and the `excess` change with one column."""
 
     share: Contrast
     excess: Contrast
-    # The smallest two-sided tail probability among the share's changes.
-    tail: float
-    # The correlation of people's raw shares between visits.
+    # The smallest two-sided posterior tail probability among the share's changes.
+    smallest_tail: float
+    # For visits only: the correlation of people's raw shares between them.
     raw_reliability: float | None
 
 
 @dataclass(frozen=True)
 class Comparisons:
-    by_column: list[Comparison] = field(default_factory=list)
+    """All of a study's comparisons. `cells` is None if there are none."""
+
+    by_column: list[ColumnComparison] = field(default_factory=list)
     # Why a column could not be compared, by its name.
     left_out: dict[str, str] = field(default_factory=dict)
-    # A row for each cell, as `cells_of` gives them.
-    levels: pd.DataFrame = field(default_factory=pd.DataFrame)
-    measures: pd.DataFrame = field(default_factory=pd.DataFrame)
+    cells: Cells | None = None
 
     @property
     def differing(self) -> list[Contrast]:
         """The shares that still differ between levels after Bonferroni's correction."""
-        count = sum(len(each.share.changes) for each in self.by_column)
-        return [each.share for each in self.by_column if each.tail < FAMILY_ALPHA / count]
+        tests = sum(len(comparison.share.changes) for comparison in self.by_column)
+        return [
+            comparison.share
+            for comparison in self.by_column
+            if comparison.smallest_tail < FAMILY_ALPHA / tests
+        ]
+
+    def varying_people(self, alpha: float) -> dict[str, list[int]]:
+        """Find the people whose own share differs between their cells.
+
+        This is Cochran's Q test on the arcsine scale, Q = sum(((angle - weighted mean) / error)^2),
+        against chi-squared with one degree of freedom fewer than cells, and with Bonferroni's
+        correction for the number of people. Each such person gets a side for each cell: +1 or -1
+        if its share is significantly above or below a half, and else 0.
+        """
+        if self.cells is None:
+            return {}
+        people = self.cells.measures.groupby("participant")
+        sides = {}
+        for name, cells in people:
+            angles, errors = angles_of(cells["hits"].to_numpy(), cells["informative"].to_numpy())
+            residuals = (angles - np.average(angles, weights=errors**-2)) / errors
+            if stats.chi2.sf(residuals @ residuals, len(cells) - 1) < alpha / len(people):
+                z = (angles - ANGLE_OF_A_HALF) / errors
+                is_clear = np.abs(z) > stats.norm.isf(alpha / 2)
+                sides[name] = np.where(is_clear, np.sign(z), 0).astype(int).tolist()
+        return sides
 
 
-def compare(people: Sequence[Person], by: Sequence[str], tables: Likelihoods) -> Comparisons:
-    """Of people whose belief is known. With one of them, the levels are that person's own."""
+def compare(people: Sequence[PersonResult], by: Sequence[str], tables: Likelihoods) -> Comparisons:
+    """Compare people whose belief is known by the columns `by`.
+
+    With only one person, the estimates are that person's own and say nothing of a population. A
+    column that is at fault, or that follows from earlier ones, is left out with the reason, so that
+    it does not cost the others.
+    """
     if not people or not by:
         return Comparisons()
-    informative = pd.concat(each.trials.iloc[each.saccades["row"].unique()] for each in people)
-    factors, left_out = _usable_factors(informative.reset_index(drop=True), by)
-    if not factors:
-        return Comparisons(left_out=left_out)
-    levels, measures = cells_of(people, list(factors.values()), tables)
-    matrix = Matrix.of(crossed(factors, levels), factors, levels)
-    effects = _random_effects(list(factors.values()), levels) if len(people) > 1 else []
-
-    def fitted(estimate: np.ndarray, error: np.ndarray, scale: float) -> tuple[np.ndarray, ...]:
-        rows = measures[["participant"]].assign(estimate=estimate, error=error)
-        model = MixedModel.of(rows, matrix.values, effects, scale)
-        return model.posterior(random_stream(0, "saccade comparisons"))
-
-    cells = _Cells(matrix, levels, measures)
-    angles = fitted(*angles_of(measures["hits"], measures["informative"]), SHARE_SPREAD)
-    excess = fitted(measures["excess"], measures["excess_error"], LOG_ODDS_SPREAD)
-    by_column = [cells.comparison(each, angles, excess) for each in factors.values()]
-    return Comparisons(by_column, left_out, levels, measures)
-
-
-def _usable_factors(
-    trials: pd.DataFrame, by: Sequence[str]
-) -> tuple[dict[str, Factor], dict[str, str]]:
-    """A column that is at fault, or that follows from earlier ones, must not cost the others."""
+    informative_trials = pd.concat(
+        [person.trials.iloc[person.saccades["row"].unique()] for person in people],
+        ignore_index=True,
+    )
     factors: dict[str, Factor] = {}
     left_out = {}
     for name in by:
         try:
-            wider = factors | {name: factor_of(trials, name)}
+            with_this = factors | {name: factor_of(informative_trials, name)}
         except GazebiasError as error:
             left_out[name] = str(error)
             continue
-        if can_estimate(main_effects(wider), wider, trials):
-            factors = wider
+        if can_estimate(main_effects(with_this), with_this, informative_trials):
+            factors = with_this
         else:
             left_out[name] = f"It follows from {' and '.join(factors)}, whose effect holds its own."
-    return factors, left_out
+    if not factors:
+        return Comparisons(left_out=left_out)
+
+    cells = _measure_cells(people, list(factors.values()), tables)
+    models = _CellModels.fit(cells, factors, has_random_effects=len(people) > 1)
+    return Comparisons([models.comparison(factor) for factor in factors.values()], left_out, cells)
+
+
+def _measure_cells(
+    people: Sequence[PersonResult], factors: Sequence[Factor], tables: Likelihoods
+) -> Cells:
+    """Take both measures in every cell that has an informative saccade.
+
+    A person's choice weights are the same in all their cells, so that one rule judges them all.
+    """
+    levels, measures = [], []
+    for person in people:
+        for cell_levels, is_in_cell in _split_into_cells(person.trials, factors):
+            saccades = person.saccades[is_in_cell[person.saccades["row"]]]
+            if saccades.empty:
+                continue
+            excess = _cell_excess(person, person.trials[is_in_cell], saccades, tables)
+            levels.append(cell_levels)
+            measures.append(
+                {
+                    "participant": person.name,
+                    "hits": saccades["confirmatory"].sum(),
+                    "informative": len(saccades),
+                    "excess": excess.value,
+                    "excess_error": excess.standard_error,
+                }
+            )
+    return Cells(pd.DataFrame(levels), pd.DataFrame(measures))
+
+
+def _split_into_cells(
+    trials: pd.DataFrame, factors: Sequence[Factor]
+) -> Iterator[tuple[dict[str, Hashable], np.ndarray]]:
+    """Yield each cell's level of every factor, with a mask of the one person's trials in it."""
+    columns = []
+    for factor in factors:
+        values = trials[factor.name]
+        if not factor.levels and values.nunique() > SCORE_BINS:
+            # Each part stands at its mean. Equal values share a rank, and so stay in one part,
+            # which pd.qcut does not promise.
+            part = np.ceil(values.rank() * SCORE_BINS / len(values))
+            values = values.groupby(part).transform("mean")
+        columns.append(values.to_numpy())
+    cell_of_trial, cells = pd.MultiIndex.from_arrays(columns).factorize(sort=True)
+    names = [factor.name for factor in factors]
+    for number, levels in enumerate(cells):
+        yield dict(zip(names, levels, strict=True)), cell_of_trial == number
+
+
+def _cell_excess(
+    person: PersonResult, trials: pd.DataFrame, saccades: pd.DataFrame, tables: Likelihoods
+) -> LogOdds:
+    """Subtract the typical coefficient of an exact observer who is fitted to this cell alone.
+
+    The result is NaN if the cell's saccades say nothing about the belief.
+    """
+    belief = belief_coefficient(saccades)
+    if belief is None:
+        return LogOdds(np.nan, np.nan)
+    fit = fit_person(trials, tables)
+    exact = exact_coefficient(trials, fit, tables, person.weights.coefficients).typical
+    # That is for a belief of the cell's typical strength. `belief` is for the person's, so convert.
+    exact /= np.sqrt(np.mean(saccades["belief"] ** 2))
+    return LogOdds(belief.value - exact, belief.standard_error)
 
 
 def _random_effects(factors: Sequence[Factor], levels: pd.DataFrame) -> list[np.ndarray]:
-    """People differ in their mean, and in how they change with each column that varies in them."""
-    within = [each for each in factors if each.is_within]
+    """Let people differ in their mean, and in how they change with each factor that varies in them.
+
+    Each random effect is a design matrix with the axes (cell, coefficient).
+    """
     effects = [np.ones((len(levels), 1))]
-    for factor in within:
+    for factor in factors:
+        if not factor.is_within:
+            continue
         coded = factor.coded(levels[factor.name])
         effects.append(pd.get_dummies(coded).to_numpy(float) if factor.levels else coded[:, None])
     return effects
 
 
 @dataclass(frozen=True)
-class _Cells:
+class _CellModels:
+    """The two mixed models of the cells, from which each factor's comparison is read."""
+
+    cells: Cells
     matrix: Matrix
-    levels: pd.DataFrame
-    measures: pd.DataFrame
+    # The posterior of the shares, on the arcsine scale, and that of the excess, in log odds.
+    angles: MixedDraws
+    excess: MixedDraws
 
-    def comparison(
-        self, factor: Factor, angles: Sequence[np.ndarray], log_odds: Sequence[np.ndarray]
-    ) -> Comparison:
-        """Each posterior is the draws of the coefficients, and those of the cells."""
-        values = level_values(factor)
-        rows = {value: self.matrix.mean_row({factor.name: value}) for value in values.values()}
+    @classmethod
+    def fit(
+        cls, cells: Cells, factors: dict[str, Factor], has_random_effects: bool
+    ) -> "_CellModels":
+        levels, measures = cells
+        matrix = Matrix.of(crossed(factors, levels), factors, levels)
+        effects = _random_effects(list(factors.values()), levels) if has_random_effects else []
 
-        def contrast(draws: Sequence[np.ndarray], scaled: Callable) -> Contrast:
-            people = self._by_level(factor, scaled(draws[1])).mean(axis=1).rename("bias")
-            return contrast_of(factor, lambda at: scaled(draws[0] @ rows[at]), people.reset_index())
+        def posterior(estimates: np.ndarray, errors: np.ndarray, scale: float) -> MixedDraws:
+            rows = measures[["participant"]].assign(estimate=estimates, error=errors)
+            model = MixedModel.of(rows, matrix.values, effects, scale)
+            # The seed is fixed, so that the same data always give the same results.
+            return model.posterior(random_stream(0, "saccade comparisons"))
 
-        share, excess = contrast(angles, shares_of), contrast(log_odds, np.asarray)
+        angles = angles_of(measures["hits"], measures["informative"])
+        return cls(
+            cells,
+            matrix,
+            angles=posterior(angles.values, angles.standard_errors, SHARE_SPREAD),
+            excess=posterior(measures["excess"], measures["excess_error"], LOG_ODDS_SPREAD),
+        )
+
+    def comparison(self, factor: Factor) -> ColumnComparison:
+        """Compare by one factor, averaging over the others."""
+        share = self._contrast(factor, self.angles, shares_of)
+        excess = self._contrast(factor, self.excess, np.asarray)
         doubts = {
             name: HABIT_DOUBT
             for name, change in share.changes.items()
             if change.sign not in (0, excess.changes[name].sign)
         }
-        share, raw_reliability = replace(share, doubts=doubts), None
+        share = replace(share, doubts=doubts)
+
+        raw_reliability = None
         if factor.name == "visit" and factor.is_within:
-            share = replace(share, reliability=reliability_of(self._by_visit(factor, angles[1])))
-            raw = (self.measures["hits"] / self.measures["informative"]).to_numpy()[None]
-            if observed := reliability_of(self._by_visit(factor, raw)):
+            reliability = reliability_of(self._by_visit(factor, self.angles.true_values))
+            share = replace(share, reliability=reliability)
+            raw_shares = self.cells.measures["hits"] / self.cells.measures["informative"]
+            # The raw shares pass through the same sums, as if they were a single draw.
+            observed = reliability_of(self._by_visit(factor, raw_shares.to_numpy()[None]))
+            if observed is not None:
                 raw_reliability = observed.mean
-        changes = changes_between(factor, {n: angles[0] @ rows[at] for n, at in values.items()})
-        tail = 2 * min(min(np.mean(each > 0), np.mean(each < 0)) for each in changes.values())
-        return Comparison(share, excess, float(tail), raw_reliability)
+        return ColumnComparison(share, excess, self._smallest_tail(factor), raw_reliability)
+
+    def _contrast(
+        self, factor: Factor, draws: MixedDraws, to_reported: Callable[[np.ndarray], np.ndarray]
+    ) -> Contrast:
+        """Summarise one model by a factor. `to_reported` undoes the scale that it was fitted on."""
+        people = self._by_level(factor, to_reported(draws.true_values)).mean(axis=1)
+        return contrast_of(
+            factor,
+            lambda value: to_reported(self._group_mean(draws, factor, value)),
+            people.rename("bias").reset_index(),
+        )
+
+    def _group_mean(self, draws: MixedDraws, factor: Factor, value: Hashable) -> np.ndarray:
+        """Return draws of the group's mean, had the factor this value in every cell."""
+        return draws.coefficients @ self.matrix.mean_row({factor.name: value})
+
+    def _smallest_tail(self, factor: Factor) -> float:
+        """Take twice the share of draws on the rarer side of 0, for the clearest change."""
+        by_level = {
+            name: self._group_mean(self.angles, factor, value)
+            for name, value in level_values(factor).items()
+        }
+        changes = changes_between(factor, by_level).values()
+        return float(2 * min(min(np.mean(draws > 0), np.mean(draws < 0)) for draws in changes))
 
     def _by_level(self, factor: Factor, draws: np.ndarray) -> pd.DataFrame:
-        """A row for each person and level, and a column for each draw of the cells."""
-        level = self.levels[factor.name].rename("level")
-        keys = [self.measures["participant"], level.map(level_name) if factor.levels else level]
-        return pd.DataFrame(draws.T).groupby(keys).mean()
+        """Average (draw, cell) into a row for each person and level, and a column per draw."""
+        level = self.cells.levels[factor.name].rename("level")
+        if factor.levels:
+            level = level.map(level_name)
+        return pd.DataFrame(draws.T).groupby([self.cells.measures["participant"], level]).mean()
 
     def _by_visit(self, factor: Factor, draws: np.ndarray) -> np.ndarray:
-        """(draw, visit, person)"""
+        """Average (draw, cell) into (draw, visit, person), with NaN for a visit that was missed."""
         rows = self._by_level(factor, draws)
-        whole = rows.reindex(pd.MultiIndex.from_product(rows.index.levels))
-        return whole.to_numpy().reshape(*rows.index.levshape, -1).T
+        people, visits = rows.index.levels
+        complete = rows.reindex(pd.MultiIndex.from_product([people, visits]))
+        return complete.to_numpy().reshape(len(people), len(visits), -1).T

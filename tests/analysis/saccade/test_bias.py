@@ -4,13 +4,20 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gazebias.analysis.saccade.behaviour.shares import informative_saccades
+from gazebias.analysis.estimate import Estimate
+from gazebias.analysis.saccade.behaviour.shares import Share, informative_saccades
 from gazebias.analysis.saccade.behaviour.weights import belief_log_odds, fit_weights, weight_rows
 from gazebias.analysis.saccade.columns import FOVEATED, PATCHES, SKIPPED
-from gazebias.analysis.saccade.report.tables import breakdown_tables
+from gazebias.analysis.saccade.report.bias import break_down
 from gazebias.analysis.saccade.simulation.cohort import simulate_cohort
-from gazebias.analysis.saccade.verdict.judgement import CONFIRMATION, NO_BELIEF, REVERSE, UNDECIDED
-from gazebias.analysis.saccade.verdict.people import analyse_group, analyse_people
+from gazebias.analysis.saccade.verdict.judgement import (
+    CONFIRMATION,
+    NO_BELIEF,
+    REVERSE,
+    UNDECIDED,
+    analyse_group,
+    analyse_people,
+)
 from gazebias.analysis.saccade.verdict.pooling import pool_shares
 from gazebias.sessions.settings.saccade_analysis import SaccadeAnalysisSettings, SaccadeCohort
 from gazebias.sessions.tables import read_trials
@@ -50,8 +57,8 @@ def test_reference_tables(shared, name, share, verdict):
 def test_a_habit_lifts_the_share_but_is_not_called_confirmation(habit, name):
     people = analyse_people(rule_cohort(40, **habit), SETTINGS)
     everyone = analyse_group(people)
-    assert everyone.confirmatory.low > 0.5
-    assert everyone.coefficients[name].low > 0.4
+    assert everyone.confirmatory.estimate.low > 0.5
+    assert everyone.coefficients[name].estimate.low > 0.4
     # A false alarm has a chance of one in forty, for a person and for a study alike.
     studies = [analyse_group(people[start : start + 5]).verdict for start in range(0, 40, 5)]
     assert studies.count(CONFIRMATION) <= 1
@@ -69,7 +76,9 @@ def test_a_habit_lifts_the_share_but_is_not_called_confirmation(habit, name):
 def test_an_effect_of_the_belief_is_found_and_sized(coefficients, verdict):
     group = analyse_group(analyse_people(rule_cohort(10, **coefficients), SETTINGS))
     assert group.verdict == verdict
-    assert group.coefficients["belief"].estimate == pytest.approx(coefficients["belief"], abs=0.25)
+    assert group.coefficients["belief"].estimate.mean == pytest.approx(
+        coefficients["belief"], abs=0.25
+    )
 
 
 def test_a_liking_for_one_direction_is_named():
@@ -81,16 +90,16 @@ def test_a_liking_for_one_direction_is_named():
         trials[f"skipped_direction_deg_{number}"] = np.choose(1 - chosen, pair)
     group = analyse_group(analyse_people(trials, SETTINGS))
     assert group.verdict == UNDECIDED
-    assert group.coefficients["rightward"].low < 1.5 < group.coefficients["rightward"].high
-    assert group.coefficients["upward"].low < 0 < group.coefficients["upward"].high
+    rightward, upward = (group.coefficients[name].estimate for name in ("rightward", "upward"))
+    assert rightward.low < 1.5 < rightward.high
+    assert upward.low < 0 < upward.high
 
 
 def test_the_default_cohort_is_biased_and_more_so_when_sure():
     trials = simulate_cohort(SaccadeCohort(), 10, 250, 0.7, np.random.default_rng(0))
     people = analyse_people(trials, SETTINGS)
     assert analyse_group(people).verdict == CONFIRMATION
-    _, group = breakdown_tables(people, "strength", ["weak", "strong"])
-    weak, strong = group.itertuples()
+    weak, strong = break_down(people, "strength", ["weak", "strong"]).group.itertuples()
     assert strong.low > weak.high
 
 
@@ -147,7 +156,11 @@ def test_group_interval_covers_the_population_centre():
     rng, covered, widths = np.random.default_rng(0), 0, []
     for _ in range(300):
         counts = rng.integers(40, 600, 10)
-        group = pool_shares(rng.binomial(counts, rng.normal(0.62, 0.06, 10)), counts)
+        hits = rng.binomial(counts, rng.normal(0.62, 0.06, 10))
+        unknown = Estimate.unknown(), np.nan
+        group = pool_shares(
+            Share(*both, *unknown) for both in zip(hits, counts, strict=True)
+        ).estimate
         covered += group.low < 0.62 < group.high
         widths.append(group.high - group.low)
     assert 0.92 <= covered / 300 <= 0.99

@@ -15,15 +15,15 @@ from gazebias.analysis.saccade.fitting.likelihood import (
     likelihood,
 )
 from gazebias.analysis.saccade.fitting.posterior import CANNOT_TELL, PARAMETERS, fit_person
-from gazebias.analysis.saccade.fitting.summary import exact_scores, summarise_fits
 from gazebias.analysis.saccade.planning.recovery import recover_parameters
+from gazebias.analysis.saccade.fitting.predictions import mean_exact_shares, summarise_fits
 from gazebias.analysis.saccade.simulation.cohort import play_trials, simulate_person
 from gazebias.analysis.saccade.simulation.observer import (
     HabitObserver,
     Observer,
     ObserverParameters,
 )
-from gazebias.analysis.saccade.verdict.people import analyse_people
+from gazebias.analysis.saccade.verdict.judgement import analyse_people
 from gazebias.sessions.settings.saccade_analysis import SaccadeAnalysisSettings, SaccadeCohort
 from support.saccade_people import rule_cohort
 
@@ -142,8 +142,8 @@ def test_baseline_is_what_the_analysis_finds_in_an_exact_observer(table):
         summary_of(simulate_person(ObserverParameters(1.5, *samples), 30_000, 0.7, rng), table)
         for samples in ((100, 1), (None, None))
     )
-    assert biased.exact_baseline == pytest.approx(exact.person.confirmatory.share, abs=0.01)
-    assert biased.exact_baseline > 0.52
+    assert biased.exact.baseline == pytest.approx(exact.person.confirmatory.share, abs=0.01)
+    assert biased.exact.baseline > 0.52
     assert biased.predicted_confirmatory == pytest.approx(
         biased.person.confirmatory.share, abs=0.01
     )
@@ -155,7 +155,7 @@ def test_exact_observers_with_a_sharp_periphery_stay_under_their_ceiling(table):
     rng, parameters = np.random.default_rng(0), ObserverParameters(0.5, None, None, 0.06)
     fits = [summary_of(simulate_person(parameters, 250, 0.7, rng), table) for _ in range(30)]
     true = summary_of(simulate_person(parameters, 200_000, 0.7, rng), table).person.confirmatory
-    baseline, ceiling = exact_scores(fits)
+    baseline, ceiling = mean_exact_shares(fits)
     assert baseline < true.share < ceiling < 0.53
 
 

@@ -19,7 +19,7 @@ def test_one_estimate_a_person_agrees_with_the_plain_random_effects_model(people
     rows = pd.DataFrame({"participant": range(people), "estimate": estimates, "error": errors})
     ones = np.ones((people, 1))
     draws, _ = MixedModel.of(rows, ones, [ones], 0.1).posterior(rng)
-    plain = pool(estimates, errors, 0.1)
+    plain = pool(estimates, errors, 0.1).estimate
     width = plain.high - plain.low
     assert interval(draws) == pytest.approx([plain.low, plain.high], abs=0.05 * width)
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import special, stats
 
-from gazebias.analysis.saccade.observer_map.grid import Simulation, default_axes, simulate_grid
+from gazebias.analysis.saccade.observer_map.grid import MapSettings, default_axes, simulate_grid
 from gazebias.analysis.saccade.simulation.observer import Observer, ObserverParameters
 from gazebias.analysis.saccade.simulation.population import draw_observer
 from gazebias.analysis.saccade.simulation.sensing import category_ratio, score
@@ -43,7 +43,7 @@ def play(observer, patches):
 
 @pytest.mark.parametrize(("n_sensory", "n_cognitive"), CONFIRMATORY)
 def test_map_matches_the_reference(n_sensory, n_cognitive):
-    grid = simulate_grid(SIGMAS, n_sensory, [n_cognitive], Simulation(60_000))
+    grid = simulate_grid(SIGMAS, n_sensory, [n_cognitive], MapSettings(60_000))
     expected = CONFIRMATORY[n_sensory, n_cognitive]
     assert list(grid["confirmatory"]) == pytest.approx(expected, abs=0.01)
     if accuracy := ACCURACY.get((n_sensory, n_cognitive)):
@@ -67,7 +67,7 @@ def test_kernel_agrees_with_the_stepwise_observer(parameters, match):
         [parameters.sigma_periphery],
         parameters.n_sensory,
         [parameters.n_cognitive],
-        Simulation(trials, 1, match, parameters.sigma_fovea),
+        MapSettings(trials, 1, match, parameters.sigma_fovea),
     ).iloc[0]
     assert correct.mean() == pytest.approx(cell["accuracy"], abs=0.008)
     assert agrees[differ].mean() == pytest.approx(cell["confirmatory"], abs=0.01)
@@ -114,7 +114,7 @@ def test_a_patch_is_worth_no_more_than_its_match_odds(log_odds):
 
 def test_map_depends_on_the_seed_and_not_on_the_workers():
     def grid(seed, workers):
-        return simulate_grid([0.5, 2], 100, [1, 7], Simulation(4500, seed), workers=workers)
+        return simulate_grid([0.5, 2], 100, [1, 7], MapSettings(4500, seed), workers=workers)
 
     pd.testing.assert_frame_equal(grid(3, 1), grid(3, 2))
     assert not grid(3, 1).equals(grid(4, 1))

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from gazebias.analysis.saccade.behaviour.weight_patterns import overall_trend, peripheral_link
 from gazebias.analysis.saccade.columns import FOVEATED, LAST_PAIR, SKIPPED, values_of
 from gazebias.analysis.saccade.findings import analyse_trials
 from gazebias.analysis.saccade.fitting.likelihood import EXACT, PATTERNS, SIGMAS, likelihood
+from gazebias.analysis.saccade.report.weights import overall_trend, peripheral_link
 from gazebias.analysis.saccade.simulation.cohort import (
     play_trials,
     simulate_cohort,
@@ -28,9 +28,9 @@ def test_the_exact_observers_coefficient_is_the_one_that_it_shows(cell, match_pr
     chances = likelihood(match_probability, 100).chances[cell, EXACT, 0]
     expected = expected_belief_coefficient(PATTERNS, chances, person.weights.coefficients)
     shown = person.coefficients["belief"]
-    assert expected == pytest.approx(shown.estimate, abs=3 * shown.error)
-    assert shown.low > 0.1
-    assert person.excess.estimate < 3 * shown.error
+    assert expected == pytest.approx(shown.value, abs=3 * shown.standard_error)
+    assert shown.estimate.low > 0.1
+    assert person.excess.value < 3 * shown.standard_error
 
 
 @pytest.mark.parametrize("spell", [1, 50])

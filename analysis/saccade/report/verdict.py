@@ -1,0 +1,163 @@
+"""The saccade verdict as the report's headlines, and as its keys of results.json.
+
+Nothing is decided here: verdict/judgement.py has the rule, and defines the belief's coefficient and
+the excess. The sentences say "ideal observer" for what the code and the tables call the exact one.
+"""
+
+from collections.abc import Sequence
+
+from scipy.special import expit
+
+from gazebias.analysis.report.wording import counted, listed
+from gazebias.analysis.saccade.behaviour.weights import weight_rows
+from gazebias.analysis.saccade.findings import Findings
+from gazebias.analysis.saccade.fitting.predictions import FitSummary, mean_exact_shares
+from gazebias.analysis.saccade.verdict.coefficients import PREDICTORS
+from gazebias.analysis.saccade.verdict.judgement import (
+    CONFIRMATION,
+    MIXED,
+    REVERSE,
+    UNDECIDED,
+    GroupResult,
+    PersonResult,
+)
+
+VERDICTS = {
+    CONFIRMATION: "Saccades show a confirmation bias",
+    REVERSE: "Saccades favour the patch that opposes the belief",
+    UNDECIDED: "Saccades show no clear bias beyond that of an ideal observer",
+}
+ALLOWED_FOR = (
+    "This allows for repeating the orientation just foveated, and a lasting or passing liking for "
+    "one orientation; other mechanisms remain possible, such as overrating what one patch says."
+)
+MOST_PEOPLE_NAMED = 12
+# The result of the paper's test in results.json, by the side of a half that the share is on.
+AGAINST_HALF = {1: "above", -1: "below", 0: "undecided"}
+
+
+def verdict_headlines(findings: Findings, fits: Sequence[FitSummary]) -> list[str]:
+    """Give the verdict with the confirmatory share, and then what the verdict rests on."""
+    overall, people = findings.overall, len(findings.members)
+    if people == 0:
+        return ["Saccade bias could not be measured, because no one's belief could be estimated."]
+    who = counted(people, "person") if people > 1 else "one person, so no group estimate"
+    if overall.verdict == MIXED:
+        columns = " and ".join(contrast.factor.name for contrast in findings.comparisons.differing)
+        return [
+            f"No single verdict: the share of confirmatory saccades differs by {columns or 'level'}"
+            f" ({who}). Those go to the patch that agrees with the person's belief about the "
+            "trial. Read each level, and not the pooled figures."
+        ]
+    belief, excess, share = overall.belief, overall.excess, overall.share
+    if belief is None or excess is None:
+        return [f"{VERDICTS[UNDECIDED]}: too few of them can tell belief from habit ({who})."]
+    claim = (
+        f"{VERDICTS[overall.verdict]}: offered two patches that differed, the eye went to the one "
+        f"that agreed with the belief so far in {share.mean:.1%} of saccades (95% interval "
+        f"{share.low:.1%} to {share.high:.1%}; {who}). An ideal observer, who reasons exactly from "
+        f"what it sees, would score {mean_exact_shares(fits).baseline:.1%}."
+    )
+    grounds = (
+        f"Habits aside, a belief of typical strength adds {belief.in_words(2)} to the log odds of "
+        f"such a look, and at most {belief.mean - excess.mean:z.2f} in an ideal observer."
+    )
+    if overall.verdict != UNDECIDED:
+        return [claim, f"{grounds} {ALLOWED_FOR}"]
+    return [
+        claim,
+        f"{grounds} The data rule out a belief that alone would send over "
+        f"{expit(belief.high):.0%}, or under {expit(belief.low):.0%}, of saccades to that patch.",
+    ]
+
+
+def caution_headlines(findings: Findings) -> list[str]:
+    """Point out what a group's verdict hides: people who change, and overriding habits."""
+    if findings.group is None:
+        return []
+    headlines = []
+    # People may change in opposite ways, which leaves the mean difference at zero.
+    if findings.varying:
+        factors = [comparison.share.factor for comparison in findings.comparisons.by_column]
+        columns = " or ".join(factor.name for factor in factors if factor.is_within)
+        headlines.append(
+            f"The share changes with {columns} by more than chance for "
+            f"{listed(findings.varying, MOST_PEOPLE_NAMED)}; tables/saccade_cells.csv has each "
+            "level."
+        )
+    belief = findings.overall.belief
+    if belief is None:
+        return headlines
+    largest_belief = max(belief.high, -belief.low)
+    for name in ("repeat", "clockwise"):
+        habit = findings.group.coefficients[name].estimate
+        if habit.low > largest_belief or habit.high < -largest_belief:
+            headlines.append(
+                f"A habit outweighs the belief: the coefficient of the {PREDICTORS[name]} is "
+                f"{habit.mean:.2f} in log odds, and that of the belief only {belief.mean:z.2f}."
+            )
+    return headlines
+
+
+def verdict_results(findings: Findings, fits: Sequence[FitSummary]) -> dict[str, object]:
+    """Give the verdict, the group and each person, for under `saccade` in results.json."""
+    overall, exact = findings.overall, mean_exact_shares(fits)
+    fit_by_name = {summary.person.name: summary for summary in fits}
+    return {
+        "verdict": overall.verdict,
+        "belief": overall.belief.as_dict() if overall.belief else None,
+        "excess": overall.excess.as_dict() if overall.excess else None,
+        "against_half": {"result": AGAINST_HALF[overall.side_of_half], **overall.share.as_dict()},
+        "exact_baseline": exact.baseline,
+        "exact_ceiling": exact.ceiling,
+        "exceeds_exact": overall.share.low > exact.ceiling if fits else None,
+        "group": _group_results(findings.group) if findings.group else None,
+        "participants": {
+            person.name: _person_results(person, fit_by_name.get(person.name))
+            for person in findings.people
+        },
+    }
+
+
+def _group_results(group: GroupResult) -> dict[str, object]:
+    return {
+        "confirmatory": group.confirmatory.as_dict(),
+        "excess": group.excess.as_dict() if group.excess else None,
+        "verdict": group.verdict,
+        "pulls": {name: pooled.as_dict() for name, pooled in group.coefficients.items()},
+    }
+
+
+def _person_results(person: PersonResult, summary: FitSummary | None) -> dict[str, object]:
+    confirmatory = person.confirmatory
+    return {
+        "trials": len(person.trials),
+        "accuracy": person.accuracy.share,
+        "confirmatory": confirmatory.share,
+        "informative": confirmatory.count,
+        "p_value": confirmatory.p_value,
+        "low": confirmatory.estimate.low,
+        "high": confirmatory.estimate.high,
+        "verdict": person.verdict,
+        "weights": weight_rows(person.weights).set_index("term").to_dict("index"),
+        "pulls": {name: effect.as_dict() for name, effect in person.coefficients.items()},
+        "excess": person.excess.as_dict() if person.excess else None,
+        "exact_baseline": summary.exact.baseline if summary else None,
+        "exact_ceiling": summary.exact.ceiling if summary else None,
+        "exceeds_exact": summary.exceeds_exact if summary else None,
+        "fit": _fit_results(summary) if summary else None,
+    }
+
+
+def _fit_results(summary: FitSummary) -> dict[str, object]:
+    fit = summary.fit
+    return {
+        **{name: fitted.as_dict("median") for name, fitted in fit.intervals.items()},
+        "log_evidence": fit.log_evidence,
+        "log_bayes_factor_1_vs_100": fit.log_bayes_factor_1_vs_100,
+        "account": fit.account,
+        "plausible_accounts": fit.plausible_accounts,
+        "predicted_accuracy": summary.predicted_accuracy,
+        "predicted_confirmatory": summary.predicted_confirmatory,
+        "misfits": summary.misfits,
+    }
