@@ -15,8 +15,8 @@ from gazebias.analysis.saccade.fitting.likelihood import (
     likelihood,
 )
 from gazebias.analysis.saccade.fitting.posterior import CANNOT_TELL, PARAMETERS, fit_person
-from gazebias.analysis.saccade.planning.recovery import recover_parameters
 from gazebias.analysis.saccade.fitting.predictions import mean_exact_shares, summarise_fits
+from gazebias.analysis.saccade.planning.recovery import recover_parameters
 from gazebias.analysis.saccade.simulation.cohort import play_trials, simulate_person
 from gazebias.analysis.saccade.simulation.observer import (
     HabitObserver,
