@@ -51,8 +51,12 @@ def test_the_multilevel_regression_agrees_with_lme4(
 
 def test_the_laplace_gradient_is_exact():
     data, terms = looking_data(), np.array([0.3, -0.5, 1.0, 0.2, 1.7])
-    numeric = approx_fprime(terms, lambda at: logistic._laplace(at, *data)[0], 1e-7)
-    assert logistic._laplace(terms, *data)[1] == pytest.approx(numeric, abs=1e-3)
+    numeric = approx_fprime(
+        terms, lambda at: logistic._marginal_log_likelihood(at, *data).value, 1e-7
+    )
+    assert logistic._marginal_log_likelihood(terms, *data).gradient == pytest.approx(
+        numeric, abs=1e-3
+    )
 
 
 def test_one_group_gets_a_plain_regression_with_the_textbook_odds_ratio():
