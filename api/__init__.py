@@ -39,9 +39,9 @@ if TYPE_CHECKING:
     from gazebias.hardware.recordings.read import read_recording
     from gazebias.sessions.bandit.analysis_settings import BanditAnalysisSettings
     from gazebias.sessions.errors import GazebiasError
+    from gazebias.sessions.saccade.analysis_settings import SaccadeAnalysisSettings
+    from gazebias.sessions.saccade.trigger_settings import TriggerSettings
     from gazebias.sessions.session import read_session
-    from gazebias.sessions.settings.saccade_analysis import SaccadeAnalysisSettings
-    from gazebias.sessions.settings.trigger import TriggerSettings
     from gazebias.sessions.tables import analysed_rows, check_trials, pool_trials, task_of
     from gazebias.sessions.tables import read_trials as read_table
 
@@ -53,9 +53,9 @@ _HOMES = {
     "MODELS": "gazebias.analysis.bandit.models",
     "Model": "gazebias.analysis.modelling.language.model",
     "Parameter": "gazebias.analysis.modelling.language.model",
-    "SaccadeAnalysisSettings": "gazebias.sessions.settings.saccade_analysis",
+    "SaccadeAnalysisSettings": "gazebias.sessions.saccade.analysis_settings",
     "SaccadeTrigger": "gazebias.experiments.trigger",
-    "TriggerSettings": "gazebias.sessions.settings.trigger",
+    "TriggerSettings": "gazebias.sessions.saccade.trigger_settings",
     "analyse_saccade_trials": "gazebias.analysis.saccade.findings:analyse_trials",
     "analysed_rows": "gazebias.sessions.tables",
     "analyze": "gazebias.analysis.interface",

@@ -22,8 +22,8 @@ from gazebias.analysis.saccade.simulation.sensing import (
     patch_log_odds,
     sensory_term,
 )
+from gazebias.sessions.saccade.analysis_settings import SaccadeCohort
 from gazebias.sessions.seeds import random_stream
-from gazebias.sessions.settings.saccade_analysis import SaccadeCohort
 from gazebias.sessions.storage.files import write_csv
 
 SIZE = 21

@@ -13,8 +13,8 @@ from gazebias.analysis.saccade.simulation.cohort import simulate_cohort
 from gazebias.analysis.saccade.simulation.observer import Observer, ObserverParameters
 from gazebias.analysis.saccade.simulation.sensing import Numbers
 from gazebias.analysis.saccade.verdict.judgement import CONFIRMATION, REVERSE
+from gazebias.sessions.saccade.analysis_settings import SaccadeAnalysisSettings, SaccadeCohort
 from gazebias.sessions.seeds import random_stream
-from gazebias.sessions.settings.saccade_analysis import SaccadeAnalysisSettings, SaccadeCohort
 
 STUDIES = 40
 CONTRAST_STUDIES = 200

@@ -6,7 +6,7 @@ import pandas as pd
 
 from gazebias.analysis.saccade.measures import landing_ms
 from gazebias.experiments.trigger import SaccadeTrigger
-from gazebias.sessions.settings.trigger import TriggerSettings
+from gazebias.sessions.saccade.trigger_settings import TriggerSettings
 
 
 def decide(samples: pd.DataFrame) -> pd.DataFrame:

@@ -15,8 +15,8 @@ from rows import Row, judged
 from trigger_inputs import STEP_DEG, Case, Gaze, made_cases, recorded_cases
 
 from gazebias.experiments.trigger import SaccadeTrigger
+from gazebias.sessions.saccade.trigger_settings import TriggerSettings
 from gazebias.sessions.seeds import random_stream
-from gazebias.sessions.settings.trigger import TriggerSettings
 
 Answer = tuple[float, int] | None
 

@@ -20,7 +20,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gazebias.sessions.settings.trigger import TriggerSettings
+from gazebias.sessions.saccade.trigger_settings import TriggerSettings
 
 # The short span answers first in clean data, the long one in noisy data.
 SHORT_SPAN_MS, LONG_SPAN_MS = 2, 4

@@ -18,8 +18,8 @@ from gazebias.analysis.contrasts.contrast import SLOPE, Contrast, difference_nam
 from gazebias.analysis.contrasts.factors import DEFAULT_COLUMNS, MOST_LEVELS
 from gazebias.analysis.modelling.language.model import Model
 from gazebias.analysis.planning.jobs import Result
-from gazebias.sessions.bandit.analysis_settings import PER_SD
 from gazebias.sessions.errors import GazebiasError
+from gazebias.sessions.settings.base import PER_SD
 from gazebias.sessions.settings.study import Study
 
 # In --effect, the bias of everyone together. A plain number stands for it.

@@ -22,7 +22,7 @@ from gazebias.analysis.saccade.verdict.judgement import (
     analyse_people,
 )
 from gazebias.sessions.progress import Progress, silent
-from gazebias.sessions.settings.saccade_analysis import SaccadeAnalysisSettings
+from gazebias.sessions.saccade.analysis_settings import SaccadeAnalysisSettings
 
 
 @dataclass(frozen=True)

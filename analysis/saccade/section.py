@@ -27,7 +27,7 @@ from gazebias.analysis.saccade.report.verdict import (
 )
 from gazebias.analysis.saccade.report.weights import weights_part
 from gazebias.sessions.progress import Progress, silent
-from gazebias.sessions.settings.saccade_analysis import SaccadeAnalysisSettings
+from gazebias.sessions.saccade.analysis_settings import SaccadeAnalysisSettings
 from gazebias.sessions.tables import analysed_rows
 
 PAPER = "Chattoraj et al. (2021)"

@@ -11,6 +11,7 @@ import numpy as np
 from gazebias.experiments.check.context import CheckContext
 from gazebias.experiments.check.findings import Finding, Grade, graded, unchecked
 from gazebias.experiments.tasks import TASKS, screen_problems
+from gazebias.experiments.visit.proofreading import page_problems
 from gazebias.hardware.display import screens_in_words
 from gazebias.sessions.progress import Progress, tracked
 from gazebias.sessions.settings.rig import Rig
@@ -64,12 +65,12 @@ def check_geometry(study: Study, rig: Rig, window_problems: Sequence[str]) -> Fi
     """Check that every task's stimuli fit the screen, and add what the window found wrong."""
     screen = Screen.of(rig.screen)
     problems = [problem for task in study.tasks for problem in screen_problems(study, task, screen)]
-    problems += window_problems
+    problems += [*page_problems(study, rig), *window_problems]
     if problems:
         return Finding("geometry", Grade.FAIL, " ".join(problems))
     text = (
         f"By rig.yaml's measurements, {screen.width_px} x {screen.height_px} px give "
-        f"{screen.px_per_deg:.1f} px per degree, and the stimuli fit."
+        f"{screen.px_per_deg:.1f} px per degree, and the stimuli and pages fit."
     )
     return Finding("geometry", Grade.PASS, text)
 

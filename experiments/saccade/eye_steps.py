@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from gazebias.experiments.engine.gaze_steps import LAPSE_TOLERANCE_MS, LINK_PATIENCE_MS, GazeWindow
 from gazebias.experiments.engine.steps import Inputs, Steps, Wait
 from gazebias.experiments.trigger import SaccadeTrigger, Trigger
-from gazebias.sessions.settings.trigger import TriggerSettings
+from gazebias.sessions.saccade.trigger_settings import TriggerSettings
 from gazebias.sessions.storage.samples import Samples
 from gazebias.stimuli.geometry import Point
 

@@ -5,8 +5,8 @@ of a score. No task measures such a thing, so each synthetic person is dealt a v
 players read it, and `simulate` saves it in a participants file for the analysis.
 """
 
-from gazebias.sessions.bandit.analysis_settings import PER_SD
 from gazebias.sessions.seeds import random_stream
+from gazebias.sessions.settings.base import PER_SD
 from gazebias.sessions.settings.study import Study, Task
 
 # The sessions themselves have these columns, so a shift by one of them needs no score.

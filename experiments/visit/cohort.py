@@ -21,7 +21,6 @@ from gazebias.experiments.tasks import TASKS
 from gazebias.experiments.visit.equipment import Equipment
 from gazebias.experiments.visit.planning import VisitRequest
 from gazebias.experiments.visit.run import run_visit
-from gazebias.sessions.bandit.analysis_settings import PER_SD
 from gazebias.sessions.cohort.backup import copy_of, refresh_backup
 from gazebias.sessions.cohort.backup_place import own_backups
 from gazebias.sessions.cohort.inventory import take_inventory
@@ -29,6 +28,7 @@ from gazebias.sessions.cohort.register import editing_register, read_register
 from gazebias.sessions.design.allocation import cell_for_place, planned_sessions
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.progress import Progress, silent
+from gazebias.sessions.settings.base import PER_SD
 from gazebias.sessions.settings.files import load_settings
 from gazebias.sessions.settings.study import Study, Task
 from gazebias.sessions.storage.files import write_csv

@@ -16,11 +16,14 @@ from gazebias.experiments.engine.operator_console import Tell
 from gazebias.experiments.engine.wording import page_scene
 from gazebias.experiments.tasks import TASKS
 from gazebias.experiments.visit.planning import VisitRequest
+from gazebias.sessions.design.allocation import block_conditions, cell_for_place
 from gazebias.sessions.design.promises import require_true_promises
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.settings.files import load_settings
 from gazebias.sessions.settings.instructions import KEY_SIGNS, Instructions
 from gazebias.sessions.settings.pages import NAME_IN_BRACES, is_reworded, texts_in
+from gazebias.sessions.settings.rig import Rig
+from gazebias.sessions.settings.study import Study, Task
 from gazebias.sessions.storage.records import SessionInfo
 from gazebias.stimuli.geometry import Rectangle, Screen
 from gazebias.stimuli.scene import Phase, Placed, Scene, Text
@@ -30,6 +33,10 @@ if TYPE_CHECKING:
 
 QUOTED_CHARACTERS = 40
 MAX_CHARACTERS_NAMED = 6
+MISFIT_REMEDY = (
+    "Shorten such a text or split it into two pages, under instructions in study.yaml, or lower "
+    "instructions.letter_scale, which leaves the protocol as it is."
+)
 # A first page that has none of these words is taken to be in another language.
 COMMON_ENGLISH = re.compile(r"\b(the|you|your|and|this)\b", re.IGNORECASE)
 
@@ -42,11 +49,7 @@ def proofread_new_session(request: VisitRequest, info: SessionInfo, tell: Tell) 
         design, _ = load_settings(request.study_folder, request.overrides, request.seed)
     require_true_promises(design, [info.task], may_have_begun=info.source == "real")
     if not request.headless and (misfits := proofread_pages(info, tell)):
-        remedy = (
-            "Shorten such a text or split it into two pages, under instructions in study.yaml, or "
-            "lower instructions.letter_scale, which leaves the protocol as it is."
-        )
-        raise GazebiasError("\n".join([*misfits, remedy]))
+        raise GazebiasError("\n".join([*misfits, MISFIT_REMEDY]))
 
 
 def proofread_resumed_session(request: VisitRequest, info: SessionInfo, tell: Tell) -> None:
@@ -57,6 +60,29 @@ def proofread_resumed_session(request: VisitRequest, info: SessionInfo, tell: Te
     if not request.headless:
         for misfit in proofread_pages(info, tell):
             tell(f"{misfit} Be ready to read it out.")
+
+
+def page_problems(study: Study, rig: Rig) -> list[str]:
+    """Return why this computer could not show the pages of the study's first participant."""
+    try:
+        misfits = [
+            misfit
+            for task in study.tasks
+            for misfit in proofread_pages(first_session(study, rig, task), lambda _: None)
+        ]
+    except GazebiasError as error:
+        return [str(error)]
+    return [*misfits, MISFIT_REMEDY] if misfits else []
+
+
+def first_session(study: Study, rig: Rig, task: Task) -> SessionInfo:
+    """Describe a first participant's session, only as far as its pages depend on it."""
+    cell = cell_for_place(study, 0)
+    conditions = block_conditions(study.of_task(task), cell.conditions.get(task, ()), visit=1)
+    info = SessionInfo.model_construct(
+        task=task, visit=1, seed=study.seed, cell=cell, study=study, rig=rig, conditions=conditions
+    )
+    return info.model_copy(update={"schedule": TASKS[task].schedule(info)})
 
 
 def proofread_pages(info: SessionInfo, tell: Tell) -> list[str]:

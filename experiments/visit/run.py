@@ -16,6 +16,7 @@ from gazebias.experiments.visit.equipment import Equipment
 from gazebias.experiments.visit.fetch import fetch_host_file
 from gazebias.experiments.visit.housekeeping import tidy_up
 from gazebias.experiments.visit.planning import VisitPlan, VisitRequest, plan_visit
+from gazebias.experiments.visit.proofreading import proofread_resumed_session
 from gazebias.hardware.tracker import TrackerError
 from gazebias.sessions.cohort.payment import pay_for
 from gazebias.sessions.commands import resume_command
@@ -63,6 +64,8 @@ def run_visit(
     if plan.stored is None:
         plan = fit_to_screen(plan, console.tell)
         enrolment = Enrolment(request, plan, console.tell)
+    else:
+        proofread_resumed_session(request, plan.stored.info, console.tell)
     equipment = make_equipment(plan, request.headless, console.tell)
     with contextlib.ExitStack() as on_exit:
         devices = on_exit.enter_context(contextlib.ExitStack())

@@ -1,36 +1,40 @@
-"""How bandit choices are analysed, and how synthetic participants learn."""
+"""How bandit choices are analysed, and how synthetic participants learn.
+
+Both concern hierarchical learning models, in which each person's value of a parameter is drawn from
+a normal distribution. Its centre is the *group mean*, and its standard deviation is the *scale*.
+analysis/bandit/models/ defines the models and their parameters.
+"""
 
 from typing import Annotated
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
-from gazebias.sessions.settings.base import Probability, Settings
+from gazebias.sessions.settings.base import PER_SD as PER_SD
+from gazebias.sessions.settings.base import Level, Probability, Settings
 
 Value = Annotated[float, Field(ge=-10, le=10)]
 PriorWidth = Annotated[float, Field(ge=0.01, le=10)]
 Scale = Annotated[float, Field(ge=0, le=5)]
-# YAML reads the levels of a column such as visit as numbers.
-Level = Annotated[str, BeforeValidator(str)]
-PER_SD = "per_sd"
 
-# With typical looks these give the paper's learning rates (0.14, 0.05, 0.05 and 0.16) and its
-# inverse temperature of 8.07. How much people differ is not in the paper.
-PAPERS_PEOPLE = {
-    "intercept": (-1.8, 0.4),
-    "rewarded": (-1.45, 0.4),
-    "chosen": (-1.35, 0.4),
-    "interaction": (2.55, 0.4),
-    "fixation": (1.86, 0.4),
-    "log_tau": (2.09, 0.3),
-    "stickiness": (0.0, 0.0),
-    "trace_rate": (-1.0, 0.4),
+# Synthetic people by default. With typical looks, these give the paper's learning rates (0.14,
+# 0.05, 0.05 and 0.16) and its inverse temperature of 8.07.
+PAPERS_MEANS = {
+    "intercept": -1.8,
+    "rewarded": -1.45,
+    "chosen": -1.35,
+    "interaction": 2.55,
+    "fixation": 1.86,
+    "log_tau": 2.09,
+    "stickiness": 0.0,
+    "trace_rate": -1.0,
 }
-PAPERS_MEANS, PAPERS_SCALES = (
-    {name: pair[index] for name, pair in PAPERS_PEOPLE.items()} for index in (0, 1)
-)
+# How much people differ is not in the paper.
+PAPERS_SCALES = dict.fromkeys(PAPERS_MEANS, 0.4) | {"log_tau": 0.3, "stickiness": 0.0}
 
 
 class BanditPriors(Settings):
+    """A lab's changes to the priors of the built-in models."""
+
     mean: dict[str, Value] = Field(default_factory=dict)
     """Centres of the normal priors on group means, by parameter, as in {log_tau: 1}."""
     sd: dict[str, PriorWidth] = Field(default_factory=dict)
@@ -59,6 +63,8 @@ class BanditAnalysisSettings(Settings):
 
 
 class BanditCohort(Settings):
+    """The population of synthetic learners: `synthetic.bandit` in study.yaml."""
+
     model: str = "m6p"
     """The model that they follow. At a stickiness of 0, m6p is the paper's own."""
     mean: dict[str, Value] = Field(default_factory=dict)

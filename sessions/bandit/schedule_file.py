@@ -1,7 +1,13 @@
-"""A lab's own table of the bandit's main trials, read as people save it."""
+"""Read a lab's own table of the bandit's main trials, which bandit.schedule_file names.
 
+It has a row for each trial, and docs/designs.md lists its columns. sessions/spreadsheets/ reads the
+file as people really save it. `Places` knows each row's line in the file, so that an error can name
+it. plans.py turns the rows into each person's trials.
+"""
+
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, get_args
+from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -23,15 +29,18 @@ from gazebias.sessions.trials.kinds import SHARE, WHOLE, Number
 
 SIDES = ("left", "right")
 COLUMNS = ("trial", "block", "condition", *SIDES, *RATES, *REWARDS, "forced", "feedback")
+# Each column by the simplified spelling under which a heading is recognised.
 NAMES = {spelling(name): name for name in COLUMNS}
+# What the reader looks for, to find the header row and to say what it has missed.
 SCHEDULE = Sought(
     frozenset(NAMES), "trials", "such as left, right, left_p, right_p", 4, takes_options=False
 )
+# The ways in which the column `forced` can say that a choice is free.
 FREE = (*cells.MISSING, "no", "free", "0", "false")
 
 
 def read_schedule(path: Path, settings: BanditSettings) -> tuple[ScheduledTrial, ...]:
-    """`settings` give the conditions and outcomes that the file may name."""
+    """Return the file's trials. `settings` give the conditions and outcomes that it may name."""
     table, places, grid = read_text_table(path, SCHEDULE, "utf-8")
     table.columns = [NAMES.get(spelling(name), name) for name in table]
     _check_columns(list(table), grid.origin)
@@ -41,37 +50,45 @@ def read_schedule(path: Path, settings: BanditSettings) -> tuple[ScheduledTrial,
     mark = cells.decimal_mark(numeric, grid.usual_mark)
 
     def numbers(names: tuple[str, ...], kind: Number) -> np.ndarray:
-        found = pd.DataFrame({n: cells.numbers(table[n], kind, places, mark) for n in names})
-        places.require(found, "Fill it in on every row, or delete the column.")
-        return found.to_numpy()
+        """Return columns that must be filled in, with the axes (row, column)."""
+        values = pd.DataFrame(
+            {name: cells.numbers(table[name], kind, places, mark) for name in names}
+        )
+        places.require(values, "Fill it in on every row, or delete the column.")
+        return values.to_numpy()
 
-    columns: dict[str, Any] = {"arms": _arms(table, places)}
+    # By the name of its field in ScheduledTrial, each column that the file has.
+    columns: dict[str, Sequence[object]] = {"arms": _arms(table, places)}
     if "trial" in table:
         is_back = np.diff(numbers(("trial",), WHOLE)[:, 0], prepend=-np.inf) <= 0
         places.refuse(is_back, lambda _: "trial does not rise. Put the rows in the order of play.")
     if "block" in table:
         steps = np.diff(numbers(("block",), WHOLE)[:, 0], prepend=-np.inf)
         places.refuse(steps < 0, lambda _: "block falls. Put the rows in the order of play.")
+        # Blocks are numbered from 1, whatever their numbers in the file.
         columns["block"] = np.cumsum(steps > 0).tolist()
+    conditions: Sequence[str | None] = [None] * len(table)
     if "condition" in table:
         if not settings.conditions or settings.conditions_by != "block":
             raise GazebiasError(
                 f"{grid.origin}: its column condition needs the same names under bandit.conditions "
                 "in study.yaml, with conditions_by: block."
             )
-        columns["condition"] = _words(table["condition"], tuple(settings.conditions), places)
+        conditions = _words(table["condition"], tuple(settings.conditions), places)
+        columns["condition"] = conditions
     if RATES[0] in table:
         columns["reward_rates"] = numbers(RATES, SHARE).tolist()
     if REWARDS[0] in table:
-        conditions = columns.get("condition", [None] * len(table))
         columns["rewards"] = _rewards(numbers(REWARDS, OUTCOME), conditions, settings, places)
     if "forced" in table:
-        sides = table["forced"].mask(table["forced"].map(cells.name).str.lower().isin(FREE), "no")
-        columns["forced"] = _words(sides, (*SIDES, "no"), places)
+        is_free = table["forced"].map(cells.name).str.lower().isin(FREE)
+        columns["forced"] = _words(table["forced"].mask(is_free, "no"), (*SIDES, "no"), places)
     if "feedback" in table:
         columns["feedback"] = _words(table["feedback"], get_args(Feedback), places)
-    rows = zip(*columns.values(), strict=True)
-    return tuple(ScheduledTrial(**dict(zip(columns, row, strict=True))) for row in rows)
+    return tuple(
+        ScheduledTrial.model_validate({name: column[row] for name, column in columns.items()})
+        for row in range(len(table))
+    )
 
 
 def _check_columns(names: list[str], origin: str) -> None:
@@ -81,8 +98,9 @@ def _check_columns(names: list[str], origin: str) -> None:
             f"{origin}: a schedule has no column {quoted(unknown[0])}. Remove it, or rename it to "
             f"one of {', '.join(COLUMNS)}."
         )
-    sides, *pairs = (len(set(pair) & set(names)) for pair in (SIDES, RATES, REWARDS))
-    if sides < 2 or 1 in pairs or 2 not in pairs:
+    outcome_columns = set(names) & {*RATES, *REWARDS}
+    has_whole_pairs = outcome_columns in ({*RATES}, {*REWARDS}, {*RATES, *REWARDS})
+    if not (set(SIDES) <= set(names) and has_whole_pairs):
         raise GazebiasError(
             f"{origin}: a schedule needs the columns left and right, with left_p and right_p, or "
             f"left_reward and right_reward, or all four. It has {listed(names, len(COLUMNS))}."
@@ -90,35 +108,43 @@ def _check_columns(names: list[str], origin: str) -> None:
 
 
 def _arms(table: pd.DataFrame, places: Places) -> list[list[int]]:
+    """Return each row's left and right symbol, numbered from 0 as they first appear."""
     symbols = pd.DataFrame({side: cells.names(table[side], places) for side in SIDES})
     check_letter_case(symbols, places)
     check_stray_na(symbols, places)
     places.refuse(
         symbols["left"] == symbols["right"], lambda _: "left and right are one symbol. Change one."
     )
-    return pd.factorize(symbols.to_numpy().ravel())[0].reshape(-1, 2).tolist()
+    arms, _names = pd.factorize(symbols.to_numpy().ravel())
+    return arms.reshape(-1, 2).tolist()
 
 
 def _words(column: pd.Series, allowed: tuple[str, ...], places: Places) -> list[str]:
+    """Return a column in lower case, and refuse any word that is not allowed."""
     words = column.map(cells.name).str.lower()
     places.refuse(
         ~words.isin(allowed),
-        lambda at: f"{column.name} is {quoted(column[at])}. Write one of {', '.join(allowed)}.",
+        lambda row: f"{column.name} is {quoted(column[row])}. Write one of {', '.join(allowed)}.",
     )
     return words.tolist()
 
 
 def _rewards(
-    points: np.ndarray, conditions: list[str | None], settings: BanditSettings, places: Places
+    points: np.ndarray, conditions: Sequence[str | None], settings: BanditSettings, places: Places
 ) -> list[list[bool]]:
-    by_name = {name: settings.under(name).outcomes for name in set(conditions)}
-    worse, better = np.array([by_name[name] for name in conditions]).T[..., None]
-    is_stray = (points != worse) & (points != better)
-    places.refuse(
-        is_stray.any(axis=1),
-        lambda at: (
-            f"{REWARDS[is_stray[at].argmax()]} is {points[at][is_stray[at]][0]:g}, but the "
-            f"outcomes are {worse[at, 0]} and {better[at, 0]}. Correct it, or set bandit.outcomes."
-        ),
-    )
-    return (points == better).tolist()
+    """Return whether each of the `points`, with the axes (row, side), is the better outcome."""
+    by_condition = {name: settings.under(name).outcomes for name in set(conditions)}
+    outcomes = np.array([by_condition[name] for name in conditions])
+    is_worse, is_better = points == outcomes[:, :1], points == outcomes[:, 1:]
+    is_stray = ~(is_worse | is_better)
+
+    def complaint(row: int) -> str:
+        side = is_stray[row].argmax()
+        worse, better = outcomes[row]
+        return (
+            f"{REWARDS[side]} is {points[row, side]:g}, but the outcomes are {worse} and {better}. "
+            "Correct it, or set bandit.outcomes."
+        )
+
+    places.refuse(is_stray.any(axis=1), complaint)
+    return is_better.tolist()

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gazebias.experiments.trigger import SaccadeTrigger
-from gazebias.sessions.settings.trigger import TriggerSettings
+from gazebias.sessions.saccade.trigger_settings import TriggerSettings
 
 # Gaze is x + iy from the fixation point, y downward. The targets are below it, left and right.
 FIXATION = 5 - 3j

@@ -24,8 +24,8 @@ from gazebias.analysis.planning.question import (
     difference_aim,
     slope_aim,
 )
-from gazebias.sessions.bandit.analysis_settings import PER_SD
 from gazebias.sessions.errors import GazebiasError
+from gazebias.sessions.settings.base import PER_SD
 
 # In the paper's 0/1 coding, this shift raises both confirmatory logits by 0.25 and lowers the
 # other two by as much. Any bias is reached by a multiple of it, sought up to WIDEST_MULTIPLE.

@@ -17,10 +17,10 @@ from gazebias.analysis.bandit.simulation.play import play
 from gazebias.analysis.bandit.simulation.population import Population
 from gazebias.analysis.bandit.simulation.viewing import draw_viewing
 from gazebias.analysis.modelling.language.recording import SIDES
-from gazebias.sessions.bandit.analysis_settings import PER_SD
 from gazebias.sessions.bandit.plans import Trials, main_trials, symbols_of_visit
 from gazebias.sessions.bandit.settings import BanditSettings
 from gazebias.sessions.design.allocation import block_conditions, cell_for_place
+from gazebias.sessions.settings.base import PER_SD
 from gazebias.sessions.settings.study import Study
 
 # The share of the feedback period for which each outcome shows, where that is set.

@@ -16,10 +16,10 @@ from gazebias.analysis.planning.question import Question
 from gazebias.analysis.saccade.behaviour.shares import informative_columns
 from gazebias.analysis.saccade.behaviour.weights import fit_weights
 from gazebias.analysis.saccade.simulation.cohort import simulate_cohort
-from gazebias.sessions.bandit.analysis_settings import PER_SD
 from gazebias.sessions.errors import GazebiasError
+from gazebias.sessions.saccade.analysis_settings import SaccadeCohort
 from gazebias.sessions.seeds import random_stream
-from gazebias.sessions.settings.saccade_analysis import SaccadeCohort
+from gazebias.sessions.settings.base import PER_SD
 
 # The share is close to linear in `confirming` on each side of 0, so it is measured only here.
 CONFIRMING_KNOTS = (-1.0, 0.0, 1.0)

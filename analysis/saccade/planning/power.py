@@ -31,9 +31,9 @@ from gazebias.analysis.saccade.simulation.cohort import (
     simulate_cohort,
 )
 from gazebias.analysis.saccade.verdict.judgement import CONFIRMATION, REVERSE
-from gazebias.sessions.bandit.analysis_settings import PER_SD
+from gazebias.sessions.saccade.analysis_settings import SaccadeAnalysisSettings, SaccadeCohort
 from gazebias.sessions.seeds import random_stream
-from gazebias.sessions.settings.saccade_analysis import SaccadeAnalysisSettings, SaccadeCohort
+from gazebias.sessions.settings.base import PER_SD
 from gazebias.sessions.settings.study import Study
 
 VERDICT_SIGNS = {CONFIRMATION: 1, REVERSE: -1}

@@ -59,8 +59,8 @@ from gazebias.analysis.saccade.simulation.observer import (
 )
 from gazebias.analysis.saccade.simulation.population import draw_observer
 from gazebias.analysis.saccade.verdict.judgement import CONFIRMATION
+from gazebias.sessions.saccade.analysis_settings import SaccadeAnalysisSettings, SaccadeCohort
 from gazebias.sessions.seeds import random_stream
-from gazebias.sessions.settings.saccade_analysis import SaccadeAnalysisSettings, SaccadeCohort
 from gazebias.sessions.settings.study import Study
 
 GRID: list[Job] = [

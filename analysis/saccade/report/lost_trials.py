@@ -10,7 +10,7 @@ import pandas as pd
 from gazebias.analysis.report.blocks import Heading, Paragraph, Section, Table
 from gazebias.analysis.saccade.behaviour.aborts import abort_counts, abort_tests
 from gazebias.analysis.saccade.columns import SACCADES
-from gazebias.sessions.settings.saccade_analysis import SaccadeAnalysisSettings
+from gazebias.sessions.saccade.analysis_settings import SaccadeAnalysisSettings
 
 
 def lost_trials_part(

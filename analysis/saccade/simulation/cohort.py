@@ -14,9 +14,9 @@ import pandas as pd
 from gazebias.analysis.saccade.columns import FOVEATED, LAST_PAIR, PATCHES, SKIPPED
 from gazebias.analysis.saccade.simulation.observer import Observer, ObserverParameters
 from gazebias.analysis.saccade.simulation.population import draw_observer, shifted_observer
-from gazebias.sessions.bandit.analysis_settings import PER_SD
+from gazebias.sessions.saccade.analysis_settings import SaccadeCohort
 from gazebias.sessions.saccade.settings import SaccadeSettings
-from gazebias.sessions.settings.saccade_analysis import SaccadeCohort
+from gazebias.sessions.settings.base import PER_SD
 
 # Makes a player from its parameters, the match probability and a source of randomness.
 MakeObserver = Callable[[ObserverParameters, float, np.random.Generator], Observer]

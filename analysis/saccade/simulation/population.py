@@ -13,15 +13,15 @@ import numpy as np
 
 from gazebias.analysis.contrasts.factors import level_name
 from gazebias.analysis.saccade.simulation.observer import ObserverParameters
-from gazebias.sessions.bandit.analysis_settings import PER_SD
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.seeds import random_stream
-from gazebias.sessions.settings.saccade_analysis import (
+from gazebias.sessions.saccade.analysis_settings import (
     MAX_SAMPLES,
     MAX_SIGMA_PERIPHERY,
     MIN_SIGMA_PERIPHERY,
     SaccadeCohort,
 )
+from gazebias.sessions.seeds import random_stream
+from gazebias.sessions.settings.base import PER_SD
 
 # The parameters that can be drawn or shifted, with the lowest and highest value of each.
 RANGES = {

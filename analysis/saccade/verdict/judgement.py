@@ -29,7 +29,7 @@ from gazebias.analysis.saccade.verdict.coefficients import (
 )
 from gazebias.analysis.saccade.verdict.pooling import Pooled, pool_log_odds, pool_shares
 from gazebias.sessions.progress import Progress, silent, tracked
-from gazebias.sessions.settings.saccade_analysis import SaccadeAnalysisSettings
+from gazebias.sessions.saccade.analysis_settings import SaccadeAnalysisSettings
 
 # The verdicts, as results.json spells them.
 CONFIRMATION = "confirmation"

@@ -19,7 +19,7 @@ from gazebias.analysis.saccade.verdict.judgement import (
     analyse_people,
 )
 from gazebias.analysis.saccade.verdict.pooling import pool_shares
-from gazebias.sessions.settings.saccade_analysis import SaccadeAnalysisSettings, SaccadeCohort
+from gazebias.sessions.saccade.analysis_settings import SaccadeAnalysisSettings, SaccadeCohort
 from gazebias.sessions.tables import read_trials
 from support.saccade_people import rule_cohort
 

@@ -9,7 +9,7 @@ from gazebias.analysis.saccade.findings import analyse_trials
 from gazebias.analysis.saccade.planning.recovery import exact_observer
 from gazebias.analysis.saccade.section import saccade_section
 from gazebias.analysis.saccade.simulation.cohort import simulate_cohort
-from gazebias.sessions.settings.saccade_analysis import SaccadeAnalysisSettings, SaccadeCohort
+from gazebias.sessions.saccade.analysis_settings import SaccadeAnalysisSettings, SaccadeCohort
 from gazebias.sessions.tables import check_trials
 from support.saccade_people import rule_cohort
 

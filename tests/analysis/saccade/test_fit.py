@@ -24,7 +24,7 @@ from gazebias.analysis.saccade.simulation.observer import (
     ObserverParameters,
 )
 from gazebias.analysis.saccade.verdict.judgement import analyse_people
-from gazebias.sessions.settings.saccade_analysis import SaccadeAnalysisSettings, SaccadeCohort
+from gazebias.sessions.saccade.analysis_settings import SaccadeAnalysisSettings, SaccadeCohort
 from support.saccade_people import rule_cohort
 
 SETTINGS = SaccadeAnalysisSettings()

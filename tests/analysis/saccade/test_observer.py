@@ -9,7 +9,7 @@ from gazebias.analysis.saccade.observer_map.grid import MapSettings, default_axe
 from gazebias.analysis.saccade.simulation.observer import Observer, ObserverParameters
 from gazebias.analysis.saccade.simulation.population import draw_observer
 from gazebias.analysis.saccade.simulation.sensing import category_ratio, score
-from gazebias.sessions.settings.saccade_analysis import SaccadeCohort
+from gazebias.sessions.saccade.analysis_settings import SaccadeCohort
 
 SIGMAS = [0.3, 0.5, 1, 2, 5]
 # From an independent implementation at 500,000 trials a cell, by (n_sensory, n_cognitive).

@@ -10,7 +10,7 @@ from gazebias.analysis.saccade.simulation.cohort import simulate_cohort
 from gazebias.analysis.saccade.simulation.observer import ObserverParameters
 from gazebias.analysis.saccade.simulation.population import shifted_observer
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.settings.saccade_analysis import SaccadeAnalysisSettings, SaccadeCohort
+from gazebias.sessions.saccade.analysis_settings import SaccadeAnalysisSettings, SaccadeCohort
 from gazebias.sessions.settings.study import Study
 
 pytestmark = pytest.mark.filterwarnings("error")

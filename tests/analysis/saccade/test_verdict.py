@@ -12,7 +12,7 @@ from gazebias.analysis.saccade.simulation.cohort import (
 )
 from gazebias.analysis.saccade.simulation.observer import ObserverParameters
 from gazebias.analysis.saccade.verdict.coefficients import expected_belief_coefficient
-from gazebias.sessions.settings.saccade_analysis import SaccadeAnalysisSettings, SaccadeCohort
+from gazebias.sessions.saccade.analysis_settings import SaccadeAnalysisSettings, SaccadeCohort
 from support.saccade_people import RuleFollower, rule_cohort
 
 SETTINGS = SaccadeAnalysisSettings()

@@ -5,19 +5,17 @@ import re
 
 import pytest
 
+from gazebias.experiments.check.screen import check_geometry
 from gazebias.experiments.engine.operator_console import OperatorConsole, Request
 from gazebias.experiments.visit import proofreading
 from gazebias.experiments.visit.planning import VisitRequest
 from gazebias.experiments.visit.proofreading import every_page, proofread_pages
 from gazebias.experiments.visit.replay import replay_session
 from gazebias.experiments.visit.run import run_visit
-from gazebias.sessions.bandit.plans import draw_schedule
-from gazebias.sessions.design.allocation import block_conditions, cell_for_place
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.settings.files import load_settings
 from gazebias.sessions.settings.instructions import Instructions
 from gazebias.sessions.settings.template import DESIGNS, create_study
-from gazebias.sessions.storage.records import SessionInfo
 from gazebias.stimuli.scene import Phase, Text
 from support.languages import WORDS, translated
 from support.studies import command
@@ -30,12 +28,8 @@ LONG_PAGE = json.dumps([{"text": "Ein Satz.\n" * 14, "picture": "outcomes"}])
 def planned(folder, task, *changes, design=None):
     """As much of a session's description as its pages need."""
     study, rig = load_settings(folder, changes, required=False, design=design)
-    cell = cell_for_place(study, 0)
-    conditions = block_conditions(study.of_task(task), cell.conditions.get(task, ()), 1)
-    schedule = draw_schedule(study.bandit, cell, 1, 1, conditions) if task == "bandit" else ()
-    facts = {"cell": cell, "conditions": conditions, "schedule": schedule, "visit": 1}
-    facts |= {"tracker": "mouse", "source": "mouse"}
-    return SessionInfo.model_construct(task=task, study=study, rig=rig, **facts)
+    info = proofreading.first_session(study, rig, task)
+    return info.model_copy(update={"tracker": "mouse", "source": "mouse"})
 
 
 def words_of(scenes):
@@ -64,6 +58,25 @@ def test_run_refuses_before_a_window_opens_or_anything_is_stored(tmp_path, task,
     with pytest.raises(GazebiasError, match=cause):
         run_with_mouse(tmp_path, task, *changes)
     assert not (tmp_path / "data").exists()
+
+
+def test_the_rig_check_names_a_page_that_cannot_be_shown(tmp_path):
+    for change, cause in [
+        (f"instructions.bandit.pages={LONG_PAGE}", "does not fit"),
+        ("instructions.paused=\u0378", "No font"),
+    ]:
+        finding = check_geometry(*load_settings(tmp_path, [change], required=False), ())
+        assert cause in str(finding)
+
+
+def test_a_resumed_session_needs_its_letters_but_not_a_perfect_fit(tmp_path):
+    request, told = VisitRequest(tmp_path, "007", resume=True), []
+    too_long = planned(tmp_path, "bandit", f"instructions.bandit.pages={LONG_PAGE}")
+    proofreading.proofread_resumed_session(request, too_long, told.append)
+    assert any("read it out" in line for line in told)
+    undrawable = planned(tmp_path, "bandit", "instructions.paused=\u0378")
+    with pytest.raises(GazebiasError, match="No font"):
+        proofreading.proofread_resumed_session(request, undrawable, told.append)
 
 
 def test_init_makes_no_study_with_a_false_promise(tmp_path):
