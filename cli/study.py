@@ -78,7 +78,7 @@ def simulate(
     overrides: Overrides = None,
 ) -> None:
     """Play synthetic participants through a task."""
-    from gazebias.experiments.visit.cohort import simulate_cohort
+    from gazebias.experiments.visit.cohort import scores_file, simulate_cohort
 
     models = own_models(model_files, task)
     with progress_bars() as progress:
@@ -93,6 +93,8 @@ def simulate(
             progress=progress,
         )
     print(f"Saved {len(folders)} synthetic sessions in {folders[0].parents[1]}")
+    if (scores := scores_file(study, task)).exists():
+        print(f"The people's scores are in {scores}. Give it to analyze with --participants.")
 
 
 def demo(out: Out = DEMO_FOLDER, seed: Seed = None, overrides: Overrides = None) -> None:

@@ -20,6 +20,7 @@ from gazebias.analysis.modelling.language.learners import Learners
 from gazebias.analysis.modelling.language.model import Model
 from gazebias.experiments.bandit.session import trials_to_come
 from gazebias.experiments.synthetic.participant import LATENCY_MS, SyntheticParticipant
+from gazebias.experiments.synthetic.scores import scores_of
 from gazebias.sessions.session import Session
 from gazebias.sessions.storage.records import BanditPlan
 from gazebias.sessions.trials.rows import trial_table
@@ -234,5 +235,6 @@ def _planned_trials(session: Session) -> pd.DataFrame:
     table = pd.DataFrame(rows, columns=columns).assign(
         participant=info.participant, visit=info.visit, group=info.cell.group, choice="left"
     )
+    table = table.assign(**scores_of(info.study, info.task, info.participant))
     # A shift by a column that the study lacks must be refused, and not passed over.
     return table.dropna(axis="columns", how="all")

@@ -12,6 +12,7 @@ from gazebias.analysis.saccade.simulation.observer import Observer
 from gazebias.analysis.saccade.simulation.population import draw_observer, shifted_observer
 from gazebias.experiments.saccade.eye_steps import Reason
 from gazebias.experiments.synthetic.participant import SyntheticParticipant
+from gazebias.experiments.synthetic.scores import scores_of
 from gazebias.sessions.saccade.settings import PatchSettings
 from gazebias.sessions.seeds import derive_seed
 from gazebias.sessions.session import Session
@@ -67,6 +68,7 @@ class SaccadePlayer(SyntheticParticipant):
         self.study = info.study.under(info.task, condition)
         given = {"condition": condition, "group": info.cell.group, "visit": info.visit}
         situation = {column: level for column, level in given.items() if level is not None}
+        situation |= scores_of(info.study, info.task, info.participant)
         seed = derive_seed(info.study.seed, "shifts", info.participant)
         self._parameters = shifted_observer(
             self._usual, self.study.synthetic.saccade, situation, seed

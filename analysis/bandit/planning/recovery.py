@@ -55,7 +55,9 @@ def plan_recovery(
         "and scales in synthetic.bandit, or else the centres of its priors. Every model was then "
         "fitted to every cohort, as in an analysis."
     )
-    has_trace = any(is_built_in(m) and "stickiness" in m.parameters for m in models.values())
+    has_trace = any(
+        is_built_in(model) and "stickiness" in model.parameters for model in models.values()
+    )
     if has_trace and not _sets_stickiness(cohort):
         method += (
             " Those settings have no stickiness, so the models with a choice trace were given "

@@ -1,9 +1,10 @@
 """`simulate` adds a whole cohort or nobody, and gives people the scores that shifts name."""
 
+import pandas as pd
 import pytest
 
 from gazebias.experiments.visit import cohort
-from gazebias.experiments.visit.cohort import simulate_cohort
+from gazebias.experiments.visit.cohort import scores_file, simulate_cohort
 from gazebias.sessions.cohort.register import read_register
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.settings.template import create_study
@@ -20,10 +21,9 @@ def study(tmp_path, monkeypatch):
     return tmp_path / "study"
 
 
-@pytest.mark.parametrize("task", ["bandit", "saccade"])
-def test_a_shift_by_a_column_that_no_session_has_leaves_nobody(study, task):
-    shift = f"synthetic.{task}.shifts={{diet: {{a: {{}}, b: {{}}}}}}"
-    shift = shift.replace("b: {}", "b: {log_tau: 1}" if task == "bandit" else "b: {lapse: 0.1}")
+@pytest.mark.parametrize(("task", "parameter"), [("bandit", "log_tau"), ("saccade", "lapse")])
+def test_a_shift_by_a_column_that_no_session_has_leaves_nobody(study, task, parameter):
+    shift = f"synthetic.{task}.shifts={{diet: {{a: {{}}, b: {{{parameter}: 0.1}}}}}}"
     with pytest.raises(GazebiasError, match="diet"):
         simulate_cohort(study, task, 3, overrides=[*SHORT, shift])
     assert read_register(study, "synthetic").people == {}
@@ -50,3 +50,17 @@ def test_an_interruption_takes_away_only_what_it_had_added(study, tmp_path):
     assert state() == before
     (folder,) = simulate_cohort(study, "saccade", 1, overrides=SHORT)
     assert folder.parent.name == "sub-s001"
+
+
+def test_the_saved_score_is_the_one_that_moved_each_persons_choices(study):
+    people = ["synthetic.bandit.model=m1+side", "bandit.main_trials=12"]
+    shift = "synthetic.bandit.shifts={age: {per_sd: {side: 500}}}"
+    folders = simulate_cohort(study, "bandit", 4, overrides=[*SHORT, *people, shift])
+    ages = pd.read_csv(scores_file(study, "bandit"), index_col="participant")["age"]
+    sides = [set(pd.read_csv(folder / "trials.csv")["choice"]) for folder in folders]
+    assert sides == [{"left"} if age > 0 else {"right"} for age in ages]
+    assert {"left"} in sides and {"right"} in sides
+
+    shift = "synthetic.saccade.shifts={age: {per_sd: {confirming: 0.2}}}"
+    simulate_cohort(study, "saccade", 1, overrides=[*SHORT, shift])
+    assert pd.read_csv(scores_file(study, "saccade"))["age"].tolist() == ages.tolist()
