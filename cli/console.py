@@ -1,4 +1,7 @@
-"""Progress bars and messages. They go to standard error, so that output can be piped."""
+"""Progress bars and messages for the commands. They go to standard error, so output can be piped.
+
+On a terminal, progress is drawn as bars. In a log file it is written as occasional lines.
+"""
 
 import sys
 import threading
@@ -23,7 +26,7 @@ def say(text: str) -> None:
 
 @contextmanager
 def progress_bars() -> Iterator[Progress]:
-    """One bar for each label on a terminal, and lines in a log."""
+    """Give a function to report progress to, which shows one bar or count for each label."""
     from rich.console import Console
 
     console = Console(stderr=True)
@@ -60,7 +63,7 @@ def _bars(console: "Console") -> Iterator[Progress]:
 
 @contextmanager
 def _log_lines() -> Iterator[Progress]:
-    """A line at each quarter, and the latest count whenever the log has been silent too long."""
+    """Write a line at each quarter, and the latest count whenever the log was silent too long."""
     quarters: dict[str, int] = {}
     latest, said_at = STARTING, time.monotonic()
     printing, ended = threading.Lock(), threading.Event()

@@ -1,4 +1,7 @@
-"""The `gazebias` command."""
+"""The `gazebias` command: it lists the subcommands, and turns a user's mistake into a message.
+
+Each subcommand is a function in another module of this folder. Its docstring is its line in --help.
+"""
 
 import io
 import sys

@@ -1,4 +1,8 @@
-"""The commands that play a session: `run` and `replay`."""
+"""The commands that play a session: `run`, and `replay`, which checks a recorded one.
+
+They only parse options and print. The work is done in experiments/visit/, which they import only
+when they run, so that `gazebias --help` stays quick.
+"""
 
 from pathlib import Path
 from typing import Annotated
@@ -78,7 +82,8 @@ def run(
                 "to this command."
             ) from None
     pay = pay_for(session)
-    print(f"Pay{'' if session.is_finished else ' so far'}: {pay.in_words(pay.total)}")
+    heading = "Pay" if session.is_finished else "Pay so far"
+    print(f"{heading}: {pay.in_words(pay.total)}")
     print(f"Saved in {session.folder}")
     for text in console.notes:
         command = resume_command(session.info, study, f"--note={text}")
@@ -119,18 +124,18 @@ def replay(
             if damaged := sorted(session.damaged):
                 copies = inventory.copies_of(entry)
                 problems.append(damage_and_remedy(entry.folder, damaged, copies))
-            found = replay_session(session)
-            differences += len(found.differences)
+            result = replay_session(session)
+            differences += len(result.differences)
             lines.append(
-                f"{session.label}: {found.confirmed} episodes the same, {len(found.differences)} "
-                f"different, {found.skipped} interrupted or without samples"
+                f"{session.label}: {result.confirmed} episodes the same, {len(result.differences)} "
+                f"different, {result.skipped} interrupted or without samples"
             )
-            if found.triggers_as_recorded:
+            if result.triggers_as_recorded:
                 lines.append(
-                    f"  In {found.triggers_as_recorded} trials an earlier release's trigger "
+                    f"  In {result.triggers_as_recorded} trials an earlier release's trigger "
                     "decided. Its decisions were taken from the record, and not checked."
                 )
-            lines += [f"  {difference}" for difference in found.differences]
+            lines += [f"  {difference}" for difference in result.differences]
     print("\n".join(lines))
     if differences:
         problems.append(

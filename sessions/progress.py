@@ -1,4 +1,8 @@
-"""How long work reports its progress without knowing who shows it."""
+"""How long work reports its progress without knowing who shows it.
+
+A slow function takes a `Progress` and calls it as it goes. The command line passes one that draws
+bars (cli/console.py), and Python callers get `silent` unless they pass their own.
+"""
 
 from collections.abc import Callable, Collection, Iterator
 from typing import TypeVar
@@ -17,7 +21,7 @@ def in_words(label: str, done: int, total: int) -> str:
 
 
 def tracked(items: Collection[Item], label: str, progress: Progress) -> Iterator[Item]:
-    """Each item, with a report before the first and after every one. No items, no report."""
+    """Give each item, and report before the first and after every one, if there are any."""
     if items:
         progress(label, 0, len(items))
     for done, item in enumerate(items, start=1):

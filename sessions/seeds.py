@@ -1,4 +1,8 @@
-"""Independent random streams, each named by what it is for."""
+"""Independent random streams that all follow from a study's one seed.
+
+Each stream is named by its purpose, as in `random_stream(seed, "schedule", block)`. So drawing more
+from one stream never changes another, and the same seed gives the same study on any computer.
+"""
 
 import hashlib
 import json
@@ -7,7 +11,7 @@ import numpy as np
 
 
 def derive_seed(seed: int, *purpose: str | int) -> int:
-    """A seed that depends on nothing but the arguments, on any machine.
+    """Return a seed that depends on nothing but the arguments, on any machine.
 
     It has 48 bits, so that JSON readers and spreadsheets keep every digit.
     """

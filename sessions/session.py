@@ -1,4 +1,10 @@
-"""A stored session, for reading. Nothing here changes it."""
+"""A stored session as Python objects, for reading. Nothing here changes it.
+
+A session is one participant's visit at one task. Its `info` is session.json, and its `records` are
+the lines of its journal (see storage/records.py). An "episode" is one stretch of recorded gaze,
+such as a trial, and has a file of samples. No checksum is verified here: commands read sessions
+through `Inventory.read` in cohort/inventory.py, which does that.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,7 +22,8 @@ from gazebias.sessions.storage.layout import (
     session_folders,
     session_name,
 )
-from gazebias.sessions.storage.records import Episode, Record, SessionInfo, Stop, TrackerConnected
+from gazebias.sessions.storage.record_base import Record
+from gazebias.sessions.storage.records import Episode, SessionInfo, Stop, TrackerConnected
 from gazebias.sessions.storage.samples import (
     Samples,
     is_torn_sample_file,
@@ -25,7 +32,7 @@ from gazebias.sessions.storage.samples import (
 )
 from gazebias.sessions.storage.stored import load
 
-Kind = TypeVar("Kind", bound=Record)
+RecordType = TypeVar("RecordType", bound=Record)
 
 
 @dataclass(frozen=True)
@@ -50,11 +57,12 @@ class Session:
     def is_finished(self) -> bool:
         return any(stop.finished for stop in self.all(Stop))
 
-    def all(self, kind: type[Kind]) -> list[Kind]:
+    def all(self, kind: type[RecordType]) -> list[RecordType]:
+        """Return the journal's records of one class, in order."""
         return [record for record in self.records if isinstance(record, kind)]
 
     def episodes(self, kind: str) -> list[Episode]:
-        """The episodes of one kind, such as a task's name, in the order of play."""
+        """Return the episodes of one kind, such as a task's name, in the order of play."""
         return [episode for episode in self.all(Episode) if episode.kind == kind]
 
     def samples_path(self, episode_number: int) -> Path:
@@ -64,7 +72,7 @@ class Session:
         return path.relative_to(self.folder).as_posix() in self.damaged
 
     def has_samples(self, episode: Episode) -> bool:
-        """Not if they are damaged, or a crash came between saving the episode and saving them."""
+        """Tell whether its samples are there and intact. A crash can leave an episode without."""
         path = self.samples_path(episode.number)
         return path.is_file() and not (self.is_damaged(path) or is_torn_sample_file(path))
 
@@ -72,7 +80,7 @@ class Session:
         return sum(not self.has_samples(episode) for episode in self.all(Episode))
 
     def samples(self, episode: Episode) -> Samples:
-        """Empty unless `has_samples`."""
+        """Read an episode's gaze samples. The array is empty unless `has_samples`."""
         path = self.samples_path(episode.number)
         try:
             return read_samples(path) if self.has_samples(episode) else lost_samples(0)
@@ -82,10 +90,11 @@ class Session:
             ) from None
 
     def edf_path(self, host_name: str) -> Path:
-        """Where a tracker file lies once it has been fetched and verified."""
+        """Return where the tracker's own file of this name lies once it has been fetched."""
         return self.folder / "edf" / f"{host_name}.edf"
 
     def unfetched_host_names(self) -> list[str]:
+        """Name the tracker's files that are still only on its own computer, the host."""
         names = [connection.host_name for connection in self.all(TrackerConnected)]
         return [name for name in names if name and not self.edf_path(name).exists()]
 
@@ -106,4 +115,5 @@ def read_session(folder: Path) -> Session:
 
 
 def read_sessions(folder: Path) -> list[Session]:
-    return [read_session(found) for found in session_folders(folder)]
+    """Read every session in a study or a part of one, but no discarded ones."""
+    return [read_session(session_folder) for session_folder in session_folders(folder)]

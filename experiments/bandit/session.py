@@ -18,10 +18,11 @@ from gazebias.experiments.engine.pace import Pace
 from gazebias.experiments.engine.pages import Lesson, instruct, show_page, show_pages
 from gazebias.experiments.engine.wording import page_scene
 from gazebias.sessions.bandit.briefing import Briefing
+from gazebias.sessions.bandit.records import BanditPlan, Choice, OutcomesWithheld
 from gazebias.sessions.cohort.payment import Pay, pay_for
 from gazebias.sessions.session import Session
 from gazebias.sessions.settings.pages import fill
-from gazebias.sessions.storage.records import BanditPlan, Choice, Episode, OutcomesWithheld
+from gazebias.sessions.storage.records import Episode
 from gazebias.stimuli.scene import Phase, Scene
 
 

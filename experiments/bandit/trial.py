@@ -28,9 +28,9 @@ from gazebias.experiments.engine.steps import (
     stimuli_of,
     wait_until,
 )
+from gazebias.sessions.bandit.records import BanditPlan, Choice
 from gazebias.sessions.bandit.settings import Side
 from gazebias.sessions.seeds import random_stream
-from gazebias.sessions.storage.records import BanditPlan, Choice
 from gazebias.stimuli.geometry import Rectangle
 from gazebias.stimuli.scene import BLANK, Scene
 

@@ -31,14 +31,8 @@ from gazebias.experiments.engine.wording import filled, page_scene
 from gazebias.hardware.display import Display
 from gazebias.hardware.tracker import Tracker, TrackerError, fresh_host_name
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.storage.records import (
-    Episode,
-    Note,
-    Pause,
-    Record,
-    RecordingStart,
-    TrackerConnected,
-)
+from gazebias.sessions.storage.record_base import Record
+from gazebias.sessions.storage.records import Episode, Note, Pause, RecordingStart, TrackerConnected
 from gazebias.sessions.storage.writer import SessionWriter
 from gazebias.stimuli.scene import Scene
 

@@ -34,7 +34,8 @@ from gazebias.experiments.engine.steps import (
 from gazebias.hardware.display import Display
 from gazebias.hardware.tracker import Tracker, TrackerError
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.storage.records import Flip, KeyPress, Record
+from gazebias.sessions.storage.record_base import Record
+from gazebias.sessions.storage.records import Flip, KeyPress
 from gazebias.stimuli.scene import Scene
 from gazebias.stimuli.tones import Tone
 

@@ -17,7 +17,8 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from gazebias.experiments.engine.keystrokes import MAY_BE_TYPED, TypingWatch
-from gazebias.sessions.storage.records import KeyPress, Record
+from gazebias.sessions.storage.record_base import Record
+from gazebias.sessions.storage.records import KeyPress
 from gazebias.sessions.storage.samples import SAMPLE, Samples, lost_samples
 from gazebias.stimuli.scene import Scene, Stimulus
 from gazebias.stimuli.tones import Tone

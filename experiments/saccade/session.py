@@ -19,9 +19,10 @@ from gazebias.experiments.saccade.scenes import PatchStrength
 from gazebias.experiments.saccade.strength import calibrate_strength
 from gazebias.experiments.saccade.trial import SaccadeTrial
 from gazebias.sessions.saccade.briefing import announcement, opening_pages
+from gazebias.sessions.saccade.records import Strength
 from gazebias.sessions.session import Session, read_sessions
 from gazebias.sessions.settings.pages import fill
-from gazebias.sessions.storage.records import Episode, Strength
+from gazebias.sessions.storage.records import Episode
 from gazebias.stimuli.scene import Phase, Scene
 
 TRAINING_BLOCK = 0

@@ -1,4 +1,9 @@
-"""Check that a new session can run as the study intends, then put it on disk."""
+"""Check that a new session can run as the study intends, and then put it on disk.
+
+This comes after `plan_visit` has found which session is meant. Enrolling enters the participant in
+the study's register, draws their schedule and writes session.json. The "protocol" is the set of
+settings that decide what a task measures, and it must not change unnoticed between participants.
+"""
 
 import contextlib
 import dataclasses
@@ -29,6 +34,7 @@ from gazebias.sessions.storage.writer import NEEDED_DISK_BYTES, create_session
 from gazebias.stimuli.geometry import Screen
 from gazebias.stimuli.symbols import own_symbol_png
 
+# Their versions are stored with each session.
 LIBRARIES = (
     "gazebias",
     "psychopy",
@@ -38,6 +44,7 @@ LIBRARIES = (
     "scipy",
     "sr-research-pylink",
 )
+# Settings outside the protocol whose change the operator is told of, and where each is stored.
 WATCHED_SETTINGS = {
     "screen.distance_cm": "rig.screen.distance_cm",
     "screen.gamma": "rig.screen.gamma",
@@ -47,12 +54,13 @@ WATCHED_SETTINGS = {
 
 
 def versions() -> dict[str, str]:
-    found = {name: each.version for name in LIBRARIES for each in distributions(name=name)}
-    return found | {"python": platform.python_version(), "system": platform.platform()}
+    """Return the version of each library that is installed, of Python and of the system."""
+    installed = {name: d.version for name in LIBRARIES for d in distributions(name=name)}
+    return installed | {"python": platform.python_version(), "system": platform.platform()}
 
 
 def fit_to_screen(plan: VisitPlan, tell: Tell) -> VisitPlan:
-    """A real run refuses a screen that is unfit. A dry run falls back on the papers' screen."""
+    """Refuse a screen that cannot show the task. A dry run uses the papers' screen instead."""
     screen = plan.rig.screen
     problems = screen_problems(plan.study, plan.task, Screen.of(screen))
     if not problems:
@@ -66,7 +74,11 @@ def fit_to_screen(plan: VisitPlan, tell: Tell) -> VisitPlan:
 
 
 class Enrolment:
-    """Making one raises for anything amiss, and writes nothing. `commit` creates the session."""
+    """A new session that has passed its checks.
+
+    Making one raises for anything amiss, and writes nothing. `commit` creates the session, once the
+    window has opened, so that a rig that does not work uses up no ID.
+    """
 
     def __init__(self, request: VisitRequest, plan: VisitPlan, tell: Tell) -> None:
         self._request, self._plan = request, plan
@@ -95,6 +107,7 @@ class Enrolment:
         self._name_other_changes(info, tell)
 
     def commit(self) -> None:
+        """Enter the person and the session in the register, and create the session's folder."""
         request, plan = self._request, self._plan
         with editing_register(request.study_folder, plan.source) as register:
             person = self._person(register)
@@ -110,6 +123,7 @@ class Enrolment:
         )
 
     def _info(self, person: Person) -> SessionInfo:
+        """Make session.json. Its seed follows from the ID, never from a random identity."""
         plan, participant = self._plan, self._request.participant
         seed = derive_seed(plan.study.seed, participant, plan.task, plan.visit)
         order = order_for(plan.study, plan.task, person.cell, person.place)
@@ -127,7 +141,7 @@ class Enrolment:
             study=plan.study,
             rig=plan.rig,
             symbol_checksums=tuple(
-                hashlib.sha256(p).hexdigest() for p in self._symbol_pngs.values()
+                hashlib.sha256(png).hexdigest() for png in self._symbol_pngs.values()
             ),
             conditions=conditions,
             versions=versions(),
@@ -149,13 +163,13 @@ class Enrolment:
         tell(change)
 
     def _name_other_changes(self, info: SessionInfo, tell: Tell) -> None:
-        """They are no part of the protocol, and are easily left over from another study."""
+        """Tell of changed `WATCHED_SETTINGS`, which are easily left over from another study."""
         latest = self._latest(None) or info
-        changes = [
-            f"{name} from {before} to {now}"
-            for name, setting in WATCHED_SETTINGS.items()
-            if (before := attrgetter(setting)(latest)) != (now := attrgetter(setting)(info))
-        ]
+        changes = []
+        for name, path in WATCHED_SETTINGS.items():
+            before, now = attrgetter(path)(latest), attrgetter(path)(info)
+            if before != now:
+                changes.append(f"{name} from {before} to {now}")
         if changes:
             words = "discard", info.task, "--participant", info.participant, "--visit", info.visit
             discard = suggest(*words, "--source", info.source, study=self._request.study_folder)
@@ -165,6 +179,7 @@ class Enrolment:
             )
 
     def _latest(self, task: str | None) -> SessionInfo | None:
+        """Return the most recent session of this source, at one task or, with None, at any."""
         earlier = [
             (entry.identity.created, entry.folder)
             for entry in self._plan.inventory.of(self._plan.source)

@@ -1,4 +1,8 @@
-"""Fetch the tracker files that a crash, a lost link or a failed transfer left on the host."""
+"""Fetch an EyeLink's own recordings (EDF files) from its computer, the "host", into a session.
+
+A run does this as it ends. `gazebias fetch-edf` does it later, for the files that a crash, a lost
+link or a failed transfer left behind.
+"""
 
 import contextlib
 from collections.abc import Iterator
@@ -26,7 +30,7 @@ def fetch_missing_files(
     visit: int | None,
     progress: Progress = silent,
 ) -> Iterator[Path]:
-    """Gives each file as it is stored. What failed is raised once all have been tried."""
+    """Give each file's path as it is stored. What failed is raised once all have been tried."""
     _, rig = load_settings(study_folder)
     require_idle_eyelink(study_folder)
     problems: list[str] = []
@@ -49,7 +53,9 @@ def fetch_missing_files(
 
 def fetch_host_file(tracker: Tracker, session: Session, host_name: str) -> None:
     """Store one of the session's files, checked for the trials that the journal says it holds."""
-    trial_ids = [each.number for each in session.all(Episode) if each.host_name == host_name]
+    trial_ids = [
+        episode.number for episode in session.all(Episode) if episode.host_name == host_name
+    ]
     tracker.fetch(host_name, session.info.id, session.edf_path(host_name), trial_ids)
 
 
@@ -60,6 +66,7 @@ def _lacking_files(
     visit: int | None,
     problems: list[str],
 ) -> list[Path]:
+    """List the matching sessions that lack a file. Damaged ones go to `problems`."""
     wanted = [
         entry
         for entry in study.sessions

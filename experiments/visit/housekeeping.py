@@ -1,4 +1,9 @@
-"""Put a session's folder in order when a run ends, however it ended. It can be done again."""
+"""Put a session's folder in order when a run ends, however it ended.
+
+That means writing its derived files (pay, tables and the quality page), taking its checksums, and
+backing it up. Each step is tried even if an earlier one failed. All of it can be done again, which
+is what `run --resume` does for a session that is finished already.
+"""
 
 import sys
 from collections.abc import Iterator
@@ -32,22 +37,24 @@ from gazebias.sessions.storage.verify import (
 
 
 def tidy_up(session: Session, study_folder: Path, rig: Rig, progress: Progress = silent) -> None:
-    """The caller holds the session's lock. Every step is tried before any failure is raised."""
-    ending = sys.exception()
+    """Do the housekeeping of a session whose lock the caller holds, then raise all that failed."""
+    ending = sys.exception()  # the error that is ending the run, if there is one
     problems: list[str] = []
     with _step("The session's tables were not written", problems):
         # If the journal is no longer whole, what was made from it is the better record.
-        copies = [backup.copy_of(session.folder, each) for each in reachable_backups(study_folder)]
+        copies = [
+            backup.copy_of(session.folder, place) for place in reachable_backups(study_folder)
+        ]
         checked = read_verified(session.folder, copies)
         require_whole_journal(checked, copies)
         problems += write_derived_files(checked)
-    _safeguard(session.folder, study_folder, rig.backup_folder, problems, progress)
+    _checksum_and_back_up(session.folder, study_folder, rig.backup_folder, problems, progress)
     if problems:
-        raise GazebiasError(_in_words(session, study_folder, problems, ending))
+        raise GazebiasError(_failure_message(session, study_folder, problems, ending))
 
 
 def write_derived_files(session: Session) -> list[str]:
-    """All that is made from a verified, locked session's raw files. Returns what went wrong."""
+    """Write all that is made from a verified, locked session's raw files. Return what failed."""
     problems: list[str] = []
     survey = cache(partial(survey_gaze, session))
     with _step("The payment file was not written", problems):
@@ -59,7 +66,7 @@ def write_derived_files(session: Session) -> list[str]:
     return problems
 
 
-def _safeguard(
+def _checksum_and_back_up(
     folder: Path,
     study_folder: Path,
     backup_folder: str | None,
@@ -93,6 +100,7 @@ def _safeguard(
 
 @contextmanager
 def _step(failure: str, problems: list[str]) -> Iterator[None]:
+    """Run one step. If it fails, add `failure` and the cause to `problems` instead of raising."""
     try:
         yield
     except GazebiasError as error:
@@ -107,10 +115,10 @@ def _step(failure: str, problems: list[str]) -> Iterator[None]:
         problems.append(f"{failure} ({error!r}). This is a fault in gazebias: please report it.")
 
 
-def _in_words(
+def _failure_message(
     session: Session, study_folder: Path, problems: list[str], ending: BaseException | None
 ) -> str:
-    """The error takes the place of all that the run would have said, so it repeats that."""
+    """Word the error. It replaces the run's last lines, so it also gives the state and the pay."""
     pay = pay_for(session)
     cause = ending if isinstance(ending, GazebiasError) else repr(ending)
     state = "is finished" if session.is_finished else "is unfinished"

@@ -1,4 +1,9 @@
-"""Feed a session's recorded gaze, keys and flips through the task again, and compare."""
+"""`gazebias replay`: feed a session's recorded gaze and keys through the task again, and compare.
+
+Each episode (a trial or a gaze check) was played by a script, a generator that asks for scenes to
+be shown. Here it is given just the samples and keys that it had then, and the recorded time of each
+flip (a change of the screen). It must ask for the same scenes and reach the same result.
+"""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,7 +15,8 @@ from gazebias.experiments.engine.steps import Inputs, Interrupted, Save, Show, W
 from gazebias.experiments.tasks import TASKS
 from gazebias.sessions.session import Session
 from gazebias.sessions.storage.files import plain
-from gazebias.sessions.storage.records import Choice, Episode, SegmentStart
+from gazebias.sessions.storage.record_base import SavedResponse
+from gazebias.sessions.storage.records import Episode, SegmentStart
 from gazebias.sessions.storage.samples import Samples
 
 SCRIPTS: dict[str, type[Script]] = {
@@ -25,6 +31,8 @@ class Diverged(Exception):
 
 @dataclass
 class Replay:
+    """How many of a session's episodes were confirmed, and how the others differ."""
+
     confirmed: int = 0
     # Episodes that were interrupted, or whose samples a crash took, decide nothing to confirm.
     skipped: int = 0
@@ -35,7 +43,7 @@ class Replay:
 
 def replay_session(session: Session) -> Replay:
     replay = Replay()
-    choices = {choice.trial: _content(choice) for choice in session.all(Choice)}
+    responses = [_without_time(response) for response in session.all(SavedResponse)]
     as_recorded = TASKS[session.info.task].as_recorded
     display: dict[str, Any] = {}
     for record in with_measures(session).records:
@@ -49,23 +57,29 @@ def replay_session(session: Session) -> Replay:
             context = Context(session.info, 1000 / display["refresh_hz"], display["has_sound"])
             try:
                 _replay_episode(
-                    context, display["lead_ms"], record, session.samples(record), choices
+                    context, display["lead_ms"], record, session.samples(record), responses
                 )
                 replay.confirmed += 1
-                replay.triggers_as_recorded += as_recorded(record) is not None
+                if as_recorded(record) is not None:
+                    replay.triggers_as_recorded += 1
             except (Diverged, Interrupted) as difference:
                 trial = f" (trial {record.plan['trial']})" if "trial" in record.plan else ""
                 replay.differences.append(f"Episode {record.number}{trial}: {difference}")
     return replay
 
 
-def _content(choice: Choice) -> dict[str, Any]:
-    return choice.model_dump(exclude={"at"})
+def _without_time(response: SavedResponse) -> dict[str, object]:
+    return response.model_dump(exclude={"at"})
 
 
 def _replay_episode(
-    context: Context, lead_ms: float, episode: Episode, samples: Samples, choices: dict[int, Any]
+    context: Context,
+    lead_ms: float,
+    episode: Episode,
+    samples: Samples,
+    responses: list[dict[str, object]],
 ) -> None:
+    """Play one episode's script on its recorded inputs, and raise at the first difference."""
     as_recorded = TASKS[context.info.task].as_recorded(episode)
     script = as_recorded or SCRIPTS[episode.kind].model_validate(episode.plan)
     context = context.under(script.condition)
@@ -88,14 +102,14 @@ def _replay_episode(
                         recorded = f"the recorded '{flip.phase}'" if flip else "nothing"
                         raise Diverged(f"it shows a '{scene.phase}' scene in place of {recorded}")
                     reply = inputs.now_ms = flip.flip_ms
-                case Save(Choice() as choice) if choices.get(choice.trial) != _content(choice):
+                case Save(SavedResponse() as response) if _without_time(response) not in responses:
                     raise Diverged("the choice is not the one in the journal")
     except StopIteration as end:
         result = end.value
     if flips:
         raise Diverged(f"it ends before the recorded '{flips[0].phase}' scene")
-    found = plain(result | context.measures_of(episode, samples))
+    replayed = plain(result | context.measures_of(episode, samples))
     stored = (episode.result or {}) | episode.measures
-    for name in sorted(found.keys() | stored.keys()):
-        if found.get(name) != stored.get(name):
-            raise Diverged(f"{name} is {found.get(name)}, but {stored.get(name)} was recorded")
+    for name in sorted(replayed.keys() | stored.keys()):
+        if replayed.get(name) != stored.get(name):
+            raise Diverged(f"{name} is {replayed.get(name)}, but {stored.get(name)} was recorded")

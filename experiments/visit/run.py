@@ -1,4 +1,9 @@
-"""One visit, from a participant's ID to a session folder in good order."""
+"""`gazebias run`: one visit, from a participant's ID to a session folder in good order.
+
+The session is planned and checked first, and only then does the window open and anything get
+stored. The task itself is played by a `SessionController`. However the run ends, the devices are
+closed and the housekeeping is done. A "dry run" is one with the mouse or a synthetic eye.
+"""
 
 import contextlib
 from collections.abc import Callable
@@ -93,6 +98,7 @@ def run_visit(
 
 
 def _put_in_order(writer: SessionWriter, study_folder: Path, rig: Rig, tell: Tell) -> None:
+    """Do the housekeeping, unless records still wait elsewhere because the disk has failed."""
     writer.settle()
     if writer.rescue:
         pay, resume = pay_for(writer.outline), resume_command(writer.outline.info, study_folder)
@@ -106,6 +112,7 @@ def _put_in_order(writer: SessionWriter, study_folder: Path, rig: Rig, tell: Tel
 
 
 def _conduct(controller: SessionController, writer: SessionWriter) -> None:
+    """Play what is left of the session, and fetch the tracker's files even if it is stopped."""
     session, display = controller.session, controller.display
     task = TASKS[session.info.task]
     timing = {"refresh_hz": 1000 / display.frame_ms, "lead_ms": display.lead_ms}
@@ -137,7 +144,7 @@ def _conduct(controller: SessionController, writer: SessionWriter) -> None:
 
 
 def _fetch_host_files(controller: SessionController, writer: SessionWriter) -> str:
-    """What went wrong, if anything did."""
+    """Fetch the tracker's own recordings of this session. Return what failed, or an empty text."""
     problems = []
     for host_name in reversed(controller.session.unfetched_host_names()):
         controller.console.tell(f"Fetching {host_name}.EDF from the tracker.")

@@ -13,10 +13,10 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from gazebias.sessions.bandit.instructions import BanditInstructions
+from gazebias.sessions.bandit.records import BanditPlan
 from gazebias.sessions.bandit.settings import BanditSettings
 from gazebias.sessions.settings.pages import Page, Question, fill, is_reworded
 from gazebias.sessions.settings.study import Study
-from gazebias.sessions.storage.records import BanditPlan
 
 RULES_PER_PAGE = 4
 # For each topic, the rule that the paper's pages tell, by its name in BanditRules.

@@ -15,6 +15,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gazebias.sessions.bandit.records import BanditPlan
 from gazebias.sessions.bandit.schedule import (
     Schedules,
     main_schedules,
@@ -25,7 +26,7 @@ from gazebias.sessions.bandit.settings import BanditSettings
 from gazebias.sessions.bandit.symbols import PRACTICE_SYMBOLS, main_symbols
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.seeds import random_stream
-from gazebias.sessions.storage.records import BanditPlan, Cell
+from gazebias.sessions.storage.records import Cell
 
 PRACTICE_BLOCK = 0
 

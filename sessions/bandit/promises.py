@@ -15,10 +15,11 @@ from typing import NamedTuple
 
 from gazebias.sessions.bandit.briefing import Briefing, greatest_loss, settings_as_drawn
 from gazebias.sessions.bandit.plans import draw_schedule
+from gazebias.sessions.bandit.records import BanditPlan
 from gazebias.sessions.bandit.settings import BanditSettings
 from gazebias.sessions.design.allocation import block_conditions, condition_orders
 from gazebias.sessions.settings.study import Study
-from gazebias.sessions.storage.records import BanditPlan, Cell
+from gazebias.sessions.storage.records import Cell
 
 SPECIMENS_PER_ORDER = 2
 # Which colour and shape stands for what has no bearing on any promise.

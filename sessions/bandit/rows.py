@@ -7,8 +7,8 @@ trial that was interrupted between the two has a choice but no gaze.
 
 from collections.abc import Iterator
 
+from gazebias.sessions.bandit.records import Choice
 from gazebias.sessions.session import Session
-from gazebias.sessions.storage.records import Choice
 from gazebias.sessions.trials.cells import Row, position_cells, recorded_cells
 
 # The order of every pair in a trial's plan.

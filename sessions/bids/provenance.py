@@ -6,9 +6,10 @@ from typing import Any
 
 from gazebias.sessions.bids.runs import Run
 from gazebias.sessions.design.protocol import protocol_hash
+from gazebias.sessions.saccade.records import FoveaTest
 from gazebias.sessions.session import Session
 from gazebias.sessions.storage.files import write_bytes, write_json
-from gazebias.sessions.storage.records import Calibration, Comprehension, FoveaTest
+from gazebias.sessions.storage.records import Calibration, Comprehension
 from gazebias.sessions.tasks import STORED_TASKS
 
 SHARED_INFO: dict[str, Any] = {

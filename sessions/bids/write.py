@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from gazebias.sessions.bandit.records import Choice
 from gazebias.sessions.bids.behaviour import write_events, write_trials
 from gazebias.sessions.bids.physio import FindEvents, start_ms, write_eye
 from gazebias.sessions.bids.provenance import write_provenance
@@ -16,7 +17,7 @@ from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.progress import Progress, tracked
 from gazebias.sessions.session import Session
 from gazebias.sessions.storage.folders import long_path
-from gazebias.sessions.storage.records import Choice, Episode, Source
+from gazebias.sessions.storage.records import Episode, Source
 from gazebias.sessions.storage.verify import damage_and_remedy
 
 

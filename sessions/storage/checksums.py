@@ -1,4 +1,9 @@
-"""SHA-256 checksums of a session's files. That of a raw file is taken once, and never again."""
+"""The SHA-256 checksums of a session's files, which it keeps in checksums.json.
+
+"Raw" files are what was recorded and cannot be made again. Their checksums are taken once, so that
+later damage is noticed and never approved. All other files are derived from them, and get new
+checksums whenever they are rewritten.
+"""
 
 import hashlib
 import re
@@ -31,6 +36,8 @@ class Checksum(NamedTuple):
 
 
 class Taken(NamedTuple):
+    """The result of `take_checksums`. Files are named by their paths within the session."""
+
     checksums: dict[str, Checksum]
     damaged: list[str]  # raw files that no longer match. They keep their old checksums
 
@@ -41,10 +48,11 @@ class ChecksumsFile(Versioned):
 
 
 def read_checksums(folder: Path) -> dict[str, Checksum]:
+    """Return the stored checksums by file name, or none if the session has no list yet."""
     remedy = "Restore it from the backup. If there is none, delete it to start afresh."
     stored = load(ChecksumsFile, folder / CHECKSUMS_FILE, remedy)
     files = stored.files if stored else {}
-    return {name: each for name, each in files.items() if not TRANSIENT.search(name)}
+    return {name: checksum for name, checksum in files.items() if not TRANSIENT.search(name)}
 
 
 def checksums_if_readable(folder: Path) -> dict[str, Checksum]:
@@ -63,18 +71,18 @@ def is_raw(name: str) -> bool:
 
 
 def matches(folder: Path, name: str, checksum: Checksum) -> bool:
-    """The journal may have grown since."""
+    """Tell whether a file is intact. The journal may have grown since its checksum was taken."""
     try:
         content = (folder / name).read_bytes()
     except OSError:
         return False
-    return (
-        checksum_of(content[: checksum.size_bytes] if name == JOURNAL_FILE else content) == checksum
-    )
+    if name == JOURNAL_FILE:
+        content = content[: checksum.size_bytes]
+    return checksum_of(content) == checksum
 
 
 def changed_files(folder: Path, checksums: Mapping[str, Checksum]) -> list[str]:
-    """Those that are missing, unreadable or different."""
+    """List the files that are missing, unreadable or different."""
     return [name for name, checksum in checksums.items() if not matches(folder, name, checksum)]
 
 
@@ -83,7 +91,7 @@ def raw_only(checksums: Mapping[str, Checksum]) -> dict[str, Checksum]:
 
 
 def take_checksums(folder: Path, earlier: Mapping[str, Checksum]) -> Taken:
-    """Of a locked session, whose raw files are held to their `earlier` checksums."""
+    """Checksum every file of a locked session. Raw files are held to their `earlier` checksums."""
     damaged = changed_files(folder, earlier)
     checksums = dict(earlier)
     for name in _file_names(folder):
@@ -97,8 +105,9 @@ def take_checksums(folder: Path, earlier: Mapping[str, Checksum]) -> Taken:
 
 
 def damage_in_words(folder: Path, names: Sequence[str]) -> str:
-    more = len(names) - MAX_NAMES_SHOWN
-    listed = ", ".join(names[:MAX_NAMES_SHOWN]) + (f" and {more} more" if more > 0 else "")
+    listed = ", ".join(names[:MAX_NAMES_SHOWN])
+    if len(names) > MAX_NAMES_SHOWN:
+        listed += f" and {len(names) - MAX_NAMES_SHOWN} more"
     return f"In {folder}, changed or missing since the checksums were taken: {listed}."
 
 
@@ -107,10 +116,10 @@ def checksum_of(content: bytes) -> Checksum:
 
 
 def _file_names(folder: Path) -> list[str]:
-    """Without those of another session that was moved into this one."""
+    """List a session's files, without those of another session that was moved into its folder."""
     within = list(folders_within(folder, thorough=True))
-    nested = [each for each in within[1:] if is_session(each)]
-    own = (each for each in within if not any(map(each.is_relative_to, nested)))
-    files = (path for each in own for path in each.iterdir() if path.is_file())
+    other_sessions = [inner for inner in within if inner != folder and is_session(inner)]
+    folders = (inner for inner in within if not any(map(inner.is_relative_to, other_sessions)))
+    files = (path for inner in folders for path in inner.iterdir() if path.is_file())
     names = (path.relative_to(folder).as_posix() for path in files)
     return [name for name in names if name != CHECKSUMS_FILE and not TRANSIENT.search(name)]

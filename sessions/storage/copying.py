@@ -1,11 +1,16 @@
-"""Verified copies of a session, which never replace a better one."""
+"""Copy a session to a backup or to another study, and read each file back to be sure of it.
 
+A copy never replaces a better one: not an intact file by a damaged one, nor a journal by a shorter
+one. "Raw" files are those that were recorded; the others are derived from them.
+"""
+
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.storage.checksums import (
+    Checksum,
     Taken,
-    changed_files,
     checksums_if_readable,
     is_raw,
     matches,
@@ -18,32 +23,44 @@ from gazebias.sessions.storage.verify import journal_bytes
 
 
 def copy_session(folder: Path, target: Path, taken: Taken) -> None:
-    """Copy a session that nobody is writing to, and read each copy back.
-
-    A damaged file never replaces its copy, and nor do the tables that may have been made from it.
-    """
-    checksums, damaged = taken
-    kept = checksums_if_readable(target)
-    others = {name: old for name, old in raw_only(kept).items() if checksums.get(name) != old}
-    differing = [n for n in changed_files(folder, others) if matches(target, n, others[n])]
-    ours, theirs = journal_bytes(folder), journal_bytes(target)
-    if len(theirs) > len(ours) and theirs.startswith(ours):
-        differing.insert(0, JOURNAL_FILE)
-    if name := next((name for name in differing if name not in damaged), None):
-        raise GazebiasError(
-            f"{target} is intact, but its {name} is not that of {folder}, so it was left as it "
-            "is. Keep both: move the one that is wrong or holds less to another place, and copy "
-            "the other to where it lay."
-        )
+    """Copy a session that nobody is writing to. `taken` holds its checksums of just now."""
+    checksums, target_checksums = taken.checksums, checksums_if_readable(target)
+    for name in _intact_but_different(folder, target, checksums, target_checksums):
+        if name not in taken.damaged:
+            raise GazebiasError(
+                f"{target} is intact, but its {name} is not that of {folder}, so it was left as it "
+                "is. Keep both: move the one that is wrong or holds less to another place, and "
+                "copy the other to where it lay."
+            )
     for unfinished in target.rglob(".*.tmp"):
         unfinished.unlink()
-    suspect = {name for name in checksums if name in damaged or (damaged and not is_raw(name))}
-    spared = {name for name in suspect if (target / name).exists() or not (folder / name).exists()}
-    # In the order of a run, so that an interrupted copy looks like a crashed session.
+    suspect = set(taken.damaged)
+    if suspect:
+        # The tables may have been made from the damaged file.
+        suspect |= {name for name in checksums if not is_raw(name)}
+    skipped = {name for name in suspect if (target / name).exists() or not (folder / name).exists()}
+    # Files go in the order of a run, so that an interrupted copy looks like a crashed session.
     order = {INFO_FILE: 0, JOURNAL_FILE: 1}
-    for name in sorted(checksums.keys() - spared, key=lambda name: (order.get(name, 2), name)):
+    for name in sorted(checksums.keys() - skipped, key=lambda name: (order.get(name, 2), name)):
         copy_file(folder / name, target / name)
-    write_checksums(target, checksums | {name: kept[name] for name in spared & kept.keys()})
+    unchanged = {name: target_checksums[name] for name in skipped & target_checksums.keys()}
+    write_checksums(target, checksums | unchanged)
+
+
+def _intact_but_different(
+    folder: Path,
+    target: Path,
+    checksums: Mapping[str, Checksum],
+    target_checksums: Mapping[str, Checksum],
+) -> Iterator[str]:
+    """Name each raw file whose copy in `target` is sound, and holds something that ours lacks."""
+    ours, theirs = journal_bytes(folder), journal_bytes(target)
+    if len(theirs) > len(ours) and theirs.startswith(ours):
+        yield JOURNAL_FILE
+    for name, checksum in raw_only(target_checksums).items():
+        is_different = checksums.get(name) != checksum and not matches(folder, name, checksum)
+        if is_different and matches(target, name, checksum):
+            yield name
 
 
 def same_content(one: Path, other: Path) -> bool:
@@ -51,6 +68,7 @@ def same_content(one: Path, other: Path) -> bool:
 
 
 def copy_file(source: Path, target: Path) -> None:
+    """Copy a file unless its copy is the same already, and raise if it reads back differently."""
     content = source.read_bytes()
     if target.is_file() and target.read_bytes() == content:
         return

@@ -1,4 +1,8 @@
-"""Writing files so that a crash leaves the old one or the new one, never half of either."""
+"""Write files so that a crash leaves the old one or the new one, never half of either.
+
+Everything that gazebias saves goes through here, except the journal, which is only added to. A
+file is written under a temporary name, flushed to the disk, and then renamed in one step.
+"""
 
 import json
 import math
@@ -15,6 +19,7 @@ import numpy as np
 if TYPE_CHECKING:
     import pandas as pd
 
+# Stored files state this, so that an older release refuses a newer file instead of misreading it.
 FORMAT_VERSION = 1
 # Spreadsheets run a cell that starts like this, unless it is just a signed number.
 FORMULA_START = re.compile(r"^(?=[=@\t\r]|[+-](?!\d+(?:\.\d+)?\Z))")
@@ -26,6 +31,7 @@ def write_bytes(path: Path, content: bytes) -> None:
 
 
 def write_pieces(path: Path, pieces: Iterable[bytes]) -> None:
+    """Write a file from its pieces in turn, so that a large one need not be in memory whole."""
     path.parent.mkdir(parents=True, exist_ok=True)
     unfinished = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
@@ -51,18 +57,18 @@ def write_csv(path: Path, table: "pd.DataFrame") -> None:
     safe = table.copy(deep=False)
     for column in table.select_dtypes(include=["object", "string", "category"]):
         # Series.map would turn whole numbers into 1.0 in a column with a gap.
-        safe[column] = np.fromiter(map(_inert, table[column].tolist()), object)
-    write_text(path, safe.rename(columns=_inert).to_csv(index=False, lineterminator="\n"))
+        safe[column] = np.fromiter(map(_escape_formula, table[column].tolist()), object)
+    write_text(path, safe.rename(columns=_escape_formula).to_csv(index=False, lineterminator="\n"))
 
 
 def count_rows(path: Path, pattern: str = r"\d") -> int:
-    """The distinct rows with `pattern` in our table, however it was saved. 0 if it is gone."""
+    """Count the distinct rows of a CSV file that hold `pattern`. A missing file has none."""
     lines = path.read_bytes().splitlines()[1:] if path.is_file() else []
     return len({line for line in lines if re.search(pattern.encode(), line)})
 
 
 def plain(value: Any) -> Any:
-    """The same value in types that strict JSON has; a number that is not finite becomes None."""
+    """Convert a value to the types of strict JSON. A number that is not finite becomes None."""
     if isinstance(value, np.generic | np.ndarray):
         value = value.tolist()
     if isinstance(value, dict):
@@ -75,7 +81,10 @@ def plain(value: Any) -> Any:
 
 
 def replace(old: Path, new: Path) -> None:
-    """Windows refuses while a virus scanner, an indexer or a reader has either file open."""
+    """Rename a file or folder over another, and try again a few times if that is refused.
+
+    Windows refuses while a virus scanner, an indexer or a reader has either file open.
+    """
     for wait_s in RENAME_WAITS_S:
         try:
             old.replace(new)
@@ -89,5 +98,6 @@ def replace(old: Path, new: Path) -> None:
     old.replace(new)
 
 
-def _inert(cell: object) -> object:
+def _escape_formula(cell: object) -> object:
+    """Put an apostrophe before text that a spreadsheet would otherwise run."""
     return FORMULA_START.sub("'", cell) if isinstance(cell, str) else cell

@@ -1,4 +1,4 @@
-"""Moving and deleting folders in ways that Windows allows too."""
+"""Move and delete the folders of sessions and participants, in ways that Windows allows too."""
 
 import contextlib
 import os
@@ -11,9 +11,12 @@ from gazebias.sessions.storage.layout import INFO_FILE, id_in_name
 
 
 def move_folder(folder: Path, target: Path) -> None:
-    """In one step, and never over another. No file in it may be open, not even its lock."""
+    """Move a folder in one step, never over another, and remove its parent if that is left empty.
+
+    No file in it may be open, not even its lock.
+    """
     if target.exists() and not target.samefile(folder):
-        # Fails unless it is empty.
+        # This fails unless the target is empty.
         target.rmdir()
     target.parent.mkdir(parents=True, exist_ok=True)
     replace(folder, target)
@@ -22,9 +25,10 @@ def move_folder(folder: Path, target: Path) -> None:
 
 
 def remove_folder(folder: Path) -> None:
-    """With read-only files, and with what it stands for if it is a link. Links in it only go.
+    """Delete a folder, including read-only files, and what it stands for if it is a link.
 
-    session.json goes last, so that what an interruption leaves can still be recognised.
+    Links within it are removed but not followed. session.json goes last, so that what an
+    interruption leaves can still be recognised.
     """
     real = folder.resolve()
     _remove(real)
@@ -37,11 +41,12 @@ def remove_folder(folder: Path) -> None:
 
 
 def long_path(path: Path) -> Path:
-    """The same place, named so that Windows does not hold what is in it to 260 characters."""
+    """Name the same place so that Windows does not limit the paths in it to 260 characters."""
     text = str(path.resolve())
     if sys.platform != "win32" or text.startswith("\\\\?\\"):
         return path
-    return Path("\\\\?\\UNC" + text[1:] if text.startswith("\\\\") else "\\\\?\\" + text)
+    is_network_path = text.startswith("\\\\")
+    return Path("\\\\?\\UNC" + text[1:] if is_network_path else "\\\\?\\" + text)
 
 
 def _remove(path: Path) -> None:

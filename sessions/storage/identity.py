@@ -1,4 +1,8 @@
-"""Whose session a folder holds. That is what its session.json says, never the folder's name."""
+"""Which session a folder holds, and how its participant's ID or group is corrected.
+
+That is what the session.json in it says, never the folder's name. A session's random `id` never
+changes, and is how a study's register knows whose it is.
+"""
 
 import json
 import re
@@ -44,7 +48,7 @@ class Identity(BaseModel):
         return f"participant {self.participant}, {self.task} visit {self.visit}"
 
     def folder_in(self, home: Path) -> Path:
-        """Where it belongs, in the folder of its source."""
+        """Return where the session belongs in `home`, a source's folder such as data/real."""
         return home / f"sub-{self.participant}" / self.name
 
 
@@ -78,7 +82,7 @@ def relabel(folder: Path, old: str, new: str) -> None:
 
 
 def regroup(folder: Path, group: str | None) -> None:
-    """Like `relabel`, for the group. A session that was run without one is left alone."""
+    """Change the group as `relabel` changes the ID. A session without one is left alone."""
     stored = read_identity(folder).cell.group
     if stored and group:
         # After a crash, the checksum may still be that of any group that it had.
@@ -86,12 +90,16 @@ def regroup(folder: Path, group: str | None) -> None:
         _replace_field(folder, GROUP_FIELD, [stored, *listed], group)
 
 
-def _replace_field(folder: Path, field: re.Pattern[bytes], olds: Iterable[str], new: str) -> None:
+def _replace_field(
+    folder: Path, field: re.Pattern[bytes], old_values: Iterable[str], new_value: str
+) -> None:
+    """Rewrite one field. Renew the checksum only if it fitted the file with an old value."""
     content = (folder / INFO_FILE).read_bytes()
-    after, *befores = (
-        field.sub(rb"\1" + json.dumps(value).encode(), content, count=1) for value in (new, *olds)
-    )
-    write_bytes(folder / INFO_FILE, after)
+
+    def with_value(value: str) -> bytes:
+        return field.sub(rb"\1" + json.dumps(value).encode(), content, count=1)
+
+    write_bytes(folder / INFO_FILE, with_value(new_value))
     checksums = checksums_if_readable(folder)
-    if checksums.get(INFO_FILE) in [checksum_of(before) for before in befores]:
-        write_checksums(folder, checksums | {INFO_FILE: checksum_of(after)})
+    if checksums.get(INFO_FILE) in [checksum_of(with_value(old)) for old in old_values]:
+        write_checksums(folder, checksums | {INFO_FILE: checksum_of(with_value(new_value))})

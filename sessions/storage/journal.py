@@ -1,32 +1,44 @@
-"""The journal: one JSON record a line, only ever added to, and on disk before `append` returns."""
+"""Write and read a session's journal, the file that says what happened, one JSON record a line.
+
+It is only ever added to, and a record is on the disk before `append` returns. A crash can still
+leave half of the last line. Such a "torn" line is ignored, and cut off by the next record.
+"""
 
 import contextlib
 import json
 import os
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from pydantic import TypeAdapter, ValidationError
 
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.storage.files import FORMAT_VERSION
-from gazebias.sessions.storage.records import JournalRecord, Record
+from gazebias.sessions.storage.record_base import Record
+from gazebias.sessions.storage.records import JournalRecord
+
+
+class _Contents(NamedTuple):
+    records: list[Record]
+    whole: bytes  # the file without a torn last line
 
 
 class Journal:
-    """The writing end. Whoever opens it must hold the session's lock."""
+    """A journal that is open for writing. Whoever opens it must hold the session's lock."""
 
     def __init__(self, path: Path) -> None:
         records, whole = _read(path)
         self.count = len(records)
         self._whole_bytes = len(whole)
+        # An editor may have dropped the line break after a last record that is whole.
         self._line_start = b"\n" if whole and not whole.endswith(b"\n") else b""
         path.touch()
         self._path = path
         self._file = path.open("r+b", buffering=0)
 
     def append(self, record: Record) -> None:
-        """After an OSError the same record can be appended again."""
+        """Save one record. After an OSError the same record can be appended again."""
         line = self._line_start + record.model_dump_json().encode() + b"\n"
         if self._file.closed:
             self._file = self._path.open("r+b", buffering=0)
@@ -41,8 +53,8 @@ class Journal:
         self.count += 1
 
     def read(self) -> list[Record]:
-        """Without what a failed `append` left, which the next one cuts off."""
-        return _parse(self._path, self._path.read_bytes()[: self._whole_bytes])[0]
+        """Read the saved records, without what a failed `append` left behind."""
+        return _parse(self._path, self._path.read_bytes()[: self._whole_bytes]).records
 
     def close(self) -> None:
         # Nothing is buffered, so a failure here loses nothing.
@@ -59,12 +71,12 @@ class Journal:
 
 
 def read_journal(path: Path) -> list[Record]:
-    """Every whole record. A last line that a crash tore is left out."""
-    return _read(path)[0]
+    """Read every whole record. A last line that a crash tore is left out."""
+    return _read(path).records
 
 
 def require_known_format(path: Path, content: bytes) -> None:
-    """Tell a file from a later release apart from a damaged one."""
+    """Raise if this JSON is from a later release, which must not be reported as damage."""
     try:
         version = int(json.loads(content)["format_version"])
     except (ValueError, KeyError, TypeError):
@@ -81,12 +93,11 @@ def _parser() -> TypeAdapter[Record]:
     return TypeAdapter(JournalRecord)
 
 
-def _read(path: Path) -> tuple[list[Record], bytes]:
-    """The records, and the file without its torn end."""
+def _read(path: Path) -> _Contents:
     return _parse(path, path.read_bytes() if path.exists() else b"")
 
 
-def _parse(path: Path, content: bytes) -> tuple[list[Record], bytes]:
+def _parse(path: Path, content: bytes) -> _Contents:
     lines = content.split(b"\n")
     records: list[Record] = []
     for number, line in enumerate(lines, start=1):
@@ -97,9 +108,9 @@ def _parse(path: Path, content: bytes) -> tuple[list[Record], bytes]:
                 records.append(_parser().validate_json(line))
         except ValidationError:
             if number == len(lines):
-                return records, content.removesuffix(line)
+                return _Contents(records, content.removesuffix(line))
             raise GazebiasError(
                 f"{path}, line {number}, is damaged. Restore the session from its backup; "
                 "nothing has been changed."
             ) from None
-    return records, content
+    return _Contents(records, content)

@@ -1,4 +1,8 @@
-"""Where a study keeps things: data/<source>/sub-<ID>/<task>-<visit>/."""
+"""Where a study keeps its files, and how its sessions' folders are found.
+
+A session lies in data/<source>/sub-<ID>/<task>-<visit>/. The source is where its gaze came from:
+real, pilot, mouse or synthetic. A backup has the same layout.
+"""
 
 import os
 import re
@@ -39,7 +43,7 @@ def require_valid_id(participant: str) -> None:
 
 
 def id_in_name(folder: Path) -> str | None:
-    """The ID in the name of a participant's folder, or of a copy such as "sub-007 (2)"."""
+    """Return the ID in the name of a participant's folder, or of a copy like "sub-007 (2)"."""
     match = re.match(f"sub-({PARTICIPANT_ID.pattern})", folder.name)
     return match[1] if match else None
 
@@ -53,18 +57,19 @@ def is_discarded(session_folder: Path) -> bool:
 
 
 def is_session(folder: Path) -> bool:
-    """Whether it holds a session, or what is left of one."""
-    return any((folder / name).is_file() for name in (INFO_FILE, JOURNAL_FILE, CHECKSUMS_FILE)) or (
-        id_in_name(folder.parent) is not None and (folder / SAMPLES_FOLDER).is_dir()
-    )
+    """Tell whether a folder holds a session, or what is left of one."""
+    if any((folder / name).is_file() for name in (INFO_FILE, JOURNAL_FILE, CHECKSUMS_FILE)):
+        return True
+    return id_in_name(folder.parent) is not None and (folder / SAMPLES_FOLDER).is_dir()
 
 
 def folders_within(root: Path, *, thorough: bool = False) -> Iterator[Path]:
-    """Every folder from `root` down, through links, and each once.
+    """Give every folder from `root` down, following links, and each only once.
 
     Unless `thorough`, hidden folders and those of samples, which hold most files, are passed over.
     """
-    seen, waiting = set[tuple[int, int] | Path](), [root] if root.is_dir() else []
+    seen: set[tuple[int, int] | Path] = set()
+    waiting = [root] if root.is_dir() else []
     while waiting:
         folder = waiting.pop()
         stat = folder.stat()
@@ -84,11 +89,11 @@ def folders_within(root: Path, *, thorough: bool = False) -> Iterator[Path]:
 
 
 def session_folders(folder: Path) -> list[Path]:
-    """The folders with a session.json in a study or a part of one. Nothing is verified."""
+    """List the sessions in a study or a part of one, but no discarded ones. None is verified."""
     root = folder / "data" if (folder / "data").is_dir() else folder
     return [f for f in folders_within(root) if (f / INFO_FILE).is_file() and not is_discarded(f)]
 
 
 def symbol_path(session_folder: Path, name: str) -> Path:
-    """Where a session keeps its copy of a lab's own symbol."""
+    """Return where a session keeps its copy of a lab's own symbol."""
     return session_folder / "symbols" / f"{name}.png"

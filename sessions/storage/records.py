@@ -1,24 +1,28 @@
-"""What a session's journal and its session.json hold.
+"""What a session stores: session.json, and each kind of line in its journal.
 
-Times in ms are on the task's clock, which starts afresh in each segment.
+A session is one participant's visit at one task. A "segment" is the part of it that one process
+ran, from a start or a resume to a stop. An "episode" is one stretch of recorded gaze, such as a
+trial. A "flip" is the moment at which the screen changes. Times in ms are on the task's clock,
+which starts afresh in each segment.
+
+These classes are the file format, so a field is never removed or renamed. The records of a single
+task are in that task's folder, and are listed here only in `SessionInfo` and `JournalRecord`.
 """
 
 from datetime import datetime
 from typing import Annotated, Any, Literal, NamedTuple
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
-from gazebias.sessions.bandit.settings import Feedback, Side
+from gazebias.sessions.bandit.records import BanditPlan, Choice, OutcomesWithheld
+from gazebias.sessions.saccade.records import FoveaTest, Strength
 from gazebias.sessions.settings.rig import Eye, Rig
 from gazebias.sessions.settings.study import Study, Task
 from gazebias.sessions.storage.files import FORMAT_VERSION
+from gazebias.sessions.storage.record_base import Record, Stored
 
-# In order of precedence: an analysis takes the first of these that it finds, and no other.
+# Where gaze came from. Sources are never pooled: an analysis takes the first that it finds.
 Source = Literal["real", "pilot", "mouse", "synthetic"]
-
-
-class Stored(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
 
 class Cell(Stored):
@@ -32,39 +36,16 @@ class Cell(Stored):
     group: str | None = None
 
     def in_group(self, group: str | None) -> "Cell":
-        """The same conditions, which no group changes."""
+        """Return the same conditions in another group."""
         return self.model_copy(update={"group": group})
-
-
-class BanditPlan(Stored):
-    """One trial of the bandit's schedule. Pairs are (left, right)."""
-
-    trial: int
-    practice: bool
-    block: int
-    symbols: tuple[str, str]
-    reward_rates: tuple[float, float] | None  # None if a lab's schedule gives only outcomes
-    rewards: tuple[int, int]  # 1 for the better outcome, whatever its points
-    condition: str | None = None
-    forced: Side | None = None
-    feedback: Feedback = "complete"
-    # Where outcomes show for a set time: the chosen one's, then the other's, and their order.
-    reveal_ms: tuple[float, float] | None = None
-    reveals_chosen_first: bool | None = None
-
-    def sides_with_feedback(self, chosen: Side) -> tuple[Side, ...]:
-        """Those whose outcome may show."""
-        if self.feedback == "complete":
-            return "left", "right"
-        return (chosen,) if self.feedback == "partial" else ()
 
 
 class SessionInfo(Stored):
     """session.json: all that is fixed before the first trial."""
 
     format_version: int = FORMAT_VERSION
-    id: str
-    participant: str
+    id: str  # random, and never changed
+    participant: str  # their ID, which `gazebias rename` may change
     task: Task
     visit: int
     source: Source
@@ -75,9 +56,9 @@ class SessionInfo(Stored):
     study: Study
     rig: Rig
     symbol_checksums: tuple[str, ...] = ()  # of a lab's own images, copied to symbols/
-    schedule: tuple[BanditPlan, ...] = ()
+    schedule: tuple[BanditPlan, ...] = ()  # empty for a task that draws its trials as it goes
     conditions: tuple[str, ...] = ()  # of each main block, as the allocation gave them
-    versions: dict[str, str]
+    versions: dict[str, str]  # of gazebias, its libraries and the system
 
 
 class KeyPress(NamedTuple):
@@ -99,7 +80,7 @@ class Drawn(NamedTuple):
 class Flip(Stored):
     """A change of the display. Between two flips the screen stands still."""
 
-    phase: str
+    phase: str  # the part of the trial that begins with it
     due_ms: float  # when the change should have come, give or take half a frame
     flip_ms: float
     # How many samples and key presses the trial had been given when it asked for this change.
@@ -116,15 +97,11 @@ class ClockSync(Stored):
 
 
 class RecordingStart(Stored):
+    """What the tracker reported as it began to record an episode."""
+
     eye: Eye | None = None  # the eye in x_px and y_px; None for the mouse
     binocular: bool = False
     clock: ClockSync = ClockSync(offset_ms=0, uncertainty_ms=0)
-
-
-class Record(Stored):
-    """A line of the journal."""
-
-    at: datetime = Field(default_factory=lambda: datetime.now().astimezone())
 
 
 class SegmentStart(Record):
@@ -138,7 +115,10 @@ class SegmentStart(Record):
 
 
 class TrackerConnected(Record):
-    """Saved before anything is recorded to the host's file, so that it can always be fetched."""
+    """A connection to the tracker, whose own computer (the host) records to a file of this name.
+
+    It is saved before anything is recorded, so that the file can always be fetched.
+    """
 
     type: Literal["tracker"] = "tracker"
     host_name: str | None
@@ -158,26 +138,11 @@ class Calibration(Record):
 
 
 class Comprehension(Record):
+    """One round of the quiz on the instructions, with whether each answer was right."""
+
     type: Literal["comprehension"] = "comprehension"
     correct: tuple[bool, ...]
     pages: tuple[str, ...] = ()  # the instructions that came before it
-
-
-class Choice(Record):
-    """A bandit choice, saved before its outcomes can show. Without a side, the deadline passed."""
-
-    type: Literal["choice"] = "choice"
-    trial: int
-    side: Side | None
-    rt_ms: float | None
-    confidence: int | None = None
-
-
-class OutcomesWithheld(Record):
-    """The trial stopped in good order before its outcomes showed, so they are still owed."""
-
-    type: Literal["outcomes_withheld"] = "outcomes_withheld"
-    trial: int
 
 
 class Episode(Record):
@@ -201,23 +166,6 @@ class Episode(Record):
     had_focus: bool | None = None
 
 
-class Strength(Record):
-    """The outcome of the optional calibration block, which later visits take over."""
-
-    type: Literal["strength"] = "strength"
-    orientation_kappa: float
-    contrast_levels: float | None = None  # None for the study's own
-
-
-class FoveaTest(Record):
-    """One round of the test that the person can see a patch that they look at."""
-
-    type: Literal["fovea_test"] = "fovea_test"
-    correct: int
-    answered: int
-    passed: bool
-
-
 class Note(Record):
     """The operator's own words. They are never exported."""
 
@@ -226,6 +174,8 @@ class Note(Record):
 
 
 class Pause(Record):
+    """A pause, why it came, and what the operator then chose to do."""
+
     type: Literal["pause"] = "pause"
     cause: str
     action: str
@@ -233,6 +183,8 @@ class Pause(Record):
 
 
 class Stop(Record):
+    """The orderly end of a segment. A session that is not finished can be resumed."""
+
     type: Literal["stop"] = "stop"
     finished: bool
 

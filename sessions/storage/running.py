@@ -1,4 +1,8 @@
-"""Whether a process holds a session, found out without writing to its folder."""
+"""Find out whether another process is running a session, without writing to its folder.
+
+The process that writes a session holds a lock on a file in it (`locked` in writer.py). Taking that
+lock through its library would create the file, and `status` must write nothing, so it is probed.
+"""
 
 import sys
 from pathlib import Path
@@ -19,6 +23,7 @@ def require_idle(folder: Path) -> None:
 
 
 def require_idle_eyelink(study_folder: Path) -> None:
+    """Refuse while any session of the study is using the real tracker."""
     for source in ("real", "pilot"):
         for folder in session_folders(source_folder(study_folder, source)):
             if is_running(folder):

@@ -1,6 +1,9 @@
 """Gaze samples, in the one form that every tracker gives and every session stores.
 
-Positions are pixels from the screen's top left corner, with y downward. A lost eye is NaN.
+`Samples` is a NumPy structured array with one element for each sample, in the order of time, and
+the fields of `SAMPLE`. Positions are pixels from the screen's top left corner, with y downward,
+and the pupil is an area in the tracker's units. A lost eye is NaN. Each episode (a trial or a gaze
+check) is saved as one Parquet file.
 """
 
 import io
@@ -32,7 +35,7 @@ _LOST = np.array([(np.nan,) * len(COLUMNS)], dtype=SAMPLE)
 
 
 def lost_samples(count: int) -> Samples:
-    """Samples with every field missing, for a tracker to fill."""
+    """Return samples with every field missing, for a tracker to fill."""
     return _LOST.repeat(count)
 
 
@@ -54,7 +57,7 @@ def write_samples(path: Path, samples: Samples) -> None:
 
 
 def is_torn_sample_file(path: Path) -> bool:
-    """Whether it lacks Parquet's closing mark, as when a power cut left it empty."""
+    """Tell whether a file lacks Parquet's closing mark, as when a power cut left it empty."""
     if path.suffix != ".parquet":
         return False
     with path.open("rb") as file:

@@ -1,4 +1,8 @@
-"""The small JSON files that a study keeps about itself, each with a format version."""
+"""Save and load the small JSON files that a study keeps about itself.
+
+They are its registers, its record of backups, and each session's description and checksums. One
+that is damaged, or comes from a later release, gives a message with the remedy.
+"""
 
 from pathlib import Path
 from typing import TypeVar
@@ -11,6 +15,8 @@ from gazebias.sessions.storage.journal import require_known_format
 
 
 class Versioned(BaseModel):
+    """The content of a file that states the version of its format."""
+
     model_config = ConfigDict(extra="forbid", defer_build=True)
 
     format_version: int = FORMAT_VERSION
@@ -19,11 +25,13 @@ class Versioned(BaseModel):
         write_text(path, self.model_dump_json(indent=1) + "\n")
 
 
-Kind = TypeVar("Kind", bound=BaseModel)
+Content = TypeVar("Content", bound=BaseModel)
 
 
-def load(kind: type[Kind], path: Path, remedy: str = "Restore it from the backup.") -> Kind | None:
-    """None if there is no such file."""
+def load(
+    kind: type[Content], path: Path, remedy: str = "Restore it from the backup."
+) -> Content | None:
+    """Read a file as the class `kind`. Return None if there is no such file."""
     if not path.exists():
         return None
     content = path.read_bytes()

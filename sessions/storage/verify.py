@@ -1,4 +1,9 @@
-"""Read a session only if its record is what was recorded."""
+"""Read a session only if its files are still what was recorded, and say how to mend it if not.
+
+Checksums show a changed file. A journal that lost its end is harder to notice, since a crashed
+session looks the same, so it is also compared with the session's other files and with its
+"copies": the folders where the same session may lie too, as in a backup.
+"""
 
 import dataclasses
 import json
@@ -30,21 +35,23 @@ from gazebias.sessions.storage.layout import (
     SAMPLES_FOLDER,
     TRIALS_FILE,
 )
-from gazebias.sessions.storage.records import Choice, Episode, Stop
+from gazebias.sessions.storage.record_base import SavedResponse
+from gazebias.sessions.storage.records import Episode, Stop
 from gazebias.sessions.storage.rescue import Rescue
 from gazebias.sessions.storage.running import is_running
 from gazebias.sessions.trials.rows import trial_table
 
 
 def read_verified(folder: Path, copies: Sequence[Path] = (), *, all_files: bool = True) -> Session:
-    """Raises unless session.json and the journal are whole. Other damage is in `Session.damaged`.
+    """Read a session, and raise unless its session.json and its journal are whole.
 
-    `copies` are where the same session may also lie, as in a backup. Without `all_files`, the large
-    files of gaze are not looked at.
+    Other damaged files are named in `Session.damaged`. Without `all_files`, the large files of
+    gaze are not looked at.
     """
     expected = expected_checksums(folder, copies)
-    wanted = {n: c for n, c in expected.items() if all_files or n in (INFO_FILE, JOURNAL_FILE)}
-    damaged = changed_files(folder, wanted)
+    if not all_files:
+        expected = {name: expected[name] for name in (INFO_FILE, JOURNAL_FILE) if name in expected}
+    damaged = changed_files(folder, expected)
     if INFO_FILE in damaged or JOURNAL_FILE in damaged:
         raise GazebiasError(damage_and_remedy(folder, damaged, copies))
     session = dataclasses.replace(read_session(folder), damaged=frozenset(damaged))
@@ -55,7 +62,7 @@ def read_verified(folder: Path, copies: Sequence[Path] = (), *, all_files: bool 
 
 
 def expected_checksums(folder: Path, copies: Sequence[Path] = ()) -> dict[str, Checksum]:
-    """Of the raw files. A session that has lost its list is held to that of a copy of itself."""
+    """Return the checksums of the recorded files. If their list is lost, a copy's is used."""
     lists = (checksums_if_readable(copy) for copy in copies if is_same_session(folder, copy))
     return raw_only(read_checksums(folder) or next(filter(None, lists), {}))
 
@@ -66,14 +73,14 @@ def is_same_session(one: Path, other: Path) -> bool:
 
 
 def journal_bytes(folder: Path) -> bytes:
-    """The whole lines of a session's journal."""
+    """Return a session's journal, without a last line that a crash left unfinished."""
     path = folder / JOURNAL_FILE
     content = path.read_bytes() if path.is_file() else b""
     return content[: content.rfind(b"\n") + 1]
 
 
 def require_whole_journal(session: Session, copies: Sequence[Path] = ()) -> None:
-    """What checksums cannot show: a journal that lost its end, or gained trials after it."""
+    """Refuse a journal that lost its end or gained trials after it, which checksums may miss."""
     folder, ours = session.folder, journal_bytes(session.folder)
     path = folder / JOURNAL_FILE
     # A sync tool keeps the version that it displaced under a name like "journal (conflict).jsonl".
@@ -102,7 +109,7 @@ def require_whole_journal(session: Session, copies: Sequence[Path] = ()) -> None
         )
     after_end = dropwhile(lambda r: not (isinstance(r, Stop) and r.finished), session.records)
     if any(
-        isinstance(record, Choice)
+        isinstance(record, SavedResponse)
         or (isinstance(record, Episode) and record.kind == session.info.task)
         for record in after_end
     ):
@@ -113,7 +120,7 @@ def require_whole_journal(session: Session, copies: Sequence[Path] = ()) -> None
 
 
 def damage_and_remedy(folder: Path, names: Sequence[str], copies: Sequence[Path] = ()) -> str:
-    """A copy is recommended only if it is the same session, and those files are intact there."""
+    """Describe the damage to these files, and recommend a copy only if they are intact there."""
     expected, damage = expected_checksums(folder, copies), damage_in_words(folder, names)
     for copy in copies:
         if not all(matches(copy, name, expected[name]) for name in names):
@@ -140,7 +147,7 @@ def _was_run_again(folder: Path, copy: Path) -> bool:
 
 
 def _signs_of_lost_trials(session: Session) -> list[str]:
-    """Samples and tables are written after the records that they belong to."""
+    """List what shows that the journal was longer: other files are written after its records."""
     # What waits to be rescued is handed back samples first.
     if session.is_finished or any(Rescue.all_of(session.info.id)):
         return []

@@ -1,4 +1,8 @@
-"""The only way to add to a session. One process at a time holds it."""
+"""Create a session's folder, and add records and samples to it. Nothing else writes raw data.
+
+One process at a time holds a session. A participant's trial cannot be repeated, so a full or
+missing disk must not lose the one in hand: see `SessionWriter`.
+"""
 
 import os
 from collections.abc import Callable, Iterator, Mapping
@@ -18,7 +22,8 @@ from gazebias.sessions.storage.layout import (
     is_session,
     symbol_path,
 )
-from gazebias.sessions.storage.records import Episode, Record, SessionInfo
+from gazebias.sessions.storage.record_base import Record
+from gazebias.sessions.storage.records import Episode, SessionInfo
 from gazebias.sessions.storage.rescue import Rescue
 from gazebias.sessions.storage.running import in_use, require_idle
 from gazebias.sessions.storage.samples import Samples, write_samples
@@ -32,9 +37,11 @@ RESERVE_BYTES = 8_000_000
 
 
 class SessionWriter:
-    """A write that fails takes the room of a reserve file, or else goes to a `Rescue`.
+    """Saves a running session's records and samples.
 
-    Either way `fault` says so until `secure` succeeds. Only if both fail is OSError raised.
+    If a write fails, a reserve file is deleted to make room, and it is tried again. If that fails
+    too, it goes to a `Rescue` in the user's home. Either way `fault` holds the error until `secure`
+    succeeds, so that the session can pause. Only if the rescue fails too is OSError raised.
     """
 
     def __init__(self, folder: Path, journal: Journal) -> None:
@@ -89,7 +96,8 @@ class SessionWriter:
 
     def _write(self, in_place: Callable[[], None], elsewhere: Callable[[Rescue], None]) -> None:
         # Once a record is rescued, all that follow it must be, or their order would be lost.
-        for _ in range(0 if self.rescue else 2):
+        attempts_in_place = 0 if self.rescue else 2
+        for _ in range(attempts_in_place):
             try:
                 return in_place()
             except OSError as error:
@@ -121,7 +129,10 @@ def locked(folder: Path) -> Iterator[None]:
 
 @contextmanager
 def open_session(folder: Path) -> Iterator[SessionWriter]:
-    """Refuses a session whose journal is not whole, since going on would overwrite samples."""
+    """Lock a session and give its writer.
+
+    One whose journal is not whole is refused, since going on would overwrite samples.
+    """
     require_idle(folder)
     read_verified(folder, all_files=False)
     with locked(folder), closing(Journal(folder / JOURNAL_FILE)) as journal:
@@ -133,7 +144,7 @@ def open_session(folder: Path) -> Iterator[SessionWriter]:
 
 
 def create_session(folder: Path, info: SessionInfo, symbol_pngs: Mapping[str, bytes]) -> None:
-    """A session exists from the moment that its session.json does, which is written last."""
+    """Make a new session's folder. It counts as one once session.json, written last, is there."""
     folder.mkdir(parents=True, exist_ok=True)
     with locked(folder):
         if is_session(folder):

@@ -8,11 +8,12 @@ import pytest
 from gazebias.experiments.engine.operator_console import OperatorConsole, Request
 from gazebias.experiments.visit.cohort import simulate_cohort
 from gazebias.experiments.visit.replay import replay_session
+from gazebias.sessions.bandit.records import Choice
 from gazebias.sessions.cohort.payment import pay_for
 from gazebias.sessions.cohort.register import Register
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.settings.study import Study
-from gazebias.sessions.storage.records import Choice, Comprehension
+from gazebias.sessions.storage.records import Comprehension
 from gazebias.sessions.tables import read_trials
 from gazebias.stimuli.scene import Phase, Text
 from support.studies import command

@@ -8,9 +8,10 @@ import pytest
 from gazebias.analysis.bandit.simulation import viewing
 from gazebias.experiments.engine.operator_console import OperatorConsole, Request
 from gazebias.experiments.visit.replay import replay_session
+from gazebias.sessions.bandit.records import Choice
 from gazebias.sessions.cohort.payment import pay_for
 from gazebias.sessions.session import read_session
-from gazebias.sessions.storage.records import Choice, Pause
+from gazebias.sessions.storage.records import Pause
 from gazebias.stimuli.scene import Phase
 from support.visits import durations_ms, trials_csv, visit
 

@@ -5,8 +5,9 @@ import pytest
 
 from gazebias.experiments.engine.operator_console import OperatorConsole, Request
 from gazebias.experiments.visit.replay import replay_session
+from gazebias.sessions.saccade.records import FoveaTest
 from gazebias.sessions.session import read_session
-from gazebias.sessions.storage.records import Episode, FoveaTest, Pause
+from gazebias.sessions.storage.records import Episode, Pause
 from gazebias.stimuli.scene import Phase
 from support.visits import trials_csv, visit
 

@@ -16,6 +16,7 @@ import pytest
 
 from gazebias.experiments.engine.operator_console import OperatorConsole, Request
 from gazebias.experiments.visit.replay import replay_session
+from gazebias.sessions.bandit.records import Choice
 from gazebias.sessions.cohort.payment import pay_for
 from gazebias.sessions.cohort.withdrawal import plan_withdrawal, withdraw
 from gazebias.sessions.errors import GazebiasError
@@ -23,7 +24,7 @@ from gazebias.sessions.session import read_session
 from gazebias.sessions.settings.template import create_study
 from gazebias.sessions.storage import writer
 from gazebias.sessions.storage.journal import Journal
-from gazebias.sessions.storage.records import Choice, Episode, Pause
+from gazebias.sessions.storage.records import Episode, Pause
 from gazebias.sessions.trials.rows import trial_table
 from gazebias.stimuli.scene import Phase
 from support.kills import await_growth, finish, kill_once, start

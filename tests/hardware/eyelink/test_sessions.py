@@ -11,9 +11,10 @@ from gazebias.experiments.visit import run
 from gazebias.experiments.visit.replay import replay_session
 from gazebias.hardware.recordings.read import read_recording
 from gazebias.hardware.virtual_display import VirtualDisplay
+from gazebias.sessions.bandit.records import Choice
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.session import read_sessions
-from gazebias.sessions.storage.records import Calibration, Choice, Episode, Pause, TrackerConnected
+from gazebias.sessions.storage.records import Calibration, Episode, Pause, TrackerConnected
 from gazebias.stimuli.scene import Phase
 from support.fake_pylink import CALLS
 from support.fake_pylink_host import DISPENSABLE, GOOD_SETUP, Host
