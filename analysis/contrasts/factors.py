@@ -10,13 +10,16 @@ matrices.py turns factors into a design matrix.
 
 import re
 import unicodedata
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from gazebias.sessions.errors import GazebiasError
+
+# One value of a compared column.
+Level = str | float
 
 MOST_LEVELS = 12
 # These are compared without being asked for, and are categories even when they hold numbers.
@@ -42,7 +45,7 @@ class Factor:
 
     name: str
     is_within: bool
-    levels: tuple[Hashable, ...] = ()
+    levels: tuple[Level, ...] = ()
     mean: float = 0.0
     sd: float = 1.0
 

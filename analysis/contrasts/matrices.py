@@ -9,7 +9,7 @@ matrix, which the library formulaic builds.
 
 import math
 import re
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations, product
 from typing import TYPE_CHECKING, NamedTuple, NoReturn
@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, NamedTuple, NoReturn
 import numpy as np
 import pandas as pd
 
-from gazebias.analysis.contrasts.factors import Factor, factor_of, level_name
+from gazebias.analysis.contrasts.factors import Factor, Level, factor_of, level_name
 from gazebias.sessions.errors import GazebiasError
 
 if TYPE_CHECKING:
@@ -124,7 +124,7 @@ class Matrix:
     table: pd.DataFrame
     # formulaic's recipe, which codes other rows in the same way. The intercept alone needs none.
     specification: "ModelSpec | None" = None
-    _mean_rows: dict[frozenset[tuple[str, Hashable]], np.ndarray] = field(default_factory=dict)
+    _mean_rows: dict[frozenset[tuple[str, Level]], np.ndarray] = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -154,7 +154,7 @@ class Matrix:
             column_terms.append(tuple(sorted(factor.name for factor, _ in parts)))
         return cls(matrix.to_numpy(float), labels, column_terms, used, table, matrix.model_spec)
 
-    def mean_row(self, setting: Mapping[str, Hashable]) -> np.ndarray:
+    def mean_row(self, setting: Mapping[str, Level]) -> np.ndarray:
         """Average the matrix's rows as they would be if some columns held one value throughout.
 
         With the setting {"group": "patient"}, this row times the coefficients is the patients'

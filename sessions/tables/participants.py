@@ -9,6 +9,7 @@ by is decided later, and only if someone does compare by it (analysis/contrasts/
 from collections import Counter
 from os import PathLike
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -24,7 +25,7 @@ from gazebias.sessions.trials.common import LEVELS, is_analysed
 from gazebias.sessions.trials.kinds import Number
 
 # A participants file's path, or the same table as a DataFrame.
-Participants = pd.DataFrame | str | PathLike[str]
+Participants: TypeAlias = pd.DataFrame | str | PathLike[str]
 
 # How the reader of tables recognises this file's header row.
 HEADER = Sought(

@@ -5,12 +5,13 @@ simulate` instead plays whole sessions. The observer is in observer.py, people's
 from population.py, and the table's columns are explained in columns.py.
 """
 
-from collections.abc import Callable, Collection, Hashable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from itertools import product
 
 import numpy as np
 import pandas as pd
 
+from gazebias.analysis.contrasts.factors import Level
 from gazebias.analysis.saccade.columns import FOVEATED, LAST_PAIR, PATCHES, SKIPPED
 from gazebias.analysis.saccade.simulation.observer import Observer, ObserverParameters
 from gazebias.analysis.saccade.simulation.population import draw_observer, shifted_observer
@@ -97,13 +98,13 @@ def planned_trials(task: SaccadeSettings) -> int:
 
 def _situations(
     cohort: SaccadeCohort, person: int, within: Collection[str], rng: np.random.Generator
-) -> list[dict[str, Hashable]]:
+) -> list[dict[str, Level]]:
     """List the combinations of the design's columns that the person of this number plays under."""
-    values: dict[str, list[Hashable]] = {}
+    values: dict[str, list[Level]] = {}
     # Reading the number digit by digit deals out every combination of levels in turn.
     remaining_digits = person
     for column, shifts_by_level in cohort.shifts.items():
-        levels: list[Hashable] = list(shifts_by_level)
+        levels: list[Level] = list(shifts_by_level)
         if PER_SD in shifts_by_level:
             values[column] = [rng.standard_normal()]
         elif column in within:

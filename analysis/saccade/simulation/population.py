@@ -6,12 +6,12 @@ Their `shifts` add to a parameter at some level of a column, as in
 gets a true difference between groups, conditions or visits.
 """
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
-from gazebias.analysis.contrasts.factors import level_name
+from gazebias.analysis.contrasts.factors import Level, level_name
 from gazebias.analysis.saccade.simulation.observer import ObserverParameters
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.saccade.analysis_settings import (
@@ -48,7 +48,7 @@ def draw_observer(cohort: SaccadeCohort, rng: np.random.Generator) -> ObserverPa
 
 
 def shifted_observer(
-    usual: ObserverParameters, cohort: SaccadeCohort, situation: Mapping[str, Hashable], seed: int
+    usual: ObserverParameters, cohort: SaccadeCohort, situation: Mapping[str, Level], seed: int
 ) -> ObserverParameters:
     """Shift a person from `draw_observer` to where the design's columns have these values.
 
@@ -65,7 +65,7 @@ def shifted_observer(
             )
         if PER_SD in shifts_by_level:
             for name, shift in shifts_by_level[PER_SD].items():
-                values[name] += np.float64(situation[column]) * shift
+                values[name] += float(situation[column]) * shift
         else:
             level = level_name(situation[column])
             values["confirming"] += random_stream(seed, column, level).normal(0, cohort.shift_scale)

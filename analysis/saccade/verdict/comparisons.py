@@ -8,7 +8,7 @@ habits and the match probability also move it, so a change in the share counts a
 excess changes the same way.
 """
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -23,7 +23,7 @@ from gazebias.analysis.contrasts.contrast import (
     level_values,
     reliability_of,
 )
-from gazebias.analysis.contrasts.factors import Factor, factor_of, level_name
+from gazebias.analysis.contrasts.factors import Factor, Level, factor_of, level_name
 from gazebias.analysis.contrasts.matrices import Matrix, can_estimate, crossed, main_effects
 from gazebias.analysis.saccade.behaviour.stratified import LogOdds
 from gazebias.analysis.saccade.fitting.likelihood import Likelihoods
@@ -179,7 +179,7 @@ def _measure_cells(
 
 def _split_into_cells(
     trials: pd.DataFrame, factors: Sequence[Factor]
-) -> Iterator[tuple[dict[str, Hashable], np.ndarray]]:
+) -> Iterator[tuple[dict[str, Level], np.ndarray]]:
     """Yield each cell's level of every factor, with a mask of the one person's trials in it."""
     columns = []
     for factor in factors:
@@ -292,7 +292,7 @@ class _CellModels:
             people.rename("bias").reset_index(),
         )
 
-    def _group_mean(self, draws: MixedDraws, factor: Factor, value: Hashable) -> np.ndarray:
+    def _group_mean(self, draws: MixedDraws, factor: Factor, value: Level) -> np.ndarray:
         """Return draws of the group's mean, had the factor this value in every cell."""
         return draws.coefficients @ self.matrix.mean_row({factor.name: value})
 
