@@ -90,11 +90,9 @@ def refresh_backup(study_folder: Path, backup_folder: str | None) -> None:
     try:
         follow_changes(study, backup)
         catch_up(study, backup)
-    except (GazebiasError, OSError):
+    finally:
+        # The register comes last, so that an old ID in it shows that a rename was interrupted.
         back_up_study_files(study_folder, backup)
-        raise
-    # The register comes last, so that an old ID in it shows that a rename was interrupted.
-    back_up_study_files(study_folder, backup)
 
 
 def back_up_study_files(study_folder: Path, backup: Path) -> None:

@@ -277,7 +277,7 @@ def _read_register(inventory: Inventory, home: Path, source: Source) -> None:
 
 def _hold_to_register(inventory: Inventory, home: Path, source: Source, register: Register) -> None:
     """Give each session its owner, and mark each that disagrees with the register."""
-    owners = {id_: code for code, person in register.people.items() for id_ in person.session_ids}
+    owners = register.owners()
     disputes = dict(_disputes(inventory, source, register))
     entries = [entry for entry in inventory.sessions if entry.home == home]
     for entry in entries:
@@ -330,29 +330,33 @@ def _disputes(
         if other is None or (other.history and register.follows(other)):
             continue
         cause = f"The backup {backup}, which another copy of this study wrote to, has participant"
+        their_owners = other.owners()
+        # Release 0.4.0 could list a namesake's sessions among the withdrawn.
+        withdrawn = set(other.removed) if other.history else set()
         for code, person in register.people.items():
-            # By key: release 0.4.0 could list a namesake's sessions among the withdrawn.
-            if person.key in other.removed:
+            if person.identities & withdrawn:
                 withdraw = inventory.suggest("withdraw", source, code)
                 detail = f"{cause} {code} as withdrawn. Repeat that here with {withdraw}."
                 yield code, Problem("belongs to someone who withdrew", detail)
-        for theirs in other.people.values():
-            for code in register.ids_of(theirs):
-                for decision in register.people[code].decided_later_in(theirs):
-                    if decision != "excluded":
-                        name = decision.removeprefix("paid.")
-                        options = "--session", name, "--amount", str(theirs.paid[name])
-                        inventory.paid_elsewhere[source, code] = (
-                            f"{cause} {code} as paid for {name}. Record that here with "
-                            f"{inventory.suggest('pay', source, code, *options)}."
-                        )
-                    elif theirs.excluded and not register.people[code].excluded:
-                        exclude = inventory.suggest("exclude", source, code, "--reason", "REASON")
-                        detail = (
-                            f"{cause} {code} as excluded. Repeat that here with {exclude}. If it "
-                            "was wrong, take it back afterwards with --undo."
-                        )
-                        yield code, Problem("is of someone who was excluded elsewhere", detail)
+                continue
+            if not (shared := person.identities & their_owners.keys()):
+                continue
+            theirs = other.people[their_owners[min(shared)]]
+            later = person.decided_later_in(theirs)
+            if "excluded" in later and theirs.excluded and not person.excluded:
+                exclude = inventory.suggest("exclude", source, code, "--reason", "REASON")
+                detail = (
+                    f"{cause} {code} as excluded. Repeat that here with {exclude}. If it was "
+                    "wrong, take it back afterwards with --undo."
+                )
+                yield code, Problem("is of someone who was excluded elsewhere", detail)
+            for name, amount in theirs.paid.items():
+                if f"paid.{name}" in later and name in person.sessions:
+                    options = "--session", name, "--amount", str(amount)
+                    inventory.paid_elsewhere[source, code] = (
+                        f"{cause} {code} as paid for {name}. Record that here with "
+                        f"{inventory.suggest('pay', source, code, *options)}."
+                    )
 
 
 def _unfinished_rename(inventory: Inventory, source: Source, code: str, person: Person) -> str:

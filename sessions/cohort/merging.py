@@ -7,8 +7,10 @@ If the command is interrupted, repeating it completes it.
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
+from gazebias.sessions.cohort.backup_place import is_backup
 from gazebias.sessions.cohort.discarding import set_aside
 from gazebias.sessions.cohort.inventory import Inventory, SessionEntry
 from gazebias.sessions.cohort.person import NEVER, Person
@@ -32,6 +34,7 @@ from gazebias.sessions.storage.records import Source
 from gazebias.sessions.storage.running import require_idle
 from gazebias.sessions.storage.verify import damage_and_remedy, expected_checksums, journal_bytes
 from gazebias.sessions.storage.writer import locked
+from gazebias.sessions.tables import id_key
 
 
 @dataclass
@@ -170,32 +173,42 @@ def _may_arrive(plan: Merge, register: Register, arrival: Arrival) -> bool:
         return False
     if not (known_as or arrival.entries or person.paid or person.excluded):
         return False
-    rename = plan.other.suggest("rename", source, code, "--to", "NEW_ID")
+    # A backup or a loose folder is no place to run commands in, so then the ID changes here.
+    can_rename_there = plan.other.study_folder is not None and not is_backup(plan.other.root)
+    place = plan.other if can_rename_there else plan.study
+    rename = place.suggest("rename", source, code, "--to", "NEW_ID")
+    rename_here = partial(plan.study.suggest, "rename", source)
     try:
         if known_as and known_as != [code]:
             called = next(known for known in known_as if known != code)
-            raise GazebiasError(
-                f"{code} is called {called} here. First run "
-                f"{plan.other.suggest('rename', source, code, '--to', called)}, or "
-                f"{plan.study.suggest('rename', source, called, '--to', code)}."
-            )
+            remedy = rename_here(called, "--to", code)
+            if can_rename_there:
+                remedy = f"{plan.other.suggest('rename', source, code, '--to', called)} or {remedy}"
+            raise GazebiasError(f"{code} is called {called} here. First run {remedy}.")
         if namesake and not known_as and code not in plan.same_people:
             raise GazebiasError(
                 f"Each study has entered a participant {code} of its own. If these are two people, "
                 f"first run {rename}. If it is one, add --same-person {code}."
             )
         plan.study.require_in_order(source, code)
-        if namesake is None:
-            register.require_free(code)
-        elif namesake.cell.group and person.cell.group not in (None, namesake.cell.group):
+        for known in register.people:
+            if namesake is None and id_key(known) == id_key(code):
+                raise GazebiasError(
+                    f"The ID {code} differs from {known} here only in letter case or leading "
+                    f"zeros. First run {rename_here(known, '--to', 'NEW_ID')}."
+                )
+        if (
+            namesake
+            and namesake.cell.group
+            and person.cell.group not in (None, namesake.cell.group)
+        ):
             raise GazebiasError(
                 f"{code} is in the group {namesake.cell.group} here, and in {person.cell.group} "
-                f"there. Run {plan.study.suggest('rename', source, code, '--group', 'GROUP')}, or "
+                f"there. Run {rename_here(code, '--group', 'GROUP')}, or "
                 "the same in the other study."
             )
     except GazebiasError as error:
-        hint = "" if namesake or known_as else f" To change the ID there, use {rename}."
-        plan.clashes.append(f"{error}{hint}")
+        plan.clashes.append(str(error))
         return False
     return True
 

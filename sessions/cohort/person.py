@@ -7,7 +7,7 @@ it. A person is recognised by random numbers instead, namely their own and their
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, field_validator
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
 from gazebias.sessions.storage.records import Cell
 
@@ -31,12 +31,6 @@ class Person(BaseModel):
     renaming_from: str | None = None  # their old ID, until a rename is complete
     # When each of their `decisions` was last made, so that a merge can keep the later one.
     changed: dict[str, AwareDatetime] = Field(default_factory=dict)
-
-    @field_validator("key")
-    @classmethod
-    def _forget_key_made_from_id(cls, key: str) -> str:
-        """Release 0.4.0 computed these from the ID, so two people could have the same one."""
-        return "" if key.startswith("v1-") else key
 
     @property
     def session_ids(self) -> set[str]:

@@ -58,6 +58,11 @@ class Register(Versioned):
         """Tell whether this is the same version as `other`, or was made from it."""
         return self.id == other.id and self.history[: len(other.history)] == other.history
 
+    def owners(self) -> dict[str, str]:
+        """Return the ID that each of its people's `Person.identities` belongs to."""
+        people = self.people.items()
+        return {identity: code for code, person in people for identity in person.identities}
+
     def ids_of(self, person: Person) -> list[str]:
         """Return the IDs that this register has for a person from another one."""
         identities = person.identities
@@ -224,10 +229,13 @@ def _list_old_sessions(register: Register, home: Path) -> None:
     """Give each person the sessions in this study's folder that have their ID and conditions.
 
     Up to 0.4.0 that is how sessions were owned, and this is the only place where an ID decides it.
-    Two copies of a study that are upgraded apart draw different keys, but they still recognise the
-    people whom they share, by these sessions' ids.
+    The keys of that time are dropped, since two namesakes could come to share one. Two copies of a
+    study that are upgraded apart draw different keys, but still recognise the people whom they
+    share, by these sessions' ids.
     """
-    listed = set(register.removed).union(*(p.session_ids for p in register.people.values()))
+    for entry in register.people.values():
+        entry.key = ""
+    listed = {*register.removed, *register.owners()}
     discarded = home.parent / DISCARDED_FOLDER / home.name
     for folder, session in (identities_within(home) | identities_within(discarded)).items():
         person = register.people.get(session.participant)

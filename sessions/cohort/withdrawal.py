@@ -226,7 +226,7 @@ def _their_entries(path: Path, leaver: Leaver, ids_are_ours: bool) -> set[str]:
         code
         for code, person in register.people.items()
         if leaver.owns(code, person.identities)
-        or (ids_are_ours and code == leaver.participant and not person.identities)
+        or (ids_are_ours and code == leaver.participant and not person.session_ids)
     }
 
 

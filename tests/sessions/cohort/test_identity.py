@@ -1,6 +1,7 @@
 """A person is not a label: two computers can give one ID to two people."""
 
 import contextlib
+import json
 import shutil
 from itertools import count
 from pathlib import Path
@@ -212,6 +213,32 @@ def test_namesakes_from_before_the_upgrade_are_two_people(study):
     with pytest.raises(GazebiasError, match="002 of its own") as refusal:
         one.command("merge", second, "--yes")
     assert "007" not in str(refusal.value)
+
+
+def test_namesakes_who_came_to_share_a_key_in_0_4_0_are_two_people(rooms):
+    one, two = rooms
+    ours = one.run("002")
+    two.run("002")
+    for computer in rooms:
+        for path in computer.folder.glob("data/*/participants*.json"):
+            register = json.loads(path.read_bytes())
+            del register["history"]
+            register["people"]["002"]["key"] = "shared"
+            path.write_text(json.dumps(register), encoding="utf-8")
+    with pytest.raises(GazebiasError, match="002 of its own"):
+        one.command("merge", two.folder, "--yes")
+    two.command("withdraw", *who("002"), "--yes")
+    assert one.analysed()[ours] == "002"
+
+
+def test_a_clash_with_a_backup_is_settled_here_and_not_in_the_backup(rooms):
+    one, two = rooms
+    one.run("002")
+    (backup,) = one.drive.iterdir()
+    two.run("002")
+    with pytest.raises(GazebiasError, match="002 of its own") as refusal:
+        two.command("merge", backup, "--yes")
+    assert backup.name not in str(refusal.value)
 
 
 def test_an_old_backup_that_knows_more_is_explained_and_not_overwritten(study):

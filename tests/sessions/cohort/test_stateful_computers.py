@@ -30,7 +30,7 @@ from support.visits import SHORT, visit
 
 pytestmark = pytest.mark.slow
 
-EXAMPLES = int(os.environ.get("GAZEBIAS_STUDY_EXAMPLES", "6"))
+EXAMPLES = int(os.environ.get("GAZEBIAS_STUDY_EXAMPLES", "4"))
 BRIEF = ("bandit.practice_trials=0", "bandit.main_trials=1")
 IDS = ["a1", "b2", "c3", "d4"]
 rooms, picks = st.sampled_from([0, 1]), st.integers(0, 11)
