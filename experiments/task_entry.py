@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, NamedTuple
 from gazebias.experiments.engine.context import Context, Script
 from gazebias.experiments.engine.controller import SessionController
 from gazebias.experiments.synthetic.participant import SyntheticParticipant
+from gazebias.sessions.bandit.records import BanditPlan
 from gazebias.sessions.session import Session
 from gazebias.sessions.settings.study import Study
-from gazebias.sessions.storage.records import BanditPlan, Episode, SessionInfo
+from gazebias.sessions.storage.records import Episode, SessionInfo
 from gazebias.stimuli.geometry import Screen
 from gazebias.stimuli.scene import Placed, Scene
 from gazebias.stimuli.tones import Tone

@@ -18,9 +18,10 @@ from gazebias.analysis.study.quality.records import (
     TaskQuality,
     TimedPhase,
 )
+from gazebias.sessions.bandit.records import Choice
 from gazebias.sessions.session import Session
 from gazebias.sessions.settings.study import Study
-from gazebias.sessions.storage.records import Choice, Episode
+from gazebias.sessions.storage.records import Episode
 
 GAZE_LOST_TRIALS_SHARE = Limits(0.1, 0.5)
 

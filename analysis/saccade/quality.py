@@ -25,9 +25,10 @@ from gazebias.analysis.study.quality.records import (
     main_results,
 )
 from gazebias.sessions.commands import suggest
+from gazebias.sessions.saccade.records import FoveaTest
 from gazebias.sessions.session import Session
 from gazebias.sessions.settings.study import Study
-from gazebias.sessions.storage.records import Episode, FoveaTest
+from gazebias.sessions.storage.records import Episode
 
 # The moments of one saccade, in their order. A trial stores each with the saccade's number added.
 MOMENTS = ("cue_ms", "onset_ms", "trigger_ms", "flip_ms", "landing_ms")

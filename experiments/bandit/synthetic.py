@@ -21,8 +21,8 @@ from gazebias.analysis.modelling.language.model import Model
 from gazebias.experiments.bandit.session import trials_to_come
 from gazebias.experiments.synthetic.participant import LATENCY_MS, SyntheticParticipant
 from gazebias.experiments.synthetic.scores import scores_of
+from gazebias.sessions.bandit.records import BanditPlan
 from gazebias.sessions.session import Session
-from gazebias.sessions.storage.records import BanditPlan
 from gazebias.sessions.trials.rows import trial_table
 from gazebias.stimuli.scene import Box, Cover, Phase, Placed, Scene, Symbol
 

@@ -13,10 +13,11 @@ from gazebias.experiments.bandit.trial import BanditTrial
 from gazebias.experiments.synthetic.participant import SyntheticParticipant
 from gazebias.experiments.task_entry import PlayedTask
 from gazebias.sessions.bandit.plans import draw_schedule
+from gazebias.sessions.bandit.records import BanditPlan
 from gazebias.sessions.bandit.symbols import image_files
 from gazebias.sessions.session import Session
 from gazebias.sessions.settings.study import Study
-from gazebias.sessions.storage.records import BanditPlan, SessionInfo
+from gazebias.sessions.storage.records import SessionInfo
 
 if TYPE_CHECKING:
     from gazebias.analysis.modelling.language.model import Model

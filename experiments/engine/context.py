@@ -16,7 +16,8 @@ from gazebias.analysis.tasks import ANALYSED_TASKS
 from gazebias.experiments.engine.gaze_steps import GazeWindow
 from gazebias.experiments.engine.steps import Inputs, Steps
 from gazebias.sessions.settings.study import Study
-from gazebias.sessions.storage.records import Episode, SessionInfo, Stored
+from gazebias.sessions.storage.record_base import Stored
+from gazebias.sessions.storage.records import Episode, SessionInfo
 from gazebias.sessions.storage.samples import Samples
 from gazebias.stimuli.geometry import Rectangle, Screen
 from gazebias.stimuli.scene import Placed, Ring, Text

@@ -10,8 +10,8 @@ from gazebias.experiments.engine.pages import show_page
 from gazebias.experiments.saccade.scenes import PatchStrength
 from gazebias.experiments.saccade.single_patch import FoveaTrial, was_correct
 from gazebias.sessions.commands import suggest
+from gazebias.sessions.saccade.records import FoveaTest
 from gazebias.sessions.session import Session
-from gazebias.sessions.storage.records import FoveaTest
 
 # With more, a person who half sees the patches would pass by luck in the end.
 MAX_ROUNDS = 2

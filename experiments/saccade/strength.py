@@ -19,7 +19,8 @@ from gazebias.experiments.engine.controller import SessionController
 from gazebias.experiments.engine.pages import show_page
 from gazebias.experiments.saccade.scenes import PatchStrength
 from gazebias.experiments.saccade.single_patch import StrengthTrial, was_correct
-from gazebias.sessions.storage.records import Episode, Strength
+from gazebias.sessions.saccade.records import Strength
+from gazebias.sessions.storage.records import Episode
 
 if TYPE_CHECKING:
     from questplus import QuestPlus

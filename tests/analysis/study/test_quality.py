@@ -23,15 +23,9 @@ from gazebias.analysis.study.quality.page import write_quality_page
 from gazebias.analysis.study.survey import evenly_spread, survey_gaze
 from gazebias.experiments.engine.operator_console import OperatorConsole
 from gazebias.hardware.virtual_display import VirtualDisplay
+from gazebias.sessions.bandit.records import Choice
 from gazebias.sessions.cohort.payment import pay_for
-from gazebias.sessions.storage.records import (
-    Calibration,
-    Choice,
-    Episode,
-    Note,
-    Pause,
-    SegmentStart,
-)
+from gazebias.sessions.storage.records import Calibration, Episode, Note, Pause, SegmentStart
 from gazebias.sessions.storage.samples import write_samples
 from gazebias.stimuli.geometry import Screen
 from support.visits import trials_csv, visit

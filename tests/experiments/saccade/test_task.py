@@ -7,7 +7,8 @@ from gazebias.experiments.saccade.eye_steps import Reason
 from gazebias.experiments.saccade.trial import SaccadeTrial
 from gazebias.experiments.synthetic.eye import Movement
 from gazebias.experiments.visit.replay import replay_session
-from gazebias.sessions.storage.records import Strength, TrackerConnected
+from gazebias.sessions.saccade.records import Strength
+from gazebias.sessions.storage.records import TrackerConnected
 from gazebias.stimuli.scene import Patch, Phase
 from support.visits import durations_ms, trials_csv, visit
 
