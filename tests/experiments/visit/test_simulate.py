@@ -53,13 +53,15 @@ def test_an_interruption_takes_away_only_what_it_had_added(study, tmp_path):
 
 
 def test_the_saved_score_is_the_one_that_moved_each_persons_choices(study):
-    people = ["synthetic.bandit.model=m1+side", "bandit.main_trials=12"]
-    shift = "synthetic.bandit.shifts={age: {per_sd: {side: 500}}}"
-    folders = simulate_cohort(study, "bandit", 4, overrides=[*SHORT, *people, shift])
+    people = ["synthetic.bandit.model=m1+side", "synthetic.bandit.mean.log_tau=-9"]
+    shift = "synthetic.bandit.shifts={age: {per_sd: {side: -10}}}"
+    folders = simulate_cohort(
+        study, "bandit", 3, overrides=[*SHORT, "bandit.main_trials=12", *people, shift]
+    )
     ages = pd.read_csv(scores_file(study, "bandit"), index_col="participant")["age"]
     sides = [set(pd.read_csv(folder / "trials.csv")["choice"]) for folder in folders]
-    assert sides == [{"left"} if age > 0 else {"right"} for age in ages]
-    assert {"left"} in sides and {"right"} in sides
+    assert (ages > 0.5).tolist() == [False, True, True] and abs(ages["s001"]) < 0.1
+    assert sides == [{"left", "right"}, {"right"}, {"right"}]
 
     shift = "synthetic.saccade.shifts={age: {per_sd: {confirming: 0.2}}}"
     simulate_cohort(study, "saccade", 1, overrides=[*SHORT, shift])
