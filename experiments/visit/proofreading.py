@@ -8,6 +8,7 @@ is not installed, and of English that is left in a translated study.
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 from itertools import combinations
 from typing import TYPE_CHECKING
 
@@ -76,11 +77,23 @@ def page_problems(study: Study, rig: Rig) -> list[str]:
 
 
 def first_session(study: Study, rig: Rig, task: Task) -> SessionInfo:
-    """Describe a first participant's session, only as far as its pages depend on it."""
+    """Describe a session like the first participant's, which is never run or stored."""
     cell = cell_for_place(study, 0)
     conditions = block_conditions(study.of_task(task), cell.conditions.get(task, ()), visit=1)
-    info = SessionInfo.model_construct(
-        task=task, visit=1, seed=study.seed, cell=cell, study=study, rig=rig, conditions=conditions
+    info = SessionInfo(
+        id="",
+        participant="",
+        task=task,
+        visit=1,
+        source="synthetic",
+        tracker="synthetic",
+        created=datetime.now().astimezone(),
+        seed=study.seed,
+        cell=cell,
+        study=study,
+        rig=rig,
+        conditions=conditions,
+        versions={},
     )
     return info.model_copy(update={"schedule": TASKS[task].schedule(info)})
 

@@ -9,7 +9,6 @@ from typing import Annotated
 
 from pydantic import Field
 
-from gazebias.sessions.settings.base import PER_SD as PER_SD
 from gazebias.sessions.settings.base import Level, Probability, Settings
 
 Value = Annotated[float, Field(ge=-10, le=10)]

@@ -144,8 +144,10 @@ def _overridden_values(group: Settings, overrides: Mapping[str, object]) -> dict
     """Return all of a group's values, with the overrides in their places at any depth."""
     values = dict(group)
     for name, value in overrides.items():
-        is_group = isinstance(value, dict)
-        values[name] = _overridden_values(values[name], value) if is_group else value
+        if isinstance(value, dict):
+            values[name] = _overridden_values(values[name], value)
+        else:
+            values[name] = value
     return values
 
 

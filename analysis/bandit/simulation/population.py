@@ -19,11 +19,11 @@ from gazebias.analysis.modelling.language.tracing import Step, fact
 from gazebias.sessions.bandit.analysis_settings import (
     PAPERS_MEANS,
     PAPERS_SCALES,
-    PER_SD,
     BanditAnalysisSettings,
     BanditCohort,
 )
 from gazebias.sessions.errors import GazebiasError
+from gazebias.sessions.settings.base import PER_SD
 
 # The SD between people of a parameter about which nothing else is known.
 USUAL_SCALE = 0.4

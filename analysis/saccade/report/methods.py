@@ -7,6 +7,7 @@ The analysis is described from what it really did, which is this task's part of 
 
 from collections import Counter
 from collections.abc import Sequence
+from operator import attrgetter
 
 import pandas as pd
 
@@ -26,7 +27,6 @@ from gazebias.analysis.study.methods.wording import (
 )
 from gazebias.analysis.study.review import Review
 from gazebias.sessions.saccade.settings import SaccadeSettings
-from gazebias.sessions.settings.conditions import dotted
 from gazebias.sessions.settings.study import Study
 from gazebias.sessions.tables import analysed_rows
 
@@ -78,8 +78,11 @@ def procedure(trials: pd.DataFrame, reviews: Sequence[Review]) -> str:
 
 def _conditions(settings: SaccadeSettings) -> str:
     differences = {
-        name: [f"{setting} was {values_in_words([value])}" for setting, value in dotted(changes)]
-        for name, changes in settings.conditions.items()
+        name: [
+            f"{setting} was {values_in_words([attrgetter(setting)(settings.under(name))])}"
+            for setting in sorted(settings.overridden())
+        ]
+        for name in settings.conditions
     }
     return conditions_in_words(CONDITIONS_GIVEN[settings.conditions_by], differences)
 

@@ -14,6 +14,7 @@ import pandas as pd
 
 from gazebias.analysis.report.wording import counted, listed
 from gazebias.analysis.study.review import Review
+from gazebias.sessions.settings.conditions import TaskSettings
 from gazebias.sessions.settings.study import Study
 
 NOT_ANALYSED = "These trials could not be analysed."
@@ -35,10 +36,15 @@ class RecordedSettings:
     """
 
     def __init__(self, reviews: Sequence[Review], group: str) -> None:
-        self._groups = [attrgetter(group)(review.info) for review in reviews]
+        self._groups: list[object] = []
+        for review in reviews:
+            settings = attrgetter(group)(review.info)
+            # A task's own value of a setting was never used if every condition overrides it.
+            is_task = isinstance(settings, TaskSettings)
+            self._groups += settings.variants().values() if is_task else [settings]
 
     def values(self, name: str) -> list[Any]:
-        """Return a setting's value in each session. The name may have dots in it."""
+        """Return a setting's value in each session and condition. The name may have dots in it."""
         return list(map(attrgetter(name), self._groups))
 
     def __call__(self, name: str, wanted: str = "not recorded") -> str:

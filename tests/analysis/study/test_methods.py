@@ -8,9 +8,11 @@ from gazebias.analysis.study.dataset import Selection, gather
 from gazebias.analysis.study.methods.section import methods_section
 from gazebias.analysis.study.methods.wording import values_in_words
 from gazebias.analysis.study.review import review_sessions
+from gazebias.experiments.visit import proofreading
 from gazebias.sessions.settings.study import Study
 from support.fake_pylink_session import play_eyelink_session
 from support.trial_tables import BANDIT, SACCADE
+from support.visits import visit
 
 
 def methods_of(*paths):
@@ -105,3 +107,18 @@ def test_the_analysis_is_described_as_it_went():
 )
 def test_differing_and_unknown_values_all_show(values, words):
     assert values_in_words(values, "it") == words
+
+
+@pytest.mark.slow
+def test_the_methods_claim_only_what_some_trial_had(tmp_path, monkeypatch):
+    # Earlier releases ran a design whose reversal never came.
+    monkeypatch.setattr(proofreading, "require_true_promises", lambda *_, **__: None)
+    never_reverses = "bandit.blocks=2", "bandit.reverse_every_trials=3"
+    visit(tmp_path, "bandit", *never_reverses, "bandit.forced_share=0.4")
+    conditions = "{a: {match_probability: 0.8}, b: {match_probability: 0.6, viewing_ms: 400}}"
+    visit(tmp_path, "saccade", f"saccade.conditions={conditions}")
+    texts = methods_of(tmp_path)
+    assert "traded chances" not in texts["bandit"]
+    assert "33.3% of trials a frame" in texts["bandit"]
+    assert "with probability 0.6 or 0.8." in texts["saccade"]
+    assert "condition a, match_probability was 0.8; viewing_ms was 250." in texts["saccade"]

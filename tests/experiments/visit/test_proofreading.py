@@ -93,10 +93,9 @@ def test_a_mouse_run_is_not_refused_for_being_too_short_to_reverse(tmp_path):
     info = planned(tmp_path, "bandit", *changes, "bandit.main_trials=12")
     request = VisitRequest(tmp_path, "007", "bandit", tracker="mouse", overrides=changes)
     proofreading.proofread_new_session(request, info, print)
-    with pytest.raises(GazebiasError, match="ever reverse"):
-        proofreading.proofread_new_session(
-            request, info.model_copy(update={"tracker": "eyelink"}), print
-        )
+    real = info.model_copy(update={"tracker": "eyelink", "source": "real"})
+    with pytest.raises(GazebiasError, match=r"(?s)ever reverse.*--accept-protocol-change"):
+        proofreading.proofread_new_session(request, real, print)
 
 
 @pytest.mark.slow
