@@ -1,4 +1,4 @@
-"""The `export` command."""
+"""The `export` command, which reads its options and leaves the work to the analysis layer."""
 
 from typing import Annotated, Literal
 

@@ -3,13 +3,32 @@
 Each task fills in one `StoredTask`, in `task.py` of its own folder. `sessions/tasks.py` lists them.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from gazebias.sessions.session import Session
 from gazebias.sessions.settings.study import Study
+from gazebias.sessions.storage.records import Drawn, SessionInfo
 from gazebias.sessions.trials.cells import Row
 from gazebias.sessions.trials.common import TaskTable
+from gazebias.sessions.trials.kinds import Column
+
+
+class TaskExport(NamedTuple):
+    """What a task adds to an export of a study as BIDS."""
+
+    # These three complete the descriptions of the events' columns: the phases of a trial, the kinds
+    # of the task's recordings, and what follows the size of a thing on the screen.
+    phases: str
+    episode_kinds: str
+    drawn_values: str
+    # Its fields in the file that says how a session was run.
+    provenance: Callable[[Session], dict[str, object]]
+    # Gives the things on a screen the names that they have in the trial table.
+    named: Callable[[SessionInfo, list[Drawn]], list[Drawn]] = lambda _info, drawn: drawn
+    # Its columns in participants.tsv. The allocation fills them, unless a session knows better.
+    participant_columns: Mapping[str, Column] = {}
+    participant_cells: Callable[[SessionInfo], dict[str, str]] = lambda _: {}
 
 
 class StoredTask(NamedTuple):
@@ -21,6 +40,7 @@ class StoredTask(NamedTuple):
     rows: Callable[[Session], Iterator[Row]]
     # The columns of that table, and how any lab's table of this task is read and checked.
     table: TaskTable
+    export: TaskExport
     # The protocol is the settings that make sessions comparable. These groups of the study's
     # settings belong to it, beside the task's own group.
     protocol_groups: tuple[str, ...]

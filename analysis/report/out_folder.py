@@ -1,4 +1,9 @@
-"""Keep an analysis's output away from its input, and clear what an earlier one left behind."""
+"""Guard the folder that a command is given with --out.
+
+A report must never overwrite its own input, a session or another program's files. Nor may a table
+from an earlier analysis stay behind and pass for a new one. So each command keeps a hidden *list*
+of the tables and figures that it wrote there, and its next run deletes those alone.
+"""
 
 import json
 import tempfile
@@ -20,7 +25,7 @@ REMEDY = "Give another folder with --out."
 
 @dataclass(frozen=True)
 class OutFolder:
-    """Each command lists the tables and figures that it wrote, and deletes nothing else."""
+    """One command's output folder. Call `check` before the work, and write within `replacing`."""
 
     path: Path
     command: str
@@ -38,24 +43,31 @@ class OutFolder:
             earlier = self._listed_in(self._list)
             _try_writing(out, earlier)
             lists = out.glob(LIST_FILE.format("*"))
-            is_anothers = any(self._listed_in(each) - earlier for each in lists)
-        if is_anothers:
+            has_other_report = any(self._listed_in(file_list) - earlier for file_list in lists)
+        if has_other_report:
             raise GazebiasError(
                 f"{out} holds the report of another gazebias command, which would be lost. {REMEDY}"
             )
 
     @contextmanager
     def replacing(self, sections: Sequence[Section], *more: str) -> Iterator[None]:
-        """Wraps the writing of these sections. An interrupted run is cleared by the next too."""
+        """Wrap the writing of these sections, and then delete what only the last report had.
+
+        `more` are further files that the caller writes. New files are listed before they are
+        written, so that the next run also clears up after one that was interrupted.
+        """
         new = {*more}
         for section in sections:
             new |= {f"tables/{table.name}.csv" for table in section.tables}
-            new |= {f"figures/{f.name}.{kind}" for f in section.figures for kind in ("svg", "pdf")}
-            new |= {f"chains/{b.name}.nc" for b in section.blocks if isinstance(b, Chains)}
+            for figure in section.figures:
+                new |= {f"figures/{figure.name}.svg", f"figures/{figure.name}.pdf"}
+            for block in section.blocks:
+                if isinstance(block, Chains):
+                    new.add(f"chains/{block.name}.nc")
         with self._explaining_failure():
             earlier = self._listed_in(self._list)
             if not (self.path / "results.json").exists():
-                self._refuse_strangers(new - earlier)
+                self._refuse_foreign_files(new - earlier)
             self._write_list(earlier | new)
             yield
             for name in earlier - new:
@@ -67,7 +79,7 @@ class OutFolder:
         return self.path / LIST_FILE.format(self.command)
 
     def _listed_in(self, file_list: Path) -> set[str]:
-        """Those on the list that are there. A list that cannot be understood names nothing."""
+        """Return the listed files that still exist. A list that cannot be read names nothing."""
         try:
             listed = set(json.loads(file_list.read_bytes())["files"])
         except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError):
@@ -78,7 +90,7 @@ class OutFolder:
     def _write_list(self, names: set[str]) -> None:
         write_json(self._list, {"format_version": FORMAT_VERSION, "files": sorted(names)})
 
-    def _refuse_strangers(self, names: set[str]) -> None:
+    def _refuse_foreign_files(self, names: set[str]) -> None:
         for name in sorted(names):
             if (self.path / name).exists():
                 raise _not_ours(self.path / name)
@@ -104,6 +116,7 @@ def _refuse_sessions(folder: Path) -> None:
 
 
 def _try_writing(out: Path, earlier: set[str]) -> None:
+    """Raise unless every folder can be written to, and every earlier file may be replaced."""
     for folder in (out, *(out / name for name in SUBFOLDERS)):
         nearest = next(place for place in (folder, *folder.absolute().parents) if place.exists())
         if not nearest.is_dir():

@@ -1,15 +1,18 @@
-"""Fill the HTML templates. Every value is escaped, and no plotting library is loaded."""
+"""Fill the HTML templates of this folder, for a report or for a session's quality page.
+
+Every value is escaped, so a user's text cannot become markup. No plotting library is loaded.
+"""
 
 import re
 from importlib.metadata import version
-from typing import Any
 
 import jinja2
 
 from gazebias.analysis.report.table_layout import STEP_EM, WIDEST_EM, laid_out
 
+# A blank in a draft of the methods, such as [____ age].
 BLANK = re.compile(r"(\[____ [^]]*\])")
-# By the source of the data.
+# The warning at the top of a page, by the source of its data.
 BANNERS = {
     "real": "",
     "pilot": "Pilot data. They are not part of the study's sample.",
@@ -18,7 +21,8 @@ BANNERS = {
 }
 
 
-def render(template: str, **values: Any) -> str:
+def render(template: str, **values: object) -> str:
+    """Return the text of a template, such as page.html, filled with these values."""
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "."), autoescape=True, trim_blocks=True
     )

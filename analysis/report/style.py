@@ -22,7 +22,7 @@ COLOUR_MAP = "viridis"
 COLUMN_IN, COLUMN_AND_HALF_IN, PAGE_IN = WIDTHS_IN = (3.5, 4.72, 7.2)
 PANEL_HEIGHT_IN = 2.7
 TEXT_PT = 8
-# Measured on labels in words. A legend's entry also has its sample and the space around it.
+# The width of a legend's entry is that of its letters, plus its sample and the space around it.
 LETTER_IN, LEGEND_ENTRY_IN = 0.062, 0.42
 
 
@@ -34,13 +34,13 @@ def panels(
     width_in: float | None = None,
     letters: str | None = None,
 ) -> tuple[Figure, list[Axes]]:
-    """A figure and its panels in reading order, made without pyplot's global state.
+    """Make a figure, and return it with its panels in reading order. Pyplot is not involved.
 
     It takes the widest of a journal's widths that is within `width_in`. Several panels are lettered
     from A, unless `letters` gives a paper's own.
     """
     wanted_in = width_in or (COLUMN_AND_HALF_IN if columns == 1 else PAGE_IN)
-    width_in = max((each for each in WIDTHS_IN if each <= wanted_in), default=COLUMN_IN)
+    width_in = max((width for width in WIDTHS_IN if width <= wanted_in), default=COLUMN_IN)
     figure = Figure(figsize=(width_in, PANEL_HEIGHT_IN * rows), layout="constrained")
     axes = list(np.ravel(figure.subplots(rows, columns, sharey=share_y, squeeze=False)))
     for panel in axes:
@@ -55,15 +55,15 @@ def panels(
 
 
 def legend_above(drawing: Figure, columns: int = 4) -> None:
-    """One legend for all panels, with each label once, in as many of `columns` as fit."""
+    """Add one legend for all panels, with each label once, in as many of `columns` as fit."""
     handles: dict[str, Artist] = {}
     for panel in drawing.axes:
-        found, labels = panel.get_legend_handles_labels()
-        handles |= dict(zip(labels, found, strict=True))
+        artists, labels = panel.get_legend_handles_labels()
+        handles |= dict(zip(labels, artists, strict=True))
     widths_in = np.array([LEGEND_ENTRY_IN + LETTER_IN * len(label) for label in handles])
 
     def fits(count: int) -> bool:
-        widest_in = (each.max(initial=0) for each in np.array_split(widths_in, count))
+        widest_in = (column.max(initial=0) for column in np.array_split(widths_in, count))
         return sum(widest_in) <= drawing.get_figwidth()
 
     drawing.legend(
@@ -80,17 +80,17 @@ def legend_above(drawing: Figure, columns: int = 4) -> None:
 
 
 def literal(text: str) -> str:
-    """A user's text as a label that matplotlib will not read as mathematics."""
+    """Make a user's text a label that matplotlib will not read as mathematics."""
     return text.replace("$", r"\$")
 
 
 def shortened(text: str, longest: int) -> str:
-    """A user's text as a label, ending in an ellipsis if it had to be cut."""
+    """Make a user's text a label of at most `longest` characters, with an ellipsis if cut."""
     return literal(
         text if len(text) <= longest else text[: longest - 1] + "\N{HORIZONTAL ELLIPSIS}"
     )
 
 
 def spread(count: int, half_width: float) -> np.ndarray:
-    """Even offsets, so that points do not hide each other."""
+    """Return evenly spaced offsets around 0, so that points at one place do not hide each other."""
     return np.linspace(-half_width, half_width, count + 2)[1:-1]

@@ -1,4 +1,4 @@
-"""The trials that a task's analysis used, as a table for other programs."""
+"""The trials that a task's analysis used, as the report's tables/TASK_trials.csv."""
 
 import pandas as pd
 
@@ -6,18 +6,18 @@ from gazebias.analysis.report.blocks import Table
 from gazebias.sessions.settings.study import Task
 from gazebias.sessions.trials.columns import schema
 
-# They are the same in every analysed row.
+# These columns are the same in every analysed row, so the table leaves them out.
 FLAGS = ["practice", "aborted", "excluded"]
 
 
 def analysed_trials(task: Task, rows: pd.DataFrame) -> Table:
-    """In the documented order of columns, without the optional ones that are empty throughout."""
-    ours = schema(task)
-    names = [
-        name
-        for name in dict.fromkeys([*ours, *rows])
-        if name in rows and name not in FLAGS
-        if rows[name].notna().any() or (name in ours and ours[name].required)
-    ]
+    """Put the columns in their documented order, without optional ones that are empty."""
+    documented = schema(task)
+    names = []
+    for name in dict.fromkeys([*documented, *rows]):
+        if name in rows and name not in FLAGS:
+            is_required = name in documented and documented[name].required
+            if is_required or rows[name].notna().any():
+                names.append(name)
     title = f"The analysed {task} trials of everyone, a row for each"
     return Table(f"{task}_trials", title, rows[names].convert_dtypes(), shown=False)

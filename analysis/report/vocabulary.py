@@ -1,10 +1,15 @@
-"""The words that pages and figures use for the names in tables and results.json."""
+"""The words that pages and figures use for the names in tables and results.json.
+
+Files keep short names that programs can rely on, such as m5p or rt_ms. A reader is shown
+"Model 5 with habit" and "rt (ms)".
+"""
 
 import re
 
 # The columns whose cells are our own names, and never a user's text.
 CODED_COLUMNS = {"model", "term", "measure", "outcome", "cell", "sample", "parameter", "account"}
-PAPERS_MODEL = re.compile(r"m(\d)(p?)(\+.*)?")
+# One of the published models, perhaps with a habit term (p) and further additions.
+PAPERS_MODEL = re.compile(r"m(?P<number>\d)(?P<habit>p?)(?P<additions>\+.*)?")
 UNIT = re.compile(r"(?<!_per)_(ms|s|deg|px|hz)\Z")
 ABBREVIATION = re.compile(r"\b(elpd|ess|rms|sd|se)\b")
 WORDS = {
@@ -29,16 +34,21 @@ HEADINGS = {"low": "lower", "high": "upper", "is_serious": "serious"}
 
 
 def in_words(name: str) -> str:
-    """Of a model, a parameter or a measure. What follows a colon is a user's, and is kept."""
-    own, colon, rest = name.partition(":")
-    if match := PAPERS_MODEL.fullmatch(own):
-        return f"Model {match[1]}{' with habit' * bool(match[2])}{match[3] or ''}{colon}{rest}"
-    words = WORDS.get(own) or _spaced(own)
-    return words[:1].upper() + words[1:] + colon + rest
+    """Put the name of a model, a parameter or a measure in words.
+
+    What follows a colon is a user's own text, such as a condition's name, and is kept as it is.
+    """
+    ours, colon, users = name.partition(":")
+    if model := PAPERS_MODEL.fullmatch(ours):
+        habit = " with habit" if model["habit"] else ""
+        words = f"Model {model['number']}{habit}{model['additions'] or ''}"
+    else:
+        words = WORDS.get(ours) or _spaced(ours)
+    return words[:1].upper() + words[1:] + colon + users
 
 
 def heading_of(column: str) -> str:
-    """A column's name with spaces, and its unit in brackets."""
+    """Return a column's heading: its name with spaces, and its unit in brackets."""
     return HEADINGS.get(column) or _spaced(column)
 
 

@@ -1,11 +1,14 @@
-"""Write an analysis's output folder: report.html, results.json, tables/, figures/ and chains/."""
+"""Write an analysis's output folder: report.html, results.json, tables/, figures/ and chains/.
+
+The page holds its figures and needs no other file. Its templates are page.html and blocks.html.
+"""
 
 import base64
 import io
 from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import matplotlib
 import matplotlib.figure
@@ -13,7 +16,7 @@ from matplotlib.backends.backend_pdf import FigureCanvasPdf
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.text import Text
 
-from gazebias.analysis.report.blocks import Block, Chains, Heading, Section
+from gazebias.analysis.report.blocks import Block, Chains, Heading, Results, Section
 from gazebias.analysis.report.pages import render
 from gazebias.analysis.report.style import TEXT_PT
 from gazebias.sessions.progress import Progress, silent, tracked
@@ -26,9 +29,26 @@ from gazebias.sessions.storage.files import (
 )
 
 MAX_SHOWN_ROWS = 500
-# A fixed salt makes the same analysis give the same bytes.
-# Embedding TrueType (42) in place of Type 3 would triple the time that figures take.
-SAVING: Any = {"svg.hashsalt": "gazebias", "svg.fonttype": "none", "pdf.fonttype": 3}
+SAVING: Any = {
+    # A fixed salt makes the same analysis give the same bytes.
+    "svg.hashsalt": "gazebias",
+    # The SVG's text stays text, so that it can be edited.
+    "svg.fonttype": "none",
+    # Type 42 is TrueType. Journals refuse matplotlib's default, Type 3, although it is quicker.
+    "pdf.fonttype": 42,
+}
+
+
+class PagePart(NamedTuple):
+    """A heading with the blocks under it. Those before a section's first heading have none."""
+
+    heading: Heading | None
+    blocks: list[Block]
+
+
+class FigureFiles(NamedTuple):
+    svg: bytes
+    pdf: bytes
 
 
 def write_report(
@@ -41,7 +61,6 @@ def write_report(
     progress: Progress = silent,
 ) -> Path:
     """Write the folder and return the page's path. `banner` marks data that are not real."""
-    blocks = [block for section in sections for block in section.blocks]
     figures = [figure for section in sections for figure in section.figures]
     images: dict[str, str] = {}
     (out / "figures").mkdir(parents=True, exist_ok=True)
@@ -50,17 +69,14 @@ def write_report(
         write_bytes(out / "figures" / f"{figure.name}.svg", svg)
         write_bytes(out / "figures" / f"{figure.name}.pdf", pdf)
         images[figure.name] = base64.b64encode(svg).decode()
-    for table in (table for section in sections for table in section.tables):
-        write_csv(out / "tables" / f"{table.name}.csv", table.rows)
-    for chains in (block for block in blocks if isinstance(block, Chains)):
-        tree = chains.data.to_datatree()
-        # A report is shared, so it holds no date.
-        for group in tree.subtree:
-            group.attrs.pop("created_at", None)
-        content = tree.to_netcdf(engine="h5netcdf")
-        write_bytes(out / "chains" / f"{chains.name}.nc", bytes(content))
+    for section in sections:
+        for table in section.tables:
+            write_csv(out / "tables" / f"{table.name}.csv", table.rows)
+        for block in section.blocks:
+            if isinstance(block, Chains):
+                _write_chains(out / "chains" / f"{block.name}.nc", block)
 
-    results: dict[str, Any] = {"format_version": FORMAT_VERSION, "gazebias": version("gazebias")}
+    results: Results = {"format_version": FORMAT_VERSION, "gazebias": version("gazebias")}
     for section in sections:
         results |= section.results
     write_json(out / "results.json", results)
@@ -79,18 +95,27 @@ def write_report(
     return out / "report.html"
 
 
-def _parts_of(section: Section) -> list[tuple[Heading | None, list[Block]]]:
-    """Each heading with the blocks under it, after those that come before any."""
-    parts: list[tuple[Heading | None, list[Block]]] = [(None, [])]
+def _write_chains(path: Path, chains: Chains) -> None:
+    tree = chains.data.to_datatree()
+    # A report is shared, so it holds no date.
+    for group in tree.subtree:
+        group.attrs.pop("created_at", None)
+    write_bytes(path, bytes(tree.to_netcdf(engine="h5netcdf")))
+
+
+def _parts_of(section: Section) -> list[PagePart]:
+    """Split a section at its headings, so that the page can fold each part away."""
+    parts = [PagePart(None, [])]
     for block in section.blocks:
         if isinstance(block, Heading):
-            parts.append((block, []))
+            parts.append(PagePart(block, []))
         else:
-            parts[-1][1].append(block)
+            parts[-1].blocks.append(block)
     return parts
 
 
-def _svg_and_pdf(drawing: matplotlib.figure.Figure) -> tuple[bytes, bytes]:
+def _svg_and_pdf(drawing: matplotlib.figure.Figure) -> FigureFiles:
+    # No text may be larger than TEXT_PT.
     # Setting matplotlib's default size instead would change a notebook's own figures.
     for text in drawing.findobj(Text):
         text.set_fontsize(min(float(text.get_fontsize()), TEXT_PT))
@@ -100,4 +125,4 @@ def _svg_and_pdf(drawing: matplotlib.figure.Figure) -> tuple[bytes, bytes]:
         FigureCanvasSVG(drawing).print_svg(svg, metadata={"Date": None})
         drawing.set_layout_engine("none")
         FigureCanvasPdf(drawing).print_pdf(pdf, metadata={"CreationDate": None})
-    return svg.getvalue(), pdf.getvalue()
+    return FigureFiles(svg.getvalue(), pdf.getvalue())

@@ -1,4 +1,7 @@
-"""A study as BIDS, with the gaze events that the analyses would find."""
+"""Export a study as BIDS, with the measures and gaze events that the analyses would find.
+
+This is `gazebias export bids`. The files themselves are written by `sessions/bids/`.
+"""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,7 +13,7 @@ from gazebias.analysis.measures import events_in_pixels, find_events
 from gazebias.analysis.study.measured import with_measures
 from gazebias.analysis.study.sources import choose_source
 from gazebias.sessions.bids.root import Credits
-from gazebias.sessions.bids.write import write_bids
+from gazebias.sessions.bids.write import GazeAnalysis, write_bids
 from gazebias.sessions.cohort.inventory import take_inventory
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.progress import Progress, silent
@@ -28,7 +31,7 @@ def export_bids(
     licence: str | None = None,
     progress: Progress = silent,
 ) -> list[str]:
-    """Write a new folder, and return what the user should know of it."""
+    """Write the export into a new folder, and return what the user should know of it."""
     study, _ = load_settings(study_folder)
     inventory = take_inventory(study_folder)
     present = {entry.source for entry in inventory.sessions if entry.source}
@@ -36,7 +39,8 @@ def export_bids(
         raise GazebiasError(f"{study_folder} has no session to export. Run or simulate one first.")
     chosen, left_out = choose_source(present, source)
     credits = Credits(study.title, authors, licence)
-    notes = write_bids(inventory, chosen, out, credits, with_measures, _events_px, progress)
+    gaze = GazeAnalysis(with_measures, _events_px)
+    notes = write_bids(inventory, chosen, out, credits, gaze, progress)
     if chosen != "real":
         notes.append(f"These are {chosen} data, and the export says so.")
     notes += left_out

@@ -8,6 +8,7 @@ trial that was interrupted between the two has a choice but no gaze.
 from collections.abc import Iterator
 
 from gazebias.sessions.bandit.records import Choice
+from gazebias.sessions.bandit.symbols import image_names
 from gazebias.sessions.session import Session
 from gazebias.sessions.trials.cells import Row, position_cells, recorded_cells
 
@@ -24,6 +25,7 @@ def bandit_rows(session: Session) -> Iterator[Row]:
         if episode.result is not None
     }
     settings_by_condition = session.info.study.bandit.variants()
+    names = image_names(session.info.study.bandit)
     for plan in session.info.schedule:
         if plan.trial not in choices:
             continue
@@ -40,7 +42,8 @@ def bandit_rows(session: Session) -> Iterator[Row]:
             row |= recorded_cells(completed[plan.trial])
         with_feedback = plan.sides_with_feedback(choice.side) if choice.side else ()
         for index, side in enumerate(SIDES):
-            row[side] = plan.symbols[index]
+            letter = plan.symbols[index]
+            row[side] = names.get(letter, letter)
             row[f"{side}_p"] = plan.reward_rates[index] if plan.reward_rates else None
             # An outcome that waits for a look is seen only if the look came.
             was_uncovered = settings.reveal != "gaze" or row.get(f"{side}_shown_ms")

@@ -6,9 +6,11 @@ figures. A symbol that is new to a person always has a new name.
 """
 
 from itertools import product
+from pathlib import PureWindowsPath
 from string import ascii_uppercase
 
 from gazebias.sessions.bandit.settings import MAX_SYMBOLS, BanditSettings
+from gazebias.sessions.spreadsheets.names import id_key
 
 MAIN_SYMBOLS = ("A", "B", "C", "D")
 PRACTICE_SYMBOLS = ("E", "F")
@@ -34,3 +36,20 @@ def image_files(settings: BanditSettings) -> dict[str, str]:
     """Return the path of the lab's own image for each symbol's name, or nothing if it has none."""
     names = main_symbols(settings) + PRACTICE_SYMBOLS
     return dict(zip(names, settings.symbol_images, strict=False))
+
+
+def image_names(settings: BanditSettings) -> dict[str, str]:
+    """Return what tables call each of the lab's own images, by its symbol's letter.
+
+    That is its file's name, without folder or extension. An analysis tells symbols apart by name,
+    so if any two would be alike, every name is followed by its letter, as in "1 (A)".
+    """
+    names = {}
+    for letter, path in image_files(settings).items():
+        # This kind of path knows both slashes, and a session may come from another system.
+        stem = PureWindowsPath(path).stem
+        # An export lists names with semicolons between them.
+        names[letter] = " ".join(stem.replace(";", " ").split()) or letter
+    if len(set(map(id_key, names.values()))) < len(names):
+        return {letter: f"{name} ({letter})" for letter, name in names.items()}
+    return names

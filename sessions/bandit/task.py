@@ -1,5 +1,6 @@
 """The bandit's entry in `sessions/tasks.py`, through which shared code stores and exports it."""
 
+from gazebias.sessions.bandit.export import BANDIT_EXPORT
 from gazebias.sessions.bandit.promises import false_promises
 from gazebias.sessions.bandit.rows import bandit_points, bandit_rows
 from gazebias.sessions.bandit.table_rules import BANDIT_TABLE
@@ -10,6 +11,7 @@ BANDIT_TASK = StoredTask(
     "symbols is followed by a feedback period in which gaze is free.",
     rows=bandit_rows,
     table=BANDIT_TABLE,
+    export=BANDIT_EXPORT,
     protocol_groups=("gaze", "payment"),
     path_settings=("symbol_images", "schedule_file"),
     points=bandit_points,

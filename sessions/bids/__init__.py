@@ -1,1 +1,4 @@
-"""The eye-tracking BIDS export. Nothing is copied into it: each field is chosen by name."""
+"""Export a study in the Brain Imaging Data Structure (BIDS), the standard for sharing such data.
+
+Start with `write.py`. Nothing that could identify a person or a lab's computers is exported.
+"""

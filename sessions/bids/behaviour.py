@@ -1,17 +1,24 @@
-"""A session's trial table, and each run's display changes and key presses."""
+"""Write the behaviour of a session for a BIDS export: its trial table, and the events of each run.
+
+A *run* is the part of a session between a start or resume and the next stop. Its *events* are the
+changes of the display and the presses of a response key. Each table has a JSON file beside it,
+which describes its columns. A `stem` is the path of such files up to their last word.
+"""
 
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
-from gazebias.sessions.bids.runs import Run
+from gazebias.sessions.bids.runs import BidsRun
 from gazebias.sessions.bids.tsv import dictionary, write_tsv
 from gazebias.sessions.session import Session
+from gazebias.sessions.settings.study import Task
 from gazebias.sessions.storage.files import write_json
 from gazebias.sessions.storage.records import Comprehension, Drawn, Episode, SessionInfo
 from gazebias.sessions.tasks import STORED_TASKS
+from gazebias.sessions.trials.cells import Row
 from gazebias.sessions.trials.kinds import Column
 from gazebias.sessions.trials.rows import columns_of, trial_table
 
@@ -19,83 +26,98 @@ ADDED_TRIAL_COLUMNS = {
     "run": Column("The run that holds the trial's events and gaze, and whose clock it uses"),
     "excluded": Column("1 if the lab excluded this participant from its analyses; otherwise 0"),
 }
-EVENT_COLUMNS = {
-    "onset": Column("From the first row of the run's samples", "s"),
-    "duration": Column("Until the next change; n/a for the last display of an episode", "s"),
-    "trial_type": Column(
-        "A press of a response key (key_left, key_right), or what the display changed to: blank; "
-        "target in a gaze check; choice, rating, hold, outcomes, reveal (a change of which outcome "
-        "shows) or hint (too slow) in the bandit task; fixation, patches, cue, answer, feedback "
-        "or hint in the saccade task"
-    ),
-    "episode": Column("The number of the stretch of recording, as in the trial table"),
-    "episode_kind": Column(
-        "bandit, saccade, strength (a staircase trial), fovea_test or gaze_check"
-    ),
-    "trial": Column("The trial's number, as in the trial table"),
-    "completed": Column("0 if the episode was interrupted, and perhaps played again; otherwise 1"),
-    "drawn": Column(
-        "What was on the screen, as items separated by semicolons. Each has its kind, its centre's "
-        "x and y, its width and height in pixels, and then a patch's orientation, a symbol's name "
-        "or a box's colour. A cover stands in the place of an outcome that does not show"
-    ),
-}
 
 
-def write_trials(stem: Path, session: Session, runs: Sequence[Run], is_excluded: bool) -> None:
+def write_trials(stem: Path, session: Session, runs: Sequence[BidsRun], is_excluded: bool) -> None:
+    """Write the session's trial table, unless it has no trials."""
     table = trial_table(session)
     if table.empty:
         return
     columns = columns_of(session.info.task) | ADDED_TRIAL_COLUMNS
-    run_of = {episode.number: run.number for run in runs for episode in run.episodes}
-    run = pd.array([run_of.get(episode) for episode in table["episode"]], "Int64")
-    write_tsv(Path(f"{stem}_beh.tsv"), table.assign(run=run, excluded=int(is_excluded)))
+    run_by_episode = {episode.number: run.number for run in runs for episode in run.episodes}
+    run_numbers = pd.array([run_by_episode.get(number) for number in table["episode"]], "Int64")
+    write_tsv(Path(f"{stem}_beh.tsv"), table.assign(run=run_numbers, excluded=int(is_excluded)))
     write_json(Path(f"{stem}_beh.json"), _task_fields(session) | dictionary(columns))
 
 
-def write_events(stem: Path, run: Run, start_ms: float) -> None:
-    rows = [row for episode in run.episodes for row in _event_rows(run.part.info, episode)]
-    table = pd.DataFrame(rows, columns=list(EVENT_COLUMNS)).astype(
-        {"onset": float, "duration": float, "trial": "Int64"}
-    )
-    table["onset"] = ((table["onset"] - start_ms) / 1000).round(5)
-    table["duration"] = (table["duration"] / 1000).round(5)
+def write_events(stem: Path, run: BidsRun, start_ms: float) -> None:
+    """Write a run's events, in seconds from `start_ms` on the task's clock."""
+    info = run.part.info
+    columns = _event_columns(info.task)
+    rows = [row for episode in run.episodes for row in _event_rows(info, episode, start_ms)]
+    table = pd.DataFrame(rows, columns=list(columns))
+    table = table.astype({"onset": float, "duration": float, "trial": "Int64"}).round(5)
     write_tsv(Path(f"{stem}_events.tsv"), table.sort_values("onset", kind="stable"))
     fields = _task_fields(run.part) | {"StimulusPresentation": _presentation(run)}
-    write_json(Path(f"{stem}_events.json"), fields | dictionary(EVENT_COLUMNS))
+    write_json(Path(f"{stem}_events.json"), fields | dictionary(columns))
 
 
-def _event_rows(info: SessionInfo, episode: Episode) -> Iterator[tuple[Any, ...]]:
-    """In ms. Other keys are left out: they could be the operator's typing."""
-    where = episode.number, episode.kind, episode.plan.get("trial"), int(episode.result is not None)
-    for flip, following in zip(episode.flips, [*episode.flips[1:], None], strict=False):
-        duration_ms = following and following.flip_ms - flip.flip_ms
-        drawn = "; ".join(map(_in_words, flip.drawn)) or None
-        yield flip.flip_ms, duration_ms, flip.phase, *where, drawn
-    responses = {info.study.keys.left: "key_left", info.study.keys.right: "key_right"}
-    for key in episode.keys:
-        if key.name in responses:
-            yield key.time_ms, 0, responses[key.name], *where, None
-
-
-def _in_words(item: Drawn) -> str:
-    place = f"{item.x_px:g} {item.y_px:g} {item.width_px:g} {item.height_px:g}"
-    return f"{item.kind} {place} {'' if item.kind == 'text' else item.value}".strip()
-
-
-def _task_fields(session: Session) -> dict[str, Any]:
-    """Sessions from before 0.4.0 showed their settings' pages, and kept no record of that."""
-    info = session.info
-    pages = getattr(info.study.instructions, info.task).pages
-    shown = next((check.pages for check in session.all(Comprehension) if check.pages), None)
+def _event_columns(task: Task) -> dict[str, Column]:
+    export = STORED_TASKS[task].export
     return {
-        "TaskName": info.task,
-        "TaskDescription": STORED_TASKS[info.task].summary,
-        "Instructions": "\n\n".join(shown or [page.text for page in pages]),
+        "onset": Column("From the first row of the run's samples", "s"),
+        "duration": Column("Until the next change; n/a for the last display of an episode", "s"),
+        "trial_type": Column(
+            "A press of a response key (key_left, key_right), or what the display changed to: "
+            f"blank; target in a gaze check; {export.phases} in a trial"
+        ),
+        "episode": Column("The number of the stretch of recording, as in the trial table"),
+        "episode_kind": Column(f"{export.episode_kinds} or gaze_check"),
+        "trial": Column("The trial's number, as in the trial table"),
+        "completed": Column(
+            "0 if the episode was interrupted, and perhaps played again; otherwise 1"
+        ),
+        "drawn": Column(
+            "What was on the screen, as items separated by semicolons. Each has its kind, its "
+            f"centre's x and y, its width and height in pixels, and then {export.drawn_values}"
+        ),
     }
 
 
-def _presentation(run: Run) -> dict[str, Any]:
+def _event_rows(info: SessionInfo, episode: Episode, start_ms: float) -> Iterator[Row]:
+    place = {
+        "episode": episode.number,
+        "episode_kind": episode.kind,
+        "trial": episode.plan.get("trial"),
+        "completed": int(episode.result is not None),
+    }
+    for flip, following in zip_longest(episode.flips, episode.flips[1:]):
+        drawn = STORED_TASKS[info.task].export.named(info, list(flip.drawn))
+        yield place | {
+            "onset": (flip.flip_ms - start_ms) / 1000,
+            "duration": (following.flip_ms - flip.flip_ms) / 1000 if following else None,
+            "trial_type": flip.phase,
+            "drawn": "; ".join(map(_item_in_words, drawn)) or None,
+        }
+    # Other keys are left out, since they could be the operator's typing.
+    responses = {info.study.keys.left: "key_left", info.study.keys.right: "key_right"}
+    for key in episode.keys:
+        if key.name in responses:
+            onset_s = (key.time_ms - start_ms) / 1000
+            yield place | {"onset": onset_s, "duration": 0, "trial_type": responses[key.name]}
+
+
+def _item_in_words(item: Drawn) -> str:
+    place = f"{item.x_px:g} {item.y_px:g} {item.width_px:g} {item.height_px:g}"
+    value = "" if item.kind == "text" else item.value
+    return f"{item.kind} {place} {value}".strip()
+
+
+def _task_fields(session: Session) -> dict[str, object]:
+    """Describe the task, with the instructions as they were shown."""
+    info = session.info
+    recorded = (check.pages for check in session.all(Comprehension) if check.pages)
+    # Releases before 0.4.0 showed the pages of their settings, and kept no record of that.
+    in_settings = [page.text for page in getattr(info.study.instructions, info.task).pages]
+    return {
+        "TaskName": info.task,
+        "TaskDescription": STORED_TASKS[info.task].summary,
+        "Instructions": "\n\n".join(next(recorded, in_settings)),
+    }
+
+
+def _presentation(run: BidsRun) -> dict[str, object]:
+    """Describe the screen and the software. BIDS wants lengths in metres."""
     rig, versions = run.part.info.rig, run.segment.versions
     fields = {
         "ScreenDistance": round(rig.screen.distance_cm / 100, 5),

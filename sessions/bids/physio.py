@@ -1,4 +1,9 @@
-"""One eye's samples on a regular grid, and its fixations, saccades and blinks."""
+"""Write one eye's samples in one run of a BIDS export, with its fixations, saccades and blinks.
+
+BIDS calls such recordings "physio", and wants a row for every tick of the sampling clock, with no
+gaps. We record only during *episodes* (trials and gaze checks). So the samples are put on a regular
+*grid*, whose row r stands for the time r * step_ms on the task's clock, and other rows are n/a.
+"""
 
 import gzip
 from collections.abc import Callable, Iterator, Mapping
@@ -12,17 +17,19 @@ import pyarrow as pa
 import pyarrow.csv
 from numpy.typing import NDArray
 
-from gazebias.sessions.bids.runs import Run, eye_prefixes
+from gazebias.sessions.bids.runs import BidsRun, eye_prefixes
 from gazebias.sessions.bids.tsv import MISSING, as_tsv, compressed, dictionary
 from gazebias.sessions.storage.files import write_json
 from gazebias.sessions.storage.records import Calibration, SessionInfo
 from gazebias.sessions.storage.samples import Samples
 from gazebias.sessions.trials.kinds import Column
 
-# Given one eye's samples: kind, start_ms, end_ms and POSITIONS, with an entry for each event.
+# Finds the events in one eye's samples. It returns the arrays kind, start_ms, end_ms and those of
+# POSITIONS, each with an entry for each event.
 FindEvents = Callable[[SessionInfo, Samples], Mapping[str, NDArray[Any]]]
 
-MEASURES = ("x_px", "y_px", "pupil")
+EYE_FIELDS = ("x_px", "y_px", "pupil")
+# A long pause is written in pieces of this many rows, to bound the memory.
 GAP_ROWS_AT_ONCE = 100_000
 PHYSIO_COLUMNS = {
     "timestamp": Column("The task's clock, which starts afresh in each run", "ms"),
@@ -43,64 +50,82 @@ EVENT_COLUMNS = {
 }
 
 
-def write_eye(stem: Path, run: Run, eye: str, zero_ms: float, find_events: FindEvents) -> None:
-    """Holds one episode in memory at a time. An eye without samples gets no files."""
-    stretches = _stretches(run, eye)
-    if (first := next(stretches, None)) is None:
+def write_eye(stem: Path, run: BidsRun, eye: str, zero_ms: float, find_events: FindEvents) -> None:
+    """Write one eye's files, whose paths begin with `stem` and whose rows begin at `zero_ms`.
+
+    Only one episode is in memory at a time. An eye without samples gets no files.
+    """
+    episodes = _eye_samples(run, eye)
+    if (first := next(episodes, None)) is None:
         return
-    step_ms, events = 1000 / run.rate_hz, []
+    step_ms, events_by_episode = 1000 / run.rate_hz, []
     next_row = round(zero_ms / step_ms)
     with compressed(Path(f"{stem}_physio.tsv.gz")) as file:
-        for samples in chain([first], stretches):
+        for samples in chain([first], episodes):
             rows = grid_rows(samples, step_ms, next_row)
-            for at in range(next_row, rows[0], GAP_ROWS_AT_ONCE):
-                _write_rows(file, np.arange(at, min(at + GAP_ROWS_AT_ONCE, rows[0])) * step_ms)
-            _write_rows(file, np.arange(rows[0], rows[-1] + 1) * step_ms, samples, rows - rows[0])
-            samples["time_ms"], next_row = rows * step_ms, rows[-1] + 1
-            events.append(find_events(run.part.info, samples))
+            first_row, last_row = rows[0], rows[-1]
+            for gap_start in range(next_row, first_row, GAP_ROWS_AT_ONCE):
+                gap_stop = min(gap_start + GAP_ROWS_AT_ONCE, first_row)
+                _write_rows(file, np.arange(gap_start, gap_stop) * step_ms)
+            times_ms = np.arange(first_row, last_row + 1) * step_ms
+            _write_rows(file, times_ms, samples, rows - first_row)
+            next_row = last_row + 1
+            # The events must be timed like the rows that were written.
+            samples["time_ms"] = rows * step_ms
+            events_by_episode.append(find_events(run.part.info, samples))
     write_json(Path(f"{stem}_physio.json"), _physio_sidecar(run, eye))
-    found = {name: np.concatenate([each[name] for each in events]) for name in events[0]}
-    _write_events(stem, run.part.info.task, found)
+    joined = {
+        name: np.concatenate([events[name] for events in events_by_episode])
+        for name in events_by_episode[0]
+    }
+    _write_events(stem, run.part.info.task, joined)
 
 
-def start_ms(run: Run) -> float:
-    """The time of the first row, the same for both eyes. The onsets of events count from it."""
+def start_ms(run: BidsRun) -> float:
+    """Return the time of the run's first row, for both eyes. Events' onsets count from it."""
     first, step_ms = run.episodes[0], 1000 / run.rate_hz
-    times_ms = [*run.part.samples(first)["time_ms"][:1], *(f.flip_ms for f in first.flips[:1])]
+    times_ms = [
+        *run.part.samples(first)["time_ms"][:1],
+        *(flip.flip_ms for flip in first.flips[:1]),
+    ]
     return float(np.floor(min(times_ms, default=0) / step_ms) * step_ms)
 
 
 def grid_rows(samples: Samples, step_ms: float, first_free: int) -> NDArray[np.int64]:
-    """A row for each sample of an episode, never the same twice.
+    """Return the grid's row for each sample of an episode, from `first_free` on and never twice.
 
-    The tracker's own clock spaces them, so that rounding cannot open a gap between neighbours.
+    The first sample is placed by the task's clock. The others are spaced from it by the tracker's
+    clock, so that rounding cannot open a gap between neighbours.
     """
-    spacing = np.rint((samples["tracker_ms"] - samples["tracker_ms"][0]) / step_ms)
-    rows = spacing.astype(np.int64) + round(samples["time_ms"][0] / step_ms)
-    order = np.arange(len(rows))
-    return np.maximum.accumulate(np.maximum(rows - order, first_free)) + order
+    steps = np.rint((samples["tracker_ms"] - samples["tracker_ms"][0]) / step_ms).astype(np.int64)
+    wanted = round(samples["time_ms"][0] / step_ms) + steps
+    # Rows rise strictly if row - index never falls. So a running maximum of that difference moves
+    # each sample whose row is taken on to the next free one.
+    indices = np.arange(len(wanted))
+    return np.maximum.accumulate(np.maximum(wanted - indices, first_free)) + indices
 
 
-def _stretches(run: Run, eye: str) -> Iterator[Samples]:
-    """Each episode's samples, with this eye in the columns of the one that was followed."""
+def _eye_samples(run: BidsRun, eye: str) -> Iterator[Samples]:
+    """Yield each episode's samples, with this eye moved to the columns of the followed one."""
     for episode in run.episodes:
         prefix = eye_prefixes(episode.recording).get(eye)
         if prefix is not None and len(samples := run.part.samples(episode)):
-            for name in MEASURES:
+            for name in EYE_FIELDS:
                 samples[name] = samples[prefix + name]
             yield samples
 
 
 def _write_rows(
     file: gzip.GzipFile,
-    times_ms: NDArray[Any],
+    times_ms: NDArray[np.float64],
     samples: Samples | None = None,
     rows: NDArray[np.int64] | None = None,
 ) -> None:
+    """Write a row for each time. The samples go into `rows`, and all other cells are n/a."""
     # Whole numbers are formatted several times faster.
     is_whole = not (times_ms[:2] % 1).any()
     columns = {"timestamp": times_ms.astype(np.int64) if is_whole else times_ms}
-    for name in MEASURES:
+    for name in EYE_FIELDS:
         columns[name] = np.full(len(times_ms), np.nan, np.float32)
         if samples is not None:
             columns[name][rows] = np.where(np.isfinite(samples[name]), samples[name], np.nan)
@@ -111,14 +136,14 @@ def _write_rows(
     file.write(text.getvalue().to_pybytes().replace(b"nan", MISSING.encode()))
 
 
-def _write_events(stem: Path, task: str, found: Mapping[str, NDArray[Any]]) -> None:
-    if not len(found["kind"]):
+def _write_events(stem: Path, task: str, events: Mapping[str, NDArray[Any]]) -> None:
+    if not len(events["kind"]):
         return
     table = {
-        "onset": found["start_ms"],
-        "duration": ((found["end_ms"] - found["start_ms"]) / 1000).round(4),
-        "trial_type": found["kind"],
-        **{name: found[name].round(2) for name in POSITIONS},
+        "onset": events["start_ms"],
+        "duration": ((events["end_ms"] - events["start_ms"]) / 1000).round(4),
+        "trial_type": events["kind"],
+        **{name: events[name].round(2) for name in POSITIONS},
     }
     with compressed(Path(f"{stem}_physioevents.tsv.gz")) as file:
         file.write(as_tsv(pd.DataFrame(table), header=False).encode())
@@ -132,9 +157,10 @@ def _write_events(stem: Path, task: str, found: Mapping[str, NDArray[Any]]) -> N
     write_json(Path(f"{stem}_physioevents.json"), sidecar | dictionary(EVENT_COLUMNS))
 
 
-def _physio_sidecar(run: Run, eye: str) -> dict[str, Any]:
+def _physio_sidecar(run: BidsRun, eye: str) -> dict[str, object]:
+    """Describe the recording, for the JSON file beside the samples."""
     info, facts = run.part.info, run.tracker_facts
-    attempts = [each for each in run.part.all(Calibration) if each.eye in (None, eye)]
+    attempts = [attempt for attempt in run.part.all(Calibration) if attempt.eye in (None, eye)]
     # An earlier validation says nothing of a calibration that came after it.
     last = attempts[-1] if attempts and attempts[-1].kind == "validation" else None
     fields = {
@@ -154,7 +180,7 @@ def _physio_sidecar(run: Run, eye: str) -> dict[str, Any]:
         fields |= {
             "Manufacturer": "SR Research",
             "CalibrationType": f"HV{info.rig.tracker.calibration_points}",
-            "CalibrationCount": sum(each.kind == "calibration" for each in attempts) or None,
+            "CalibrationCount": sum(attempt.kind == "calibration" for attempt in attempts) or None,
             "RawDataFilters": f"EyeLink link filter, level {info.rig.tracker.link_filter_level}",
         }
     known = {name: value for name, value in fields.items() if value is not None}

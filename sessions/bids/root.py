@@ -1,4 +1,8 @@
-"""The files that describe an export as a whole, and the names of its participants."""
+"""Write the files at the top of a BIDS export, which describe it as a whole.
+
+They are the README, dataset_description.json and participants.tsv. A participant has a *code* in
+the study, such as 0_07, and a *label* in the export, which BIDS limits to letters and digits.
+"""
 
 import re
 from collections import Counter
@@ -6,7 +10,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from importlib.metadata import version
 from itertools import count
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -15,10 +19,12 @@ from gazebias.sessions.cohort.register import Register
 from gazebias.sessions.design.protocol import protocol_hash
 from gazebias.sessions.storage.files import write_json, write_text
 from gazebias.sessions.storage.records import SessionInfo, Source
+from gazebias.sessions.tasks import STORED_TASKS
 from gazebias.sessions.trials.columns import SHARED
 from gazebias.sessions.trials.kinds import Column
 
 BIDS_VERSION = "1.11.1"
+# Data that are not real say so in the export's name.
 MARKS: dict[Source, str] = {
     "real": "",
     "pilot": "PILOT DATA, not part of the study's sample",
@@ -32,9 +38,12 @@ PARTICIPANT_COLUMNS = {
     "place": Column("Their place in the allocation, from 0. A replacement inherits a place"),
     "group": SHARED["group"],
     "conditions": Column("For each task with conditions, their order or the one that they had"),
-    "reward_colour": Column("The colour of the box that meant a reward: orange or purple"),
-    "symbols": Column("Their first main symbols, by block and in the order of the starting rates"),
-    "first_task": Column("The task that they were to do first: bandit or saccade"),
+    **{
+        name: column
+        for task in STORED_TASKS.values()
+        for name, column in task.export.participant_columns.items()
+    },
+    "first_task": Column(f"The task that they were to do first: {' or '.join(STORED_TASKS)}"),
     "excluded": Column("1 if the lab excluded them from its analyses; otherwise 0"),
     "sessions": Column("How many sessions of theirs are here, one for each task and visit"),
     "partial_sessions": Column("How many of those were not finished"),
@@ -70,18 +79,25 @@ Dates, operators' notes, reasons for exclusion and the tracker's own files are l
 
 
 class Credits(NamedTuple):
+    """What the data set is called, who made it, and on what terms it may be used."""
+
     title: str
     authors: Sequence[str] = ()
     licence: str | None = None
 
 
-class Exported(NamedTuple):
+class ExportedSession(NamedTuple):
+    """What these files need to know of a session that has been written."""
+
     info: SessionInfo
     is_finished: bool
 
 
 def labels_for(codes: Iterable[str]) -> dict[str, str]:
-    """Letters and digits only, distinct even where case is ignored. A valid code stays as it is."""
+    """Give each code a label, so that no two are alike even where case is ignored.
+
+    Codes that are valid labels have the first pick. A label that is taken gets x2, x3 and so on.
+    """
     labels: dict[str, str] = {}
     taken: set[str] = set()
     for code in sorted(dict.fromkeys(codes), key=lambda code: not code.isalnum()):
@@ -94,22 +110,27 @@ def labels_for(codes: Iterable[str]) -> dict[str, str]:
 
 def write_root(
     out: Path,
-    sessions: Sequence[Exported],
+    sessions: Sequence[ExportedSession],
     register: Register,
     labels: Mapping[str, str],
     credits: Credits,
     gaps: Sequence[str],
 ) -> None:
-    """dataset_description.json comes last, so that an export that was cut short is not valid."""
+    """Write the files, after the sessions. `gaps` are sentences on what the export lacks.
+
+    dataset_description.json comes last, so that an export that was cut short is not valid.
+    """
     mark = MARKS[sessions[0].info.source]
     name = f"{credits.title} ({mark})" if mark else credits.title
-    codes = sorted({each.info.participant for each in sessions}, key=labels.__getitem__)
+    codes = sorted({session.info.participant for session in sessions}, key=labels.__getitem__)
     people = pd.DataFrame(
-        [_participant(code, labels[code], sessions, register) for code in codes], dtype=object
+        [_participant_row(code, labels[code], sessions, register) for code in codes], dtype=object
     )
     write_tsv(out / "participants.tsv", people[list(PARTICIPANT_COLUMNS)])
     write_json(out / "participants.json", dictionary(PARTICIPANT_COLUMNS))
-    protocols = Counter(f"{each.info.task}, {protocol_hash(each.info)}" for each in sessions)
+    protocols = Counter(
+        f"{session.info.task}, {protocol_hash(session.info)}" for session in sessions
+    )
     readme = README.format(
         name=name,
         people=len(people),
@@ -119,25 +140,27 @@ def write_root(
         protocols="\n".join(f"- {key}: {number}" for key, number in sorted(protocols.items())),
     )
     write_text(out / "README", readme)
-    description = {
+    description: dict[str, object] = {
         "Name": name,
         "BIDSVersion": BIDS_VERSION,
         "DatasetType": "raw",
         "Keywords": ["confirmation bias", "eye tracking"],
         "GeneratedBy": [{"Name": "gazebias", "Version": version("gazebias")}],
         "SourceDatasets": [],
-        **({"Authors": credits.authors} if credits.authors else {}),
-        **({"License": credits.licence} if credits.licence else {}),
     }
+    if credits.authors:
+        description["Authors"] = credits.authors
+    if credits.licence:
+        description["License"] = credits.licence
     write_json(out / "dataset_description.json", description)
 
 
-def _participant(
-    code: str, label: str, sessions: Sequence[Exported], register: Register
-) -> dict[str, Any]:
-    theirs = [each for each in sessions if each.info.participant == code]
+def _participant_row(
+    code: str, label: str, sessions: Sequence[ExportedSession], register: Register
+) -> dict[str, object]:
+    theirs = [session for session in sessions if session.info.participant == code]
     person = register.people[code]
-    return {
+    row: dict[str, object] = {
         "participant_id": f"sub-{label}",
         "code": code,
         "source": theirs[0].info.source,
@@ -145,5 +168,8 @@ def _participant(
         **{name: value or None for name, value in person.conditions.items()},
         "excluded": int(person.excluded is not None),
         "sessions": len(theirs),
-        "partial_sessions": sum(not each.is_finished for each in theirs),
+        "partial_sessions": sum(not session.is_finished for session in theirs),
     }
+    for session in theirs:
+        row |= STORED_TASKS[session.info.task].export.participant_cells(session.info)
+    return row

@@ -1,4 +1,8 @@
-"""A session's runs: each segment that recorded something, since the task's clock restarts."""
+"""Split a session into the runs of a BIDS export.
+
+A session that was stopped and resumed has several *segments*, and the task's clock starts afresh in
+each. So each segment that recorded anything becomes a *run*, with files of its own.
+"""
 
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -18,9 +22,11 @@ OTHER_EYE = {"left": "right", "right": "left"}
 
 
 @dataclass(frozen=True)
-class Run:
+class BidsRun:
+    # Runs count from 1.
     number: int
-    part: Session  # the session, with the records of this segment alone
+    # The session, with the journal's records of this segment alone.
+    part: Session
 
     @property
     def segment(self) -> SegmentStart:
@@ -28,11 +34,14 @@ class Run:
 
     @property
     def episodes(self) -> list[Episode]:
+        """Its stretches of recording: the trials and the gaze checks."""
         return self.part.all(Episode)
 
     @property
     def tracker_facts(self) -> dict[str, Any]:
-        return next((each.facts for each in reversed(self.part.all(TrackerConnected))), {})
+        """What the tracker said of itself when it was last connected."""
+        connections = self.part.all(TrackerConnected)
+        return connections[-1].facts if connections else {}
 
     @property
     def rate_hz(self) -> float:
@@ -40,21 +49,27 @@ class Run:
 
     @property
     def eyes(self) -> list[str]:
-        """The one that the task followed comes first."""
-        return list(dict.fromkeys(eye for e in self.episodes for eye in eye_prefixes(e.recording)))
+        """The recorded eyes, beginning with the one that the task followed."""
+        eyes = (eye for episode in self.episodes for eye in eye_prefixes(episode.recording))
+        return list(dict.fromkeys(eyes))
 
 
-def runs_of(session: Session) -> list[Run]:
-    starts = [at for at, record in enumerate(session.records) if isinstance(record, SegmentStart)]
-    bounds = pairwise([*starts, len(session.records)])
-    parts = (replace(session, records=session.records[start:stop]) for start, stop in bounds)
-    return [Run(n, part) for n, part in enumerate((p for p in parts if p.all(Episode)), start=1)]
+def runs_of(session: Session) -> list[BidsRun]:
+    records = session.records
+    starts = [index for index, record in enumerate(records) if isinstance(record, SegmentStart)]
+    runs: list[BidsRun] = []
+    for start, stop in pairwise([*starts, len(records)]):
+        part = replace(session, records=records[start:stop])
+        if part.all(Episode):
+            runs.append(BidsRun(len(runs) + 1, part))
+    return runs
 
 
 def eye_prefixes(recording: RecordingStart) -> dict[str, str]:
-    """Each recorded eye, with how the names of its columns in the samples begin."""
+    """Return, for each recorded eye, how the names of its columns in the samples begin."""
     if recording.eye is None:
         return {NEITHER_EYE: ""}
-    return {recording.eye: ""} | (
-        {OTHER_EYE[recording.eye]: "other_"} if recording.binocular else {}
-    )
+    prefixes: dict[str, str] = {recording.eye: ""}
+    if recording.binocular:
+        prefixes[OTHER_EYE[recording.eye]] = "other_"
+    return prefixes

@@ -1,4 +1,4 @@
-"""Tables as BIDS wants them: tabs, n/a for what is missing, and a dictionary beside each."""
+"""Write tables as BIDS wants them: with tabs between cells, and n/a for what is missing."""
 
 import gzip
 from collections.abc import Iterator, Mapping
@@ -22,6 +22,7 @@ def write_tsv(path: Path, table: pd.DataFrame) -> None:
 
 
 def dictionary(columns: Mapping[str, Column]) -> dict[str, dict[str, str]]:
+    """Describe a table's columns, for the JSON file that BIDS wants beside it."""
     return {
         name: {"Description": f"{column.description}."}
         | ({"Units": column.units} if column.units else {})
@@ -31,8 +32,11 @@ def dictionary(columns: Mapping[str, Column]) -> dict[str, dict[str, str]]:
 
 @contextmanager
 def compressed(path: Path) -> Iterator[gzip.GzipFile]:
-    """Its header has neither a date nor a name."""
+    """Open a gzip file for writing. Its header holds neither a date nor a name."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    # The lowest level: compressing is most of an export's time.
-    with path.open("wb") as file, gzip.GzipFile("", "wb", 1, file, mtime=0) as packed:
+    # Compressing takes most of an export's time, so the lowest level is used.
+    with (
+        path.open("wb") as file,
+        gzip.GzipFile(filename="", mode="wb", compresslevel=1, fileobj=file, mtime=0) as packed,
+    ):
         yield packed

@@ -1,15 +1,18 @@
-"""Write one source of a study as a BIDS data set."""
+"""Write a study's sessions of one source, such as the real ones, as a BIDS data set.
+
+This layer cannot analyse gaze, so `analysis/study/export.py` lends it a `GazeAnalysis`.
+"""
 
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
-from gazebias.sessions.bandit.records import Choice
 from gazebias.sessions.bids.behaviour import write_events, write_trials
 from gazebias.sessions.bids.physio import FindEvents, start_ms, write_eye
 from gazebias.sessions.bids.provenance import write_provenance
-from gazebias.sessions.bids.root import Credits, Exported, labels_for, write_root
+from gazebias.sessions.bids.root import Credits, ExportedSession, labels_for, write_root
 from gazebias.sessions.bids.runs import runs_of
 from gazebias.sessions.cohort.inventory import Inventory, Problem, SessionEntry
 from gazebias.sessions.cohort.register import read_register
@@ -19,6 +22,15 @@ from gazebias.sessions.session import Session
 from gazebias.sessions.storage.folders import long_path
 from gazebias.sessions.storage.records import Episode, Source
 from gazebias.sessions.storage.verify import damage_and_remedy
+from gazebias.sessions.trials.rows import trial_table
+
+
+class GazeAnalysis(NamedTuple):
+    """The functions by which an export gets the same measures and events as a report."""
+
+    # Returns the session with every measure in each of its trials.
+    with_measures: Callable[[Session], Session]
+    find_events: FindEvents
 
 
 def write_bids(
@@ -26,29 +38,28 @@ def write_bids(
     source: Source,
     out: Path,
     credits: Credits,
-    with_measures: Callable[[Session], Session],
-    find_events: FindEvents,
+    gaze: GazeAnalysis,
     progress: Progress,
 ) -> list[str]:
-    """Returns what the user should know of the export. A damaged session is left out, and named."""
+    """Write the export and return notes for the user. A damaged session is left out and named."""
     if out.resolve().is_relative_to((study.root / "data").resolve()):
         raise GazebiasError(f"{out} is inside the study's data. Give --out a folder outside it.")
     register = read_register(study.root, source)
     entries = [entry for entry in study.sessions if entry.source in (source, None)]
-    problems = [problem for of_source, problem in study.cohort_problems if of_source == source]
+    problems = [problem for its_source, problem in study.cohort_problems if its_source == source]
     labels, exported = labels_for(register.people), []
     with _fresh_folder(out) as root:
         for entry in tracked(entries, "Exporting sessions", progress):
-            if session := _exportable(study, entry, problems):
+            if session := _read_for_export(study, entry, problems):
                 label = labels[session.info.participant]
-                _write_session(root, with_measures(session), label, entry.is_excluded, find_events)
-                exported.append(Exported(session.info, session.is_finished))
+                _write_session(root, session, label, entry.is_excluded, gaze)
+                exported.append(ExportedSession(session.info, session.is_finished))
         notes = [problem.detail for problem in problems]
         if not exported:
             raise GazebiasError(" ".join([f"No {source} session can be exported.", *notes]))
         gaps = [problem.summary for problem in problems]
         write_root(root, exported, register, labels, credits, gaps)
-    codes = dict.fromkeys(each.info.participant for each in exported)
+    codes = dict.fromkeys(session.info.participant for session in exported)
     if excluded := [code for code in codes if register.people[code].excluded is not None]:
         notes.append(f"Excluded participants are in the export, marked: {', '.join(excluded)}.")
     if renamed := [f"{code} is sub-{labels[code]}" for code in codes if labels[code] != code]:
@@ -56,15 +67,17 @@ def write_bids(
     return notes
 
 
-def _exportable(study: Inventory, entry: SessionEntry, problems: list[Problem]) -> Session | None:
-    """What the export will lack is added to `problems`."""
+def _read_for_export(
+    study: Inventory, entry: SessionEntry, problems: list[Problem]
+) -> Session | None:
+    """Read a session, or return None if it is of no use. What it lacks is added to `problems`."""
     try:
         session = study.read(entry)
     except GazebiasError as error:
         summary = entry.left_out_in_words()
         problems.append(Problem(summary, f"{summary} {error}"))
         return None
-    if not session.all(Episode) and not session.all(Choice):
+    if not session.all(Episode) and trial_table(session).empty:
         summary = f"The session of {session.label} recorded nothing, and is left out."
         problems.append(Problem(summary, summary))
         return None
@@ -79,8 +92,9 @@ def _exportable(study: Inventory, entry: SessionEntry, problems: list[Problem]) 
 
 
 def _write_session(
-    out: Path, session: Session, label: str, is_excluded: bool, find_events: FindEvents
+    out: Path, session: Session, label: str, is_excluded: bool, gaze: GazeAnalysis
 ) -> None:
+    session = gaze.with_measures(session)
     subject, visit = f"sub-{label}", f"ses-{session.info.visit}"
     name, runs = f"{subject}_{visit}_task-{session.info.task}", runs_of(session)
     folder = out / subject / visit / "beh"
@@ -90,12 +104,13 @@ def _write_session(
         stem, zero_ms = f"{name}_run-{run.number}", start_ms(run)
         write_events(folder / stem, run, zero_ms)
         for number, eye in enumerate(run.eyes, start=1):
-            write_eye(folder / f"{stem}_recording-eye{number}", run, eye, zero_ms, find_events)
+            eye_stem = folder / f"{stem}_recording-eye{number}"
+            write_eye(eye_stem, run, eye, zero_ms, gaze.find_events)
 
 
 @contextmanager
 def _fresh_folder(out: Path) -> Iterator[Path]:
-    """A new or empty folder, which is left empty if the export fails."""
+    """Provide a new or empty folder, and empty it again if the export fails."""
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise GazebiasError(
             f"{out} is not an empty folder, and an export is never mixed with other files, even "

@@ -1,6 +1,7 @@
 """The saccade task's entry in `sessions/tasks.py`, through which shared code stores it."""
 
 from gazebias.sessions.saccade.briefing import false_promises
+from gazebias.sessions.saccade.export import SACCADE_EXPORT
 from gazebias.sessions.saccade.rows import saccade_rows, with_rest_times
 from gazebias.sessions.saccade.table_rules import SACCADE_TABLE
 from gazebias.sessions.task_entry import StoredTask
@@ -10,6 +11,7 @@ SACCADE_TASK = StoredTask(
     "saccades chooses one of two peripheral patches, and the display changes as the eye moves.",
     rows=saccade_rows,
     table=SACCADE_TABLE,
+    export=SACCADE_EXPORT,
     protocol_groups=("trigger",),
     not_protocol=("visits", "fovea_test.trials", "fovea_test.min_accuracy"),
     current_result=with_rest_times,

@@ -1,1 +1,1 @@
-"""A session's own trial table, derived from its journal."""
+"""The columns of a trial table, and how a session's own table is made from its journal."""

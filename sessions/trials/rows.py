@@ -1,4 +1,9 @@
-"""A session's trial table, derived from its journal."""
+"""A session's trial table, with a row for each trial, made from its journal.
+
+The task makes the rows, and this adds the columns that describe the whole session. Measures of gaze
+are those that the session holds. To be sure of all of today's, as for trials.csv or an analysis,
+first pass the session through `with_measures` in `analysis/study/measured.py`.
+"""
 
 import pandas as pd
 
@@ -12,19 +17,20 @@ from gazebias.sessions.trials.kinds import Column
 
 
 def columns_of(task: Task) -> dict[str, Column]:
-    """The columns of a session's table, in order."""
+    """Return the columns of a session's table, in their order."""
     return {name: column for name, column in schema(task).items() if column.written}
 
 
 def trial_table(session: Session) -> pd.DataFrame:
-    """As in trials.csv."""
+    """Return the table that trials.csv holds. A cell without a value is None or NaN."""
     info = session.info
     rows = STORED_TASKS[info.task].rows(session)
     table = pd.DataFrame(list(rows), columns=list(columns_of(info.task)), dtype=object)
     settings = info.study.of_task(info.task).variants()
-    in_force = [settings[condition] for condition in table["condition"]]
+    # Each row repeats the few settings that its analysis needs, as they were in its condition.
+    for name in setting_columns(info.task):
+        table[name] = [getattr(settings[condition], name) for condition in table["condition"]]
     return table.assign(
-        **{name: [getattr(own, name) for own in in_force] for name in setting_columns(info.task)},
         group=info.cell.group,
         participant=info.participant,
         participant_text=ID_PREFIX + info.participant,

@@ -76,3 +76,13 @@ def test_a_share_among_large_numbers_keeps_its_digits(tmp_path):
         "0.653",
         "0.647",
     ]
+
+
+def test_a_pdf_embeds_truetype_fonts_and_no_type_3(tmp_path):
+    drawing, (first, _) = panels(1, 2)
+    first.set_xlabel("Gaze (°) of $\\sigma_p$")
+    drawn = Figure("drawn", "A figure", "", drawing, pd.DataFrame({"x": [1]}))
+    write_report(tmp_path, "Title", [Section("Section", [drawn])])
+    pdf = (tmp_path / "figures" / "drawn.pdf").read_bytes()
+    assert b"/FontFile2" in pdf
+    assert b"/Type3" not in pdf

@@ -5,6 +5,7 @@ from collections import deque
 import numpy as np
 import pytest
 
+from gazebias.analysis.study.dataset import Selection, gather
 from gazebias.experiments.engine.operator_console import OperatorConsole, Request
 from gazebias.experiments.synthetic.devices import WatchedDisplay
 from gazebias.experiments.visit.equipment import Equipment, synthetic_participant
@@ -12,6 +13,7 @@ from gazebias.experiments.visit.planning import VisitRequest
 from gazebias.experiments.visit.replay import replay_session
 from gazebias.experiments.visit.run import run_visit
 from gazebias.hardware.virtual_display import VirtualDisplay
+from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.settings.template import create_study
 from gazebias.sessions.storage.records import Calibration, Episode, Pause
 from gazebias.stimuli.geometry import Point
@@ -25,7 +27,7 @@ class Desktop(VirtualDisplay):
         super().idle(min(until_ms, self.now_ms() + 20), eager)
 
 
-def rehearse(folder, task, keys, console=None, miss_px=lambda _keys_left: 0):
+def rehearse(folder, task, keys, console=None, miss_px=lambda _keys_left: 0, *, who="1", more=()):
     """The keys answer the set-up's screens in turn. Then a stop, or a closed window."""
     keys = deque(keys)
 
@@ -55,9 +57,10 @@ def rehearse(folder, task, keys, console=None, miss_px=lambda _keys_left: 0):
             player.react, watched.pointer = operate, pointer
             return super().attach_tracker(watched, session)
 
-    create_study(folder)
+    if not (folder / "study.yaml").exists():
+        create_study(folder)
     changes = ("mouse.rehearsal=true", "saccade.fovea_test.trials=0", "bandit.feedback_ms=300")
-    request = VisitRequest(folder, "1", task, tracker="mouse", overrides=changes)
+    request = VisitRequest(folder, who, task, tracker="mouse", overrides=(*changes, *more))
     session = run_visit(request, console, Room)
     assert not keys
     return session
@@ -92,3 +95,18 @@ def test_a_poor_validation_is_offered_again_and_escape_rejects_a_result(tmp_path
 def test_a_stop_or_a_closed_window_ends_the_set_up(tmp_path, by_console):
     session = rehearse(tmp_path, "bandit", ["c"], OperatorConsole() if by_console else None)
     assert not session.is_finished and not session.all(Episode)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("task", ["bandit", "saccade"])
+def test_a_rehearsal_is_analysed_with_the_dry_runs_but_another_design_is_not(tmp_path, task):
+    dry_run = ["mouse.rehearsal=false"]
+    rehearse(tmp_path, task, WHOLE_SETUP)
+    rehearse(tmp_path, task, [], who="2", more=dry_run)
+    data = gather([tmp_path], Selection())
+    assert data.trials[task].groupby("protocol")["participant"].nunique().tolist() == [1, 1]
+    assert any("pooled with their rehearsals" in note for note in data.notes)
+
+    rehearse(tmp_path, task, [], who="3", more=[*dry_run, f"{task}.between_trials_ms=900"])
+    with pytest.raises(GazebiasError, match="different protocols"):
+        gather([tmp_path], Selection())
