@@ -47,7 +47,7 @@ def test_a_pdf_has_a_journals_width_embedded_fonts_and_no_date(tmp_path):
     pdf = (tmp_path / "figures/drawn.pdf").read_bytes()
     width_pt = float(re.search(rb"/MediaBox \[ 0 0 ([\d.]+)", pdf)[1])
     assert round(width_pt / 72 * 25.4) == 120
-    assert b"/CharProcs" in pdf
+    assert b"/FontFile2" in pdf
     assert b"Date" not in pdf
 
 

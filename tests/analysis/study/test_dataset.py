@@ -44,7 +44,7 @@ def test_an_excluded_person_leaves_the_cohort_but_keeps_their_own_report(own_stu
         register.people["007"].excluded = "fell asleep"
     cohort = gather([own_study], Selection())
     assert people(cohort) == people(cohort, "saccade") == ["008"]
-    assert cohort.excluded == {("bandit", "007"), ("saccade", "007")}
+    assert cohort.excluded == {"bandit": {"007"}, "saccade": {"007"}}
     assert cohort.left_out == cohort.notes == ["Participant 007 was excluded, and is left out."]
     alone = gather([bandit.folder], Selection())
     assert (people(alone), alone.excluded) == (["007"], set())
@@ -90,7 +90,7 @@ def test_exported_tables_keep_their_exclusions(own_study, bandit, tmp_path):
     tables = sorted((tmp_path / "bids").rglob("*_beh.tsv"))
     cohort = gather(tables, Selection())
     assert people(cohort) == people(cohort, "saccade") == ["008"]
-    assert cohort.excluded == {("bandit", "007"), ("saccade", "007")}
+    assert cohort.excluded == {"bandit": {"007"}, "saccade": {"007"}}
     assert "007 was excluded" in cohort.notes[0]
     alone = gather(tables[:1], Selection())
     assert (people(alone), alone.excluded) == (["007"], set())
