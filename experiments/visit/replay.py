@@ -30,7 +30,7 @@ class Diverged(Exception):
 
 
 @dataclass
-class Replay:
+class ReplayResult:
     """How many of a session's episodes were confirmed, and how the others differ."""
 
     confirmed: int = 0
@@ -41,8 +41,8 @@ class Replay:
     differences: list[str] = field(default_factory=list)
 
 
-def replay_session(session: Session) -> Replay:
-    replay = Replay()
+def replay_session(session: Session) -> ReplayResult:
+    replay = ReplayResult()
     responses = [_without_time(response) for response in session.all(SavedResponse)]
     as_recorded = TASKS[session.info.task].as_recorded
     display: dict[str, Any] = {}

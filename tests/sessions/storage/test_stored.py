@@ -100,3 +100,15 @@ def test_an_unfinished_session_is_continued_and_paid_the_difference(tmp_path):
     owed = pay_for(session).total - Decimal("10.00")
     assert f"GBP {owed} paid now" in command(study, "pay", "--participant", "008")
     command(study, "status", "--verify")
+
+
+@pytest.mark.slow
+def test_the_same_seed_gives_the_allocation_and_schedules_of_release_0_4_0(tmp_path):
+    stored = STORED / "format-1-release-0.4.0"
+    for name in ("study.yaml", "rig.yaml"):
+        shutil.copy(stored / name, tmp_path)
+    # 008 was run as 080, and a session's seed follows from the ID that it was run under.
+    for run_as, stored_as in (("007", "007"), ("080", "008"), ("011", "011")):
+        command(tmp_path, "run", "bandit", "--participant", run_as, "--headless")
+        now, then = read_info(folder_of(tmp_path, run_as)), read_info(folder_of(stored, stored_as))
+        assert (now.cell, now.seed, now.schedule) == (then.cell, then.seed, then.schedule)
