@@ -15,8 +15,8 @@ from gazebias.analysis.saccade.fitting.likelihood import Likelihoods, likelihood
 from gazebias.analysis.saccade.verdict.comparisons import Comparisons, compare
 from gazebias.analysis.saccade.verdict.judgement import (
     NO_BELIEF,
-    GroupResult,
-    PersonResult,
+    JudgedGroup,
+    JudgedPerson,
     across_levels,
     analyse_group,
     analyse_people,
@@ -43,8 +43,8 @@ class Overall:
 class Findings:
     """Everything that a study's saccades show. `group` is None with under two known beliefs."""
 
-    people: list[PersonResult]
-    group: GroupResult | None
+    people: list[JudgedPerson]
+    group: JudgedGroup | None
     overall: Overall
     comparisons: Comparisons
     # The names of those whose own share differs between their visits or conditions.
@@ -53,7 +53,7 @@ class Findings:
     likelihoods: Likelihoods
 
     @property
-    def members(self) -> list[PersonResult]:
+    def members(self) -> list[JudgedPerson]:
         """The people whose belief is known, and who therefore make up the group."""
         return [person for person in self.people if person.has_belief]
 
@@ -89,7 +89,7 @@ def analyse_trials(
     return Findings(people, group, overall, comparisons, list(cell_sides), tables)
 
 
-def _overall_of_group(group: GroupResult) -> Overall:
+def _overall_of_group(group: JudgedGroup) -> Overall:
     belief = group.coefficients.get("belief")
     return Overall(
         verdict=group.verdict,
@@ -100,7 +100,7 @@ def _overall_of_group(group: GroupResult) -> Overall:
     )
 
 
-def _overall_of_one_person(people: Sequence[PersonResult], alpha: float) -> Overall:
+def _overall_of_one_person(people: Sequence[JudgedPerson], alpha: float) -> Overall:
     person = next((person for person in people if person.has_belief), None)
     if person is None:
         return Overall()

@@ -27,7 +27,7 @@ from gazebias.analysis.saccade.fitting.likelihood import (
     by_likelihood,
 )
 from gazebias.analysis.saccade.fitting.posterior import PersonFit
-from gazebias.analysis.saccade.verdict.judgement import PersonResult
+from gazebias.analysis.saccade.verdict.judgement import JudgedPerson
 
 # A measure this improbable under the fitted observer shows that the observer misses something.
 MISFIT_P_VALUE = 0.005
@@ -47,7 +47,7 @@ class ExactShares(NamedTuple):
 class FitSummary:
     """One person, their fitted observer, and the two shares that it predicts."""
 
-    person: PersonResult
+    person: JudgedPerson
     fit: PersonFit
     predicted_accuracy: float
     predicted_confirmatory: float
@@ -66,7 +66,7 @@ class FitSummary:
         )
 
 
-def summarise_fits(people: Sequence[PersonResult], tables: Likelihoods) -> list[FitSummary]:
+def summarise_fits(people: Sequence[JudgedPerson], tables: Likelihoods) -> list[FitSummary]:
     """Make the predictions for each person who has a fit."""
     return [_summary(person, person.fit, tables) for person in people if person.fit]
 
@@ -108,7 +108,7 @@ def surface(fits: Sequence[FitSummary], tables: Likelihoods, n_sensory: int) -> 
     )
 
 
-def _summary(person: PersonResult, fit: PersonFit, tables: Likelihoods) -> FitSummary:
+def _summary(person: JudgedPerson, fit: PersonFit, tables: Likelihoods) -> FitSummary:
     """Average the patterns' chances over the posterior, and the person's match probabilities."""
     # The rows are the fitted observer, an exact one in their place, and an exact one at each sigma.
     chances = np.zeros((2 + len(SIGMAS), len(PATTERNS)))

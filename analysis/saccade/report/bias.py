@@ -34,8 +34,8 @@ from gazebias.analysis.saccade.verdict.judgement import (
     CONFIRMATION,
     MIN_TRIALS,
     NO_BELIEF,
-    GroupResult,
-    PersonResult,
+    JudgedGroup,
+    JudgedPerson,
 )
 from gazebias.analysis.saccade.verdict.pooling import pool_shares
 
@@ -94,7 +94,7 @@ def bias_blocks(findings: Findings, fits: Sequence[FitSummary], alpha: float) ->
     return blocks
 
 
-def break_down(people: Sequence[PersonResult], by: str, levels: Sequence[int | str]) -> Breakdown:
+def break_down(people: Sequence[JudgedPerson], by: str, levels: Sequence[int | str]) -> Breakdown:
     """Take each person's share, and the group's, at each level of a column of their saccades."""
     person_rows, group_rows = [], []
     for level in levels:
@@ -141,7 +141,7 @@ def _papers_test_finding(findings: Findings, fits: Sequence[FitSummary], alpha: 
     )
 
 
-def _people_table(people: Sequence[PersonResult], fits: Sequence[FitSummary]) -> pd.DataFrame:
+def _people_table(people: Sequence[JudgedPerson], fits: Sequence[FitSummary]) -> pd.DataFrame:
     baselines = {summary.person.name: summary.exact.baseline for summary in fits}
     return pd.DataFrame(
         {
@@ -158,14 +158,14 @@ def _people_table(people: Sequence[PersonResult], fits: Sequence[FitSummary]) ->
     )
 
 
-def _beliefs_table(person: PersonResult) -> pd.DataFrame:
+def _beliefs_table(person: JudgedPerson) -> pd.DataFrame:
     """For each trial, give the estimated chance of +1 in the person's mind at each fixation."""
     beliefs = expit(belief_log_odds(person.trials, person.weights.coefficients))
     columns = {f"belief_{number}": belief for number, belief in enumerate(beliefs.T, start=1)}
     return person.trials[["participant", "visit", "trial"]].assign(**columns)
 
 
-def _accuracy_figure(people: Sequence[PersonResult]) -> Figure:
+def _accuracy_figure(people: Sequence[JudgedPerson]) -> Figure:
     rows = pd.DataFrame(
         {"participant": person.name, **person.accuracy.as_dict()} for person in people
     )
@@ -179,7 +179,7 @@ def _accuracy_figure(people: Sequence[PersonResult]) -> Figure:
     return Figure("saccade_accuracy", "Accuracy (the paper's Figure 2A)", how, drawing, rows)
 
 
-def _bias_figure(rows: pd.DataFrame, group: GroupResult | None) -> Figure:
+def _bias_figure(rows: pd.DataFrame, group: JudgedGroup | None) -> Figure:
     """Draw each share in `_people_table` beside an ideal observer's, over the group's interval."""
     drawing, (panel,) = panels(width_in=_width_in(rows), letters="B")
     has_belief = rows["verdict"] != NO_BELIEF
@@ -211,7 +211,7 @@ def _bias_figure(rows: pd.DataFrame, group: GroupResult | None) -> Figure:
     return Figure("saccade_bias", "Saccade bias (the paper's Figure 2B)", how, drawing, rows)
 
 
-def _coefficients_figure(people: Sequence[PersonResult], group: GroupResult | None) -> Figure:
+def _coefficients_figure(people: Sequence[JudgedPerson], group: JudgedGroup | None) -> Figure:
     """Draw the excess and each coefficient: people as a swarm, and the group to their right."""
     rows = pd.DataFrame(
         {"participant": person.name, "predictor": name, **effect.as_dict()}
@@ -248,7 +248,7 @@ def _coefficients_figure(people: Sequence[PersonResult], group: GroupResult | No
     return Figure("saccade_coefficients", "Belief beside habits", how, drawing, rows, more_tables)
 
 
-def _breakdown_figure(people: Sequence[PersonResult]) -> Figure:
+def _breakdown_figure(people: Sequence[JudgedPerson]) -> Figure:
     """Draw the share by saccade number and by strength of belief, with a line for each person."""
     drawing, axes = panels(1, 2, share_y=True)
     levels_by_column: dict[str, list[int | str]] = {

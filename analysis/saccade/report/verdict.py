@@ -18,8 +18,8 @@ from gazebias.analysis.saccade.verdict.judgement import (
     MIXED,
     REVERSE,
     UNDECIDED,
-    GroupResult,
-    PersonResult,
+    JudgedGroup,
+    JudgedPerson,
 )
 
 VERDICTS = {
@@ -119,7 +119,7 @@ def verdict_results(findings: Findings, fits: Sequence[FitSummary]) -> dict[str,
     }
 
 
-def _group_results(group: GroupResult) -> dict[str, object]:
+def _group_results(group: JudgedGroup) -> dict[str, object]:
     return {
         "confirmatory": group.confirmatory.as_dict(),
         "excess": group.excess.as_dict() if group.excess else None,
@@ -128,7 +128,7 @@ def _group_results(group: GroupResult) -> dict[str, object]:
     }
 
 
-def _person_results(person: PersonResult, summary: FitSummary | None) -> dict[str, object]:
+def _person_results(person: JudgedPerson, summary: FitSummary | None) -> dict[str, object]:
     confirmatory = person.confirmatory
     return {
         "trials": len(person.trials),

@@ -23,7 +23,7 @@ from gazebias.analysis.saccade.behaviour.weights import (
 from gazebias.analysis.saccade.columns import LAST_PAIR
 from gazebias.analysis.saccade.findings import Findings
 from gazebias.analysis.saccade.report.drawing import CONFIRMATORY, reference_line
-from gazebias.analysis.saccade.verdict.judgement import PersonResult
+from gazebias.analysis.saccade.verdict.judgement import JudgedPerson
 from gazebias.analysis.saccade.verdict.pooling import pool_log_odds
 
 # Fisher's interval for a correlation needs this many people.
@@ -80,14 +80,14 @@ def weights_part(findings: Findings) -> Section:
     return part
 
 
-def overall_trend(people: Sequence[PersonResult], kind: str) -> Estimate:
+def overall_trend(people: Sequence[JudgedPerson], kind: str) -> Estimate:
     """Pool the slopes of one kind of patch's weights, or give the only person's own."""
     trends = [weight_trend(person.weights, kind) for person in people]
     pooled = pool_log_odds(trends)
     return trends[0].estimate if pooled is None else pooled.estimate
 
 
-def peripheral_link(people: Sequence[PersonResult]) -> Estimate | None:
+def peripheral_link(people: Sequence[JudgedPerson]) -> Estimate | None:
     """Correlate the confirmatory share with the mean weight of patches that were never foveated.
 
     This is Pearson's r with Fisher's 95% interval, or None with too few people who differ.
@@ -107,7 +107,7 @@ def _link_in_words(link: Estimate | None) -> str:
     return f"The confirmatory share {LINKS[link.sign]} peripheral weights: r = {link.in_words(2)}."
 
 
-def _weights_figure(people: Sequence[PersonResult]) -> Figure:
+def _weights_figure(people: Sequence[JudgedPerson]) -> Figure:
     """Draw each weight at the fixation during which its patch was shown."""
     by_person = {person.name: weight_rows(person.weights) for person in people}
     rows = pd.concat(by_person, names=["participant"]).reset_index(level=0).reset_index(drop=True)
@@ -135,7 +135,7 @@ def _weights_figure(people: Sequence[PersonResult]) -> Figure:
     return Figure("saccade_weights", "Choice weights (the paper's Figure 2C)", how, drawing, rows)
 
 
-def _link_figure(people: Sequence[PersonResult]) -> Figure:
+def _link_figure(people: Sequence[JudgedPerson]) -> Figure:
     rows = pd.DataFrame(
         {
             "participant": person.name,

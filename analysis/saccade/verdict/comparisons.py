@@ -29,7 +29,7 @@ from gazebias.analysis.saccade.behaviour.stratified import LogOdds
 from gazebias.analysis.saccade.fitting.likelihood import Likelihoods
 from gazebias.analysis.saccade.fitting.posterior import fit_person
 from gazebias.analysis.saccade.verdict.coefficients import belief_coefficient, exact_coefficient
-from gazebias.analysis.saccade.verdict.judgement import PersonResult
+from gazebias.analysis.saccade.verdict.judgement import JudgedPerson
 from gazebias.analysis.saccade.verdict.mixed_model import MixedDraws, MixedModel
 from gazebias.analysis.saccade.verdict.pooling import (
     LOG_ODDS_SPREAD,
@@ -117,7 +117,7 @@ class Comparisons:
         return sides
 
 
-def compare(people: Sequence[PersonResult], by: Sequence[str], tables: Likelihoods) -> Comparisons:
+def compare(people: Sequence[JudgedPerson], by: Sequence[str], tables: Likelihoods) -> Comparisons:
     """Compare people whose belief is known by the columns `by`.
 
     With only one person, the estimates are that person's own and say nothing of a population. A
@@ -151,7 +151,7 @@ def compare(people: Sequence[PersonResult], by: Sequence[str], tables: Likelihoo
 
 
 def _measure_cells(
-    people: Sequence[PersonResult], factors: Sequence[Factor], tables: Likelihoods
+    people: Sequence[JudgedPerson], factors: Sequence[Factor], tables: Likelihoods
 ) -> Cells:
     """Take both measures in every cell that has an informative saccade.
 
@@ -197,7 +197,7 @@ def _split_into_cells(
 
 
 def _cell_excess(
-    person: PersonResult, trials: pd.DataFrame, saccades: pd.DataFrame, tables: Likelihoods
+    person: JudgedPerson, trials: pd.DataFrame, saccades: pd.DataFrame, tables: Likelihoods
 ) -> LogOdds:
     """Subtract the typical coefficient of an exact observer who is fitted to this cell alone.
 

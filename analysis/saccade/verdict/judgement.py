@@ -45,7 +45,7 @@ MIN_TRIALS = 20
 
 
 @dataclass(frozen=True)
-class PersonResult:
+class JudgedPerson:
     """All that is measured in one person, from their completed `trials` of all visits."""
 
     name: str
@@ -70,7 +70,7 @@ class PersonResult:
 
 
 @dataclass(frozen=True)
-class GroupResult:
+class JudgedGroup:
     """The measures of the people whose belief is known, pooled over them."""
 
     confirmatory: Pooled
@@ -107,7 +107,7 @@ def analyse_people(
     settings: SaccadeAnalysisSettings,
     progress: Progress = silent,
     likelihoods: Likelihoods | None = None,
-) -> list[PersonResult]:
+) -> list[JudgedPerson]:
     """Measure and judge each person in a table of completed main trials.
 
     `likelihoods` are the fit's tables, for a caller that has them already.
@@ -117,7 +117,7 @@ def analyse_people(
     return [_analyse_person(name, rows, settings, tables) for name, rows in by_person]
 
 
-def analyse_group(people: Sequence[PersonResult]) -> GroupResult | None:
+def analyse_group(people: Sequence[JudgedPerson]) -> JudgedGroup | None:
     """Pool and judge the people whose belief is known, or return None if there are not two.
 
     The group's verdict goes by 95% intervals, whereas a person's goes by the setting `alpha`.
@@ -134,17 +134,17 @@ def analyse_group(people: Sequence[PersonResult]) -> GroupResult | None:
     belief = coefficients.get("belief")
     excess = pool_log_odds(person.excess for person in members)
     if belief is None or excess is None:
-        return GroupResult(share, coefficients, excess, UNDECIDED)
+        return JudgedGroup(share, coefficients, excess, UNDECIDED)
     verdict = verdict_of(belief.estimate.sign, excess.estimate.sign)
-    return GroupResult(share, coefficients, excess, verdict)
+    return JudgedGroup(share, coefficients, excess, verdict)
 
 
 def _analyse_person(
     name: str, trials: pd.DataFrame, settings: SaccadeAnalysisSettings, tables: Likelihoods
-) -> PersonResult:
+) -> JudgedPerson:
     weights = fit_weights(trials, settings.weight_prior_sd)
     saccades = informative_saccades(trials, weights.coefficients)
-    person = PersonResult(
+    person = JudgedPerson(
         name=name,
         trials=trials,
         accuracy=Share.of(trials["choice"] == trials["category"]),
