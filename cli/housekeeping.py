@@ -117,6 +117,8 @@ def withdraw(
     print("  reports, exports, saved ledgers, and any other copies of the study")
     for other in plan.other_studies:
         print(f"  the copy in {other}, which still has their ID")
+    for backup in plan.others_backups:
+        print(f"  the copy of the study that writes to {backup}: withdraw them there too")
     if plan.host_files:
         print(f"  on the tracker's host: {', '.join(plan.host_files)}")
     if plan.namesakes:

@@ -80,6 +80,7 @@ class Withdrawal:
     folders: list[Path] = field(default_factory=list)  # in the study and all those backups
     host_files: list[str] = field(default_factory=list)  # on the tracker's own computer
     other_studies: list[Path] = field(default_factory=list)  # copies of the study that hold them
+    others_backups: list[Path] = field(default_factory=list)  # hold them; not written by this copy
     namesakes: list[Path] = field(default_factory=list)
 
 
@@ -121,6 +122,8 @@ def plan_withdrawal(
         traces = _find_traces(root, leaver, study.root)
         plan.folders += traces.folders
         copies += traces.nested_studies
+        if traces.sessions and root not in (study.root, *own_backups(study.root)):
+            plan.others_backups.append(root)
         if root == study.root or root in known:
             plan.namesakes += traces.namesakes
         for folder in traces.sessions:

@@ -62,6 +62,14 @@ def test_a_withdrawal_on_one_computer_spares_the_namesake_on_the_other(study, sa
         assert "Delete" not in computer.command("status", "--verify")
 
 
+def test_a_withdrawal_names_the_other_computer_only_if_it_has_that_person(rooms):
+    _, two = rooms
+    for computer in rooms:
+        computer.run("002")
+    assert "withdraw them there too" not in two.command("withdraw", *who("002"), "--yes")
+    assert "withdraw them there too" in two.command("withdraw", *who("007"), "--yes")
+
+
 def test_no_decision_about_a_namesake_crosses_the_backup(rooms):
     one, two = rooms
     ours = one.run("002")
