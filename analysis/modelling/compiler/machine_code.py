@@ -1,4 +1,9 @@
-"""Compile LLVM modules for this processor, and keep the results in the user's cache folder."""
+"""Have LLVM compile a function for this processor, and keep the result in the user's cache folder.
+
+A kept file is named after the function's content, the processor, and the source of the compiler and
+the language, so that no change to any of them can meet stale code. It holds a checksum and then the
+machine code. The cache is only for speed, and may be deleted at any time.
+"""
 
 import contextlib
 import ctypes
@@ -9,7 +14,6 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 from threading import Lock
-from typing import Any
 
 import llvmlite
 from llvmlite import binding, ir
@@ -19,8 +23,8 @@ from gazebias.sessions.storage.files import write_bytes
 
 CACHE_VARIABLE = "GAZEBIAS_CACHE"
 DIGEST_BYTES = hashlib.sha256().digest_size
-# Code lives as long as its engine.
-_engines: dict[str, Any] = {}
+# An engine holds loaded code, which lives as long as it does. They are kept by content.
+_engines: dict[str, binding.ExecutionEngine] = {}
 _compiling = Lock()
 
 if sys.platform == "win32":
@@ -34,7 +38,10 @@ def cache_folder() -> Path:
 
 
 def address_of(name: str, content: str, write: Callable[[], ir.Module]) -> int:
-    """Of the function that `write` would define. `content` differs whenever that would."""
+    """Return the address of the function `name` in the module that `write` returns.
+
+    `write` is called only if no code is kept for `content`, which must differ whenever it would.
+    """
     with _compiling:
         if content not in _engines:
             engine = binding.create_mcjit_compiler(binding.parse_assembly(""), _target_machine())
@@ -49,9 +56,10 @@ def _object_code(content: str, write: Callable[[], ir.Module]) -> bytes:
     path = cache_folder() / "models" / f"{name}.bin"
     with contextlib.suppress(OSError):
         kept = path.read_bytes()
+        checksum, code = kept[:DIGEST_BYTES], kept[DIGEST_BYTES:]
         # Damaged machine code would crash the process.
-        if hashlib.sha256(kept[DIGEST_BYTES:]).digest() == kept[:DIGEST_BYTES]:
-            return kept[DIGEST_BYTES:]
+        if hashlib.sha256(code).digest() == checksum:
+            return code
     code = _target_machine().emit_object(binding.parse_assembly(str(write())))
     # Without a place to keep it, a model is compiled again next time.
     with contextlib.suppress(OSError):
@@ -59,7 +67,7 @@ def _object_code(content: str, write: Callable[[], ir.Module]) -> bytes:
     return code
 
 
-def _target_machine() -> Any:
+def _target_machine() -> binding.TargetMachine:
     binding.initialize_native_target()
     binding.initialize_native_asmprinter()
     target = binding.Target.from_triple(binding.get_process_triple())
@@ -69,9 +77,9 @@ def _target_machine() -> Any:
 
 @functools.cache
 def _compiler_identity() -> bytes:
+    """Return all that decides the machine code, other than the function itself."""
     here = Path(__file__).parent
     sources = sorted([*here.glob("*.py"), *here.parent.glob("language/*.py")])
     processor = binding.get_process_triple(), binding.get_host_cpu_features().flatten()
-    return repr((llvmlite.__version__, processor)).encode() + b"".join(
-        map(Path.read_bytes, sources)
-    )
+    source_text = b"".join(source.read_bytes() for source in sources)
+    return repr((llvmlite.__version__, processor)).encode() + source_text

@@ -1,18 +1,30 @@
-"""A trial's expressions sorted by how often they change, and its data laid out in lanes.
+"""Sort a trial's expressions by how often they change, and lay the data out for compiled code.
 
-What depends only on the data is worked out here, once, and becomes a `feature`. What depends only
-on the parameters is `personal`, and is worked out before the loop over trials.
+Most of a model's arithmetic need not be done in every trial of every call:
+
+- What depends only on the data is worked out here, once, in NumPy. It becomes a *feature*.
+- What depends only on a person's parameters is *personal*, and is worked out before the trials.
+- Only the rest, which mixes the two or reads state, is left for the loop over trials.
+
+State is kept in a *state table*, with one row for each showing of a symbol (each trial and side).
+A row holds the state as that showing left it. To recall a symbol, compiled code follows a *link* to
+the row of its previous showing, so the cost does not grow with the number of symbols. The rows are:
+
+    row 0                           zeros, which a first showing links to
+    the next `start_rows`           each symbol's own parameters, if the model has such
+    then 2 * trial + side           the showings
+
+Each row has a vector for each variable, and each vector a lane for each person in the batch.
 """
 
-import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gazebias.analysis.bandit.choices import Choices
-from gazebias.analysis.modelling.compiler.batches import in_batches
+from gazebias.analysis.modelling.compiler.batches import in_batches, lanes_for
 from gazebias.analysis.modelling.language.expression import (
     Expression,
     Value,
@@ -23,28 +35,37 @@ from gazebias.analysis.modelling.language.expression import (
     substitute,
 )
 from gazebias.analysis.modelling.language.learners import Learners
-from gazebias.analysis.modelling.language.tracing import State, Step, fact
+from gazebias.analysis.modelling.language.tracing import State, Step, Variable, fact
 
-MOST_LANES = 16
+if TYPE_CHECKING:
+    from gazebias.analysis.bandit.choices import Choices
+
 SCOPES = ("symbol", "pair", "person")
+# The two directions of a link. The gradient travels back along the link to the next showing.
 PREVIOUS, NEXT = range(2)
 
 
 @dataclass(frozen=True, eq=False)
 class Program:
-    """`outputs` and `updates` read only state, ("personal", i) and ("feature", i).
+    """What compiled code is to compute in each trial, and the data that it needs.
 
-    The kernels keep state in a table with a row of zeros, a row for each of `start_rows` symbols
-    that holds the parameters for each symbol, and then a row for each trial and side. A row has a
-    vector for each of `variables`. Arrays start with an axis of batches, and end with the lanes:
-    `features` is (trial, feature); `links` is (trial, side, scope, direction), and gives the place
-    in that table of the previous or next showing; `first_showings` is (symbol).
+    Attributes:
+        outputs: The wanted results. Their inputs are state, ("personal", i) and ("feature", i).
+        updates: Each state's new value, from the same inputs.
+        personal: What each ("personal", i) stands for, as an expression of the parameters.
+        variables: The columns of the state table.
+        start_rows: How many symbols have parameters of their own.
+        trial_counts: (batch,). The most trials that anyone in the batch has.
+        features: (batch, trial, feature, lane).
+        links: (batch, trial, side, scope, direction, lane). Places in the state table, counted in
+            numbers from the start of a variable's column.
+        first_showings: (batch, symbol, lane). The place of each symbol's first showing.
     """
 
     outputs: list[Expression]
     updates: dict[State, Expression]
     personal: list[Expression]
-    variables: list[tuple[str, str]]
+    variables: list[Variable]
     start_rows: int
     trial_counts: NDArray[np.int64]
     features: NDArray[np.float32]
@@ -55,40 +76,56 @@ class Program:
     def lanes(self) -> int:
         return self.features.shape[-1]
 
+    @property
+    def feature_count(self) -> int:
+        return self.features.shape[-2]
+
     def has_code_of(self, other: "Program") -> bool:
-        """Whether it differs only in its data."""
-        own, others = (
-            (
-                [*map(id, (*each.outputs, *each.updates.values(), *each.personal))],
-                [*each.updates],
-                each.features.shape,
-            )
-            for each in (self, other)
-        )
-        return own == others
+        """Say whether the two differ only in their data, so that one function serves both."""
+        return self._code_identity() == other._code_identity()
+
+    def _code_identity(self) -> tuple:
+        # Expressions are compared by `id`, since `==` would make a new expression.
+        expressions = [*self.outputs, *self.updates.values(), *self.personal]
+        return [id(node) for node in expressions], list(self.updates), self.features.shape
 
     def with_outputs(self, count: int) -> "Program":
+        """Return the program for only the first few outputs."""
         return replace(self, outputs=self.outputs[:count])
 
 
+class Links(NamedTuple):
+    """Rows of the state table: (trial, side, scope, direction, person) and (symbol, person)."""
+
+    between_showings: NDArray[np.intp]
+    first_showings: NDArray[np.intp]
+
+
 def make_program(
-    step: Step, outputs: Sequence[Expression], choices: Choices, start_rows: int
+    step: Step, outputs: Sequence[Expression], choices: "Choices", start_rows: int
 ) -> Program:
-    """One that computes these expressions of the step in each of these trials."""
-    fixed = {fact(n): v.flat[0] for n, v in choices.facts.items() if (v == v.flat[0]).all()}
-    step, outputs = step.substituted(fixed), substitute(outputs, fixed)
+    """Return a program that computes these expressions of the step in each of these trials."""
+    # A fact that never changes, such as `seen` under complete feedback, simplifies away.
+    constant_facts = {
+        fact(name): values.flat[0]
+        for name, values in choices.facts.items()
+        if (values == values.flat[0]).all()
+    }
+    step, outputs = step.substituted(constant_facts), substitute(outputs, constant_facts)
     updates = step.updates_for(outputs)
-    data = {fact(name): values for name, values in choices.facts.items()}
+
+    # `data` has every input that is known beforehand, as (trial, person).
+    data: dict[Expression, Value] = {fact(name): values for name, values in choices.facts.items()}
     data |= _histories(_known_from_data(updates), choices)
     updates = {state: new for state, new in updates.items() if state.old not in data}
 
-    nodes = in_order([*outputs, *updates.values()])
-    is_data: dict[Expression, bool] = {}
-    for node in nodes:
-        is_data[node] = all(map(is_data.get, node.operands)) and (
-            node.operation != "input" or node in data
-        )
     results = [*outputs, *updates.values()]
+    is_data: dict[Expression, bool] = {}
+    for node in in_order(results):
+        if node.operation == "input":
+            is_data[node] = node in data
+        else:
+            is_data[node] = all(is_data[operand] for operand in node.operands)
     features = _largest_parts(results, lambda node: is_data[node])
     personal = _largest_parts(results, lambda node: node.kinds <= {"parameter"})
     results = substitute(
@@ -96,16 +133,23 @@ def make_program(
         {node: placeholder("feature", index) for index, node in enumerate(features)}
         | {node: placeholder("personal", index) for index, node in enumerate(personal)},
     )
+
+    trials, people = choices.rows.shape
+    lanes = lanes_for(people)
+    feature_values = np.zeros((trials, len(features), people))
     with np.errstate(all="ignore"):
         evaluate(in_order(features), data)
+        for index, node in enumerate(features):
+            feature_values[:, index] = data[node]
+        batched_features = in_batches(feature_values, lanes)
 
-    lanes = min(MOST_LANES, 2 ** math.ceil(math.log2(len(choices.people))))
-    variables = list(dict.fromkeys(state[:2] for state in updates))
-    links, first_showings = _links(choices, start_rows)
-    row_length, lane = len(variables) * lanes, np.arange(lanes)
-    values = np.zeros((len(choices.rows), len(features), len(choices.people)))
-    for index, node in enumerate(features):
-        values[:, index] = data[node]
+    variables = list(dict.fromkeys(state.variable for state in updates))
+    links = _links(choices, start_rows)
+
+    def as_places(rows: NDArray[np.intp]) -> NDArray[np.uint32]:
+        row_starts = in_batches(rows, lanes, np.intp) * len(variables) * lanes
+        return (row_starts + np.arange(lanes)).astype(np.uint32)
+
     return Program(
         outputs=results[: len(outputs)],
         updates=dict(zip(updates, results[len(outputs) :], strict=True)),
@@ -113,73 +157,82 @@ def make_program(
         variables=variables,
         start_rows=start_rows,
         trial_counts=in_batches(choices.present.sum(axis=0), lanes, np.int64).max(axis=-1),
-        features=in_batches(values, lanes),
-        links=(in_batches(links, lanes, np.intp) * row_length + lane).astype(np.uint32),
-        first_showings=(in_batches(first_showings, lanes, np.intp) * row_length + lane).astype(
-            np.uint32
-        ),
+        features=batched_features,
+        links=as_places(links.between_showings),
+        first_showings=as_places(links.first_showings),
     )
 
 
 def _largest_parts(
     results: Sequence[Expression], qualifies: Callable[[Expression], bool]
 ) -> list[Expression]:
-    """The parts that qualify and are used by something that does not, other than constants."""
-    used = [each for node in in_order(results) if not qualifies(node) for each in node.operands]
-    return [node for node in dict.fromkeys([*results, *used]) if node.kinds and qualifies(node)]
+    """Return the nodes that qualify, and are a result or are used by a node that does not.
+
+    Constants are left where they are.
+    """
+    candidates = list(results)
+    for node in in_order(results):
+        if not qualifies(node):
+            candidates += node.operands
+    return [node for node in dict.fromkeys(candidates) if node.kinds and qualifies(node)]
 
 
 def _known_from_data(updates: Mapping[State, Expression]) -> dict[State, Expression]:
-    """States that no parameter reaches, such as a choice trace with a fixed rate.
+    """Return the updates of states that no parameter reaches, such as a count of showings.
 
-    One that is never changed is a parameter for each symbol.
+    A parameter reaches a state directly, or through a state that it has reached. A state that never
+    changes counts as reached, since that is how a parameter for each symbol is kept.
     """
     known = dict(updates)
     while True:
-        names = {state[:2] for state in known}
+        variables = {state.variable for state in known}
         reached = {
-            state[:2]
+            state.variable
             for state, new in known.items()
             if new is state.old
             or "parameter" in new.kinds
-            or any(old.label[1:3] not in names for old in inputs_of([new], "state"))
+            or any(State.of(old).variable not in variables for old in inputs_of([new], "state"))
         }
         if not reached:
             return known
-        known = {state: new for state, new in known.items() if state[:2] not in reached}
+        known = {state: new for state, new in known.items() if state.variable not in reached}
 
 
-def _histories(updates: Mapping[State, Expression], choices: Choices) -> dict[Expression, Value]:
-    """What each of these states held before each trial."""
+def _histories(updates: Mapping[State, Expression], choices: "Choices") -> dict[Expression, Value]:
+    """Return what each of these states held before each trial, as (trial, person)."""
+    if not updates:
+        return {}
     learners = Learners(updates, {}, choices.keys)
     histories = {state.old: np.empty(choices.rows.shape) for state in updates}
-    needed = [node.label[1] for node in inputs_of(updates.values(), "fact")]
-    with np.errstate(all="ignore"):
-        for trial in range(len(choices.rows) if updates else 0):
-            learners.meet(trial, {name: choices.facts[name][trial, :, None] for name in needed})
-            for old, history in histories.items():
-                history[trial] = learners.values[old][:, 0]
-            learners.learn({})
+    needed = [node.name for node in inputs_of(updates.values(), "fact")]
+    for trial in range(len(choices.rows)):
+        learners.meet(trial, {name: choices.facts[name][trial, :, None] for name in needed})
+        for old, history in histories.items():
+            history[trial] = learners.values[old][:, 0]
+        learners.learn({})
     return histories
 
 
-def _links(choices: Choices, start_rows: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """As rows of the table of state, and with all people in place of batches and lanes."""
+def _links(choices: "Choices", start_rows: int) -> Links:
+    """Link each showing to the previous and the next one with the same key, or else to row 0."""
     trials, people = choices.rows.shape
     links = np.zeros((2 * trials, len(SCOPES), 2, people), np.intp)
     first_showings = np.zeros((start_rows, people), np.intp)
     first_row, everyone = 1 + start_rows, np.arange(people)
-    for scope, name in enumerate(SCOPES):
-        keys = choices.keys[name].reshape(-1, people)
+    is_present = choices.present.repeat(2, axis=0)
+    for index, scope in enumerate(SCOPES):
+        # Sorting a person's showings by key puts each one right after its previous showing.
+        keys = choices.keys[scope].reshape(2 * trials, people)
         order = keys.argsort(axis=0, kind="stable")
-        in_key_order = np.take_along_axis(keys, order, axis=0)
-        follows = in_key_order[1:] == in_key_order[:-1]
-        links[order[1:], scope, PREVIOUS, everyone] = follows * (first_row + order[:-1])
-        # The repeats of a last trial hand nothing back, and may lie beyond their batch's end.
-        follows &= np.take_along_axis(choices.present.repeat(2, axis=0), order[1:], axis=0)
-        links[order[:-1], scope, NEXT, everyone] = follows * (first_row + order[1:])
-        if name == "symbol" and start_rows:
-            showing, person = np.nonzero(links[:, scope, PREVIOUS] == 0)
-            links[showing, scope, PREVIOUS, person] = 1 + keys[showing, person]
-            first_showings[keys[showing, person], person] = first_row + showing
-    return links.reshape(trials, 2, *links.shape[1:]), first_showings
+        earlier, later = order[:-1], order[1:]
+        same_key = keys[earlier, everyone] == keys[later, everyone]
+        links[later, index, PREVIOUS, everyone] = np.where(same_key, first_row + earlier, 0)
+        # Padding hands no gradient back, and may lie beyond the end of its batch's loop.
+        hands_back = same_key & is_present[later, everyone]
+        links[earlier, index, NEXT, everyone] = np.where(hands_back, first_row + later, 0)
+        if scope == "symbol" and start_rows:
+            showing, person = np.nonzero(links[:, index, PREVIOUS] == 0)
+            symbol = keys[showing, person]
+            links[showing, index, PREVIOUS, person] = 1 + symbol
+            first_showings[symbol, person] = first_row + showing
+    return Links(links.reshape(trials, 2, len(SCOPES), 2, people), first_showings)

@@ -1,8 +1,10 @@
-"""A compiled function that runs given parameters through the trials."""
+"""A compiled function that runs given parameters through the recorded trials, with no gradient.
+
+It gives each trial's logit for cross-validation, and each trial's values for the trial-wise table.
+"""
 
 import ctypes
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 from llvmlite import ir
@@ -13,40 +15,44 @@ from gazebias.analysis.modelling.compiler.kernel import Kernel, Parameters
 from gazebias.analysis.modelling.compiler.program import Program
 from gazebias.analysis.modelling.compiler.vectors import ADDRESS, INT64, Vectors
 
+# void replay(a batch's record, the number of draws, where to put the outputs)
+SIGNATURE = ir.FunctionType(ir.VoidType(), [ADDRESS, INT64, ADDRESS])
+FROM_PYTHON = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_int64, ctypes.c_void_p)
+
 
 class Replay:
-    """A program's outputs in every trial, for many draws of each person's parameters.
+    """Computes a program's outputs in every trial, for many draws of each person's numbers.
 
-    The parameters are expressions of ("constant", i), which is row i of a draw.
+    The parameters are expressions of ("constant", i), which stands for row i of a draw.
     """
 
     def __init__(self, program: Program, parameters: Parameters) -> None:
-        self._kernel = kernel = Kernel(program, parameters)
-        self._rows = [node.label[1] for node in kernel.constants]
-        kind = ir.FunctionType(ir.VoidType(), [ADDRESS, INT64, ADDRESS])
-        signature = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_int64, ctypes.c_void_p)
-        self._call = signature(kernel.compiled("replay", kind, self._write))
+        self._kernel = Kernel(program, parameters)
+        self._rows = [node.name for node in self._kernel.constants]
+        self._call = FROM_PYTHON(self._kernel.compiled("replay", SIGNATURE, self._write))
 
     def __call__(self, draws: NDArray) -> Iterator[tuple[slice, NDArray[np.float32]]]:
-        """From (draw, row, person): a few people at a time, and (draw, trial, output, person)."""
+        """Take (draw, row, person). Yield each batch's people, and (draw, trial, output, person).
+
+        A batch has as many trials as the longest session in it.
+        """
         program, people = self._kernel.program, draws.shape[-1]
         constants = in_batches(draws[:, self._rows], program.lanes)
-        records, _scratch = self._kernel.batches(program, people, constants)
+        workspace = self._kernel.workspace(program, people, constants)
         for index, trials in enumerate(program.trial_counts):
             part = slice(index * program.lanes, min((index + 1) * program.lanes, people))
             out = aligned_zeros(len(draws), trials, len(program.outputs), program.lanes)
-            self._call(records[index:].ctypes.data, len(draws), out.ctypes.data)
+            self._call(workspace.records[index:].ctypes.data, len(draws), out.ctypes.data)
             yield part, out[..., : part.stop - part.start]
 
-    def _write(self, code: Vectors, record: Any, draw_count: Any, out: Any) -> None:
-        kernel, arrays = self._kernel, self._kernel.open_batch(code, record)
-        outputs = kernel.program.outputs
+    def _write(self, code: Vectors, record: ir.Value, draw_count: ir.Value, out: ir.Value) -> None:
+        batch, outputs = self._kernel.open_batch(code, record), self._kernel.program.outputs
         with code.loop(draw_count) as draw:
-            own = {"constants": code.at(arrays["constants"], (draw.index, len(self._rows)))}
-            trials, _ = kernel.begin(code, arrays | own, {})
-            first = code.mul(draw.index, arrays["trial_count"])
-            with trials.forwards() as (trial, compute):
-                row = code.at(out, (code.add(first, trial.index), len(outputs)))
+            this_draw = code.at(batch.constants, (draw.index, len(self._rows)))
+            loops, _ = self._kernel.begin(code, batch._replace(constants=this_draw), {})
+            earlier_trials = code.mul(draw.index, batch.trial_count)
+            with loops.forwards() as (trial, compute):
+                row = code.at(out, (code.add(earlier_trials, trial.index), len(outputs)))
                 for index, value in enumerate(compute(outputs)):
                     code.store(value, code.at(row, index))
         code.ret_void()

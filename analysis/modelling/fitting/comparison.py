@@ -1,4 +1,8 @@
-"""Tables that set fitted models side by side."""
+"""Tables that set several models' fits of the same trials side by side.
+
+Models are ranked by their ELPD, the log chance that they give to each choice when it is left out
+(see loo.py). Higher is better, and a difference means little below about two standard errors.
+"""
 
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -14,7 +18,7 @@ DIFFERENCE = ["difference", "difference_se", "difference_se_by_trial"]
 
 
 def ranking(fits: Sequence[Fit]) -> pd.DataFrame:
-    """A row for each model, from the best predictor to the worst."""
+    """Return a row for each fit, from the best to the worst, with its difference from the best."""
     ranked = _best_first(fits)
     return pd.DataFrame(
         {
@@ -31,6 +35,7 @@ def ranking(fits: Sequence[Fit]) -> pd.DataFrame:
 
 
 def pairwise(fits: Sequence[Fit]) -> pd.DataFrame:
+    """Return a row for each pair of fits, with the better one's lead."""
     rows = [
         {"better": better.model, "worse": worse.model, **_difference(better, worse)}
         for better, worse in combinations(_best_first(fits), 2)
@@ -39,13 +44,14 @@ def pairwise(fits: Sequence[Fit]) -> pd.DataFrame:
 
 
 def sampling_table(fits: Sequence[Fit]) -> pd.DataFrame:
+    """Return a row for each fit, with its diagnostics."""
     return pd.DataFrame(
         {"model": fit.model, "reliable": fit.is_reliable, **asdict(fit.diagnostics)} for fit in fits
     )
 
 
 def stacked(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
-    """Each model's table under a first column that names the model."""
+    """Join each model's table into one, under a first column that names the model."""
     return pd.concat(tables, names=["model"]).reset_index("model").reset_index(drop=True)
 
 
@@ -54,7 +60,11 @@ def _best_first(fits: Sequence[Fit]) -> list[Fit]:
 
 
 def _difference(first: Fit, second: Fit) -> dict[str, float]:
-    """People are the independent units. The paper's standard error takes trials to be."""
-    by_person, by_trial = first.person_elpd - second.person_elpd, first.loo.elpd - second.loo.elpd
+    """Return the first fit's ELPD less the second's, with two standard errors.
+
+    Ours takes people to be the independent units. That of Tarantola et al. (2021) takes trials.
+    """
+    by_person = first.person_elpd - second.person_elpd
+    by_trial = first.loo.elpd - second.loo.elpd
     values = by_trial.sum(), standard_error_of_sum(by_person), standard_error_of_sum(by_trial)
     return dict(zip(DIFFERENCE, values, strict=True))

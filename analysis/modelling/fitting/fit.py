@@ -1,9 +1,14 @@
-"""One model fitted to one table of trials."""
+"""Fit one learning model to one table of trials, and offer the results as tables.
+
+`fit_model` is the whole path in order: lay out the trials, set up the design, compile the
+posterior, check it, and sample it. `Fit` is what users get back from `gb.fit`. It works out each of
+its tables when that is first asked for.
+"""
 
 import time
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -17,11 +22,15 @@ from gazebias.analysis.modelling.fitting.draws import Draws, pooled, summarise
 from gazebias.analysis.modelling.fitting.inference_data import inference_data
 from gazebias.analysis.modelling.fitting.loo import Loo, leave_one_out, standard_error_of_sum
 from gazebias.analysis.modelling.fitting.posterior import Posterior
-from gazebias.analysis.modelling.fitting.soundness import require_finite, with_what_it_reads
+from gazebias.analysis.modelling.fitting.soundness import require_sound_density, with_what_it_reads
 from gazebias.analysis.modelling.fitting.trialwise import trialwise_table
 from gazebias.analysis.modelling.language.model import Model
 from gazebias.sessions.bandit.analysis_settings import BanditAnalysisSettings
 
+if TYPE_CHECKING:
+    from arviz import InferenceData
+
+# A printed fit shows at most this many of the group's terms.
 SHOWN_ROWS = 12
 
 
@@ -34,19 +43,20 @@ def fit_model(
 ) -> "Fit":
     """Fit a model, or a built-in one by its name, to the analysed rows of a checked trial table."""
     model = find_model(model, settings)
-    choices = with_what_it_reads(model, trials if isinstance(trials, Choices) else arrange(trials))
-    posterior = Posterior(make_design(model, choices, by))
-    require_finite(posterior)
-    start = time.perf_counter()
-    draws, diagnostics = converge(posterior, settings, seed)
-    return Fit(
-        posterior, draws, diagnostics, diagnostics.problems(settings), time.perf_counter() - start
-    )
+    choices = trials if isinstance(trials, Choices) else arrange(trials)
+    posterior = Posterior(make_design(model, with_what_it_reads(model, choices), by))
+    require_sound_density(posterior)
+    start_s = time.perf_counter()
+    draws, diagnostics, problems = converge(posterior, settings, seed)
+    return Fit(posterior, draws, diagnostics, problems, time.perf_counter() - start_s)
 
 
 @dataclass(frozen=True, repr=False)
 class Fit:
-    """A posterior. `problems` names the diagnostics that it fails, if any."""
+    """A fitted model. `problems` names the diagnostics that it fails, and the likely reason.
+
+    A fit can be pickled and copied.
+    """
 
     posterior: Posterior
     draws: Draws
@@ -74,27 +84,30 @@ class Fit:
         """By term: the group mean's mean, sd, low and high (95%), and people's `scale`."""
         design = self.design
         means = dict(zip(design.coefficients, pooled(self.draws.coefficients).T, strict=True))
-        for each in design.effects:
-            means.setdefault(each.name, np.full(self.diagnostics.draws, each.fixed_mean))
-        table = pd.DataFrame(
-            summarise(np.column_stack([*means.values()])), pd.Index(means, name="term")
-        )
-        scales = pd.Series(pooled(self.draws.scales).mean(axis=0), [e.name for e in design.effects])
-        return table.assign(scale=scales)
+        for effect in design.effects:
+            if not effect.coefficients:
+                means[effect.name] = np.full(self.diagnostics.draws, effect.fixed_mean)
+        summary = summarise(np.column_stack(list(means.values())))
+        effect_names = [effect.name for effect in design.effects]
+        scales = pd.Series(pooled(self.draws.scales).mean(axis=0), effect_names)
+        return pd.DataFrame(summary, pd.Index(means, name="term")).assign(scale=scales)
 
     @cached_property
     def people(self) -> pd.DataFrame:
         """Each person's parameters: participant, term, mean, sd, low and high (95%)."""
         design, choices = self.design, self.design.choices
-        terms = np.tile(
-            np.array(design.by_row([e.name for e in design.effects]), object),
-            (len(choices.people), 1),
-        )
-        person = pd.factorize(choices.table["participant"])[0][:, None]
-        for each in (each for each in design.effects if each.prior.per_symbol):
-            terms[:, each.rows] = None
-            rows = each.rows.start + choices.by_row(choices.keys["symbol"])
-            terms[person, rows] = f"{each.name}[" + by_side(choices.table) + "]"
+        names = np.array(design.by_row([effect.name for effect in design.effects]), object)
+        terms = np.tile(names, (len(choices.people), 1))
+        # A parameter for each symbol is named after the symbol. Rows that a person has no symbol
+        # for keep no name, and are dropped.
+        person_of_trial = pd.factorize(choices.table["participant"])[0][:, None]
+        for effect in design.effects:
+            if effect.prior.per_symbol:
+                terms[:, effect.rows] = None
+                rows = effect.rows.start + choices.by_row(choices.keys["symbol"])
+                symbols = pd.DataFrame(by_side(choices.table))
+                labels = symbols.map(f"{effect.name}[{{}}]".format, na_action="ignore")
+                terms[person_of_trial, rows] = labels.to_numpy()
         keys = {"participant": choices.people.repeat(design.row_count), "term": terms.ravel()}
         table = pd.DataFrame(keys | summarise(pooled(self.draws.people).mT))
         return table.dropna(subset="term", ignore_index=True)
@@ -107,13 +120,17 @@ class Fit:
     @cached_property
     def loo(self) -> Loo:
         """Leave-one-trial-out prediction of each free choice, person by person."""
-        predicted = self.design.choices.facts["predicted"] > 0
-        parts = [
-            leave_one_out(own[:, predicted[: own.shape[1], person]].astype(float))
-            for part, logits in self.posterior.choice_logits(pooled(self.draws.people))
-            for person, own in enumerate(np.moveaxis(logits, -1, 0), part.start)
-        ]
-        return Loo(*map(np.concatenate, zip(*parts, strict=True)))
+        is_free = self.design.choices.facts["predicted"] > 0
+        by_person = []
+        for part, logits in self.posterior.choice_logits(pooled(self.draws.people)):
+            _, trials, _ = logits.shape
+            for person, persons_logits in enumerate(np.moveaxis(logits, -1, 0), part.start):
+                of_free_choices = persons_logits[:, is_free[:trials, person]]
+                by_person.append(leave_one_out(of_free_choices.astype(float)))
+        return Loo(
+            elpd=np.concatenate([loo.elpd for loo in by_person]),
+            pareto_k=np.concatenate([loo.pareto_k for loo in by_person]),
+        )
 
     @property
     def elpd(self) -> float:
@@ -129,21 +146,22 @@ class Fit:
     def person_elpd(self) -> Floats:
         """Each person's part of `elpd`."""
         counts = self.design.choices.facts["predicted"].sum(axis=0).astype(int)
-        return np.array([own.sum() for own in np.split(self.loo.elpd, counts.cumsum()[:-1])])
+        return np.array([part.sum() for part in np.split(self.loo.elpd, counts.cumsum()[:-1])])
 
-    def to_arviz(self, *, log_likelihood: bool = False) -> Any:
+    def to_arviz(self, *, log_likelihood: bool = False) -> "InferenceData":
         """The chains as ArviZ's InferenceData.
 
-        `posterior` has every draw of each group mean and of its `NAME_scale`. The group `people`,
-        and `log_likelihood` if asked for, have up to 250 draws of each chain.
+        `posterior` has every draw of each group mean and of its `NAME_scale`, and `sample_stats`
+        has `diverging` and `energy`. The group `people`, and `log_likelihood` if asked for, have up
+        to 250 draws of each chain.
         """
         return inference_data(self.posterior, self.draws, log_likelihood=log_likelihood)
 
     def __repr__(self) -> str:
-        choices, found = self.design.choices, self.diagnostics
+        choices, diagnostics = self.design.choices, self.diagnostics
         state = f"UNRELIABLE: {', '.join(self.problems)}" if self.problems else "reliable"
         return (
             f"Fit of {self.model} to {choices.facts['predicted'].sum():.0f} choices of "
-            f"{len(choices.people)} people: {state} (ESS {found.min_ess:.0f}, R-hat "
-            f"{found.max_rhat:.3f})\n"
+            f"{len(choices.people)} people: {state} (ESS {diagnostics.min_ess:.0f}, R-hat "
+            f"{diagnostics.max_rhat:.3f})\n"
         ) + self.group.round(2).to_string(max_rows=SHOWN_ROWS, na_rep="", index_names=False)

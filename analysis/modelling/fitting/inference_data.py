@@ -1,40 +1,59 @@
-"""A fit's chains in ArviZ's form."""
+"""Put a fit's chains into ArviZ's form, for `Fit.to_arviz` and for the report's chains/ folder."""
 
 import warnings
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.special import log_expit
 
+from gazebias.analysis.bandit.choices import Floats
 from gazebias.analysis.modelling.fitting.draws import Draws, pooled
 from gazebias.analysis.modelling.fitting.posterior import Posterior
 
+if TYPE_CHECKING:
+    from arviz import InferenceData
 
-def inference_data(posterior: Posterior, draws: Draws, *, log_likelihood: bool) -> Any:
+
+def inference_data(posterior: Posterior, draws: Draws, *, log_likelihood: bool) -> "InferenceData":
+    """Return the groups posterior, sample_stats and people, and log_likelihood if it is wanted."""
     import arviz
 
     design = posterior.design
-    # A file of chains cannot have a slash in a name.
-    coefficients = [name.replace("/", "|") for name in design.coefficients]
-    effects = [each.name.replace("/", "|") for each in design.effects]
-    group = dict(zip(coefficients, np.moveaxis(draws.coefficients, -1, 0), strict=True))
-    group |= {f"{name}_scale": draws.scales[..., index] for index, name in enumerate(effects)}
+    group = {
+        _storable(name): draws.coefficients[..., index]
+        for index, name in enumerate(design.coefficients)
+    }
     people, dims = {}, {}
-    for name, each in zip(effects, design.effects, strict=True):
-        rows = draws.people[:, :, each.rows].astype(np.float32)
-        people[name] = rows if each.prior.per_symbol else rows[:, :, 0]
-        dims[name] = [*["symbol"] * each.prior.per_symbol, "participant"]
+    for index, effect in enumerate(design.effects):
+        name, rows = _storable(effect.name), draws.people[:, :, effect.rows].astype(np.float32)
+        group[f"{name}_scale"] = draws.scales[..., index]
+        if effect.prior.per_symbol:
+            people[name], dims[name] = rows, ["symbol", "participant"]
+        else:
+            people[name], dims[name] = rows[:, :, 0], ["participant"]
+    statistics = {"diverging": draws.diverging, "energy": draws.energy}
     coords = {"participant": list(design.choices.people)}
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The group people is not defined")
-        data = arviz.from_dict(group, sample_stats={"diverging": draws.diverging})
+        data = arviz.from_dict(group, sample_stats=statistics)
         data.add_groups(people=arviz.dict_to_dataset(people, coords=coords, dims=dims))
     if log_likelihood:
-        predicted = design.choices.facts["predicted"].T > 0
-        parts = [
-            log_expit(logits.mT[:, predicted[part, : logits.shape[1]]])
-            for part, logits in posterior.choice_logits(pooled(draws.people))
-        ]
-        choices = np.concatenate(parts, axis=1).reshape(*draws.people.shape[:2], -1).astype(float)
-        data.add_groups(log_likelihood=arviz.dict_to_dataset({"choice": choices}))
+        by_choice = {"choice": _log_likelihood_by_choice(posterior, draws)}
+        data.add_groups(log_likelihood=arviz.dict_to_dataset(by_choice))
     return data
+
+
+def _storable(name: str) -> str:
+    """A file of chains cannot have a slash in a name."""
+    return name.replace("/", "|")
+
+
+def _log_likelihood_by_choice(posterior: Posterior, draws: Draws) -> Floats:
+    """Return (chain, thinned draw, free choice), with one person's choices after another's."""
+    is_free = posterior.design.choices.facts["predicted"].T > 0
+    parts = []
+    for part, logits in posterior.choice_logits(pooled(draws.people)):
+        _, trials, _ = logits.shape
+        parts.append(log_expit(logits.mT[:, is_free[part, :trials]]))
+    chains, length, *_ = draws.people.shape
+    return np.concatenate(parts, axis=1).reshape(chains, length, -1).astype(float)

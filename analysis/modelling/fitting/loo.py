@@ -1,4 +1,13 @@
-"""Leave-one-trial-out predictive fit by Pareto smoothed importance sampling (arviz-stats)."""
+"""How well a fit predicts each choice when that choice is left out (leave-one-out, or LOO).
+
+The measure is the expected log predictive density (ELPD). No model is fitted again. The draws of
+the whole fit are reweighted by 1 / p, where p is the chance that a draw gives the choice, so that
+
+    ELPD of a choice = log(sum(weight * p) / sum(weight)) = -log(mean(1 / p))
+
+Outlying weights are tamed by Pareto smoothed importance sampling, from arviz-stats. Its by-product,
+the Pareto k, says how far that choice's estimate can be trusted.
+"""
 
 import math
 from typing import NamedTuple
@@ -7,34 +16,37 @@ import numpy as np
 from arviz_stats.base import array_stats
 from numpy.typing import NDArray
 
-# Smoothing tames outlying importance weights and is by far the dearest step. A trial in which no
-# draw weighs this many times the average has none, so its weights are used as they are.
+# Smoothing is by far the dearest step. A trial in which no draw weighs this many times the average
+# has no outlying weight, so its weights are used as they are.
 OUTLYING_WEIGHT = 2
+# Above this, a choice's estimate is unreliable.
 MAX_PARETO_K = 0.7
+# Much below this, a weight would overflow.
 LOWEST_LOGIT = -600.0
 
 
 class Loo(NamedTuple):
-    """A value for each trial. Pareto k is NaN where there was no outlying weight to smooth."""
+    """A value for each free choice. Pareto k is NaN where there was no weight to smooth."""
 
     elpd: NDArray[np.float64]
     pareto_k: NDArray[np.float64]
 
 
 def leave_one_out(logits: NDArray[np.float64]) -> Loo:
-    """From the logits of the choices made, as (draw, trial). The draws are thinned."""
+    """Take the logits of the choices made, as (draw, trial), from nearly independent draws."""
     weights = 1 + np.exp(-np.maximum(logits, LOWEST_LOGIT))
     mean_weight = weights.mean(axis=0)
     elpd, pareto_k = -np.log(mean_weight), np.full(len(mean_weight), np.nan)
     outlying = weights.max(axis=0) > OUTLYING_WEIGHT * mean_weight
     if outlying.any():
-        likelihood = 1 / weights.T[outlying]
-        log_weights, pareto_k[outlying] = array_stats.psislw(np.log(likelihood))
-        elpd[outlying] = np.log((np.exp(log_weights) * likelihood).sum(axis=1))
+        chances = 1 / weights.T[outlying]
+        log_weights, pareto_k[outlying] = array_stats.psislw(np.log(chances))
+        elpd[outlying] = np.log((np.exp(log_weights) * chances).sum(axis=1))
     return Loo(elpd, pareto_k)
 
 
-def standard_error_of_sum(pointwise: NDArray[np.float64]) -> float:
-    return (
-        math.sqrt(len(pointwise)) * float(pointwise.std(ddof=1)) if len(pointwise) > 1 else math.nan
-    )
+def standard_error_of_sum(terms: NDArray[np.float64]) -> float:
+    """Return sqrt(n) * SD of n independent terms, or NaN if there is only one."""
+    if len(terms) < 2:
+        return math.nan
+    return math.sqrt(len(terms)) * float(terms.std(ddof=1))

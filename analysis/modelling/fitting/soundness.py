@@ -1,31 +1,39 @@
-"""Mistakes in a model that show only when it meets the data."""
+"""Refuse a model whose mistakes show only when it meets the data, or once it is compiled.
+
+Three checks come before sampling: that the trials have what the model reads, that its density is
+finite where chains start, and that the compiled density and gradient agree with the plain NumPy run
+of the same model. The last guards against single precision, against the limits of the compiled
+`exp`, and against the compiler itself on a processor that it has not been tested on.
+"""
 
 import numpy as np
 
-from gazebias.analysis.bandit.choices import Choices, has_gaze
-from gazebias.analysis.modelling.fitting.design import Design
-from gazebias.analysis.modelling.fitting.draws import pooled
+from gazebias.analysis.bandit.choices import Choices, Floats, has_gaze
+from gazebias.analysis.modelling.fitting.draws import Draws, evenly_spaced, pooled
+from gazebias.analysis.modelling.fitting.faults import refusal
 from gazebias.analysis.modelling.fitting.posterior import Posterior
 from gazebias.analysis.modelling.fitting.reparameterisation import around_priors
-from gazebias.analysis.modelling.language.expression import Expression, Value, evaluate, in_order
-from gazebias.analysis.modelling.language.gradient import chain_rule
-from gazebias.analysis.modelling.language.learners import Learners
+from gazebias.analysis.modelling.language.expression import evaluate, in_order
 from gazebias.analysis.modelling.language.model import Model
-from gazebias.analysis.modelling.language.tracing import SIDES, fact
+from gazebias.analysis.modelling.language.recording import SIDES
+from gazebias.analysis.modelling.language.tracing import fact
 from gazebias.sessions.errors import GazebiasError
 
-# Points like those at which chains start.
+# How many starting points must be finite, and how many points are compared with NumPy.
 POINTS_TRIED = 20
-LARGEST = float(np.finfo(np.float32).max)
-CAUSES = {
-    "log": "takes the log of a number that is not above 0",
-    "sqrt": "takes the square root of a number that is not above 0",
-    "divide": "divides by 0",
-}
+POINTS_COMPARED = 2
+DRAWS_COMPARED = 8
+# A log density may be off by this much, plus this share of its size. Rounding stays far below both.
+DENSITY_TOLERANCE = 0.05
+DENSITY_TOLERANCE_SHARE = 1e-5
+# A derivative may be off by this share of the size that it has in a typical direction.
+SLOPE_TOLERANCE_SHARE = 0.01
+FINITE_STEP = 1e-6
+MISMATCH = "The compiled {} differs from that of the model's own text ({:.6g} against {:.6g})"
 
 
 def with_what_it_reads(model: Model, choices: Choices) -> Choices:
-    """With the table's columns that the model asks for. Raises if the trials do not suit it."""
+    """Add the table's columns that the model asks for. Raises if the trials do not suit it."""
     if not choices.facts["predicted"].any():
         raise GazebiasError("Every trial is forced, so there is no choice to fit. Check `forced`.")
     if model.needs_gaze and not has_gaze(choices.table):
@@ -39,76 +47,81 @@ def with_what_it_reads(model: Model, choices: Choices) -> Choices:
         try:
             choices = choices.with_columns([name])
         except GazebiasError as error:
-            line = model.step.lines.get(fact(name), model.line)
-            raise GazebiasError(f"Model {model.name}, in {line}{error}") from None
+            raise GazebiasError(f"{model.step.locate(fact(name))}{error}") from None
     return choices
 
 
 def _require_no_learning_from_unseen(model: Model) -> None:
-    """Whatever stands in for an unseen reward must change no state."""
-    updates = list(model.step.updates_for([model.step.logit]).values())
+    """Whatever number stands in for an unseen outcome, the new state must be the same."""
+    step = model.step
+    updates = list(step.updates_for([step.logit]).values())
     nodes, rng = in_order(updates), np.random.default_rng(0)
-    inputs = {node: rng.uniform(0.1, 0.9, 8) for node in nodes if node.operation == "input"}
-    for side in SIDES:
-        tried = [
-            inputs
-            | {fact(f"{side}_seen"): 0.0, fact(f"{side}_reward"): r, fact(f"{side}_points"): r}
-            for r in (0.0, 1.0)
-        ]
+    any_inputs = {node: rng.uniform(0.1, 0.9, 8) for node in nodes if node.operation == "input"}
+
+    def new_states(side: str, stand_in: float) -> list[Floats]:
+        unseen = {"seen": 0.0, "reward": stand_in, "points": stand_in}
+        values = any_inputs | {fact(f"{side}_{name}"): value for name, value in unseen.items()}
         with np.errstate(all="ignore"):
-            for values in tried:
-                evaluate(nodes, values)
-        for new in updates:
-            if not np.allclose(tried[0][new], tried[1][new], equal_nan=True):
+            evaluate(nodes, values)
+        return [values[update] for update in updates]
+
+    for side in SIDES:
+        for update, after_0, after_1 in zip(
+            updates, new_states(side, 0.0), new_states(side, 1.0), strict=True
+        ):
+            if not np.allclose(after_0, after_1, equal_nan=True):
                 raise GazebiasError(
-                    f"Model {model.name}, in {model.step.lines.get(new, model.line)}This learns "
-                    "from an outcome even if it was not shown, as some in these trials were not. "
-                    "Multiply the update, or the reward, by arm.seen."
+                    f"{step.locate(update)}This learns from an outcome even if it was not shown, "
+                    "as some in these trials were not. Multiply the update, or the reward, by "
+                    "arm.seen."
                 )
 
 
-def require_finite(posterior: Posterior) -> None:
-    """The density and its gradient, at points like those where chains start."""
-    design, tables = posterior.design, around_priors(posterior.design)
-    workspace = posterior.workspace(tables)
-    for seed in range(POINTS_TRIED):
-        position = posterior.starting_point(tables, seed)
-        log_density, gradient = posterior.density(position, workspace)
-        if not np.isfinite([log_density, *gradient]).all():
-            draws = posterior.draws_at(tables, position[None, None], np.zeros((1, 1), bool))
-            raise GazebiasError(
-                f"Model {design.model.name}, in {_first_fault(design, pooled(draws.people)[0])} "
-                "A parameter can be any real number, so pass it through exp or logistic where it "
-                "has limits, and add a small number to whatever can be 0."
-            )
+def require_sound_density(posterior: Posterior) -> None:
+    """Check the compiled density and its gradient at points like those where chains start."""
+    design, coordinates = posterior.design, around_priors(posterior.design)
+    workspace = posterior.workspace(coordinates)
+    points = np.array([posterior.starting_point(coordinates, seed) for seed in range(POINTS_TRIED)])
+    compiled = [posterior.density(point, workspace) for point in points]
+    for point, (log_density, gradient) in zip(points, compiled, strict=True):
+        if not (np.isfinite(log_density) and np.isfinite(gradient).all()):
+            raise refusal(design, posterior.placed(coordinates, point[None]).people)
+
+    # One NumPy run takes each compared point, and a small step to either side of it.
+    direction = np.random.default_rng(0).normal(size=posterior.density.size)
+    steps = np.outer([-FINITE_STEP, 0, FINITE_STEP], direction)
+    people, log_prior = posterior.placed(coordinates, points[:POINTS_COMPARED, None] + steps)
+    plain = log_prior + posterior.plain_log_likelihood(pooled(people)).reshape(log_prior.shape)
+
+    for index, (behind, here, ahead) in enumerate(plain):
+        log_density, gradient = compiled[index]
+        if not _agree(log_density, here):
+            raise refusal(design, people[index], MISMATCH.format("log density", log_density, here))
+        # A model with `where` may jump on one side of the point, so either side's slope will do.
+        slope, plain_slopes = gradient @ direction, np.diff([behind, here, ahead]) / FINITE_STEP
+        tolerance = SLOPE_TOLERANCE_SHARE * np.linalg.norm(gradient)
+        if not np.any(np.abs(plain_slopes - slope) <= tolerance):
+            symptom = MISMATCH.format("gradient", slope, plain_slopes.mean())
+            raise refusal(design, people[index], symptom)
 
 
-def _first_fault(design: Design, people: Value) -> str:
-    """Follow the model's own expressions through the trials, at these parameters."""
-    step, choices = design.model.step, design.choices
-    parameters = {
-        n: v for n, v in design.named(people[..., None]).items() if n in design.model.parameters
-    }
-    with np.errstate(all="ignore"):
-        learners = Learners(step.updates_for([step.logit]), parameters, choices.keys)
-        for trial in range(len(choices.rows)):
-            learners.meet(trial, {name: v[trial, :, None] for name, v in choices.facts.items()})
-            for node in step.nodes:
-                if (faulty := _faulty(node, learners)).any():
-                    cause = CAUSES.get(node.operation, "grows without limit")
-                    row = choices.table.iloc[choices.rows[trial, faulty.argmax()]]
-                    return (
-                        f"{step.lines.get(node, design.model.line)}The likelihood or its "
-                        f"gradient is not finite: this {cause}, first in "
-                        f"trial {row['trial']} of participant {row['participant']}."
-                    )
-            learners.learn({})
-    return f"{design.model.line}The likelihood or its gradient is not finite."
+def require_sound_likelihood(posterior: Posterior, draws: Draws) -> None:
+    """Compare the compiled likelihood with NumPy again, where the sampler has gone.
+
+    Only an `exp` or a `log` within the trials is likely to be right where chains start and wrong
+    elsewhere, so a model without them is spared the time.
+    """
+    nodes = posterior.design.step.nodes
+    if not any(node.operation in ("exp", "log") and node.kinds - {"parameter"} for node in nodes):
+        return
+    people = evenly_spaced(pooled(draws.people), DRAWS_COMPARED)
+    compiled, plain = posterior.log_likelihood(people), posterior.plain_log_likelihood(people)
+    for index in range(len(people)):
+        if not _agree(compiled[index], plain[index]):
+            symptom = MISMATCH.format("log likelihood", compiled[index], plain[index])
+            raise refusal(posterior.design, people[index : index + 1], symptom)
 
 
-def _faulty(node: Expression, learners: Learners) -> Value:
-    """For each person, whether the node or a derivative that a fit would need is out of range."""
-    shares = zip(node.operands, chain_rule(node, 1.0), strict=False)
-    needed = [s for each, s in shares if isinstance(s, Expression) and each.kinds - {"fact"}]
-    values = np.broadcast_arrays(np.zeros((1, 1)), *map(learners.compute, [node, *needed]))
-    return ~(np.abs(values) <= LARGEST).all(axis=(0, 2))
+def _agree(compiled: float, plain: float) -> bool:
+    tolerance = DENSITY_TOLERANCE + DENSITY_TOLERANCE_SHARE * abs(compiled)
+    return bool(np.isfinite(compiled) and abs(compiled - plain) <= tolerance)

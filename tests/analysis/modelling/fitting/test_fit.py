@@ -8,7 +8,7 @@ from gazebias.analysis.modelling.fitting import convergence, fit_model
 from gazebias.analysis.modelling.fitting.diagnostics import diagnose
 from gazebias.analysis.modelling.fitting.draws import THINNED_LENGTH, Draws
 from gazebias.analysis.modelling.fitting.loo import leave_one_out
-from gazebias.analysis.modelling.fitting.rounds import STARTS
+from gazebias.analysis.modelling.fitting.rounds import OPENINGS
 from gazebias.sessions.bandit.analysis_settings import BanditAnalysisSettings
 from gazebias.sessions.errors import GazebiasError
 from support.bandit_cohorts import cohort, cohort_trials, with_divergences
@@ -99,7 +99,7 @@ def test_only_sluggish_chains_get_longer_paths(plans, repeats, keeps_short_paths
         chains = [np.roll(few, 3 * chain, axis=0).repeat(repeats, axis=0) for chain in range(4)]
         return run._replace(coefficients=np.array(chains))
 
-    plans.spoil, short = stick, STARTS[1]
+    plans.spoil, short = stick, OPENINGS[1]
     fit = fit_model(cohort_trials(short.least_people, trials=36), "m1", SETTINGS, 1)
     assert fit.is_reliable
     assert plans[1].maxdepth == short.maxdepth
@@ -109,7 +109,7 @@ def test_only_sluggish_chains_get_longer_paths(plans, repeats, keeps_short_paths
 @pytest.mark.slow
 def test_a_large_group_gives_back_its_means():
     """Its target acceptance rate is the lowest."""
-    trials, truth = cohort(STARTS[-1].least_people, seed=2, model="m5")
+    trials, truth = cohort(OPENINGS[-1].least_people, seed=2, model="m5")
     fit = fit_model(trials, "m5", SETTINGS, 1)
     errors = fit.group["mean"] - truth[fit.group.index].mean()
     assert fit.is_reliable
