@@ -1,11 +1,20 @@
-"""The functions that `import gazebias` offers. Each takes paths as text too."""
+"""The five main functions of `import gazebias as gb`, for scripts and notebooks.
+
+They do no analysis of their own. They take arguments in the forms that people give them, such as a
+path as text or one model's name where a list is meant, and hand them to the code behind the
+commands. Heavy libraries are imported only by the function that needs them. The docstrings are the
+manual's reference (docs/make_reference.py).
+"""
 
 import json
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import fields
 from functools import partial
 from os import PathLike
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -27,33 +36,37 @@ from gazebias.sessions.tables import (
 if TYPE_CHECKING:
     from gazebias.analysis.modelling.fitting.design import By
     from gazebias.analysis.modelling.fitting.fit import Fit
+    from gazebias.analysis.study.dataset import Selection
 
 PathName = str | PathLike[str]
-Paths = PathName | Sequence[PathName]
+# A trial table as a file or a DataFrame, a session or a study, or several of those.
+Data = PathName | pd.DataFrame | Sequence[PathName | pd.DataFrame]
 # Changes to the settings, as for --set: {"analysis.bandit.initial_value": 0.5}.
 Changes = Mapping[str, Any] | None
 
 
-def read_trials(paths: Paths, task: str | None = None, **selection: Any) -> pd.DataFrame:
-    """The analysed trials of a table, a session or a study, or of several.
+def read_trials(paths: Data, task: str | None = None, **selection: Any) -> pd.DataFrame:
+    """Read the analysed trials of a table, a session or a study, or of several.
 
     Practice trials, aborted trials and excluded people are left out, and whatever else `analyze`
     would note comes as a warning. `task` is needed where there are two. `selection` may give
     `source`, `protocols`, `columns`, `values` and `encoding`, like the options of `analyze`.
     """
-    from gazebias.analysis.study.dataset import Selection, gather
+    from gazebias.analysis.study.dataset import gather
 
-    data = gather(_paths(paths), Selection(**selection))
+    selected = _selection(selection)
+    with _as_files(paths, selected) as files:
+        data = gather(files, selected)
     if task not in data.trials and (task or len(data.trials) != 1):
-        found = " or ".join(f'task="{name}"' for name in data.trials)
-        raise GazebiasError(f"Say which of the tasks in these data to read: {found}.")
+        choices = " or ".join(f'task="{name}"' for name in data.trials)
+        raise GazebiasError(f"Say which of the tasks in these data to read: {choices}.")
     for note in data.notes:
         warnings.warn(note, stacklevel=2)
     return analysed_rows(data.trials[task or next(iter(data.trials))])
 
 
 def fit(
-    trials: pd.DataFrame | Paths,
+    trials: Data,
     model: str | Model = "m6",
     *,
     by: "By" = None,
@@ -69,10 +82,13 @@ def fit(
     `by=[]` pools them. `participants` adds columns about people. The settings are those of `study`,
     or else the defaults, with the changes in `settings`. An unreliable fit comes with a warning.
     """
+    from gazebias.analysis.bandit.models import find_model
     from gazebias.analysis.modelling.fitting.fit import fit_model
 
+    find_model(model)  # A mistake in this argument should not have to wait for the data.
     if not isinstance(trials, pd.DataFrame):
-        study, trials = study or enclosing_study(_paths(trials)[0]), read_trials(trials, "bandit")
+        study = study or _study_of(trials)
+        trials = read_trials(trials, "bandit")
     trials = analysed_rows(check_trials(trials))
     if task_of(trials) != "bandit":
         raise GazebiasError("`fit` takes bandit trials. For the saccade task use `analyze`.")
@@ -80,32 +96,31 @@ def fit(
         trials = with_participants(trials, participants)
     chosen = _settings(study, settings, seed)
     by = columns_to_compare(trials) if by is None else by
-    found = fit_model(trials, model, chosen.analysis.bandit, chosen.seed, by)
-    if not found.is_reliable:
-        warnings.warn(f"Do not trust this fit: {', '.join(found.problems)}.", stacklevel=2)
-    return found
+    fitted = fit_model(trials, model, chosen.analysis.bandit, chosen.seed, by)
+    if not fitted.is_reliable:
+        warnings.warn(f"Do not trust this fit: {', '.join(fitted.problems)}.", stacklevel=2)
+    return fitted
 
 
 def compare(*fits: "Fit | Iterable[Fit]") -> pd.DataFrame:
     """Rank fits of the same trials by leave-one-trial-out prediction, the best first.
 
     `difference_se` treats people as the independent units, and `difference_se_by_trial` trials.
+    Fits whose models share a name are numbered in the order given, as in `m1 (2)`.
     """
     from gazebias.analysis.modelling.fitting.comparison import ranking
     from gazebias.analysis.modelling.fitting.fit import Fit
 
-    every = [each for given in fits for each in ([given] if isinstance(given, Fit) else given)]
-    if not every or not all(isinstance(each, Fit) for each in every):
+    given = _flattened(fits)
+    if not given or not all(isinstance(fitted, Fit) for fitted in given):
         raise GazebiasError("`compare` takes fits, as in compare(fit_1, fit_2).")
     keys = ["participant", "visit", "trial", "choice", "forced"]
-    if not all(
-        each.design.choices.table[keys].equals(every[0].design.choices.table[keys])
-        for each in every
-    ):
+    first_trials = given[0].design.choices.table[keys]
+    if not all(fitted.design.choices.table[keys].equals(first_trials) for fitted in given):
         raise GazebiasError("These fits are of different trials. Fit each model to the same table.")
-    if poor := [each.model for each in every if not each.is_reliable]:
-        warnings.warn(f"Do not trust the fit of {', '.join(poor)}.", stacklevel=2)
-    return ranking(every)
+    if unreliable := [fitted.model for fitted in given if not fitted.is_reliable]:
+        warnings.warn(f"Do not trust the fit of {', '.join(unreliable)}.", stacklevel=2)
+    return ranking(given)
 
 
 def simulate(
@@ -120,11 +135,12 @@ def simulate(
     settings: Changes = None,
     seed: int | None = None,
     with_truth: bool = False,
-) -> Any:
-    """The trial table of people who follow a model through a study's bandit task.
+) -> pd.DataFrame | tuple[pd.DataFrame, pd.DataFrame]:
+    """Make the trial table of people who follow a model through a study's bandit task.
 
     `mean`, `scale` and `shifts` change the settings under synthetic.bandit, and `trials` the number
-    of main trials. `with_truth` also returns a table of each person's parameters.
+    of main trials. `with_truth` also returns a table of each person's parameters. Unless they are
+    given, a built-in model has the paper's means, and your own the centres of its priors.
     """
     from gazebias.analysis.bandit.simulation.cohort import simulate_cohort
     from gazebias.analysis.bandit.simulation.population import Population
@@ -144,10 +160,10 @@ def simulate(
 
 
 def analyze(
-    paths: Paths,
+    paths: Data,
     out: PathName,
     *,
-    models: Sequence[str | Model] | None = None,
+    models: str | Model | Iterable[str | Model] | None = None,
     by: str | Sequence[str] = (),
     participants: pd.DataFrame | PathName | None = None,
     study: PathName | None = None,
@@ -155,36 +171,101 @@ def analyze(
     seed: int | None = None,
     **selection: Any,
 ) -> Path:
-    """Do what `gazebias analyze` does, and return the report's path."""
+    """Do what `gazebias analyze` does, and return the report's path.
+
+    `paths` may also be a DataFrame of trials. `models` is a model, a name, names with commas
+    between them, or a list. `selection` is as for `read_trials`.
+    """
     from gazebias.analysis.study import analyze as report
+
+    selected = _selection(selection)
+    chosen = _settings(study or _study_of(paths), settings, seed)
+    if isinstance(models, str):
+        models = models.split(",")
+    if isinstance(participants, str | PathLike):
+        participants = Path(participants)
+    with _as_files(paths, selected) as files:
+        return report.analyze(
+            files,
+            Path(out),
+            chosen,
+            selection=selected,
+            models=None if models is None else _flattened([models]),
+            by=[by] if isinstance(by, str) else by,
+            participants=participants,
+            tell=partial(warnings.warn, stacklevel=3),
+        )
+
+
+def _flattened(arguments: Iterable[Any]) -> list[Any]:
+    """Unpack each argument that is a list, a generator, or a dict such as `MODELS`."""
+    items: list[Any] = []
+    for argument in arguments:
+        if isinstance(argument, Mapping):
+            items += argument.values()
+        elif isinstance(argument, Iterable) and not isinstance(argument, str | pd.DataFrame):
+            items += argument
+        else:
+            items.append(argument)
+    return items
+
+
+def _selection(options: Mapping[str, Any]) -> "Selection":
     from gazebias.analysis.study.dataset import Selection
 
-    inputs = _paths(paths)
-    chosen = _settings(study or enclosing_study(inputs[0]), settings, seed)
-    return report.analyze(
-        inputs,
-        Path(out),
-        chosen,
-        selection=Selection(**selection),
-        models=models,
-        by=[by] if isinstance(by, str) else by,
-        participants=Path(participants)
-        if isinstance(participants, str | PathLike)
-        else participants,
-        tell=partial(warnings.warn, stacklevel=3),
-    )
+    known = [field.name for field in fields(Selection)]
+    for name in options:
+        if name not in known:
+            raise GazebiasError(
+                f"There is no argument {name!r}. The options for reading are {', '.join(known)}, "
+                "and help() on this function shows its other arguments."
+            )
+    return Selection(**options)
 
 
-def _paths(paths: Paths) -> list[Path]:
-    return [Path(paths)] if isinstance(paths, str | PathLike) else [Path(each) for each in paths]
+def _sources(data: Data) -> list[Path | pd.DataFrame]:
+    sources = [] if isinstance(data, Mapping) else _flattened([data])
+    if not sources or not all(isinstance(s, str | PathLike | pd.DataFrame) for s in sources):
+        raise GazebiasError(
+            "Give the trials as a DataFrame, as the path of a table, a session or a study, or as a "
+            "list of those. For a list of rows, write pd.DataFrame(rows)."
+        )
+    return [source if isinstance(source, pd.DataFrame) else Path(source) for source in sources]
+
+
+def _study_of(data: Data) -> Path | None:
+    """Find the study whose settings apply: the one that holds the first of the data."""
+    first = _sources(data)[0]
+    return enclosing_study(first) if isinstance(first, Path) else None
+
+
+@contextmanager
+def _as_files(data: Data, selection: "Selection") -> Iterator[list[Path]]:
+    """Yield the data's paths. A DataFrame is saved for now, to be read like any other table."""
+    with ExitStack() as cleanup:
+        paths = []
+        for number, source in enumerate(_sources(data), start=1):
+            if isinstance(source, pd.DataFrame):
+                # Checked here, a fault is named by its index and not by its row in a passing file.
+                check_trials(source, "the DataFrame", selection.columns, selection.values)
+                path = Path(cleanup.enter_context(TemporaryDirectory()), f"DataFrame {number}.csv")
+                source.to_csv(path, index=False, encoding=selection.encoding)
+                source = path
+            paths.append(source)
+        yield paths
 
 
 def _settings(study: PathName | None, changes: Changes, seed: int | None) -> Study:
-    """Without a study, the defaults: a script's results must not depend on where it is run."""
+    """Load a study's settings, or else the defaults, and apply the changes.
+
+    Without a study this package's own folder is searched, which holds none. The working folder is
+    never used, as a script's results must not depend on where it is run.
+    """
     overrides = [f"{key}={_as_typed(value)}" for key, value in (changes or {}).items()]
     folder = Path(__file__).parent if study is None else Path(study)
     return load_settings(folder, overrides, seed, required=study is not None)[0]
 
 
-def _as_typed(value: Any) -> str:
+def _as_typed(value: object) -> str:
+    """Write a value as it would be typed after --set."""
     return value if isinstance(value, str) else json.dumps(plain(value))

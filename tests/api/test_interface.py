@@ -1,4 +1,7 @@
+import copy
+import dataclasses
 import json
+import pickle
 import subprocess
 import sys
 
@@ -76,3 +79,54 @@ def test_analyze_takes_a_users_model_and_saves_the_chains(table, tmp_path):
     chains = arviz.from_netcdf(tmp_path / "chains/bandit_m1+side.nc")
     assert chains.posterior["side"].mean() == pytest.approx(results["m1+side"]["mean"]["side"])
     assert "value" in pd.read_csv(tmp_path / "tables/bandit_trialwise_m1+side.csv")
+
+
+@pytest.fixture(scope="module")
+def small_fit():
+    return gb.fit(cohort_trials(2, trials=36), gb.with_side_bias(gb.MODELS["m1"]))
+
+
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda fit: pickle.loads(pickle.dumps(fit))])
+def test_a_fit_can_be_copied_and_pickled(small_fit, duplicate):
+    # Without its cached tables, the copy has to work everything out for itself.
+    twin = duplicate(dataclasses.replace(small_fit))
+    assert twin.elpd == small_fit.elpd
+    pd.testing.assert_frame_equal(twin.trialwise, small_fit.trialwise)
+    assert list(gb.compare(small_fit, twin)["model"]) == ["m1+side (1)", "m1+side (2)"]
+
+
+def test_the_chains_have_their_energy(small_fit):
+    assert (arviz.bfmi(small_fit.to_arviz()) > 0.3).all()
+
+
+def test_analyze_takes_a_dataframe_and_one_models_name(table, tmp_path):
+    report = gb.analyze(gb.read_trials(table), tmp_path, models="m1")
+    results = json.loads(report.with_name("results.json").read_bytes())["bandit"]["models"]
+    assert list(results) == ["m1"]
+    assert results["m1"]["elpd"] == pytest.approx(gb.fit(table, "m1").elpd, abs=0.01)
+    assert "energy" in arviz.from_netcdf(tmp_path / "chains/bandit_m1.nc").sample_stats
+
+
+def test_a_list_of_tables_is_pooled(table):
+    trials = gb.read_trials(table)
+    halves = [rows for _, rows in trials.groupby(trials["participant"] > "sim004")]
+    pd.testing.assert_frame_equal(gb.read_trials(halves), trials, check_dtype=False)
+
+
+@pytest.mark.parametrize(
+    ("call", "remedy"),
+    [
+        (lambda table: gb.fit(table, ["m1", "m5"]), "gb.compare"),
+        (lambda table: gb.fit("m1", pd.read_csv(table)), "Give one model"),
+        (lambda table: gb.fit([{"choice": "left"}], "m1"), "pd.DataFrame"),
+        (lambda table: gb.fit([], "m1"), "Give the trials"),
+        (lambda table: gb.simulate(["m1"]), "Give one model"),
+        (lambda table: gb.compare(3), "takes fits"),
+        (lambda table: gb.analyze(table, "unused", model="m1"), "no argument 'model'"),
+        (lambda table: gb.with_side_bias("m1"), "gb.MODELS"),
+        (lambda table: gb.with_lapses(gb.MODELS["wide"]), "already"),
+    ],
+)
+def test_a_wrong_kind_of_argument_is_told_what_to_write(table, call, remedy):
+    with pytest.raises(gb.GazebiasError, match=remedy):
+        call(table)

@@ -19,10 +19,15 @@ DIFFERENCE = ["difference", "difference_se", "difference_se_by_trial"]
 
 def ranking(fits: Sequence[Fit]) -> pd.DataFrame:
     """Return a row for each fit, from the best to the worst, with its difference from the best."""
-    ranked = _best_first(fits)
+    ranked, names = _best_first(fits), [fit.model for fit in fits]
+    # Fits that share a name, such as one model with and without `by`, are told apart by number.
+    labels = {
+        id(fit): f"{name} ({names[:place].count(name)})" if names.count(name) > 1 else name
+        for place, (name, fit) in enumerate(zip(names, fits, strict=True), start=1)
+    }
     return pd.DataFrame(
         {
-            "model": fit.model,
+            "model": labels[id(fit)],
             "description": fit.design.model.description,
             "elpd": fit.elpd,
             "elpd_se": fit.elpd_se,

@@ -252,13 +252,20 @@ class Recorder:
     ) -> Recording:
         """Refuses arithmetic on a placeholder that the function kept from an earlier take."""
         recording = Recording(result, assignments, self._lines)
+        stale: set[Expression] = set()
         for node in recording.nodes:
-            if node.operation == "input" and node.key[0] != self._take:
-                users = (user for user in recording.nodes if id(node) in map(id, user.operands))
-                raise MistakeError(
-                    f"This uses a value that was kept from an earlier call. {MEMORY_REMEDY}",
-                    line=self._lines.get(next(users, node), ""),
-                )
+            if node.operation == "input":
+                take, _attribute = node.key
+                if take != self._take:
+                    stale.add(node)
+            elif stale.intersection(node.operands):
+                stale.add(node)
+        if stale:
+            lines = (line for node, line in self._lines.items() if node in stale)
+            raise MistakeError(
+                f"This uses a value that was kept from an earlier call. {MEMORY_REMEDY}",
+                line=next(lines, ""),
+            )
         return recording
 
 

@@ -1,9 +1,12 @@
 """The compiled density against the model's own text run on plain floats, in double precision."""
 
+import os
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from scipy.stats import norm
 
@@ -14,10 +17,12 @@ from gazebias.analysis.bandit.models import MODELS, find_model
 from gazebias.analysis.modelling.fitting.design import make_design
 from gazebias.analysis.modelling.fitting.posterior import Posterior
 from gazebias.analysis.modelling.fitting.reparameterisation import around_priors, learned_from
-from gazebias.analysis.modelling.fitting.soundness import with_what_it_reads
+from gazebias.analysis.modelling.fitting.soundness import require_sound_density, with_what_it_reads
 from support.bandit_cohorts import awkward_trials, cohort_trials
 from support.plain_model import plain_log_likelihood, plain_logits
 
+# With this variable set, that many models are drawn from a fresh seed. See docs/modelling.md.
+FRESH_MODELS = int(os.environ.get("GAZEBIAS_RANDOM_MODELS", 0))
 UNARY = [
     gb.logistic,
     gb.tanh,
@@ -40,7 +45,7 @@ BINARY = [
 BEFORE = ["p.a", "p.b", "arm.value", "other.value", "arm.count", "arm.memory", "arm.liking"]
 BEFORE += ["person.mood", "arm.showings / 9", "arm.trials_since_shown / 9", "trial.difficulty"]
 BEFORE += ["arm.column('size')", "0.5"]
-AFTER = [*BEFORE, "arm.reward * arm.seen", "other.chosen", "arm.dwell"]
+AFTER = [*BEFORE, "arm.reward * arm.seen", "other.chosen", "arm.dwell", "arm.points * arm.seen"]
 
 
 def formulas(names):
@@ -82,10 +87,10 @@ def random_models(draw):
         person.mood = gb.tanh(mood(known))
 
     parameters = {"a": Parameter(0, 1), "b": Parameter(1, 1)}
-    return Model(
-        "random",
-        choose,
-        learn,
+    return SimpleNamespace(
+        name="random",
+        choose=choose,
+        learn=learn,
         parameters=parameters | {"liking": Parameter(0, draw(st.integers(0, 1)), 0.5, True)},
         state={"value": lambda p: p.a / 2, "count": 0},
         pair_state={"memory": 0.2},
@@ -97,9 +102,12 @@ class Case:
     """A posterior in learned coordinates, and the same density written out plainly."""
 
     def __init__(self, model, trials, by=None):
+        # A Model keeps only recordings, so the plain run is given the text itself if there is one.
         self.model, self.trials = model, trials
+        model = model if isinstance(model, Model) else Model(**vars(model))
         self.design = make_design(model, with_what_it_reads(model, arrange(trials)), by)
         self.posterior, first = Posterior(self.design), around_priors(self.design)
+        require_sound_density(self.posterior)
         points = np.array([[self.posterior.starting_point(first, seed) for seed in range(6)]])
         draws = self.posterior.draws_at(first, points, np.zeros((1, 6), bool))
         self.tables = learned_from(self.posterior, draws)
@@ -156,7 +164,12 @@ class Case:
 
 
 @pytest.mark.slow
-@settings(max_examples=25)
+@settings(
+    max_examples=FRESH_MODELS or 25,
+    derandomize=not FRESH_MODELS,
+    print_blob=True,
+    suppress_health_check=[HealthCheck.too_slow],
+)
 @given(random_models(), st.sampled_from([1, 2, 3, 17]), st.integers(2, 7), st.integers(0, 99))
 def test_any_model_has_the_density_and_gradient_of_its_text(model, people, symbols, seed):
     Case(model, awkward_trials(people, symbols, seed, longest=14)).check(directions=1)
