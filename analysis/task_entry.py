@@ -99,3 +99,7 @@ class AnalysedTask(NamedTuple):
     # These load what is the task's own in `gazebias power` and in `gazebias recover`.
     power: Callable[[], "TaskPower"]
     recovery: Callable[[], "TaskRecovery"]
+    # The words that a page uses for one of its short names. It returns None for other names.
+    words_for: Callable[[str], str | None] = lambda _: None
+    # Turns what --models asks for into the task's models. None asks for the study's usual ones.
+    find_models: "Callable[[Sequence[str | Model] | None, Study], list[Model]]" = lambda *_: []

@@ -3,15 +3,19 @@
 A running session imports this module, so the functions here import what is slow to load.
 """
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from gazebias.analysis.bandit.measures import BANDIT_MEASURES
 from gazebias.analysis.bandit.quality import BANDIT_QUALITY
 from gazebias.analysis.bandit.trial_view import BANDIT_VIEW
+from gazebias.analysis.bandit.vocabulary import words_for
 from gazebias.analysis.report.blocks import Section
 from gazebias.analysis.task_entry import AnalysedTask, TaskData, TaskReport
+from gazebias.sessions.settings.study import Study
 
 if TYPE_CHECKING:
+    from gazebias.analysis.modelling.language.model import Model
     from gazebias.analysis.planning.question import TaskPower
     from gazebias.analysis.planning.recovery import TaskRecovery
 
@@ -42,6 +46,12 @@ def _recovery() -> "TaskRecovery":
     return BANDIT_RECOVERY
 
 
+def _find_models(wanted: "Sequence[str | Model] | None", study: Study) -> "list[Model]":
+    from gazebias.analysis.bandit.models import find_models
+
+    return find_models(wanted, study.analysis.bandit)
+
+
 def _report() -> TaskReport:
     from gazebias.analysis.bandit.report import descriptions, methods, people
     from gazebias.analysis.report.style import ORANGE
@@ -66,4 +76,6 @@ BANDIT_TASK = AnalysedTask(
     trial_view=BANDIT_VIEW,
     power=_power,
     recovery=_recovery,
+    words_for=words_for,
+    find_models=_find_models,
 )

@@ -6,30 +6,12 @@ Files keep short names that programs can rely on, such as m5p or rt_ms. A reader
 
 import re
 
+from gazebias.analysis.tasks import ANALYSED_TASKS
+
 # The columns whose cells are our own names, and never a user's text.
 CODED_COLUMNS = {"model", "term", "measure", "outcome", "cell", "sample", "parameter", "account"}
-# One of the published models, perhaps with a habit term (p) and further additions.
-PAPERS_MODEL = re.compile(r"m(?P<number>\d)(?P<habit>p?)(?P<additions>\+.*)?")
 UNIT = re.compile(r"(?<!_per)_(ms|s|deg|px|hz)\Z")
 ABBREVIATION = re.compile(r"\b(elpd|ess|rms|sd|se)\b")
-WORDS = {
-    "wide": "Wide model",
-    "chosen_rewarded": "Chosen, rewarded",
-    "chosen_unrewarded": "Chosen, unrewarded",
-    "unchosen_rewarded": "Unchosen, rewarded",
-    "unchosen_unrewarded": "Unchosen, unrewarded",
-    "better_option": "Chose the better symbol",
-    "reward": "Got the better outcome",
-    "intercept": "Baseline",
-    "interaction": "Chosen \N{MULTIPLICATION SIGN} rewarded",
-    "fixation": "Dwell",
-    "log_tau": "Inverse temperature (log)",
-    "trace_rate": "Choice trace's rate",
-    "early": "Early outcomes",
-    "start": "Starting value",
-    "side": "Side preference",
-    "win_stay": "Win-stay",
-}
 HEADINGS = {"low": "lower", "high": "upper", "is_serious": "serious"}
 
 
@@ -39,11 +21,8 @@ def in_words(name: str) -> str:
     What follows a colon is a user's own text, such as a condition's name, and is kept as it is.
     """
     ours, colon, users = name.partition(":")
-    if model := PAPERS_MODEL.fullmatch(ours):
-        habit = " with habit" if model["habit"] else ""
-        words = f"Model {model['number']}{habit}{model['additions'] or ''}"
-    else:
-        words = WORDS.get(ours) or _spaced(ours)
+    by_tasks = (task.words_for(ours) for task in ANALYSED_TASKS.values())
+    words = next(filter(None, by_tasks), _spaced(ours))
     return words[:1].upper() + words[1:] + colon + users
 
 

@@ -10,7 +10,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from gazebias.analysis.bandit.models import find_models
 from gazebias.analysis.gaze.trace import STEP_MS, TOLERANCE_DEG
 from gazebias.analysis.modelling.language.model import Model
 from gazebias.analysis.report.blocks import Paragraph, Results, Section, Viewer
@@ -57,14 +56,16 @@ def analyze(
     files and its remedy.
     """
     study = study or Study()
-    models = find_models(models, study.analysis.bandit)
+    # A mistyped model is refused now, before any long work.
+    to_fit: list[Model] = []
+    for entry in ANALYSED_TASKS.values():
+        to_fit += entry.find_models(models, study)
     folder = OutFolder(out, "analyze")
     folder.check([*paths, participants] if isinstance(participants, Path) else paths)
     selection = selection or Selection()
     data = gather(paths, selection, progress, tell)
-    design = compared(
-        data.trials, [*study.analysis.by, *by], participants, models, selection.encoding
-    )
+    tables: dict[str, pd.DataFrame] = dict(data.trials.items())
+    design = compared(tables, [*study.analysis.by, *by], participants, to_fit, selection.encoding)
     data = replace(data, trials={task: _shareable(design, task) for task in data.trials})
     if design.unused:
         tell(design.note)
@@ -76,7 +77,7 @@ def analyze(
         of_task = [review for review in reviews if review.info.task == task]
         trials = with_completed_measures(trials, of_task)
         gaze_tables = pooled_gaze_tables(of_task)
-        task_data = TaskData(trials, gaze_tables, study, design.by[task], models, progress)
+        task_data = TaskData(trials, gaze_tables, study, design.by[task], to_fit, progress)
         task_sections[task] = _task_section(task, task_data, data.notes)
     sections = [*task_sections.values(), *_shared_sections(data, reviews, study, task_sections)]
     sections.append(about_section(data, study, design.unused, sections))

@@ -22,10 +22,10 @@ from gazebias.sessions.progress import Progress, silent
 from gazebias.sessions.settings.rig import Eye
 from gazebias.sessions.storage.records import Episode, SegmentStart, SessionInfo, TrackerConnected
 from gazebias.sessions.storage.verify import read_verified
+from gazebias.sessions.trials.common import KEY as TRIAL_KEY
 
-# The columns that name a session in a table of several, and those that name a trial of one task.
+# The columns that name a session in a table of several.
 SESSION_KEY = ["participant", "task", "visit"]
-TRIAL_KEY = ["participant", "visit", "trial"]
 # Starting a worker costs as much as several sessions, and each holds a session and its EDF.
 SESSIONS_PER_WORKER = 6
 MAX_WORKERS = 4

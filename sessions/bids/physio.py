@@ -124,7 +124,8 @@ def _write_rows(
     """Write a row for each time. The samples go into `rows`, and all other cells are n/a."""
     # Whole numbers are formatted several times faster.
     is_whole = not (times_ms[:2] % 1).any()
-    columns = {"timestamp": times_ms.astype(np.int64) if is_whole else times_ms}
+    timestamps = times_ms.astype(np.int64) if is_whole else times_ms
+    columns: dict[str, NDArray[np.number]] = {"timestamp": timestamps}
     for name in EYE_FIELDS:
         columns[name] = np.full(len(times_ms), np.nan, np.float32)
         if samples is not None:

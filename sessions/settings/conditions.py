@@ -53,11 +53,13 @@ class TaskSettings(Settings):
     # The dotted names of the settings that a condition may override.
     VARIABLE: ClassVar[tuple[str, ...]]
 
-    # Each subclass declares these three fields itself, where study.yaml should list them.
+    # Each subclass declares these fields itself, where study.yaml should list them.
     if TYPE_CHECKING:
         visits: int = 1
         conditions: dict[str, dict[str, Any]] = Field(default_factory=dict)
         conditions_by: ConditionsBy = "block"
+        gaze_error_limit_deg: float = 1.0
+        worst_gaze_error_limit_deg: float = 1.0
 
     @property
     def block_count(self) -> int:
