@@ -1,0 +1,35 @@
+"""The words that pages and figures use for the bandit's models, parameters and measures.
+
+Tables and results.json keep the short names. `analysis/report/vocabulary.py` asks here first.
+"""
+
+import re
+
+# One of the published models, perhaps with a habit term (p) and further additions.
+PAPERS_MODEL = re.compile(r"m(?P<number>\d)(?P<habit>p?)(?P<additions>\+.*)?")
+WORDS = {
+    "wide": "Wide model",
+    "chosen_rewarded": "Chosen, rewarded",
+    "chosen_unrewarded": "Chosen, unrewarded",
+    "unchosen_rewarded": "Unchosen, rewarded",
+    "unchosen_unrewarded": "Unchosen, unrewarded",
+    "better_option": "Chose the better symbol",
+    "reward": "Got the better outcome",
+    "intercept": "Baseline",
+    "interaction": "Chosen \N{MULTIPLICATION SIGN} rewarded",
+    "fixation": "Dwell",
+    "log_tau": "Inverse temperature (log)",
+    "trace_rate": "Choice trace's rate",
+    "early": "Early outcomes",
+    "start": "Starting value",
+    "side": "Side preference",
+    "win_stay": "Win-stay",
+}
+
+
+def words_for(name: str) -> str | None:
+    """Return the words for a name, such as "Model 5 with habit" for m5p, if it has any."""
+    if model := PAPERS_MODEL.fullmatch(name):
+        habit = " with habit" if model["habit"] else ""
+        return f"Model {model['number']}{habit}{model['additions'] or ''}"
+    return WORDS.get(name)
