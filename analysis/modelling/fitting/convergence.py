@@ -12,7 +12,7 @@ import numpy as np
 from arviz_stats.base import array_stats
 
 from gazebias.analysis.modelling.fitting.design import Design
-from gazebias.analysis.modelling.fitting.diagnostics import Diagnostics, diagnose
+from gazebias.analysis.modelling.fitting.diagnostics import MAX_PERSON_RHAT, Diagnostics, diagnose
 from gazebias.analysis.modelling.fitting.draws import Draws, evenly_spaced, pooled
 from gazebias.analysis.modelling.fitting.faults import first_fault
 from gazebias.analysis.modelling.fitting.posterior import Posterior
@@ -81,11 +81,14 @@ def _likely_reason(design: Design, run: Draws, diagnostics: Diagnostics) -> str:
     names = [*design.coefficients, *(f"the scale of {effect.name}" for effect in design.effects)]
     group = np.concatenate([run.coefficients, run.scales], axis=2)
     worst = names[int(np.argmin(array_stats.ess(group, chain_axis=0, draw_axis=1)))]
+    two_answers = (
+        "that happens if a parameter makes the likelihood jump, or if two sets of values predict "
+        "the same, as x and -x do when squared; smooth a jump with logistic, or fix a sign with exp"
+    )
     if diagnostics.chains_disagree:
-        return (
-            f"the chains settle on different answers, most of all for {worst}; if two sets of "
-            "values predict the same, as when two signs cancel, rule one out with exp or a prior"
-        )
+        return f"the chains settle on different answers, most of all for {worst}; {two_answers}"
+    if diagnostics.max_person_rhat > MAX_PERSON_RHAT:
+        return f"the chains disagree about some people's own parameters; {two_answers}"
     return (
         f"the chains move too slowly, most of all for {worst}; these choices may not tell it from "
         "another parameter, so fix one of them or narrow its prior"

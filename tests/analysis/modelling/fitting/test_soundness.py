@@ -141,7 +141,7 @@ def test_a_hopeless_fit_ends_within_its_budget_and_says_why(monkeypatch):
 
     monkeypatch.setattr(convergence, "sample", counting)
     monkeypatch.setattr(rounds, "MOST_STEPS", 40_000)
-    with pytest.warns(UserWarning, match="given up because .*root"):
+    with pytest.warns(UserWarning, match="given up because the chains .* x and -x"):
         fit = gb.fit(cohort_trials(12, trials=60), made(two_signs, root=Parameter(0, 3)))
     assert not fit.is_reliable
     assert sum(steps[1:]) <= 40_000
