@@ -15,7 +15,7 @@ from functools import partial
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import pandas as pd
 
@@ -40,7 +40,7 @@ if TYPE_CHECKING:
 
 PathName = str | PathLike[str]
 # A trial table as a file or a DataFrame, a session or a study, or several of those.
-Data = PathName | pd.DataFrame | Sequence[PathName | pd.DataFrame]
+Data: TypeAlias = PathName | pd.DataFrame | Sequence[PathName | pd.DataFrame]
 # Changes to the settings, as for --set: {"analysis.bandit.initial_value": 0.5}.
 Changes = Mapping[str, Any] | None
 

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from gazebias.analysis.modelling.compiler.batches import in_batches
 from gazebias.analysis.modelling.compiler.kernel import Kernel, Parameters, Workspace
-from gazebias.analysis.modelling.compiler.loops import Backward, Batch
+from gazebias.analysis.modelling.compiler.loops import Backward, BatchRecord
 from gazebias.analysis.modelling.compiler.machine_code import address_of
 from gazebias.analysis.modelling.compiler.program import Program
 from gazebias.analysis.modelling.compiler.vectors import ADDRESS, DOUBLE, INT64, Vectors
@@ -101,7 +101,7 @@ class Density:
         batch_count = INT64(math.ceil(shape.people / code.lanes))
         # Carried from batch to batch are each lane's log density and derivatives by the group.
         with code.loop(batch_count, [zeros] * (1 + shape.group)) as loop:
-            record = code.at(records, (loop.index, len(Batch._fields)), kind=INT64)
+            record = code.at(records, (loop.index, len(BatchRecord._fields)), kind=INT64)
             batch = self._kernel.open_batch(code, record)
             is_person = code.first_lanes(batch.people)
 
@@ -136,7 +136,7 @@ class Density:
         code.ret(code.zext(code.fcmp_unordered("uno", zero, zero), INT64))
 
     def _write_batch(
-        self, code: Vectors, batch: Batch, position: Mapping[Expression, ir.Value]
+        self, code: Vectors, batch: BatchRecord, position: Mapping[Expression, ir.Value]
     ) -> tuple[ir.Value, list[ir.Value]]:
         """Return each person's log density, and its derivative by each input of `position`."""
         kernel = self._kernel

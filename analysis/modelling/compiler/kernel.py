@@ -13,7 +13,7 @@ from llvmlite import ir
 from numpy.typing import NDArray
 
 from gazebias.analysis.modelling.compiler.batches import aligned_zeros
-from gazebias.analysis.modelling.compiler.loops import Batch, Compute, TrialLoops
+from gazebias.analysis.modelling.compiler.loops import BatchRecord, Compute, TrialLoops
 from gazebias.analysis.modelling.compiler.machine_code import address_of
 from gazebias.analysis.modelling.compiler.program import Program
 from gazebias.analysis.modelling.compiler.vectors import ADDRESS, INT64, Vectors
@@ -25,8 +25,8 @@ from gazebias.analysis.modelling.language.expression import (
 )
 from gazebias.analysis.modelling.language.tracing import Variable, fingerprint
 
-# A `Batch` as it lies in memory.
-BATCH_RECORD = np.dtype([(name, np.int64) for name in Batch._fields])
+# A `BatchRecord` as it lies in memory.
+BATCH_RECORD = np.dtype([(name, np.int64) for name in BatchRecord._fields])
 # By name, an expression for each parameter, or a list with one for each symbol.
 Parameters = Mapping[str, Expression | list[Expression]]
 
@@ -100,16 +100,18 @@ class Kernel:
         records["constants"] = [batch.ctypes.data for batch in constants]
         return Workspace(records, program, constants, scratch)
 
-    def open_batch(self, code: Vectors, record: ir.Value) -> Batch:
+    def open_batch(self, code: Vectors, record: ir.Value) -> BatchRecord:
         """Write the instructions that read a batch's record."""
-        fields = range(len(Batch._fields))
+        fields = range(len(BatchRecord._fields))
         people, trial_count, *addresses = (
             code.load(code.at(record, i, kind=INT64)) for i in fields
         )
-        return Batch(people, trial_count, *(code.inttoptr(value, ADDRESS) for value in addresses))
+        return BatchRecord(
+            people, trial_count, *(code.inttoptr(value, ADDRESS) for value in addresses)
+        )
 
     def begin(
-        self, code: Vectors, batch: Batch, known: dict[Expression, ir.Value]
+        self, code: Vectors, batch: BatchRecord, known: dict[Expression, ir.Value]
     ) -> tuple[TrialLoops, Compute]:
         """Write the prologue, given the values of its inputs other than the constants.
 

@@ -28,7 +28,7 @@ LINKS_PER_TRIAL = 2 * len(SCOPES) * 2
 Compute = Callable[[Sequence[Expression]], list[ir.Value]]
 
 
-class Batch(NamedTuple):
+class BatchRecord(NamedTuple):
     """What compiled code is told about a batch: two counts, and then the addresses of arrays.
 
     `people` counts those in this batch and in all later ones. `constants` has a vector for each
@@ -78,7 +78,7 @@ class TrialLoops:
     """Writes the loops of one batch. `personal` holds the values that the program calls so."""
 
     def __init__(
-        self, code: Vectors, program: Program, batch: Batch, personal: Sequence[ir.Value]
+        self, code: Vectors, program: Program, batch: BatchRecord, personal: Sequence[ir.Value]
     ) -> None:
         self._code, self._program, self._batch, self._personal = code, program, batch, personal
 

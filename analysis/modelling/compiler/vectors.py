@@ -10,6 +10,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import TypeAlias
 
 from llvmlite import ir
 
@@ -28,7 +29,7 @@ MANTISSA_BITS, EXPONENT_BIAS = 23, 127
 # stays at its limit there, and fitting/soundness.py refuses a model for which that matters.
 LOWEST_EXPONENT, HIGHEST_EXPONENT = -60.0, 88.0
 
-Offset = int | ir.Value | tuple[ir.Value, int]
+Offset: TypeAlias = int | ir.Value | tuple[ir.Value, int]
 
 
 @dataclass

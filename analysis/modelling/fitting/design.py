@@ -40,6 +40,8 @@ from gazebias.sessions.errors import GazebiasError
 
 # Columns or a formula for all parameters, or either for each of some parameters.
 By = str | Sequence[str] | Mapping[str, str | Sequence[str]] | None
+# A level or a score for each of some columns.
+Setting = Mapping[str, str | float]
 MOST_EFFECTS = 100
 MOST_SYMBOLS = 300
 T = TypeVar("T")
@@ -144,7 +146,7 @@ class Design:
             for effect in self.effects
         }
 
-    def typical(self, coefficients: Floats, setting: Mapping[str, object]) -> dict[str, Floats]:
+    def typical(self, coefficients: Floats, setting: Setting) -> dict[str, Floats]:
         """Return the model's own parameters at the group mean, each as (draw,).
 
         `coefficients` is (draw, coefficient). The columns in `setting` have those values, and all
@@ -157,7 +159,7 @@ class Design:
             parameters[effect.parameter] += effect.within.mean_row(setting)[effect.column] * mean
         return parameters
 
-    def personal(self, people: Floats, setting: Mapping[str, object]) -> dict[str, Floats]:
+    def personal(self, people: Floats, setting: Setting) -> dict[str, Floats]:
         """Return each person's own parameters in that setting, each as (draw, person).
 
         `people` is (draw, row, person). A parameter for each symbol is given for the first symbol.

@@ -58,7 +58,7 @@ def _require_no_learning_from_unseen(model: Model) -> None:
     nodes, rng = in_order(updates), np.random.default_rng(0)
     any_inputs = {node: rng.uniform(0.1, 0.9, 8) for node in nodes if node.operation == "input"}
 
-    def new_states(side: str, stand_in: float) -> list[Floats]:
+    def new_states(side: str, stand_in: float) -> list[Floats | float]:
         unseen = {"seen": 0.0, "reward": stand_in, "points": stand_in}
         values = any_inputs | {fact(f"{side}_{name}"): value for name, value in unseen.items()}
         with np.errstate(all="ignore"):

@@ -1,9 +1,9 @@
 """Call a model's Python functions on placeholders, and keep only the arithmetic that they did.
 
-A `Recording` can be called like the function that it came from, but nothing can change it: not a
-global variable that has moved on, and not a dict that the function wrote to. A `Model` keeps its
-recordings and drops the functions. That is what fixes a model when it is made, lets other models be
-built on it, and lets it be pickled. tracing.py joins the recordings into one trial.
+A `RecordedFunction` can be called like the function that it came from, but nothing can change it:
+not a global variable that has moved on, and not a dict that the function wrote to. A `Model` keeps
+its recordings and drops the functions. That is what fixes a model when it is made, lets other
+models be built on it, and lets it be pickled. tracing.py joins the recordings into one trial.
 
 An "arm" is one of the two symbols on offer in a trial. Most mistakes in a model's text show here,
 because the placeholders have only the names that the model may use at that point.
@@ -59,7 +59,7 @@ class Attribute(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Recording:
+class RecordedFunction:
     """What one function returned and assigned, as expressions of the attributes that it read.
 
     `lines` says which line of the function made each expression.
@@ -105,8 +105,8 @@ def _read(owner: Any, attribute: Attribute, line: str) -> Value:
 class Recordings(NamedTuple):
     """The fields of a `Model` that hold functions, with a recording in place of each function."""
 
-    choose: Recording
-    learn: Recording
+    choose: RecordedFunction
+    learn: RecordedFunction
     state: "dict[str, Initial]"
     pair_state: "dict[str, Initial]"
     person_state: "dict[str, Initial]"
@@ -225,7 +225,9 @@ class Recorder:
             if not callable(start):
                 recorded[name] = as_expression(start).number
                 continue
-            wants_arm = isinstance(start, Recording) or "arm" in inspect.signature(start).parameters
+            wants_arm = (
+                isinstance(start, RecordedFunction) or "arm" in inspect.signature(start).parameters
+            )
             value = start(self._p, arm) if has_arm and wants_arm else start(self._p)
             recorded[name] = self._recording(as_expression(value), {})
         return recorded
@@ -249,9 +251,9 @@ class Recorder:
 
     def _recording(
         self, result: Expression | None, assignments: Mapping[Attribute, Expression]
-    ) -> Recording:
+    ) -> RecordedFunction:
         """Refuses arithmetic on a placeholder that the function kept from an earlier take."""
-        recording = Recording(result, assignments, self._lines)
+        recording = RecordedFunction(result, assignments, self._lines)
         stale: set[Expression] = set()
         for node in recording.nodes:
             if node.operation == "input":
