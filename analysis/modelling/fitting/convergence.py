@@ -40,11 +40,12 @@ def converge(posterior: Posterior, settings: BanditAnalysisSettings, seed: int) 
     design = posterior.design
     seeds = (derive_seed(seed, design.model.name, attempt) for attempt in itertools.count())
     pilot = sample(posterior, around_priors(design), PILOT, next(seeds))
-    require_sound_likelihood(posterior, pilot)
 
     latest = first_round(len(design.choices.people))
     coordinates = learned_from(posterior, pilot)
-    run = sample(posterior, coordinates, latest.plan, next(seeds))
+    run = first_run = sample(posterior, coordinates, latest.plan, next(seeds))
+    # A wrong likelihood is refused before more is spent on it, and again if the run goes on.
+    require_sound_likelihood(posterior, run)
     diagnostics, steps_left = diagnose(run), step_budget(settings) - run.steps
     while coming := next_round(latest, diagnostics, settings):
         latest = coming
@@ -58,7 +59,8 @@ def converge(posterior: Posterior, settings: BanditAnalysisSettings, seed: int) 
         run = run.followed_by(more) if latest.adds_to_run else more
         diagnostics, steps_left = diagnose(run), steps_left - more.steps
 
-    require_sound_likelihood(posterior, run)
+    if run is not first_run:
+        require_sound_likelihood(posterior, run)
     problems = diagnostics.problems(settings)
     if problems:
         problems += (f"given up because {_likely_reason(design, run, diagnostics)}",)
