@@ -24,7 +24,7 @@ FORCED_LEVELS = {"0": "free choices", "1": "forced choices"}
 LONGEST_LABEL = 22
 
 
-class Measure(NamedTuple):
+class BiasWording(NamedTuple):
     """How a task speaks of its bias.
 
     `task` starts the names of the files, `label` goes on an axis, `unbiased` is the value that
@@ -37,16 +37,16 @@ class Measure(NamedTuple):
     noun: str = "bias"
 
 
-def contrasts_part(contrasts: Sequence[Contrast], measure: Measure) -> Section:
+def contrasts_part(contrasts: Sequence[Contrast], wording: BiasWording) -> Section:
     """Report every contrast. The caller puts the results under its task's name."""
     results = {contrast.factor.name: contrast.results for contrast in contrasts}
     part = Section("Comparisons", results={"by": results})
     if not contrasts:
         return part
-    part.headlines = [contrast_in_words(contrast, measure.noun) for contrast in contrasts]
+    part.headlines = [contrast_in_words(contrast, wording.noun) for contrast in contrasts]
     part.blocks.append(Heading("Comparisons"))
     for number, contrast in enumerate(contrasts, start=1):
-        part.blocks.append(_contrast_figure(contrast, measure, number))
+        part.blocks.append(_contrast_figure(contrast, wording, number))
     rows = pd.DataFrame(
         {
             "column": contrast.factor.name,
@@ -61,7 +61,7 @@ def contrasts_part(contrasts: Sequence[Contrast], measure: Measure) -> Section:
         text = f"There are {len(rows)} comparisons, and their intervals are not widened for that."
         part.blocks.append(Paragraph(text))
     title = "Changes in the bias, with 95% intervals"
-    part.blocks.append(Table(f"{measure.task}_contrasts", title, rows))
+    part.blocks.append(Table(f"{wording.task}_contrasts", title, rows))
     return part
 
 
@@ -135,7 +135,7 @@ class SummaryRow(NamedTuple):
 
 
 def summary_figure(
-    measure: Measure, overall: Estimate, people: pd.DataFrame, contrasts: Sequence[Contrast]
+    wording: BiasWording, overall: Estimate, people: pd.DataFrame, contrasts: Sequence[Contrast]
 ) -> Figure:
     """Draw the bias of everyone together, and under it the bias at each level of each contrast.
 
@@ -157,18 +157,18 @@ def summary_figure(
             )
         panel.plot([row.bias.low, row.bias.high], [y, y], color=style.BLUE, linewidth=2.5)
         panel.plot(row.bias.mean, y, "o", color=style.BLUE, label="estimate")
-    panel.axvline(measure.unbiased, color=style.BLACK, lw=0.8, ls="--", zorder=0, label="no bias")
+    panel.axvline(wording.unbiased, color=style.BLACK, lw=0.8, ls="--", zorder=0, label="no bias")
     labels = [style.shortened(row.name[0].upper() + row.name[1:], LONGEST_LABEL) for row in rows]
     panel.set_yticks(range(len(rows)), labels if contrasts else [""])
     panel.set_ylim(len(rows) - 0.4, -0.5)
     panel.spines["left"].set_visible(False)
     panel.tick_params(left=False)
     panel.locator_params("x", nbins=4)
-    drawing.supxlabel(measure.label)
+    drawing.supxlabel(wording.label)
     style.legend_above(drawing)
     return Figure(
-        f"{measure.task}_summary",
-        f"The {measure.noun}",
+        f"{wording.task}_summary",
+        f"The {wording.noun}",
         "A bar is a 95% interval.",
         drawing,
         pd.DataFrame({"level": row.name, **row.bias.as_dict()} for row in rows),
@@ -176,7 +176,7 @@ def summary_figure(
     )
 
 
-def _contrast_figure(contrast: Contrast, measure: Measure, number: int) -> Figure:
+def _contrast_figure(contrast: Contrast, wording: BiasWording, number: int) -> Figure:
     """Draw the bias against one factor. `number` names the file if the factor's name cannot."""
     factor, people = contrast.factor, contrast.people
     levels = pd.DataFrame(contrast.levels.values(), pd.Index(contrast.levels, name="level"))
@@ -199,13 +199,13 @@ def _contrast_figure(contrast: Contrast, measure: Measure, number: int) -> Figur
     )
     panel.vlines(level_x, levels["low"], levels["high"], color=style.BLUE, linewidth=2.5, zorder=3)
     panel.plot(level_x, levels["mean"], "o-", color=style.BLUE, label="estimate, 95% interval")
-    panel.axhline(measure.unbiased, color=style.BLACK, linewidth=0.8, linestyle="--", zorder=0)
+    panel.axhline(wording.unbiased, color=style.BLACK, linewidth=0.8, linestyle="--", zorder=0)
     column = columns_in_words([factor.name])
-    panel.set(xlabel=style.literal(column), ylabel=fill(measure.label, 32))
+    panel.set(xlabel=style.literal(column), ylabel=fill(wording.label, 32))
     style.legend_above(drawing)
     return Figure(
-        f"{measure.task}_by_{file_word(factor.name, number)}",
-        f"The {measure.noun} by {column}",
+        f"{wording.task}_by_{file_word(factor.name, number)}",
+        f"The {wording.noun} by {column}",
         "The dashed line is no bias. Each person's estimate is drawn towards the group's.",
         drawing,
         levels.reset_index(),

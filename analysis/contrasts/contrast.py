@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gazebias.analysis.contrasts.factors import Factor, level_name
+from gazebias.analysis.contrasts.factors import Factor, Level, level_name
 from gazebias.analysis.estimate import Estimate
 
 # The name of a score's one change: the slope of the bias, for each SD of the score.
@@ -24,8 +24,6 @@ SCORE_LEVELS = {"-1 SD": -1, "mean": 0, "+1 SD": 1}
 # Fewer people than this at both visits give no test-retest reliability.
 FEWEST_FOR_RELIABILITY = 4
 
-# A value of a factor's column, such as "patient", 2 or 31.5.
-Level = str | float
 Bias = TypeVar("Bias", float, NDArray[np.float64])
 
 

@@ -38,7 +38,7 @@ class Size(NamedTuple):
     trials: int
 
 
-class Point(NamedTuple):
+class CurvePoint(NamedTuple):
     """One point of a power curve: in how many of the simulated studies the aim was detected."""
 
     size: Size
@@ -71,10 +71,10 @@ class Curve(NamedTuple):
     """An aim's power at growing sizes, which differ either in participants or in trials."""
 
     aim: Aim
-    points: Sequence[Point]
+    points: Sequence[CurvePoint]
 
     @property
-    def best(self) -> Point:
+    def best(self) -> CurvePoint:
         """The smallest size from which all that were tried have enough power, or else the largest.
 
         A small size that reaches the usual power by luck, below one that fails, does not count.
@@ -194,7 +194,7 @@ def curve_of(aim: Aim, studies: pd.DataFrame) -> Curve:
         detected = signs < 0
     by_size = detected.groupby([studies["participants"], studies["trials"]])
     points = [
-        Point(Size(int(people), int(trials)), len(outcomes), int(outcomes.sum()))
+        CurvePoint(Size(int(people), int(trials)), len(outcomes), int(outcomes.sum()))
         for (people, trials), outcomes in by_size
     ]
     return Curve(aim, points)
@@ -307,7 +307,7 @@ def _size_in_words(size: Size, trials_unit: str) -> str:
     return f"{counted(size.participants, 'participant')} with {size.trials:,} {trials_unit}"
 
 
-def _power_in_words(point: Point) -> str:
+def _power_in_words(point: CurvePoint) -> str:
     power = point.power
     return f"{power.mean:.0%} of studies (95% interval {power.low:.0%} to {power.high:.0%})"
 

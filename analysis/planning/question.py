@@ -1,6 +1,6 @@
 """What a power study asks, and what a task must supply to answer it.
 
-`question_of` turns the options --by and --effect into a checked Question, in the same way for
+`question_of` turns the options --by and --effect into a checked PowerQuestion, in the same way for
 both tasks. A task answers with a PowerPlan: how to simulate one study, and the Aims that the study
 should find. power.py then runs the plan and reports on it.
 
@@ -31,7 +31,7 @@ TRUTH_DECIMALS = 6
 
 
 @dataclass(frozen=True)
-class Question:
+class PowerQuestion:
     """The column to compare by, if any, and as much of the true bias as the user has stated.
 
     `levels` are the column's, in the order of the analysis, and are empty for a score. Where the
@@ -63,7 +63,7 @@ class Aim(NamedTuple):
 
 @dataclass(frozen=True)
 class PowerPlan:
-    """A task's answer to a Question.
+    """A task's answer to a PowerQuestion.
 
     `study_once(seed, participants, trials, replicate, **given)` simulates and analyses one study.
     For each aim it returns KEY_sign: +1 or -1 if the report would claim an effect in that
@@ -98,7 +98,7 @@ class TaskPower(NamedTuple):
     # The levels of each column that the study's design varies, given the column of --by.
     design_levels: Callable[[Study, str | None], Mapping[str, Sequence[str]]]
     # It is also given the models of the user's own files.
-    plan: Callable[[Study, Question, Sequence[Model]], PowerPlan]
+    plan: Callable[[Study, PowerQuestion, Sequence[Model]], PowerPlan]
     # Numbers of trials for a further curve, of finding the bias in one person alone.
     one_person_trials: Sequence[int] = ()
 
@@ -108,7 +108,7 @@ def question_of(
     effect: Mapping[str, float],
     design: Mapping[str, Sequence[str]],
     shifts: Mapping[str, Mapping[str, object]],
-) -> Question:
+) -> PowerQuestion:
     """Check --by and --effect against the study, and fill in the column where it was left out.
 
     `effect` has a bias for each level, or else a MEAN, a change PER_SD or both. `design` has the
@@ -126,12 +126,12 @@ def question_of(
     if by is None:
         if by_level or per_sd is not None:
             raise GazebiasError("Say with --by which column --effect is about, as in --by group.")
-        return Question(mean=mean)
+        return PowerQuestion(mean=mean)
 
     if per_sd is not None and by in design and by in DEFAULT_COLUMNS:
         raise _levels_needed(by, design[by])
     if per_sd is not None or (PER_SD in shifts.get(by, {}) and not by_level):
-        return Question(by, mean=mean, per_sd=per_sd)
+        return PowerQuestion(by, mean=mean, per_sd=per_sd)
 
     levels = tuple(design.get(by) or sorted(by_level or shifts.get(by, {})))
     if not levels:
@@ -146,7 +146,10 @@ def question_of(
         )
     if by_level and set(by_level) != set(levels):
         raise _levels_needed(by, levels)
-    return Question(by, levels, mean, by_level=by_level)
+    if mean is not None and by in shifts:
+        # One number is the bias at every level. With the shifts added, it would be nobody's.
+        return PowerQuestion(by, levels, by_level=dict.fromkeys(levels, mean))
+    return PowerQuestion(by, levels, mean, by_level=by_level)
 
 
 def _default_column(
@@ -180,7 +183,7 @@ def _levels_needed(by: str, levels: Sequence[str]) -> GazebiasError:
 
 
 def difference_aim(
-    question: Question, biases: Mapping[str, float], noun: str, *, is_within: bool
+    question: PowerQuestion, biases: Mapping[str, float], noun: str, *, is_within: bool
 ) -> Aim:
     """Aim at the last level's bias minus the first's, given the true bias at those two.
 
@@ -195,7 +198,7 @@ def difference_aim(
     return Aim(CONTRAST, f"difference by {question.by}", truth, size, is_contrast=True)
 
 
-def slope_aim(question: Question, slope: float, noun: str) -> Aim:
+def slope_aim(question: PowerQuestion, slope: float, noun: str) -> Aim:
     """Aim at the change of the bias with each SD of a score."""
     size = f"a {noun} that changes by {slope:z.3f} for each SD"
     return Aim(

@@ -68,10 +68,10 @@ class SaccadePlayer(SyntheticParticipant):
         self.study = info.study.under(info.task, condition)
         given = {"condition": condition, "group": info.cell.group, "visit": info.visit}
         situation = {column: level for column, level in given.items() if level is not None}
-        situation |= scores_of(info.study, info.task, info.participant)
+        scores = scores_of(info.study, info.task, info.participant)
         seed = derive_seed(info.study.seed, "shifts", info.participant)
         self._parameters = shifted_observer(
-            self._usual, self.study.synthetic.saccade, situation, seed
+            self._usual, self.study.synthetic.saccade, {**situation, **scores}, seed
         )
         self._observer = Observer(self._parameters, self.study.saccade.match_probability, self.rng)
 

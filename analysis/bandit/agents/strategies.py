@@ -22,7 +22,7 @@ from gazebias.analysis.bandit.models import CELLS
 from gazebias.sessions.errors import GazebiasError
 
 
-class Grid(NamedTuple):
+class RateGrid(NamedTuple):
     """A split of outcomes into two named kinds. `takes_first` has a truth value for each cell."""
 
     first: str
@@ -32,9 +32,9 @@ class Grid(NamedTuple):
 
 STRATEGIES = ("observed", "highest", "average")
 GRIDS = {
-    "confirmation": Grid("confirming", "disconfirming", (True, False, False, True)),
-    "reward": Grid("rewarded", "unrewarded", (True, False, True, False)),
-    "choice": Grid("chosen", "unchosen", (True, True, False, False)),
+    "confirmation": RateGrid("confirming", "disconfirming", (True, False, False, True)),
+    "reward": RateGrid("rewarded", "unrewarded", (True, False, True, False)),
+    "choice": RateGrid("chosen", "unchosen", (True, True, False, False)),
 }
 GRID_STEPS = 10
 

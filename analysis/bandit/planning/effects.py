@@ -20,7 +20,7 @@ from gazebias.analysis.modelling.language.tracing import fact
 from gazebias.analysis.planning.question import (
     TRUTH_DECIMALS,
     Aim,
-    Question,
+    PowerQuestion,
     difference_aim,
     slope_aim,
 )
@@ -49,7 +49,7 @@ def true_bias(population: Population, shift: Shift, *, sees_unchosen: bool = Tru
     return float(rates_of(population.model, means, occasion, sees_unchosen=sees_unchosen).bias)
 
 
-def aims_of(population: Population, plans: pd.DataFrame, question: Question) -> list[Aim]:
+def aims_of(population: Population, plans: pd.DataFrame, question: PowerQuestion) -> list[Aim]:
     """List what a study should find: the bias over all levels, looking and any contrast."""
     shifts = population.cohort.shifts.get(question.by or "", {})
     sees_unchosen = _sees_unchosen(plans, question)
@@ -87,7 +87,7 @@ def aims_of(population: Population, plans: pd.DataFrame, question: Question) -> 
     return aims
 
 
-def with_bias(population: Population, plans: pd.DataFrame, question: Question) -> Population:
+def with_bias(population: Population, plans: pd.DataFrame, question: PowerQuestion) -> Population:
     """Change the population so that it has whatever bias the question states."""
     if question.mean is None and question.per_sd is None and not question.by_level:
         return population
@@ -135,7 +135,7 @@ def _ever_sees_unchosen(plans: pd.DataFrame) -> bool:
     return bool((plans["feedback"] == "complete").any())
 
 
-def _sees_unchosen(plans: pd.DataFrame, question: Question) -> dict[str, bool]:
+def _sees_unchosen(plans: pd.DataFrame, question: PowerQuestion) -> dict[str, bool]:
     """Say whether the unchosen outcome shows at each level. Without levels there is one, ""."""
     by = question.by
     if not question.levels:

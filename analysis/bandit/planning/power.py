@@ -19,7 +19,7 @@ from gazebias.analysis.bandit.verdict.measures import BIAS, LOOKING
 from gazebias.analysis.contrasts.factors import columns_to_compare
 from gazebias.analysis.modelling.language.model import Model
 from gazebias.analysis.planning.jobs import Result
-from gazebias.analysis.planning.question import PowerPlan, Question, TaskPower, contrast_result
+from gazebias.analysis.planning.question import PowerPlan, PowerQuestion, TaskPower, contrast_result
 from gazebias.sessions.bandit.analysis_settings import BanditCohort
 from gazebias.sessions.seeds import derive_seed, random_stream
 from gazebias.sessions.settings.study import Study
@@ -45,7 +45,7 @@ def design_levels(study: Study, by: str | None) -> dict[str, list[str]]:
     """Give the sorted levels of the columns that an analysis of this design would compare by."""
     plans = _sample_plans(study)
     wanted = (*study.analysis.by, *study.synthetic.bandit.shifts, by)
-    named = [name for name in wanted if name in plans]
+    named = [name for name in wanted if name and name in plans]
     return {
         column: [str(level) for level in sorted(plans[column].dropna().unique())]
         for column in columns_to_compare(plans, named)
@@ -53,7 +53,7 @@ def design_levels(study: Study, by: str | None) -> dict[str, list[str]]:
     }
 
 
-def plan_power(study: Study, question: Question, own_models: Sequence[Model]) -> PowerPlan:
+def plan_power(study: Study, question: PowerQuestion, own_models: Sequence[Model]) -> PowerPlan:
     """Take the people of synthetic.bandit, with the bias that the question states."""
     plans = _sample_plans(study)
     population = Population.of(study.synthetic.bandit, study.analysis.bandit, own=own_models)

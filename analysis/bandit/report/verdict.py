@@ -25,7 +25,7 @@ from gazebias.analysis.bandit.verdict.measures import (
     Quantity,
 )
 from gazebias.analysis.contrasts.blocks import (
-    Measure,
+    BiasWording,
     change_in_words,
     contrasts_part,
     summary_figure,
@@ -93,8 +93,8 @@ def verdict_part(judgement: Judgement) -> Section:
         label = "Good minus bad outcomes' learning rate"
     else:
         label = "Confirmatory minus disconfirmatory learning rate"
-    measure = Measure("bandit", label, unbiased=0)
-    comparisons = contrasts_part(judgement.contrasts, measure)
+    wording = BiasWording("bandit", label, unbiased=0)
+    comparisons = contrasts_part(judgement.contrasts, wording)
 
     claim = _claim(judgement)
     headlines = [claim, *comparisons.headlines]
@@ -114,7 +114,7 @@ def verdict_part(judgement: Judgement) -> Section:
 
     results = _results(judgement, claim) | comparisons.results
     people = judgement.people[["participant"]].assign(bias=judgement.people["mean"])
-    picture = summary_figure(measure, judgement.bias, people, judgement.contrasts)
+    picture = summary_figure(wording, judgement.bias, people, judgement.contrasts)
     return Section("Verdict", blocks, headlines, results, picture=picture)
 
 

@@ -29,7 +29,8 @@ from scipy.special import logit
 from gazebias.analysis.bandit.choices import Choices, Floats, seen_by_role
 from gazebias.analysis.bandit.models import CELLS
 from gazebias.analysis.bandit.models.wide import USUAL_SURPRISE
-from gazebias.analysis.contrasts.contrast import Level, changes_between, level_values
+from gazebias.analysis.contrasts.contrast import changes_between, level_values
+from gazebias.analysis.contrasts.factors import Level
 from gazebias.analysis.modelling.fitting.design import Design
 from gazebias.analysis.modelling.fitting.draws import evenly_spaced
 from gazebias.analysis.modelling.language.expression import (

@@ -12,12 +12,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import stats
 
-from gazebias.analysis.planning.question import Question
+from gazebias.analysis.planning.question import PowerQuestion
 from gazebias.analysis.saccade.behaviour.shares import informative_columns
 from gazebias.analysis.saccade.behaviour.weights import fit_weights
 from gazebias.analysis.saccade.simulation.cohort import simulate_cohort
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.saccade.analysis_settings import SaccadeCohort
+from gazebias.sessions.saccade.analysis_settings import SaccadeCohort, Shifted
 from gazebias.sessions.seeds import random_stream
 from gazebias.sessions.settings.base import PER_SD
 
@@ -31,7 +31,7 @@ MatchProbability = float | Mapping[str, float]
 
 
 def with_shares(
-    cohort: SaccadeCohort, question: Question, match_probability: MatchProbability
+    cohort: SaccadeCohort, question: PowerQuestion, match_probability: MatchProbability
 ) -> SaccadeCohort:
     """Set `confirming` so that the cohort has whatever mean shares the question states."""
     if question.mean is None and question.per_sd is None and not question.by_level:
@@ -40,7 +40,7 @@ def with_shares(
     knot_shares = {
         condition: _shares_at_knots(cohort, chance) for condition, chance in chances.items()
     }
-    overall = np.mean(list(knot_shares.values()), axis=0)
+    overall: NDArray[np.float64] = np.mean(list(knot_shares.values()), axis=0)
 
     shifts: dict[str, dict[str, dict[str, float]]] = {}
     if question.by and question.by_level:
@@ -63,7 +63,7 @@ def with_shares(
 
 
 def true_share(
-    cohort: SaccadeCohort, shift: Mapping[str, float], match_probability: MatchProbability
+    cohort: SaccadeCohort, shift: Mapping[Shifted, float], match_probability: MatchProbability
 ) -> float:
     """Measure the mean share of the cohort's people with one shift added, over the conditions.
 

@@ -16,7 +16,7 @@ from gazebias.analysis.planning.question import (
     TRUTH_DECIMALS,
     Aim,
     PowerPlan,
-    Question,
+    PowerQuestion,
     TaskPower,
     contrast_result,
     difference_aim,
@@ -53,7 +53,7 @@ def design_levels(study: Study, _by: str | None = None) -> dict[str, list[str]]:
     return {column: sorted(levels) for column, levels in _dealt_levels(study).items()}
 
 
-def plan_power(study: Study, question: Question, _own_models: Sequence[Model]) -> PowerPlan:
+def plan_power(study: Study, question: PowerQuestion, _own_models: Sequence[Model]) -> PowerPlan:
     """Take the people of synthetic.saccade, with the shares that the question states."""
     cohort = study.synthetic.saccade
     # The simulation makes a column only for what is shifted, so each level of the design gets a
@@ -131,7 +131,7 @@ def _match_probability(study: Study) -> MatchProbability:
     return chances if len(set(chances.values())) > 1 else min(chances.values())
 
 
-def _bias_aims(question: Question) -> list[Aim]:
+def _bias_aims(question: PowerQuestion) -> list[Aim]:
     """Aim at the overall bias. Unless a share is stated, it is taken to be a confirming one."""
     share = float(np.mean([*question.by_level.values()])) if question.by_level else question.mean
     if share is None:
@@ -146,7 +146,7 @@ def _bias_aims(question: Question) -> list[Aim]:
 
 
 def _contrast_aims(
-    question: Question,
+    question: PowerQuestion,
     cohort: SaccadeCohort,
     match_probability: MatchProbability,
     within: Sequence[str],

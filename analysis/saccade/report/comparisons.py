@@ -8,13 +8,13 @@ table of each person in each cell of the design.
 
 import pandas as pd
 
-from gazebias.analysis.contrasts.blocks import Measure, contrasts_part
+from gazebias.analysis.contrasts.blocks import BiasWording, contrasts_part
 from gazebias.analysis.report.blocks import Paragraph, Section, Table
 from gazebias.analysis.saccade.behaviour.shares import Share
 from gazebias.analysis.saccade.report.drawing import CONFIRMATORY
 from gazebias.analysis.saccade.verdict.comparisons import Cells, Comparisons
 
-MEASURE = Measure("saccade", CONFIRMATORY, 0.5, noun="confirmatory share")
+MEASURE = BiasWording("saccade", CONFIRMATORY, 0.5, noun="confirmatory share")
 METHOD = (
     "Here the bias is the confirmatory share, where 0.5 is even-handed, and all columns are in one "
     "hierarchical model. Habits and the match probability also move the share. So a change counts "

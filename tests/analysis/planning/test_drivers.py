@@ -5,7 +5,7 @@ import pytest
 from gazebias.analysis.contrasts.contrast import contrast_of
 from gazebias.analysis.contrasts.factors import Factor
 from gazebias.analysis.planning.power import Curve, curve_of
-from gazebias.analysis.planning.question import Aim, Question, contrast_result, question_of
+from gazebias.analysis.planning.question import Aim, PowerQuestion, contrast_result, question_of
 from gazebias.analysis.planning.recovery import confusion_table, recovery_table
 from gazebias.analysis.tasks import ANALYSED_TASKS
 from gazebias.sessions.errors import GazebiasError
@@ -72,9 +72,9 @@ def test_a_study_is_read_at_the_planned_ends_or_not_at_all():
 
 def test_the_column_is_the_one_that_the_effect_names_or_else_the_studys_own():
     assert question_of(None, {"hard": 0.1, "easy": 0}, DESIGN, {}).by == "condition"
-    assert question_of(None, {"mean": 0.1}, DESIGN, {}) == Question("group", ("a", "b"), 0.1)
-    assert question_of(None, {}, DESIGN, {"age": {"per_sd": {}}}) == Question("age")
-    assert question_of(None, {"mean": 0.1}, {}, {}) == Question(mean=0.1)
+    assert question_of(None, {"mean": 0.1}, DESIGN, {}) == PowerQuestion("group", ("a", "b"), 0.1)
+    assert question_of(None, {}, DESIGN, {"age": {"per_sd": {}}}) == PowerQuestion("age")
+    assert question_of(None, {"mean": 0.1}, {}, {}) == PowerQuestion(mean=0.1)
 
 
 @pytest.mark.parametrize(
@@ -97,3 +97,11 @@ def test_an_effect_that_does_not_fit_the_design_is_refused(by, effect, design, m
 def test_a_shift_of_a_level_that_nobody_has_is_refused():
     with pytest.raises(GazebiasError, match="the group c, which this study does not have"):
         question_of(None, {}, DESIGN, {"group": {"c": {}}})
+
+
+def test_one_number_is_the_true_bias_even_if_the_cohort_has_shifts():
+    shifts = {"group": {"a": {}, "b": {"interaction": -2}}}
+    study = Study(synthetic={"bandit": {"shifts": shifts}})
+    question = question_of(None, {"mean": 0.04}, {}, shifts)
+    bias, _, contrast = ANALYSED_TASKS["bandit"].power().plan(study, question, ()).aims
+    assert (bias.truth, contrast.truth) == (0.04, 0)
