@@ -6,7 +6,7 @@ so a new setting needs no message of its own.
 
 import difflib
 import re
-from typing import get_args
+from typing import NamedTuple, get_args
 
 from pydantic import TypeAdapter
 from pydantic.fields import FieldInfo
@@ -30,13 +30,21 @@ BOUND_WORDS = {
 }
 
 
+class Location(NamedTuple):
+    """Where in the settings an error lies."""
+
+    group: type[Settings]  # the innermost group on its path
+    field: FieldInfo | None  # the last setting that its path names
+    inner_keys: tuple[int | str, ...]  # the rest of its path, within that setting's value
+
+
 def explain(model: type[Settings], error: ErrorDetails, other_keys: list[str]) -> str:
     """Return a sentence or two on one of the errors that validating `model` raised.
 
     `other_keys` are top-level keys that are allowed beside the model's own.
     """
     name = ".".join(str(part) for part in error["loc"]) or "the file"
-    group, field = _locate(model, error["loc"])
+    group, field, inner_keys = _locate(model, error["loc"])
     if error["type"] == "extra_forbidden":
         known = list(group.model_fields)
         if group is model:
@@ -55,29 +63,36 @@ def explain(model: type[Settings], error: ErrorDetails, other_keys: list[str]) -
     # So have the checks of a path (base.py) and of a condition's name (conditions.py).
     if error["type"] in ("path", "name"):
         return f"{name} is {given}. {error['msg']}"
-    allowed = error["msg"] if field is None else _allowed(_schema(field))
+    allowed = error["msg"] if field is None else _allowed(_schema(field, inner_keys))
     has_comma = re.fullmatch(r"-?\d+,\d+", str(error["input"]))
     hint = " Write decimals with a point, and thousands without a separator." if has_comma else ""
     return f"{name} is {given}. Allowed: {allowed}.{hint}"
 
 
-def _locate(
-    model: type[Settings], path: tuple[int | str, ...]
-) -> tuple[type[Settings], FieldInfo | None]:
-    """Return the innermost group on a path, and the last field that the path names."""
+def _locate(model: type[Settings], path: tuple[int | str, ...]) -> Location:
+    """Follow an error's path down through the groups of settings."""
     field = None
-    for part in path:
+    for depth, part in enumerate(path):
         if isinstance(part, int) or part not in model.model_fields:
             continue
         field = model.model_fields[part]
-        for kind in (field.annotation, *get_args(field.annotation)):
-            if isinstance(kind, type) and issubclass(kind, Settings):
-                model = kind
-    return model, field
+        kinds = (field.annotation, *get_args(field.annotation))
+        groups = [kind for kind in kinds if isinstance(kind, type) and issubclass(kind, Settings)]
+        if not groups:
+            return Location(model, field, path[depth + 1 :])
+        model = groups[0]
+    return Location(model, field, ())
 
 
-def _schema(field: FieldInfo) -> JsonSchemaValue:
-    return TypeAdapter(field.rebuild_annotation()).json_schema()
+def _schema(field: FieldInfo, inner_keys: tuple[int | str, ...]) -> JsonSchemaValue:
+    """Return the schema of a field, or of the value under some keys if it holds a mapping."""
+    schema = TypeAdapter(field.rebuild_annotation()).json_schema()
+    # pydantic ends the path with "[key]" when it is the last key that is wrong, and not its value.
+    is_key_wrong = inner_keys[-1:] == ("[key]",)
+    for _ in inner_keys[:-2] if is_key_wrong else inner_keys:
+        if isinstance(schema.get("additionalProperties"), dict):
+            schema = schema["additionalProperties"]
+    return schema.get("propertyNames", schema) if is_key_wrong else schema
 
 
 def _allowed(schema: JsonSchemaValue) -> str:

@@ -148,3 +148,17 @@ def test_a_wrong_set_is_blamed_on_set(folder, text):
 def test_the_command_line_offers_what_the_settings_allow():
     assert get_args(options.TaskName) == get_args(Task)
     assert get_args(options.SourceName) == get_args(Source)
+
+
+@pytest.mark.parametrize(
+    ("change", "allowed"),
+    [
+        ("synthetic.bandit.shifts={age: {per_sd: {side: 20}}}", "at least -10, at most 10"),
+        ("synthetic.bandit.mean={model: x}", "at least -10, at most 10"),
+        ("synthetic.bandit.shifts={age: 3}", "a group of 'name: value' lines"),
+        ("synthetic.saccade.shifts={age: {per_sd: {laps: 1}}}", "n_cognitive, lapse"),
+    ],
+)
+def test_a_mistake_inside_a_mapping_names_what_is_allowed_there(tmp_path, change, allowed):
+    with pytest.raises(GazebiasError, match=allowed):
+        load_settings(tmp_path, [change], required=False)
