@@ -1,4 +1,7 @@
-"""The `analyze` command."""
+"""The `analyze` command: it gathers the options, and analysis/study/analyze.py does the work.
+
+The analysis is imported only when the command runs, so that `gazebias --help` stays quick.
+"""
 
 from pathlib import Path
 from typing import Annotated
@@ -20,7 +23,7 @@ from gazebias.cli.options import (
 
 def analyze(
     paths: Annotated[
-        list[Path], typer.Argument(metavar="PATH...", help="Sessions, studies or trial tables.")
+        list[Path], typer.Argument(metavar="PATH...", help="Sessions, studies, trial tables or folders of them.")
     ],
     out: Out = Path("gazebias-report"),
     models: Annotated[
@@ -47,7 +50,8 @@ def analyze(
     ] = None,
     column: Annotated[
         list[str] | None,
-        typer.Option(metavar="OURS=THEIRS", help="A table's own name for a column. Repeatable."),
+        typer.Option(metavar="OURS=THEIRS", help="A table's own name for one of our columns, or for one that a model reads. "
+            "Repeatable."),
     ] = None,
     value: Annotated[
         list[str] | None,

@@ -1,4 +1,8 @@
-"""Options that several commands share."""
+"""The options that several commands share, and the functions that interpret them.
+
+Each option is an annotated type, so a command declares it as in `seed: Seed = None`. Every command
+imports this module, so anything slow to import is imported inside the function that needs it.
+"""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -61,14 +65,17 @@ SourceName = Literal["real", "pilot", "mouse", "synthetic"]
 def settings_or_defaults(
     study: Path, overrides: list[str] | None, seed: int | None
 ) -> "tuple[Study, Rig]":
-    """The current folder need not be a study, but one that was named must be."""
+    """Load the settings of --study. The current folder need not be a study, but a named one must."""
     from gazebias.sessions.settings.files import load_settings
 
     return load_settings(study, overrides, seed, required=study != HERE)
 
 
 def model_names(models: str | None) -> list[str] | None:
-    return None if models is None else [name.strip().lower() for name in models.split(",")]
+    """Split the text of --models into names. None stands for the default models."""
+    if models is None:
+        return None
+    return [name.strip().lower() for name in models.split(",")]
 
 
 def require_models(task: str, option: str) -> None:
@@ -80,6 +87,7 @@ def require_models(task: str, option: str) -> None:
 
 
 def own_models(files: list[Path] | None, task: str = TASK_WITH_MODELS) -> "list[Model]":
+    """Run the files of --model-file, and return the models that they define."""
     if not files:
         return []
     require_models(task, "--model-file")
@@ -88,12 +96,18 @@ def own_models(files: list[Path] | None, task: str = TASK_WITH_MODELS) -> "list[
     return load_models(files)
 
 
-def following(task: str, name: str | None, own: "list[Model]") -> list[str]:
-    """The change of settings by which synthetic people follow this model, or a file's only one."""
+def following(task: str, name: str | None, users_models: "list[Model]") -> list[str]:
+    """Return the --set by which synthetic people follow a model, or nothing for the study's own.
+
+    The model is the one that --model names, or else the only one that --model-file defined.
+    """
     if name:
         require_models(task, "--model")
-    if not name and len(own) > 1:
-        names = ", ".join(model.name for model in own)
+    elif len(users_models) > 1:
+        names = ", ".join(model.name for model in users_models)
         raise GazebiasError(f"Say with --model which of {names} the synthetic people follow.")
-    name = name or (own[0].name if own else None)
-    return [f"synthetic.{task}.model={name}"] if name else []
+    elif users_models:
+        name = users_models[0].name
+    else:
+        return []
+    return [f"synthetic.{task}.model={name}"]

@@ -72,18 +72,19 @@ def kinds_of_feedback(table: pd.DataFrame) -> pd.Series | None:
 def _with_fixed_options(table: pd.DataFrame, places: Places) -> pd.DataFrame:
     """Give a table without symbols the same two options in every trial, or in each `pair`."""
     _refuse_unmapped_symbols(table, places)
-    column = "chosen_symbol" if "chosen_symbol" in table else "choice"
+    column = "choice" if "choice" in table else "chosen_symbol"
     given = table[column][is_analysed(table) & ~cells.is_missing(table[column])]
     _refuse_more_arms(given, places)
-    options = sorted(given.unique())
+    # A rarer third value is a slip, which is refused with its row in the next step.
+    options = sorted(given.value_counts().index[:2])
     has_sides = any(name.startswith(("left_", "right_")) for name in table)
     # Where nothing is given by side, it cannot matter which option we call left.
     names_options = len(options) == 2 and not has_sides and not given.str.lower().isin(SIDES).any()
     left, right = options if names_options else FIXED_OPTIONS
     table = table.assign(left=left, right=right).astype(dict.fromkeys(SIDES, "str"))
     if names_options:
-        table[column] = table[column].replace({left: "left", right: "right"})
-        table = table.rename(columns={column: "choice"}) if "choice" not in table else table
+        sides = table[column].replace({left: "left", right: "right"})
+        table = table.drop(columns=column).assign(choice=sides)
     if "pair" not in table:
         _refuse_interleaved_conditions(table, places)
         places.note("it names no symbols, so every trial is taken to offer the same two options.")

@@ -107,10 +107,22 @@ def _check_stated_range(trials: pd.DataFrame, places: Places) -> None:
 
 
 def _check_games(trials: pd.DataFrame, places: Places) -> None:
-    """Refuse a `game` with gaps, or one that names interleaved pairs and not stretches of play."""
+    """Refuse a `game` with gaps or slips, or one that names interleaved pairs and not stretches of play."""
     has_games = trials.groupby(["participant", "visit"])["game"].transform("count") > 0
     places.require(trials[["game"]].where(has_games, ""), "Fill it in on every row.")
-    games = len(np.unique(game_numbers(trials)))
+    check_letter_case(trials[["game"]], places)
+    game = pd.Series(game_numbers(trials))
+    games = game.nunique()
+    # The last game of a visit may have been cut short.
+    is_last = ~trials.duplicated(["participant", "visit"], keep="last")
+    if game.value_counts().median() >= SHORTEST_USUAL_GAME:
+        places.refuse(
+            ~trials["game"].duplicated(keep=False) & trials["game"].notna() & ~is_last,
+            lambda row: (
+                f"game is {quoted(trials['game'][row])} in this trial alone, which would restart "
+                "learning. Correct the cell, or delete the row."
+            ),
+        )
     named_games = len(trials.drop_duplicates(["participant", "visit", "game"]))
     if games > named_games and len(trials) < SHORTEST_USUAL_GAME * games:
         raise GazebiasError(

@@ -1,6 +1,7 @@
 """Names in a table: matching its column names, and refusing IDs or labels that may be slips."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from statistics import median
@@ -53,16 +54,20 @@ def check_stray_na(names: pd.DataFrame, places: Places) -> None:
 
 
 def check_letter_case(names: pd.DataFrame, places: Places) -> None:
-    """Refuse a name that differs from a commoner one in these columns only in letter case."""
+    """Refuse a name that differs from a commoner one in these columns only as a slip would.
+
+    That is in letter case, in the width of its letters, or by a full stop at its end.
+    """
     commonest_spellings: dict[str, str] = {}
     for name, _ in _counts(names).most_common():
-        commonest = commonest_spellings.setdefault(name.casefold(), name)
+        plain = unicodedata.normalize("NFKC", name).casefold().removesuffix(".")
+        commonest = commonest_spellings.setdefault(plain, name)
         if commonest != name:
             refuse_name(
                 names,
                 name,
-                f"differs from {quoted(commonest)} only in letter case. Spell them alike if they "
-                "are the same, or rename one.",
+                f"differs from {quoted(commonest)} only in letter case or form. Spell them alike "
+                "if they are the same, or rename one.",
                 places,
             )
 

@@ -72,6 +72,8 @@ def test_fixed_options_may_be_named_in_choice_and_differ_by_pair(read):
         ["a: blue", "a: red", "right", "a"],
         ["b: blue", "b: red", "left", "b"],
     ]
+    with pytest.raises(GazebiasError, match="row 12: choice is 'rde'"):
+        read(text + "p,rde,1,a\n", columns={"pair": "condition"})
 
 
 @pytest.mark.parametrize(
@@ -172,6 +174,9 @@ def test_a_new_game_starts_at_every_change_and_may_restart_the_count():
     assert check_trials(numbered([1, 2, 1, 2], game=[*"bbaa"]))["rt_ms"].tolist() == [0, 1, 2, 3]
     with pytest.raises(GazebiasError, match="back and forth"):
         check_trials(numbered(range(8), game=[*"abababab"]))
+    for slip, message in (("A", "only in letter case"), ("a.", "or form"), ("x", "trial alone")):
+        with pytest.raises(GazebiasError, match=f"index 2: game .*{message}"):
+            check_trials(numbered(range(20), game=["a", "a", slip, *"aaaaaaabbbbbbbbbb"]))
     with pytest.raises(GazebiasError, match="game has no value"):
         check_trials(numbered([1, 2], game=["a", None]))
 
