@@ -23,7 +23,10 @@ from gazebias.cli.options import (
 
 def analyze(
     paths: Annotated[
-        list[Path], typer.Argument(metavar="PATH...", help="Sessions, studies, trial tables or folders of them.")
+        list[Path],
+        typer.Argument(
+            metavar="PATH...", help="Sessions, studies, trial tables or folders of them."
+        ),
     ],
     out: Out = Path("gazebias-report"),
     models: Annotated[
@@ -50,8 +53,11 @@ def analyze(
     ] = None,
     column: Annotated[
         list[str] | None,
-        typer.Option(metavar="OURS=THEIRS", help="A table's own name for one of our columns, or for one that a model reads. "
-            "Repeatable."),
+        typer.Option(
+            metavar="OURS=THEIRS",
+            help="A table's own name for one of our columns, or for one that a model reads. "
+            "Repeatable.",
+        ),
     ] = None,
     value: Annotated[
         list[str] | None,

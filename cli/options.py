@@ -65,7 +65,7 @@ SourceName = Literal["real", "pilot", "mouse", "synthetic"]
 def settings_or_defaults(
     study: Path, overrides: list[str] | None, seed: int | None
 ) -> "tuple[Study, Rig]":
-    """Load the settings of --study. The current folder need not be a study, but a named one must."""
+    """Load the settings of --study. Only the default, the current folder, need not be a study."""
     from gazebias.sessions.settings.files import load_settings
 
     return load_settings(study, overrides, seed, required=study != HERE)

@@ -107,7 +107,7 @@ def _check_stated_range(trials: pd.DataFrame, places: Places) -> None:
 
 
 def _check_games(trials: pd.DataFrame, places: Places) -> None:
-    """Refuse a `game` with gaps or slips, or one that names interleaved pairs and not stretches of play."""
+    """Refuse a `game` with gaps or slips, or one that names interleaved pairs."""
     has_games = trials.groupby(["participant", "visit"])["game"].transform("count") > 0
     places.require(trials[["game"]].where(has_games, ""), "Fill it in on every row.")
     check_letter_case(trials[["game"]], places)

@@ -168,6 +168,15 @@ def test_a_test_across_gains_and_losses_is_scored_by_expected_points():
     assert found["inclusion"]["p1"]["result"] == "passed"
 
 
+def test_wrong_choices_in_a_transfer_test_exclude_no_learner():
+    first = played(people=2, trials=40, best_share=0.9)
+    second = first.replace({"A": "C", "B": "D"}).assign(trial=first["trial"] + 40)
+    transfer = played(people=2, best_share=0).replace({"B": "D"}).drop(columns=REWARDS)
+    transfer["trial"] += 80
+    found = results_of(pd.concat([first, second, transfer]))["inclusion"]
+    assert [person["result"] for person in found.values()] == ["passed", "passed"]
+
+
 def test_graded_outcomes_are_scored_by_their_means_and_have_no_cells(cohort):
     noise = np.random.default_rng(0).normal(0, 3, (len(cohort), 2))
     means = {f"{side}_mean": 20 + 10 * cohort[f"{side}_p"] for side in ("left", "right")}

@@ -78,12 +78,16 @@ def included_rows(trials: pd.DataFrame, log: pd.DataFrame) -> pd.DataFrame:
 
 
 def _can_be_learned(trials: pd.DataFrame) -> NDArray[np.bool_]:
-    """Say for each trial whether its game ever shows an outcome of one of its symbols."""
-    is_shown = ~np.isnan(both_sides(trials, "_reward"))
-    if is_shown.all():
-        return np.ones(len(trials), bool)
-    symbols = symbol_numbers(trials)
-    return np.isin(symbols, symbols[is_shown]).any(axis=1)
+    """Say for each trial whether its two symbols ever come together with feedback in its game.
+
+    A transfer test pairs symbols anew, without feedback. People who learned well often prefer the
+    worse symbol there, if it was the better of its old pair, so such trials do not judge learning.
+    """
+    has_feedback = ~np.isnan(both_sides(trials, "_reward")).all(axis=1)
+    if has_feedback.all():
+        return has_feedback
+    first, second = np.sort(symbol_numbers(trials), axis=1).T
+    return pd.Series(has_feedback).groupby([first, second]).transform("any").to_numpy()
 
 
 def _decide(free_choices: pd.DataFrame, alpha: float) -> Decision:

@@ -1,26 +1,21 @@
 """From other labs' tables to fitted models: each kind of table must give its learners' values."""
 
 import json
-import shlex
 
 import numpy as np
-import pandas as pd
 import pytest
 from scipy.special import expit
-from typer.testing import CliRunner
 
 import gazebias as gb
 from gazebias.analysis.bandit.choices import arrange, outcome_notes
-from gazebias.cli.main import app
 from gazebias.sessions.tables import check_trials
 from support.trial_tables import learners, numbered
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::UserWarning")]
 
 
-def group_means(trials, model="m1", **options):
-    fit = gb.fit(trials, model, **({"by": []} | options))
-    return fit.summary["mean"]
+def group_means(trials):
+    return gb.fit(trials, "m1").group.query("statistic == 'mean'").set_index("term")["mean"]
 
 
 def rate_of(trials):
@@ -62,6 +57,17 @@ def test_the_small_tables_give_their_known_rates(shared):
     games = gb.read_trials(shared / "cases/new_games_partial.csv", columns={"game": "block"})
     assert rate_of(games) == pytest.approx(0.28, abs=0.02)
     assert rate_of(shared / "cases/feedback_says_none.csv") == pytest.approx(0.26, abs=0.02)
+
+
+def test_trials_with_one_symbol_go_through_the_verdicts_model(tmp_path):
+    trials = learners((0.8, 0.2), people=3, trials=30)
+    for side in ("left", "right"):
+        trials[side] = trials[side].mask((trials["trial"] % 3 == 0) & (trials["choice"] != side))
+    trials.to_csv(tmp_path / "trials.csv", index=False)
+    gb.analyze(tmp_path / "trials.csv", tmp_path / "out", models=["m1", "wide"])
+    results = json.loads((tmp_path / "out/results.json").read_bytes())["bandit"]
+    assert (results["performance"]["choices"], results["performance"]["forced"]) == (60, 30)
+    assert list(results["models"]) == ["m1", "wide"]
 
 
 def test_graded_outcomes_are_fitted_in_points_and_get_no_verdict(tmp_path):
