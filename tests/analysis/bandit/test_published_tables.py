@@ -15,7 +15,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::UserWarning"
 
 
 def group_means(trials):
-    return gb.fit(trials, "m1").group.query("statistic == 'mean'").set_index("term")["mean"]
+    return gb.fit(trials, "m1").group["mean"]
 
 
 def rate_of(trials):
