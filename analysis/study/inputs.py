@@ -33,7 +33,7 @@ class Given(NamedTuple):
 
 
 @dataclass
-class Inputs:
+class FoundData:
     """Everything that was found at the paths.
 
     Attributes:
@@ -55,9 +55,9 @@ def find_inputs(
     columns: Mapping[str, str] | None = None,
     encoding: str = "utf-8",
     values: Values | None = None,
-) -> Inputs:
+) -> FoundData:
     """Find what is at each path. The other arguments are for tables, as in `read_trials`."""
-    inputs, register_of = Inputs(), cache(read_register)
+    inputs, register_of = FoundData(), cache(read_register)
     for path in dict.fromkeys(paths):
         if not path.exists():
             raise GazebiasError(f"{path} does not exist. Name a session, a study or a trial table.")
@@ -80,7 +80,7 @@ def find_inputs(
     return inputs
 
 
-def _add_sessions(inputs: Inputs, inventory: Inventory) -> None:
+def _add_sessions(inputs: FoundData, inventory: Inventory) -> None:
     for entry in inventory.sessions:
         # Seen with more of its study, a folder can turn out to be a copy.
         if entry.problem or entry.folder.resolve() not in inputs.sessions:

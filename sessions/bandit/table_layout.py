@@ -40,7 +40,7 @@ TIME_TOLERANCE_MS = 51
 
 def lacking_columns(names: Collection[str]) -> list[str]:
     """Name the columns without which a table with this header is in none of these layouts."""
-    needed = []
+    needed: list[str] = []
     if "left" in names or "right" in names:
         needed += SIDES
     if "chosen_symbol" not in names:

@@ -165,6 +165,7 @@ def _unread(trials: pd.DataFrame) -> list[str]:
 
 BANDIT_TABLE = TaskTable(
     columns=columns.COLUMNS,
+    content=(*SIDES, "choice", "chosen_symbol", *columns.REWARDS, *columns.BY_CHOICE),
     lacking=lacking_columns,
     design="two symbols in each trial, not three or more arms",
     other_design=(
@@ -173,6 +174,9 @@ BANDIT_TABLE = TaskTable(
     check_rows=_check_rows,
     rows_needing_settings=_rows_with_gaze,
     columns_hint="Outcomes may also be given as chosen_reward and unchosen_reward.",
+    column_groups={"reward": (*columns.REWARDS, *columns.BY_CHOICE)},
+    copied=("game", "pair"),
+    kept=("feedback",),
     stretches=("block", "game"),
     to_our_layout=to_our_layout,
     check_whole=_check_whole,

@@ -50,6 +50,7 @@ def _check_assumed_match_probability(trials: pd.DataFrame) -> None:
 
 SACCADE_TABLE = TaskTable(
     columns=NUMBERED_COLUMNS,
+    content=tuple(REQUIRED),
     lacking=_lacking,
     design="four fixated patches, three skipped ones and a last pair",
     other_design=r"fovea\d+|skipped\d+[a-z]?|last[c-h]",

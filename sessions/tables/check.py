@@ -162,20 +162,10 @@ def _check_version(column: pd.Series, places: Places) -> None:
     )
 
 
-def _trial_content(table: pd.DataFrame, task: Task) -> list[str]:
-    """List the table's columns that say what a trial showed, and what the participant did."""
-    own = STORED_TASKS[task].table.columns
-    return [
-        name
-        for name in table.filter(own)
-        if own[name].required or name.startswith(("chosen_", "unchosen_"))
-    ]
-
-
 def _is_no_trial(table: pd.DataFrame, task: Task) -> NDArray[np.bool_]:
     """Say which rows have no trial number, stimuli or choice, as for a page of instructions."""
     is_empty = np.ones(len(table), bool)
-    for name in table.filter(["trial", *_trial_content(table, task)]):
+    for name in table.filter(["trial", *STORED_TASKS[task].table.content]):
         is_empty[is_empty] = cells.is_missing(table[name][is_empty])
     return is_empty
 
@@ -260,7 +250,7 @@ def _why_one_person(trials: pd.DataFrame, task: Task) -> str | None:
     shared = trials[trials.duplicated(["visit", "trial"], keep=False)]
     if shared.empty:
         return "they share no trial"
-    played = shared.filter(["visit", "trial", "rt_ms", *_trial_content(shared, task)])
+    played = shared.filter(["visit", "trial", "rt_ms", *STORED_TASKS[task].table.content])
     # Numbers are rounded first, because a spreadsheet saves them as it shows them.
     is_copied_visit = played.round().duplicated(keep=False).groupby(shared["visit"]).all()
     return "they have the very same trials" if is_copied_visit.any() else None

@@ -31,8 +31,12 @@ OURS = {
     for name, column in schema(task).items()
     if column.holds
 }
-# These describe a stretch of trials, so the column that they are taken from keeps its own meaning.
-COPIED = ("game", "pair")
+# A table's task is known only once its columns have our names, so these hold for every task.
+# `TaskTable` says what each is.
+_TABLES = [stored.table for stored in STORED_TASKS.values()]
+COPIED = {name for table in _TABLES for name in table.copied}
+KEPT = {name for table in _TABLES for name in table.kept}
+COLUMN_GROUPS = {group: names for table in _TABLES for group, names in table.column_groups.items()}
 # How alike two names must be for one to count as a slip for the other, on difflib's scale to 1.
 SLIP_LIKENESS = 0.85
 # What labs call these two columns, as `spelling` gives it.
@@ -81,18 +85,19 @@ def with_our_names(table: pd.DataFrame, mapping: Mapping[str, str], where: str) 
     header, names = list(table.columns), our_names(table.columns)
     refuse_repeats(names, where)
     targets = {_our_name(ours, theirs): theirs for ours, theirs in mapping.items()}
-    renamed: dict[int, str] = {}
-    copied: dict[str, int] = {}
+    renamed: dict[int, str] = {}  # By a column's position, its new name.
+    copied: dict[str, int] = {}  # By a new column's name, the position of its original.
     # A level may be taken from a column that also serves as something else, so levels come last.
     for ours in sorted(targets, key=lambda name: name in LEVELS):
         position = _position(header, ours, targets, where)
-        serves_twice = position in renamed or names[position] == "feedback"
+        serves_twice = position in renamed or names[position] in KEPT
         if ours in COPIED or (ours in LEVELS and serves_twice):
             copied[ours] = position
         elif renamed.setdefault(position, ours) != ours:
             raise GazebiasError(
                 f"{where}: --column uses {targets[ours]!r} twice. Give it one meaning."
             )
+    # A copy is needed only if the column has another use. Otherwise it is simply renamed.
     for ours, position in list(copied.items()):
         has_own_meaning = names[position] in OURS.values() and names[position] != ours
         if position not in renamed and not has_own_meaning:
@@ -238,10 +243,10 @@ def _position(header: Sequence[object], ours: str, targets: Mapping[str, str], w
 
 
 def _columns_meant(column: str, names: list[str], origin: str) -> list[str]:
-    """List the columns to which a --value applies. "reward" stands for every one of outcomes."""
+    """List the columns to which a --value applies: the one that it names, or a group of them."""
     meant = [name for name in names if spelling(name) == spelling(column)]
-    if spelling(column) == "reward":
-        meant = [name for name in names if name in OURS.values() and name.endswith("_reward")]
+    if spelling(column) in COLUMN_GROUPS:
+        meant = [name for name in names if name in COLUMN_GROUPS[spelling(column)]]
     if not meant:
         raise GazebiasError(
             f"{origin}: --value {column}:... does not name one of its columns. Use our name for a "

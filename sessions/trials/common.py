@@ -4,7 +4,7 @@ A trial table has one row for each trial. Its *analysed* rows are those that are
 practice nor as aborted.
 """
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -32,6 +32,7 @@ class TaskTable(NamedTuple):
 
     Attributes:
         columns: The task's own columns.
+        content: The columns that say what a trial showed and what the participant did.
         lacking: Given a header, it names the task's columns without which the table cannot be read.
         design: What the analysis assumes of a trial, in words that follow "which has".
         other_design: A pattern for the names of columns that show trials of a larger design. It is
@@ -39,6 +40,9 @@ class TaskTable(NamedTuple):
         check_rows: It refuses analysed rows that no real trial could have given.
         rows_needing_settings: Of analysed rows, it gives those whose analysis uses the settings.
         columns_hint: A sentence on other layouts, for the message about a lacking column.
+        column_groups: Names by which one --value can recode several columns.
+        copied: Columns that --column may take from another, which then keeps its own meaning.
+        kept: Columns that keep their meaning when --column takes a condition or group from them.
         stretches: The columns at whose changes the count of trials may start again.
         to_our_layout: Given typed rows in any layout that the task accepts, it returns ours.
         check_whole: It refuses analysed rows, in order, that are implausible when taken together.
@@ -48,12 +52,16 @@ class TaskTable(NamedTuple):
     """
 
     columns: dict[str, Column]
+    content: tuple[str, ...]
     lacking: Callable[[Collection[str]], list[str]]
     design: str
     other_design: str
     check_rows: Callable[[pd.DataFrame, Places], None]
     rows_needing_settings: Callable[[pd.DataFrame], pd.DataFrame] = lambda trials: trials
     columns_hint: str = ""
+    column_groups: Mapping[str, tuple[str, ...]] = {}
+    copied: tuple[str, ...] = ()
+    kept: tuple[str, ...] = ()
     stretches: tuple[str, ...] = ("block",)
     to_our_layout: Callable[[pd.DataFrame, Places], pd.DataFrame] = lambda table, _: table
     check_whole: Callable[[pd.DataFrame, Places], None] = lambda _trials, _places: None

@@ -12,7 +12,7 @@ from gazebias.sessions.session import Session
 from gazebias.sessions.settings.study import Task
 from gazebias.sessions.storage.files import FORMAT_VERSION
 from gazebias.sessions.tasks import STORED_TASKS
-from gazebias.sessions.trials.columns import ID_PREFIX, schema, setting_columns
+from gazebias.sessions.trials.columns import protected_copy, schema, setting_columns
 from gazebias.sessions.trials.kinds import Column
 
 
@@ -33,7 +33,7 @@ def trial_table(session: Session) -> pd.DataFrame:
     return table.assign(
         group=info.cell.group,
         participant=info.participant,
-        participant_text=ID_PREFIX + info.participant,
+        participant_text=protected_copy(info.participant),
         visit=info.visit,
         source=info.source,
         protocol=protocol_hash(info),

@@ -85,7 +85,7 @@ def _can_be_learned(trials: pd.DataFrame) -> NDArray[np.bool_]:
     """
     has_feedback = ~np.isnan(both_sides(trials, "_reward")).all(axis=1)
     if has_feedback.all():
-        return has_feedback
+        return np.ones(len(trials), bool)
     first, second = np.sort(symbol_numbers(trials), axis=1).T
     return pd.Series(has_feedback).groupby([first, second]).transform("any").to_numpy()
 

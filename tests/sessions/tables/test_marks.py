@@ -3,6 +3,7 @@ from pandas.testing import assert_frame_equal
 
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.tables import check_trials, reading_notes, with_marks
+from gazebias.sessions.trials.columns import protected_copy
 from support.trial_tables import numbered
 
 OWN = {"source": "pilot", "protocol": "p0123abcd", "format_version": 1}
@@ -31,6 +32,12 @@ def test_an_id_is_restored_only_if_a_spreadsheet_changed_it(read, written, saved
     assert table["participant"].tolist() == [meant]
     assert len(reading_notes(table)) == (saved != meant)
     assert "participant_text" not in table
+
+
+def test_only_an_id_that_a_spreadsheet_would_change_is_written_twice():
+    for fragile in ("002", "1e3", "123456789012", "3-12", "MAR01"):
+        assert protected_copy(fragile) == f"id:{fragile}"
+    assert {protected_copy(safe) for safe in ("P01", "12", "site-a-002", "maria")} == {None}
 
 
 def test_a_pseudonym_that_equals_the_old_number_by_chance_gives_nobody_away():
