@@ -128,7 +128,9 @@ def _filler(trials: pd.DataFrame, condition: ConditionOutcomes) -> Suspect | Non
     symbol is (1 - q) ** n. The test multiplies these over the symbols.
     """
     pairs, is_complete = _shown_pairs(trials, both_sides(trials, "_reward"))
-    outcomes, symbols = pairs.only(condition.rows & is_complete)
+    outcomes, symbols = pairs.only(
+        _independent_rows(trials, condition.rows & is_complete, pairs.outcomes)
+    )
     chosen, unchosen = outcomes.T
     candidates = unchosen[~np.isin(unchosen, chosen[chosen != unchosen])]
     if not len(candidates):
@@ -166,7 +168,10 @@ def _check_chances_are_of_the_better_outcome(
     The test is of the correlation r between chance and outcome, with z = r * sqrt(n).
     """
     points, chances = both_sides(trials, "_reward"), both_sides(trials, "_p")
-    is_known = (condition.rows & has_counted_outcome(trials))[:, None] & ~np.isnan(points + chances)
+    # Our own sessions, which have a protocol, write the chances that they drew from.
+    is_theirs = trials.reindex(columns=["protocol"])["protocol"].isna().to_numpy()
+    rows = condition.rows & has_counted_outcome(trials) & is_theirs
+    is_known = _independent_rows(trials, rows, points)[:, None] & ~np.isnan(points + chances)
     points, chances = points[is_known], chances[is_known]
     if len(np.unique(points)) < 2 or np.ptp(chances) < ROUNDING_ERROR:
         return
@@ -195,7 +200,8 @@ def _check_unseen_are_empty(trials: pd.DataFrame, places: Places) -> None:
             part_of_row = trials.groupby(columns, dropna=False).ngroup().to_numpy()
         for part in _suspicious_parts(pairs.outcomes, part_of_row):
             rows = part_of_row == part
-            if finding := _sign_of_filling(pairs.only(rows)):
+            independent = _independent_rows(trials, rows, pairs.outcomes)
+            if finding := _sign_of_filling(pairs.only(independent)):
                 first = int(rows.argmax())
                 levels = [f"{name} is {quoted(text(trials[name].iloc[first]))}" for name in columns]
                 where = f" where {' and '.join(levels)}" if levels else ""
@@ -205,6 +211,24 @@ def _check_unseen_are_empty(trials: pd.DataFrame, places: Places) -> None:
                     "cannot explain. If its outcome was not shown, leave those cells empty, or "
                     "say partial in a column called feedback.",
                 )
+
+
+def _independent_rows(
+    trials: pd.DataFrame, rows: NDArray[np.bool_], outcomes: Floats
+) -> NDArray[np.bool_]:
+    """Narrow `rows` to one for each trial number, if everyone met the same outcomes in them.
+
+    People who play one fixed schedule are no further evidence about how its outcomes were drawn.
+    `outcomes` has two columns, in either order, and a row for each row of `trials`.
+    """
+    lower, higher = np.sort(outcomes[rows], axis=1).T
+    met = trials.loc[rows, ["visit", "trial"]].assign(lower=lower, higher=higher)
+    is_repeat = met.duplicated(["visit", "trial"]).to_numpy()
+    if (is_repeat & ~met.duplicated().to_numpy()).any():
+        return rows
+    independent = rows.copy()
+    independent[rows] = ~is_repeat
+    return independent
 
 
 def _shown_pairs(trials: pd.DataFrame, outcomes: Floats) -> tuple[ShownPairs, NDArray[np.bool_]]:

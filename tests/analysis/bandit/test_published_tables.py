@@ -47,7 +47,7 @@ def test_learning_starts_afresh_in_each_game():
 
 @pytest.mark.parametrize("points", [(-10, 0), (-1, 1)])
 def test_values_start_at_zero_points(points):
-    trials = learners((0.8, 0.2), people=8, games=16, trials=18, points=points)
+    trials = learners((0.8, 0.2), people=24, games=16, trials=18, points=points)
     means = group_means(trials.assign(game=trials["block"]))
     assert expit(means["intercept"]) == pytest.approx(0.25, abs=0.05)
     assert means["log_tau"] == pytest.approx(np.log(5), abs=0.15)

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -83,6 +84,19 @@ def test_the_chosen_outcome_in_both_columns_is_refused():
 @pytest.mark.parametrize("best_share", [0.5, 0.97, 1])
 def test_outcomes_that_were_really_drawn_pass(rates, best_share):
     assert len(check_trials(played(rates=rates, best_share=best_share))) == 480
+
+
+def test_people_who_share_a_schedule_are_no_evidence_against_it():
+    one = numbered(
+        range(8),
+        choice=["left", "right"] * 4,
+        left_reward=[1, 0, 1, 0, 0, 0, 1, 0],
+        right_reward=[0, 1, 0, 0, 0, 0, 0, 0],
+        left_p=0.4,
+        right_p=0.6,
+    )
+    everyone = pd.concat([one.assign(participant=f"p{n}") for n in range(60)])
+    assert len(check_trials(everyone)) == 480
 
 
 def test_a_chance_of_losing_is_not_taken_for_a_reward_rate():
