@@ -131,14 +131,14 @@ def gather(
         source=source,
         sessions=[session for session in sessions if str(session.folder) in used_origins],
         trials=trials,
-        excluded={task: codes & excluded for task, codes in people.items()},
+        excluded={task: people[task] & excluded for task in TASK_NAMES},
         notes=notes,
         left_out=noticed.left_out,
     )
 
 
-def _people_by_task(sessions: list[Given], tables: dict[str, pd.DataFrame]) -> dict[Task, set[str]]:
-    people: dict[Task, set[str]] = {task: set() for task in TASK_NAMES}
+def _people_by_task(sessions: list[Given], tables: dict[str, pd.DataFrame]) -> dict[str, set[str]]:
+    people: dict[str, set[str]] = {task: set() for task in TASK_NAMES}
     for table in tables.values():
         people[task_of(table)].update(table["participant"].unique())
     for given in sessions:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from gazebias.analysis.report.wording import counted
 from gazebias.sessions.design.protocol import protocol_differences, protocol_hash, protocol_of
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.settings.study import Task
@@ -48,7 +49,9 @@ def choose_protocols(
     if len(people_counts) < 2:
         return ChosenTables(tables, [])
 
-    listing = ", ".join(f"{protocol} ({count} people)" for protocol, count in people_counts.items())
+    listing = ", ".join(
+        f"{protocol} ({counted(count, 'person')})" for protocol, count in people_counts.items()
+    )
     summary = f"The {task} sessions follow different protocols: {listing}."
     # Only a session, and not a table, holds the settings behind a protocol's hash.
     examples = {protocol_hash(info): info for info in sessions if info.task == task}
