@@ -304,7 +304,9 @@ def test_a_second_command_opens_no_window_over_a_running_session(tmp_path):
 
 def test_a_suggested_command_keeps_a_pilot_out_of_the_real_data(tmp_path):
     play_eyelink_session(tmp_path, pilot=True, console=stopping_console())
-    with pytest.raises(GazebiasError, match=r"1 --pilot --resume`.*saccade .* --pilot`"):
+    with pytest.raises(
+        GazebiasError, match=r"1 --pilot --resume --study .*saccade [^`]* --pilot --study"
+    ):
         play_eyelink_session(tmp_path, pilot=True)
 
 
