@@ -47,7 +47,7 @@ def test_an_excluded_person_leaves_the_cohort_but_keeps_their_own_report(own_stu
     assert cohort.excluded == {"bandit": {"007"}, "saccade": {"007"}}
     assert cohort.left_out == cohort.notes == ["Participant 007 was excluded, and is left out."]
     alone = gather([bandit.folder], Selection())
-    assert (people(alone), alone.excluded) == (["007"], set())
+    assert (people(alone), alone.excluded) == (["007"], {"bandit": set(), "saccade": set()})
     assert "would be left out" in alone.notes[0]
 
 
@@ -93,7 +93,7 @@ def test_exported_tables_keep_their_exclusions(own_study, bandit, tmp_path):
     assert cohort.excluded == {"bandit": {"007"}, "saccade": {"007"}}
     assert "007 was excluded" in cohort.notes[0]
     alone = gather(tables[:1], Selection())
-    assert (people(alone), alone.excluded) == (["007"], set())
+    assert (people(alone), alone.excluded) == (["007"], {"bandit": set(), "saccade": set()})
     assert "would be left out" in alone.notes[0]
 
 
