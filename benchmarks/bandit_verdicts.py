@@ -73,7 +73,12 @@ BIASED = {"modest": (1.0, 0.8), "the paper's": (2.55, 1.0)}
 
 
 def verdict(model: Any, means: dict[str, float], seed: int) -> str:
-    trials = gb.simulate(model, mean=means, seed=seed)
+    scales = {}
+    if not isinstance(model, str):
+        # Only built-in models get the paper's people by default.
+        means = {"intercept": -1.8, "log_tau": 2.09} | means
+        scales = {"log_tau": 0.3, "stickiness": 0.0}
+    trials = gb.simulate(model, mean=means, scale=scales, seed=seed)
     return judge(arrange(trials), BanditAnalysisSettings(), seed).verdict
 
 

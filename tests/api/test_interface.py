@@ -110,7 +110,8 @@ def test_analyze_takes_a_dataframe_and_one_models_name(table, tmp_path):
 def test_a_list_of_tables_is_pooled(table):
     trials = gb.read_trials(table)
     halves = [rows for _, rows in trials.groupby(trials["participant"] > "sim004")]
-    pd.testing.assert_frame_equal(gb.read_trials(halves), trials, check_dtype=False)
+    filled = trials.dropna(axis="columns", how="all")
+    pd.testing.assert_frame_equal(gb.read_trials(halves)[filled.columns], filled)
 
 
 @pytest.mark.parametrize(

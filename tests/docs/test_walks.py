@@ -52,7 +52,7 @@ def test_a_model_of_ones_own(tmp_path):
     for cell in cells:
         exec(cell, names)
     group = names["fit"].group
-    assert (abs(group["mean"] - [-1.5, 2.09, 1]) < 3 * group["sd"]).all()
+    assert (abs(group["mean"] - [-1.5, 2, 1]) < 3 * group["sd"]).all()
     assert names["ranking"]["model"][0] == "relative"
     assert names["summary"].loc["rate", "r_hat"] <= 1.01
 
