@@ -4,6 +4,9 @@ For the people who did both tasks, it correlates the bandit's bias (how much fas
 from outcomes that confirm their choice) with their share of saccades to the patch that agrees with
 their belief. It reads both from the tables of the two tasks' finished sections, and so fits nothing
 itself. Relating the two tasks is its whole job, which is why it names them.
+
+Each person's bandit bias comes from `wide`, the learning model that also allows for habits, on
+which the study's verdict rests.
 """
 
 from collections.abc import Sequence
@@ -76,6 +79,7 @@ def paired_biases(bandit_people: pd.DataFrame, saccade_people: pd.DataFrame) -> 
         names = {estimate: name, "low": f"{name}_low", "high": f"{name}_high"}
         return rows[["participant", *names]].rename(columns=names)
 
+    # A person whose answers do not follow the evidence shows no belief for a saccade to confirm.
     known = saccade_people[saccade_people["verdict"] != NO_BELIEF]
     saccade = bias(known, "confirmatory", "confirmatory")
     return bias(bandit_people, "mean", "bandit_bias").merge(saccade, on="participant")

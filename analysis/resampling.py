@@ -28,8 +28,8 @@ def bootstrap_mean(
 ) -> BootstrappedMean:
     """Average `values`, whose axes are (participant, ...), over people, with `draws` resamples.
 
-    NaN is left out. With each person's trial counts as `weights`, the mean is that of the pooled
-    trials. The error is NaN where fewer than two people have a value.
+    NaN is left out. With each person's trial counts as `weights`, in the shape of `values`, the
+    mean is that of the pooled trials. The error is NaN where under two people have a value.
     """
     given = np.asarray(values, dtype=float)
     people, measures = len(given), int(np.prod(given.shape[1:]))

@@ -50,7 +50,7 @@ class Display(Protocol):
     def show(self, scene: Scene, /) -> float:
         """Put a scene up at the next refresh, and return the time of that flip."""
 
-    def idle(self, until_ms: float, eager: bool, /) -> None:
+    def idle(self, until_ms: float, /, eager: bool) -> None:
         """Let some time pass, to `until_ms` at most. If `eager`, do not sleep at all."""
 
     def presses(self) -> list[KeyPress]:

@@ -40,7 +40,7 @@ class VirtualDisplay:
         self._now_ms = math.ceil((self._now_ms + DRAWING_MS) / self.frame_ms) * self.frame_ms
         return self._now_ms
 
-    def idle(self, until_ms: float, _eager: bool, /) -> None:
+    def idle(self, until_ms: float, /, eager: bool) -> None:  # noqa: ARG002
         self._now_ms = max(self._now_ms, until_ms)
 
     def presses(self) -> list[KeyPress]:

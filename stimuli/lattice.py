@@ -13,6 +13,7 @@ from typing import NamedTuple
 from gazebias.stimuli.geometry import Point, Rectangle, Screen
 
 # One pair is offered for each of the three saccades, and a last one is seen but not chosen from.
+# That keeps the last fixation's display like the others, as in Chattoraj et al. (2021).
 PAIRS_PER_TRIAL = 4
 # A direction is a number of sixths of a turn, anticlockwise from the right.
 DIRECTION_STEP_DEG = 60
@@ -50,7 +51,10 @@ class LatticePosition(NamedTuple):
 
 @dataclass(frozen=True)
 class Lattice:
-    """The lattice on one screen, for square patches `patch_px` wide."""
+    """The lattice on one screen, for square patches `patch_px` wide.
+
+    `spacing_deg` is the distance between neighbouring spots, in degrees of visual angle.
+    """
 
     screen: Screen
     spacing_deg: float

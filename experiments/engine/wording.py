@@ -38,7 +38,11 @@ def filled(context: Context, template: str, **values: object) -> str:
 def page_scene(
     context: Context, template: str, picture: Illustration = (), *, can_go_back: bool = False
 ) -> Scene:
-    """Return a page: its text, any illustration, and the keys that turn it."""
+    """Return a page: its text, any illustration, and the keys that turn it.
+
+    `down` places a text's centre as a share of the screen's height, and `size` multiplies the
+    usual height of its letters.
+    """
     body = context.text(filled(context, template), down=ABOVE_PICTURE_DOWN if picture else 0.45)
     items = [body, *picture, go_on_prompt(context)]
     if can_go_back:

@@ -3,6 +3,9 @@
 The tracker's own computer, the *host*, writes a file (the EDF) and sends samples over a network
 *link*. This class keeps the order of things: connect, calibrate, record each episode, and fetch
 the file. The other modules in this folder do the steps. docs/rig.md lists what is sent.
+
+An *episode* is one recorded trial or gaze check. `host_name` is always the name of a file on the
+host, and never a network name.
 """
 
 import contextlib
@@ -31,7 +34,7 @@ if TYPE_CHECKING:
     from gazebias.hardware.window import Window
 
 Part = TypeVar("Part")
-TARGET_DEG = 0.5
+TARGET_DIAMETER_DEG = 0.5
 # The host needs this long to write out a file.
 FLUSH_MS = 500
 
@@ -67,6 +70,11 @@ class EyeLinkTracker(Tracker):
         self._has_open_file = False
 
     def connect(self, host_name: str | None, session_id: str, /) -> dict[str, Any]:
+        """Connect, open a new file of this name with the session's id in it, and set the host up.
+
+        Without a name, it connects only so that an earlier file can be fetched. Returns facts
+        about the tracker for the journal.
+        """
         self.close()
         if host_name is not None:
             self._require_matching_window()
@@ -82,12 +90,14 @@ class EyeLinkTracker(Tracker):
         return facts | configure(link, self._rig, facts["host_software"])
 
     def calibrate(self) -> list[Calibration]:
+        """Hand the window to the host's set-up screen, and return the attempts made there."""
         link = _present(self._link, "connected")
         if self._window is None:
             raise TrackerError("The EyeLink cannot be calibrated without a window.")
         show_title(link, "gazebias: set-up")
         link.require("setOfflineMode")
-        target_px = Screen.of(self._rig.screen).whole_px(TARGET_DEG)
+        target_px = Screen.of(self._rig.screen).whole_px(TARGET_DIAMETER_DEG)
+        # The task sets `must_leave_setup`, by which it can end the set-up, as on Ctrl-C.
         attempts = run_setup(link, self._window, target_px, self.must_leave_setup)
         show_title(link, "gazebias")
         return attempts
@@ -101,6 +111,7 @@ class EyeLinkTracker(Tracker):
         link.require("setOfflineMode")
         draw_areas(link, self._areas, self._rig.screen)
         self._messages = TrialMessages(link, self._now_ms, episode_number)
+        # Making the stream starts the recording. Its `start` holds the eye and the clock's offset.
         self._stream = Stream(link, self._now_ms, self._rig.tracker)
         return self._stream.start
 
@@ -108,25 +119,29 @@ class EyeLinkTracker(Tracker):
         return _present(self._stream, "recording").read()
 
     def mark(self, scene: Scene, flip_ms: float) -> None:
+        """Write a message into the file that this scene appeared, dated back to its flip."""
         _present(self._messages, "recording").mark(scene, flip_ms)
 
     def stop_recording(self, variables: Mapping[str, object]) -> None:
+        """End the episode, and write its interest areas and these variables into the file."""
         stream = _present(self._stream, "recording")
         messages = _present(self._messages, "recording")
         messages.send_interest_areas()
         stream.stop()
         self._stream = self._messages = None
+        # A loss is one occasion on which the link reported that it had dropped data.
         messages.send_result({**variables, "link_losses": stream.losses})
         stream.raise_fault()
 
     def fetch(
         self, host_name: str, session_id: str, destination: Path, trial_ids: Collection[int] = ()
     ) -> None:
+        """Copy a file from the host, and check that it has this session's id and these trials."""
         link = _present(self._link, "connected")
         if self._has_open_file:
             self._close_file(link)
         if window := self._window:
-            link.during_transfers(lambda: window.idle(window.now_ms(), True))
+            link.during_transfers(lambda: window.idle(window.now_ms(), eager=True))
         fetch_file(link, host_name, session_id, destination, trial_ids)
 
     def close(self) -> None:
@@ -160,7 +175,7 @@ class EyeLinkTracker(Tracker):
             return
         until_ms = self._now_ms() + duration_ms
         while self._now_ms() < until_ms:
-            self._window.idle(until_ms, False)
+            self._window.idle(until_ms, eager=False)
 
     def _require_matching_window(self) -> None:
         """Refuse a window of another size than rig.yaml's, which is what the host is told."""

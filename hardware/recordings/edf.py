@@ -88,7 +88,7 @@ def read_edf(content: bytes) -> Contents:
     if not times_ms:
         raise GazebiasError(
             "it is a damaged EDF file, and nothing in it could be read. Copy it from the "
-            "tracker again (`gazebias fetch-edf`), or try `edf2asc -failsafe`."
+            "tracker again, or try `edf2asc -failsafe`."
         )
     contents.notes.append(
         f"The file is cut off or damaged: what could be read ends at tracker time "

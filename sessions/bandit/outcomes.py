@@ -4,7 +4,7 @@ The table reader's checks and the analyses both ask here, so that they agree on 
 
 - *Points* are an outcome as it was shown, in the columns `left_reward` and `right_reward`.
 - A *reward* is the same outcome on a scale from 0, the lowest outcome of its condition, to 1, the
-  highest. With two outcome values, as in the paper, every reward is 0 or 1.
+  highest. With two outcome values, as in Tarantola et al. (2021), every reward is 0 or 1.
 - Outcomes are *graded* if some rewards lie in between. "Rewarded" and "unrewarded" then mean
   nothing, and neither does any measure that compares the two.
 - A *game* is a stretch of one person's trials through which learning carries on. A new one starts
@@ -60,7 +60,7 @@ def chosen_first(pairs: NDArray, trials: pd.DataFrame) -> NDArray:
 
 
 def has_counted_outcome(trials: pd.DataFrame) -> NDArray[np.bool_]:
-    """Say which rows define the outcomes. Practice and missed trials may have their own."""
+    """Say which rows define the outcomes. Practice, aborted and missed trials do not."""
     return is_analysed(trials) & trials["choice"].notna().to_numpy()
 
 
@@ -84,6 +84,7 @@ def outcome_ranges(trials: pd.DataFrame) -> OutcomeRange:
     """
     lowest, highest = np.full((2, len(trials)), np.nan)
     conditions = [condition for condition in outcomes_by_condition(trials) if len(condition.points)]
+    # Three values of each condition are enough to show whether the table has exactly two.
     in_table = np.unique([points for condition in conditions for points in condition.points[:3]])
     for rows, points, _ in conditions:
         if len(points) > 1:
@@ -160,6 +161,7 @@ def symbol_ranges(trials: pd.DataFrame) -> OutcomeRange:
 def rewards_of_zero(trials: pd.DataFrame) -> Floats:
     """Return where 0 points lies on each symbol's scale of rewards, as (row, side).
 
+    Models start a symbol's value there.
     That is 0 for outcomes of 0 and 1, 1 for outcomes of -1 and 0, and 0.5 for -1 and 1. Where all
     outcomes lie on one side of 0, it is the reward of the nearest one.
     """
@@ -184,7 +186,10 @@ def expected_points(trials: pd.DataFrame) -> Floats:
 
 
 def _own_two_outcomes(trials: pd.DataFrame) -> OutcomeRange:
-    """Return the lower and higher outcome of each symbol that paid exactly two, as (row, side)."""
+    """Return the lower and higher outcome of each symbol, as (row, side), or NaN if unknown.
+
+    They are known if the symbol paid exactly two, or only one while its chance was 0 or 1.
+    """
     points = np.where(has_counted_outcome(trials)[:, None], both_sides(trials, "_reward"), np.nan)
     by_symbol = pd.Series(points.ravel()).groupby(symbol_numbers(trials).ravel())
     different = by_symbol.transform("nunique")

@@ -26,7 +26,7 @@ class Places(NamedTuple):
         unit: The word before such a label, as in "row 12" or "index 12".
         notes: What was skipped or assumed so far. All copies of a `Places` add to the same list.
         excused: Which rows are not analysed, so that a fault in them refuses nothing.
-        takes_options: Whether a message may suggest --value.
+        takes_options: Whether a message may suggest the option --value, which recodes cells.
     """
 
     origin: str

@@ -1,7 +1,8 @@
 """Where a study keeps its files, and how its sessions' folders are found.
 
 A session lies in data/<source>/sub-<ID>/<task>-<visit>/. The source is where its gaze came from:
-real, pilot, mouse or synthetic. A backup has the same layout.
+real, pilot (a real tracker, but kept apart from the study's data), mouse or synthetic. A backup has
+the same layout.
 """
 
 import os
@@ -13,6 +14,7 @@ from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.storage.records import Source
 
 INFO_FILE = "session.json"
+# The journal gets a line for all that happens in the session, and lines are only ever added.
 JOURNAL_FILE = "journal.jsonl"
 CHECKSUMS_FILE = "checksums.json"
 TRIALS_FILE = "trials.csv"
@@ -95,5 +97,5 @@ def session_folders(folder: Path) -> list[Path]:
 
 
 def symbol_path(session_folder: Path, name: str) -> Path:
-    """Return where a session keeps its copy of a lab's own symbol."""
+    """Return where a session keeps its copy of a lab's own image for a symbol."""
     return session_folder / "symbols" / f"{name}.png"

@@ -1,7 +1,8 @@
 """Create a session's folder, and add records and samples to it. Nothing else writes raw data.
 
 One process at a time holds a session. A participant's trial cannot be repeated, so a full or
-missing disk must not lose the one in hand: see `SessionWriter`.
+missing disk must not lose the one in hand: see `SessionWriter`. An *episode* is one recorded trial
+or gaze check, which has a record in the journal and a file of samples.
 """
 
 import os
@@ -52,7 +53,8 @@ class SessionWriter:
         for rescue in Rescue.all_of(info.id):
             rescue.hand_back(folder, journal)
         self._kept = journal.read()
-        # The session without the episodes that this writer adds, so that memory stays flat.
+        # The session without the episodes that this writer adds, so that memory stays flat. It
+        # shares the list `_kept`, and so sees every other record that is appended.
         self.outline = Session(folder, info, self._kept)
 
     @property
@@ -79,7 +81,8 @@ class SessionWriter:
         if self.rescue:
             return
         try:
-            # Random, because a disk that compresses would set nothing aside for zeros.
+            # Random, because a disk that compresses would set nothing aside for zeros. Only an
+            # eighth is drawn afresh, to save time.
             write_bytes(self._folder / RESERVE_FILE, os.urandom(RESERVE_BYTES // 8) * 8)
         except OSError as error:
             self.fault = error
@@ -103,6 +106,7 @@ class SessionWriter:
             except OSError as error:
                 self.fault = error
                 self._release_reserve()
+        # The count says after which line of the journal the rescued records belong.
         self.rescue = self.rescue or Rescue(self.outline.info.id, self._journal.count)
         return elsewhere(self.rescue)
 
@@ -133,6 +137,8 @@ def open_session(folder: Path) -> Iterator[SessionWriter]:
 
     One whose journal is not whole is refused, since going on would overwrite samples.
     """
+    # A running session would fail the verification, so that cause is named first. The samples'
+    # files are not verified, as none of them is written again.
     require_idle(folder)
     read_verified(folder, all_files=False)
     with locked(folder), closing(Journal(folder / JOURNAL_FILE)) as journal:

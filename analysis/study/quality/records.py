@@ -1,6 +1,8 @@
 """The records in which a session's quality is measured and judged, and what a task adds to them.
 
-A task imports these to fill in its `TaskQuality`, in `quality.py` of its own folder.
+A task imports these to fill in its `TaskQuality`, in `quality.py` of its own folder. The
+results go into the report, and onto the *operator's page*, quality.html, which is read
+before the participant leaves. An *episode* is one recorded trial or gaze check.
 """
 
 import math
@@ -36,12 +38,14 @@ class Quality:
     summary: Summary
     # How many main trials were aborted for each reason, the commonest first.
     abort_reasons: dict[str, int]
+    # The task's own gaze checks, in which the person looks at five dots in turn.
     checks: list[AccuracyCheck]
-    # A row for each trial: how far gaze lay from the fixation mark.
+    # A row for each trial: how far, in degrees, gaze lay from the mark during its opening fixation.
     drifts: pd.DataFrame
-    # A row for each phase of a trial: the shares of its samples that were invalid or missing.
+    # A row for each phase (such as "choice"), over all trials: the shares of its samples that came
+    # without a position (`invalid_share`), and that never came (`missing_share`).
     loss: pd.DataFrame
-    # A row for each phase of a set length: that length, and the lengths that it really had.
+    # A row for each phase of a set length, over all trials: that length and its real ones, in ms.
     durations: pd.DataFrame
     # A row for each pause, and for each gap before a resume.
     interruptions: pd.DataFrame
@@ -50,7 +54,7 @@ class Quality:
 
 
 class QualityProblem(NamedTuple):
-    """Something amiss with a session. A serious one makes the session doubtful."""
+    """Something amiss with a session. A serious one flags it as doubtful, but excludes nothing."""
 
     is_serious: bool
     finding: str
@@ -88,9 +92,11 @@ class TaskFindings(NamedTuple):
 class TaskQuality(NamedTuple):
     """What is particular to one task in the quality of a session."""
 
-    # The answer in each main trial that is over. It is None where the deadline was missed.
+    # The answer in each main trial that is over, or None where the deadline was missed. They show
+    # how many trials there were, and whether the person nearly always gave the same one.
     answers: Callable[[Session], list[object]]
-    # The phases of one trial that ran their course, given the settings of its condition.
+    # The phases of one trial that ran their course, given the study's settings as that trial's
+    # condition overrides them.
     timed_phases: Callable[[Episode, Study], Iterator[TimedPhase]]
     # It is given the sessions of other tasks too, so that every session has the same columns.
     measure: Callable[[Session], TaskFindings]
