@@ -78,6 +78,13 @@ class TrackerSettings(Settings):
     """Targets in a calibration."""
 
 
+class LslSettings(Settings):
+    """How far Lab Streaming Layer reaches, for markers and for a tracker that streams."""
+
+    network: bool = False
+    """Seek and announce streams on the local network. When false, only on this computer."""
+
+
 class RoomSettings(Settings):
     """The sound and the surroundings."""
 
@@ -98,6 +105,8 @@ class Rig(Settings):
     """The defaults are the screen of Chattoraj et al. Replace them with your own."""
     tracker: TrackerSettings = TrackerSettings()
     """An EyeLink 1000 or 1000 Plus."""
+    lsl: LslSettings = LslSettings()
+    """Lab Streaming Layer, if the markers or the tracker use it."""
     room: RoomSettings = RoomSettings()
     """Sound and surroundings."""
     backup_folder: PathText | None = None
