@@ -1,4 +1,4 @@
-"""The five main functions of `import gazebias as gb`, for scripts and notebooks.
+"""The main functions of `import gazebias as gb`, for scripts and notebooks.
 
 They do no analysis of their own. They take arguments in the forms that people give them, such as a
 path as text or one model's name where a list is meant, and hand them to the code behind the
@@ -24,7 +24,7 @@ from gazebias.analysis.modelling.language.model import Model
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.seeds import random_stream
 from gazebias.sessions.settings.files import enclosing_study, load_settings
-from gazebias.sessions.settings.study import Study
+from gazebias.sessions.settings.study import Study, Task
 from gazebias.sessions.storage.files import plain
 from gazebias.sessions.tables import (
     analysed_rows,
@@ -36,7 +36,7 @@ from gazebias.sessions.tables import (
 if TYPE_CHECKING:
     from gazebias.analysis.modelling.fitting.design import By
     from gazebias.analysis.modelling.fitting.fit import Fit
-    from gazebias.analysis.study.dataset import Selection
+    from gazebias.analysis.study.dataset import Dataset, Selection
 
 PathName = str | PathLike[str]
 # A trial table as a file or a DataFrame, a session or a study, or several of those.
@@ -52,17 +52,20 @@ def read_trials(paths: Data, task: str | None = None, **selection: Any) -> pd.Da
     would note comes as a warning. `task` is needed where there are two. `selection` may give
     `source`, `protocols`, `columns`, `values` and `encoding`, like the options of `analyze`.
     """
-    from gazebias.analysis.study.dataset import gather
-
-    selected = _selection(selection)
-    with _as_files(paths, selected) as files:
-        data = gather(files, selected)
-    if task not in data.trials and (task or len(data.trials) != 1):
-        choices = " or ".join(f'task="{name}"' for name in data.trials)
-        raise GazebiasError(f"Say which of the tasks in these data to read: {choices}.")
+    data, chosen_task = _gathered(paths, task, selection)
     for note in data.notes:
         warnings.warn(note, stacklevel=2)
-    return analysed_rows(data.trials[task or next(iter(data.trials))])
+    return analysed_rows(data.trials[chosen_task])
+
+
+def read_fixations(paths: Data, task: str | None = None, **selection: Any) -> pd.DataFrame:
+    """Read a row for each fixation in the analysed trials of a session or a study, or of several.
+
+    Each has its phase, area, order, onset and duration, what was there, and the tracker's time.
+    Onsets count from the change of the display that began the phase, and fixations are cut to
+    their phase. The arguments, and what is left out, are as for `read_trials`.
+    """
+    return _read_gaze_table(paths, task, "fixations", selection)
 
 
 def fit(
@@ -195,6 +198,33 @@ def analyze(
             participants=participants,
             tell=partial(warnings.warn, stacklevel=3),
         )
+
+
+def _gathered(paths: Data, task: str | None, options: Mapping[str, Any]) -> "tuple[Dataset, Task]":
+    """Read the data, and settle which of their tasks is meant."""
+    from gazebias.analysis.study.dataset import gather
+
+    selected = _selection(options)
+    with _as_files(paths, selected) as files:
+        data = gather(files, selected)
+    matching = [name for name in data.trials if not task or name == task]
+    if len(matching) != 1:
+        choices = " or ".join(f'task="{name}"' for name in data.trials)
+        raise GazebiasError(f"Say which of the tasks in these data to read: {choices}.")
+    return data, matching[0]
+
+
+def _read_gaze_table(
+    paths: Data, task: str | None, name: str, options: Mapping[str, Any]
+) -> pd.DataFrame:
+    """Read one of a task's tables of gaze, and warn the caller's caller of what is left out."""
+    from gazebias.analysis.study.gaze_tables import read_gaze_table
+
+    data, chosen_task = _gathered(paths, task, options)
+    table = read_gaze_table(data, chosen_task, name)
+    for note in data.notes:
+        warnings.warn(note, stacklevel=3)
+    return table
 
 
 def _flattened(arguments: Iterable[Any]) -> list[Any]:

@@ -27,6 +27,7 @@ from gazebias.sessions.session import Session
 from gazebias.sessions.settings.study import Study
 from gazebias.sessions.storage.records import Episode, SegmentStart, SessionInfo
 from gazebias.sessions.storage.samples import Samples
+from gazebias.sessions.trials.kinds import Column
 from gazebias.stimuli.geometry import Point, Screen
 
 # Values by name, in the types that JSON has. None stands for one that could not be measured.
@@ -95,9 +96,21 @@ class Measure(NamedTuple):
     uses_tracker_file: bool = True
 
 
-# Makes a table with any number of rows for each trial, and a column `trial`. It is given all of one
-# session's completed trials in order, with their measures.
-GazeTable = Callable[[Sequence[RecordedTrial]], pd.DataFrame]
+class GazeTable(NamedTuple):
+    """A table with any number of rows for each trial, such as one for each fixation."""
+
+    # It is given all of one session's completed trials in order, with their measures, and returns
+    # a table with a column `trial`.
+    make: Callable[[Sequence[RecordedTrial]], pd.DataFrame]
+    # A few words on its rows, and what its columns hold, for a report and for BIDS.
+    title: str = ""
+    columns: Mapping[str, Column] = {}
+    # Whether `analyze` makes it for every session, and hands it to the task's section. If not, it
+    # is made only when it is read or exported.
+    in_analysis: bool = True
+    # Whether a report then saves it as tables/TASK_NAME.csv.
+    in_report: bool = False
+    in_bids: bool = False
 
 
 class TaskMeasures(NamedTuple):

@@ -21,7 +21,14 @@ if TYPE_CHECKING:
     from gazebias.analysis.bandit.models.rivals import with_lapses, with_side_bias
     from gazebias.analysis.bandit.section import bandit_section
     from gazebias.analysis.gaze.merge import compare_with_file, fill_from_file
-    from gazebias.analysis.interface import analyze, compare, fit, read_trials, simulate
+    from gazebias.analysis.interface import (
+        analyze,
+        compare,
+        fit,
+        read_fixations,
+        read_trials,
+        simulate,
+    )
     from gazebias.analysis.modelling.fitting.fit import Fit
     from gazebias.analysis.modelling.language.expression import (
         exp,
@@ -72,6 +79,7 @@ _HOMES = {
     "maximum": "gazebias.analysis.modelling.language.expression",
     "minimum": "gazebias.analysis.modelling.language.expression",
     "pool_trials": "gazebias.sessions.tables",
+    "read_fixations": "gazebias.analysis.interface",
     "read_recording": "gazebias.hardware.recordings.read",
     "read_session": "gazebias.sessions.session",
     "read_table": "gazebias.sessions.tables:read_trials",

@@ -2,21 +2,35 @@
 
 The *feedback period* runs from the flip that shows the outcomes to the blank that ends the trial.
 An outcome's *dwell* is the share of that period spent fixating its box while the outcome showed,
-and a *look* is the part of one fixation that counts towards it.
+and a *look* is the part of one fixation that counts towards it. *Choice dwell* is the share of
+the time from the symbols' onset to the key press that was spent fixating a symbol's area.
 """
 
 import math
 from collections.abc import Sequence
-from itertools import pairwise
 
 import pandas as pd
 
+from gazebias.analysis.bandit.fixations import (
+    BANDIT_FIXATIONS,
+    bandit_phases,
+    feedback_flips,
+    outcome_boxes,
+    shown_periods,
+    side_areas,
+)
 from gazebias.analysis.gaze.areas import Area, TimedArea
 from gazebias.analysis.gaze.dwell import Dwell, dwell_in_areas
 from gazebias.analysis.gaze.quality import loss
 from gazebias.analysis.gaze.sampling import Period
-from gazebias.analysis.measures import Measure, RecordedTrial, TaskMeasures, Values, drift_deg
-from gazebias.sessions.storage.records import Drawn, Flip
+from gazebias.analysis.measures import (
+    GazeTable,
+    Measure,
+    RecordedTrial,
+    TaskMeasures,
+    Values,
+    drift_deg,
+)
 
 
 def dwell(trial: RecordedTrial) -> Values:
@@ -27,12 +41,12 @@ def dwell(trial: RecordedTrial) -> Values:
     """
     if trial.result["choice"] is None:
         return {"left_dwell": None, "right_dwell": None}
-    flips = _feedback_flips(trial)
+    flips = feedback_flips(trial)
     period = Period(flips[0].flip_ms, flips[-1].flip_ms)
-    lost_share = loss(trial.samples["time_ms"], trial.samples["x_px"], [period]).lost_share
+    lost_share = _lost_share(trial, period)
     values: Values = {"gaze_lost_share": round(lost_share, 4), "looks": []}
-    shown, fixations = _shown_periods(flips), trial.fixations
-    for side, box in _boxes(flips[0]).items():
+    shown, fixations = shown_periods(flips), trial.fixations
+    for side, box in outcome_boxes(flips[0]).items():
         area = Area.box(side, box.x_px, box.y_px, box.width_px, box.height_px)
         while_shown = [TimedArea(area, *showing) for showing in shown[side]]
         in_box = dwell_in_areas(while_shown, fixations).get(area.name, Dwell([]))
@@ -47,13 +61,54 @@ def dwell(trial: RecordedTrial) -> Values:
     return values
 
 
+def first_look(trial: RecordedTrial) -> Values:
+    """Return the side of the first look at an outcome, and its time from the period's start.
+
+    Both are None if there was no look, or if dwell is unknown. They are also None if more gaze
+    than a blink takes was lost before the look, since an earlier one may then have been missed.
+    """
+    unknown = {"first_look": None, "first_look_ms": None}
+    if not (looks := dwell(trial).get("looks")):
+        return unknown
+    start_ms, side = min((start_ms, side) for side, start_ms, _ in looks)
+    onset_ms = trial.onset_ms("outcomes")
+    if start_ms > trial.study.gaze.max_blink_ms:
+        lost_ms = start_ms * _lost_share(trial, Period(onset_ms, onset_ms + start_ms))
+        if lost_ms > trial.study.gaze.max_blink_ms:
+            return unknown
+    return {"first_look": side, "first_look_ms": start_ms}
+
+
+def choice_dwell(trial: RecordedTrial) -> Values:
+    """Return each side's choice dwell.
+
+    It is None if too much gaze was lost, and in a missed trial. So it is if a pause came between
+    the choice and the outcomes, as the choice then lies in a recording that was cut short.
+    """
+    values: Values = {"left_choice_dwell": None, "right_choice_dwell": None}
+    phase = next((phase for phase in bandit_phases(trial) if phase.name == "choice"), None)
+    if phase is None or trial.result["choice"] is None:
+        return values
+    lost_share = _lost_share(trial, phase.period)
+    areas = [TimedArea(area, *phase.period) for area in side_areas(trial, phase.drawn).values()]
+    for name, in_area in dwell_in_areas(areas, trial.fixations).items():
+        share = in_area.share_of(phase.period.duration_ms, lost_share, trial.study.gaze)
+        if not math.isnan(share):
+            values[f"{name.label}_choice_dwell"] = round(share, 4)
+    return values
+
+
+def _lost_share(trial: RecordedTrial, period: Period) -> float:
+    return loss(trial.samples["time_ms"], trial.samples["x_px"], [period]).lost_share
+
+
 def shown_durations(trial: RecordedTrial) -> Values:
     """Return how long each outcome was on the screen, in designs that limit this."""
     if trial.result["choice"] is None or trial.study.bandit.reveal == "always":
         return {}
     return {
         f"{side}_shown_ms": round(sum(end_ms - start_ms for start_ms, end_ms in periods), 1)
-        for side, periods in _shown_periods(_feedback_flips(trial)).items()
+        for side, periods in shown_periods(feedback_flips(trial)).items()
     }
 
 
@@ -74,35 +129,14 @@ def looks_table(trials: Sequence[RecordedTrial]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["trial", "side", "start_ms", "end_ms"])
 
 
-def _feedback_flips(trial: RecordedTrial) -> Sequence[Flip]:
-    """Return the flips from the outcomes' onset to the blank that ends them, and the trial."""
-    phases = [flip.phase for flip in trial.episode.flips]
-    return trial.episode.flips[phases.index("outcomes") :]
-
-
-def _shown_periods(feedback_flips: Sequence[Flip]) -> dict[str, list[Period]]:
-    """Return, for each side, the periods in which its outcome was on the screen."""
-    periods: dict[str, list[Period]] = {"left": [], "right": []}
-    for flip, following in pairwise(feedback_flips):
-        for side, box in _boxes(flip).items():
-            if box.kind == "box":
-                periods[side].append(Period(flip.flip_ms, following.flip_ms))
-    return periods
-
-
-def _boxes(flip: Flip) -> dict[str, Drawn]:
-    """Return what stood on each side: an outcome's box, or the cover that takes its place."""
-    boxes = [item for item in flip.drawn if item.kind in ("box", "cover")]
-    left, right = sorted(boxes, key=lambda box: box.x_px)
-    return {"left": left, "right": right}
-
-
 BANDIT_MEASURES = TaskMeasures(
     of_trial=(
         Measure(dwell, key="left_dwell"),
+        Measure(first_look, key="first_look"),
+        Measure(choice_dwell, key="left_choice_dwell"),
         Measure(shown_durations, key="left_shown_ms"),
         Measure(drift, key="drift_deg", uses_tracker_file=False),
     ),
-    tables={"looks": looks_table},
+    tables={"looks": GazeTable(looks_table), "fixations": BANDIT_FIXATIONS},
     reads_past_last_flip=True,
 )

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazebias.analysis.measures import Measure, RecordedTrial, TaskMeasures, Values, drift_deg
+from gazebias.analysis.saccade.fixations import SACCADE_FIXATIONS
 from gazebias.sessions.settings.rig import ScreenSettings
 
 LANDED_SPEED_DEG_S = 30
@@ -123,5 +124,5 @@ SACCADE_MEASURES = TaskMeasures(
         Measure(drift, key="drift_deg", uses_tracker_file=False),
         Measure(landings, key="landing_ms_1", uses_tracker_file=False),
     ),
-    tables={},
+    tables={"fixations": SACCADE_FIXATIONS},
 )

@@ -19,6 +19,7 @@ from gazebias.analysis.report.write import write_report
 from gazebias.analysis.study.about import about_section, data_in_words
 from gazebias.analysis.study.compared import Compared, compared
 from gazebias.analysis.study.dataset import Dataset, Selection, gather
+from gazebias.analysis.study.gaze_tables import tables_for_report
 from gazebias.analysis.study.methods.section import methods_section
 from gazebias.analysis.study.people import gather_people, left_out_in_words, people_section
 from gazebias.analysis.study.quality.section import quality_section
@@ -79,6 +80,7 @@ def analyze(
         gaze_tables = pooled_gaze_tables(of_task)
         task_data = TaskData(trials, gaze_tables, study, design.by[task], to_fit, progress)
         task_sections[task] = _task_section(task, task_data, data.notes)
+        task_sections[task].blocks += tables_for_report(task, gaze_tables, trials)
     sections = [*task_sections.values(), *_shared_sections(data, reviews, study, task_sections)]
     sections.append(about_section(data, study, design.unused, sections))
     with folder.replacing(sections):

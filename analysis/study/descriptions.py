@@ -120,7 +120,10 @@ def dictionary_table(tables: Sequence[Table]) -> Table:
 
 def _describe(table_name: str, column_name: str, descriptions: Sequence[Descriptions]) -> str:
     for task in TASK_NAMES:
-        if table_name == f"{task}_trials" and (column := schema(task).get(column_name)):
+        gaze_tables = ANALYSED_TASKS[task].measures.tables
+        columns_by_table = {f"{task}_{name}": kind.columns for name, kind in gaze_tables.items()}
+        columns_by_table[f"{task}_trials"] = schema(task)
+        if column := columns_by_table.get(table_name, {}).get(column_name):
             return column.description + (f" ({column.units})" if column.units else "")
     for by_tables in descriptions:
         for table_patterns, by_column in by_tables.items():

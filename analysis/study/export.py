@@ -10,13 +10,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazebias.analysis.measures import events_in_pixels, find_events
-from gazebias.analysis.study.measured import with_measures
+from gazebias.analysis.study.measured import recorded_trials, with_measures
 from gazebias.analysis.study.sources import choose_source
+from gazebias.analysis.tasks import ANALYSED_TASKS
+from gazebias.sessions.bids.derivatives import DerivedTable
 from gazebias.sessions.bids.root import Credits
 from gazebias.sessions.bids.write import GazeAnalysis, write_bids
 from gazebias.sessions.cohort.inventory import take_inventory
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.progress import Progress, silent
+from gazebias.sessions.session import Session
 from gazebias.sessions.settings.files import load_settings
 from gazebias.sessions.storage.records import SessionInfo, Source
 from gazebias.sessions.storage.samples import Samples
@@ -39,7 +42,7 @@ def export_bids(
         raise GazebiasError(f"{study_folder} has no session to export. Run or simulate one first.")
     chosen, left_out = choose_source(present, source)
     credits = Credits(study.title, authors, licence)
-    gaze = GazeAnalysis(with_measures, _events_px)
+    gaze = GazeAnalysis(with_measures, _events_px, _derived_tables)
     notes = write_bids(inventory, chosen, out, credits, gaze, progress)
     if chosen != "real":
         notes.append(f"These are {chosen} data, and the export says so.")
@@ -47,6 +50,15 @@ def export_bids(
     if not authors or not licence:
         notes.append("Before sharing, give Authors and License in dataset_description.json.")
     return notes
+
+
+def _derived_tables(session: Session) -> list[DerivedTable]:
+    trials = list(recorded_trials(session))
+    return [
+        DerivedTable(name, kind.make(trials), kind.columns)
+        for name, kind in ANALYSED_TASKS[session.info.task].measures.tables.items()
+        if kind.in_bids
+    ]
 
 
 def _events_px(info: SessionInfo, samples: Samples) -> dict[str, NDArray[np.generic]]:

@@ -8,6 +8,8 @@ samples are those that reached the task while it ran, and that its folder stores
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
+from typing import NamedTuple
 
 from gazebias.analysis.measures import RecordedTrial, timed_episodes
 from gazebias.analysis.tasks import ANALYSED_TASKS
@@ -15,19 +17,35 @@ from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.session import Session
 from gazebias.sessions.storage.records import Episode
 from gazebias.sessions.storage.samples import Samples, lost_samples
+from gazebias.sessions.storage.verify import read_verified
 from gazebias.sessions.tasks import STORED_TASKS
 
 # By episode number. None stands for samples whose file is missing or damaged.
 SamplesByEpisode = Mapping[int, Samples | None]
 
 
-def with_measures(session: Session, link: SamplesByEpisode | None = None) -> Session:
+def with_measures(session: Session) -> Session:
     """Return the session with every measure in each of its completed trials.
 
-    Samples are read only for trials whose journal lacks a measure, and one trial at a time. Give
-    `link` if they are already in memory.
+    Samples are read only for trials whose journal lacks a measure, and one trial at a time.
     """
-    return with_trials(session, recorded_trials(session, link))
+    return with_trials(session, recorded_trials(session))
+
+
+class SessionWithSamples(NamedTuple):
+    """A session with every measure, all its link samples, and its completed trials."""
+
+    session: Session
+    link: SamplesByEpisode
+    trials: list[RecordedTrial]
+
+
+def read_with_samples(folder: Path) -> SessionWithSamples:
+    """Read a whole session into memory."""
+    stored = read_verified(folder)
+    link = {episode.number: link_samples(stored, episode) for episode in stored.all(Episode)}
+    trials = list(recorded_trials(stored, link))
+    return SessionWithSamples(with_trials(stored, trials), link, trials)
 
 
 def recorded_trials(

@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from gazebias.analysis.report.viewer import PackedSession, pack_session
-from gazebias.analysis.study.measured import link_samples, with_measures, with_trials
+from gazebias.analysis.study.measured import read_with_samples, with_trials
 from gazebias.analysis.study.quality.accuracy import followed_eyes
 from gazebias.analysis.study.quality.advice import find_problems
 from gazebias.analysis.study.quality.measures import measure_quality
@@ -20,8 +20,7 @@ from gazebias.analysis.study.tracker_files import CompletedSession, FileCheck, c
 from gazebias.analysis.study.viewer import viewed_session
 from gazebias.sessions.progress import Progress, silent
 from gazebias.sessions.settings.rig import Eye
-from gazebias.sessions.storage.records import Episode, SegmentStart, SessionInfo, TrackerConnected
-from gazebias.sessions.storage.verify import read_verified
+from gazebias.sessions.storage.records import SegmentStart, SessionInfo, TrackerConnected
 from gazebias.sessions.trials.common import KEY as TRIAL_KEY
 
 # The columns that name a session in a table of several.
@@ -78,12 +77,11 @@ def _reviews_in_order(folders: Sequence[Path]) -> Iterable[Review]:
 
 
 def review_session(folder: Path) -> Review:
-    stored = read_verified(folder)
-    link = {episode.number: link_samples(stored, episode) for episode in stored.all(Episode)}
-    session = with_measures(stored, link)
-    survey = survey_gaze(session, link, all_events=False)
+    stored = read_with_samples(folder)
+    session = stored.session
+    survey = survey_gaze(session, stored.link, all_events=False)
     quality = measure_quality(session, survey)
-    completed = complete_from_files(session, link)
+    completed = complete_from_files(stored)
     with_files = with_trials(session, completed.remeasured)
     return Review(
         info=session.info,
@@ -110,7 +108,7 @@ def _remeasured_trials(completed: CompletedSession) -> pd.DataFrame:
 
 def with_completed_measures(trials: pd.DataFrame, reviews: Sequence[Review]) -> pd.DataFrame:
     """Put into one task's trial table the measures that the tracker's files have changed."""
-    changed = _stacked([review.remeasured_trials for review in reviews])
+    changed = stacked([review.remeasured_trials for review in reviews])
     if changed.empty:
         return trials
     new_cells = changed.set_index(TRIAL_KEY)
@@ -128,7 +126,7 @@ def with_completed_measures(trials: pd.DataFrame, reviews: Sequence[Review]) -> 
 def pooled_gaze_tables(reviews: Sequence[Review]) -> dict[str, pd.DataFrame]:
     """Join the tables of gaze of one task's sessions, name by name."""
     names = reviews[0].gaze_tables if reviews else ()
-    return {name: _stacked([review.gaze_tables[name] for review in reviews]) for name in names}
+    return {name: stacked([review.gaze_tables[name] for review in reviews]) for name in names}
 
 
 def rows_by_session(
@@ -138,10 +136,10 @@ def rows_by_session(
     tables = [table_of(review) for review in reviews]
     sessions = pd.DataFrame(review.session_key for review in reviews)
     keys = sessions.loc[sessions.index.repeat([len(table) for table in tables])]
-    return keys.reset_index(drop=True).join(_stacked(tables))
+    return keys.reset_index(drop=True).join(stacked(tables))
 
 
-def _stacked(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
+def stacked(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
     """Put tables one under another. Empty ones are left out, as they would spoil the types."""
     filled = [table for table in tables if len(table)]
     if filled:

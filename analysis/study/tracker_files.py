@@ -15,7 +15,7 @@ import pandas as pd
 from gazebias.analysis.gaze.merge import LINK_COLUMNS, fill_from_file
 from gazebias.analysis.gaze.sampling import Period, spans_of
 from gazebias.analysis.measures import RecordedTrial, Values
-from gazebias.analysis.study.measured import SamplesByEpisode, recorded_trials
+from gazebias.analysis.study.measured import SamplesByEpisode, SessionWithSamples, recorded_trials
 from gazebias.analysis.study.survey import IN_TRANSIT_MS
 from gazebias.analysis.tasks import ANALYSED_TASKS
 from gazebias.hardware.recordings.read import read_recording
@@ -58,14 +58,17 @@ class CompletedSession:
     remeasured: list[RecordedTrial]
     checks: list[FileCheck]
 
+    def gaze_table(self, name: str) -> pd.DataFrame:
+        """Make one of the task's tables of gaze, led by the participant and the visit."""
+        table = ANALYSED_TASKS[self.info.task].measures.tables[name].make(self.trials)
+        table.insert(0, "participant", self.info.participant)
+        table.insert(1, "visit", self.info.visit)
+        return table
+
     def gaze_tables(self) -> dict[str, pd.DataFrame]:
-        """Make the task's tables of gaze, by name, each led by the participant and the visit."""
-        tables = {}
-        for name, make_table in ANALYSED_TASKS[self.info.task].measures.tables.items():
-            tables[name] = table = make_table(self.trials)
-            table.insert(0, "participant", self.info.participant)
-            table.insert(1, "visit", self.info.visit)
-        return tables
+        """Make the tables of gaze that the task's analysis is given, by name."""
+        kinds = ANALYSED_TASKS[self.info.task].measures.tables
+        return {name: self.gaze_table(name) for name, kind in kinds.items() if kind.in_analysis}
 
 
 class _UsedFile(NamedTuple):
@@ -74,11 +77,12 @@ class _UsedFile(NamedTuple):
     filled: dict[int, Samples]
 
 
-def complete_from_files(session: Session, link: SamplesByEpisode) -> CompletedSession:
-    """Complete a session that has its measures, as `with_measures` gives them.
+def complete_from_files(stored: SessionWithSamples) -> CompletedSession:
+    """Fill the gaps in a session's samples, and measure those trials again.
 
     Whatever is wrong with a file becomes the finding of its check, and the link's data then stand.
     """
+    session, link = stored.session, stored.link
     episodes_by_file: dict[str, list[Episode]] = defaultdict(list)
     for episode in session.all(Episode):
         if episode.host_name and episode.flips:
@@ -90,7 +94,13 @@ def complete_from_files(session: Session, link: SamplesByEpisode) -> CompletedSe
     filled = {number: samples for used in used_files for number, samples in used.filled.items()}
 
     before = {episode.number: episode.measures for episode in session.all(Episode)}
-    trials = list(recorded_trials(session, link, filled))
+    # A trial without gaps is kept as it was, so that its fixations need not be found again.
+    trials = [
+        anew if anew.episode.number in filled else as_stored
+        for as_stored, anew in zip(
+            stored.trials, recorded_trials(session, link, filled), strict=True
+        )
+    ]
     remeasured = [
         trial for trial in trials if trial.episode.measures != before[trial.episode.number]
     ]

@@ -68,6 +68,8 @@ Sessions, by task and protocol. Those of different protocols were run with diffe
 - `*_physio.tsv.gz` has the samples that the task received, on a regular grid. Rows between
   trials, and those in which the eye was lost, are n/a. `eye1` is the eye that the task followed.
 - `*_physioevents.tsv.gz` has fixations, saccades and blinks.
+- `derivatives/gazebias/` has `*_fixations.tsv`: each trial's fixations by phase, with what was
+  looked at. Its `time_ms` is on the clock of the run's samples.
 - `code/` has each session's settings, seeds, schedule, calibrations and software versions.
   Names in braces in the instructions were filled in from the settings.
 

@@ -9,7 +9,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+from gazebias.sessions.bids import derivatives
 from gazebias.sessions.bids.behaviour import write_events, write_trials
+from gazebias.sessions.bids.derivatives import DerivedTable
 from gazebias.sessions.bids.physio import FindEvents, start_ms, write_eye
 from gazebias.sessions.bids.provenance import write_provenance
 from gazebias.sessions.bids.root import Credits, ExportedSession, labels_for, write_root
@@ -31,6 +33,7 @@ class GazeAnalysis(NamedTuple):
     # Returns the session with every measure in each of its trials.
     with_measures: Callable[[Session], Session]
     find_events: FindEvents
+    derived_tables: Callable[[Session], list[DerivedTable]]
 
 
 def write_bids(
@@ -58,6 +61,7 @@ def write_bids(
         if not exported:
             raise GazebiasError(" ".join([f"No {source} session can be exported.", *notes]))
         gaps = [problem.summary for problem in problems]
+        derivatives.describe_derivatives(root)
         write_root(root, exported, register, labels, credits, gaps)
     codes = dict.fromkeys(session.info.participant for session in exported)
     if excluded := [code for code in codes if register.people[code].excluded is not None]:
@@ -100,6 +104,9 @@ def _write_session(
     folder = out / subject / visit / "beh"
     write_trials(folder / name, session, runs, is_excluded)
     write_provenance(out / "code" / name, session, runs)
+    derived_stem = out / derivatives.FOLDER / subject / visit / "beh" / name
+    for table in gaze.derived_tables(session):
+        derivatives.write_derived(derived_stem, table, runs)
     for run in runs:
         stem, zero_ms = f"{name}_run-{run.number}", start_ms(run)
         write_events(folder / stem, run, zero_ms)
@@ -122,7 +129,7 @@ def _fresh_folder(out: Path) -> Iterator[Path]:
     try:
         yield out
     except BaseException:
-        for folder in (*out.glob("sub-*"), out / "code"):
+        for folder in (*out.glob("sub-*"), out / "code", out / "derivatives"):
             shutil.rmtree(folder, ignore_errors=True)
         for name in ("participants.tsv", "participants.json", "README"):
             (out / name).unlink(missing_ok=True)

@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from gazebias.analysis.measures import Measure
+from gazebias.analysis.measures import GazeTable, Measure
 from gazebias.analysis.study.dataset import Selection, gather
 from gazebias.analysis.study.derived import write_derived_tables
 from gazebias.analysis.study.export import export_bids
@@ -52,7 +52,7 @@ def test_a_new_measure_and_a_new_table_cover_a_session_of_the_first_release(tmp_
     counting = Measure(lambda trial: {"left_shown_ms": len(trial.samples)}, key="left_shown_ms")
     task = ANALYSED_TASKS["bandit"]
     measures = task.measures._replace(
-        of_trial=(*task.measures.of_trial, counting), tables={"counts": fixation_counts}
+        of_trial=(*task.measures.of_trial, counting), tables={"counts": GazeTable(fixation_counts)}
     )
     monkeypatch.setitem(ANALYSED_TASKS, "bandit", task._replace(measures=measures))
     study = shutil.copytree(FIRST_RELEASE, tmp_path / "study")
