@@ -20,6 +20,7 @@ REWARDS = ("left_reward", "right_reward")
 BY_CHOICE = ("chosen_reward", "unchosen_reward")
 DWELLS = ("left_dwell", "right_dwell")
 CHOICE_DWELLS = ("left_choice_dwell", "right_choice_dwell")
+SHOWN_MS = ("left_shown_ms", "right_shown_ms")
 RATES = ("left_p", "right_p")
 MEANS = ("left_mean", "right_mean")
 LIMITS = ("lowest_reward", "highest_reward")
@@ -49,7 +50,7 @@ COLUMNS = {
     "unchosen_reward": read_only("The other symbol's outcome, beside chosen_reward", OUTCOME),
     "lowest_reward": read_only("The outcome that models take as 0; else the lowest shown", OUTCOME),
     "highest_reward": read_only("The outcome that they take as 1; else the highest shown", OUTCOME),
-    "feedback": read_only("Which outcomes were shown: complete, partial or none", Text.ANY),
+    "feedback": Column("Which outcomes could show: complete, partial or none", holds=Text.ANY),
     "forced": Column("1 if the participant was told which symbol to choose", holds=FORCED),
     "confidence": Column(
         "A rating of the choice, on any scale; in a session, from 1", holds=Text.ANY
@@ -74,8 +75,13 @@ COLUMNS = {
         "The share of the feedback period fixating the right outcome; missing if gaze was lost",
         holds=SHARE,
     ),
-    "left_shown_ms": Column("How long the left outcome showed, if that was limited", "ms"),
-    "right_shown_ms": Column("How long the right outcome showed, if that was limited", "ms"),
+    "reveal": Column(
+        "When outcomes showed: always, gaze (while looked at), timed (for times dealt at random) "
+        "or timed_by_choice",
+        holds=Text.ANY,
+    ),
+    "left_shown_ms": Column("How long the left outcome showed, if limited", "ms", POSITIVE),
+    "right_shown_ms": Column("How long the right outcome showed, if limited", "ms", POSITIVE),
     "feedback_ms": Column("The length of the feedback period", "ms", POSITIVE, is_setting=True),
     "gaze_lost_share": Column("The share of the feedback period without valid gaze"),
     "gaze_gated": Column("1 if the outcomes waited for central fixation; 0 if that was waived"),

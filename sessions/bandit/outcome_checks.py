@@ -240,7 +240,7 @@ def _shown_pairs(trials: pd.DataFrame, outcomes: Floats) -> tuple[ShownPairs, ND
 def _divisions(trials: pd.DataFrame) -> Iterator[list[str]]:
     """List the sets of columns by which trials with partial feedback may differ from the others."""
     yield []
-    ours = {*COLUMNS, *KEY, "block"} - {"forced", "feedback"}
+    ours = {*COLUMNS, *KEY, "block"} - {"forced", "feedback", "reveal"}
     for name in trials:
         if name not in ours and 1 < trials[name].astype("str").nunique() <= MOST_FEEDBACK_LEVELS:
             yield [name]

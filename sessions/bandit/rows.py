@@ -33,6 +33,8 @@ def bandit_rows(session: Session) -> Iterator[Row]:
         row = position_cells(plan.model_dump()) | {
             "aborted": 0,
             "forced": int(plan.forced is not None),
+            "feedback": plan.feedback,
+            "reveal": settings.reveal,
             "choice": choice.side,
             "rt_ms": choice.rt_ms,
             "confidence": choice.confidence,

@@ -7,7 +7,7 @@ it was shown, and a time in milliseconds. Other labs' tables may instead
 - name the chosen symbol, and not its side;
 - leave one side empty in a trial that offered a single symbol;
 - give the outcomes by choice, and not by side;
-- log outcomes that were not shown, and say so in `feedback`;
+- log outcomes that were not shown, and say so in `feedback` or with a time shown of 0;
 - give times in seconds.
 
 The cells are already typed when they arrive. A table that is in our layout comes out unchanged.
@@ -20,6 +20,7 @@ import pandas as pd
 
 from gazebias.sessions.bandit.columns import BY_CHOICE, COLUMNS, REWARDS
 from gazebias.sessions.bandit.outcomes import SIDES, both_sides, chosen_first
+from gazebias.sessions.bandit.reveal import with_checked_reveal
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.spreadsheets import cells
 from gazebias.sessions.spreadsheets.names import spelling
@@ -57,6 +58,7 @@ def to_our_layout(table: pd.DataFrame, places: Places) -> pd.DataFrame:
     table = _with_chosen_side(table, places)
     table = _with_outcomes_by_side(table, places)
     table = _without_unseen_outcomes(table, places)
+    table = with_checked_reveal(table, places)
     table = _with_single_offers_forced(table, places)
     return _with_times_in_ms(table, places)
 

@@ -17,6 +17,7 @@ from gazebias.sessions.bandit.outcomes import (
     has_counted_outcome,
     outcome_ranges,
 )
+from gazebias.sessions.bandit.reveal import is_revealed_by, kinds_of_reveal
 from gazebias.sessions.bandit.table_layout import kinds_of_feedback, lacking_columns, to_our_layout
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.spreadsheets.cells import ROUNDING_ERROR
@@ -147,10 +148,10 @@ def _check_whole(trials: pd.DataFrame, places: Places) -> None:
     check_learning_carries_over(trials, places)
 
 
-def _rows_with_gaze(trials: pd.DataFrame) -> pd.DataFrame:
-    """Return the rows whose dwells the setting feedback_ms turns from shares into times."""
+def _rows_needing_feedback_ms(trials: pd.DataFrame) -> pd.DataFrame:
+    """Return the rows whose dwells that setting turns into times, or dealt times into shares."""
     has_gaze = ~np.isnan(both_sides(trials, "_dwell")).all(axis=1)
-    return trials[has_gaze & trials["choice"].notna()]
+    return trials[(has_gaze | is_revealed_by(trials, "timed")) & trials["choice"].notna()]
 
 
 def _unread(trials: pd.DataFrame) -> list[str]:
@@ -160,6 +161,8 @@ def _unread(trials: pd.DataFrame) -> list[str]:
         unread.append("confidence")
     if kinds_of_feedback(trials) is None:
         unread.append("feedback")
+    if kinds_of_reveal(trials) is None:
+        unread.append("reveal")
     return unread
 
 
@@ -172,11 +175,11 @@ BANDIT_TABLE = TaskTable(
         r"(middle|mid|cent(er|re)|top|bottom|up|down|third)(reward|p|mean)|middle|(option|arm)3"
     ),
     check_rows=_check_rows,
-    rows_needing_settings=_rows_with_gaze,
+    rows_needing_settings=_rows_needing_feedback_ms,
     columns_hint="Outcomes may also be given as chosen_reward and unchosen_reward.",
     column_groups={"reward": (*columns.REWARDS, *columns.BY_CHOICE)},
     copied=("game", "pair"),
-    kept=("feedback",),
+    kept=("feedback", "reveal"),
     stretches=("block", "game"),
     to_our_layout=to_our_layout,
     check_whole=_check_whole,

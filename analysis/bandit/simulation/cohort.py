@@ -17,6 +17,7 @@ from gazebias.analysis.bandit.simulation.play import play
 from gazebias.analysis.bandit.simulation.population import Population
 from gazebias.analysis.bandit.simulation.viewing import draw_viewing
 from gazebias.analysis.modelling.language.recording import SIDES
+from gazebias.sessions.bandit.outcomes import both_sides, chosen_first
 from gazebias.sessions.bandit.plans import Trials, main_trials, symbols_of_visit
 from gazebias.sessions.bandit.settings import BanditSettings
 from gazebias.sessions.design.allocation import block_conditions, cell_for_place
@@ -133,9 +134,23 @@ def play_plans(population: Population, plans: pd.DataFrame, rng: np.random.Gener
     for index, side in enumerate(SIDES):
         trials[f"{side}_reward"] = trials[f"{side}_reward"].where(seen[:, index] > 0)
         trials[f"{side}_dwell"] = dwell[:, index].astype(float).round(6)
+    if rules["reveal"].isin(["gaze", "timed", "timed_by_choice"]).any():
+        trials = trials.assign(**_reveal_columns(rules, trials))
     # A parameter for each symbol has a further axis, and no place in a row for each person.
     personal = {name: values[:, 0] for name, values in parameters.items() if values.ndim == 2}
     return Simulated(trials, pd.DataFrame(personal, choices.people).reset_index())
+
+
+def _reveal_columns(rules: pd.DataFrame, trials: pd.DataFrame) -> dict[str, ArrayLike]:
+    """Give the columns in which a session would say when, and for how long, outcomes showed."""
+    # These are (row, side). A look uncovers an outcome for just as long as it lasts.
+    shares = chosen_first(rules[TIMED_SHARES].to_numpy(float), trials)
+    reveal = rules[["reveal"]].to_numpy()
+    shares = np.where(reveal == "gaze", both_sides(trials, "_dwell"), shares)
+    is_hidden = np.isnan(both_sides(trials, "_reward")) & (reveal != "always")
+    shown_ms = (np.where(is_hidden, 0, shares) * trials[["feedback_ms"]].to_numpy()).round(1)
+    times = {f"{side}_shown_ms": shown_ms[:, index] for index, side in enumerate(SIDES)}
+    return {"feedback": rules["feedback"], "reveal": rules["reveal"], **times}
 
 
 def _with_peoples_columns(

@@ -140,6 +140,7 @@ def test_an_outcome_shows_only_while_gaze_is_in_its_box(tmp_path):
 @pytest.mark.parametrize("reveal", ["timed", "timed_by_choice"])
 def test_timed_outcomes_show_one_after_the_other_for_their_times(tmp_path, reveal):
     session, trials, _ = play(tmp_path, f"bandit.reveal={reveal}", "bandit.reveal_ms=[500,1500]")
+    assert (set(trials["reveal"]), set(trials["feedback"])) == ({reveal}, {"complete"})
     shown_ms = chosen_and_other(trials, "shown_ms")
     assert np.abs(np.sort(shown_ms, axis=0).T - [500, 1500]).max() <= FRAME_MS
     assert (shown_ms[0] < shown_ms[1]).sum() == (8 if reveal == "timed" else 16)
