@@ -13,6 +13,7 @@ from gazebias.analysis.bandit.behaviour import looking
 from gazebias.analysis.bandit.behaviour.figures import dwell_figure, time_course_figure
 from gazebias.analysis.bandit.behaviour.performance import varying_levels
 from gazebias.analysis.bandit.behaviour.summary import Bootstrap, by_name
+from gazebias.analysis.bandit.behaviour.uncovering import uncovering_part
 from gazebias.analysis.report.blocks import Block, Heading, Paragraph, Section, Table
 from gazebias.analysis.report.wording import counted, listed
 from gazebias.sessions.bandit.outcomes import has_graded_outcomes
@@ -52,6 +53,10 @@ def gaze_part(
     """
     part = Section("Looking at the outcomes")
     part.blocks.append(Heading(part.title))
+    uncovering = uncovering_part(trials, bootstrap, varying_levels(trials, by))
+    part.blocks += uncovering.blocks
+    part.headlines += uncovering.headlines
+    part.results |= uncovering.results
     every = looking.seen_outcomes(trials, feedback_ms, varying_levels(trials, by))
     if not every["dwell"].any():
         cause = "No trial has gaze" if every.empty else "No look at an outcome was recorded"
@@ -80,7 +85,10 @@ def gaze_part(
         title = f"Dwell by {listed(dividing).replace('_', ' ')}"
         part.blocks.append(Table("bandit_dwell_by_level", title, summary))
     if outcomes["pair"].isna().all():
-        text = "The time course and the regression of looking were skipped: they need two outcomes."
+        text = (
+            "The time course and the regression of looking were skipped: they need two outcomes "
+            "that are in view before they are looked at."
+        )
         part.blocks.append(Paragraph(text))
         return part
     part.blocks += _time_course_blocks(outcomes, looks, bootstrap)
@@ -95,21 +103,30 @@ def _add_counts(
     with_feedback = trials["choice"].notna() & (
         trials["left_reward"].notna() | trials["right_reward"].notna()
     )
+    kind = outcomes["trial_kind"].iloc[0]
+    is_of_kind = looking.trial_kinds(trials) == kind
     used, known = looking.count_trials(outcomes), looking.count_trials(every)
-    lost = int(with_feedback.sum()) - known
-    any_look = outcomes["looked_at_either"].mean()
-    part.results = {"gaze": {"trials": used, "lost_trials": lost, "any_look": any_look}}
+    lost = int((with_feedback & is_of_kind).sum()) - used
+    if kind in looking.LOOK_TO_REVEAL_KINDS:
+        any_look = None
+        text = f"Dwell is that on uncovered outcomes, and is known for {counted(used, 'trial')}."
+    else:
+        any_look = outcomes["looked_at_either"].mean()
+        text = (
+            f"Gaze is known for {counted(used, 'trial')}, and in {any_look:.0%} of them at least "
+            "one outcome was looked at."
+        )
+    part.results["gaze"] = {"trials": used, "lost_trials": lost, "any_look": any_look}
     shortest_ms, longest_ms = outcomes["feedback_ms"].agg(["min", "max"])
     period = f"{shortest_ms:g}" + (f" to {longest_ms:g}" if longest_ms > shortest_ms else "")
-    text = (
-        f"Gaze is known for {counted(used, 'trial')}, and in {any_look:.0%} of them at least "
-        f"one outcome was looked at. Left out here for lost gaze: {counted(lost, 'trial')}. "
-        f"Times are for a feedback period of {period} ms."
+    text += (
+        f" Left out here for lost gaze: {counted(lost, 'trial')}. Times are for a feedback period "
+        f"of {period} ms."
     )
     if known > used:
         text += (
-            f" These are the trials of one kind ({outcomes['trial_kind'].iloc[0]}); the other "
-            f"{known - used} are only in the table of dwell by trial kind."
+            f" Both counts are of one kind of trial ({kind}). The {known - used:,} of other kinds "
+            "that have gaze are only in the table of dwell by trial kind."
         )
     part.blocks.append(Paragraph(text))
 

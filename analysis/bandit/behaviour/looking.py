@@ -9,7 +9,9 @@ with a row for each outcome that was shown. Its words:
 - *Looks* is a table of single fixations on outcomes, which only sessions have. It has the columns
   of OUTCOME, and `start_ms` and `end_ms` from the onset of feedback.
 
-Cells and pairs exist only where outcomes take two values.
+Cells and pairs exist only where outcomes take two values. In *look-to-reveal* trials an outcome
+shows only while it is looked at, so every one that showed was looked at. What people chose there is
+which outcomes to uncover, and uncovering.py measures that.
 """
 
 from collections.abc import Sequence
@@ -24,6 +26,7 @@ from gazebias.analysis.bandit.behaviour.performance import is_forced
 from gazebias.analysis.bandit.models import CELLS
 from gazebias.analysis.logistic import fit_random_intercept
 from gazebias.sessions.bandit.outcomes import SIDES, both_sides, scaled_rewards
+from gazebias.sessions.bandit.reveal import is_revealed_by
 
 # The columns that identify a trial, and one of its outcomes.
 TRIAL = ["participant", "visit", "trial"]
@@ -42,6 +45,8 @@ TRIAL_KINDS = {
     "forced choice, both outcomes": (True, False),
     "forced choice, one outcome": (True, True),
 }
+# These come last, and are not divided by how many outcomes showed, as that was up to the person.
+LOOK_TO_REVEAL_KINDS = ("free choice, look to reveal", "forced choice, look to reveal")
 TIME_BINS = 60
 
 
@@ -58,17 +63,18 @@ def seen_outcomes(trials: pd.DataFrame, feedback_ms: float, by: Sequence[str] = 
     Beside OUTCOME and `by`, the columns are trial_kind, feedback_ms, looked_at_either, chosen,
     cell, pair, reward_difference (this reward minus the other) and dwell (a share). Lost gaze is
     left out, never counted as not looking. `feedback_ms` is for trials that do not give their own.
-    An outcome that was shown alone has no pair.
+    An outcome that was shown alone has no pair, and nor has one that had to be uncovered.
     """
     rewards = scaled_rewards(trials)
     is_shown = ~np.isnan(rewards)
     dwell = np.where(is_shown, both_sides(trials, "_dwell"), 0)
     has_gaze = trials["choice"].notna().to_numpy() & ~np.isnan(dwell).any(axis=1)
     of_trial = trials.filter(dict.fromkeys([*TRIAL, *by])).assign(
-        trial_kind=_named(TRIAL_KINDS, is_forced(trials).to_numpy(), ~is_shown.all(axis=1)),
+        trial_kind=trial_kinds(trials),
         feedback_ms=trials.reindex(columns=["feedback_ms"])["feedback_ms"].fillna(feedback_ms),
         looked_at_either=dwell.sum(axis=1) > 0,
     )
+    is_by_gaze = is_revealed_by(trials, "gaze")
     sides = []
     for index, side in enumerate(SIDES):
         is_chosen = (trials["choice"] == side).to_numpy(bool)
@@ -79,7 +85,7 @@ def seen_outcomes(trials: pd.DataFrame, feedback_ms: float, by: Sequence[str] = 
             side=side,
             chosen=is_chosen,
             cell=_named(CELLS, is_chosen, reward),
-            pair=_named(PAIRS, chosen_reward, unchosen_reward),
+            pair=_named(PAIRS, chosen_reward, np.where(is_by_gaze, np.nan, unchosen_reward)),
             reward_difference=reward - other_reward,
             dwell=dwell[:, index],
         )
@@ -87,8 +93,18 @@ def seen_outcomes(trials: pd.DataFrame, feedback_ms: float, by: Sequence[str] = 
     return pd.concat(sides, ignore_index=True)
 
 
+def trial_kinds(trials: pd.DataFrame) -> pd.Categorical:
+    """Give each trial one of TRIAL_KINDS or LOOK_TO_REVEAL_KINDS."""
+    forced = is_forced(trials).to_numpy()
+    lacks_an_outcome = np.isnan(both_sides(trials, "_reward")).any(axis=1)
+    kinds = _named(TRIAL_KINDS, forced, lacks_an_outcome).add_categories(LOOK_TO_REVEAL_KINDS)
+    is_by_gaze = is_revealed_by(trials, "gaze")
+    kinds[is_by_gaze & ~forced], kinds[is_by_gaze & forced] = LOOK_TO_REVEAL_KINDS
+    return kinds
+
+
 def comparable(outcomes: pd.DataFrame) -> pd.DataFrame:
-    """Keep the outcomes of one kind of trial: the first of TRIAL_KINDS that occurs.
+    """Keep the outcomes of one kind of trial: the first of `trial_kinds` that occurs.
 
     An outcome that is shown alone has no rival for gaze, and a forced choice is not one's own.
     """
@@ -106,7 +122,8 @@ def dwell_times(outcomes: pd.DataFrame, by: Sequence[str] = ()) -> pd.DataFrame:
 
     `dwell_ms` averages over all trials. `dwell_given_look_ms`, the paper's measure, averages over
     those in which either outcome was looked at. `look_length_ms` counts only the outcomes that were
-    themselves looked at, and `looked` is their share.
+    themselves looked at, and `looked` is their share. That is missing for look-to-reveal trials,
+    where it would be 1 by construction.
     """
     dwell_ms = outcomes["dwell"] * outcomes["feedback_ms"]
     key = ["participant", *by, "cell"]
@@ -114,7 +131,7 @@ def dwell_times(outcomes: pd.DataFrame, by: Sequence[str] = ()) -> pd.DataFrame:
         dwell_ms=dwell_ms,
         dwell_given_look_ms=dwell_ms.where(outcomes["looked_at_either"]),
         look_length_ms=dwell_ms.where(dwell_ms > 0),
-        looked=dwell_ms > 0,
+        looked=(dwell_ms > 0).astype(float).mask(outcomes["trial_kind"].isin(LOOK_TO_REVEAL_KINDS)),
     )
     return measures.groupby(key, observed=True).mean().reset_index()
 

@@ -107,8 +107,11 @@ def learning_curves(trials: pd.DataFrame) -> pd.DataFrame:
     symbols_are_renewed = symbol_set.max() > scored.groupby(["participant", "visit"]).ngroups
     unit = 1 if symbols_are_renewed else BLOCK_TRIALS
     run_length = unit * math.ceil(longest / unit / MOST_CURVE_POINTS)
-    first_of_run = trials_before // run_length * run_length + 1
-    last_of_run = np.minimum(first_of_run + run_length - 1, longest)
+    # A remainder of up to half a run would be a noisy last point, so it joins the run before it.
+    run_count = max(1, math.ceil(longest / run_length - 0.5))
+    run = np.minimum(trials_before // run_length, run_count - 1)
+    first_of_run = run * run_length + 1
+    last_of_run = np.where(run == run_count - 1, longest, first_of_run + run_length - 1)
     scored["trial"] = (first_of_run + last_of_run) / 2
     return scored.groupby(["participant", "trial"])[list(MEASURES)].mean().reset_index()
 

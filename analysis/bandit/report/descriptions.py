@@ -19,6 +19,10 @@ DESCRIPTIONS = {
         "bandit_bias": BANDIT_BIAS,
     },
     "bandit_summary* bandit_by_* bandit_person_bias": {"mean": BANDIT_BIAS, "bias": BANDIT_BIAS},
+    "bandit_bias_by_analysis": {
+        "analysis": "The model, and whether its estimate was corrected by simulation",
+        "mean": "The typical person's confirmatory minus disconfirmatory learning rate",
+    },
     "bandit_learning_curve*": {"trial": "The middle of a run of trials"},
     "bandit_trialwise* bandit_values": {
         "side": "Where the symbol was shown",
@@ -35,6 +39,10 @@ DESCRIPTIONS = {
         "confirmatory": "The rate for chosen rewarded and unchosen unrewarded outcomes",
         "disconfirmatory": "The rate for chosen unrewarded and unchosen rewarded outcomes",
         "difference": "Confirmatory minus disconfirmatory; low and high are its interval",
+    },
+    "bandit_group_rates bandit_rates_by_level bandit_learning_rates": {
+        "mean": "The mean of people's learning rates, in the paper's model",
+        "se": "The SD of its posterior, which includes the sampling of people",
     },
     "bandit_model*": {
         "description": "What the learning rate depends on in the model",
@@ -94,7 +102,9 @@ DESCRIPTIONS = {
         "confidence_*": "The mean rating in choices of the better, or the worse, symbol",
         "cell": CELL,
         "outcome": CELL,
-        "trial_kind": "Free or forced, and with one outcome or both",
+        "trial_kind": "Free or forced, and with one outcome, both, or those that were uncovered",
+        "uncovered_chosen": "The share of the chosen symbol's outcomes that a look uncovered",
+        "uncovered_unchosen": "The same for the other symbol, where its outcome could be uncovered",
         "pair": "Which of the trial's two symbols were rewarded",
         "chosen": "Whether the outcome is that of the chosen symbol",
         "time_ms": "The middle of a bin of time from the outcomes' onset (ms)",
