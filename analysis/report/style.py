@@ -37,7 +37,7 @@ def panels(
     """Make a figure, and return it with its panels in reading order. Pyplot is not involved.
 
     It takes the widest of a journal's widths that is within `width_in`. Several panels are lettered
-    from A, unless `letters` gives a paper's own.
+    from A, unless `letters` gives a paper's own. A single panel has no letter.
     """
     wanted_in = width_in or (COLUMN_AND_HALF_IN if columns == 1 else PAGE_IN)
     width_in = max((width for width in WIDTHS_IN if width <= wanted_in), default=COLUMN_IN)
@@ -48,9 +48,10 @@ def panels(
         panel.set_prop_cycle(color=SERIES)
         panel.tick_params(labelsize=TEXT_PT)
     if letters is None:
-        letters = ascii_uppercase if len(axes) > 1 else ""
-    for panel, letter in zip(axes, letters, strict=False):
-        panel.set_title(letter, loc="left", fontweight="bold", y=1)
+        letters = ascii_uppercase
+    if len(axes) > 1:
+        for panel, letter in zip(axes, letters, strict=False):
+            panel.set_title(letter, loc="left", fontweight="bold", y=1)
     return figure, axes
 
 

@@ -4,7 +4,8 @@
 //          gaze [time, x, y, time, x, y, ...], where x and y are null while gaze is unknown
 //   optional in a trial: flagged (it is listed first), fixations [[start, end, x, y]], duration,
 //          opening (the time that it opens at), fading (from then on, the earlier path is faint)
-// The kinds of thing are the SKETCHES. The address's fragment names the session and the trial.
+// The kinds of thing are the SKETCHES. The address's fragment names the session and the trial's
+// number, with which its label begins, and the attempt if that number was played more than once.
 // Text reaches the page through textContent only.
 (() => {
   "use strict";
@@ -12,6 +13,9 @@
   const ZOOM_MARGIN_PX = 60;
   const KEY_SHOWN_MS = 400;
   const FAINT = 0.22;
+  // The state of an entry in the browser's history, once its address has led to the viewer.
+  const VISITED = "viewer visited";
+  const viewer = document.getElementById("viewer");
   const part = (name) => document.getElementById(`viewer-${name}`);
   const packed = JSON.parse(part("data").textContent);
   const screen = part("screen");
@@ -159,7 +163,12 @@
     return new Response(bytes.stream().pipeThrough(new DecompressionStream("gzip"))).json();
   }
 
-  function offerTrials(wanted) {
+  // The indices of the session's trials that have this number, in the order of play.
+  const numberOf = (trial) => trial.label.split(/[ ,]/)[0];
+  const attemptsAt = (number) =>
+    [...session.trials.keys()].filter((index) => numberOf(session.trials[index]) === number);
+
+  function offerTrials(place) {
     const groups = [true, false].map((flagged) => {
       const group = document.createElement("optgroup");
       session.trials.forEach((each, index) => {
@@ -169,24 +178,27 @@
       return group;
     }).filter((group) => group.children.length);
     part("trial").replaceChildren(...groups);
-    part("trial").value = wanted in session.trials ? wanted : groups.at(-1).firstChild.value;
+    const wanted = attemptsAt(place.get("trial"))[(place.get("attempt") ?? 1) - 1];
+    part("trial").value = wanted ?? groups.at(-1).firstChild.value;
   }
 
-  async function pickSession(wantedTrial) {
+  async function pickSession(place = new URLSearchParams()) {
     const index = part("session").selectedIndex;
-    document.getElementById("viewer").ariaBusy = true;
+    viewer.ariaBusy = true;
     const unpacked = await unpack(packed[index][2]);
     // Another may have been picked meanwhile.
     if (index !== part("session").selectedIndex) return;
     session = unpacked;
-    offerTrials(wantedTrial);
+    offerTrials(place);
     pickTrial();
-    document.getElementById("viewer").ariaBusy = false;
+    viewer.ariaBusy = false;
   }
 
   function remember() {
-    const place = new URLSearchParams({ session: session.label, trial: part("trial").value });
-    history.replaceState(null, "", `#${place}`);
+    const place = new URLSearchParams({ session: session.label, trial: numberOf(trial) });
+    const attempt = attemptsAt(numberOf(trial)).indexOf(Number(part("trial").value)) + 1;
+    if (attempt > 1) place.set("attempt", attempt);
+    history.replaceState(VISITED, "", `#${place}`);
   }
 
   async function followAddress() {
@@ -194,8 +206,19 @@
     const index = packed.findIndex(([label]) => label === place.get("session"));
     if (index < 0 && session) return;
     part("session").selectedIndex = Math.max(0, index);
-    await pickSession(place.get("trial"));
-    if (index >= 0) document.getElementById("viewer").scrollIntoView();
+    // After Back or a reload, the browser returns the reader to where they were on the page.
+    const isNewAddress = index >= 0 && history.state !== VISITED;
+    if (isNewAddress) {
+      history.replaceState(VISITED, "");
+      viewer.scrollIntoView();
+    }
+    await pickSession(place);
+  }
+
+  // A link to the address that the page already has causes no hashchange.
+  function followRepeatedLink(click) {
+    const link = click.target.closest("a[href^='#session=']");
+    if (link?.hash === location.hash) viewer.scrollIntoView();
   }
 
   function jump(time) {
@@ -218,5 +241,6 @@
   };
   part("session").append(...packed.map(([label]) => new Option(label)));
   addEventListener("hashchange", followAddress);
+  addEventListener("click", followRepeatedLink);
   followAddress();
 })();

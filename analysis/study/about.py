@@ -33,7 +33,19 @@ def data_in_words(data: Dataset, paths: Sequence[Path]) -> str:
     if names := list(dict.fromkeys(path.name for path in paths if path.is_file())):
         can_be_named = len(names) <= MOST_NAMED_FILES and not any(map(DATE.search, names))
         origins += names if can_be_named else [counted(len(names), "trial table")]
-    return f"The data of {counted(people, 'participant')}, from {listed(origins)}."
+    text = f"The data of {counted(people, 'participant')}, from {listed(origins)}."
+    if excluded := set().union(*data.excluded.values()):
+        text += f" That is without {len(excluded)} whom the experimenter excluded."
+    return text
+
+
+def _size_in_words(task: str, trials: pd.DataFrame, excluded_count: int) -> str:
+    """Say how many people did a task. `trials` lacks those whom the experimenter excluded."""
+    read_count, rows = trials["participant"].nunique(), counted(len(trials), "row")
+    text = f"The {task} task was done by {counted(read_count + excluded_count, 'participant')}"
+    if not excluded_count:
+        return f"{text}, whose data have {rows}."
+    return f"{text}. The experimenter excluded {excluded_count}, and the other data have {rows}."
 
 
 def about_section(
@@ -41,8 +53,7 @@ def about_section(
 ) -> Section:
     """Make the report's last section, which also describes the tables of all the others."""
     sentences = [
-        f"The {task} task has {counted(len(trials), 'row')} of "
-        f"{counted(trials['participant'].nunique(), 'participant')}, before any was left out."
+        _size_in_words(task, trials, len(data.excluded[task]))
         for task, trials in data.trials.items()
     ]
     if not data.sessions:

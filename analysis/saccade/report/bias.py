@@ -169,7 +169,7 @@ def _accuracy_figure(people: Sequence[JudgedPerson]) -> Figure:
     rows = pd.DataFrame(
         {"participant": person.name, **person.accuracy.as_dict()} for person in people
     )
-    drawing, (panel,) = panels(width_in=_width_in(rows), letters="A")
+    drawing, (panel,) = panels(width_in=_width_in(rows))
     points_with_bars(panel, rows.index, rows, "share", BLUE, "participant, 95% interval")
     reference_line(panel, 0.5, "chance")
     name_people(panel, list(rows["participant"]))
@@ -181,7 +181,7 @@ def _accuracy_figure(people: Sequence[JudgedPerson]) -> Figure:
 
 def _bias_figure(rows: pd.DataFrame, group: JudgedGroup | None) -> Figure:
     """Draw each share in `_people_table` beside an ideal observer's, over the group's interval."""
-    drawing, (panel,) = panels(width_in=_width_in(rows), letters="B")
+    drawing, (panel,) = panels(width_in=_width_in(rows))
     has_belief = rows["verdict"] != NO_BELIEF
     known, unknown = rows[has_belief], rows[~has_belief]
     if len(known):

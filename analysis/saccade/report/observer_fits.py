@@ -158,7 +158,7 @@ def _examples_figure(examples: pd.DataFrame, fits: Sequence[FitSummary]) -> Figu
         {"participant": summary.person.name, "confirmatory": summary.person.confirmatory.share}
         for summary in fits
     )
-    drawing, (panel,) = panels(letters="B")
+    drawing, (panel,) = panels()
     heights = examples["confirmatory"] - 0.5
     panel.bar(examples.index, heights, 0.55, bottom=0.5, color=GREY, label="simulated observer")
     places = len(examples) + np.linspace(-0.2, 0.2, len(people) + 2)[1:-1]

@@ -2,7 +2,8 @@
 
 import pandas as pd
 
-from gazebias.analysis.report.blocks import Section
+from gazebias.analysis.estimate import Estimate
+from gazebias.analysis.report.blocks import Results, Section
 from gazebias.analysis.task_entry import ANALYSED, PersonResult
 
 # `confirmatory` is the share of saccades that went to the patch agreeing with the person's belief,
@@ -22,9 +23,26 @@ def person_results(_trials: pd.DataFrame, section: Section) -> dict[str, PersonR
             sentences = [
                 f"Answered {person['accuracy']:.0%} of {person['trials']:.0f} trials correctly.",
                 f"{person['confirmatory']:.1%} of saccades were confirmatory (95% interval "
-                f"{person['low']:.1%} to {person['high']:.1%}). The verdict alone: "
-                f"{person['verdict']}.",
+                f"{person['low']:.1%} to {person['high']:.1%}).",
+                _verdict_in_words(person),
             ]
         columns = {name: person[name] for name in COLUMNS}
         people[participant] = PersonResult(status, columns, brief, sentences)
     return people
+
+
+def _verdict_in_words(person: Results) -> str:
+    """Give the person's own verdict with the two numbers that decide it, in log odds."""
+    verdict = f"The verdict on this person alone: {person['verdict']}."
+    if not person["excess"]:
+        return f"{verdict} Too few of their saccades can tell belief from habit."
+    return (
+        f"{verdict} It goes by the belief's pull with habits set aside, which is "
+        f"{_log_odds_in_words(person['pulls']['belief'])} in log odds and must be below 0 for the "
+        "reverse, and by its excess over an ideal observer's, which is "
+        f"{_log_odds_in_words(person['excess'])} and must be above 0 for confirmation."
+    )
+
+
+def _log_odds_in_words(stored: Results) -> str:
+    return Estimate(stored["estimate"], stored["low"], stored["high"]).in_words(2)

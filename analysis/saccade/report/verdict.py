@@ -21,6 +21,7 @@ from gazebias.analysis.saccade.verdict.judgement import (
     JudgedGroup,
     JudgedPerson,
 )
+from gazebias.sessions.commands import suggest
 
 VERDICTS = {
     CONFIRMATION: "Saccades show a confirmation bias",
@@ -30,6 +31,21 @@ VERDICTS = {
 ALLOWED_FOR = (
     "This allows for repeating the orientation just foveated, and a lasting or passing liking for "
     "one orientation; other mechanisms remain possible, such as overrating what one patch says."
+)
+# By the side of a half that the share's interval is on.
+PAPERS_TEST = {
+    1: "The paper's test, which is against 50%, finds a bias.",
+    -1: "The paper's test, which is against 50%, finds the reverse of a bias.",
+    0: "The paper's test, which is against 50%, finds no bias.",
+}
+WHY_NOT_THE_SHARE = (
+    "The share differs from the ideal observer's too, but cannot decide: habits move it, and the "
+    "ideal observer's depends on peripheral vision, which these data leave uncertain."
+)
+NEXT_STEP = (
+    "What would decide: more people, or more trials of each. To find how many a small bias of 55% "
+    "needs, run this in the study's folder. "
+    + suggest("power", "saccade", "--effect", "0.55", "--out", "saccade-power")
 )
 MOST_PEOPLE_NAMED = 12
 # The result of the paper's test in results.json, by the side of a half that the share is on.
@@ -51,23 +67,35 @@ def verdict_headlines(findings: Findings, fits: Sequence[FitSummary]) -> list[st
         ]
     belief, excess, share = overall.belief, overall.excess, overall.share
     if belief is None or excess is None:
-        return [f"{VERDICTS[UNDECIDED]}: too few of them can tell belief from habit ({who})."]
-    claim = (
-        f"{VERDICTS[overall.verdict]}: offered two patches that differed, the eye went to the one "
-        f"that agreed with the belief so far in {share.mean:.1%} of saccades (95% interval "
-        f"{share.low:.1%} to {share.high:.1%}; {who}). An ideal observer, who reasons exactly from "
-        f"what it sees, would score {mean_exact_shares(fits).baseline:.1%}."
+        reason = f"too few of them can tell belief from habit ({who})."
+        return [f"{VERDICTS[UNDECIDED]}: {reason}", NEXT_STEP]
+    ideal_share = mean_exact_shares(fits).baseline
+    shares = (
+        "offered two patches that differed, the eye went to the one that agreed with the belief so "
+        f"far in {share.mean:.1%} of saccades (95% interval {share.low:.1%} to {share.high:.1%}; "
+        f"{who}). An ideal observer, who reasons exactly from what it sees, would score "
+        f"{ideal_share:.1%}."
     )
     grounds = (
-        f"Habits aside, a belief of typical strength adds {belief.in_words(2)} to the log odds of "
-        f"such a look, and at most {belief.mean - excess.mean:z.2f} in an ideal observer."
+        f"habits aside, a belief of typical strength adds {belief.in_words(2)} to the log odds of "
+        f"a look at the patch that agrees with it, and at most {belief.mean - excess.mean:z.2f} in "
+        f"an ideal observer. The excess, which decides, is {excess.in_words(2)}."
     )
+    papers_test = PAPERS_TEST[overall.side_of_half]
     if overall.verdict != UNDECIDED:
-        return [claim, f"{grounds} {ALLOWED_FOR}"]
+        return [
+            f"{VERDICTS[overall.verdict]}: {shares} {papers_test}",
+            f"What the verdict rests on: {grounds} {ALLOWED_FOR}",
+        ]
+    # An undecided verdict leads with the number that decides, since the share may seem to disagree.
+    if share.side_of(ideal_share) != 0:
+        papers_test += f" {WHY_NOT_THE_SHARE}"
     return [
-        claim,
-        f"{grounds} The data rule out a belief that alone would send over "
-        f"{expit(belief.high):.0%}, or under {expit(belief.low):.0%}, of saccades to that patch.",
+        f"{VERDICTS[UNDECIDED]}: {grounds} If this model is right, the data rule out a belief that "
+        f"alone would send over {expit(belief.high):.0%}, or under {expit(belief.low):.0%}, of "
+        "saccades to that patch.",
+        f"The paper's own analysis: {shares} {papers_test}",
+        NEXT_STEP,
     ]
 
 

@@ -112,7 +112,7 @@ def _weights_figure(people: Sequence[JudgedPerson]) -> Figure:
     by_person = {person.name: weight_rows(person.weights) for person in people}
     rows = pd.concat(by_person, names=["participant"]).reset_index(level=0).reset_index(drop=True)
     weights = rows.pivot(index="term", columns="participant", values="weight")
-    drawing, (panel,) = panels(letters="C")
+    drawing, (panel,) = panels()
 
     def draw(fixations: dict[str, int], marks: str, colour: str, label: str) -> None:
         places = [number + LAST_PAIR_OFFSETS.get(term, 0) for term, number in fixations.items()]

@@ -58,8 +58,10 @@ def test_report_holds_the_figures_and_counts_only_completed_main_trials(tmp_path
 
 def test_headline_claims_no_confirmation_for_a_habit():
     section = section_of(rule_cohort(3, repeat=1.2))
-    bias, grounds, habit = section.headlines
-    assert "no clear bias" in bias and "rule out a belief that alone would send over" in grounds
+    verdict, papers_analysis, next_step, habit = section.headlines
+    assert "no clear bias" in verdict and "If this model is right, the data rule out" in verdict
+    assert "finds a bias" in papers_analysis and "cannot decide: habits move it" in papers_analysis
+    assert "`gazebias power saccade" in next_step
     assert "A habit outweighs the belief" in habit
     assert "share is above a half" in text_of(section)
     assert "a habit for 3" in text_of(section)

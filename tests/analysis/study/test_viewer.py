@@ -1,6 +1,6 @@
 import pytest
 
-from gazebias.analysis.report.blocks import Card, Cards, Section, Viewer
+from gazebias.analysis.report.blocks import Card, Cards, Paragraph, Section, Viewer
 from gazebias.analysis.report.viewer import PackedSession, compressed
 from gazebias.analysis.report.write import write_report
 from gazebias.analysis.study.review import review_session
@@ -121,3 +121,52 @@ def test_a_users_text_stays_text(page, bandit, tmp_path):
     assert text_of(page, "session") == HOSTILE
     assert text_of(page, "screen") == HOSTILE * 5
     assert page.value("[document.title, document.images.length]") == ["Study", 0]
+
+
+VIEWER_TOP = "Math.round(document.getElementById('viewer').getBoundingClientRect().top)"
+SETTLE = "new Promise(done => setTimeout(() => requestAnimationFrame(done), 100))"
+
+
+def long_report_of(session, out):
+    """The viewer lies several screens below the card that links to it."""
+    cards = Cards([Card("", [], {}, [session.label])])
+    filler = [Paragraph("text")] * 80
+    return write_report(out, "Study", [Section("", [cards, *filler, Viewer([session]), *filler])])
+
+
+def test_a_cards_link_works_every_time_and_back_returns_to_where_the_reader_was(
+    page, bandit, tmp_path
+):
+    report = long_report_of(review_session(bandit.folder).viewed, tmp_path)
+    page.open(report)
+    for _ in range(2):
+        page.value("scrollTo(0, 0)")
+        page.click(".card a")
+        page.value(SETTLE)
+        page.await_load(report)
+        assert 0 <= page.value(VIEWER_TOP) < 100
+    page.value("scrollTo(0, 300)")
+    page.value(SETTLE)
+    page.click("a[href='results.json']")
+    page.await_load(tmp_path / "results.json")
+    page.go_back()
+    page.await_load(report)
+    page.value(SETTLE)
+    assert page.value("scrollY") == 300
+
+
+def test_the_address_names_a_trial_by_its_number_and_attempt(page, bandit, tmp_path):
+    session = unpacked(review_session(bandit.folder).viewed)
+    labels = ["1 (practice)", "2 (interrupted)", "2", "3"]
+    session["trials"] = [{**session["trials"][0], "label": label} for label in labels]
+    session["label"] = "s"
+    report = report_of([repacked(session)], tmp_path)
+    page.open(report)
+    for place, label in (("trial=3", "3"), ("trial=1", labels[0]), ("trial=2&attempt=2", "2")):
+        page.value(f"location.hash = 'session=s&{place}'")
+        page.value(SETTLE)
+        page.await_load(report)
+        assert picked(page, "trial") == label
+    focus(page, "trial")
+    page.press("ArrowDown")
+    assert page.value("location.hash") == "#session=s&trial=3"
