@@ -19,6 +19,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import pandas as pd
 
+from gazebias.analysis.contrasts.compared_by import AskedBy, ComparedBy, require_references
 from gazebias.analysis.contrasts.factors import columns_to_compare
 from gazebias.analysis.modelling.language.model import Model
 from gazebias.sessions.errors import GazebiasError
@@ -34,7 +35,6 @@ from gazebias.sessions.tables import (
 )
 
 if TYPE_CHECKING:
-    from gazebias.analysis.modelling.fitting.design import By
     from gazebias.analysis.modelling.fitting.fit import Fit
     from gazebias.analysis.study.dataset import Dataset, Selection
 
@@ -72,7 +72,8 @@ def fit(
     trials: Data,
     model: str | Model = "m6",
     *,
-    by: "By" = None,
+    by: AskedBy | None = None,
+    reference: Mapping[str, object] | None = None,
     participants: pd.DataFrame | PathName | None = None,
     study: PathName | None = None,
     settings: Changes = None,
@@ -82,10 +83,13 @@ def fit(
 
     `by` is a column, a list of columns or a formula on which every parameter depends, or a dict of
     these for some parameters. By default it is whichever of group, condition and visit vary, and
-    `by=[]` pools them. `participants` adds columns about people. The settings are those of `study`,
-    or else the defaults, with the changes in `settings`. An unreliable fit comes with a warning.
+    `by=[]` pools them. `reference`, as in {"group": "patient"}, names the level that comes first in
+    a column's differences. `participants` adds columns about people. The settings are those of
+    `study`, or else the defaults, with the changes in `settings`. An unreliable fit comes with a
+    warning, and so does a column that nearly follows from another.
     """
     from gazebias.analysis.bandit.models import find_model
+    from gazebias.analysis.contrasts.overlap import overlap_warnings, overlaps_among
     from gazebias.analysis.modelling.fitting.fit import fit_model
 
     find_model(model)  # A mistake in this argument should not have to wait for the data.
@@ -98,8 +102,15 @@ def fit(
     if participants is not None:
         trials = with_participants(trials, participants)
     chosen = _settings(study, settings, seed)
-    by = columns_to_compare(trials) if by is None else by
+    asked = columns_to_compare(trials) if by is None else by
+    by = ComparedBy.parse(asked, trials.columns, _references(reference))
+    if reference:
+        require_references(reference, [by.factor(name, trials) for name in by])
     fitted = fit_model(trials, model, chosen.analysis.bandit, chosen.seed, by)
+    for warning in overlap_warnings(
+        overlaps_among(fitted.design.factors, fitted.design.choices.table)
+    ):
+        warnings.warn(warning, stacklevel=2)
     if not fitted.is_reliable:
         warnings.warn(f"Do not trust this fit: {', '.join(fitted.problems)}.", stacklevel=2)
     return fitted
@@ -167,7 +178,8 @@ def analyze(
     out: PathName,
     *,
     models: str | Model | Iterable[str | Model] | None = None,
-    by: str | Sequence[str] = (),
+    by: AskedBy = (),
+    reference: Mapping[str, object] | None = None,
     participants: pd.DataFrame | PathName | None = None,
     study: PathName | None = None,
     settings: Changes = None,
@@ -177,7 +189,8 @@ def analyze(
     """Do what `gazebias analyze` does, and return the report's path.
 
     `paths` may also be a DataFrame of trials. `models` is a model, a name, names with commas
-    between them, or a list. `selection` is as for `read_trials`.
+    between them, or a list. `by` and `reference` are as for `fit`, but `by` adds to the columns
+    that are compared by default. `selection` is as for `read_trials`.
     """
     from gazebias.analysis.study import analyze as report
 
@@ -194,7 +207,8 @@ def analyze(
             chosen,
             selection=selected,
             models=None if models is None else _flattened([models]),
-            by=[by] if isinstance(by, str) else by,
+            by=_as_options(by),
+            reference=_references(reference),
             participants=participants,
             tell=partial(warnings.warn, stacklevel=3),
         )
@@ -225,6 +239,19 @@ def _read_gaze_table(
     for note in data.notes:
         warnings.warn(note, stacklevel=3)
     return table
+
+
+def _as_options(by: AskedBy) -> list[str]:
+    """Write `by` as the texts that would follow --by."""
+    if isinstance(by, Mapping):
+        return [f"{name} ~ {text}" for name, texts in by.items() for text in _flattened([texts])]
+    return _flattened([by])
+
+
+def _references(reference: Mapping[str, object] | None) -> Mapping[str, object]:
+    if reference is not None and not isinstance(reference, Mapping):
+        raise GazebiasError('Give `reference` as a dict, as in reference={"group": "patient"}.')
+    return reference or {}
 
 
 def _flattened(arguments: Iterable[Any]) -> list[Any]:

@@ -14,10 +14,12 @@ from gazebias.cli.options import (
     ModelFiles,
     Out,
     Overrides,
+    References,
     Seed,
     SourceName,
     model_names,
     own_models,
+    reference_levels,
 )
 
 
@@ -37,9 +39,11 @@ def analyze(
         list[str] | None,
         typer.Option(
             metavar="COLUMN",
-            help="Compare by this too, beside group, condition and visit. Repeatable.",
+            help="Compare by this too, beside group, condition and visit. Or a formula, as in "
+            "'group * age'. Repeatable.",
         ),
     ] = None,
+    reference: References = None,
     participants: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="A table with more columns about each person."),
@@ -97,6 +101,7 @@ def analyze(
             selection=selection,
             models=names,
             by=by or (),
+            reference=reference_levels(reference),
             participants=participants,
             progress=progress,
             tell=say,

@@ -60,6 +60,14 @@ FollowedModel = Annotated[
 TaskName = Literal["bandit", "saccade"]
 TASK_WITH_MODELS = "bandit"
 SourceName = Literal["real", "pilot", "mouse", "synthetic"]
+References = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="COLUMN=LEVEL",
+        help="The level that is subtracted from the others. Default: the first in sorted order. "
+        "Repeatable.",
+    ),
+]
 
 
 def settings_or_defaults(
@@ -111,3 +119,15 @@ def following(task: str, name: str | None, users_models: "list[Model]") -> list[
     else:
         return []
     return [f"synthetic.{task}.model={name}"]
+
+
+def reference_levels(options: list[str] | None) -> dict[str, str]:
+    """Read the texts of --reference COLUMN=LEVEL."""
+    levels: dict[str, str] = {}
+    for option in options or ():
+        column, _, level = (part.strip() for part in option.partition("="))
+        if not (column and level):
+            raise GazebiasError(f"--reference {option}: write COLUMN=LEVEL, as in group=control.")
+        if levels.setdefault(column, level) != level:
+            raise GazebiasError(f"--reference names {column} twice. Give it one level.")
+    return levels

@@ -15,6 +15,7 @@ from gazebias.analysis.bandit.behaviour.summary import Bootstrap
 from gazebias.analysis.bandit.choices import answered, has_gaze
 from gazebias.analysis.bandit.models import find_models
 from gazebias.analysis.bandit.report.findings import model_findings
+from gazebias.analysis.contrasts.compared_by import ComparedBy
 from gazebias.analysis.contrasts.factors import columns_to_compare, factor_of
 from gazebias.analysis.modelling.language.model import Model
 from gazebias.analysis.report.blocks import Paragraph, Section
@@ -58,7 +59,7 @@ def bandit_section(
     # Leaving people out can take away all but one level of a column.
     answers = answered(included)
     constant = [name for name in by if name in answers and answers[name].nunique() < 2]
-    by = [name for name in by if name not in constant]
+    by = ComparedBy.of(by).with_columns(name for name in by if name not in constant)
     findings = model_findings(included, settings, seed, models, progress, by)
     findings.headlines += [
         f"Nothing is compared by {name}, as only one of its levels is left among those included."

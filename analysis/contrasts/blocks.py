@@ -1,27 +1,46 @@
-"""Put contrasts into the report, for either task: sentences, a figure each, and one table.
+"""Put contrasts and interactions into the report, for either task: a figure each, and tables.
 
 A contrast (contrast.py) is the bias at each level of a column such as group, with the "changes"
-between those levels. For a numeric column, a "score", the one change is a slope. This module also
-draws the small figure that stands beside a task's verdict at the top of the report.
+between those levels. For a numeric column, a "score", the one change is a slope. An interaction
+(interaction.py) has the "cells" of two columns. sentences.py words both. This module also draws the
+small figure that stands beside a task's findings at the top of the report.
 """
 
 from collections.abc import Sequence
-from itertools import permutations
+from itertools import combinations, cycle
 from textwrap import fill
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from gazebias.analysis.contrasts.contrast import SLOPE, Contrast, difference_name, level_values
-from gazebias.analysis.contrasts.factors import Factor
+from gazebias.analysis.contrasts.contrast import Contrast, level_values
+from gazebias.analysis.contrasts.interaction import Interaction
+from gazebias.analysis.contrasts.sentences import (
+    FORCED_LEVELS,
+    cell_in_words,
+    cells_in_rows,
+    count_tests,
+    headlines_of,
+    level_in_words,
+)
 from gazebias.analysis.estimate import Estimate
 from gazebias.analysis.report import style
 from gazebias.analysis.report.blocks import Figure, Heading, Paragraph, Section, Table
 from gazebias.analysis.report.wording import columns_in_words, file_word, listed
 
-FORCED_LEVELS = {"0": "free choices", "1": "forced choices"}
 LONGEST_LABEL = 22
+# The first figure has a row for each cell only while there are no more than this.
+MOST_CELLS_IN_SUMMARY = 6
+ADJUSTMENT = (
+    "All columns are in one model. A level's estimate is adjusted for the other columns: it is "
+    "what the model expects had everyone been at that level, with the other columns as they were."
+)
+INTERACTION = (
+    "An interaction is a difference of differences: (b - a) x (d - c) is the change from a to b at "
+    "level d, minus the same change at level c. Where there is one, read the cells, since each "
+    "column's own difference is then an average of unlike changes."
+)
 
 
 class BiasWording(NamedTuple):
@@ -37,93 +56,77 @@ class BiasWording(NamedTuple):
     noun: str = "bias"
 
 
-def contrasts_part(contrasts: Sequence[Contrast], wording: BiasWording) -> Section:
-    """Report every contrast. The caller puts the results under its task's name."""
-    results = {contrast.factor.name: contrast.results for contrast in contrasts}
-    part = Section("Comparisons", results={"by": results})
+def contrasts_part(
+    contrasts: Sequence[Contrast], wording: BiasWording, interactions: Sequence[Interaction] = ()
+) -> Section:
+    """Report every contrast and interaction. The caller puts the results under its task's name."""
+    comparisons: list[Contrast | Interaction] = [*interactions, *contrasts]
+    results = {
+        "by": {contrast.name: contrast.results for contrast in contrasts},
+        "interactions": {interaction.name: interaction.results for interaction in interactions},
+        "comparison_tests": count_tests(comparisons),
+    }
+    part = Section("Comparisons", results=results)
     if not contrasts:
         return part
-    part.headlines = [contrast_in_words(contrast, wording.noun) for contrast in contrasts]
+    part.headlines = headlines_of(contrasts, interactions, wording.noun)
     part.blocks.append(Heading("Comparisons"))
+    if len(contrasts) > 1:
+        part.blocks.append(Paragraph(ADJUSTMENT + _interactions_left_out(contrasts, interactions)))
+    if interactions:
+        part.blocks.append(Paragraph(INTERACTION))
+    for number, interaction in enumerate(interactions, start=1):
+        part.blocks.append(_interaction_figure(interaction, wording, number))
     for number, contrast in enumerate(contrasts, start=1):
         part.blocks.append(_contrast_figure(contrast, wording, number))
-    rows = pd.DataFrame(
+    if interactions:
+        title = f"The {wording.noun} in each cell, with 95% intervals"
+        cells = pd.concat(map(_cells_table, interactions), ignore_index=True)
+        part.blocks.append(Table(f"{wording.task}_interactions", title, cells))
+    changes = pd.DataFrame(
         {
-            "column": contrast.factor.name,
+            "column": comparison.name,
             "comparison": name,
             **change.as_dict(),
-            "found": contrast.is_found(name),
+            "found": comparison.is_found(name),
         }
-        for contrast in contrasts
-        for name, change in contrast.changes.items()
+        for comparison in comparisons
+        for name, change in comparison.changes.items()
     )
-    if len(rows) > 1:
-        text = f"There are {len(rows)} comparisons, and their intervals are not widened for that."
-        part.blocks.append(Paragraph(text))
-    title = "Changes in the bias, with 95% intervals"
-    part.blocks.append(Table(f"{wording.task}_contrasts", title, rows))
+    title = f"Every test of a change in the {wording.noun}, with 95% intervals"
+    part.blocks.append(Table(f"{wording.task}_contrasts", title, changes))
     return part
 
 
-def level_in_words(factor: Factor, level: str) -> str:
-    """Name a level, as in "group patients", "forced choices" or "age at +1 SD"."""
-    if factor.name == "forced" and level in FORCED_LEVELS:
-        return FORCED_LEVELS[level]
-    return f"{factor.name} {level}" if factor.levels else f"{factor.name} at {level}"
-
-
-def change_in_words(contrast: Contrast, change: str) -> str:
-    """Name a change, as in "visit 2 minus visit 1" or "each SD of age (4.2)"."""
-    factor = contrast.factor
-    if change == SLOPE:
-        return f"each SD of {factor.name} ({factor.sd:.3g})"
-    # A level's own name may hold a dash, so the change's name is looked up and not split.
-    pairs = {difference_name(*pair): pair for pair in permutations(contrast.levels, 2)}
-    earlier, later = pairs[change]
-    return f"{level_in_words(factor, later)} minus {level_in_words(factor, earlier)}"
-
-
-def contrast_in_words(contrast: Contrast, noun: str = "bias") -> str:
-    """Write a contrast's headline: the finding first, then each level and each change."""
-    factor = contrast.factor
-    differs = any(contrast.is_found(change) for change in contrast.changes)
-    finding = "differs" if differs else "does not clearly differ"
-    describe = _with_interval if differs else _without_interval
-    levels = listed(
-        f"{describe(bias)} for {level_in_words(factor, name)}"
-        for name, bias in contrast.levels.items()
+def _interactions_left_out(
+    contrasts: Sequence[Contrast], interactions: Sequence[Interaction]
+) -> str:
+    """Name the pairs of columns whose effects the model takes to add up, if there are any."""
+    fitted = {frozenset(interaction.crossing) for interaction in interactions}
+    pairs = [
+        f"{first.name} with {second.name}"
+        for first, second in combinations(contrasts, 2)
+        if {first.factor, second.factor} not in fitted
+    ]
+    if not pairs:
+        return ""
+    return (
+        f" The model has no interaction of {listed(pairs)}, so it takes the one's effect to be the "
+        'same whatever the other. A formula, as in --by "a * b", asks for one, which needs data in '
+        "every cell."
     )
-    sentences = [f"The {noun} {finding} by {columns_in_words([factor.name])}. It is {levels}."]
-    for name, change in contrast.changes.items():
-        if change.is_known:
-            sentences.append(_change_sentence(contrast, name))
-    if contrast.reliability is not None:
-        sentences.append(f"Test-retest reliability is {contrast.reliability.in_words(2)}.")
-    return " ".join(sentences)
 
 
-def _change_sentence(contrast: Contrast, change: str) -> str:
-    """State one change. Among several, those that are findings are pointed out."""
-    words = change_in_words(contrast, change)
-    subject = f"The slope for {words}" if change == SLOPE else f"The difference, {words},"
-    statement = f"{subject} is {_with_interval(contrast.changes[change])}"
-    if change in contrast.doubts:
-        return f"{statement}: {contrast.doubts[change]}."
-    if len(contrast.changes) > 1 and contrast.is_found(change):
-        return f"{statement}: a clear one."
-    return f"{statement}."
-
-
-def _without_interval(estimate: Estimate) -> str:
-    return f"{estimate.mean:z.3f}" if estimate.is_known else "not measurable"
-
-
-def _with_interval(estimate: Estimate) -> str:
-    """Use a fourth decimal where an interval that excludes 0 would otherwise seem to reach it."""
-    if not estimate.is_known:
-        return _without_interval(estimate)
-    an_end_rounds_to_zero = 0 in (round(estimate.low, 3), round(estimate.high, 3))
-    return estimate.in_words(4 if estimate.sign and an_end_rounds_to_zero else 3)
+def _cells_table(interaction: Interaction) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "column": interaction.name,
+            "level": cell.name,
+            "participants": interaction.sizes[cell],
+            **bias.as_dict(),
+        }
+        for cell, bias in interaction.cells.items()
+    )
 
 
 class SummaryRow(NamedTuple):
@@ -135,17 +138,33 @@ class SummaryRow(NamedTuple):
 
 
 def summary_figure(
-    wording: BiasWording, overall: Estimate, people: pd.DataFrame, contrasts: Sequence[Contrast]
+    wording: BiasWording,
+    overall: Estimate,
+    people: pd.DataFrame,
+    contrasts: Sequence[Contrast],
+    interactions: Sequence[Interaction] = (),
 ) -> Figure:
-    """Draw the bias of everyone together, and under it the bias at each level of each contrast.
+    """Draw the bias of everyone together, and under it the bias at each level and in each cell.
 
     `people` has each person's overall bias, in the columns participant and bias.
     """
     rows = [SummaryRow("All", overall, people["bias"])]
     for contrast in contrasts:
         for level, bias in contrast.levels.items():
-            at_level = contrast.people.loc[contrast.people["level"] == level, "bias"]
-            rows.append(SummaryRow(level_in_words(contrast.factor, level), bias, at_level))
+            at_level = contrast.people[contrast.people["level"] == level]
+            if not contrast.factor.is_within and len(set(contrast.measures.values())) < 2:
+                # All of such a person's trials are at this level, so they keep their one number.
+                at_level = people[people["participant"].isin(at_level["participant"])]
+            rows.append(SummaryRow(level_in_words(contrast.factor, level), bias, at_level["bias"]))
+    if sum(len(interaction.cells) for interaction in interactions) <= MOST_CELLS_IN_SUMMARY:
+        rows += [
+            SummaryRow(cell_in_words(interaction, cell), bias, pd.Series(dtype=float))
+            for interaction in interactions
+            for cell, bias in interaction.cells.items()
+        ]
+    how_to_read = "A bar is a 95% interval."
+    if any(contrast.factor.is_within for contrast in contrasts):
+        how_to_read += " Where a person met several levels, their dot is for that level alone."
 
     drawing, (panel,) = style.panels(width_in=style.COLUMN_IN)
     drawing.set_figheight(max(1.5, 0.85 + 0.26 * len(rows)))
@@ -169,7 +188,7 @@ def summary_figure(
     return Figure(
         f"{wording.task}_summary",
         f"The {wording.noun}",
-        "A bar is a 95% interval.",
+        how_to_read,
         drawing,
         pd.DataFrame({"level": row.name, **row.bias.as_dict()} for row in rows),
         {"people": people},
@@ -203,11 +222,44 @@ def _contrast_figure(contrast: Contrast, wording: BiasWording, number: int) -> F
     column = columns_in_words([factor.name])
     panel.set(xlabel=style.literal(column), ylabel=fill(wording.label, 32))
     style.legend_above(drawing)
+    how_to_read = "The dashed line is no bias. Each person's estimate is drawn towards the group's."
+    if contrast.adjusted_for:
+        others = columns_in_words(contrast.adjusted_for)
+        how_to_read += f" The bars are adjusted for {others}, and people's dots are not."
     return Figure(
         f"{wording.task}_by_{file_word(factor.name, number)}",
         f"The {wording.noun} by {column}",
-        "The dashed line is no bias. Each person's estimate is drawn towards the group's.",
+        how_to_read,
         drawing,
         levels.reset_index(),
         {"people": people},
+    )
+
+
+def _interaction_figure(interaction: Interaction, wording: BiasWording, number: int) -> Figure:
+    """Draw the bias against one factor, with a line for each level of the other."""
+    along, rows = cells_in_rows(interaction)
+    (across,) = (factor for factor in interaction.crossing if factor != along)
+    drawing, (panel,) = style.panels()
+    places = np.arange(len(level_values(along)))
+    offsets = style.spread(len(rows), 0.15)
+    for (level, cells), offset, colour in zip(rows.items(), offsets, cycle(style.SERIES)):
+        biases = pd.DataFrame([interaction.cells[cell] for cell in cells])
+        label = style.shortened(level_in_words(across, level), LONGEST_LABEL)
+        panel.plot(places + offset, biases["mean"], "o-", color=colour, label=label)
+        panel.vlines(places + offset, biases["low"], biases["high"], color=colour, linewidth=2.5)
+    words = FORCED_LEVELS if along.name == "forced" else {}
+    panel.set_xticks(places, [style.literal(words.get(name, name)) for name in level_values(along)])
+    panel.set_xlim(-0.5, len(places) - 0.5)
+    panel.axhline(wording.unbiased, color=style.BLACK, linewidth=0.8, linestyle="--", zorder=0)
+    panel.set(xlabel=style.literal(columns_in_words([along.name])), ylabel=fill(wording.label, 32))
+    style.legend_above(drawing)
+    names = [factor.name for factor in interaction.crossing]
+    return Figure(
+        f"{wording.task}_interaction_{file_word('_'.join(names), number)}",
+        f"The {wording.noun} by {columns_in_words(names)}",
+        "A bar is a cell's 95% interval, and the dashed line is no bias. With no interaction, the "
+        "lines would be parallel.",
+        drawing,
+        _cells_table(interaction),
     )

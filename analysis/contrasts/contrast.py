@@ -1,11 +1,11 @@
 """A contrast: the bias at each level of a column, and how it changes between the levels.
 
 Both tasks estimate their bias in their own way, and hand it over in this one form, which
-blocks.py turns into text and figures. The column is a Factor (factors.py): either a category with
+blocks.py turns into the report. The column is a Factor (factors.py): either a category with
 levels, such as group, or a numeric "score", such as age.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
 from typing import TypeVar
@@ -15,6 +15,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gazebias.analysis.contrasts.factors import Factor, Level, level_name
+from gazebias.analysis.contrasts.overlap import Overlap
 from gazebias.analysis.estimate import Estimate
 
 # The name of a score's one change: the slope of the bias, for each SD of the score.
@@ -27,44 +28,89 @@ FEWEST_FOR_RELIABILITY = 4
 Bias = TypeVar("Bias", float, NDArray[np.float64])
 
 
-@dataclass(frozen=True)
-class Contrast:
-    """One factor's effect on the bias.
+@dataclass(frozen=True, kw_only=True)
+class Tested:
+    """What a contrast and an interaction share: changes in the bias, each of which is one test.
 
-    `levels` has the bias under each name of `level_values`. `changes` has the difference of each
-    pair of levels, named as in "patient - control", or else a score's SLOPE. `people` has each
-    person's own bias, in the columns participant, level and bias; for a score, level is their
-    value of it. `reliability` is the test-retest correlation, where the factor is the visit.
     `doubts` says, by a change's name, why it is no finding although its interval excludes 0.
+    `adjusted_for` names the model's other columns. Where a study has more than one kind of bias,
+    `measures` says which is meant at each level or cell, by its name.
     """
 
-    factor: Factor
-    levels: Mapping[str, Estimate]
     changes: Mapping[str, Estimate]
-    people: pd.DataFrame
-    reliability: Estimate | None = None
     doubts: Mapping[str, str] = field(default_factory=dict)
+    adjusted_for: Sequence[str] = ()
+    measures: Mapping[str, str] = field(default_factory=dict)
 
     def is_found(self, change: str) -> bool:
         """Say whether the report claims this change."""
         return self.changes[change].sign != 0 and change not in self.doubts
 
     @property
-    def results(self) -> dict[str, object]:
-        """What belongs under by.<column> in results.json."""
-        results: dict[str, object] = {
-            "within_people": self.factor.is_within,
-            "levels": {name: bias.as_dict() for name, bias in self.levels.items()},
-        }
+    def has_finding(self) -> bool:
+        """Whether the report claims any of the changes."""
+        return any(self.is_found(change) for change in self.changes)
+
+    def level_results(self, name: str, bias: Estimate, people: int) -> dict[str, object]:
+        """Give one level or cell as results.json has it."""
+        measure = {"measure": self.measures[name]} if name in self.measures else {}
+        return {**bias.as_dict(), "participants": people, **measure}
+
+    def change_results(self, key_of_only_change: str) -> dict[str, object]:
+        """Give the changes as results.json has them: one under this key, or several by name."""
         changes = {
             name: {**change.as_dict(), "found": self.is_found(name)}
             for name, change in self.changes.items()
         }
+        results: dict[str, object] = {"adjusted_for": list(self.adjusted_for)}
         if len(changes) == 1:
-            (only_change,) = changes.values()
-            results["difference" if self.factor.levels else "slope"] = only_change
+            (results[key_of_only_change],) = changes.values()
         else:
             results["differences"] = changes
+        return results
+
+
+@dataclass(frozen=True)
+class Contrast(Tested):
+    """One factor's effect on the bias.
+
+    `levels` has the bias under each name of `level_values`. `changes` has the difference of each
+    pair of levels, named as in "patient - control", or else a score's SLOPE. `people` has each
+    person's own bias, in the columns participant, level and bias; for a score, level is their
+    value of it. `reliability` is the test-retest correlation, where the factor is the visit.
+    `overlap` is given if the factor nearly follows from those that it is adjusted for.
+    """
+
+    factor: Factor
+    levels: Mapping[str, Estimate]
+    people: pd.DataFrame
+    reliability: Estimate | None = None
+    overlap: Overlap | None = None
+
+    @property
+    def name(self) -> str:
+        return self.factor.name
+
+    def size_at(self, level: str) -> int:
+        """Count the people behind a level's estimate. For a score that is everyone."""
+        people = self.people[self.people["level"] == level] if self.factor.levels else self.people
+        return people["participant"].nunique()
+
+    @property
+    def results(self) -> dict[str, object]:
+        """What belongs under by.<column> in results.json."""
+        results: dict[str, object] = {
+            "within_people": self.factor.is_within,
+            "levels": {
+                name: self.level_results(name, bias, self.size_at(name))
+                for name, bias in self.levels.items()
+            },
+            **self.change_results("difference" if self.factor.levels else "slope"),
+        }
+        if self.factor.levels:
+            results["reference"] = next(iter(self.levels))
+        if self.overlap is not None:
+            results["overlap"] = {"with": self.overlap.others, "r": self.overlap.correlation}
         if self.reliability is not None:
             results["reliability"] = self.reliability.as_dict()
         return results
@@ -105,8 +151,8 @@ def contrast_of(
     return Contrast(
         factor,
         {name: Estimate.of(draws) for name, draws in level_draws.items()},
-        {name: Estimate.of(draws) for name, draws in change_draws.items()},
         people,
+        changes={name: Estimate.of(draws) for name, draws in change_draws.items()},
     )
 
 

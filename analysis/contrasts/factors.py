@@ -11,7 +11,7 @@ matrices.py turns factors into a design matrix.
 import re
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -38,9 +38,10 @@ NO_VALUE = re.compile(r"\?*|#.*[!?]|#N/?[AVD]|#+|Err:\d+")
 class Factor:
     """A column that results are compared by.
 
-    A category has `levels`, in sorted order. A score has none, and has a `mean` and an `sd` in the
-    column's own unit. A factor `is_within` people if anyone has more than one value of it, as with
-    `visit`; otherwise it varies between people, as `group` does.
+    A category has `levels`. The first is its *reference*, and the others are in sorted order. A
+    score has none, and has a `mean` and an `sd` in the column's own unit. A factor `is_within`
+    people if anyone has more than one value of it, as with `visit`; otherwise it varies between
+    people, as `group` does.
     """
 
     name: str
@@ -53,6 +54,11 @@ class Factor:
     def coefficient_count(self) -> int:
         """How many coefficients its effect takes: one slope, or the steps between its levels."""
         return len(self.levels) - 1 if self.levels else 1
+
+    def starting_at(self, reference: str | None) -> "Factor":
+        """Make the level of this name the first, if there is one."""
+        levels = sorted(self.levels, key=lambda level: level_name(level) != reference)
+        return replace(self, levels=tuple(levels))
 
     def coded(self, values: pd.Series) -> np.ndarray | pd.Categorical:
         """Give each value as its place among the levels or, for a score, in SDs from the mean."""

@@ -2,8 +2,8 @@
 
 A *term* is the intercept, one factor's main effect, or an interaction of several factors (see
 factors.py). A user gives either a list of columns, for which `crossed` picks the terms, or a
-formula, which states them. `checked_terms` takes both, and refuses a model that the data cannot
-estimate or that is too large, before any large array is made. `Matrix` holds the resulting design
+formula, which states them. compared_by.py takes both. A model that the data cannot estimate, or
+that is too large, is refused before any large array is made. `Matrix` holds the resulting design
 matrix, which the library formulaic builds.
 """
 
@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, NamedTuple, NoReturn
 import numpy as np
 import pandas as pd
 
-from gazebias.analysis.contrasts.factors import Factor, Level, factor_of, level_name
+from gazebias.analysis.contrasts.factors import Factor, Level, level_name
 from gazebias.sessions.errors import GazebiasError
 
 if TYPE_CHECKING:
@@ -40,21 +40,13 @@ class Predictors(NamedTuple):
     terms: list[Term]
 
 
-def checked_terms(wanted: str | Sequence[str], trials: pd.DataFrame) -> Predictors:
-    """Work out the terms for a column, a list of columns, or a formula like "group * visit + age".
-
-    A formula is fitted as it was written or not at all. A list loses its interactions where the
-    data cannot estimate them.
-    """
-    if not isinstance(wanted, str):
-        factors = {name: factor_of(trials, name) for name in wanted}
-        return Predictors(factors, crossed(factors, trials))
-    terms = _terms_of_formula(wanted, trials.columns)
-    factors = {name: factor_of(trials, name) for term in terms for name in term}
+def require_estimable(
+    terms: Sequence[Term], factors: Mapping[str, Factor], table: pd.DataFrame
+) -> None:
+    """Refuse terms that are too many, or that the table cannot tell apart, and say which."""
     _refuse_too_large(terms, factors)
-    if not can_estimate(terms, factors, trials):
-        _refuse_first_inestimable(terms, factors, trials)
-    return Predictors(factors, terms)
+    if not can_estimate(terms, factors, table):
+        _refuse_first_inestimable(terms, factors, table)
 
 
 def crossed(factors: Mapping[str, Factor], table: pd.DataFrame) -> list[Term]:
@@ -66,9 +58,7 @@ def crossed(factors: Mapping[str, Factor], table: pd.DataFrame) -> list[Term]:
     occurs; without the last, only main effects remain. Confounded main effects are refused.
     """
     additive = main_effects(factors)
-    _refuse_too_large(additive, factors)
-    if not can_estimate(additive, factors, table):
-        _refuse_first_inestimable(additive, factors, table)
+    require_estimable(additive, factors, table)
     between = {name: factor for name, factor in factors.items() if not factor.is_within}
     within = {name: factor for name, factor in factors.items() if factor.is_within}
     pairs = product(_categories_crossed(between, table), _categories_crossed(within, table))
@@ -180,10 +170,8 @@ def _with_stand_in_names(factors: Sequence[Factor], table: pd.DataFrame) -> pd.D
     )
 
 
-def _terms_of_formula(formula: str, columns: Iterable[str]) -> list[Term]:
-    """Parse a formula without running any of it. A column's own name is a formula too."""
-    if formula in columns:
-        return main_effects([formula])
+def terms_of_formula(formula: str) -> list[Term]:
+    """Parse a formula without running any of it."""
     from formulaic import Formula, SimpleFormula
     from formulaic.errors import FormulaicError
 

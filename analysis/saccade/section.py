@@ -70,8 +70,8 @@ def saccade_section(
         blocks.append(analysed_trials("saccade", analysed))
 
     headlines = [
-        *verdict_headlines(findings, fits),
         *comparisons.headlines,
+        *verdict_headlines(findings, fits),
         *caution_headlines(findings),
         *lost.headlines,
     ]
@@ -89,7 +89,10 @@ def saccade_section(
             for person in findings.members
         )
         contrasts = [comparison.share for comparison in findings.comparisons.by_column]
-        section.picture = summary_figure(MEASURE, findings.overall.share, shares, contrasts)
+        interactions = [pair.share for pair in findings.comparisons.by_pair]
+        section.picture = summary_figure(
+            MEASURE, findings.overall.share, shares, contrasts, interactions
+        )
     return section
 
 

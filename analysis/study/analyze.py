@@ -4,7 +4,7 @@ This is `gazebias analyze`. It gathers the trials, reviews each session's gaze, 
 its section, adds the sections that all tasks share, and writes the output folder.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -45,6 +45,7 @@ def analyze(
     selection: Selection | None = None,
     models: Sequence[str | Model] | None = None,
     by: Sequence[str] = (),
+    reference: Mapping[str, object] | None = None,
     participants: Path | pd.DataFrame | None = None,
     progress: Progress = silent,
     tell: Callable[[str], None] = lambda _: None,
@@ -52,9 +53,9 @@ def analyze(
     """Write the output folder and return the path of its report, which names no local path.
 
     `study` gives the analysis settings, and `selection` decides which data are read. `models` are
-    the learning models to fit. `by` adds to the columns that are compared by default, and
-    `participants` adds columns about people. `tell` is given each problem with the data, with its
-    files and its remedy.
+    the learning models to fit. `by` adds columns or formulas to those that are compared by default,
+    `reference` names a column's first level, and `participants` adds columns about people. `tell`
+    is given each problem with the data, with its files and its remedy.
     """
     study = study or Study()
     # A mistyped model is refused now, before any long work.
@@ -66,7 +67,10 @@ def analyze(
     selection = selection or Selection()
     data = gather(paths, selection, progress, tell)
     tables: dict[str, pd.DataFrame] = dict(data.trials.items())
-    design = compared(tables, [*study.analysis.by, *by], participants, to_fit, selection.encoding)
+    asked_for = [*study.analysis.by, *by]
+    design = compared(tables, asked_for, participants, to_fit, selection.encoding, reference)
+    for warning in design.overlaps:
+        tell(warning)
     data = replace(data, trials={task: _shareable(design, task) for task in data.trials})
     if design.unused:
         tell(design.note)

@@ -28,9 +28,15 @@ SHARED_DESCRIPTIONS: Descriptions = {
         "*high": "The upper end of the 95% interval of that task's bias",
     },
     "*_contrasts": {
-        "comparison": "The later level minus the earlier, or the slope for each SD of a score",
+        "comparison": "One level minus another, a score's slope for each SD, or an interaction",
         "mean": "The change",
         "found": "Whether the change is claimed",
+    },
+    "*_interaction*": {
+        "column": "The two columns that are crossed",
+        "level": "The cell: a level of the first column, and one of the second",
+        "participants": "How many people have trials in the cell",
+        "mean": "The bias in the cell: a difference of learning rates, or a confirmatory share",
     },
     "quality_aborts": {"reason_*": "Main trials aborted for this reason"},
     "quality_*": {

@@ -15,6 +15,7 @@ import pandas as pd
 from filelock import FileLock
 from joblib import Parallel, cpu_count, delayed
 
+from gazebias.analysis.contrasts.shifts import shifted_levels
 from gazebias.analysis.modelling.language.model import Model
 from gazebias.experiments.synthetic.scores import scores_of
 from gazebias.experiments.tasks import TASKS
@@ -103,7 +104,7 @@ def _check_shifts(study: Study, task: Task) -> None:
         "condition": list(settings.conditions),
         "visit": [PER_SD, *map(str, range(1, settings.visits + 1))],
     }
-    shifts = getattr(study.synthetic, task).shifts
+    shifts = shifted_levels(getattr(study.synthetic, task).shifts)
     for column, levels in known_levels.items():
         if unknown := sorted(set(shifts.get(column, ())) - set(levels)):
             setting = "groups" if column == "group" else f"{task}.{column}s"

@@ -26,6 +26,8 @@ WholeNumber = BeforeValidator(lambda text: int(text) if isinstance(text, str) el
 Level = Annotated[str, BeforeValidator(str)]
 # The one level of a numeric column, at which a shift applies per standard deviation.
 PER_SD = "per_sd"
+# This joins two columns, or a level of each, as in condition:group and loss:patient.
+CROSSED = ":"
 
 
 def _check_path(text: str) -> str:

@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 from typer.testing import CliRunner
 
 import gazebias as gb
+from gazebias.analysis.contrasts.compared_by import ComparedBy
 from gazebias.analysis.contrasts.factors import factor_of
-from gazebias.analysis.contrasts.matrices import Matrix, checked_terms
+from gazebias.analysis.contrasts.matrices import Matrix
 from gazebias.cli.main import app
 from gazebias.sessions.tables import check_trials, with_participants
 from support.trial_tables import numbered
@@ -19,6 +20,10 @@ from support.trial_tables import numbered
 IDS = [f"p{number}" for number in range(1, 9)]
 AGES = [21, 34, 28, 45, 39, 52, 23, 30]
 SEXES = list("FMFMFMFM")
+
+
+def predictors(by, rows):
+    return ComparedBy.parse(by, rows.columns).predictors(rows)
 
 
 @pytest.fixture(scope="module")
@@ -120,29 +125,29 @@ def test_an_empty_cell_costs_a_list_its_interaction_and_stops_a_formula(trials):
     table = people(sex=SEXES, site=list("aaaaabab"))
     with pytest.raises(gb.GazebiasError, match="as no trial has sex F with site b"):
         gb.fit(trials, "m1", by="sex * site", participants=table)
-    terms = checked_terms(["sex", "site"], with_participants(trials, table)).terms
+    terms = predictors(["sex", "site"], with_participants(trials, table)).terms
     assert terms == [(), ("sex",), ("site",)]
 
 
 def test_a_group_that_lacks_a_condition_is_not_crossed_with_it():
     rows = people(group=list("aaaabbbb")).merge(pd.Series([1, 2], name="visit"), how="cross")
-    assert ("group", "visit") in checked_terms(["group", "visit"], rows).terms
+    assert ("group", "visit") in predictors(["group", "visit"], rows).terms
     rows = rows.query("group == 'a' or visit == 1")
-    assert checked_terms(["group", "visit"], rows).terms == [(), ("group",), ("visit",)]
+    assert predictors(["group", "visit"], rows).terms == [(), ("group",), ("visit",)]
 
 
 def test_four_columns_of_twelve_levels_take_little_memory():
     rng = np.random.default_rng(0)
     columns = {name: rng.choice(list("abcdefghijkl"), 30_000) for name in "wxyz"}
     rows = pd.DataFrame({"participant": rng.choice(IDS, 30_000), **columns})
-    checked_terms("w + x", rows)  # Imports do not count.
+    predictors("w + x", rows)  # Imports do not count.
     tracemalloc.start()
     try:
-        assert len(checked_terms(list("wxyz"), rows).terms) == 5
+        assert len(predictors(list("wxyz"), rows).terms) == 5
         with pytest.raises(gb.GazebiasError, match=r"20,736 coefficients.*limit is 500"):
-            checked_terms("w * x * y * z", rows)
+            predictors("w * x * y * z", rows)
         with pytest.raises(gb.GazebiasError, match="1,728 coefficients"):
-            checked_terms(list("wxy"), rows)
+            predictors(list("wxy"), rows)
         _, peak_bytes = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()
@@ -158,7 +163,7 @@ def test_whatever_is_accepted_can_be_estimated(seed, by):
     rows = pd.DataFrame({"participant": person.astype(str), "c": rng.integers(2, size=len(person))})
     rows["a"], rows["b"] = rng.choice(["u", "v"], (2, len(person)))[:, person]
     try:
-        factors, terms = checked_terms(by, rows)
+        factors, terms = predictors(by, rows)
     except gb.GazebiasError:
         cells = len(rows[["a", "b", "c"]].drop_duplicates())
         assert cells < 8

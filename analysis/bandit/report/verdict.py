@@ -26,10 +26,10 @@ from gazebias.analysis.bandit.verdict.measures import (
 )
 from gazebias.analysis.contrasts.blocks import (
     BiasWording,
-    change_in_words,
     contrasts_part,
     summary_figure,
 )
+from gazebias.analysis.contrasts.sentences import change_in_words
 from gazebias.analysis.estimate import Estimate
 from gazebias.analysis.report import style
 from gazebias.analysis.report.blocks import Block, Figure, Paragraph, Section, Table
@@ -94,10 +94,10 @@ def verdict_part(judgement: Judgement) -> Section:
     else:
         label = "Confirmatory minus disconfirmatory learning rate"
     wording = BiasWording("bandit", label, unbiased=0)
-    comparisons = contrasts_part(judgement.contrasts, wording)
+    comparisons = contrasts_part(judgement.contrasts, wording, judgement.interactions)
 
     claim = _claim(judgement)
-    headlines = [claim, *comparisons.headlines]
+    headlines = [*comparisons.headlines, claim]
     if judgement.looking is not None:
         headlines.append(_looking_headline(judgement.looking))
     headlines.append(_limits(judgement))
@@ -114,7 +114,9 @@ def verdict_part(judgement: Judgement) -> Section:
 
     results = _results(judgement, claim) | comparisons.results
     people = judgement.people[["participant"]].assign(bias=judgement.people["mean"])
-    picture = summary_figure(wording, judgement.bias, people, judgement.contrasts)
+    picture = summary_figure(
+        wording, judgement.bias, people, judgement.contrasts, judgement.interactions
+    )
     return Section("Verdict", blocks, headlines, results, picture=picture)
 
 
@@ -147,7 +149,9 @@ def _claim(judgement: Judgement) -> str:
         claim, confirming, opposing = POSITIVITY_CLAIMS[judgement.verdict], "good", "bad"
     else:
         claim, confirming, opposing = CLAIMS[judgement.verdict], "confirmatory", "disconfirmatory"
-    if judgement.contrasts:
+    if judgement.has_both_measures:
+        claim = claim.replace(":", ", where both outcomes were shown:", 1)
+    elif judgement.contrasts:
         claim = claim.replace(":", ", over all levels together:", 1)
     estimates, bias = judgement.estimates, judgement.bias
     whose = "The typical person's" if len(judgement.people) > 1 else "This person's"

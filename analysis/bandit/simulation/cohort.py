@@ -16,6 +16,7 @@ from gazebias.analysis.bandit.choices import arrange
 from gazebias.analysis.bandit.simulation.play import play
 from gazebias.analysis.bandit.simulation.population import Population
 from gazebias.analysis.bandit.simulation.viewing import draw_viewing
+from gazebias.analysis.contrasts.shifts import shifted_levels
 from gazebias.analysis.modelling.language.recording import SIDES
 from gazebias.sessions.bandit.outcomes import both_sides, chosen_first
 from gazebias.sessions.bandit.plans import Trials, main_trials, symbols_of_visit
@@ -158,12 +159,26 @@ def _with_peoples_columns(
 ) -> pd.DataFrame:
     """Add each shifted column that the task does not set, which must then be about people.
 
-    A score is drawn from a standard normal, and levels are dealt out in turn.
+    A score is drawn from a standard normal. Levels are dealt out in turn among people who are alike
+    so far, so that no column follows from another.
     """
     person, people = pd.factorize(plans["participant"])
-    for column, levels in population.cohort.shifts.items():
-        if column not in plans:
-            is_score = PER_SD in levels
-            values = rng.normal(size=len(people)) if is_score else np.resize([*levels], len(people))
-            plans = plans.assign(**{column: values[person]})
+    categories = [
+        column
+        for column in ("group", "condition")
+        if column in plans and plans.groupby(person)[column].nunique().max() == 1
+    ]
+    for column, levels in shifted_levels(population.cohort.shifts).items():
+        if column in plans:
+            continue
+        if PER_SD in levels:
+            values = rng.normal(size=len(people))
+        else:
+            first_trials = plans.drop_duplicates("participant")
+            turn = np.arange(len(people))
+            if categories:
+                turn = first_trials.groupby(categories, dropna=False).cumcount().to_numpy()
+            values = np.array(levels)[turn % len(levels)]
+            categories.append(column)
+        plans = plans.assign(**{column: values[person]})
     return plans

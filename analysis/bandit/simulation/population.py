@@ -13,6 +13,7 @@ import numpy as np
 
 from gazebias.analysis.bandit.choices import Choices
 from gazebias.analysis.bandit.models import find_model, is_built_in
+from gazebias.analysis.contrasts.shifts import levels_in
 from gazebias.analysis.modelling.language.expression import Expression, Value, placeholder
 from gazebias.analysis.modelling.language.model import Model
 from gazebias.analysis.modelling.language.tracing import Step, fact
@@ -141,14 +142,20 @@ class Population:
         """Return these trials with the facts that `step` reads. A score must be in SDs already."""
         facts = {}
         for shift in self.shifts:
-            if shift.column not in choices.table:
-                raise GazebiasError(
-                    f"synthetic.bandit.shifts names the column {shift.column!r}, which these "
-                    "trials do not have. Use condition, group, visit, block or forced."
-                )
-            values = choices.table[shift.column].to_numpy()[choices.rows]
-            weights = values if shift.level == PER_SD else values.astype(str) == shift.level
-            facts[shift.fact_name] = weights.astype(float)
+            weights = np.ones(choices.rows.shape)
+            # A shift in a cell of two columns applies where both have their level.
+            for column, level in levels_in(shift.column, shift.level).items():
+                if column not in choices.table:
+                    raise GazebiasError(
+                        f"synthetic.bandit.shifts names the column {column!r}, which these "
+                        "trials do not have. Use condition, group, visit, block or forced."
+                    )
+                values = choices.table[column].to_numpy()[choices.rows]
+                if level == PER_SD:
+                    weights *= values.astype(float)
+                else:
+                    weights[values.astype(str) != level] = 0
+            facts[shift.fact_name] = weights
         return choices.with_facts(facts).with_columns(self.step.facts)
 
 

@@ -11,7 +11,7 @@
 The result is a Judgement, which report/verdict.py puts into words.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -21,10 +21,12 @@ import pandas as pd
 
 from gazebias.analysis.bandit.choices import Choices, Floats, has_gaze, seen_by_role
 from gazebias.analysis.bandit.models.wide import wide_model
+from gazebias.analysis.bandit.verdict.comparisons import contrast_by, interaction_of
 from gazebias.analysis.bandit.verdict.measures import BIAS, LOGIT_GAP, LOOKING, Measures, Quantity
 from gazebias.analysis.bandit.verdict.twins import MOST_TWINS, Twin, calibrated, twin_batches
-from gazebias.analysis.contrasts.contrast import Contrast, level_values, reliability_of
-from gazebias.analysis.contrasts.factors import Factor, level_name
+from gazebias.analysis.contrasts.compared_by import ComparedBy
+from gazebias.analysis.contrasts.contrast import Contrast
+from gazebias.analysis.contrasts.interaction import Interaction
 from gazebias.analysis.estimate import Estimate
 from gazebias.analysis.modelling.fitting.design import varying
 from gazebias.analysis.modelling.fitting.draws import pooled, summarise
@@ -100,52 +102,27 @@ class Judgement:
     @cached_property
     def people(self) -> pd.DataFrame:
         """Each person's bias, shifted as the group's was: participant, mean, sd, low and high."""
-        biases = self.measures.of_people(pooled(self.fit.draws.people), {}) + self._shift(BIAS)
+        biases = self.measures.of_people(pooled(self.fit.draws.people), {}) + self.shift_of(BIAS)
         return pd.DataFrame(summarise(biases), self.fit.design.choices.people).reset_index()
 
     @cached_property
     def contrasts(self) -> list[Contrast]:
         """How the bias changes with each column by which the study was compared."""
-        return [self._contrast(factor) for factor in self.fit.design.factors.values()]
+        return [contrast_by(self, factor) for factor in self.fit.design.factors.values()]
 
-    def _shift(self, quantity: Quantity) -> float:
+    @cached_property
+    def interactions(self) -> list[Interaction]:
+        """Whether one column's effect depends on another, for each pair that the model crosses."""
+        return [interaction_of(self, crossing) for crossing in self.fit.design.crossings]
+
+    @property
+    def has_both_measures(self) -> bool:
+        """Whether some levels show only the chosen outcome. `bias` then leaves those aside."""
+        return self.measures.has_both_kinds
+
+    def shift_of(self, quantity: Quantity) -> float:
         """Return how far the calibration moved a quantity's mean."""
         return self.estimates[quantity].mean - self.fitted[quantity].mean()
-
-    def _contrast(self, factor: Factor) -> Contrast:
-        """Gather one factor's estimates, with each person's bias for the figure."""
-        choices, level_names = self.fit.design.choices, list(level_values(factor))
-        levels = {name: self.estimates[Quantity(name, factor.name)] for name in level_names}
-        changes = {
-            quantity.name: estimate
-            for quantity, estimate in self.estimates.items()
-            if quantity.factor == factor.name and quantity.name not in levels
-        }
-        trials = pd.DataFrame(
-            {"participant": choices.table["participant"], "level": choices.table[factor.name]}
-        )
-        if not factor.levels:
-            # For a score, such as age, a person is drawn at their own mean score.
-            scores = trials.groupby("participant", sort=False, as_index=False).mean()
-            return Contrast(factor, levels, changes, scores.assign(bias=self.people["mean"]))
-
-        trial_counts = pd.crosstab(trials["level"].map(level_name), trials["participant"])
-        took_part = trial_counts.loc[level_names, choices.people] > 0
-        biases = np.where(took_part, self._peoples_biases_by_level(factor), np.nan)
-        means = pd.DataFrame(biases.mean(axis=0), took_part.index, choices.people)
-        people = means.melt(ignore_index=False, value_name="bias").dropna().reset_index()
-        reliability = reliability_of(biases) if factor.name == "visit" else None
-        return Contrast(factor, levels, changes, people, reliability)
-
-    def _peoples_biases_by_level(self, factor: Factor) -> Floats:
-        """Give everyone's bias as (draw, level, person), shifted as each level's was."""
-        people = pooled(self.fit.draws.people)
-        by_level = [
-            self.measures.of_people(people, {factor.name: value})
-            + self._shift(Quantity(level, factor.name))
-            for level, value in level_values(factor).items()
-        ]
-        return np.stack(by_level, axis=1)
 
     def __repr__(self) -> str:
         return (
@@ -165,16 +142,18 @@ def judge(
     """Fit the wide model, compared by the columns in `by`, and calibrate it where that matters.
 
     Twins are costly, so a caller that will read only some results can name them in `claims`:
-    "bias", "looking" or a column of `by`. Only those then decide how many twins are made.
+    "bias", "looking", a column of `by` or two, as in "condition:group". Only those then decide how
+    many twins are made.
     """
     model = model_for(choices)
+    by = ComparedBy.of(by).for_all_parameters()
     fit = fit_model(choices, model, settings, seed, varying(model, choices, by, SAME_AT_ALL_LEVELS))
     measures = Measures(fit.design)
     fitted = measures.of_group(pooled(fit.draws.coefficients))
     claimable = {
         quantity: fitted[quantity]
-        for quantity in _claimable(fitted, fit.design.factors)
-        if claims is None or (quantity.factor or quantity.name) in claims
+        for quantity in (BIAS, LOOKING, *measures.changes)
+        if quantity in fitted and (claims is None or (quantity.factor or quantity.name) in claims)
     }
     twins: list[Twin] = []
     if fit.is_reliable and any(_z(draws) > WORTH_TWINS_Z for draws in claimable.values()):
@@ -201,18 +180,6 @@ def model_for(choices: Choices) -> Model:
         sees_unchosen=bool(saw_unchosen.any()),
         has_forced=bool(choices.table["forced"].any()),
     )
-
-
-def _claimable(quantities: Iterable[Quantity], factors: Mapping[str, Factor]) -> list[Quantity]:
-    """Pick what a report can make a claim about: the bias, looking, and changes between levels."""
-    claimable = []
-    for quantity in quantities:
-        if quantity.factor is None:
-            if quantity in (BIAS, LOOKING):
-                claimable.append(quantity)
-        elif quantity.name not in level_values(factors[quantity.factor]):
-            claimable.append(quantity)
-    return claimable
 
 
 def _is_close_call(claimable: Mapping[Quantity, Floats], twins: Sequence[Twin]) -> bool:

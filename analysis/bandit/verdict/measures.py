@@ -20,7 +20,7 @@ person" is one whose parameters are all at the group's means.
 
 from collections.abc import Callable, Mapping
 from functools import cached_property, partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -54,6 +54,8 @@ RATE_MARGIN = 1e-12
 
 # The values at which some factors are held, as in {"group": "patient"}. Others are averaged over.
 Situation = Mapping[str, Level]
+# A level's name, or a cell of two factors.
+Place = TypeVar("Place")
 
 
 class Quantity(NamedTuple):
@@ -61,6 +63,7 @@ class Quantity(NamedTuple):
 
     Without a `factor` it is one of the five constants below, which are about the whole study. With
     one, it is the bias at a level ("patient") or its change between levels ("patient - control").
+    For two crossed factors ("condition:group"), it is a cell or a difference of differences.
     """
 
     name: str
@@ -70,6 +73,11 @@ class Quantity(NamedTuple):
     def label(self) -> str:
         """Its name in a table, as in "bias" or "group: patient"."""
         return self.name if self.factor is None else f"{self.factor}: {self.name}"
+
+    @property
+    def in_chosen_outcomes(self) -> "Quantity":
+        """The same change, with the bias measured on chosen outcomes alone at every level."""
+        return Quantity(f"{self.name}, in chosen outcomes", self.factor)
 
 
 CONFIRMATORY = Quantity("confirmatory")
@@ -171,12 +179,67 @@ class Measures:
         if "fixation" in design.model.parameters:
             draws[LOOKING] = typical_parameters({})["fixation"]
         for factor in design.factors.values():
-            by_level = {
-                level: self._rates_in({factor.name: value}, typical_parameters).bias
-                for level, value in level_values(factor).items()
+            levels = {name: {factor.name: value} for name, value in level_values(factor).items()}
+            draws |= self._compared(
+                factor.name, levels, str, partial(changes_between, factor), typical_parameters
+            )
+        for crossing in design.crossings:
+            draws |= self._compared(
+                crossing.name,
+                crossing.situations,
+                lambda cell: cell.name,
+                crossing.changes,
+                typical_parameters,
+            )
+        return draws
+
+    @cached_property
+    def changes(self) -> list[Quantity]:
+        """The quantities that are tests of a comparison, as opposed to its levels and cells."""
+        changes = []
+        for factor in self._design.factors.values():
+            names = changes_between(factor, dict.fromkeys(level_values(factor), 0.0))
+            changes += [Quantity(name, factor.name) for name in names]
+        for crossing in self._design.crossings:
+            changes += [Quantity(name, crossing.name) for name in crossing.steps]
+        return changes
+
+    @cached_property
+    def has_both_kinds(self) -> bool:
+        """Whether some levels measure a confirmation bias and others a positivity bias."""
+        return len({part.sees_unchosen for part in self._feedback_parts({})}) > 1
+
+    def kind_in(self, situation: Situation) -> str | None:
+        """Say whether the bias here is "confirmation" or "positivity". Without outcomes, None."""
+        parts = self._feedback_parts(situation)
+        if not parts:
+            return None
+        return "confirmation" if any(part.sees_unchosen for part in parts) else "positivity"
+
+    def _compared(
+        self,
+        compared: str,
+        situations: Mapping[Place, Situation],
+        name_of: Callable[[Place], str],
+        changes_of: Callable[[Mapping[Place, Floats]], Mapping[str, Floats]],
+        parameters_in: Callable[[Situation], Mapping[str, Floats]],
+    ) -> dict[Quantity, Floats]:
+        """Give the bias at each level of a factor, or in each cell of two, and its changes.
+
+        If they hold both kinds of bias, each change is also given in the chosen outcomes alone.
+        """
+        biases = {
+            place: self._rates_in(held, parameters_in).bias for place, held in situations.items()
+        }
+        draws = {Quantity(name_of(place), compared): bias for place, bias in biases.items()}
+        draws |= {Quantity(name, compared): change for name, change in changes_of(biases).items()}
+        if len({self.kind_in(held) for held in situations.values()} - {None}) > 1:
+            of_chosen = {
+                place: self._rates_in(held, parameters_in, chosen_only=True).bias
+                for place, held in situations.items()
             }
-            for name, biases in (by_level | changes_between(factor, by_level)).items():
-                draws[Quantity(name, factor.name)] = biases
+            for name, change in changes_of(of_chosen).items():
+                draws[Quantity(name, compared).in_chosen_outcomes] = change
         return draws
 
     def of_people(self, people: Floats, situation: Situation) -> Floats:
@@ -185,10 +248,19 @@ class Measures:
         return self._rates_in(situation, partial(self._design.personal, few_draws)).bias
 
     def _rates_in(
-        self, situation: Situation, parameters_in: Callable[[Situation], Mapping[str, Floats]]
+        self,
+        situation: Situation,
+        parameters_in: Callable[[Situation], Mapping[str, Floats]],
+        *,
+        chosen_only: bool = False,
     ) -> LearningRates:
-        """Average the rates over a situation's parts, weighting each by its number of trials."""
+        """Average the rates over a situation's parts, weighting each by its number of trials.
+
+        A confirmation bias is never averaged with a positivity bias. So if any part shows the
+        unchosen outcome, only such parts count.
+        """
         parts = self._feedback_parts(situation)
+        parts = [part for part in parts if part.sees_unchosen] or parts
         weights = [float(part.trials) for part in parts]
         if not parts:
             # No outcome is shown here, so there is no rate. This gives NaN in the right shape.
@@ -198,7 +270,7 @@ class Measures:
                 self._design.model,
                 parameters_in(part.situation),
                 self._occasions,
-                sees_unchosen=part.sees_unchosen,
+                sees_unchosen=part.sees_unchosen and not chosen_only,
             )
             for part in parts
         ]

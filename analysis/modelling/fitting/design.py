@@ -20,12 +20,13 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from gazebias.analysis.bandit.choices import Choices, Floats
+from gazebias.analysis.contrasts.compared_by import ComparedBy
 from gazebias.analysis.contrasts.factors import Factor
+from gazebias.analysis.contrasts.interaction import Crossing, crossings_among
 from gazebias.analysis.contrasts.matrices import (
     INTERCEPT,
     Matrix,
     Term,
-    checked_terms,
     with_lower_terms,
 )
 from gazebias.analysis.modelling.language.expression import (
@@ -132,6 +133,16 @@ class Design:
                 matrix[np.ix_(effect.rows, effect.coefficients)] = effect.between.values.T
         return matrix
 
+    @cached_property
+    def crossings(self) -> list[Crossing]:
+        """The pairs of factors that interact in any parameter."""
+        terms = [
+            (*effect.within.terms[effect.column], *between)
+            for effect in self.effects
+            for between in effect.between.terms
+        ]
+        return crossings_among(terms, self.factors)
+
     def by_row(self, by_effect: Sequence[T]) -> list[T]:
         """Turn a value for each effect into a value for each row."""
         pairs = zip(self.effects, by_effect, strict=True)
@@ -196,10 +207,12 @@ def varying(model: Model, choices: Choices, by: Sequence[str], alike: Sequence[s
     A column that is the same in all free trials, as `forced` is, can change only learning.
     """
     free = choices.table[choices.table["forced"] == 0]
+    by = ComparedBy.of(by)
     able_to_change_choice = [name for name in by if name not in free or free[name].nunique() > 1]
+    for_choice = by.with_columns(able_to_change_choice)
     of_choice = [node.name for node in inputs_of([model.step.logit], "parameter")]
     return {
-        name: able_to_change_choice if name in of_choice else by
+        name: (for_choice if name in of_choice else by).for_parameter(name, model.parameters)
         for name, prior in model.parameters.items()
         if not (prior.per_symbol or name in alike)
     }
@@ -210,10 +223,18 @@ def _terms_by_parameter(
 ) -> tuple[dict[str, Factor], dict[str, list[Term]]]:
     """Return all factors that `by` names, and the terms of each parameter that it names."""
     able_to_vary = [name for name, prior in model.parameters.items() if not prior.per_symbol]
+
+    def parsed(wanted: str | Sequence[str]) -> ComparedBy:
+        if isinstance(wanted, ComparedBy):
+            return wanted
+        return ComparedBy.parse(wanted, choices.table.columns)
+
     if not isinstance(by, Mapping):
-        by = dict.fromkeys(able_to_vary, by or ())
+        asked = parsed(by or ())
+        names = [*able_to_vary, *asked.by_parameter]
+        by = {name: asked.for_parameter(name, names) for name in names}
     # Most parameters ask for the same columns, which need checking only once.
-    checked = cache(lambda wanted: checked_terms(wanted, choices.table))
+    checked = cache(lambda wanted: wanted.predictors(choices.table))
     factors, terms = {}, {}
     for name, wanted in by.items():
         if name not in able_to_vary:
@@ -221,7 +242,7 @@ def _terms_by_parameter(
                 f"`by` names {name!r}, which is not a parameter of {model.name} that can vary by "
                 f"design. Choose from {', '.join(able_to_vary)}."
             )
-        predictors = checked(wanted if isinstance(wanted, str) else tuple(wanted))
+        predictors = checked(parsed(wanted))
         factors.update(predictors.factors)
         terms[name] = predictors.terms
     return factors, terms

@@ -9,6 +9,8 @@ table of each person in each cell of the design.
 import pandas as pd
 
 from gazebias.analysis.contrasts.blocks import BiasWording, contrasts_part
+from gazebias.analysis.contrasts.contrast import Contrast
+from gazebias.analysis.contrasts.interaction import Interaction
 from gazebias.analysis.report.blocks import Paragraph, Section, Table
 from gazebias.analysis.saccade.behaviour.shares import Share
 from gazebias.analysis.saccade.report.drawing import CONFIRMATORY
@@ -24,7 +26,10 @@ METHOD = (
 
 def comparisons_part(comparisons: Comparisons) -> Section:
     """Make this part of the section. Its results belong under the task's name."""
-    part = contrasts_part([comparison.share for comparison in comparisons.by_column], MEASURE)
+    contrasts = [comparison.share for comparison in comparisons.by_column]
+    part = contrasts_part(contrasts, MEASURE, [pair.share for pair in comparisons.by_pair])
+    for pair in comparisons.by_pair:
+        part.results["interactions"][pair.share.name]["excess"] = pair.excess.results
     for comparison in comparisons.by_column:
         results = part.results["by"][comparison.share.factor.name]
         results["excess"] = comparison.excess.results
@@ -53,10 +58,13 @@ def comparisons_part(comparisons: Comparisons) -> Section:
 
 
 def _excess_table(comparisons: Comparisons) -> pd.DataFrame:
+    interactions = [pair.excess for pair in comparisons.by_pair]
+    contrasts = [comparison.excess for comparison in comparisons.by_column]
+    excesses: list[Interaction | Contrast] = [*interactions, *contrasts]
     return pd.DataFrame(
-        {"column": comparison.excess.factor.name, "comparison": name, **change.as_dict()}
-        for comparison in comparisons.by_column
-        for name, change in comparison.excess.changes.items()
+        {"column": excess.name, "comparison": name, **change.as_dict()}
+        for excess in excesses
+        for name, change in excess.changes.items()
     )
 
 

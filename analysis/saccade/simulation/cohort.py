@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from gazebias.analysis.contrasts.factors import Level
+from gazebias.analysis.contrasts.shifts import shifted_levels
 from gazebias.analysis.saccade.columns import FOVEATED, LAST_PAIR, PATCHES, SKIPPED
 from gazebias.analysis.saccade.simulation.observer import Observer, ObserverParameters
 from gazebias.analysis.saccade.simulation.population import draw_observer, shifted_observer
@@ -103,9 +104,9 @@ def _situations(
     values: dict[str, list[Level]] = {}
     # Reading the number digit by digit deals out every combination of levels in turn.
     remaining_digits = person
-    for column, shifts_by_level in cohort.shifts.items():
-        levels: list[Level] = list(shifts_by_level)
-        if PER_SD in shifts_by_level:
+    for column, named_levels in shifted_levels(cohort.shifts).items():
+        levels: list[Level] = list(named_levels)
+        if PER_SD in named_levels:
             values[column] = [rng.standard_normal()]
         elif column in within:
             values[column] = levels

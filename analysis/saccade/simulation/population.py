@@ -12,6 +12,7 @@ from dataclasses import replace
 import numpy as np
 
 from gazebias.analysis.contrasts.factors import Level, level_name
+from gazebias.analysis.contrasts.shifts import shifted_levels, total_shift
 from gazebias.analysis.saccade.simulation.observer import ObserverParameters
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.saccade.analysis_settings import (
@@ -57,20 +58,21 @@ def shifted_observer(
     the same way in every session.
     """
     values = {name: getattr(usual, name) for name in RANGES}
-    for column, shifts_by_level in cohort.shifts.items():
+    levels = {}
+    for column, named_levels in shifted_levels(cohort.shifts).items():
         if column not in situation:
             raise GazebiasError(
                 f"synthetic.saccade.shifts names the column {column!r}, which these trials do not "
                 "have. Use condition, group or visit."
             )
-        if PER_SD in shifts_by_level:
-            for name, shift in shifts_by_level[PER_SD].items():
+        if PER_SD in named_levels:
+            for name, shift in cohort.shifts.get(column, {}).get(PER_SD, {}).items():
                 values[name] += float(situation[column]) * shift
         else:
-            level = level_name(situation[column])
+            level = levels[column] = level_name(situation[column])
             values["confirming"] += random_stream(seed, column, level).normal(0, cohort.shift_scale)
-            for name, shift in shifts_by_level.get(level, {}).items():
-                values[name] += shift
+    for name, shift in total_shift(cohort.shifts, levels).items():
+        values[name] += shift
     return _with_values(usual, values)
 
 

@@ -8,14 +8,16 @@ habits and the match probability also move it, so a change in the share counts a
 excess changes the same way.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
+from gazebias.analysis.contrasts.compared_by import ComparedBy
 from gazebias.analysis.contrasts.contrast import (
     Contrast,
     changes_between,
@@ -23,8 +25,11 @@ from gazebias.analysis.contrasts.contrast import (
     level_values,
     reliability_of,
 )
-from gazebias.analysis.contrasts.factors import Factor, Level, factor_of, level_name
-from gazebias.analysis.contrasts.matrices import Matrix, can_estimate, crossed, main_effects
+from gazebias.analysis.contrasts.factors import Factor, Level, level_name
+from gazebias.analysis.contrasts.interaction import Crossing, Interaction, crossings_among
+from gazebias.analysis.contrasts.matrices import Matrix, can_estimate, main_effects
+from gazebias.analysis.contrasts.overlap import overlaps_among
+from gazebias.analysis.estimate import Estimate
 from gazebias.analysis.saccade.behaviour.stratified import LogOdds
 from gazebias.analysis.saccade.fitting.likelihood import Likelihoods
 from gazebias.analysis.saccade.fitting.posterior import fit_person
@@ -76,6 +81,13 @@ class ColumnComparison:
     raw_reliability: float | None
 
 
+class PairComparison(NamedTuple):
+    """The interaction of two columns, in the confirmatory `share` and in the `excess`."""
+
+    share: Interaction
+    excess: Interaction
+
+
 @dataclass(frozen=True)
 class Comparisons:
     """All of a study's comparisons. `cells` is None if there are none."""
@@ -84,6 +96,7 @@ class Comparisons:
     # Why a column could not be compared, by its name.
     left_out: dict[str, str] = field(default_factory=dict)
     cells: Cells | None = None
+    by_pair: list[PairComparison] = field(default_factory=list)
 
     @property
     def differing(self) -> list[Contrast]:
@@ -130,11 +143,12 @@ def compare(people: Sequence[JudgedPerson], by: Sequence[str], tables: Likelihoo
         [person.trials.iloc[person.saccades["row"].unique()] for person in people],
         ignore_index=True,
     )
+    by = ComparedBy.of(by)
     factors: dict[str, Factor] = {}
     left_out = {}
     for name in by:
         try:
-            with_this = factors | {name: factor_of(informative_trials, name)}
+            with_this = factors | {name: by.factor(name, informative_trials)}
         except GazebiasError as error:
             left_out[name] = str(error)
             continue
@@ -146,8 +160,19 @@ def compare(people: Sequence[JudgedPerson], by: Sequence[str], tables: Likelihoo
         return Comparisons(left_out=left_out)
 
     cells = _measure_cells(people, list(factors.values()), tables)
-    models = _CellModels.fit(cells, factors, has_random_effects=len(people) > 1)
-    return Comparisons([models.comparison(factor) for factor in factors.values()], left_out, cells)
+    models = _CellModels.fit(cells, factors, by, has_random_effects=len(people) > 1)
+    by_column = [models.comparison(factor) for factor in factors.values()]
+    by_pair = [models.pair(crossing) for crossing in crossings_among(models.matrix.terms, factors)]
+    return Comparisons(by_column, left_out, cells, by_pair)
+
+
+def _habit_doubts(share: Mapping[str, Estimate], excess: Mapping[str, Estimate]) -> dict[str, str]:
+    """Doubt each change in the share that the same change in the excess does not bear out."""
+    return {
+        name: HABIT_DOUBT
+        for name, change in share.items()
+        if change.sign not in (0, excess[name].sign)
+    }
 
 
 def _measure_cells(
@@ -216,15 +241,21 @@ def _cell_excess(
 def _random_effects(factors: Sequence[Factor], levels: pd.DataFrame) -> list[np.ndarray]:
     """Let people differ in their mean, and in how they change with each factor that varies in them.
 
-    Each random effect is a design matrix with the axes (cell, coefficient).
+    With two such factors they also differ in the interaction, which would otherwise seem surer
+    than it is. Each random effect is a design matrix with the axes (cell, coefficient).
     """
-    effects = [np.ones((len(levels), 1))]
+    changes = []
     for factor in factors:
         if not factor.is_within:
             continue
         coded = factor.coded(levels[factor.name])
-        effects.append(pd.get_dummies(coded).to_numpy(float) if factor.levels else coded[:, None])
-    return effects
+        changes.append(pd.get_dummies(coded).to_numpy(float) if factor.levels else coded[:, None])
+    # Each column of the one factor is multiplied by each column of the other.
+    interactions = [
+        np.einsum("ci,cj->cij", first, second).reshape(len(levels), -1)
+        for first, second in combinations(changes, 2)
+    ]
+    return [np.ones((len(levels), 1)), *changes, *interactions]
 
 
 @dataclass(frozen=True)
@@ -239,10 +270,10 @@ class _CellModels:
 
     @classmethod
     def fit(
-        cls, cells: Cells, factors: dict[str, Factor], has_random_effects: bool
+        cls, cells: Cells, factors: dict[str, Factor], by: ComparedBy, has_random_effects: bool
     ) -> "_CellModels":
         levels, measures = cells
-        matrix = Matrix.of(crossed(factors, levels), factors, levels)
+        matrix = Matrix.of(by.terms(factors, levels), factors, levels)
         effects = _random_effects(list(factors.values()), levels) if has_random_effects else []
 
         def posterior(estimates: np.ndarray, errors: np.ndarray, scale: float) -> MixedDraws:
@@ -263,12 +294,12 @@ class _CellModels:
         """Compare by one factor, averaging over the others."""
         share = self._contrast(factor, self.angles, shares_of)
         excess = self._contrast(factor, self.excess, np.asarray)
-        doubts = {
-            name: HABIT_DOUBT
-            for name, change in share.changes.items()
-            if change.sign not in (0, excess.changes[name].sign)
-        }
-        share = replace(share, doubts=doubts)
+        factors = {factor.name: factor for factor in self.matrix.factors}
+        share = replace(
+            share,
+            doubts=_habit_doubts(share.changes, excess.changes),
+            overlap=overlaps_among(factors, self._peoples_levels).get(factor.name),
+        )
 
         raw_reliability = None
         if factor.name == "visit" and factor.is_within:
@@ -281,16 +312,50 @@ class _CellModels:
                 raw_reliability = observed.mean
         return ColumnComparison(share, excess, self._smallest_tail(factor), raw_reliability)
 
+    def pair(self, crossing: Crossing) -> PairComparison:
+        """Compare the cells of two factors, averaging over the others."""
+        share = self._interaction(crossing, self.angles, shares_of)
+        excess = self._interaction(crossing, self.excess, np.asarray)
+        share = replace(share, doubts=_habit_doubts(share.changes, excess.changes))
+        return PairComparison(share, excess)
+
+    @property
+    def _peoples_levels(self) -> pd.DataFrame:
+        """Each cell's level of every factor, with its participant."""
+        return self.cells.levels.assign(participant=self.cells.measures["participant"])
+
+    def _others(self, *compared: Factor) -> list[str]:
+        return [factor.name for factor in self.matrix.factors if factor not in compared]
+
+    def _interaction(
+        self, crossing: Crossing, draws: MixedDraws, to_reported: Callable[[np.ndarray], np.ndarray]
+    ) -> Interaction:
+        """Summarise one model by two factors, on the scale that is reported."""
+        by_cell = {
+            cell: to_reported(draws.coefficients @ self.matrix.mean_row(situation))
+            for cell, situation in crossing.situations.items()
+        }
+        return Interaction(
+            crossing,
+            {cell: Estimate.of(values) for cell, values in by_cell.items()},
+            crossing.sizes(self._peoples_levels),
+            changes={
+                name: Estimate.of(values) for name, values in crossing.changes(by_cell).items()
+            },
+            adjusted_for=self._others(*crossing),
+        )
+
     def _contrast(
         self, factor: Factor, draws: MixedDraws, to_reported: Callable[[np.ndarray], np.ndarray]
     ) -> Contrast:
         """Summarise one model by a factor. `to_reported` undoes the scale that it was fitted on."""
         people = self._by_level(factor, to_reported(draws.true_values)).mean(axis=1)
-        return contrast_of(
+        contrast = contrast_of(
             factor,
             lambda value: to_reported(self._group_mean(draws, factor, value)),
             people.rename("bias").reset_index(),
         )
+        return replace(contrast, adjusted_for=self._others(factor))
 
     def _group_mean(self, draws: MixedDraws, factor: Factor, value: Level) -> np.ndarray:
         """Return draws of the group's mean, had the factor this value in every cell."""
