@@ -61,11 +61,11 @@ COLUMNS = {
     "right_p": Column("The right symbol's true chance of the better outcome", holds=SHARE),
     "left_mean": read_only("The left symbol's true mean outcome, in place of left_p", OUTCOME),
     "right_mean": read_only("The right symbol's true mean outcome, in place of right_p", OUTCOME),
-    "left_choice_dwell": read_only(
-        "The share of the time until the response fixating the left symbol", SHARE
+    "left_choice_dwell": Column(
+        "The share of the time until the response fixating the left symbol", holds=SHARE
     ),
-    "right_choice_dwell": read_only(
-        "The share of the time until the response fixating the right symbol", SHARE
+    "right_choice_dwell": Column(
+        "The share of the time until the response fixating the right symbol", holds=SHARE
     ),
     "left_dwell": Column(
         "The share of the feedback period fixating the left outcome; missing if gaze was lost",
@@ -80,6 +80,11 @@ COLUMNS = {
         "or timed_by_choice",
         holds=Text.ANY,
     ),
+    "first_look": Column(
+        "The outcome fixated first: left or right; missing if neither was, or gaze was lost",
+        holds=Text.LABEL,
+    ),
+    "first_look_ms": Column("From the outcomes' onset to the start of that look", "ms", POSITIVE),
     "left_shown_ms": Column("How long the left outcome showed, if limited", "ms", POSITIVE),
     "right_shown_ms": Column("How long the right outcome showed, if limited", "ms", POSITIVE),
     "feedback_ms": Column("The length of the feedback period", "ms", POSITIVE, is_setting=True),

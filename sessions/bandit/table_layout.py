@@ -56,6 +56,7 @@ def to_our_layout(table: pd.DataFrame, places: Places) -> pd.DataFrame:
     if "left" not in table:
         table = _with_fixed_options(table, places)
     table = _with_chosen_side(table, places)
+    table = _with_side_of_first_look(table, places)
     table = _with_outcomes_by_side(table, places)
     table = _without_unseen_outcomes(table, places)
     table = with_checked_reveal(table, places)
@@ -182,6 +183,23 @@ def _with_chosen_side(table: pd.DataFrame, places: Places) -> pd.DataFrame:
             lambda _: "chosen_symbol is not the symbol on the side of choice. Keep only one.",
         )
     return table.drop(columns="chosen_symbol", errors="ignore").assign(choice=side)
+
+
+def _with_side_of_first_look(table: pd.DataFrame, places: Places) -> pd.DataFrame:
+    """Make `first_look` left, right or missing, in whichever letter case it was written."""
+    if "first_look" not in table:
+        return table
+    given = table["first_look"]
+    side = given.str.lower()
+    places.refuse(
+        side.notna() & ~side.isin(SIDES) & is_analysed(table),
+        lambda row: (
+            f"first_look is {quoted(given[row])}. Recode it as left or right, as with --value "
+            "first_look:left=THEIRS --value first_look:right=THEIRS, and leave it empty if "
+            "neither outcome was looked at."
+        ),
+    )
+    return table.assign(first_look=side.where(side.isin(SIDES)))
 
 
 def _side_of_symbol(table: pd.DataFrame, column: str) -> pd.Series:

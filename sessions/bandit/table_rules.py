@@ -156,7 +156,7 @@ def _rows_needing_feedback_ms(trials: pd.DataFrame) -> pd.DataFrame:
 
 def _unread(trials: pd.DataFrame) -> list[str]:
     """Name our columns that only a model could read, or that hold something else in this table."""
-    unread = ["pair", *columns.CHOICE_DWELLS]
+    unread = ["pair"]
     if "confidence" in trials and trials["confidence"].dtype.kind not in "iuf":
         unread.append("confidence")
     if kinds_of_feedback(trials) is None:
