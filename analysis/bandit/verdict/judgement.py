@@ -20,7 +20,7 @@ import numpy as np
 import pandas as pd
 
 from gazebias.analysis.bandit.choices import Choices, Floats, has_gaze, seen_by_role
-from gazebias.analysis.bandit.models.wide import wide_model
+from gazebias.analysis.bandit.models.wide import TrialKinds, wide_model
 from gazebias.analysis.bandit.verdict.comparisons import contrast_by, interaction_of
 from gazebias.analysis.bandit.verdict.measures import BIAS, LOGIT_GAP, LOOKING, Measures, Quantity
 from gazebias.analysis.bandit.verdict.twins import MOST_TWINS, Twin, calibrated, twin_batches
@@ -47,6 +47,8 @@ CLEAR_BY_ERRORS = 1.5
 # These parameters are the same at every level of a comparison. All others may differ between
 # levels, since a difference in a habit could otherwise pass for a difference in the bias.
 SAME_AT_ALL_LEVELS = ("side", "side_habit", "lapse")
+# A smaller share of trials without feedback, such as a few gaps in a table, is no design.
+LEAST_NO_FEEDBACK_SHARE = 0.2
 
 
 @dataclass(frozen=True, repr=False)
@@ -84,6 +86,19 @@ class Judgement:
     def is_positivity(self) -> bool:
         """Whether no unchosen outcome was seen, so that confirming means just being rewarded."""
         return "interaction" not in self.fit.design.model.parameters
+
+    @property
+    def is_of_free_choices(self) -> bool:
+        """Whether people also learned from forced choices, which the bias then leaves aside."""
+        return _learns_from_free_and_forced(self.fit.design.choices)
+
+    @property
+    def has_choices_without_feedback(self) -> bool:
+        """Whether the design parts a bias from a habit by free choices that show no outcome."""
+        choices = self.fit.design.choices
+        saw_chosen, saw_unchosen = seen_by_role(choices)
+        is_free = choices.table["forced"].to_numpy() == 0
+        return bool((is_free & ~saw_chosen & ~saw_unchosen).mean() >= LEAST_NO_FEEDBACK_SHARE)
 
     @property
     def verdict(self) -> Verdict:
@@ -145,8 +160,8 @@ def judge(
     "bias", "looking", a column of `by` or two, as in "condition:group". Only those then decide how
     many twins are made.
     """
-    model = model_for(choices)
     by = ComparedBy.of(by).for_all_parameters()
+    model = model_for(choices, by)
     fit = fit_model(choices, model, settings, seed, varying(model, choices, by, SAME_AT_ALL_LEVELS))
     measures = Measures(fit.design)
     fitted = measures.of_group(pooled(fit.draws.coefficients))
@@ -168,18 +183,29 @@ def judge(
     return Judgement(fit, measures, fitted, twins)
 
 
-def model_for(choices: Choices) -> Model:
+def model_for(choices: Choices, by: Sequence[str] = ()) -> Model:
     """Make the wide model, with only the parameters that these trials can tell anything about."""
     saw_chosen, saw_unchosen = seen_by_role(choices)
     if not saw_chosen.any():
         raise GazebiasError(
             "No chosen outcome was shown, so nothing could be learned. Check the rewards."
         )
-    return wide_model(
+    kinds = TrialKinds(
         has_gaze=has_gaze(choices.table),
         sees_unchosen=bool(saw_unchosen.any()),
+        has_partial_feedback=bool((saw_chosen & ~saw_unchosen).any()),
+        has_no_feedback=bool((~saw_chosen & ~saw_unchosen).any()),
         has_forced=bool(choices.table["forced"].any()),
+        # A comparison by `forced` lets every parameter of learning differ already.
+        learns_apart_when_forced=_learns_from_free_and_forced(choices) and "forced" not in by,
     )
+    return wide_model(kinds)
+
+
+def _learns_from_free_and_forced(choices: Choices) -> bool:
+    """Say whether outcomes were seen both after free choices and after forced ones."""
+    saw_chosen, _ = seen_by_role(choices)
+    return choices.table.loc[saw_chosen, "forced"].nunique() > 1
 
 
 def _is_close_call(claimable: Mapping[Quantity, Floats], twins: Sequence[Twin]) -> bool:

@@ -10,9 +10,13 @@ bias. So we evaluate the model's own formula for the rate at each kind of outcom
 
 Where the unchosen outcome is never shown, only the two chosen kinds count.
 
-A rate can also depend on how long an outcome was looked at, and on how many outcomes of its symbol
-came before. An "occasion" is one such pair of a dwell and a count. Every kind of outcome is
-evaluated on the same occasions, which are typical of the study, so that only its kind differs.
+A rate can also depend on how long an outcome was looked at, on how many outcomes of its symbol came
+before, and on whether the other symbol's outcome matched it. An "occasion" is one set of these.
+Every kind of outcome is evaluated on the same occasions, which are typical of the study, so that
+only its kind differs.
+
+A forced choice is not one's own, and people may have no wish to confirm it. So the rates are those
+after free choices, except at a level in which only forced choices had feedback.
 
 A "factor" is a column by which the study is compared, such as group or age, and the "typical
 person" is one whose parameters are all at the group's means.
@@ -28,7 +32,7 @@ from scipy.special import logit
 
 from gazebias.analysis.bandit.choices import Choices, Floats, seen_by_role
 from gazebias.analysis.bandit.models import CELLS
-from gazebias.analysis.bandit.models.wide import USUAL_SURPRISE
+from gazebias.analysis.bandit.models.wide import USUAL_SURPRISE, USUAL_VARIANCE
 from gazebias.analysis.contrasts.contrast import changes_between, level_values
 from gazebias.analysis.contrasts.factors import Level
 from gazebias.analysis.modelling.fitting.design import Design
@@ -51,6 +55,8 @@ DWELL_STRIDE = 7
 DRAWS_FOR_PEOPLE = 200
 # Rates are kept this far from 0 and 1, so that their logits are finite.
 RATE_MARGIN = 1e-12
+# Among an occasion's inputs, this is 1 if the other symbol had the same outcome, and otherwise 0.
+OUTCOMES_MATCH = fact("outcomes match")
 
 # The values at which some factors are held, as in {"group": "patient"}. Others are averaged over.
 Situation = Mapping[str, Level]
@@ -124,6 +130,9 @@ def rates_of(
     values = dict(occasions)
     values[fact("left_chosen")] = chosen[:, None]
     values[fact("left_reward")] = rewarded[:, None]
+    values[fact("right_seen")] = float(sees_unchosen)
+    if OUTCOMES_MATCH in occasions:
+        values[fact("right_reward")] = 1.0 * (rewarded[:, None] == occasions[OUTCOMES_MATCH])
     for name, parameter in parameters.items():
         values[placeholder("parameter", name)] = parameter[..., None, None]
     evaluate(in_order([left_rate]), values)
@@ -140,10 +149,11 @@ def rates_of(
 
 
 class FeedbackPart(NamedTuple):
-    """Trials that have to be measured apart from others, because they show other outcomes."""
+    """Trials that have to be measured apart from others, as their feedback is of another kind."""
 
     situation: Situation
     sees_unchosen: bool
+    is_forced: bool
     trials: int
 
 
@@ -157,9 +167,10 @@ class Measures:
         self._design = design
         self._occasions = _typical_occasions(design.choices)
         saw_chosen, saw_unchosen = seen_by_role(design.choices)
-        # The underscores keep these two apart from the user's own columns.
+        is_free = design.choices.table["forced"].to_numpy() == 0
+        # The underscores keep these apart from the user's own columns.
         self._trials = design.choices.table[list(design.factors)].assign(
-            _saw_chosen=saw_chosen, _saw_unchosen=saw_unchosen
+            _saw_chosen=saw_chosen, _saw_unchosen=saw_unchosen, _saw_own_choice=saw_chosen & is_free
         )
 
     def of_group(self, coefficients: Floats) -> dict[Quantity, Floats]:
@@ -264,12 +275,12 @@ class Measures:
         weights = [float(part.trials) for part in parts]
         if not parts:
             # No outcome is shown here, so there is no rate. This gives NaN in the right shape.
-            parts, weights = [FeedbackPart(situation, True, 0)], [np.nan]
+            parts, weights = [FeedbackPart(situation, True, False, 0)], [np.nan]
         rates = [
             rates_of(
                 self._design.model,
                 parameters_in(part.situation),
-                self._occasions,
+                {**self._occasions, fact("column forced"): float(part.is_forced)},
                 sees_unchosen=part.sees_unchosen and not chosen_only,
             )
             for part in parts
@@ -280,18 +291,23 @@ class Measures:
         """Split a situation's trials by the outcomes that they show, leaving out those with none.
 
         In a study with a complete and a partial feedback condition, for example, the first has
-        four kinds of outcome and the second two. Most studies have a single part.
+        four kinds of outcome and the second two. Most studies have a single part. Forced trials
+        count only if the situation has no free choice with feedback.
         """
         trials = self._trials
         for name, value in situation.items():
             if self._design.factors[name].levels:
                 trials = trials[trials[name] == value]
+        is_forced = not trials["_saw_own_choice"].any()
+        if not is_forced:
+            trials = trials[trials["_saw_own_choice"]]
         columns = self._feedback_factors
         groups = trials.groupby(columns) if columns else [((), trials)]
         return [
             FeedbackPart(
                 {**situation, **dict(zip(columns, levels, strict=True))},
                 sees_unchosen=rows["_saw_unchosen"].any(),
+                is_forced=is_forced,
                 trials=len(rows),
             )
             for levels, rows in groups
@@ -300,11 +316,11 @@ class Measures:
 
     @cached_property
     def _feedback_factors(self) -> list[str]:
-        """The categorical factors whose levels differ in which outcomes they ever show."""
-        names = []
+        """The categorical factors whose levels differ in the kinds of feedback that they have."""
+        names, kinds = [], ["_saw_chosen", "_saw_unchosen", "_saw_own_choice"]
         for name, factor in self._design.factors.items():
             if factor.levels:
-                ever_shown = self._trials.groupby(name)[["_saw_chosen", "_saw_unchosen"]].any()
+                ever_shown = self._trials.groupby(name)[kinds].any()
                 if len(ever_shown.drop_duplicates()) > 1:
                     names.append(name)
         return names
@@ -322,11 +338,17 @@ def _typical_occasions(choices: Choices) -> dict[Expression, Value]:
 
     quantiles = (np.arange(OCCASIONS) + 0.5) / OCCASIONS
     shuffled = DWELL_STRIDE * np.arange(OCCASIONS) % OCCASIONS
+    rewards = choices.by_row(choices.sides("reward"))[seen.reshape(-1, 2).all(axis=1)]
+    matching_share = (rewards[:, 0] == rewards[:, 1]).mean() if len(rewards) else 0.0
+    # Rounding the running total spreads the matches evenly over the occasions.
+    matches = np.diff(np.round(matching_share * np.arange(OCCASIONS + 1)))
     # State(scope, name, 0).old is the left arm's state before it learns.
     return {
         State("symbol", "outcomes", 0).old: np.quantile(earlier_outcomes[seen > 0], quantiles),
         fact("left_dwell"): np.quantile(dwell[seen > 0], quantiles)[shuffled],
+        OUTCOMES_MATCH: matches,
         State("symbol", "surprise", 0).old: USUAL_SURPRISE,
+        State("symbol", "variance", 0).old: USUAL_VARIANCE,
         # The symbol has been shown before, so its state is not replaced by the starting values.
         State("symbol", "_count", 0).old: 1.0,
     }

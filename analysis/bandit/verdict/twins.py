@@ -148,7 +148,7 @@ def _parameters_of_bias(choices: Choices) -> set[str]:
     saw_chosen, saw_unchosen = seen_by_role(choices)
     if (saw_chosen & ~saw_unchosen).mean() > PARTIAL_FEEDBACK_SHARE:
         names.add("rewarded")
-    return names
+    return names | {f"forced_{name}" for name in names}
 
 
 def _conditioned_on_zero(draws: Floats, removed: Floats) -> Floats:

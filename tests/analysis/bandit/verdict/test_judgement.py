@@ -5,11 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import logit
 
+import gazebias as gb
 from gazebias.analysis.bandit.choices import arrange
+from gazebias.analysis.bandit.models.wide import TRACE_RATES
 from gazebias.analysis.bandit.report.verdict import verdict_part
 from gazebias.analysis.bandit.simulation.cohort import planned_trials, play_plans
 from gazebias.analysis.bandit.simulation.population import Population
-from gazebias.analysis.bandit.verdict.judgement import judge
+from gazebias.analysis.bandit.verdict.judgement import judge, model_for
 from gazebias.analysis.bandit.verdict.measures import LOGIT_GAP
 from gazebias.analysis.bandit.verdict.twins import TwinEstimate, calibrated
 from gazebias.sessions.bandit.analysis_settings import BanditAnalysisSettings, BanditCohort
@@ -110,3 +112,44 @@ def test_calibration_removes_the_twins_error_and_never_narrows(error, spread, co
     found = calibrated(draws, [TwinEstimate(2, 2 + each, 1) for each in errors])
     assert found.mean() == pytest.approx(draws.mean() - errors.mean())
     assert found.std() > max(1, 0.55 * errors.std()) * draws.std()
+
+
+def parameters_for(**bandit):
+    study, rng = Study(bandit={"main_trials": 24, **bandit}), np.random.default_rng(0)
+    trials, _ = play_plans(Population.of(BanditCohort(), BRIEF), planned_trials(study, 2, rng), rng)
+    return set(model_for(arrange(trials)).parameters)
+
+
+def test_a_term_is_there_only_where_the_design_bears_on_it():
+    papers, partial = parameters_for(), parameters_for(feedback="partial")
+    assert papers - partial == {"chosen", "interaction", "matching"}
+    assert partial - papers == {"uncertain_rate", "uncertainty", "novelty"}
+    slowed = parameters_for(no_feedback_share=0.5) - papers
+    assert slowed == {f"slowed_{name}" for name in TRACE_RATES}
+    assert "forced_interaction" in parameters_for(forced_share=0.5) - papers
+
+
+@pytest.mark.parametrize("by", [(), ("forced",)])
+def test_with_forced_trials_the_bias_is_that_after_free_choices(by):
+    after_free, after_forced = means_for(0.25, 0.05, 0.05, 0.25), means_for(*[0.15] * 4)
+    shift = {name: after_forced[name] - after_free[name] for name in after_free}
+    cohort = BanditCohort(mean=after_free, shifts={"forced": {"0": {}, "1": shift}})
+    rng = np.random.default_rng(0)
+    plans = planned_trials(Study(bandit={"forced_share": 0.5}), 24, rng)
+    choices = arrange(play_plans(Population.of(cohort, BRIEF), plans, rng)[0])
+    judgement = judge(choices, BRIEF, 1, by, claims=())
+    assert judgement.is_of_free_choices
+    # Pooled with the forced trials, the gap would be half of the true one.
+    gap, true_gap = judgement.estimates[LOGIT_GAP], logit(0.25) - logit(0.05)
+    assert true_gap / 2 < gap.low < true_gap < gap.high
+    if by:
+        levels = judgement.contrasts[0].levels
+        assert levels["0"].mean == pytest.approx(judgement.bias.mean)
+        assert levels["1"].low < 0 < levels["1"].high
+
+
+@pytest.mark.parametrize("name", ["pairwise", "uncertainty_averse"])
+def test_look_alikes_that_once_passed_for_a_bias_do_not(shared, name):
+    trials = gb.read_trials(shared / "cohorts" / f"{name}.csv", task="bandit")
+    judgement = judge(arrange(trials), BRIEF, 1, claims=())
+    assert judgement.bias.low < 0 < judgement.bias.high < 0.06
