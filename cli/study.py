@@ -34,8 +34,9 @@ def init(
         str,
         typer.Option(
             metavar="NAME",
-            help="paper, partial-feedback, forced-choice, gains-losses, look-to-reveal, retest, or "
-            "a settings file of your own.",
+            help="bias-or-habit (recommended for a new study of the bias), paper (to replicate), "
+            "partial-feedback, forced-choice, gains-losses, look-to-reveal, retest, or a settings "
+            "file of your own.",
         ),
     ] = "paper",
     seed: Annotated[
@@ -58,6 +59,12 @@ def init(
     print(f"Wrote {folder / 'study.yaml'} and {folder / 'rig.yaml'}. For a dry run:")
     dry_run = ("run", study.tasks[0], "--participant", "test", "--tracker", "mouse")
     print(f"  {command_line(*dry_run, study=folder)}")
+    if file is None and "bandit" in study.tasks:
+        print(
+            "The paper's bandit suits a replication, but can hardly tell a confirmation bias from "
+            "a habit. For a new study, we recommend --design bias-or-habit, which gives about "
+            "twice the information in the same time."
+        )
 
 
 def simulate(

@@ -114,7 +114,8 @@ def shown_durations(trial: RecordedTrial) -> Values:
 
 def drift(trial: RecordedTrial) -> Values:
     """Return how far gaze lay from the fixation mark just before the outcomes."""
-    if trial.result["choice"] is None:
+    # A missed trial has no fixation mark, and nor has a brief one.
+    if all(flip.phase != "hold" for flip in trial.episode.flips):
         return {}
     return {"drift_deg": drift_deg(trial, "outcomes")}
 

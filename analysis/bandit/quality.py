@@ -43,26 +43,36 @@ def _timed_phases(episode: Episode, study: Study) -> Iterator[TimedPhase]:
         elif flip.phase == "outcomes":
             # The feedback may take several flips, and lasts until the trial's last.
             real_ms = episode.flips[-1].flip_ms - flip.flip_ms
-            yield TimedPhase("outcomes", study.bandit.feedback_ms, real_ms)
+            planned_ms = study.bandit.feedback_period_ms(episode.plan.get("feedback", "complete"))
+            yield TimedPhase("outcomes", planned_ms, real_ms)
+
+
+def _trials_with_feedback(session: Session) -> set[int]:
+    """Return the numbers of the answered main trials that had an outcome to look at."""
+    answered = {choice.trial for choice in session.all(Choice) if choice.side is not None}
+    return {
+        plan.trial
+        for plan in session.info.schedule
+        if plan.trial in answered and not plan.practice and plan.feedback != "none"
+    }
 
 
 def _measure(session: Session) -> TaskFindings:
-    """Count the main trials that were answered but have no dwell."""
+    """Count the main trials that showed an outcome but have no dwell."""
     if session.info.task != "bandit":
         return TaskFindings({"gaze_lost_trials": math.nan}, {})
-    answered = sum(side is not None for side in _answers(session))
     with_dwell = {
         episode.plan["trial"]
         for episode in session.episodes("bandit")
         if episode.measures.get("left_dwell") is not None and not episode.plan["practice"]
     }
-    return TaskFindings({"gaze_lost_trials": answered - len(with_dwell)}, {})
+    return TaskFindings({"gaze_lost_trials": len(_trials_with_feedback(session) - with_dwell)}, {})
 
 
 def _problems(session: Session, quality: Quality) -> Iterator[QualityProblem]:
     if session.info.tracker == "mouse":
         return
-    lost, trials = quality.summary["gaze_lost_trials"], quality.summary["trials"]
+    lost, trials = quality.summary["gaze_lost_trials"], len(_trials_with_feedback(session))
     finding = f"Dwell is missing in {lost} of {trials} main trials. Their choices still count."
     yield from GAZE_LOST_TRIALS_SHARE.problems(lost / max(trials, 1), finding, CAMERA_REMEDY)
 

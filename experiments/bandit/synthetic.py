@@ -165,7 +165,7 @@ class BanditPlayer(SyntheticParticipant):
         """Draw how long each outcome is looked at, and plan the eye movements for that."""
         plan = self._plan
         bandit = self._settings[plan.condition]
-        feedback_ms = bandit.feedback_ms
+        feedback_ms = bandit.feedback_period_ms(plan.feedback)
         self._feedback = feedback = FeedbackSeen([np.nan, np.nan], [0.0, 0.0])
         self._notice(scene)
         # These three are (chosen, unchosen).
@@ -174,6 +174,8 @@ class BanditPlayer(SyntheticParticipant):
         dwells, _ = draw_viewing(self.rng, in_view, plan.feedback, bandit.reveal, turn_shares)
         feedback.dwells[:] = self._chosen_first(dwells.tolist())
 
+        if bandit.is_brief(plan.feedback):
+            return
         if plan.reveal_ms:
             boxes = self._chosen_first(_boxes(scene))
             turns = list(zip(boxes, plan.reveal_ms, dwells.tolist(), strict=True))

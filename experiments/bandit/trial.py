@@ -86,18 +86,12 @@ class BanditTrial(BanditPlan, Script):
                 confidence = yield from self._rate(context, inputs, scale)
         yield Save(Choice(trial=self.trial, side=side, rt_ms=rt_ms, confidence=confidence))
 
-        # After a pause or a rating, the participant is shown which symbol they chose.
-        needs_reminder = self.earlier_choice or scale
-        circle_ms = yield Show(
-            scenes.hold_scene(context, symbols, side if needs_reminder else None)
-        )
-        if self.gaze_gated:
-            window = scenes.fixation_window(context)
-            yield from await_fixation(
-                inputs, window, circle_ms, bandit.fixation_hold_ms, bandit.fixation_timeout_ms
-            )
-        else:
-            yield from wait_until(inputs, circle_ms + bandit.fixation_hold_ms)
+        # A brief trial has no outcome to look at, so it does not matter where gaze starts.
+        if not bandit.is_brief(self.feedback):
+            # After a pause or a rating, the participant is shown which symbol they chose.
+            needs_reminder = self.earlier_choice or scale
+            circle = scenes.hold_scene(context, symbols, side if needs_reminder else None)
+            yield from self._await_hold(context, inputs, circle)
 
         # Outcomes can be shown only once, so nothing may cut them short.
         end_ms = yield from self._show_outcomes(context, inputs, outcomes, side)
@@ -128,6 +122,18 @@ class BanditTrial(BanditPlan, Script):
         yield Respond(press, {"choice": side})
         return Response(side, round(press.time_ms - shown_ms, 1))
 
+    def _await_hold(self, context: Context, inputs: Inputs, circle: Scene) -> Steps[None]:
+        """Show the circle until gaze has rested on it, or for that time if fixation is waived."""
+        bandit = context.study.bandit
+        circle_ms = yield Show(circle)
+        if self.gaze_gated:
+            window = scenes.fixation_window(context)
+            yield from await_fixation(
+                inputs, window, circle_ms, bandit.fixation_hold_ms, bandit.fixation_timeout_ms
+            )
+        else:
+            yield from wait_until(inputs, circle_ms + bandit.fixation_hold_ms)
+
     def _rate(self, context: Context, inputs: Inputs, scale: list[Scene]) -> Steps[int]:
         """Let the participant move a mark along the scale, and return their rating, from 1.
 
@@ -153,7 +159,10 @@ class BanditTrial(BanditPlan, Script):
         """Play the feedback period in the study's way, and return when it is to end."""
         bandit = context.study.bandit
         sides = self.sides_with_feedback(chosen)
-        period = FeedbackPeriod(inputs, outcomes, chosen, self.rewards, sides, bandit.feedback_ms)
+        duration_ms = bandit.feedback_period_ms(self.feedback)
+        period = FeedbackPeriod(inputs, outcomes, chosen, self.rewards, sides, duration_ms)
+        if bandit.is_brief(self.feedback):
+            return period.show_throughout()
         if self.reveal_ms:
             chosen_ms, unchosen_ms = self.reveal_ms
             chosen_turn = Turn(chosen, chosen_ms)

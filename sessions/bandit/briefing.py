@@ -24,13 +24,14 @@ PAPERS_RULES = {
     "rates": "drifting_rates",
     "outcomes": "rewards",
     "feedback": "complete",
+    "pace": "even_pace",
     "forced": "free",
     "reveal": "always",
     "deadline": "no_deadline",
     "rating": "no_rating",
 }
 # These go without saying, unless they set one condition apart from another.
-UNSAID_RULES = ("free", "always", "no_deadline", "no_rating")
+UNSAID_RULES = ("even_pace", "free", "always", "no_deadline", "no_rating")
 # A chance that takes a larger step after each showing cannot be said to change slowly.
 LARGEST_SLOW_STEP = 0.1
 # Chances are drawn in billionths, so two that are closer than this differ by rounding alone.
@@ -140,6 +141,7 @@ class Briefing:
             "rates": _rule_on_rates(settings),
             "outcomes": "points" if self._speaks_of_points else "rewards",
             "feedback": "mixed_feedback" if len(feedback) > 1 else next(iter(feedback)),
+            "pace": "brief_trials" if any(map(settings.is_brief, feedback)) else "even_pace",
             "forced": "forced" if settings.forced_share else "free",
             "reveal": settings.reveal.removesuffix("_by_choice"),
             "deadline": "deadline" if settings.response_deadline_ms else "no_deadline",

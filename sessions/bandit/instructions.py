@@ -25,6 +25,11 @@ class BanditRules(Settings):
     partial: Words = "You see only what your chosen symbol gave. The other box stays grey."
     none: Words = "You do not see what the symbols gave, but your chosen one still counts."
     mixed_feedback: Words = "On some trials a box stays grey. Your chosen symbol still counts."
+    even_pace: Words = "The circle appears after every choice."
+    brief_trials: Words = (
+        "When neither outcome is going to show, there is no circle, and two grey boxes appear only "
+        "briefly. These choices count as much as any other, so make each one with care."
+    )
     free: Words = "Every choice is your own."
     forced: Words = "When a black frame surrounds a symbol, you must take it. It counts as usual."
     rewards: Words = "Each reward adds {reward_pay} to your pay."

@@ -69,6 +69,12 @@ def _idle_settings(
 ) -> Iterator[str]:
     """Name each setting that asks for something that happens in no trial."""
     as_drawn = settings_as_drawn(settings, visits)
+    sets_no_feedback_ms = any(as_set.no_feedback_ms for as_set in settings.variants().values())
+    if sets_no_feedback_ms and all(plan.feedback != "none" for plans in visits for plan in plans):
+        yield (
+            "bandit.no_feedback_ms is set, but every trial shows an outcome. Set "
+            "no_feedback_share, or leave no_feedback_ms empty."
+        )
     for condition, as_set in settings.variants().items():
         drawn = as_drawn[condition]
         where = f" in the condition {condition}" if condition else ""

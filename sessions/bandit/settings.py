@@ -69,7 +69,7 @@ class BanditSettings(TaskSettings):
         *RATE_SETTINGS,
         *("feedback", "no_feedback_share", "forced_share", "outcomes", "reveal", "reveal_ms"),
         *("response_deadline_ms", "confidence_levels"),
-        *("fixation_hold_ms", "feedback_ms", "between_trials_ms"),
+        *("fixation_hold_ms", "feedback_ms", "no_feedback_ms", "between_trials_ms"),
     )
 
     practice_trials: int = Field(20, ge=0, le=1000)
@@ -133,6 +133,9 @@ class BanditSettings(TaskSettings):
     """Which outcomes show: complete (both), partial (the chosen symbol's) or none."""
     no_feedback_share: Probability = 0
     """Share of a block's trials in which no outcome shows. They are paid all the same."""
+    no_feedback_ms: PhaseMilliseconds | None = None
+    """Makes trials without feedback brief: no fixation, and grey boxes for this long. Empty: they
+    are timed like any other."""
     forced_share: Probability = 0
     """Share of a block's trials in which a frame marks the symbol that must be taken."""
     outcomes: tuple[Points, Points] = (0, 1)
@@ -187,6 +190,16 @@ class BanditSettings(TaskSettings):
         """The height between a symbol and its box's frame, for points or a question mark."""
         return (self.box_height_px - self.symbol_size_px) / 2 - self.box_line_px
 
+    def is_brief(self, feedback: Feedback) -> bool:
+        """Say whether a trial with this kind of feedback goes from choice to boxes at once."""
+        return feedback == "none" and self.no_feedback_ms is not None
+
+    def feedback_period_ms(self, feedback: Feedback) -> float:
+        """Return how long the boxes show in a trial with this kind of feedback."""
+        if self.is_brief(feedback) and self.no_feedback_ms:
+            return self.no_feedback_ms
+        return self.feedback_ms
+
     def fitted_size(self, name: str, wanted: int) -> int:
         if name != "main_trials":
             return wanted
@@ -229,6 +242,8 @@ class BanditSettings(TaskSettings):
             raise ValueError("outcomes must have the worse one first, as in [-1, 1]")
         if self.reveal.startswith("timed") and sum(self.reveal_ms) > self.feedback_ms:
             raise ValueError("the two reveal_ms must add up to feedback_ms or less")
+        if self.no_feedback_ms and self.no_feedback_ms > self.feedback_ms:
+            raise ValueError("no_feedback_ms must be no longer than feedback_ms")
         by_block = self.overridden() if self.conditions_by == "block" else set()
         if not self.fresh_symbols and (clash := sorted(by_block & set(RATE_SETTINGS))):
             raise ValueError(f"blocks that differ in {clash[0]} need fresh_symbols: true")

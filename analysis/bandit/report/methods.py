@@ -158,6 +158,11 @@ def _rules(condition: BanditSettings, task: BanditSettings) -> Iterator[str]:
         yield f"{FEEDBACK[condition.feedback]}, but for {100 * share:.3g}% of trials with none"
     else:
         yield FEEDBACK[condition.feedback]
+    if condition.no_feedback_ms and (condition.no_feedback_share or condition.feedback == "none"):
+        yield (
+            "a trial without feedback needed no fixation, and showed grey boxes for "
+            f"{condition.no_feedback_ms:g} ms"
+        )
     if condition.reveal == "gaze":
         yield "an outcome showed only while gaze was inside its box"
     elif condition.reveal != "always":

@@ -5,6 +5,7 @@ from decimal import Decimal
 import numpy as np
 import pytest
 
+from gazebias.analysis.bandit.quality import BANDIT_QUALITY
 from gazebias.experiments.engine.operator_console import OperatorConsole, Request
 from gazebias.experiments.visit.cohort import simulate_cohort
 from gazebias.experiments.visit.replay import replay_session
@@ -218,3 +219,22 @@ def test_a_lab_with_fixed_rates_and_its_own_pages_is_shown_no_others(tmp_path):
     own = "instructions.bandit.pages=[{text: Wähle}]", "instructions.bandit.questions=[]"
     session, *_ = play(tmp_path, "bandit.walk_step_probability=0", *own)
     assert session.all(Comprehension)[0].pages == ("Wähle",)
+
+
+@pytest.mark.parametrize("reveal", ["always", "gaze", "timed"])
+def test_a_brief_trial_has_no_circle_and_counts_as_no_loss_of_gaze(tmp_path, reveal):
+    changes = "bandit.no_feedback_share=0.75", "bandit.no_feedback_ms=400"
+    session, trials, pages = play(tmp_path, *changes, f"bandit.reveal={reveal}")
+    assert any("there is no circle" in page for page in pages)
+    brief = [e for e in main_episodes(session) if e.plan["feedback"] == "none"]
+    assert len(brief) == 12
+    for episode in brief:
+        assert [flip.phase for flip in episode.flips] == ["blank", "choice", "outcomes", "blank"]
+        boxes, end = episode.flips[2:]
+        assert end.flip_ms - boxes.flip_ms == pytest.approx(400, abs=FRAME_MS)
+        assert "drift_deg" not in episode.measures
+    hidden = trials[trials.trial.isin([episode.plan["trial"] for episode in brief])]
+    assert hidden[["left_reward", "right_reward"]].isna().all(axis=None)
+    assert BANDIT_QUALITY.measure(session)[0] == {"gaze_lost_trials": 0}
+    planned = BANDIT_QUALITY.timed_phases(brief[0], session.info.study)
+    assert [phase.intended_ms for phase in planned] == [500, 400]

@@ -11,6 +11,7 @@ from typer.testing import CliRunner
 
 from gazebias.analysis.bandit.agents.simulate import simulate_agents
 from gazebias.analysis.bandit.agents.strategies import PAPER
+from gazebias.analysis.bandit.behaviour.inclusion import inclusion_log
 from gazebias.analysis.bandit.simulation.cohort import simulate_cohort
 from gazebias.analysis.bandit.simulation.population import Population
 from gazebias.cli.main import app
@@ -18,8 +19,10 @@ from gazebias.experiments.visit.replay import replay_session
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.session import read_session
 from gazebias.sessions.settings.files import load_settings
+from gazebias.sessions.settings.study import Study
 from gazebias.sessions.settings.template import DESIGNS
 from gazebias.sessions.tables import check_trials
+from support.bandit_cohorts import with_guesser
 from support.kills import finish, kill_once
 from support.studies import command, folder_of
 from support.visits import trials_csv, visit
@@ -92,6 +95,31 @@ def test_quick_cohorts_see_only_what_they_uncover(tmp_path):
     assert set(trials.shown) >= {1, 2}
 
 
+def test_the_papers_design_comes_with_a_word_on_the_better_one(tmp_path):
+    def printed(name, *words):
+        return CliRunner().invoke(app, ["init", str(tmp_path / name), *words]).output
+
+    assert "--design bias-or-habit" in printed("default")
+    assert "recommend" not in printed("taken", "--design", "bias-or-habit")
+    assert "recommend" not in printed("other task", "--set", "tasks=[saccade]")
+
+
+def test_bias_or_habit_lasts_no_longer_than_the_papers_and_tells_who_is_learning(tmp_path):
+    def seconds(bandit):
+        until_choice_ms = bandit.between_trials_ms + 1000
+        brief_ms = bandit.no_feedback_share * bandit.feedback_period_ms("none")
+        whole_ms = (1 - bandit.no_feedback_share) * (bandit.fixation_hold_ms + bandit.feedback_ms)
+        return bandit.main_trials * (until_choice_ms + brief_ms + whole_ms) / 1000
+
+    study, _ = load_settings(init(tmp_path, "bias-or-habit"))
+    assert seconds(study.bandit) <= seconds(Study().bandit)
+    population = Population.of(study.synthetic.bandit, study.analysis.bandit)
+    trials, _ = simulate_cohort(population, study, 12, np.random.default_rng(1))
+    assert trials.left_reward.isna().mean() == pytest.approx(0.8)
+    log = inclusion_log(with_guesser(trials, "sim001"), study.analysis.bandit)
+    assert log.included.tolist() == [False] + [True] * 11
+
+
 def test_agents_refuse_a_design_that_they_cannot_play(tmp_path):
     study, _ = load_settings(init(tmp_path, "forced-choice"))
     with pytest.raises(GazebiasError, match=r"cannot follow this study's bandit\.forced_share"):
@@ -99,5 +127,5 @@ def test_agents_refuse_a_design_that_they_cannot_play(tmp_path):
 
 
 def test_an_unknown_design_is_refused_with_the_names(tmp_path):
-    with pytest.raises(GazebiasError, match="Choose one of paper, forced-choice, gains-losses"):
+    with pytest.raises(GazebiasError, match="Choose one of paper, bias-or-habit, "):
         init(tmp_path, "partial")

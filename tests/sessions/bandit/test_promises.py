@@ -72,6 +72,7 @@ def briefing(**values):
         ({"bandit": {"start_reward_rates": [1, 1], "walk_step_probability": 0}}, "no choice can"),
         ({"bandit": {"forced_share": 0.001}}, "forced_share is 0.001, which comes to no trial"),
         ({"bandit": {"no_feedback_share": 0.001}}, "comes to no trial"),
+        ({"bandit": {"no_feedback_ms": 500}}, "every trial shows an outcome"),
         (
             {
                 "bandit": {"feedback": "partial"},
@@ -183,6 +184,8 @@ def truths(own, plans, steps):
         "You see only what": feedback == {"partial"},
         "You do not see what": feedback == {"none"},
         "On some trials a box stays grey": len(feedback) > 1,
+        "there is no circle": "none" in feedback and own.no_feedback_ms is not None,
+        "circle appears after every": "none" not in feedback or own.no_feedback_ms is None,
         "Every choice is your own": not any(is_forced),
         "black frame": any(is_forced),
         "Each reward adds": own.outcomes == (0, 1),
@@ -194,6 +197,23 @@ def truths(own, plans, steps):
         "you say how sure": bool(own.confidence_levels) and not all(is_forced),
         "You do not rate": not own.confidence_levels or all(is_forced),
     }
+
+
+@pytest.mark.parametrize("share", [0, 0.01, 0.3, 1])
+@pytest.mark.parametrize("brief_ms", [None, 400])
+def test_brief_trials_are_announced_just_where_they_occur(share, brief_ms):
+    conditions = {"a": {"no_feedback_share": 0}, "b": {"no_feedback_share": share}}
+    study = Study(
+        bandit={"main_trials": 24, "blocks": 2, "conditions": conditions, "no_feedback_ms": brief_ms}
+    )
+    visit = main_plans(study)
+    told = Briefing(study, visit)
+    for name in conditions:
+        plans = [plan for plan in visit if plan.condition == name]
+        holds = truths(study.bandit.under(name), plans, rate_steps(plans))
+        read = "".join(page.text for page in told.pages) + told.announcement(name)
+        assert [phrase for phrase in holds if phrase in read and not holds[phrase]] == []
+        assert ("there is no circle" in read) == holds["there is no circle"]
 
 
 @pytest.mark.slow
