@@ -204,7 +204,12 @@ def truths(own, plans, steps):
 def test_brief_trials_are_announced_just_where_they_occur(share, brief_ms):
     conditions = {"a": {"no_feedback_share": 0}, "b": {"no_feedback_share": share}}
     study = Study(
-        bandit={"main_trials": 24, "blocks": 2, "conditions": conditions, "no_feedback_ms": brief_ms}
+        bandit={
+            "main_trials": 24,
+            "blocks": 2,
+            "conditions": conditions,
+            "no_feedback_ms": brief_ms,
+        }
     )
     visit = main_plans(study)
     told = Briefing(study, visit)
