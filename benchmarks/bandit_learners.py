@@ -118,7 +118,7 @@ BIASED = {
 
 
 class People:
-    """The traits and memories of a cohort. A `pair` is (person, side), and holds symbols' numbers."""
+    """A cohort's traits and memories. A `pair` holds the symbols on offer, as (person, side)."""
 
     def __init__(self, who: Learner, count: int, symbols: int, rng: np.random.Generator) -> None:
         self.who, self.rng = who, rng
