@@ -12,6 +12,7 @@ from gazebias.experiments.engine.controller import SessionController
 from gazebias.experiments.synthetic.participant import SyntheticParticipant
 from gazebias.sessions.bandit.records import BanditPlan
 from gazebias.sessions.session import Session
+from gazebias.sessions.settings.rig import Rig
 from gazebias.sessions.settings.study import Study
 from gazebias.sessions.storage.records import Episode, SessionInfo
 from gazebias.stimuli.geometry import Screen
@@ -37,6 +38,8 @@ class PlayedTask(NamedTuple):
     scripts: tuple[type[Script], ...]
     # Each reason why a screen cannot show the task, with its remedy.
     fit_problems: Callable[[Study, Screen], list[str]]
+    # Why a study's design cannot be run without a tracker, with the remedy. None if it can.
+    needs_gaze: Callable[[Study], str | None]
     # Makes a synthetic participant for a session. It is also given a user's own models.
     player: Callable[[Session, "Sequence[Model]"], SyntheticParticipant]
     # Raises GazebiasError if the study's settings describe no such participant.
@@ -50,6 +53,8 @@ class PlayedTask(NamedTuple):
     image_size_px: Callable[[Study], int] = lambda _: 0
     # The script that replays an episode which an earlier release decided by other rules, if it did.
     as_recorded: Callable[[Episode], Script | None] = lambda _: None
+    # Why a rig is too slow for it, judged from rig.yaml, with what would help. None if it is not.
+    speed_problem: Callable[[Study, Rig], str | None] = lambda *_: None
     # The tones that it plays. A task with none needs no loudspeaker.
     tones: Callable[[Study], tuple[Tone, ...]] = lambda _: ()
     # What it draws where a dropped frame would matter, for the rig check to time.

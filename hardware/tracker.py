@@ -1,4 +1,4 @@
-"""What a session needs from a source of gaze: an EyeLink, the mouse or a synthetic eye.
+"""What a session needs from a source of gaze: an eye tracker, the mouse or a synthetic eye.
 
 An *episode* is one stretch of recording, such as a trial. The *host* is the tracker's own computer,
 if it has one. It keeps a fuller record than it sends to us, in a *host file* (an EyeLink's EDF)
@@ -52,6 +52,10 @@ class Tracker(ABC):
     needs_calibration = False
     # What the operator must do in `calibrate`.
     setup_help = ""
+    # What the rig check advises if samples are missing, if they are late, and if gaze is misplaced.
+    missing_samples_help = "Check the tracker's cables and its own program."
+    late_samples_help = "Turn off power saving on this computer, and close other programs."
+    misplaced_gaze_help = ""
     # `calibrate` asks this as it waits for the operator, and returns once the answer is yes.
     must_leave_setup: Callable[[], bool] = staticmethod(lambda: False)
 
@@ -70,6 +74,12 @@ class Tracker(ABC):
     @abstractmethod
     def read(self) -> Samples:
         """Return every sample of this recording that has come since the last call, in order."""
+
+    def probe(self) -> None:  # noqa: B027
+        """Raise TrackerError if the device does not suit rig.yaml, and leave it unconnected.
+
+        This comes before a session is stored, while its settings can still be corrected.
+        """
 
     def calibrate(self) -> list[Calibration]:
         """Let the operator calibrate and validate, and return every attempt, oldest first."""

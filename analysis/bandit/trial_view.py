@@ -13,6 +13,8 @@ def _caption(info: SessionInfo, episode: Episode) -> TrialCaption:
     choice = (episode.result or {})["choice"]
     verb = "Had to take" if episode.plan.get("forced") else "Chose"
     note = f"{verb} {choice}. A reward was {info.cell.reward_colour}."
+    if not info.has_gaze:
+        return TrialCaption(f"{note} No tracker was used.")
     dwells = {side: episode.measures[f"{side}_dwell"] for side in SIDES}
     shares = [f"{share:.0%} {side}" for side, share in dwells.items() if share is not None]
     if not shares:

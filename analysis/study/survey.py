@@ -5,6 +5,7 @@ done once. An *episode* is one stretch of recording, such as a trial or a gaze c
 is a change of the display.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -56,7 +57,8 @@ def survey_gaze(
 
     Without `all_events`, events are found only in the episodes that precision is taken from.
     """
-    episodes = session.all(Episode)
+    # Without a tracker no samples were due, so none can be said to be lost.
+    episodes = session.all(Episode) if session.info.has_gaze else []
     screen, rate_hz = Screen.of(session.info.rig.screen), set_rate_hz(session)
     for_precision = {episode.number for episode in evenly_spread(episodes, PRECISION_EPISODES)}
     events, noise_windows, unread = {}, [], []
@@ -79,6 +81,8 @@ def survey_gaze(
 
 def set_rate_hz(session: Session) -> float:
     """Return the sampling rate that the tracker reported, or else the one that it was asked for."""
+    if not session.info.has_gaze:
+        return math.nan
     for connection in session.all(TrackerConnected):
         if rate_hz := connection.facts.get("sample_rate_hz"):
             return float(rate_hz)

@@ -9,7 +9,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from gazebias.experiments.engine.context import Context
-from gazebias.experiments.engine.gaze_steps import GazeWindow
+from gazebias.experiments.engine.gaze_steps import GazeWindow, lapse_tolerance_ms
 from gazebias.experiments.engine.wording import (
     PICTURE_DOWN,
     PICTURE_HEIGHT_SHARE,
@@ -63,7 +63,8 @@ def fit_problems(study: Study, screen: Screen) -> list[str]:
 
 def fixation_window(context: Context) -> GazeWindow:
     """Return where gaze must rest before the outcomes show."""
-    return GazeWindow(context.screen.centre, context.study.bandit.fixation_radius_px)
+    lapse_ms = lapse_tolerance_ms(context.info.rig.tracker.sample_rate_hz)
+    return GazeWindow(context.screen.centre, context.study.bandit.fixation_radius_px, lapse_ms)
 
 
 def symbol_scene(context: Context, symbols: tuple[str, str]) -> Scene:

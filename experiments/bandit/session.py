@@ -165,7 +165,7 @@ def _play(controller: SessionController, plan: BanditPlan) -> Episode:
             **dict(plan),
             earlier_choice=(choice.side, choice.rt_ms) if choice else None,
             earlier_confidence=choice.confidence if choice else None,
-            gaze_gated=waits_for_fixation,
+            gaze_gated=waits_for_fixation and controller.session.info.has_gaze,
         )
         episode = controller.record(trial, note_withheld_outcomes)
         if episode.result is not None:

@@ -36,6 +36,15 @@ def _check_cohort(study: Study, models: "Sequence[Model]") -> None:
     Population.of(study.synthetic.bandit, study.analysis.bandit, own=models)
 
 
+def _needs_gaze(study: Study) -> str | None:
+    if all(settings.reveal != "gaze" for settings in study.bandit.variants().values()):
+        return None
+    return (
+        "With reveal: gaze, an outcome shows only while it is looked at. Use a tracker, or set "
+        "reveal to always or timed, under bandit and its conditions in study.yaml."
+    )
+
+
 def _draw_schedule(info: SessionInfo) -> tuple[BanditPlan, ...]:
     return draw_schedule(info.study.bandit, info.cell, info.seed, info.visit, info.conditions)
 
@@ -47,6 +56,7 @@ BANDIT_TASK = PlayedTask(
     every_page=every_page,
     scripts=(BanditTrial,),
     fit_problems=scenes.fit_problems,
+    needs_gaze=_needs_gaze,
     player=_make_player,
     check_cohort=_check_cohort,
     simulates_all_visits=True,

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from gazebias.experiments.saccade import scenes
+from gazebias.experiments.saccade.in_flight import speed_problem
 from gazebias.experiments.saccade.recorded import recorded_trial
 from gazebias.experiments.saccade.session import every_page, farewell, has_trials_left, run_trials
 from gazebias.experiments.saccade.single_patch import FoveaTrial, StrengthTrial
@@ -18,6 +19,11 @@ from gazebias.stimuli.tones import Tone
 
 if TYPE_CHECKING:
     from gazebias.analysis.modelling.language.model import Model
+
+NEEDS_GAZE = (
+    "In the saccade task, eye movements choose the patches and change the display. Use a tracker, "
+    "or run only the bandit, with `tasks: [bandit]` in study.yaml."
+)
 
 
 def _make_player(session: Session, _models: "Sequence[Model]") -> SyntheticParticipant:
@@ -52,6 +58,8 @@ SACCADE_TASK = PlayedTask(
     every_page=every_page,
     scripts=(SaccadeTrial, StrengthTrial, FoveaTrial),
     fit_problems=scenes.fit_problems,
+    needs_gaze=lambda _study: NEEDS_GAZE,
+    speed_problem=speed_problem,
     player=_make_player,
     as_recorded=recorded_trial,
     tones=_feedback_tones,

@@ -43,6 +43,7 @@ LIBRARIES = (
     "numpy",
     "scipy",
     "sr-research-pylink",
+    "pylsl",
 )
 # Settings outside the protocol whose change the operator is told of, and where each is stored.
 WATCHED_SETTINGS = {
@@ -159,7 +160,9 @@ class Enrolment:
             f"({'; '.join(differences)}). The two will not be analysed together unless you ask."
         )
         if info.source == "real" and not self._request.accept_protocol_change:
-            raise GazebiasError(f"{change} Restore study.yaml, or add --accept-protocol-change.")
+            is_other_tracker = latest.has_gaze != info.has_gaze
+            undo = f"Use --tracker {latest.tracker}" if is_other_tracker else "Restore study.yaml"
+            raise GazebiasError(f"{change} {undo}, or add --accept-protocol-change.")
         tell(change)
 
     def _name_other_changes(self, info: SessionInfo, tell: Tell) -> None:

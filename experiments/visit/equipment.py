@@ -56,7 +56,7 @@ class Equipment:
             return VirtualDisplay(plan.rig.screen.refresh_hz)
         if not plan.is_dry_run:
             # It raises for what it lacks, before a window covers the message.
-            real_tracker(plan.tracker, plan.rig, wall_clock_ms, None)
+            real_tracker(plan.tracker, plan.rig, wall_clock_ms, None).probe()
         names = TASKS[plan.task].image_files(plan.study)
         symbol_files = {name: symbol_path(plan.folder, name) for name in names}
         window = open_window(

@@ -219,8 +219,12 @@ def _resumed(
             f"values under rig.screen in {session.folder / 'session.json'}, then resume."
         )
     # Only what may have had to be repaired is taken from today's rig.yaml.
+    stream = info.rig.tracker.stream.model_copy(
+        update={"name": rig.tracker.stream.name, "stall_ms": rig.tracker.stream.stall_ms}
+    )
+    how_to_reach = {"address": rig.tracker.address, "stream": stream}
     repaired = {
-        "tracker": info.rig.tracker.model_copy(update={"address": rig.tracker.address}),
+        "tracker": info.rig.tracker.model_copy(update=how_to_reach),
         "room": rig.room,
         "backup_folder": rig.backup_folder,
     }

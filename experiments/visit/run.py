@@ -22,6 +22,7 @@ from gazebias.experiments.visit.fetch import fetch_host_file
 from gazebias.experiments.visit.housekeeping import tidy_up
 from gazebias.experiments.visit.planning import VisitPlan, VisitRequest, plan_visit
 from gazebias.experiments.visit.proofreading import proofread_resumed_session
+from gazebias.experiments.visit.suitability import require_suitable_rig
 from gazebias.hardware.tracker import TrackerError
 from gazebias.sessions.cohort.payment import pay_for
 from gazebias.sessions.commands import resume_command
@@ -67,6 +68,7 @@ def run_visit(
         require_idle_eyelink(request.study_folder)
     enrolment = None
     if plan.stored is None:
+        require_suitable_rig(plan, console.tell)
         plan = fit_to_screen(plan, console.tell)
         enrolment = Enrolment(request, plan, console.tell)
     else:

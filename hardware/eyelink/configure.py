@@ -90,7 +90,7 @@ def configure(link: HostLink, rig: Rig, host_software: str) -> dict[str, Any]:
     if link.refusal("sendCommand", STICKY_MODE):
         refused.append(STICKY_MODE)
     send(link, f"DISPLAY_COORDS {settings['screen_pixel_coords']}")
-    return rig.tracker.model_dump(exclude={"kind", "address"}) | {
+    return rig.tracker.model_dump(exclude={"kind", "address", "delay_ms", "stream"}) | {
         "host_settings": {name: settings[name] for name in settings if name not in refused},
         "refused_settings": refused,
     }

@@ -27,6 +27,7 @@ from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.settings.rig import Rig
 from gazebias.sessions.storage.records import Calibration, RecordingStart
 from gazebias.sessions.storage.samples import Samples
+from gazebias.sessions.trackers.eyelink import SAMPLE_RATES_HZ
 from gazebias.stimuli.geometry import Rectangle, Screen
 from gazebias.stimuli.scene import Scene
 
@@ -46,6 +47,11 @@ def require_eyelink(rig: Rig) -> IPv4Address:
             "rig.yaml gives no tracker.address, and there is no default. Enter the EyeLink Host "
             "PC's address there, or use --tracker mouse for a dry run."
         )
+    if rig.tracker.sample_rate_hz not in SAMPLE_RATES_HZ:
+        raise GazebiasError(
+            f"tracker.sample_rate_hz in rig.yaml is {rig.tracker.sample_rate_hz}, and an EyeLink "
+            f"takes {', '.join(map(str, SAMPLE_RATES_HZ))}. Correct it, or name another tracker."
+        )
     load_pylink()
     return rig.tracker.address
 
@@ -56,6 +62,13 @@ class EyeLinkTracker(Tracker):
     has_host_file = True
     needs_calibration = True
     setup_help = "Calibrate with C, Space, Enter. Validate with V, Space, Enter. Leave with Escape."
+    missing_samples_help = (
+        "Join the two computers by one cable with no switch, and let the firewall pass that link."
+    )
+    late_samples_help = (
+        "Turn off power saving and interrupt moderation on the network card, or lower "
+        "tracker.link_filter_level."
+    )
 
     def __init__(self, rig: Rig, now_ms: Callable[[], float], window: "Window | None") -> None:
         self._address = require_eyelink(rig)

@@ -38,8 +38,8 @@ def require_visible(name: str, headless: bool) -> None:
     """Refuse --headless for any tracker that needs a person to see the screen."""
     if headless and name != "synthetic":
         raise GazebiasError(
-            f"--headless shows nothing, so it cannot be used with the {name}. Leave it out, or "
-            "use --tracker synthetic."
+            f"--headless shows nothing, so it cannot be used with --tracker {name}. Leave it out, "
+            "or use --tracker synthetic."
         )
 
 

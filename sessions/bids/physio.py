@@ -94,10 +94,10 @@ def start_ms(run: BidsRun) -> float:
 def grid_rows(samples: Samples, step_ms: float, first_free: int) -> NDArray[np.int64]:
     """Return the grid's row for each sample of an episode, from `first_free` on and never twice.
 
-    The first sample is placed by the task's clock. The others are spaced from it by the tracker's
-    clock, so that rounding cannot open a gap between neighbours.
+    The first sample is placed by the task's clock. The others are spaced from it by whole
+    steps, so that rounding cannot open a gap between neighbours.
     """
-    steps = np.rint((samples["tracker_ms"] - samples["tracker_ms"][0]) / step_ms).astype(np.int64)
+    steps = np.rint((samples["time_ms"] - samples["time_ms"][0]) / step_ms).astype(np.int64)
     wanted = round(samples["time_ms"][0] / step_ms) + steps
     # Rows rise strictly if row - index never falls. So a running maximum of that difference moves
     # each sample whose row is taken on to the next free one.

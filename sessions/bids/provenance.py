@@ -21,11 +21,12 @@ SHARED_INFO = {
     *("format_version", "participant", "task", "visit", "source", "tracker", "seed", "cell"),
     *("study", "rig", "symbol_checksums", "schedule", "conditions"),
 }
-# The settings within those that hold, or can hold, a path or an address, in pydantic's form.
+# The settings within those that hold, or can hold, a path, an address or a device's serial number,
+# in pydantic's form.
 PRIVATE_INFO: dict[str, Any] = {
     "study": {name: set(task.path_settings) for name, task in STORED_TASKS.items()}
     | {"mouse": {"changes"}},
-    "rig": {"tracker": {"address"}, "backup_folder": True},
+    "rig": {"tracker": {"address": True, "stream": {"name"}}, "backup_folder": True},
 }
 SHARED_TRACKER_FACTS = ("model", "host_software", "sample_rate_hz", "true_parameters")
 SHARED_DISPLAY_FACTS = ("kind", "refresh_hz", "has_sound", "scale")

@@ -42,6 +42,9 @@ def protocol_of(info: SessionInfo) -> dict[str, object]:
     }
     if info.symbol_checksums:
         values["symbol images"] = info.symbol_checksums
+    if not info.has_gaze:
+        # Nothing waits for a fixation then, and pooling would fill in dwell from other people.
+        values["tracker"] = info.tracker
     return values
 
 

@@ -5,12 +5,20 @@ a copy of both.
 """
 
 import math
-from ipaddress import IPv4Address
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from gazebias.sessions.settings.base import AnyCase, PathText, Pixels, Settings, WholeNumber
+from gazebias.sessions.settings.base import (
+    AnyCase,
+    PathText,
+    Pixels,
+    Probability,
+    Settings,
+    WholeNumber,
+)
+from gazebias.sessions.trackers.eyelink import EyeLinkSettings
+from gazebias.sessions.trackers.lsl import GazeStreamSettings
 
 Eye = Literal["left", "right"]
 # By how much a pixel's width may differ from its height, which allows for a tape measure's error.
@@ -57,25 +65,26 @@ class ScreenSettings(Settings):
         return self
 
 
-class TrackerSettings(Settings):
-    """The eye tracker, and how it is set up at the start of each session."""
+class SharedTrackerSettings(Settings):
+    """The settings that every kind of tracker has."""
 
     kind: Annotated[str, AnyCase] = "eyelink"
     """What is used when --tracker is not given. `gazebias run --help` lists the names."""
-    address: IPv4Address | None = None
-    """The EyeLink Host PC's address, as its own network settings show it. There is no default."""
-    sample_rate_hz: Annotated[Literal[250, 500, 1000, 2000], WholeNumber] = 1000
-    """Samples a second."""
+    sample_rate_hz: int = Field(1000, ge=30, le=2000)
+    """Samples a second. An EyeLink takes 250, 500, 1000 or 2000; a stream must have this rate."""
     eye: Annotated[Eye, AnyCase] = "right"
     """The eye that the tasks follow."""
     binocular: bool = False
     """Record the other eye as well."""
-    link_filter_level: int = Field(1, ge=0, le=2)
-    """The host's noise filter for live samples. Each level adds a sample of delay."""
-    file_filter_level: int = Field(2, ge=0, le=2)
-    """Its filter for the EDF file."""
-    calibration_points: Annotated[Literal[5, 9, 13], WholeNumber] = 9
-    """Targets in a calibration."""
+    delay_ms: Annotated[float, Field(ge=0, le=500)] | None = None
+    """How old a sample is when it is read, as `gazebias check` measures it. Empty: not measured."""
+
+
+class TrackerSettings(EyeLinkSettings, SharedTrackerSettings):
+    """The eye tracker: the shared settings, then those that each kind owns (sessions/trackers/)."""
+
+    stream: GazeStreamSettings = GazeStreamSettings()
+    """A tracker that streams over LSL, whose kind is lsl."""
 
 
 class LslSettings(Settings):
@@ -104,10 +113,12 @@ class Rig(Settings):
     screen: ScreenSettings = ScreenSettings()
     """The defaults are the screen of Chattoraj et al. Replace them with your own."""
     tracker: TrackerSettings = TrackerSettings()
-    """An EyeLink 1000 or 1000 Plus."""
+    """An EyeLink 1000 or 1000 Plus, any tracker that streams over LSL, or none."""
     lsl: LslSettings = LslSettings()
     """Lab Streaming Layer, if the markers or the tracker use it."""
     room: RoomSettings = RoomSettings()
     """Sound and surroundings."""
+    min_in_flight_share: Probability = 0.5
+    """The saccade task refuses a rig that is expected to make fewer of its changes in flight."""
     backup_folder: PathText | None = None
     """Each session is copied here and verified. It must be outside the study's folder."""

@@ -20,6 +20,7 @@ from gazebias.sessions.settings.rig import Eye, Rig
 from gazebias.sessions.settings.study import Study, Task
 from gazebias.sessions.storage.files import FORMAT_VERSION
 from gazebias.sessions.storage.record_base import Record, Stored
+from gazebias.sessions.trackers.kinds import NO_TRACKER
 
 # Where gaze came from. Sources are never pooled: an analysis takes the first that it finds.
 Source = Literal["real", "pilot", "mouse", "synthetic"]
@@ -60,6 +61,16 @@ class SessionInfo(Stored):
     conditions: tuple[str, ...] = ()  # of each main block, as the allocation gave them
     versions: dict[str, str]  # of gazebias, its libraries and the system
 
+    @property
+    def has_gaze(self) -> bool:
+        """Whether anything records gaze in this session, if only the mouse."""
+        return self.tracker != NO_TRACKER
+
+    @property
+    def has_eye(self) -> bool:
+        """Whether its gaze is an eye's, real or synthetic, and so has an accuracy and a noise."""
+        return self.has_gaze and self.tracker != "mouse"
+
 
 class KeyPress(NamedTuple):
     name: str
@@ -99,7 +110,7 @@ class ClockSync(Stored):
 class RecordingStart(Stored):
     """What the tracker reported as it began to record an episode."""
 
-    eye: Eye | None = None  # the eye in x_px and y_px; None for the mouse
+    eye: Eye | None = None  # the eye in x_px and y_px; None if it is neither, as with the mouse
     binocular: bool = False
     clock: ClockSync = ClockSync(offset_ms=0, uncertainty_ms=0)
 

@@ -46,7 +46,7 @@ def test_mistakes_in_the_command_are_refused(tmp_path):
     assert "no study.yaml" in refusal(invoke("check", "--headless", "--study", tmp_path))
     create_study(tmp_path)
     words = "check", "--headless", "--tracker", "mouse", "--study", tmp_path
-    assert "cannot be used with the mouse" in refusal(invoke(*words))
+    assert "cannot be used with --tracker mouse" in refusal(invoke(*words))
 
 
 @pytest.fixture

@@ -42,7 +42,7 @@ CHECK_NAMES = {
 def find_problems(session: Session, quality: Quality) -> list[QualityProblem]:
     """Return all that is amiss with a session, the serious problems first."""
     problems = [*_completeness(session, quality), *_timing(session, quality)]
-    if session.info.tracker != "mouse":
+    if session.info.has_eye:
         problems += [*_gaze_errors(session, quality), *_unchecked_gaze(quality), *_signal(quality)]
     problems += ANALYSED_TASKS[session.info.task].quality.problems(session, quality)
     problems += _understanding(session, quality)
@@ -150,7 +150,7 @@ def _signal(quality: Quality) -> Iterator[QualityProblem]:
     missing_share = quality.summary["missing_share"]
     finding = f"{missing_share:.1%} of the samples never arrived."
     remedy = (
-        f"Check the link's cable and the host's sampling rate with {suggest('check')}, in the "
+        f"Check the tracker's cable and its sampling rate with {suggest('check')}, in the "
         "study's folder."
     )
     yield from MISSING_SHARE.problems(missing_share, finding, remedy)

@@ -52,6 +52,8 @@ def write_quality_page(session: Session, survey: GazeSurvey | None = None) -> Pa
     banner, gaze_lines = BANNERS[info.source], _sample_lines(quality)
     if info.tracker == "mouse":
         banner += f" {MOUSE_NOTE}"
+    elif not info.has_gaze:
+        gaze_lines = {"Tracker": "none, so gaze was not recorded"}
     else:
         gaze_lines = _eye_lines(quality) | gaze_lines
     page = render(

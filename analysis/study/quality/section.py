@@ -11,6 +11,7 @@ import pandas as pd
 
 from gazebias.analysis.gaze.quality import FORMULAS
 from gazebias.analysis.report.blocks import Block, Heading, Paragraph, Section, Table
+from gazebias.analysis.report.wording import counted
 from gazebias.analysis.study.quality import figures
 from gazebias.analysis.study.quality.advice import CAUTION, DOUBTFUL, USABLE, verdict_of
 from gazebias.analysis.study.quality.measures import MOUSE_NOTE, STAMP_TOLERANCE_MS
@@ -113,6 +114,9 @@ def _overview_blocks(reviews: Sequence[Review], sessions: pd.DataFrame) -> list[
     blocks: list[Block] = []
     if any(review.info.tracker == "mouse" for review in reviews):
         blocks.append(Paragraph(MOUSE_NOTE, is_caution=True))
+    if untracked := sum(not review.info.has_gaze for review in reviews):
+        note = f"{counted(untracked, 'session')} ran without a tracker, so gaze is missing there."
+        blocks.append(Paragraph(note))
     blocks += [
         Table("quality_sessions", "Each session, the doubtful ones first", overview.round(4)),
         Table("quality_measures", "Every measure of each session", sessions, shown=False),

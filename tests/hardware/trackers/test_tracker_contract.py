@@ -74,7 +74,7 @@ class TrackedEye:
         return np.concatenate(batches)
 
 
-@pytest.fixture(params=trackers.tracker_names())
+@pytest.fixture(params=[name for name in trackers.tracker_names() if name != "none"])
 def tracked(request):
     tracked = TrackedEye()
     with tracked.watched_by(request.param) as tracker:
@@ -211,7 +211,7 @@ def test_one_new_file_is_offered_without_being_loaded(acme):
         "trackers.__path__.append(sys.argv.pop()); from gazebias.cli.main import main; main()"
     )
     printed = subprocess.check_output([sys.executable, "-c", program, "run", "--help", acme])
-    assert b"eyelink, acme, mouse, synthetic" in b" ".join(printed.split())
+    assert b"none, acme, mouse, synthetic" in b" ".join(printed.split())
 
 
 def test_an_unknown_tracker_is_refused_before_anything_is_stored(tmp_path):

@@ -104,7 +104,7 @@ def test_a_file_as_people_save_it_means_the_same(folder, save):
             r"questions.0.answer is 'up'. Allowed: left, right",
         ),
         ("study", "format_version: 1", "format_version: 2", "format_version is 2. Allowed: 1"),
-        ("rig", "sample_rate_hz: 1000", "sample_rate_hz: fast", "250, 500, 1000, 2000"),
+        ("rig", "sample_rate_hz: 1000", "sample_rate_hz: fast", "at least 30, at most 2000"),
         ("rig", "address:", "address: host", "four numbers joined by dots"),
         ("rig", "width_cm: 61", "width_cm: 40", "different shapes"),
     ],
