@@ -141,7 +141,7 @@ def _screen(reviews: Sequence[Review]) -> str:
 
 
 def _trackers(reviews: Sequence[Review]) -> list[str]:
-    """Give the sentence of each kind of tracker that was used, with its sessions if several were."""
+    """Give the sentence of each kind of tracker. If there were several, count their sessions."""
     by_kind: dict[str, list[Review]] = defaultdict(list)
     for review in reviews:
         by_kind[review.info.tracker].append(review)

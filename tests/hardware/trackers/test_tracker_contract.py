@@ -16,6 +16,7 @@ from gazebias.experiments.visit.planning import VisitRequest
 from gazebias.experiments.visit.replay import replay_session
 from gazebias.experiments.visit.run import run_visit
 from gazebias.hardware import trackers
+from gazebias.hardware.gaze_stream.tracker import StreamTracker
 from gazebias.hardware.mouse import MouseTracker
 from gazebias.hardware.virtual_display import VirtualDisplay
 from gazebias.sessions.errors import GazebiasError
@@ -29,7 +30,8 @@ from gazebias.stimuli.scene import BLANK
 from support.fake_pylink import ADDRESS
 from support.visits import SHORT, trials_csv
 
-RIG = Rig(tracker=TrackerSettings(address=ADDRESS))
+STREAM = {"name": "Gaze", "channels": {"x": "x", "y": "y", "pupil": "pupil", "validity": "valid"}}
+RIG = Rig(tracker=TrackerSettings(address=ADDRESS, stream=STREAM))
 # Near the top left and the bottom right, so that a mirrored axis or another origin shows.
 CORNERS = Point(200, 100), Point(1500, 1000)
 
@@ -83,6 +85,14 @@ def tracked(request):
         tracker.close()
 
 
+def test_no_tracker_keeps_the_order_of_calls_and_gives_no_samples():
+    tracker = trackers.real_tracker("none", RIG, VirtualDisplay(120).now_ms, None)
+    assert "sample_rate_hz" not in tracker.connect(None, "id")
+    assert tracker.start_recording(1).eye is None
+    assert (len(tracker.read()), tracker.read().dtype) == (0, SAMPLE)
+    assert not (tracker.needs_calibration or tracker.has_host_file)
+
+
 def test_samples_come_once_in_order_at_the_stated_rate(tracked):
     offset_ms = tracked.tracker.start_recording(1).clock.offset_ms
     samples = np.concatenate([tracked.watch(100, 0.4), tracked.watch(1500, 500)])
@@ -123,10 +133,12 @@ def test_a_recording_holds_nothing_from_before_it(tracked):
     assert tracked.watch(20)["time_ms"][0] >= asked_ms
 
 
-def test_a_tracker_that_needs_calibration_reports_its_error(tracked):
+def test_a_calibration_reports_its_error_or_leaves_that_to_the_gaze_check(tracked):
     attempts = tracked.tracker.calibrate()
     assert all(isinstance(attempt, Calibration) for attempt in attempts)
-    assert bool(attempts and attempts[-1].mean_error_deg) == tracked.tracker.needs_calibration
+    calibrates_elsewhere = isinstance(tracked.tracker, StreamTracker)
+    has_error = bool(attempts and attempts[-1].mean_error_deg)
+    assert has_error == (tracked.tracker.needs_calibration and not calibrates_elsewhere)
 
 
 def test_it_closes_in_any_state_and_starts_afresh(tracked, tmp_path):
