@@ -32,6 +32,8 @@ Points = NDArray[np.complex128]
 FIXATION, SACCADE, BLINK = "fixation", "saccade", "blink"
 # Speed is measured between the samples this long before and after each one.
 SPEED_REACH_MS = 3.0
+# Samples farther apart than this stretch that reach, and would take time from every fixation.
+COARSE_INTERVAL_MS = 2 * SPEED_REACH_MS
 # Gaussian noise is this many times faster than its own median about once in 65,000 samples.
 NOISE_MEDIANS = 4.0
 DRIFT_SMOOTHING_MS = 10.0
@@ -107,11 +109,17 @@ class Events(NamedTuple):
 
 
 def detect_events(
-    time_ms: ArrayLike, x_deg: ArrayLike, y_deg: ArrayLike, settings: GazeSettings
+    time_ms: ArrayLike,
+    x_deg: ArrayLike,
+    y_deg: ArrayLike,
+    settings: GazeSettings,
+    *,
+    bridges_brief_gaps: bool = False,
 ) -> Events:
     """Find the events in one eye's samples, whose position is NaN where they are invalid.
 
     No event spans a gap in time. A loss of the eye that is too long for a blink is no event.
+    With `bridges_brief_gaps`, a gap too brief for a blink is passed over, as invalid samples are.
     """
     times_ms = np.asarray(time_ms, dtype=float)
     sampling = sampling_of(times_ms)
@@ -119,6 +127,9 @@ def detect_events(
         return Events(np.array([], dtype=str), *np.empty((8, 0)))
     points = np.empty(len(times_ms), dtype=complex)
     points.real, points.imag = x_deg, y_deg
+    if bridges_brief_gaps:
+        times_ms, points = _with_brief_gaps_filled(times_ms, points, sampling, settings)
+        sampling = sampling_of(times_ms)
     is_invalid = _bridge_dropouts(points, sampling, settings)
     is_moving = _is_moving(points, is_invalid, sampling, settings)
 
@@ -131,13 +142,19 @@ def detect_events(
     invalid_ms = np.add.reduceat(is_invalid, starts, dtype=np.intp) * sampling.interval_ms
     means = np.add.reduceat(points, starts) / (stops - starts)
     kinds = np.select([invalid_ms > 0, is_moving[starts]], [BLINK, SACCADE], default=FIXATION)
+    starts_ms = times_ms[starts]
+    if sampling.interval_ms > COARSE_INTERVAL_MS:
+        # A saccade's last sample is fast only for the step before it. The eye has landed by then.
+        follows_saccade = np.append(False, ((kinds == SACCADE) & (stops - starts > 1))[:-1])
+        follows_saccade &= ~sampling.after_gap[starts]
+        starts_ms[follows_saccade] = times_ms[starts[follows_saccade] - 1]
     # An event ends as the next begins. Before a gap it ends one interval after its last sample.
     ends_ms = times_ms[stops - 1] + sampling.interval_ms
-    ends_ms[:-1] = np.where(sampling.after_gap[starts[1:]], ends_ms[:-1], times_ms[starts[1:]])
+    ends_ms[:-1] = np.where(sampling.after_gap[starts[1:]], ends_ms[:-1], starts_ms[1:])
 
     events = Events(
         kind=kinds,
-        start_ms=times_ms[starts],
+        start_ms=starts_ms,
         end_ms=ends_ms,
         x_deg=means.real,
         y_deg=means.imag,
@@ -148,6 +165,19 @@ def detect_events(
     )
     is_kept = invalid_ms <= settings.max_blink_ms
     return Events(*(values[is_kept] for values in events))
+
+
+def _with_brief_gaps_filled(
+    times_ms: Floats, points: Points, sampling: Sampling, settings: GazeSettings
+) -> tuple[Floats, Points]:
+    """Return the times and the points, with invalid samples where a few are missing."""
+    missing = np.rint(np.diff(times_ms) / sampling.interval_ms).astype(np.intp) - 1
+    is_brief = (missing > 0) & (missing * sampling.interval_ms < settings.min_blink_ms)
+    # The row that each sample moves to, once room has been made before it.
+    rows = np.cumsum(np.append(0, 1 + np.where(is_brief, missing, 0)))
+    filled = np.full(rows[-1] + 1, complex(np.nan, np.nan))
+    filled[rows] = points
+    return np.interp(np.arange(len(filled)), rows, times_ms), filled
 
 
 def _bridge_dropouts(points: Points, sampling: Sampling, settings: GazeSettings) -> Flags:

@@ -89,6 +89,6 @@ COLUMNS = {
     "right_shown_ms": Column("How long the right outcome showed, if limited", "ms", POSITIVE),
     "feedback_ms": Column("The length of the feedback period", "ms", POSITIVE, is_setting=True),
     "gaze_lost_share": Column("The share of the feedback period without valid gaze"),
-    "gaze_gated": Column("1 if the outcomes waited for central fixation; 0 if that was waived"),
+    "gaze_gated": Column("1 if the outcomes waited for central fixation; 0 if they did not"),
     "interrupted": Column("1 if the run ended after the choice, so that gaze is missing; else 0"),
 }

@@ -51,7 +51,7 @@ PARTICIPANT_COLUMNS = {
 README = """\
 # {name}
 
-Gaze and choices from a study of confirmation bias, recorded and exported with gazebias.
+{contents} from a study of confirmation bias, recorded and exported with gazebias.
 
 Participants: {people}, of whom {excluded} were excluded by the lab (see participants.tsv).
 Another {withdrawn} withdrew, and their data were deleted.
@@ -133,11 +133,13 @@ def write_root(
     protocols = Counter(
         f"{session.info.task}, {protocol_hash(session.info)}" for session in sessions
     )
+    has_gaze = any(session.info.has_gaze for session in sessions)
     readme = README.format(
         name=name,
+        contents="Gaze and choices" if has_gaze else "Choices",
         people=len(people),
         excluded=people["excluded"].sum(),
-        gaps="".join(f"\n{gap}\n" for gap in gaps),
+        gaps="".join(f"\n{gap}\n" for gap in [*gaps, *_untracked_note(sessions)]),
         withdrawn=len(register.withdrawn),
         protocols="\n".join(f"- {key}: {number}" for key, number in sorted(protocols.items())),
     )
@@ -146,7 +148,7 @@ def write_root(
         "Name": name,
         "BIDSVersion": BIDS_VERSION,
         "DatasetType": "raw",
-        "Keywords": ["confirmation bias", "eye tracking"],
+        "Keywords": ["confirmation bias", "eye tracking"] if has_gaze else ["confirmation bias"],
         "GeneratedBy": [{"Name": "gazebias", "Version": version("gazebias")}],
         "SourceDatasets": [],
     }
@@ -155,6 +157,14 @@ def write_root(
     if credits.licence:
         description["License"] = credits.licence
     write_json(out / "dataset_description.json", description)
+
+
+def _untracked_note(sessions: Sequence[ExportedSession]) -> list[str]:
+    """Return a line for the README if any session had no tracker."""
+    count = sum(not session.info.has_gaze for session in sessions)
+    if not count:
+        return []
+    return [f"Sessions without an eye tracker: {count}. They have no physio files; gaze is n/a."]
 
 
 def _participant_row(

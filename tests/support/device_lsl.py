@@ -37,8 +37,8 @@ class Sender:
     names: tuple = (NAME,)
     labels: list | None = field(default_factory=lambda: LABELS)
     # Each is given the true times of samples.
-    stamp_ms: object = lambda times_ms: times_ms  # noqa: E731
-    is_sent: object = lambda times_ms: np.full(len(times_ms), True)  # noqa: E731
+    stamp_ms: object = lambda times_ms: times_ms
+    is_sent: object = lambda times_ms: np.full(len(times_ms), True)
     delay_ms: float = 2
     is_gone: bool = False
 
@@ -55,7 +55,7 @@ class Sender:
         self.wait(wait_s)
         return [SimpleNamespace(name=lambda name=name: name) for name in self.names]
 
-    def StreamInlet(self, _stream, max_buflen, recover):  # noqa: N802
+    def StreamInlet(self, _stream, max_buflen, recover):
         self._buffer_count, self.is_gone = int(max_buflen * self.rate_hz), False
         return self
 
