@@ -66,7 +66,7 @@ class StampSmoother:
         return max(self._interval_ms / 2, JITTER_MULTIPLE * self._mean_early_ms)
 
     def _gap_ms(self) -> float | None:
-        """Return the time lost before the oldest waiting stamp, or None if that is not yet clear."""
+        """Return the time lost before the oldest waiting stamp, or None if it is not yet clear."""
         least_late_ms = math.inf
         for steps, stamp_ms in enumerate(self._waiting_ms, start=1):
             late_ms = stamp_ms - (self._time_ms + steps * self._interval_ms)
