@@ -11,11 +11,13 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from gazebias.analysis.bandit.choices import Choices, arrange, has_gaze, seen_by_role
-from gazebias.analysis.bandit.learning_rates import person_rates
-from gazebias.analysis.bandit.models import CELLS, DEFAULT_MODELS, MODELS, find_models, paper_model
+from gazebias.analysis.bandit.learning_rates import RateDraws, group_table, people_table, rate_draws
+from gazebias.analysis.bandit.models import DEFAULT_MODELS, MODELS, find_models, paper_model
 from gazebias.analysis.bandit.models.wide import NAME as WIDE
 from gazebias.analysis.bandit.simulation.predictive import BETTER_RECORD, Checks, predictive_checks
 from gazebias.analysis.bandit.verdict.judgement import Judgement, judge
@@ -27,7 +29,6 @@ from gazebias.analysis.modelling.fitting.design import varying
 from gazebias.analysis.modelling.fitting.draws import pooled
 from gazebias.analysis.modelling.fitting.fit import Fit, fit_model
 from gazebias.analysis.modelling.language.model import Model
-from gazebias.analysis.resampling import bootstrap_mean, bootstrap_table
 from gazebias.sessions.bandit.analysis_settings import BanditAnalysisSettings
 from gazebias.sessions.progress import Progress, silent, tracked
 from gazebias.sessions.seeds import random_stream
@@ -44,44 +45,39 @@ class PapersRates:
     """
 
     fit: Fit
-    bootstrap_draws: int
     seed: int
 
     @cached_property
     def people(self) -> pd.DataFrame:
         """Each person's four rates, their confirmatory and disconfirmatory means, and the gap."""
-        return person_rates(self.fit)
+        return people_table(self._draws[None], self.fit.design.choices.people)
 
     @cached_property
     def group(self) -> pd.DataFrame:
-        """The mean of people's rates and its bootstrapped `se`, with all levels pooled."""
-        outcomes = pd.Index([*CELLS, "confirmatory", "disconfirmatory"], name="outcome")
-        rng = random_stream(self.seed, "learning rates")
-        rates = bootstrap_mean(self.people[outcomes], self.bootstrap_draws, rng)
-        return pd.DataFrame({"mean": rates.mean, "se": rates.se}, index=outcomes)
+        """The mean of people's rates, with its posterior SD and interval. Levels are pooled."""
+        return group_table(self._draws[None], random_stream(self.seed, "learning rates"))
 
     @cached_property
     def by_level(self) -> pd.DataFrame | None:
-        """The four rates at each level of each category that is compared, if there is one."""
-        design, trialwise = self.fit.design, self.fit.trialwise
-        categories = [name for name, factor in design.factors.items() if factor.levels]
-        if not categories:
-            return None
-        is_seen = trialwise["rewarded"].notna().to_numpy()
-        outcomes = trialwise[is_seen]
-        cell_names = {kind: name for name, kind in CELLS.items()}
-        kinds = zip(outcomes["chosen"] == 1, outcomes["rewarded"] == 1, strict=True)
-        outcomes = outcomes.assign(outcome=[cell_names[kind] for kind in kinds])
+        """The same at each level of each category that is compared, if there is one."""
+        rng = random_stream(self.seed, "learning rates by level")
+        tables = {
+            level: group_table(draws, rng).dropna()
+            for level, draws in self._draws.items()
+            if level is not None
+        }
+        return pd.concat(tables, names=["column", "level"]).reset_index() if tables else None
 
-        keys, tables = ["column", "level", "outcome"], []
-        for category in categories:
-            # The trial-wise table's index counts two places for each trial, one for each side.
-            levels = design.choices.table[category].map(level_name).repeat(2).to_numpy()
-            rows = outcomes.assign(column=category, level=levels[outcomes.index])
-            people = rows.groupby(["participant", *keys], as_index=False)["learning_rate"].mean()
-            rng = random_stream(self.seed, "learning rates", category)
-            tables.append(bootstrap_table(people, "learning_rate", keys, self.bootstrap_draws, rng))
-        return pd.concat(tables, ignore_index=True)
+    @cached_property
+    def _draws(self) -> dict[tuple[str, str] | None, RateDraws]:
+        """People's rates in all trials, under None, and in those of each (column, level)."""
+        design, choices = self.fit.design, self.fit.design.choices
+        trial_sets: dict[tuple[str, str] | None, NDArray[np.bool_]] = {None: choices.present}
+        for name, factor in design.factors.items():
+            for level in factor.levels:
+                is_at_level = (choices.table[name] == level).to_numpy()
+                trial_sets[name, level_name(level)] = is_at_level[choices.rows]
+        return dict(zip(trial_sets, rate_draws(self.fit, list(trial_sets.values())), strict=True))
 
     @cached_property
     def estimates(self) -> dict[Quantity, Estimate]:
@@ -104,7 +100,6 @@ class ModelAnalysis:
     judgement: Judgement | None
     has_gaze: bool
     is_graded: bool
-    bootstrap_draws: int
     seed: int
 
     @property
@@ -124,13 +119,27 @@ class ModelAnalysis:
         preferred = self._reliable_among(paper_model(self.has_gaze), WIDE)
         return preferred or list(self.reliable_fits.values())[-1:]
 
+    @property
+    def papers_fit(self) -> Fit | None:
+        """The fit in which the paper would test for a bias: m6, or failing that m5.
+
+        If no unchosen outcome was seen it is m2, which has a rate for each of the two outcomes.
+        """
+        if self.rates is not None:
+            return self.rates.fit
+        fit = self.reliable_fits.get("m2")
+        if fit is None or self.is_graded:
+            return None
+        _, saw_unchosen = seen_by_role(fit.design.choices)
+        return None if saw_unchosen.any() else fit
+
     @cached_property
     def rates(self) -> PapersRates | None:
         """The learning rates in m6, or failing that in m5."""
         if self.is_graded:
             return None
         fits = self._reliable_among(paper_model(self.has_gaze), paper_model(has_gaze=False))
-        return PapersRates(fits[0], self.bootstrap_draws, self.seed) if fits else None
+        return PapersRates(fits[0], self.seed) if fits else None
 
     @cached_property
     def ranking(self) -> pd.DataFrame:
@@ -192,15 +201,7 @@ def analyse_models(
             judgement = judge(choices, settings, seed, by, progress)
             if WIDE in names:
                 fits[WIDE] = judgement.fit
-    return ModelAnalysis(
-        fits,
-        skipped,
-        judgement,
-        has_gaze(trials),
-        choices.is_graded,
-        settings.bootstrap_draws,
-        seed,
-    )
+    return ModelAnalysis(fits, skipped, judgement, has_gaze(trials), choices.is_graded, seed)
 
 
 def _reason_to_skip(model: Model, choices: Choices) -> str | None:

@@ -77,7 +77,7 @@ def values_figure(fit: Fit) -> Figure:
 
 def comparison_figure(ranking: pd.DataFrame) -> Figure:
     """Draw how far each model's prediction of left-out choices (ELPD) falls behind the best's."""
-    figure, (panel,) = style.panels(width_in=style.PAGE_IN, letters="A")
+    figure, (panel,) = style.panels(width_in=style.PAGE_IN)
     figure.set_figheight(1.1 + 0.2 * len(ranking))
     is_papers = ranking["model"].isin([model.name for model in PAPER])
     # One person's error can only be taken over trials.
@@ -112,7 +112,7 @@ def comparison_figure(ranking: pd.DataFrame) -> Figure:
 
 def parameters_figure(fits: Sequence[Fit]) -> Figure:
     """Draw the posterior of each group mean in one or two fits, and the first fit's people."""
-    figure, (panel,) = style.panels(letters="B")
+    figure, (panel,) = style.panels()
     terms = list(dict.fromkeys(term for fit in fits for term in _group_mean_draws(fit)))
     figure.set_figheight(1.2 + 0.24 * len(terms))
     curves = pd.concat([_densities(fit) for fit in fits], ignore_index=True)
@@ -132,9 +132,10 @@ def parameters_figure(fits: Sequence[Fit]) -> Figure:
         "bandit_terms",
         "Estimated parameters (the paper's Figure 3, bottom)",
         "Each ridge shows where a group mean may lie, and the dots are people in "
-        f"{in_words(fits[0].model)}. The effect of chosen \N{MULTIPLICATION SIGN} rewarded is the "
-        "paper's confirmation bias, and one of dwell above 0 is more learning from longer looks. "
-        "The wide model centres its predictors, so its first three differ by design.",
+        f"{in_words(fits[0].model)}. All are as fitted, without the verdict's correction by "
+        "simulation, so a ridge that is clear of 0 is no finding. That holds for chosen "
+        "\N{MULTIPLICATION SIGN} rewarded too, which the paper takes for the bias. The wide model "
+        "centres its predictors, so its first three differ by design.",
         figure,
         curves,
         {"people": people[["participant", "term", "mean"]]},
@@ -144,7 +145,7 @@ def parameters_figure(fits: Sequence[Fit]) -> Figure:
 def rates_figure(model: str, people: pd.DataFrame, group: pd.DataFrame) -> Figure:
     """Draw the four learning rates, and each person's confirmatory against disconfirmatory one.
 
-    `people` has a column for each rate, and `group` a row for each, with its mean and se.
+    `people` has a column for each rate, and `group` a row for each, with its mean, low and high.
     """
     figure, (cells, pairs) = style.panels(1, 2)
     confirms = np.array([chosen == rewarded for chosen, rewarded in CELLS.values()])
@@ -153,7 +154,8 @@ def rates_figure(model: str, people: pd.DataFrame, group: pd.DataFrame) -> Figur
         (np.flatnonzero(~confirms), style.ORANGE, "Disconfirmatory"),
     ):
         bars = group.reindex(CELLS).iloc[places]
-        cells.bar(places, bars["mean"], 0.7, yerr=bars["se"], color=colour, alpha=0.6, label=label)
+        cells.bar(places, bars["mean"], 0.7, color=colour, alpha=0.6, label=label)
+        cells.vlines(places, bars["low"], bars["high"], color=style.BLACK, zorder=3)
     places = np.arange(len(CELLS)) + style.spread(len(people), 0.25)[:, None]
     cells.plot(
         places.ravel(), people[list(CELLS)].to_numpy().ravel(), label="Participant", **PERSON_DOT
@@ -170,7 +172,7 @@ def rates_figure(model: str, people: pd.DataFrame, group: pd.DataFrame) -> Figur
     return Figure(
         "bandit_learning_rates",
         f"Learning rates in {in_words(model)} (the paper's Figure 4, left)",
-        "Bars are group means with standard errors bootstrapped by participant. In B, "
+        "Bars are the means of people's rates, with their posterior's 95% interval. In B, "
         "a person above the dashed line learned more from confirmatory outcomes.",
         figure,
         group.reset_index(),

@@ -61,6 +61,7 @@ def _rate_results(rates: PapersRates) -> dict[str, object]:
         "learning_rates_model": rates.fit.model,
         "learning_rates": rates.group.loc[list(CELLS), "mean"].to_dict(),
         "learning_rates_se": rates.group.loc[list(CELLS), "se"].to_dict(),
+        "learning_rates_interval": rates.group.loc[list(CELLS), ["low", "high"]].to_dict("index"),
         "learning_rates_pool": list(rates.fit.design.factors),
         "person_learning_rates": rates.people.set_index("participant").to_dict("index"),
     }
