@@ -22,6 +22,7 @@ TOPICS = (
     "bandit_fit",
     "bandit_verdicts",
     "bandit_contrasts",
+    "timed_reveal",
     "saccade_verdicts",
     "agents",
     "observer",

@@ -35,8 +35,8 @@ def init(
         typer.Option(
             metavar="NAME",
             help="bias-or-habit (recommended for a new study of the bias), paper (to replicate), "
-            "partial-feedback, forced-choice, gains-losses, look-to-reveal, retest, or a settings "
-            "file of your own.",
+            "partial-feedback, forced-choice, gains-losses, look-to-reveal, timed-reveal, retest, "
+            "or a settings file of your own.",
         ),
     ] = "paper",
     seed: Annotated[

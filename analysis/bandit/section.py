@@ -13,6 +13,7 @@ from gazebias.analysis.bandit.behaviour.gaze_blocks import gaze_part
 from gazebias.analysis.bandit.behaviour.inclusion import included_rows, inclusion_log
 from gazebias.analysis.bandit.behaviour.summary import Bootstrap
 from gazebias.analysis.bandit.choices import answered, has_gaze
+from gazebias.analysis.bandit.dealt_durations import has_dealt_durations
 from gazebias.analysis.bandit.models import find_models
 from gazebias.analysis.bandit.report.findings import model_findings
 from gazebias.analysis.contrasts.compared_by import ComparedBy
@@ -73,7 +74,8 @@ def bandit_section(
     looking = gaze_part(included, looks, findings.trialwise, feedback_ms, bootstrap, categories)
     inclusion = inclusion_part(everyone, log, settings, feedback_ms, bootstrap)
     # Without gaze, the length of feedback may be no more than our default, so it is not saved.
-    used = included if has_gaze(included) else included.drop(columns="feedback_ms", errors="ignore")
+    needs_period = has_gaze(included) or has_dealt_durations(answers)
+    used = included if needs_period else included.drop(columns="feedback_ms", errors="ignore")
     model_results = {"initial_value": settings.initial_value} | findings.results
     return Section(
         TITLE,
@@ -84,7 +86,7 @@ def bandit_section(
             *inclusion.blocks,
             analysed_trials("bandit", used),
         ],
-        [*findings.headlines, *choices.headlines, *inclusion.headlines],
+        [*findings.headlines, *looking.headlines, *choices.headlines, *inclusion.headlines],
         {"bandit": model_results | choices.results | looking.results | inclusion.results},
         PAPER,
         findings.picture,

@@ -43,7 +43,7 @@ def whole(trials, tmp_path_factory):
 def test_the_verdict_leads_and_behaviour_comes_before_models(whole):
     section, _, results = whole
     assert results["verdict"] == "confirmation"
-    assert section.headlines[0] == results["verdict_reason"]
+    assert section.headlines[0].startswith(results["verdict_reason"])
     figures = [block.name for block in section.blocks if isinstance(block, Figure)]
     order = ["bandit_learning_curve", "bandit_dwell", "bandit_verdict", "bandit_predictive_checks"]
     assert [name for name in figures if name in order] == order

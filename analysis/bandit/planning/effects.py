@@ -15,6 +15,7 @@ from scipy.optimize import brentq
 
 from gazebias.analysis.bandit.models.wide import USUAL_DWELL
 from gazebias.analysis.bandit.simulation.population import Population
+from gazebias.analysis.bandit.simulation.viewing import TIMED_LOOK_SHARE
 from gazebias.analysis.bandit.verdict.measures import rates_of
 from gazebias.analysis.modelling.language.tracing import fact
 from gazebias.analysis.planning.question import (
@@ -24,6 +25,7 @@ from gazebias.analysis.planning.question import (
     difference_aim,
     slope_aim,
 )
+from gazebias.sessions.bandit.reveal import is_revealed_by
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.settings.base import PER_SD
 
@@ -66,12 +68,9 @@ def aims_of(population: Population, plans: pd.DataFrame, question: PowerQuestion
     bias = 0.0
     if has_interaction or not any(sees_unchosen.values()):
         bias = round(float(np.mean(list(biases.values()))), TRUTH_DECIMALS)
-    looking = population.means.get("fixation", 0)
     aims = [
         Aim("interaction", "bias", bias, f"learning rates that differ by {bias:z.3f}"),
-        Aim(
-            "fixation", "effect of looking", looking, f"{looking:g} in logits of the learning rate"
-        ),
+        _looking_aim(population, plans),
     ]
     if question.levels:
         is_within = question.by in plans and (
@@ -85,6 +84,14 @@ def aims_of(population: Population, plans: pd.DataFrame, question: PowerQuestion
         below = true_bias(population, sd_down, sees_unchosen=sees)
         aims.append(slope_aim(question, (above - below) / 2, "bias"))
     return aims
+
+
+def _looking_aim(population: Population, plans: pd.DataFrame) -> Aim:
+    """A study can claim an effect only from durations that were dealt at random."""
+    name, size = "association with dwell", population.means.get("fixation", 0)
+    if is_revealed_by(plans, "timed").any():
+        name, size = "effect of viewing time", TIMED_LOOK_SHARE * size
+    return Aim("fixation", name, size, f"{size:.3g} in logits of the learning rate")
 
 
 def with_bias(population: Population, plans: pd.DataFrame, question: PowerQuestion) -> Population:

@@ -25,11 +25,15 @@ from gazebias.analysis.bandit.model_analysis import (
     analyse_models,
     checks_passed,
 )
+from gazebias.analysis.bandit.models.wide import NAME as WIDE
 from gazebias.analysis.bandit.report import model_figures as figures
+from gazebias.analysis.bandit.report.looking import durations_cautions, looking_basis
+from gazebias.analysis.bandit.report.papers_analysis import papers_analysis_part
 from gazebias.analysis.bandit.report.results import model_results
 from gazebias.analysis.bandit.report.verdict import NOT_ASKED, no_verdict_part, verdict_part
 from gazebias.analysis.bandit.verdict.judgement import Verdict
-from gazebias.analysis.bandit.verdict.measures import BIAS
+from gazebias.analysis.bandit.verdict.measures import BIAS, LOGIT_GAP
+from gazebias.analysis.estimate import Estimate
 from gazebias.analysis.modelling.fitting import comparison
 from gazebias.analysis.modelling.fitting.loo import MAX_PARETO_K
 from gazebias.analysis.modelling.language.model import Model
@@ -81,10 +85,12 @@ def model_findings(
         headline = "Undecided: there are no free choices to which a model could be fitted."
         return ModelFindings("undecided", [headline], [], {"verdict": "undecided", "models": {}})
     analysis = analyse_models(trials, settings, seed, models, progress, by)
+    papers_analysis = papers_analysis_part(analysis)
     if analysis.judgement is not None:
-        part = verdict_part(analysis.judgement)
+        part = verdict_part(analysis.judgement, papers_analysis.headlines)
     else:
-        part = no_verdict_part(GRADED_REASON if analysis.is_graded else NOT_ASKED)
+        reason = GRADED_REASON if analysis.is_graded else NOT_ASKED
+        part = no_verdict_part(reason, papers_analysis.headlines)
     verdict: Verdict = part.results["verdict"]
 
     blocks: list[Block] = [Heading("The verdict")]
@@ -92,16 +98,17 @@ def model_findings(
         # With no estimate to show, the reason stands under the heading too.
         blocks.append(Paragraph(part.headlines[0]))
     cautions = [*_data_cautions(trials), *_model_cautions(analysis.skipped)]
-    cautions += [*_gaze_cautions(trials), *_unreliable_fit_cautions(analysis)]
+    cautions += [*_gaze_cautions(trials), *durations_cautions(trials)]
+    cautions += [*_unreliable_fit_cautions(analysis)]
     blocks += [Paragraph(caution, is_caution=True) for caution in cautions]
-    blocks += part.blocks
+    blocks += [*part.blocks, *papers_analysis.blocks]
     if analysis.rates is not None:
         blocks += _rate_blocks(analysis.rates, verdict)
     if analysis.reliable_fits:
         blocks += _comparison_blocks(analysis) + _parameter_blocks(analysis)
     blocks += _check_blocks(analysis) + _convergence_blocks(analysis)
 
-    results = part.results | model_results(analysis)
+    results = part.results | papers_analysis.results | model_results(analysis)
     results["filled_gaze_trials"] = _lost_gaze_count(trials) if analysis.has_gaze else 0
     trialwise = analysis.rates.fit.trialwise if analysis.rates is not None else None
     return ModelFindings(verdict, part.headlines, blocks, results, part.picture, trialwise)
@@ -173,7 +180,7 @@ def _names_where(applies: pd.Series) -> str:
 
 def _rate_blocks(rates: PapersRates, verdict: Verdict) -> list[Block]:
     """Report the learning rates in the paper's model, for the group and then for each person."""
-    fit = rates.fit
+    fit, model = rates.fit, in_words(rates.fit.model)
     blocks: list[Block] = [
         Heading("Learning rates in the paper's model"),
         Paragraph(_papers_bias_text(rates, verdict)),
@@ -184,16 +191,20 @@ def _rate_blocks(rates: PapersRates, verdict: Verdict) -> list[Block]:
         text = f"The mean rates and their figure pool all levels of {columns}."
         blocks.append(Paragraph(text, is_caution=True))
     blocks.append(figures.rates_figure(fit.model, rates.people, rates.group))
-    title = "Mean learning rates, with bootstrapped errors"
+    title = f"Mean learning rates in {model}, with their posterior SD (se) and 95% interval"
     if rates.by_level is not None:
         blocks.append(Table("bandit_rates_by_level", f"{title}, at each level", rates.by_level))
     return [
         *blocks,
         Table("bandit_group_rates", title, rates.group.reset_index(), shown=rates.by_level is None),
-        Heading("Each person's learning", folded=True),
+        Heading(f"Each person's learning in the paper's {model}", folded=True),
+        Paragraph(
+            f"{model} allows for no habit, so a person's difference here is not their bias in the "
+            "wide model, which gives the verdict. Their card, under Participants, has both."
+        ),
         Table(
             "bandit_person_rates",
-            "Each person's learning rates, with the 95% interval of the difference",
+            f"Each person's learning rates in {model}, with the 95% interval of the difference",
             rates.people,
         ),
         figures.values_figure(fit),
@@ -210,9 +221,9 @@ def _rate_blocks(rates: PapersRates, verdict: Verdict) -> list[Block]:
 def _papers_bias_text(rates: PapersRates, verdict: Verdict) -> str:
     bias, interaction = rates.estimates[BIAS], rates.fit.group.loc["interaction"]
     text = (
-        f"The paper's own {in_words(rates.fit.model)} allows for no habit, and gives a bias of "
-        f"{bias.in_words()}. Its choice-by-reward interaction is {interaction['mean']:z.2f} "
-        f"({interaction['low']:z.2f} to {interaction['high']:z.2f})."
+        f"The paper's own {in_words(rates.fit.model)} allows for no habit, and gives the typical "
+        f"person a bias of {bias.in_words()}. Its choice-by-reward interaction is "
+        f"{interaction['mean']:z.2f} ({interaction['low']:z.2f} to {interaction['high']:z.2f})."
     )
     if bias.sign > 0 and verdict == "undecided":
         text += " That alone is no evidence of bias, since habits can produce it."
@@ -227,12 +238,12 @@ def _rates_text(rates: PapersRates) -> str:
     if with_difference == 0:
         return text
     return (
-        f"{text} The mean confirmatory rate is {means['confirmatory']:.3f} and the disconfirmatory "
-        f"one {means['disconfirmatory']:.3f}. The first is higher for "
+        f"{text} Averaged over people, the confirmatory rate is {means['confirmatory']:.3f} and "
+        f"the disconfirmatory one {means['disconfirmatory']:.3f}. The first is higher for "
         f"{(people['difference'] > 0).sum()} of {with_difference}, and the 95% interval of the "
         f"difference lies above 0 for {(people['low'] > 0).sum()}. Each person's estimate is drawn "
-        "towards the group's, so these counts are not separate tests, and the bootstrapped errors "
-        "understate how uncertain the mean rates are. Test with the verdict's interval."
+        "towards the group's, so these counts are not separate tests. Test with the verdict's "
+        "interval."
     )
 
 
@@ -266,10 +277,11 @@ def _parameter_blocks(analysis: ModelAnalysis) -> list[Block]:
     groups = {name: fit.group.reset_index() for name, fit in fits.items()}
     main_groups = {fit.model: groups[fit.model] for fit in analysis.main_fits}
     people = comparison.stacked({name: fit.people for name, fit in fits.items()})
-    title = "Group means (posterior mean, SD, 95% interval) and the SD between people (scale)"
+    title = "Group means as fitted, with SD and 95% interval, and the SD between people (scale)"
     return [
         Heading("Model parameters", folded=True),
         figures.parameters_figure(analysis.main_fits),
+        *map(Paragraph, _wide_parameter_notes(analysis)),
         Table("bandit_main_terms", title, comparison.stacked(main_groups)),
         Table(
             "bandit_group_terms",
@@ -290,6 +302,27 @@ def _parameter_blocks(analysis: ModelAnalysis) -> list[Block]:
             for fit in analysis.extra_fits
         ),
     ]
+
+
+def _wide_parameter_notes(analysis: ModelAnalysis) -> Iterator[str]:
+    """Keep a reader from taking the wide model's parameters, as fitted, for the verdict."""
+    judgement = analysis.judgement
+    if judgement is None or WIDE not in analysis.reliable_fits:
+        return
+    fitted_gap, gap = Estimate.of(judgement.fitted[LOGIT_GAP]), judgement.estimates[LOGIT_GAP]
+    term = "its effect of reward" if judgement.is_positivity else "half of its interaction"
+    text = (
+        f"In the wide model, the gap between the two rates' log odds is {term}: "
+        f"{fitted_gap.in_words(2)} as fitted"
+    )
+    if judgement.twins:
+        text += f", and {gap.in_words(2)} after the correction by simulation"
+    yield (
+        f"{text}. A claim needs both that and the bias, which is {judgement.bias.in_words()}, to "
+        f"be clear of 0 on one side. So the verdict is: {judgement.verdict}."
+    )
+    if looking_basis(judgement) == "assigned":
+        yield "The wide model's term for dwell is here the dealt duration, and not gaze."
 
 
 def _check_blocks(analysis: ModelAnalysis) -> list[Block]:

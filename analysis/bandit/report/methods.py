@@ -37,6 +37,14 @@ FEEDBACK = {
     "partial": "only the chosen symbol's outcome was shown",
     "none": "no outcome was shown",
 }
+# By what the estimate about looking rests on.
+LOOKING = {
+    "dwell": "The rate also varied with dwell. Participants chose where to look, so this term was "
+    "interpreted as an association.",
+    "assigned": "The effect of viewing time on the rate was estimated from the durations that were "
+    "dealt at random, as shares of the feedback period and centred within participant, condition, "
+    "choice and outcome. Dwell did not enter this model.",
+}
 REWARD_COLUMNS = ["left_reward", "right_reward"]
 # The procedure gives these once, so a condition that changes one must say so.
 DURATIONS = {"fixation_hold_ms", "feedback_ms", "between_trials_ms"}
@@ -265,10 +273,12 @@ def _verdict(results: Results) -> list[str]:
     sentences = [
         f"Whether more was learned from {outcomes} outcomes was judged by the 95% interval of the "
         "typical participant's difference in learning rates, in a hierarchical model that also "
-        "estimated the starting value, choice traces on four time scales, habits for pairs and "
-        "sides, the effect of the last outcome, a liking for each symbol, lapses, and changes of "
-        "the rate with experience and surprise."
+        f"allowed for {listed(results['verdict_allows_for'])}."
     ]
+    if results["of_free_choices"]:
+        sentences.append("The rates were those after free choices.")
+    if results["looking_basis"]:
+        sentences.append(LOOKING[results["looking_basis"]])
     if results["by"]:
         sentences.append(
             f"Its parameters depended on {columns_in_words(results['by'])}, with each "

@@ -2,14 +2,17 @@
 
 import pandas as pd
 
+from gazebias.analysis.bandit.models import CELLS
 from gazebias.analysis.estimate import Estimate
-from gazebias.analysis.report.blocks import Section
+from gazebias.analysis.report.blocks import Results, Section
+from gazebias.analysis.report.vocabulary import in_words
 from gazebias.analysis.task_entry import ANALYSED, PersonResult
 from gazebias.sessions.bandit.outcomes import has_graded_outcomes
 
 NOTE = (
-    "A bandit bias is the difference of learning rates. It is drawn towards the group's, and has "
-    "the same correction by simulation."
+    "A bandit bias is the difference of learning rates in the wide model, which gives the verdict. "
+    "It is drawn towards the group's, and has the same correction by simulation. The paper's model "
+    "allows for no habit, so its difference is often larger."
 )
 PERFORMANCE_COLUMNS = ["choices", "better_option", "reward"]
 
@@ -37,10 +40,35 @@ def person_results(trials: pd.DataFrame, section: Section) -> dict[str, PersonRe
             bias = Estimate(stored["mean"], stored["low"], stored["high"])
             columns |= bias.as_dict("bias")
             if bias.is_known:
-                brief = f"bias {bias.mean:z.2f}"
-                sentences.append(f"The bias is {bias.in_words()}.")
+                brief = f"bias {bias.mean:z.3f} in the wide model"
+                rates = results["person_verdict_rates"][participant]
+                sentences.append(_wide_model_in_words(bias, rates, results["measure"]))
+        if rates := results.get("person_learning_rates", {}).get(participant):
+            sentences.append(_papers_model_in_words(rates, results["learning_rates_model"]))
         people[participant] = PersonResult(status, columns, brief, sentences)
     return people
+
+
+def _wide_model_in_words(bias: Estimate, rates: Results, measure: str) -> str:
+    confirming, opposing = "confirmatory", "disconfirmatory"
+    if measure == "positivity":
+        confirming, opposing = "good", "bad"
+    return (
+        f"In the wide model, the learning rate is {rates['confirmatory']:z.3f} for {confirming} "
+        f"outcomes and {rates['disconfirmatory']:z.3f} for {opposing} ones, so the bias is "
+        f"{bias.in_words()}."
+    )
+
+
+def _papers_model_in_words(rates: Results, model: str) -> str:
+    """Give the four rates, but for any kind of outcome that the person never saw."""
+    seen = [cell for cell in CELLS if pd.notna(rates[cell])]
+    four = "; ".join(f"{in_words(cell).lower()} {rates[cell]:.3f}" for cell in seen)
+    text = f"In the paper's {in_words(model)}, which allows for no habit, the rates are: {four}."
+    difference = Estimate(rates["difference"], rates["low"], rates["high"])
+    if difference.is_known:
+        text += f" There, confirmatory minus disconfirmatory is {difference.in_words()}."
+    return text
 
 
 def _performance_in_words(performance: dict[str, float], is_graded: bool) -> str:

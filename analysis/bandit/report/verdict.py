@@ -6,6 +6,7 @@ corrected (a parametric bootstrap).
 """
 
 import math
+from collections.abc import Sequence
 from textwrap import fill
 
 import numpy as np
@@ -15,6 +16,8 @@ from matplotlib.axes import Axes
 
 from gazebias.analysis.bandit.choices import seen_by_role
 from gazebias.analysis.bandit.models.wide import NAME as WIDE
+from gazebias.analysis.bandit.report.looking import AXIS_LABELS, looking_basis, looking_part
+from gazebias.analysis.bandit.report.next_step import next_step_headlines
 from gazebias.analysis.bandit.verdict.judgement import Judgement
 from gazebias.analysis.bandit.verdict.measures import (
     BIAS,
@@ -33,6 +36,7 @@ from gazebias.analysis.contrasts.sentences import change_in_words
 from gazebias.analysis.estimate import Estimate
 from gazebias.analysis.report import style
 from gazebias.analysis.report.blocks import Block, Figure, Paragraph, Section, Table
+from gazebias.analysis.report.wording import listed
 
 CLAIMS = {
     "confirmation": (
@@ -56,11 +60,7 @@ POSITIVITY_CLAIMS = {
     ),
     "undecided": "Undecided: these data show neither a positivity bias nor its reverse.",
 }
-ALLOWED_FOR = (
-    "This allows for habits of choice and side, likings for symbols, lapses, an effect of the last "
-    "outcome, any starting value, and learning that slows with time or follows surprise; other "
-    "mechanisms remain possible."
-)
+ALLOWED_FOR = "The model allows for habits and other known look-alikes, but others remain possible."
 ONLY_CHOSEN = (
     "Only the chosen outcome was shown, so the measure is a positivity bias, which cannot be told "
     "from a confirmation bias."
@@ -71,24 +71,44 @@ WIDE_MODEL = (
     "and other ways of learning can look like a difference between two rates, so the verdict "
     "comes from the wide model, which holds them beside the bias."
 )
+# What the wide model allows for beside the bias, by a parameter that it then has.
+LOOK_ALIKES = {
+    "start": "any starting value",
+    "last_choice": "choice traces on four time scales",
+    "slowed_fast_habit": "habits that grow more slowly without feedback",
+    "forced_fast_habit": "other habits after a forced choice",
+    "pair_habit": "habits for pairs and sides",
+    "last_outcome": "an effect of the last outcome",
+    "liking": "a liking for each symbol",
+    "uncertainty": "avoiding or seeking uncertain symbols",
+    "lapse": "lapses",
+    "early": "learning that slows with experience or follows surprise",
+    "matching": "learning that depends on whether the two outcomes match",
+}
+PEOPLE_TITLE = "Each person's bias in the wide model"
 NOT_ASKED = (
     f"Undecided: the verdict needs the model that allows for habits. Add {WIDE} to --models."
 )
 
 
-def no_verdict_part(headline: str) -> Section:
+def no_verdict_part(reason: str, further_headlines: Sequence[str] = ()) -> Section:
     """Report that there is no estimate of the bias, with a headline that says why."""
-    results = {"verdict": "undecided", "verdict_model": WIDE, "verdict_reason": headline}
-    return Section("Verdict", [], [headline], results)
+    results = {"verdict": "undecided", "verdict_model": WIDE, "verdict_reason": reason}
+    return Section("Verdict", [], [reason, *further_headlines], results)
 
 
-def verdict_part(judgement: Judgement) -> Section:
-    """Report a judgement. The caller puts the results under "bandit" in results.json."""
+def verdict_part(judgement: Judgement, papers_analysis: Sequence[str] = ()) -> Section:
+    """Report a judgement. The caller puts the results under "bandit" in results.json.
+
+    `papers_analysis` has the headlines about the paper's own model, which follow the verdict's.
+    """
+    next_step = next_step_headlines(judgement)
     if not judgement.fit.is_reliable:
-        return no_verdict_part(
+        reason = (
             "Undecided: the verdict's model could not be trusted even after re-tuning and further "
             f"sampling ({', '.join(judgement.fit.problems)})."
         )
+        return no_verdict_part(reason, [*papers_analysis, *next_step])
     if judgement.is_positivity:
         label = "Good minus bad outcomes' learning rate"
     else:
@@ -97,22 +117,27 @@ def verdict_part(judgement: Judgement) -> Section:
     comparisons = contrasts_part(judgement.contrasts, wording, judgement.interactions)
 
     claim = _claim(judgement)
-    headlines = [*comparisons.headlines, claim]
-    if judgement.looking is not None:
-        headlines.append(_looking_headline(judgement.looking))
-    headlines.append(_limits(judgement))
+    looking = looking_part(judgement)
+    headlines = [
+        *comparisons.headlines,
+        f"{claim} {_limits(judgement)}",
+        *papers_analysis,
+        *next_step,
+        *looking.headlines,
+    ]
 
     blocks: list[Block] = [
-        Paragraph(WIDE_MODEL),
+        Paragraph(f"{WIDE_MODEL} Here it allows for {listed(_look_alikes(judgement))}."),
         _figure(judgement, label),
         Paragraph(_method(judgement)),
-        Table("bandit_person_bias", "Each person's bias", judgement.people, shown=False),
+        *looking.blocks,
+        Table("bandit_person_bias", PEOPLE_TITLE, judgement.people, shown=False),
     ]
     if judgement.twins:
         blocks.append(_twins_table(judgement))
     blocks += comparisons.blocks
 
-    results = _results(judgement, claim) | comparisons.results
+    results = _results(judgement, claim) | looking.results | comparisons.results
     people = judgement.people[["participant"]].assign(bias=judgement.people["mean"])
     picture = summary_figure(
         wording, judgement.bias, people, judgement.contrasts, judgement.interactions
@@ -123,9 +148,6 @@ def verdict_part(judgement: Judgement) -> Section:
 def _results(judgement: Judgement, claim: str) -> dict[str, object]:
     """Give the verdict's keys in results.json, which docs/bandit-models.md lists."""
     estimates = judgement.estimates
-    looking_effect = None
-    if judgement.looking is not None:
-        looking_effect = {**judgement.looking.as_dict(), "found": judgement.looking.sign != 0}
     return {
         "verdict": judgement.verdict,
         "verdict_model": WIDE,
@@ -137,18 +159,27 @@ def _results(judgement: Judgement, claim: str) -> dict[str, object]:
         "verdict_rates": {
             rate.name: estimates[rate].mean for rate in (CONFIRMATORY, DISCONFIRMATORY)
         },
+        "verdict_allows_for": _look_alikes(judgement),
+        "of_free_choices": judgement.is_of_free_choices,
         "twins": len(judgement.twins),
-        "looking_effect": looking_effect,
+        "person_verdict_rates": judgement.peoples_rates.to_dict("index"),
         "person_bias": judgement.people.set_index("participant").to_dict("index"),
     }
 
 
+def _look_alikes(judgement: Judgement) -> list[str]:
+    parameters = judgement.fit.design.model.parameters
+    return [words for name, words in LOOK_ALIKES.items() if name in parameters]
+
+
 def _claim(judgement: Judgement) -> str:
-    """Write the first headline: the verdict, the two rates, and what an "undecided" leaves open."""
+    """State the verdict, the two rates, and what an "undecided" leaves open."""
     if judgement.is_positivity:
         claim, confirming, opposing = POSITIVITY_CLAIMS[judgement.verdict], "good", "bad"
     else:
         claim, confirming, opposing = CLAIMS[judgement.verdict], "confirmatory", "disconfirmatory"
+    if judgement.is_of_free_choices:
+        claim = claim.replace(":", ", after free choices:", 1)
     if judgement.has_both_measures:
         claim = claim.replace(":", ", where both outcomes were shown:", 1)
     elif judgement.contrasts:
@@ -169,27 +200,13 @@ def _claim(judgement: Judgement) -> str:
             "rewards, with no need for the two to combine."
         )
     return (
-        f"{text} The data rule out a bias above {bias.high:.3f}, or a reverse one beyond "
-        f"{-bias.low:.3f}."
+        f"{text} If the model is right, the data rule out a bias above {bias.high:.3f}, or a "
+        f"reverse one beyond {-bias.low:.3f}."
     )
-
-
-def _looking_headline(effect: Estimate) -> str:
-    size = (
-        "a look lasting the whole feedback changes the learning rate's log odds by "
-        f"{effect.in_words(2)}"
-    )
-    if effect.sign == 0:
-        return (
-            f"No clear link between looking and learning: {size}, which rules out any larger "
-            "effect."
-        )
-    amount = "More" if effect.sign > 0 else "Less"
-    return f"{amount} was learned from outcomes that were looked at longer: {size}."
 
 
 def _limits(judgement: Judgement) -> str:
-    """Write the last headline: what the verdict allows for, and what it cannot tell apart."""
+    """Say what the verdict allows for, and what it cannot tell apart."""
     if judgement.is_positivity:
         return f"{ONLY_CHOSEN} {ALLOWED_FOR}"
     design = judgement.fit.design
@@ -211,7 +228,7 @@ def _method(judgement: Judgement) -> str:
     errors = [twin[BIAS].error for twin in judgement.twins]
     return (
         f"The study was simulated {len(errors)} times, with its own fitted people on their own "
-        "trials, but without the bias or the effect of looking (a parametric bootstrap). Fitted in "
+        "trials, but with no bias and no part for looking (a parametric bootstrap). Fitted in "
         f"the same way, these twins misjudged the bias by {np.mean(errors):z.4f} on average. Each "
         "estimate of the verdict is corrected by its twins' mean error, and its interval is "
         "widened for their spread. Each person's own bias gets the group's correction."
@@ -244,8 +261,8 @@ def _figure(judgement: Judgement, bias_label: str) -> Figure:
     how_to_read = "A claim needs the interval to be clear of the dashed line."
     if judgement.twins:
         how_to_read = (
-            "Each cross is what the same analysis found in a simulation of this study without the "
-            f"effect. {how_to_read}"
+            "Each cross is what the same analysis found in a simulation of this study in which the "
+            f"true value was 0. {how_to_read}"
         )
     numbers = pd.DataFrame(
         {"measure": label, **judgement.estimates[quantity].as_dict()}
@@ -260,7 +277,7 @@ def _panel_labels(judgement: Judgement, bias_label: str) -> dict[Quantity, str]:
     if not judgement.twins:
         return labels
     if judgement.looking is not None:
-        labels[LOOKING] = "Effect of looking on the learning rate (log odds)"
+        labels[LOOKING] = AXIS_LABELS[looking_basis(judgement)]
     for contrast in judgement.contrasts:
         for name, change in contrast.changes.items():
             if change.is_known and (len(contrast.changes) == 1 or contrast.is_found(name)):

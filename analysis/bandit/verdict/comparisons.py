@@ -123,7 +123,7 @@ def _peoples_biases_by_level(judgement: "Judgement", factor: Factor) -> Floats:
     """
     choices, people = judgement.fit.design.choices, pooled(judgement.fit.draws.people)
     by_level = [
-        judgement.measures.of_people(people, {factor.name: value})
+        judgement.measures.of_people(people, {factor.name: value}).bias
         + judgement.shift_of(Quantity(level, factor.name))
         for level, value in level_values(factor).items()
     ]

@@ -20,9 +20,19 @@ import numpy as np
 import pandas as pd
 
 from gazebias.analysis.bandit.choices import Choices, Floats, has_gaze, seen_by_role
+from gazebias.analysis.bandit.dealt_durations import has_dealt_durations, with_dealt_durations
 from gazebias.analysis.bandit.models.wide import TrialKinds, wide_model
 from gazebias.analysis.bandit.verdict.comparisons import contrast_by, interaction_of
-from gazebias.analysis.bandit.verdict.measures import BIAS, LOGIT_GAP, LOOKING, Measures, Quantity
+from gazebias.analysis.bandit.verdict.measures import (
+    BIAS,
+    CONFIRMATORY,
+    DISCONFIRMATORY,
+    LOGIT_GAP,
+    LOOKING,
+    LearningRates,
+    Measures,
+    Quantity,
+)
 from gazebias.analysis.bandit.verdict.twins import MOST_TWINS, Twin, calibrated, twin_batches
 from gazebias.analysis.contrasts.compared_by import ComparedBy
 from gazebias.analysis.contrasts.contrast import Contrast
@@ -79,7 +89,11 @@ class Judgement:
 
     @property
     def looking(self) -> Estimate | None:
-        """What a look lasting the whole feedback adds to the rate's logit, or None without gaze."""
+        """The rate's logit for a whole feedback period of viewing, minus that for none.
+
+        It is an effect if the durations were dealt at random, an association if it comes from
+        dwell, and None without either.
+        """
         return self.estimates.get(LOOKING)
 
     @property
@@ -117,8 +131,20 @@ class Judgement:
     @cached_property
     def people(self) -> pd.DataFrame:
         """Each person's bias, shifted as the group's was: participant, mean, sd, low and high."""
-        biases = self.measures.of_people(pooled(self.fit.draws.people), {}) + self.shift_of(BIAS)
+        biases = self._peoples_rate_draws.bias + self.shift_of(BIAS)
         return pd.DataFrame(summarise(biases), self.fit.design.choices.people).reset_index()
+
+    @property
+    def peoples_rates(self) -> pd.DataFrame:
+        """By participant, the two mean rates whose difference is their bias, shifted likewise."""
+        draws = self._peoples_rate_draws
+        rates = {CONFIRMATORY: draws.confirmatory, DISCONFIRMATORY: draws.disconfirmatory}
+        means = {rate.name: rates[rate].mean(axis=0) + self.shift_of(rate) for rate in rates}
+        return pd.DataFrame(means, self.fit.design.choices.people)
+
+    @cached_property
+    def _peoples_rate_draws(self) -> LearningRates:
+        return self.measures.of_people(pooled(self.fit.draws.people), {})
 
     @cached_property
     def contrasts(self) -> list[Contrast]:
@@ -161,8 +187,13 @@ def judge(
     many twins are made.
     """
     by = ComparedBy.of(by).for_all_parameters()
+    held_equal: tuple[str, ...] = SAME_AT_ALL_LEVELS
+    if has_dealt_durations(choices.table):
+        choices = with_dealt_durations(choices)
+        # A level without dealt durations would bring only its prior to the mean effect.
+        held_equal += ("fixation",)
     model = model_for(choices, by)
-    fit = fit_model(choices, model, settings, seed, varying(model, choices, by, SAME_AT_ALL_LEVELS))
+    fit = fit_model(choices, model, settings, seed, varying(model, choices, by, held_equal))
     measures = Measures(fit.design)
     fitted = measures.of_group(pooled(fit.draws.coefficients))
     claimable = {

@@ -90,7 +90,7 @@ CONFIRMATORY = Quantity("confirmatory")
 DISCONFIRMATORY = Quantity("disconfirmatory")
 LOGIT_GAP = Quantity("logit_gap")
 BIAS = Quantity("bias")
-# What a look that lasts the whole feedback period adds to the logit of the learning rate.
+# The learning rate's logit for a whole feedback period of viewing, minus that for none.
 LOOKING = Quantity("looking")
 
 
@@ -253,10 +253,10 @@ class Measures:
                 draws[Quantity(name, compared).in_chosen_outcomes] = change
         return draws
 
-    def of_people(self, people: Floats, situation: Situation) -> Floats:
-        """Give each person's bias as (draw, person), from draws of (draw, parameter, person)."""
+    def of_people(self, people: Floats, situation: Situation) -> LearningRates:
+        """Give each person's rates as (draw, person), from draws of (draw, parameter, person)."""
         few_draws = evenly_spaced(people, DRAWS_FOR_PEOPLE)
-        return self._rates_in(situation, partial(self._design.personal, few_draws)).bias
+        return self._rates_in(situation, partial(self._design.personal, few_draws))
 
     def _rates_in(
         self,

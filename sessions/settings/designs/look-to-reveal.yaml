@@ -1,5 +1,5 @@
 # Does the bias remain when an outcome cannot draw the eye before it is seen? In half of the blocks
-# an outcome shows only while it is looked at. To set the viewing times yourself, use reveal: timed.
+# an outcome shows only while it is looked at. To test if looking causes learning, take timed-reveal.
 title: Look to reveal
 tasks: [bandit]
 bandit:
