@@ -93,12 +93,8 @@ def fit(
     from gazebias.analysis.modelling.fitting.fit import fit_model
 
     find_model(model)  # A mistake in this argument should not have to wait for the data.
-    if not isinstance(trials, pd.DataFrame):
-        study = study or _study_of(trials)
-        trials = read_trials(trials, "bandit")
-    trials = analysed_rows(check_trials(trials))
-    if task_of(trials) != "bandit":
-        raise GazebiasError("`fit` takes bandit trials. For the saccade task use `analyze`.")
+    study = study or _study_of(trials)
+    trials = _bandit_trials(trials)
     if participants is not None:
         trials = with_participants(trials, participants)
     chosen = _settings(study, settings, seed)
@@ -120,7 +116,8 @@ def compare(*fits: "Fit | Iterable[Fit]") -> pd.DataFrame:
     """Rank fits of the same trials by leave-one-trial-out prediction, the best first.
 
     `difference_se` treats people as the independent units, and `difference_se_by_trial` trials.
-    Fits whose models share a name are numbered in the order given, as in `m1 (2)`.
+    Fits whose models share a name are numbered in the order given, as in `m1 (2)`. Models that
+    predict different things, such as choices with and without their times, are refused.
     """
     from gazebias.analysis.modelling.fitting.comparison import ranking
     from gazebias.analysis.modelling.fitting.fit import Fit
@@ -129,12 +126,30 @@ def compare(*fits: "Fit | Iterable[Fit]") -> pd.DataFrame:
     if not given or not all(isinstance(fitted, Fit) for fitted in given):
         raise GazebiasError("`compare` takes fits, as in compare(fit_1, fit_2).")
     keys = ["participant", "visit", "trial", "choice", "forced"]
-    first_trials = given[0].design.choices.table[keys]
-    if not all(fitted.design.choices.table[keys].equals(first_trials) for fitted in given):
+    if all(fitted.design.step.response.has_time for fitted in given):
+        keys.append("rt_ms")
+    keys += [name for name in given[0].design.step.columns if name in given[-1].design.step.columns]
+    tables = [fitted.design.choices.table.reindex(columns=keys) for fitted in given]
+    if not all(table.equals(tables[0]) for table in tables):
         raise GazebiasError("These fits are of different trials. Fit each model to the same table.")
     if unreliable := [fitted.model for fitted in given if not fitted.is_reliable]:
         warnings.warn(f"Do not trust the fit of {', '.join(unreliable)}.", stacklevel=2)
     return ranking(given)
+
+
+def log_likelihood(trials: Data, model: str | Model, parameters: pd.DataFrame) -> pd.Series:
+    """Return each participant's log likelihood under a model, at parameters that you give.
+
+    `parameters` has the column `participant`, and one for each of the model's parameters. With
+    response times it is a density per second. Nothing is fitted, and priors play no part.
+    """
+    from gazebias.analysis.bandit.choices import arrange
+    from gazebias.analysis.bandit.models import find_model
+    from gazebias.analysis.modelling.fitting.evaluation import person_log_likelihoods
+
+    settings = _settings(_study_of(trials), None, None).analysis.bandit
+    model = find_model(model, settings)
+    return person_log_likelihoods(arrange(_bandit_trials(trials)), model, parameters)
 
 
 def simulate(
@@ -252,6 +267,15 @@ def _references(reference: Mapping[str, object] | None) -> Mapping[str, object]:
     if reference is not None and not isinstance(reference, Mapping):
         raise GazebiasError('Give `reference` as a dict, as in reference={"group": "patient"}.')
     return reference or {}
+
+
+def _bandit_trials(data: Data) -> pd.DataFrame:
+    """Return the checked, analysed trials that a learning model is given."""
+    trials = data if isinstance(data, pd.DataFrame) else read_trials(data, "bandit")
+    trials = analysed_rows(check_trials(trials))
+    if task_of(trials) != "bandit":
+        raise GazebiasError("A model takes bandit trials. For the saccade task use `analyze`.")
+    return trials
 
 
 def _flattened(arguments: Iterable[Any]) -> list[Any]:

@@ -18,18 +18,27 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from gazebias.analysis.bandit import behaviour as bandit_behaviour
     from gazebias.analysis.bandit.models import MODELS
-    from gazebias.analysis.bandit.models.rivals import with_lapses, with_side_bias
+    from gazebias.analysis.bandit.models.additions import (
+        with_ballistic,
+        with_choice_gaze,
+        with_diffusion,
+        with_lapses,
+        with_side_bias,
+    )
     from gazebias.analysis.bandit.section import bandit_section
     from gazebias.analysis.gaze.merge import compare_with_file, fill_from_file
     from gazebias.analysis.interface import (
         analyze,
         compare,
         fit,
+        log_likelihood,
         read_fixations,
         read_trials,
         simulate,
     )
     from gazebias.analysis.modelling.fitting.fit import Fit
+    from gazebias.analysis.modelling.language.accumulators import Ballistic, Diffusion, WithStrays
+    from gazebias.analysis.modelling.language.distributions import Bernoulli, Normal
     from gazebias.analysis.modelling.language.expression import (
         exp,
         log,
@@ -54,15 +63,20 @@ if TYPE_CHECKING:
 
 # Each name's module. After a colon comes its name there, if that differs.
 _HOMES = {
+    "Ballistic": "gazebias.analysis.modelling.language.accumulators",
     "BanditAnalysisSettings": "gazebias.sessions.bandit.analysis_settings",
+    "Bernoulli": "gazebias.analysis.modelling.language.distributions",
+    "Diffusion": "gazebias.analysis.modelling.language.accumulators",
     "Fit": "gazebias.analysis.modelling.fitting.fit",
     "GazebiasError": "gazebias.sessions.errors",
     "MODELS": "gazebias.analysis.bandit.models",
     "Model": "gazebias.analysis.modelling.language.model",
+    "Normal": "gazebias.analysis.modelling.language.distributions",
     "Parameter": "gazebias.analysis.modelling.language.model",
     "SaccadeAnalysisSettings": "gazebias.sessions.saccade.analysis_settings",
     "SaccadeTrigger": "gazebias.experiments.trigger",
     "TriggerSettings": "gazebias.sessions.saccade.trigger_settings",
+    "WithStrays": "gazebias.analysis.modelling.language.accumulators",
     "analyse_saccade_trials": "gazebias.analysis.saccade.findings:analyse_trials",
     "analysed_rows": "gazebias.sessions.tables",
     "analyze": "gazebias.analysis.interface",
@@ -75,6 +89,7 @@ _HOMES = {
     "fill_from_file": "gazebias.analysis.gaze.merge",
     "fit": "gazebias.analysis.interface",
     "log": "gazebias.analysis.modelling.language.expression",
+    "log_likelihood": "gazebias.analysis.interface",
     "logistic": "gazebias.analysis.modelling.language.expression",
     "maximum": "gazebias.analysis.modelling.language.expression",
     "minimum": "gazebias.analysis.modelling.language.expression",
@@ -89,8 +104,11 @@ _HOMES = {
     "tanh": "gazebias.analysis.modelling.language.expression",
     "task_of": "gazebias.sessions.tables",
     "where": "gazebias.analysis.modelling.language.expression",
-    "with_lapses": "gazebias.analysis.bandit.models.rivals",
-    "with_side_bias": "gazebias.analysis.bandit.models.rivals",
+    "with_ballistic": "gazebias.analysis.bandit.models.additions",
+    "with_choice_gaze": "gazebias.analysis.bandit.models.additions",
+    "with_diffusion": "gazebias.analysis.bandit.models.additions",
+    "with_lapses": "gazebias.analysis.bandit.models.additions",
+    "with_side_bias": "gazebias.analysis.bandit.models.additions",
 }
 __all__ = list(_HOMES)
 

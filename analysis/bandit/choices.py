@@ -19,6 +19,7 @@ from gazebias.sessions.errors import GazebiasError
 
 Floats = NDArray[np.float64]
 DWELLS = ["left_dwell", "right_dwell"]
+CHOICE_DWELLS = ["left_choice_dwell", "right_choice_dwell"]
 GRADED_REASON = (
     "No verdict is given, because the outcomes take more than two values in a condition. The "
     "verdict and the paper's four learning rates compare rewarded with unrewarded outcomes, and "
@@ -45,9 +46,11 @@ class Choices:
             offered one symbol has a slot too, and is never seen or chosen.
         facts: Arrays of (trial, person), by name. With `left_` or `right_` before them, they are
             `chosen` and `seen` (0 or 1), `reward`, `points` and `dwell` (all 0 if the outcome was
-            not seen), and `reward_of_zero` (the reward that 0 points would be). Of the whole
-            trial, they are `predicted` (1 for a free choice that is present), `time` (a count of
-            trials, missed ones too), `lowest_points` and `highest_points`.
+            not seen), `reward_of_zero` (the reward that 0 points would be) and `choice_dwell` (the
+            share of the time until the response that was spent on it). Of the whole trial, they are
+            `fastest_s` (the person's fastest free choice), `predicted` (1 for a free choice that is
+            present), `time` (a count of trials, missed ones too), `lowest_points` and
+            `highest_points`.
     """
 
     table: pd.DataFrame
@@ -67,6 +70,12 @@ class Choices:
         """Whether some outcomes lie between the lowest and the highest of their condition."""
         return outcomes.are_graded(self.sides("reward"))
 
+    @property
+    def times_s(self) -> Floats:
+        """The response time of each free choice, as (trial, person). It is NaN for any other."""
+        times_ms = self.table.reindex(columns=["rt_ms"])["rt_ms"].to_numpy(float, na_value=np.nan)
+        return np.where(self.facts["predicted"] > 0, times_ms[self.rows] / 1000, np.nan)
+
     def sides(self, name: str) -> Floats:
         """Return a fact of both arms, such as "reward", as (trial, side, person)."""
         return np.stack([self.facts[f"{side}_{name}"] for side in SIDES], axis=1)
@@ -80,14 +89,21 @@ class Choices:
         return replace(self, facts={**self.facts, **facts})
 
     def with_columns(self, facts: Iterable[str]) -> "Choices":
-        """Return a copy that also has those of these facts that are named "column NAME"."""
-        lacking = [fact for fact in facts if fact not in self.facts]
-        return self.with_facts(
-            {
-                fact: _numbers(self.table, fact.removeprefix("column "))[self.rows]
-                for fact in lacking
-            }
-        )
+        """Return a copy that also has these facts, of those that only some models read.
+
+        They are `fastest_s`, the dwells during the choice, and any "column NAME" of the table.
+        """
+        added = {}
+        for name in (name for name in facts if name not in self.facts):
+            if name == "fastest_s":
+                added[name] = np.broadcast_to(_fastest_s(self.times_s), self.rows.shape)
+            elif name in CHOICE_DWELLS:
+                added[name] = _filled_choice_dwells(self.table)[
+                    self.rows, CHOICE_DWELLS.index(name)
+                ]
+            else:
+                added[name] = _numbers(self.table, name.removeprefix("column "))[self.rows]
+        return self.with_facts(added)
 
     def of_people(self, part: slice) -> "Choices":
         """Return the arrays of a few people, without padding that they all share.
@@ -262,6 +278,34 @@ def _filled_dwells(table: pd.DataFrame, chosen: NDArray[np.bool_], rewards: Floa
         .fillna(dwell.mean())
     )
     return filled.where(is_seen).fillna(0).to_numpy().reshape(-1, 2)
+
+
+def _fastest_s(times_s: Floats) -> Floats:
+    """Return each person's fastest time. Someone with no times is given everyone's fastest."""
+    if np.isnan(times_s).all():
+        raise GazebiasError(
+            "trial.fastest_s needs response times, and no free choice has one. Name their column, "
+            "as with --column rt_ms=THEIR_NAME."
+        )
+    fastest_s = np.fmin.reduce(times_s, axis=0)
+    return np.where(np.isnan(fastest_s), np.nanmin(fastest_s), fastest_s)
+
+
+def _filled_choice_dwells(table: pd.DataFrame) -> Floats:
+    """Return the dwells during the choice as (row, side).
+
+    Where gaze was lost, both sides get the person's mean dwell, so that it favours neither.
+    """
+    dwells = outcomes.both_sides(table, "_choice_dwell")
+    mean_of_sides = pd.Series(dwells.mean(axis=1))
+    if not (mean_of_sides > 0).any():
+        raise GazebiasError(
+            "These trials have no look at a symbol during the choice. Add left_choice_dwell and "
+            "right_choice_dwell, as with --column, or fit a model that does not use them."
+        )
+    usual = mean_of_sides.groupby(table["participant"].to_numpy()).transform("mean")
+    usual = usual.fillna(mean_of_sides.mean()).to_numpy()
+    return np.where(mean_of_sides.isna().to_numpy()[:, None], usual[:, None], dwells)
 
 
 def _resampled(

@@ -11,6 +11,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
 from gazebias.analysis.bandit.choices import arrange
 from gazebias.analysis.bandit.simulation.play import by_fact
@@ -50,11 +51,13 @@ class BanditPlayer(SyntheticParticipant):
         population = Population.of(
             self.study.synthetic.bandit, self.study.analysis.bandit, own=models
         )
-        self._planned = planned = population.situations(arrange(_planned_trials(session)))
+        self._planned = planned = population.situations(
+            arrange(_planned_trials(session)), self.traits_rng
+        )
         parameters = population.draw(self.traits_rng, 1, planned.symbol_count)
         self.traits = {name: values.squeeze().tolist() for name, values in parameters.items()}
         self._step = step = population.step
-        self._learner = Learners(step.updates_for([step.logit]), parameters, planned.keys)
+        self._learner = Learners(step.needed_updates, parameters, planned.keys)
         self._schedule, self._settings = session.info.schedule, self.study.bandit.variants()
         self._reward_colour = getattr(self.study.bandit, session.info.cell.reward_colour)
         # The trial in hand, as an index into the schedule, and its choice.
@@ -99,7 +102,9 @@ class BanditPlayer(SyntheticParticipant):
     def _choose(self, scene: Scene, at_ms: float) -> None:
         """Draw a choice from the model, glance at both symbols, and press the key."""
         self._meet()
-        left_chance = float(np.squeeze(self._learner.chance_of_left(self._step)))
+        left_chance = float(
+            np.squeeze(expit(self._learner.prediction(self._step, self._step.response).logit))
+        )
         self._chose_left = bool(self.rng.random() < left_chance)
         # In a forced trial, a frame marks the symbol that must be chosen.
         for frame in _boxes(scene):

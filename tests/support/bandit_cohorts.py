@@ -3,8 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from gazebias.analysis.bandit.choices import arrange
 from gazebias.analysis.bandit.simulation.cohort import simulate_cohort
 from gazebias.analysis.bandit.simulation.population import Population
+from gazebias.analysis.modelling.fitting.design import make_design
+from gazebias.analysis.modelling.fitting.posterior import replay
 from gazebias.sessions.bandit.analysis_settings import BanditAnalysisSettings, BanditCohort
 from gazebias.sessions.settings.study import Study
 
@@ -74,3 +77,10 @@ def with_divergences(draws, count):
     return draws._replace(
         diverging=np.arange(draws.diverging.size).reshape(-1, draws.length) < count
     )
+
+
+def compiled_logits(model, trials, draws):
+    """The logits of choosing left as (draw, trial, person), for (draw, parameter, person)."""
+    design = make_design(model, arrange(trials))
+    [(_, outputs)] = replay(design, [design.step.logit])(draws)
+    return outputs[:, :, 0]

@@ -1,16 +1,17 @@
 """The bandit's built-in learning models, and how a model is found by its name.
 
 paper.py has the models of Tarantola et al. (2021), rivals.py other accounts of learning, and
-wide.py the model behind the verdict. files.py loads a user's own. All are written in the language
-of analysis/modelling/language/.
+wide.py the model behind the verdict. additions.py extends any of them, and files.py loads a user's
+own. All are written in the language of analysis/modelling/language/.
 """
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from gazebias.analysis.bandit.models.additions import ADDITIONS
 from gazebias.analysis.bandit.models.paper import PAPER, WITH_TRACE, BuiltInModel
-from gazebias.analysis.bandit.models.rivals import ADDITIONS, RIVALS
+from gazebias.analysis.bandit.models.rivals import RIVALS
 from gazebias.analysis.bandit.models.wide import NAME as WIDE
 from gazebias.analysis.bandit.models.wide import wide_model
 from gazebias.analysis.modelling.language.model import Model
@@ -57,7 +58,7 @@ def is_built_in(model: Model) -> bool:
 def find_model(
     wanted: str | Model, settings: BanditAnalysisSettings | None = None, own: Sequence[Model] = ()
 ) -> Model:
-    """Return the model of this name, which may end in +side and +lapse. A Model is returned as is.
+    """Return the model of this name, which may end in additions such as +lapse, or a Model as is.
 
     `own` are the user's models. The settings shape only built-in models.
     """
@@ -76,8 +77,10 @@ def find_model(
     if name.base not in users | MODELS or not name.has_known_additions:
         raise GazebiasError(
             f"There is no model named {wanted!r}. Choose from {', '.join([*MODELS, *users])}, "
-            "each with +side or +lapse if you like, or give your own with --model-file."
+            f"each with any of +{', +'.join(ADDITIONS)}, or give your own with --model-file."
         )
+    if {"diffusion", "ballistic"} <= set(name.additions):
+        raise GazebiasError(f"{wanted} has two accounts of time. Keep +diffusion or +ballistic.")
     model = (MODELS | users)[name.base]
     for addition, add in ADDITIONS.items():
         if addition in name.additions:
@@ -132,6 +135,8 @@ def _configured(model: Model, settings: BanditAnalysisSettings) -> Model:
     """Return a built-in model with the priors and the starting value of these settings."""
     priors = settings.priors
     known = [name for built_in in MODELS.values() for name in built_in.parameters]
+    if priors.mean or priors.sd:
+        known += [name for add in ADDITIONS.values() for name in add(MODELS["m1"]).parameters]
     for name in (*priors.mean, *priors.sd):
         if name not in known:
             raise GazebiasError(

@@ -1,18 +1,14 @@
-"""Accounts of learning that have no confirmation bias, and two additions for any model.
+"""Accounts of learning that have no confirmation bias.
 
 A study can fit these beside the paper's models, to see whether something else explains its choices
 as well. In these functions `p` holds a person's parameters, an arm is one of the two symbols on
 offer, and `update` is the delta rule: value += rate * (reward - context - value).
 """
 
-from collections.abc import Callable
-from dataclasses import replace
-
 from gazebias.analysis.bandit.models.paper import LOG_TAU, BuiltInModel, m1, update
-from gazebias.analysis.modelling.language.expression import Value, exp, log, logistic
-from gazebias.analysis.modelling.language.model import Model, Parameter
-from gazebias.analysis.modelling.language.recording import Namespace, TrialColumns
-from gazebias.sessions.errors import GazebiasError
+from gazebias.analysis.modelling.language.expression import Value, exp, logistic
+from gazebias.analysis.modelling.language.model import Parameter
+from gazebias.analysis.modelling.language.recording import Namespace
 
 # Halfway between the worse and the better outcome, where these models' values start.
 MIDPOINT = 0.5
@@ -141,53 +137,3 @@ RIVALS = (
         description="win-stay, lose-shift",
     ),
 )
-
-
-def with_lapses(model: Model) -> Model:
-    """Return the model with a share of its choices, logistic(lapse), made at random."""
-
-    def choose(
-        p: Namespace, left: Namespace, right: Namespace, person: Namespace, trial: TrialColumns
-    ) -> Value:
-        logit = model.choose(p, left, right, person, trial)
-        lapse = logistic(p.lapse)
-        to_left = lapse / 2 + (1 - lapse) * logistic(logit)
-        to_right = lapse / 2 + (1 - lapse) * logistic(-logit)
-        return log(to_left / to_right)
-
-    return _extended(model, choose, "lapse", Parameter(-3, 1), "lapses")
-
-
-def with_side_bias(model: Model) -> Model:
-    """Return the model with a liking for the left, `side`, added to its logit."""
-
-    def choose(
-        p: Namespace, left: Namespace, right: Namespace, person: Namespace, trial: TrialColumns
-    ) -> Value:
-        return model.choose(p, left, right, person, trial) + p.side
-
-    return _extended(model, choose, "side", Parameter(0, 0.5), "side bias")
-
-
-def _extended(
-    model: Model, choose: Callable[..., Value], name: str, prior: Parameter, description: str
-) -> Model:
-    """Return the model with another `choose`, which reads one more parameter."""
-    if not isinstance(model, Model):
-        raise GazebiasError(f'Give a Model to add {description} to, such as gb.MODELS["m1"].')
-    if name in model.parameters:
-        raise GazebiasError(
-            f"Model {model.name} has a parameter called {name!r} already, so it cannot be given "
-            f"{description} as well. Use it as it is, or rename its parameter."
-        )
-    return replace(
-        model,
-        name=f"{model.name}+{name}",
-        choose=choose,
-        parameters={**model.parameters, name: prior},
-        description=f"{model.description}, {description}" if model.description else description,
-    )
-
-
-# In the order in which they wrap a model, so that a lapse has no side.
-ADDITIONS = {"side": with_side_bias, "lapse": with_lapses}

@@ -12,12 +12,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from gazebias.analysis.bandit.choices import arrange
+from gazebias.analysis.bandit.choices import CHOICE_DWELLS, Choices, arrange
 from gazebias.analysis.bandit.simulation.play import play
 from gazebias.analysis.bandit.simulation.population import Population
 from gazebias.analysis.bandit.simulation.viewing import draw_viewing
 from gazebias.analysis.contrasts.shifts import shifted_levels
 from gazebias.analysis.modelling.language.recording import SIDES
+from gazebias.analysis.modelling.language.tracing import Step
 from gazebias.sessions.bandit.outcomes import both_sides, chosen_first
 from gazebias.sessions.bandit.plans import Trials, main_trials, symbols_of_visit
 from gazebias.sessions.bandit.settings import BanditSettings
@@ -112,7 +113,7 @@ def play_plans(population: Population, plans: pd.DataFrame, rng: np.random.Gener
     `plans` is a trial table with both outcomes, a `choice` that counts only where it is forced, and
     `feedback`: complete, partial or none. It may have `reveal` and the `TIMED_SHARES`.
     """
-    choices = population.situations(arrange(_with_peoples_columns(plans, population, rng)))
+    choices = population.situations(arrange(_with_peoples_columns(plans, population, rng)), rng)
     table, rows = choices.table, choices.rows
     rules = table.reindex(columns=["feedback", "reveal", *TIMED_SHARES])
     # These are (trial, person, 1), and the shares (trial, chosen then unchosen, person, 1).
@@ -137,6 +138,7 @@ def play_plans(population: Population, plans: pd.DataFrame, rng: np.random.Gener
         trials[f"{side}_dwell"] = dwell[:, index].astype(float).round(6)
     if rules["reveal"].isin(["gaze", "timed", "timed_by_choice"]).any():
         trials = trials.assign(**_reveal_columns(rules, trials))
+    trials = trials.assign(**_further_columns(population.step, choices, played))
     # A parameter for each symbol has a further axis, and no place in a row for each person.
     personal = {name: values[:, 0] for name, values in parameters.items() if values.ndim == 2}
     return Simulated(trials, pd.DataFrame(personal, choices.people).reset_index())
@@ -152,6 +154,23 @@ def _reveal_columns(rules: pd.DataFrame, trials: pd.DataFrame) -> dict[str, Arra
     shown_ms = (np.where(is_hidden, 0, shares) * trials[["feedback_ms"]].to_numpy()).round(1)
     times = {f"{side}_shown_ms": shown_ms[:, index] for index, side in enumerate(SIDES)}
     return {"feedback": rules["feedback"], "reveal": rules["reveal"], **times}
+
+
+def _further_columns(
+    step: Step, choices: Choices, played: dict[str, NDArray]
+) -> dict[str, NDArray]:
+    """Return the columns that only some models make: times, looks during the choice, and others."""
+    columns = {
+        name: choices.by_row(choices.facts[name]).round(6)
+        for name in CHOICE_DWELLS
+        if name in choices.facts
+    }
+    for name, values in played.items():
+        if name.startswith("column "):
+            columns[name.removeprefix("column ")] = choices.by_row(values[..., 0]).astype(float)
+    if "first_look" in step.columns:
+        columns["first_look"] = np.where(columns["first_look"], "left", "right")
+    return columns
 
 
 def _with_peoples_columns(

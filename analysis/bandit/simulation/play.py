@@ -4,12 +4,14 @@ This serves synthetic cohorts, posterior predictive checks and the verdict's sim
 person may be played by several learners at once, the "replicates".
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gazebias.analysis.bandit.choices import Choices
+from gazebias.analysis.modelling.language.distributions import Response
 from gazebias.analysis.modelling.language.expression import Value
 from gazebias.analysis.modelling.language.learners import Learners
 from gazebias.analysis.modelling.language.recording import FEEDBACK, SIDES
@@ -30,24 +32,27 @@ def play(
 ) -> dict[str, NDArray[np.float32]]:
     """Return what happened: chosen, seen, reward, points and dwell, by those names.
 
-    Each is (trial, side, person, replicate), and parameters are (person, replicate). With `looks`,
+    Each is (trial, side, person, replicate), and parameters are (person, replicate). If the model
+    predicts times or other columns, those are there too, as (trial, person, replicate), under the
+    names of their facts, such as "column rt_ms". With `looks`,
     the trials must hold both outcomes. Without it, a learner sees its chosen and its unchosen
     outcome if the person saw theirs, and for as long, whichever side it chose.
     """
-    learners = Learners(step.updates_for([step.logit]), parameters, choices.keys, replicates)
+    learners = Learners(step.needed_updates, parameters, choices.keys, replicates)
     facts = {name: choices.facts[name][..., None] for name in step.facts}
     recorded = {name: choices.sides(name)[..., None] for name in FEEDBACK}
     rewards = recorded["reward"] if looks else choices.rewards_with_unseen_drawn(rng, replicates)
     points = choices.points_of(rewards)
     shape = (*choices.keys["symbol"].shape, replicates)
     played = {name: np.empty(shape, np.float32) for name in FEEDBACK}
+    everyone = len(choices.people), replicates
+    drawn_columns = defaultdict(list)
 
     for trial, is_free in enumerate(choices.facts["predicted"][..., None] > 0):
         learners.meet(trial, {name: values[trial] for name, values in facts.items()})
         person_chose_left = recorded["chosen"][trial, 0] > 0
-        chance_of_left = learners.chance_of_left(step, matters=is_free)
-        prefers_left = rng.random((len(is_free), replicates)) < chance_of_left
-        chose_left = np.where(is_free, prefers_left, person_chose_left)
+        response = learners.prediction(step, step.response, matters=is_free).draw(rng, everyone)
+        chose_left = np.where(is_free, response.chose_left, person_chose_left)
 
         if looks:
             dwell_by_role, seen_by_role = looks(trial, _swapped(rewards[trial], chose_left))
@@ -61,8 +66,29 @@ def play(
         played["reward"][trial] = np.where(seen, rewards[trial], 0)
         played["points"][trial] = np.where(seen, points[trial], 0)
         feedback = {name: values[trial].astype(float) for name, values in played.items()}
-        learners.learn(by_fact(feedback))
-    return played
+        learners.take_in(by_fact(feedback))
+        for name, values in draw_columns(step, learners, response, rng).items():
+            drawn_columns[name].append(values)
+        learners.learn({})
+    return played | {name: np.array(values, np.float32) for name, values in drawn_columns.items()}
+
+
+def draw_columns(
+    step: Step, learners: Learners, response: Response, rng: np.random.Generator
+) -> dict[str, Value]:
+    """Return the trial's response time, if predicted, and draw each column that `observe` gives.
+
+    They are named as facts, and the learners are told of each, as the model may go on to read it.
+    """
+    drawn = {}
+    if step.response.has_time:
+        drawn["column rt_ms"] = 1000 * response.time_s
+        learners.take_in({**drawn, "column rt_s": response.time_s})
+    for column, distribution in step.columns.items():
+        values = learners.prediction(step, distribution).draw(rng, np.shape(response.chose_left))
+        drawn[f"column {column}"] = values.astype(float)
+        learners.take_in(drawn)
+    return drawn
 
 
 def by_fact(feedback: Mapping[str, Value]) -> dict[str, Value]:

@@ -11,12 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gazebias.analysis.bandit.choices import Choices
+from gazebias.analysis.bandit.choices import CHOICE_DWELLS, Choices
 from gazebias.analysis.bandit.models import find_model, is_built_in
+from gazebias.analysis.bandit.simulation.viewing import draw_choice_dwells
 from gazebias.analysis.contrasts.shifts import levels_in
 from gazebias.analysis.modelling.language.expression import Expression, Value, placeholder
 from gazebias.analysis.modelling.language.model import Model
-from gazebias.analysis.modelling.language.tracing import Step, fact
+from gazebias.analysis.modelling.language.tracing import FASTEST_S, TIME_COLUMNS, Step, fact
 from gazebias.sessions.bandit.analysis_settings import (
     PAPERS_MEANS,
     PAPERS_SCALES,
@@ -28,6 +29,8 @@ from gazebias.sessions.settings.base import PER_SD
 
 # The SD between people of a parameter about which nothing else is known.
 USUAL_SCALE = 0.4
+# A synthetic person's fastest response is not known until all are drawn, so this stands in for it.
+SIMULATED_FASTEST_S = 0.4
 
 
 class Shift(NamedTuple):
@@ -138,9 +141,18 @@ class Population:
             drawn[shift.name] = rng.normal(shift.size, scale, (people, 1))
         return drawn
 
-    def situations(self, choices: Choices) -> Choices:
-        """Return these trials with the facts that `step` reads. A score must be in SDs already."""
-        facts = {}
+    def situations(self, choices: Choices, rng: np.random.Generator) -> Choices:
+        """Return these trials with the facts that `step` reads. A score must be in SDs already.
+
+        If the model reads where gaze lay during the choice, that is drawn here.
+        """
+        step, shape = self.step, choices.rows.shape
+        # What the model itself predicts is drawn trial by trial, in place of these zeros.
+        predicted = [*step.columns, *(TIME_COLUMNS if step.response.has_time else ())]
+        facts = {f"column {name}": np.zeros(shape) for name in predicted}
+        facts[FASTEST_S] = np.full(shape, SIMULATED_FASTEST_S)
+        if set(CHOICE_DWELLS) & set(step.facts):
+            facts |= zip(CHOICE_DWELLS, draw_choice_dwells(rng, shape), strict=True)
         for shift in self.shifts:
             weights = np.ones(choices.rows.shape)
             # A shift in a cell of two columns applies where both have their level.

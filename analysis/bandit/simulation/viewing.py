@@ -22,6 +22,8 @@ DWELL_SHAPE = (2.2, 4.0)
 REVEALING_CHANCES = (0.95, 0.7)
 # The share of a timed outcome's period that is spent on it. The rest goes on getting there.
 TIMED_LOOK_SHARE = 0.7
+# The share of the time until a response that is spent on either symbol.
+CHOICE_LOOK_SHARE = 0.6
 
 
 def draw_viewing(
@@ -48,6 +50,16 @@ def draw_viewing(
         shown = shown & (is_uncovered | ~is_by_gaze)
     dwell = np.where(np.isnan(timed_shares), dwell, TIMED_LOOK_SHARE * timed_shares)
     return np.where(shown, dwell, 0.0), shown
+
+
+def draw_choice_dwells(rng: np.random.Generator, shape: tuple[int, ...]) -> NDArray[np.float64]:
+    """Draw the shares of the time until a response that go to each symbol, as (side, *shape).
+
+    They are unrelated to the symbols' values, and are an assumption. Here the first axis is
+    (left, right).
+    """
+    left_share = rng.beta(3, 3, shape)
+    return CHOICE_LOOK_SHARE * np.stack([left_share, 1 - left_share])
 
 
 def draw_dwells(rng: np.random.Generator, rewards: NDArray) -> NDArray[np.float64]:

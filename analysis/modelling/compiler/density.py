@@ -24,7 +24,7 @@ from gazebias.analysis.modelling.compiler.vectors import ADDRESS, DOUBLE, INT64,
 from gazebias.analysis.modelling.language.expression import (
     Expression,
     Value,
-    log_logistic,
+    inputs_of,
     placeholder,
     substitute,
 )
@@ -48,8 +48,8 @@ class Density:
     """The log density of a position and its gradient, as a C function at `address`.
 
     `parameters` and `log_prior` are one person's, as expressions of the position's ("group", k) and
-    ("person", row), and of ("constant", ...). The program's two outputs are the logit of the choice
-    that was made, and whether that choice counts.
+    ("person", row), and of ("constant", ...). The program's first output is a trial's log
+    likelihood, and the others are the arguments of its distributions, such as a choice's logit.
     """
 
     def __init__(
@@ -59,13 +59,8 @@ class Density:
         self.size = shape.group + shape.rows * shape.people
         self._kernel = Kernel(program, parameters, log_prior)
 
-        # The likelihood is differentiated by the logit alone, so that one number a trial is taped.
-        logit, counts = program.outputs
-        any_logit = placeholder("logit")
-        log_likelihood = counts * log_logistic(any_logit)
-        [slope] = gradient([(log_likelihood, 1)], [any_logit])
-        self._log_likelihood, slope = substitute([log_likelihood, slope], {any_logit: logit})
-        self._backward = Backward(program, slope)
+        self._log_likelihood, *arguments = program.outputs
+        self._backward = Backward(program, _slopes(self._log_likelihood, arguments))
         self.address = self._kernel.compiled("density", SIGNATURE, self._write, shape)
 
     def workspace(self, program: Program, constant: Callable[..., Value]) -> Workspace:
@@ -160,6 +155,27 @@ class Density:
         known |= zip(weights, adjoints, strict=True)
         derivatives = gradient(zip(kernel.prologue, [*weights, 1], strict=True), list(position))
         return log_density, as_doubles(compute(derivatives))
+
+
+def _slopes(
+    log_likelihood: Expression, arguments: list[Expression]
+) -> dict[Expression, Expression]:
+    """Return the log likelihood's derivative by each argument, and each other input that it reads.
+
+    The forward loop computes these few numbers and tapes them. The backward loop starts from there,
+    and so never has to go through a distribution's many operations again.
+    """
+    computed = [argument for argument in dict.fromkeys(arguments) if argument.operands]
+    stand_ins = {node: placeholder("argument", index) for index, node in enumerate(computed)}
+    [of_stand_ins] = substitute([log_likelihood], stand_ins)
+    originals = {stand_in: node for node, stand_in in stand_ins.items()}
+    read = [
+        node
+        for kind in ("argument", "state", "personal")
+        for node in inputs_of([of_stand_ins], kind)
+    ]
+    slopes = substitute(gradient([(of_stand_ins, 1)], read), originals)
+    return {originals.get(node, node): slope for node, slope in zip(read, slopes, strict=True)}
 
 
 def copying_address() -> int:

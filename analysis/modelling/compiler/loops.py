@@ -47,17 +47,18 @@ class BatchRecord(NamedTuple):
 
 
 class Backward:
-    """The expressions of one trial in reverse, given the adjoint of the program's first output.
+    """The expressions of one trial in reverse, given the log likelihood's `slopes`.
 
+    Those are its derivatives by each of the trial's expressions that it reads.
     `of_states` are the adjoints of the states that the trial recalled, and `of_personal` is its
     part of each personal value's adjoint. They read ("adjoint", state) for each new state, and the
     values that are `taped`.
     """
 
-    def __init__(self, program: Program, adjoint: Expression) -> None:
+    def __init__(self, program: Program, slopes: Mapping[Expression, Expression]) -> None:
         recalled = [state.old for state in program.updates]
         personal = [placeholder("personal", index) for index in range(len(program.personal))]
-        weighted = [(program.outputs[0], adjoint)]
+        weighted = list(slopes.items())
         weighted += [
             (new, placeholder("adjoint", *state)) for state, new in program.updates.items()
         ]
@@ -66,8 +67,9 @@ class Backward:
         self.of_personal = adjoints[len(recalled) :]
 
         # Recalled states must be taped too, as the backward loop overwrites the state table.
-        forward = in_order([adjoint, *program.updates.values()])
-        worth_taping = {adjoint, *recalled, *(node for node in forward if node.operation in COSTLY)}
+        forward = in_order([*slopes.values(), *program.updates.values()])
+        costly = [node for node in forward if node.operation in COSTLY]
+        worth_taping = {*slopes.values(), *recalled, *costly}
         read = list(adjoints)
         for node in in_order(adjoints, given=worth_taping):
             read += node.operands

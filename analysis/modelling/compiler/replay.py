@@ -1,6 +1,6 @@
 """A compiled function that runs given parameters through the recorded trials, with no gradient.
 
-It gives each trial's logit for cross-validation, and each trial's values for the trial-wise table.
+It gives each trial's log likelihood for cross-validation, and its values for the trial-wise table.
 """
 
 import ctypes

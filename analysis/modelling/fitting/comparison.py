@@ -2,9 +2,10 @@
 
 Models are ranked by their ELPD, the log chance that they give to each choice when it is left out
 (see loo.py). Higher is better, and a difference means little below about two standard errors.
+The ELPD of a model that also predicts times or ratings is on another scale, and is never compared.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from itertools import combinations
 
@@ -13,6 +14,7 @@ import pandas as pd
 
 from gazebias.analysis.modelling.fitting.fit import Fit
 from gazebias.analysis.modelling.fitting.loo import MAX_PARETO_K, standard_error_of_sum
+from gazebias.sessions.errors import GazebiasError
 
 DIFFERENCE = ["difference", "difference_se", "difference_se_by_trial"]
 
@@ -60,7 +62,24 @@ def stacked(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
     return pd.concat(tables, names=["model"]).reset_index("model").reset_index(drop=True)
 
 
+def by_prediction(fits: Iterable[Fit]) -> dict[tuple[str, ...], list[Fit]]:
+    """Group the fits by what they predict. Only those in one group can be ranked."""
+    groups: dict[tuple[str, ...], list[Fit]] = {}
+    for fit in fits:
+        groups.setdefault(fit.predicts, []).append(fit)
+    return groups
+
+
 def _best_first(fits: Sequence[Fit]) -> list[Fit]:
+    groups = by_prediction(fits)
+    if len(groups) > 1:
+        kinds = [
+            f"{alike[0].model} predicts {' and '.join(what)}" for what, alike in groups.items()
+        ]
+        raise GazebiasError(
+            f"These models predict different things, so they cannot be ranked: {'; '.join(kinds)}. "
+            "Compare only models that predict the same."
+        )
     return sorted(fits, key=lambda fit: -fit.elpd)
 
 

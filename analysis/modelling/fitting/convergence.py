@@ -74,7 +74,7 @@ def _likely_reason(design: Design, run: Draws, diagnostics: Diagnostics) -> str:
         middle = people.mean(axis=0)
         fault = first_fault(design, middle + WIDENING * (people - middle))
         if fault:
-            line = design.step.lines.get(fault.node, design.step.model_line).strip()
+            line = design.step.line_of(fault.node).strip()
             return f"the model fails close to its estimates: `{line}` {fault.cause}"
         return (
             "the sampler keeps diverging, as it does where a parameter makes the likelihood jump "

@@ -18,6 +18,7 @@ from functools import cache, cached_property
 from typing import NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gazebias.analysis.bandit.choices import Choices, Floats
 from gazebias.analysis.contrasts.compared_by import ComparedBy
@@ -29,6 +30,7 @@ from gazebias.analysis.contrasts.matrices import (
     Term,
     with_lower_terms,
 )
+from gazebias.analysis.modelling.fitting.likelihood import counted_trials, log_likelihood_of_trial
 from gazebias.analysis.modelling.language.expression import (
     Expression,
     Value,
@@ -100,6 +102,16 @@ class Design:
     effects: list[ParameterEffect]
     step: Step
     choices: Choices
+
+    @cached_property
+    def log_likelihood(self) -> Expression:
+        """The log likelihood of one trial. It is 0 where nothing is predicted."""
+        return log_likelihood_of_trial(self.step)
+
+    @cached_property
+    def is_counted(self) -> NDArray[np.bool_]:
+        """In which trials the model predicts anything, as (trial, person)."""
+        return counted_trials(self.step, self.choices)
 
     @property
     def row_count(self) -> int:
@@ -210,7 +222,10 @@ def varying(model: Model, choices: Choices, by: Sequence[str], alike: Sequence[s
     by = ComparedBy.of(by)
     able_to_change_choice = [name for name in by if name not in free or free[name].nunique() > 1]
     for_choice = by.with_columns(able_to_change_choice)
-    of_choice = [node.name for node in inputs_of([model.step.logit], "parameter")]
+
+    of_choice = [
+        node.name for node in inputs_of(model.step.response.arguments().values(), "parameter")
+    ]
     return {
         name: (for_choice if name in of_choice else by).for_parameter(name, model.parameters)
         for name, prior in model.parameters.items()

@@ -12,7 +12,12 @@ from gazebias.analysis.bandit.choices import Floats
 from gazebias.analysis.modelling.compiler.vectors import HIGHEST_EXPONENT, LOWEST_EXPONENT
 from gazebias.analysis.modelling.fitting.design import Design
 from gazebias.analysis.modelling.fitting.posterior import plain_run
-from gazebias.analysis.modelling.language.expression import Expression, Value, in_order
+from gazebias.analysis.modelling.language.expression import (
+    Expression,
+    Value,
+    as_expression,
+    in_order,
+)
 from gazebias.analysis.modelling.language.gradient import chain_rule
 from gazebias.analysis.modelling.language.learners import (
     LIMITS_REMEDY,
@@ -32,7 +37,8 @@ SOFTMAX_REMEDY = (
 class ArithmeticFault(NamedTuple):
     """The expression that fails first, and what it does, in words that follow "this"."""
 
-    node: Expression
+    node: Expression | None
+    """None if no one expression is to blame."""
     cause: str
 
 
@@ -40,7 +46,7 @@ def refusal(design: Design, people: Floats, symptom: str = NOT_FINITE) -> Gazebi
     """Return the error for a model that fails at some of these draws of (draw, row, person)."""
     step, fault = design.step, first_fault(design, people)
     has_softmax = any(
-        node.operation == "exp" and "state" in node.kinds for node in in_order([step.logit])
+        node.operation == "exp" and "state" in node.kinds for node in in_order(step.arguments)
     )
     remedy = f"{SOFTMAX_REMEDY} {LIMITS_REMEDY}" if has_softmax else LIMITS_REMEDY
     if fault:
@@ -56,16 +62,25 @@ def first_fault(design: Design, people: Floats) -> ArithmeticFault | None:
     choices = design.choices
     # An input is not looked at, since a state that is not finite was made so by an earlier node.
     slopes = {node: _slopes(node) for node in design.step.nodes if node.operands}
+    requirements = [need for part in design.step.distributions for need in part.requirements()]
+
+    def place(trial: int, fails: Value) -> str:
+        shape = len(choices.people), len(people)
+        person = np.broadcast_to(fails, shape).any(axis=1).argmax()
+        row = choices.table.iloc[choices.rows[trial, person]]
+        return f"trial {row['trial']} of participant {row['participant']}"
+
     with np.errstate(all="ignore"):
         for trial, learners in enumerate(plain_run(design, people)):
             for node in slopes:
                 fails, cause = _failure(node, slopes[node], learners)
                 if np.any(fails):
-                    shape = len(choices.people), len(people)
-                    person = np.broadcast_to(fails, shape).any(axis=1).argmax()
-                    row = choices.table.iloc[choices.rows[trial, person]]
-                    place = f"trial {row['trial']} of participant {row['participant']}"
-                    return ArithmeticFault(node, f"{cause}, first in {place}")
+                    return ArithmeticFault(node, f"{cause}, first in {place(trial, fails)}")
+            for requirement in requirements:
+                fails = learners.compute(as_expression(requirement.holds)) == 0
+                if np.any(fails):
+                    cause = f"model's distribution needs {requirement.words}, and lacks it"
+                    return ArithmeticFault(None, f"{cause} first in {place(trial, fails)}")
     return None
 
 

@@ -75,6 +75,11 @@ class Fit:
         return self.design.model.name
 
     @property
+    def predicts(self) -> tuple[str, ...]:
+        """What the model predicts, such as choices and response times."""
+        return self.design.step.predicts
+
+    @property
     def is_reliable(self) -> bool:
         """Whether the draws pass every diagnostic."""
         return not self.problems
@@ -119,14 +124,13 @@ class Fit:
 
     @cached_property
     def loo(self) -> Loo:
-        """Leave-one-trial-out prediction of each free choice, person by person."""
-        is_free = self.design.choices.facts["predicted"] > 0
+        """Leave-one-trial-out prediction of each predicted trial, person by person."""
         by_person = []
-        for part, logits in self.posterior.choice_logits(pooled(self.draws.people)):
-            _, trials, _ = logits.shape
-            for person, persons_logits in enumerate(np.moveaxis(logits, -1, 0), part.start):
-                of_free_choices = persons_logits[:, is_free[:trials, person]]
-                by_person.append(leave_one_out(of_free_choices.astype(float)))
+        for part, by_trial in self.posterior.log_densities(pooled(self.draws.people)):
+            _, trials, _ = by_trial.shape
+            for person, of_person in enumerate(np.moveaxis(by_trial, -1, 0), part.start):
+                counted = of_person[:, self.design.is_counted[:trials, person]]
+                by_person.append(leave_one_out(counted.astype(float)))
         return Loo(
             elpd=np.concatenate([loo.elpd for loo in by_person]),
             pareto_k=np.concatenate([loo.pareto_k for loo in by_person]),
@@ -134,7 +138,7 @@ class Fit:
 
     @property
     def elpd(self) -> float:
-        """The expected log predictive density of all free choices."""
+        """The expected log predictive density of all that the model predicts."""
         return float(self.loo.elpd.sum())
 
     @property
@@ -145,7 +149,7 @@ class Fit:
     @property
     def person_elpd(self) -> Floats:
         """Each person's part of `elpd`."""
-        counts = self.design.choices.facts["predicted"].sum(axis=0).astype(int)
+        counts = self.design.is_counted.sum(axis=0)
         return np.array([part.sum() for part in np.split(self.loo.elpd, counts.cumsum()[:-1])])
 
     def to_arviz(self, *, log_likelihood: bool = False) -> "InferenceData":
@@ -160,8 +164,9 @@ class Fit:
     def __repr__(self) -> str:
         choices, diagnostics = self.design.choices, self.diagnostics
         state = f"UNRELIABLE: {', '.join(self.problems)}" if self.problems else "reliable"
+        predicted = " and ".join(self.predicts)
         return (
-            f"Fit of {self.model} to {choices.facts['predicted'].sum():.0f} choices of "
+            f"Fit of {self.model} to {self.design.is_counted.sum()} {predicted} of "
             f"{len(choices.people)} people: {state} (ESS {diagnostics.min_ess:.0f}, R-hat "
             f"{diagnostics.max_rhat:.3f})\n"
         ) + self.group.round(2).to_string(max_rows=SHOWN_ROWS, na_rep="", index_names=False)

@@ -4,7 +4,6 @@ import warnings
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.special import log_expit
 
 from gazebias.analysis.bandit.choices import Floats
 from gazebias.analysis.modelling.fitting.draws import Draws, pooled
@@ -49,11 +48,11 @@ def _storable(name: str) -> str:
 
 
 def _log_likelihood_by_choice(posterior: Posterior, draws: Draws) -> Floats:
-    """Return (chain, thinned draw, free choice), with one person's choices after another's."""
-    is_free = posterior.design.choices.facts["predicted"].T > 0
+    """Return (chain, thinned draw, predicted trial), with one person's after another's."""
+    is_counted = posterior.design.is_counted.T
     parts = []
-    for part, logits in posterior.choice_logits(pooled(draws.people)):
-        _, trials, _ = logits.shape
-        parts.append(log_expit(logits.mT[:, is_free[part, :trials]]))
+    for part, by_trial in posterior.log_densities(pooled(draws.people)):
+        _, trials, _ = by_trial.shape
+        parts.append(by_trial.mT[:, is_counted[part, :trials]])
     chains, length, *_ = draws.people.shape
     return np.concatenate(parts, axis=1).reshape(chains, length, -1).astype(float)

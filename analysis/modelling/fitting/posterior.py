@@ -1,7 +1,7 @@
 """A design's priors and its model's likelihood, joined into the density that the sampler explores.
 
 This is where fitting meets the compiler. The log density at a position (see hierarchy.py) is the
-log prior, plus log(logistic(logit of the choice that was made)) summed over all free choices. It is
+log prior, plus the log likelihood (likelihood.py) summed over all trials. It is
 offered twice: compiled, for the sampler, and in plain NumPy, for checking the compiled one.
 """
 
@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import log_expit
 
 from gazebias.analysis.bandit.choices import Floats
 from gazebias.analysis.modelling.compiler.density import Density, PositionShape
@@ -22,7 +21,14 @@ from gazebias.analysis.modelling.compiler.replay import Replay
 from gazebias.analysis.modelling.fitting.design import Design
 from gazebias.analysis.modelling.fitting.draws import THINNED_LENGTH, Draws, evenly_spaced
 from gazebias.analysis.modelling.fitting.hierarchy import Coordinates, place_group, place_person
-from gazebias.analysis.modelling.language.expression import Expression, Value, placeholder
+from gazebias.analysis.modelling.language.expression import (
+    Expression,
+    Value,
+    evaluate,
+    in_order,
+    inputs_of,
+    placeholder,
+)
 from gazebias.analysis.modelling.language.learners import Learners
 from gazebias.analysis.modelling.language.tracing import fact
 
@@ -47,8 +53,8 @@ class Posterior:
     def __init__(self, design: Design) -> None:
         self.design = design
         self.group_size = len(design.coefficients) + len(design.effects)
-        logit_of_choice = (2 * fact("left_chosen") - 1) * design.step.logit
-        self._program = _program(design, [logit_of_choice, fact("predicted")])
+        learned = [argument for argument in design.step.arguments if "state" in argument.kinds]
+        self._program = _program(design, [design.log_likelihood, *learned])
         self._replay = _replay(design, self._program.with_outputs(1))
 
     def __reduce__(self) -> tuple[type, tuple[Design]]:
@@ -122,8 +128,8 @@ class Posterior:
             thinned_coefficients=evenly_spaced(coefficients, THINNED_LENGTH, axis=1),
         )
 
-    def choice_logits(self, people: Floats) -> Iterator[tuple[slice, NDArray[np.float32]]]:
-        """Yield the logits of the choices made, for draws of (draw, row, person).
+    def log_densities(self, people: Floats) -> Iterator[tuple[slice, NDArray[np.float32]]]:
+        """Yield the log likelihood of each trial, for draws of (draw, row, person).
 
         They come for a few people at a time: which people, and (draw, trial, person).
         """
@@ -133,20 +139,27 @@ class Posterior:
     def log_likelihood(self, people: Floats) -> Floats:
         """Return the compiled log likelihood as (draw,), for draws of (draw, row, person)."""
         total = np.zeros(len(people))
-        for part, logits in self.choice_logits(people):
-            counts = self.design.choices.facts["predicted"][: logits.shape[1], part]
-            total += np.where(counts, log_expit(logits.astype(float)), 0).sum(axis=(1, 2))
+        for part, by_trial in self.log_densities(people):
+            is_counted = self.design.is_counted[: by_trial.shape[1], part]
+            total += by_trial.sum(axis=(1, 2), dtype=float, where=is_counted)
         return total
 
     def plain_log_likelihood(self, people: Floats) -> Floats:
         """Return the same from the NumPy run, which uses no compiled code and double precision."""
-        facts = self.design.choices.facts
-        logits = np.empty((*facts["predicted"].shape, len(people)))
+        design = self.design
+        # The density is worked out once for all trials, which is far quicker than in each.
+        arguments = {
+            argument: np.empty((*design.is_counted.shape, len(people)))
+            for argument in design.step.arguments
+        }
         with np.errstate(all="ignore"):
-            for trial, learners in enumerate(plain_run(self.design, people)):
-                logits[trial] = learners.compute(self.design.step.logit)
-            of_choice = np.where(facts["left_chosen"][..., None], logits, -logits)
-            return log_expit(of_choice[facts["predicted"] > 0]).sum(axis=0)
+            for trial, learners in enumerate(plain_run(design, people)):
+                for argument, values in arguments.items():
+                    values[trial] = learners.compute(argument)
+            known = {fact(name): values[..., None] for name, values in design.choices.facts.items()}
+            known |= arguments
+            evaluate(in_order([design.log_likelihood], given=known), known)
+        return known[design.log_likelihood][design.is_counted].sum(axis=0)
 
 
 def plain_run(design: Design, people: Floats) -> Iterator[Learners]:
@@ -156,8 +169,9 @@ def plain_run(design: Design, people: Floats) -> Iterator[Learners]:
     """
     step, choices = design.step, design.choices
     parameters = design.named(np.moveaxis(people, 0, -1))
-    learners = Learners(step.updates_for([step.logit]), parameters, choices.keys, len(people))
-    facts = {name: choices.facts[name][..., None] for name in step.facts}
+    learners = Learners(step.needed_updates, parameters, choices.keys, len(people))
+    read = [*step.facts, *(node.name for node in inputs_of([design.log_likelihood], "fact"))]
+    facts = {name: choices.facts[name][..., None] for name in read}
     for trial in range(len(choices.rows)):
         learners.meet(trial, {name: values[trial] for name, values in facts.items()})
         yield learners

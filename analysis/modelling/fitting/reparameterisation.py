@@ -13,7 +13,6 @@ here knows any model. design.py defines coefficient, effect and row.
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
 from threadpoolctl import threadpool_limits
 
 from gazebias.analysis.bandit.choices import Floats
@@ -79,10 +78,10 @@ def learned_from(posterior: Posterior, draws: Draws) -> Coordinates:
 def _quadratic_likelihood(posterior: Posterior, draws: Floats) -> Quadratic:
     """Fit the quadratic to draws of (draw, row, person), by its gradient and Fisher information.
 
-    Let s be the slopes of a choice's logit by each row, and e the chance of the other choice. Then,
-    summed over a person's free choices and averaged over the draws,
+    Let s be a trial's score: the slopes of its log likelihood by each row. Then, summed over a
+    person's trials and averaged over the draws,
 
-        gradient = e * s        curvature = e * (1 - e) * outer(s, s)
+        gradient = s        curvature = outer(s, s)
 
     and linear = gradient + curvature @ (the mean of the draws).
     """
@@ -91,21 +90,17 @@ def _quadratic_likelihood(posterior: Posterior, draws: Floats) -> Quadratic:
     nudges = NUDGE * np.eye(rows + 1, rows, k=-1)
     nudged = (draws + nudges[:, None, :, None]).reshape(-1, rows, people)
     gradient, curvature = np.empty((people, rows)), np.empty((people, rows, rows))
-    for part, outputs in posterior.choice_logits(nudged):
+    for part, outputs in posterior.log_densities(nudged):
         _, trials, people_in_part = outputs.shape
         # The axes become (person, copy, every trial of every draw).
         by_copy = outputs.reshape(rows + 1, count * trials, people_in_part)
-        logits = np.ascontiguousarray(by_copy.transpose(2, 0, 1))
-        if not np.isfinite(logits).all():
+        by_trial = np.ascontiguousarray(by_copy.transpose(2, 0, 1))
+        if not np.isfinite(by_trial).all():
             failing = ~np.isfinite(outputs).all(axis=(1, 2))
             raise refusal(posterior.design, nudged[failing][:1])
-        is_free = posterior.design.choices.facts["predicted"][:trials, part]
-        weights = np.tile(is_free.T[:, None] / count, count)
-        slopes = (logits[:, 1:] - logits[:, :1]) / NUDGE
-        errors = expit(-logits[:, :1])
-        weighted = slopes * (errors * weights).astype(np.float32)
-        gradient[part] = weighted.sum(axis=-1, dtype=float)
-        curvature[part] = (weighted * (1 - errors)).astype(float) @ slopes.astype(float).mT
+        scores = (by_trial[:, 1:] - by_trial[:, :1]).astype(float) / NUDGE
+        gradient[part] = scores.sum(axis=-1) / count
+        curvature[part] = scores @ scores.mT / count
     linear = gradient + np.einsum("pji,ip->pj", curvature, draws.mean(axis=0))
     return Quadratic(linear.T, curvature.T)
 

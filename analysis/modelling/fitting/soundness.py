@@ -4,16 +4,22 @@ Three checks come before sampling: that the trials have what the model reads, th
 finite where chains start, and that the compiled density and gradient agree with the plain NumPy run
 of the same model. The last guards against single precision, against the limits of the compiled
 `exp`, and against the compiler itself on a processor that it has not been tested on.
+
+A model's `step` is one trial of it as a graph of expressions. Its inputs are of three `kinds`:
+parameters, state, and *facts*, the numbers of each trial. The fact `predicted` marks free choices.
+A `design` is the model set up for one table. A *point* is a position of the sampler, which `placed`
+turns into `people`: everyone's own parameters, as (..., parameter, person).
 """
 
 import numpy as np
 
-from gazebias.analysis.bandit.choices import Choices, Floats, has_gaze
+from gazebias.analysis.bandit.choices import Choices, has_gaze
 from gazebias.analysis.modelling.fitting.draws import Draws, evenly_spaced, pooled
 from gazebias.analysis.modelling.fitting.faults import refusal
+from gazebias.analysis.modelling.fitting.likelihood import with_observations
 from gazebias.analysis.modelling.fitting.posterior import Posterior
 from gazebias.analysis.modelling.fitting.reparameterisation import around_priors
-from gazebias.analysis.modelling.language.expression import evaluate, in_order
+from gazebias.analysis.modelling.language.expression import Expression, Value, evaluate, in_order
 from gazebias.analysis.modelling.language.model import Model
 from gazebias.analysis.modelling.language.recording import SIDES
 from gazebias.analysis.modelling.language.tracing import fact
@@ -23,6 +29,8 @@ from gazebias.sessions.errors import GazebiasError
 POINTS_TRIED = 20
 POINTS_COMPARED = 2
 DRAWS_COMPARED = 8
+# How many random states and parameters are tried, to see whether an unseen outcome matters.
+INPUTS_TRIED = 8
 # A log density may be off by this much, plus this share of its size. Rounding stays far below both.
 DENSITY_TOLERANCE = 0.05
 DENSITY_TOLERANCE_SHARE = 1e-5
@@ -41,31 +49,37 @@ def with_what_it_reads(model: Model, choices: Choices) -> Choices:
             f"Model {model.name} needs gaze, and these trials have no look at an outcome. "
             "Add left_dwell and right_dwell, or fit a model that does not use dwell."
         )
-    if not choices.sides("seen").all():
-        _require_no_learning_from_unseen(model)
+    for seen in np.unique(choices.by_row(choices.sides("seen")), axis=0):
+        if not seen.all():
+            _require_no_learning_from_unseen(model, dict(zip(SIDES, seen.tolist(), strict=True)))
     for name in model.step.all_facts:
         try:
             choices = choices.with_columns([name])
         except GazebiasError as error:
             raise GazebiasError(f"{model.step.locate(fact(name))}{error}") from None
-    return choices
+    return with_observations(model.step, choices)
 
 
-def _require_no_learning_from_unseen(model: Model) -> None:
-    """Whatever number stands in for an unseen outcome, the new state must be the same."""
+def _require_no_learning_from_unseen(model: Model, seen: dict[str, float]) -> None:
+    """Check a trial in which these sides' outcomes were seen (1) or not (0).
+
+    Whatever number stands in for an unseen outcome, the new state must be the same.
+    """
     step = model.step
-    updates = list(step.updates_for([step.logit]).values())
+    updates = list(step.needed_updates.values())
     nodes, rng = in_order(updates), np.random.default_rng(0)
-    any_inputs = {node: rng.uniform(0.1, 0.9, 8) for node in nodes if node.operation == "input"}
+    inputs: dict[Expression, Value] = {
+        node: rng.uniform(0.1, 0.9, INPUTS_TRIED) for node in nodes if node.operation == "input"
+    }
+    inputs |= {fact(f"{side}_seen"): seen[side] for side in SIDES}
 
-    def new_states(side: str, stand_in: float) -> list[Floats | float]:
-        unseen = {"seen": 0.0, "reward": stand_in, "points": stand_in}
-        values = any_inputs | {fact(f"{side}_{name}"): value for name, value in unseen.items()}
+    def new_states(side: str, stand_in: float) -> list[Value]:
+        values = inputs | {fact(f"{side}_{name}"): stand_in for name in ("reward", "points")}
         with np.errstate(all="ignore"):
             evaluate(nodes, values)
         return [values[update] for update in updates]
 
-    for side in SIDES:
+    for side in (side for side in SIDES if not seen[side]):
         for update, after_0, after_1 in zip(
             updates, new_states(side, 0.0), new_states(side, 1.0), strict=True
         ):
@@ -109,10 +123,13 @@ def require_sound_likelihood(posterior: Posterior, draws: Draws) -> None:
     """Compare the compiled likelihood with NumPy again, where the sampler has gone.
 
     Only an `exp` or a `log` within the trials is likely to be right where chains start and wrong
-    elsewhere, so a model without them is spared the time.
+    elsewhere, so a model of choices alone that has neither is spared the time.
     """
-    nodes = posterior.design.step.nodes
-    if not any(node.operation in ("exp", "log") and node.kinds - {"parameter"} for node in nodes):
+    step = posterior.design.step
+    is_delicate = any(
+        node.operation in ("exp", "log") and node.kinds - {"parameter"} for node in step.nodes
+    )
+    if not (is_delicate or step.response.has_time):
         return
     people = evenly_spaced(pooled(draws.people), DRAWS_COMPARED)
     compiled, plain = posterior.log_likelihood(people), posterior.plain_log_likelihood(people)

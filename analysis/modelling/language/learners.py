@@ -6,11 +6,12 @@ code is checked against it.
 """
 
 from collections.abc import Mapping
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit
 
+from gazebias.analysis.modelling.language.distributions import Distribution
 from gazebias.analysis.modelling.language.expression import (
     Expression,
     Value,
@@ -21,6 +22,7 @@ from gazebias.analysis.modelling.language.expression import (
 from gazebias.analysis.modelling.language.tracing import State, Step, Variable, fact
 from gazebias.sessions.errors import GazebiasError
 
+Predicted = TypeVar("Predicted", bound=Distribution)
 LIMITS_REMEDY = (
     "A parameter can be any real number, so pass it through exp or logistic where it has limits, "
     "and add a small number to whatever can be 0."
@@ -81,7 +83,7 @@ class Learners:
         self._trial, self.values = trial, self._fixed.copy()
         for state, old in self._old.items():
             self.values[old] = self._memory[state][self._place(state)]
-        self._take_in(facts)
+        self.take_in(facts)
 
     def compute(self, result: Expression) -> Value:
         """Return an expression's value in this trial."""
@@ -90,20 +92,35 @@ class Learners:
         evaluate(self._orders[result], self.values)
         return self.values[result]
 
-    def chance_of_left(self, step: Step, matters: Value = True) -> Value:
-        """Return each learner's chance of choosing left, from which to draw a choice.
+    def prediction(self, step: Step, distribution: Predicted, matters: Value = True) -> Predicted:
+        """Return one of the step's distributions with this trial's numbers, ready to draw from.
 
-        A logit that is not a number would pass for a choice of right, so it raises, wherever
-        `matters` is true.
+        A logit that is not a number would pass for a choice of right. So an argument that is not a
+        number, or is outside its limits, raises wherever `matters` is true.
         """
         with np.errstate(all="ignore"):
-            logit = self.compute(step.logit)
-        has_failed = np.isnan(logit) & matters
-        if not np.any(has_failed):
-            return expit(logit)
+            predicted = distribution.mapped(self.compute)
+        for name, argument in distribution.arguments().items():
+            value = self.values[argument]
+            # An infinite logit is a certain choice, but nothing else can be drawn from infinity.
+            has_failed = (np.isnan(value) if name == "logit" else ~np.isfinite(value)) & matters
+            if np.any(has_failed):
+                raise self._not_a_number(step, name, argument, has_failed)
+        for requirement in predicted.requirements():
+            if not np.all(requirement.holds):
+                raise GazebiasError(
+                    f"{step.locate()}Nothing can be simulated in trial {self._trial + 1}, as its "
+                    f"distribution needs {requirement.words}. {LIMITS_REMEDY}"
+                )
+        return predicted
+
+    def _not_a_number(
+        self, step: Step, name: str, argument: Expression, has_failed: Value
+    ) -> GazebiasError:
+        """Return the error for an argument, naming the first expression in it that failed."""
         origin = next(
             node
-            for node in self._orders[step.logit]
+            for node in self._orders[argument]
             if np.any(has_failed & ~np.isfinite(self.values[node]))
         )
         if origin.kinds == {"state"} and origin.operation == "input":
@@ -111,21 +128,22 @@ class Learners:
             origin, cause = step.updates[state], f"left no finite {state.name} in an earlier trial"
         else:
             cause = cause_of_failure(origin)
-        raise GazebiasError(
+        return GazebiasError(
             f"{step.locate(origin)}No choice can be simulated in trial {self._trial + 1}, as its "
-            f"logit is not a number: this {cause}. {LIMITS_REMEDY}"
+            f"{name} is not a number: this {cause}. {LIMITS_REMEDY}"
         )
 
     def learn(self, facts: Mapping[str, Value]) -> None:
         """End the trial: take the facts that came after the choice, and store the new state."""
-        self._take_in(facts)
+        self.take_in(facts)
         # A state that is not finite is reported when a choice depends on it.
         with np.errstate(all="ignore"):
             evaluate(self._learning, self.values)
         for state, new in self._updates.items():
             self._memory[state][self._place(state)] = self.values[new]
 
-    def _take_in(self, facts: Mapping[str, Value]) -> None:
+    def take_in(self, facts: Mapping[str, Value]) -> None:
+        """Take facts that have become known during this trial."""
         self.values |= {fact(name): value for name, value in facts.items()}
 
     def _place(self, state: State) -> tuple[NDArray[np.intp], NDArray[np.intp]]:

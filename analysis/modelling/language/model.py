@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from numbers import Real
 
+from gazebias.analysis.modelling.language.distributions import Distribution
 from gazebias.analysis.modelling.language.expression import Value
 from gazebias.analysis.modelling.language.source_lines import calling_line
 from gazebias.analysis.modelling.language.tracing import Step, fingerprint, trace
@@ -55,6 +56,10 @@ class Model:
     is kept for each symbol, `pair_state` for each symbol against each other, and `person_state`
     once. Each maps a name to its value at the start of a visit or a game.
 
+    `choose` may instead return a `Diffusion` or a `Ballistic`, to predict response times too.
+    `observe(p, left, right)` returns distributions for further columns, as in
+    `{"confidence": Normal(mean, sd)}`. It sees the choice and the outcomes, before any learning.
+
     A model is fixed when it is made. It keeps the arithmetic that its functions did then, so later
     changes to the variables that they used do not reach it, or any model that is built on it.
     """
@@ -67,6 +72,7 @@ class Model:
     state: Mapping[str, Initial] = field(default_factory=dict)
     pair_state: Mapping[str, Initial] = field(default_factory=dict)
     person_state: Mapping[str, Initial] = field(default_factory=dict)
+    observe: Callable[..., Mapping[str, Distribution]] | None = None
     description: str = ""
     line: str = field(default_factory=calling_line)
     step: Step = field(init=False)
@@ -98,8 +104,10 @@ class Model:
     @property
     def content(self) -> str:
         """A digest that changes with whatever could change a fit."""
-        results = [self.step.logit, *self.step.updates.values()]
-        return fingerprint(results, self.name, list(self.step.updates), dict(self.parameters))
+        step = self.step
+        kinds = [(type(part).__name__, *part.arguments()) for part in step.distributions]
+        about = self.name, kinds, list(step.columns), list(step.updates), dict(self.parameters)
+        return fingerprint([*step.arguments, *step.updates.values()], *about)
 
     def __repr__(self) -> str:
         about = f": {self.description}" if self.description else ""

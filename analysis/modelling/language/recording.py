@@ -14,8 +14,13 @@ import inspect
 import itertools
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
+from gazebias.analysis.modelling.language.distributions import (
+    Bernoulli,
+    Distribution,
+    ResponseDistribution,
+)
 from gazebias.analysis.modelling.language.expression import (
     Expression,
     MistakeError,
@@ -32,7 +37,7 @@ if TYPE_CHECKING:
 
 SIDES = ("left", "right")
 # What an arm has besides its state: before the choice, and only after it.
-BEFORE_CHOICE = ("showings", "trials_since_shown", "reward_of_zero")
+BEFORE_CHOICE = ("showings", "trials_since_shown", "reward_of_zero", "choice_dwell")
 FEEDBACK = ("chosen", "seen", "reward", "points", "dwell")
 # `learn` may set these on an arm, so that reports can show them.
 RECORDS = ("learning_rate", "prediction_error")
@@ -45,6 +50,9 @@ MEMORY_REMEDY = (
 )
 # Each recording of a model has placeholders of its own, so that one left over from another shows.
 _takes = itertools.count()
+
+# What a function may return: a number, a distribution, distributions by column, or nothing.
+Result: TypeAlias = Expression | Distribution | Mapping[str, Distribution] | None
 
 
 class Attribute(NamedTuple):
@@ -65,13 +73,14 @@ class RecordedFunction:
     `lines` says which line of the function made each expression.
     """
 
-    result: Expression | None
+    result: Result
     assignments: Mapping[Attribute, Expression]
     lines: Mapping[Expression, str]
     nodes: list[Expression] = field(init=False)
 
     def __post_init__(self) -> None:
-        results = [] if self.result is None else [self.result]
+        results: list[Expression] = []
+        _converted(self.result, results.append)
         object.__setattr__(self, "nodes", list(in_order([*results, *self.assignments.values()])))
 
     def __call__(
@@ -92,7 +101,16 @@ class RecordedFunction:
                 values[node] = apply(node.operation, *operands, line=line)
         for attribute, new in self.assignments.items():
             setattr(owners[attribute.owner], attribute.name, values[new])
-        return None if self.result is None else values[self.result]
+        return _converted(self.result, values.__getitem__)
+
+
+def _converted(result: Result, convert: Callable[[Expression], Value]) -> Value:
+    """Return a result of the same form, with `convert` applied to each expression in it."""
+    if isinstance(result, Mapping):
+        return {column: predicted.mapped(convert) for column, predicted in result.items()}
+    if isinstance(result, Distribution):
+        return result.mapped(convert)
+    return None if result is None else convert(result)
 
 
 def _read(owner: Any, attribute: Attribute, line: str) -> Value:
@@ -107,6 +125,7 @@ class Recordings(NamedTuple):
 
     choose: RecordedFunction
     learn: RecordedFunction
+    observe: RecordedFunction | None
     state: "dict[str, Initial]"
     pair_state: "dict[str, Initial]"
     person_state: "dict[str, Initial]"
@@ -188,26 +207,30 @@ class Recorder:
             pair_state = self._starting_values(model.pair_state, has_arm=True)
             person_state = self._starting_values(model.person_state, has_arm=False)
 
-            logit = self._call(model.choose, left, right, person)
-            if logit is None:
-                raise MistakeError("`choose` must return the logit of choosing left. Add `return`.")
-            choose = self._recording(as_expression(logit), {})
+            choose = self._recording(_response(self._call(model.choose, left, right, person)), {})
 
             self._is_before_choice = False
             for arm in (left, right):
-                arm._offer(FEEDBACK, writable=[*arm_state, *RECORDS])
+                arm._offer(FEEDBACK)
+            observe = None
+            if model.observe is not None:
+                predicted = _predicted_columns(self._call(model.observe, left, right, person))
+                observe = self._recording(predicted, {})
+
+            for arm in (left, right):
+                arm._offer([], writable=[*arm_state, *RECORDS])
             person._offer([], writable=model.person_state)
             if self._call(model.learn, left, right, person) is not None:
                 raise MistakeError(
                     "`learn` returns nothing. Assign to the state, as in arm.value += ..."
                 )
             learn = self._recording(None, left._assigned | right._assigned | person._assigned)
-        return Recordings(choose, learn, state, pair_state, person_state)
+        return Recordings(choose, learn, observe, state, pair_state, person_state)
 
     def _call(
         self, function: Callable[..., Value], left: Namespace, right: Namespace, person: Namespace
     ) -> Value:
-        """Call `choose` or `learn`, with those of the optional arguments that it names."""
+        """Call one of the model's functions, with those of the optional arguments that it names."""
         trial = TrialColumns(lambda name: self._column(Attribute("trial", name), name))
         wanted = inspect.signature(function).parameters
         optional = {"person": person, "trial": trial}
@@ -250,7 +273,7 @@ class Recorder:
         return node
 
     def _recording(
-        self, result: Expression | None, assignments: Mapping[Attribute, Expression]
+        self, result: Result, assignments: Mapping[Attribute, Expression]
     ) -> RecordedFunction:
         """Refuses arithmetic on a placeholder that the function kept from an earlier take."""
         recording = RecordedFunction(result, assignments, self._lines)
@@ -269,6 +292,41 @@ class Recorder:
                 line=next(lines, ""),
             )
         return recording
+
+
+def _response(returned: object) -> Expression | ResponseDistribution:
+    """Check what `choose` returned: a logit, or a distribution of the choice and its time."""
+    if returned is None:
+        raise MistakeError("`choose` must return the logit of choosing left. Add `return`.")
+    if isinstance(returned, ResponseDistribution):
+        return returned.mapped(as_expression)
+    if isinstance(returned, Bernoulli):
+        return as_expression(returned.logit)
+    if isinstance(returned, Distribution):
+        raise MistakeError(
+            f"`choose` returns a logit, a Diffusion or a Ballistic. A {type(returned).__name__} "
+            "describes a column, so return it from `observe`."
+        )
+    return as_expression(returned)
+
+
+def _predicted_columns(returned: object) -> dict[str, Distribution]:
+    """Check what `observe` returned."""
+    mistake = MistakeError(
+        "`observe` returns a Normal or a Bernoulli for each column that it predicts, as in "
+        '{"confidence": gb.Normal(mean, sd)}.'
+    )
+    if not isinstance(returned, Mapping) or not returned:
+        raise mistake
+    for column, predicted in returned.items():
+        is_of_column = isinstance(predicted, Distribution)
+        if not (isinstance(column, str) and is_of_column):
+            raise mistake
+        if isinstance(predicted, ResponseDistribution):
+            raise mistake
+        if column in ("choice", "trial", "participant", *FEEDBACK_COLUMNS):
+            raise MistakeError(f"`observe` cannot predict {column}, which the trial itself uses.")
+    return {column: predicted.mapped(as_expression) for column, predicted in returned.items()}
 
 
 def _require_distinct(arm_names: list[str]) -> None:

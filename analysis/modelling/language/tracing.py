@@ -21,6 +21,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from gazebias.analysis.modelling.language.distributions import (
+    ChoiceByLogit,
+    Distribution,
+    ResponseDistribution,
+)
 from gazebias.analysis.modelling.language.expression import (
     Expression,
     MistakeError,
@@ -50,6 +55,10 @@ if TYPE_CHECKING:
 
 # How many random inputs are tried, to see whether `choose` behaves like a probability.
 PROBES = 256
+ARM_FACTS = ("reward_of_zero", "choice_dwell", *FEEDBACK)
+# This fact is read like a column, as trial.fastest_s, but is worked out from the response times.
+FASTEST_S = "fastest_s"
+TIME_COLUMNS = ("rt_ms", "rt_s")
 
 
 class Variable(NamedTuple):
@@ -83,18 +92,50 @@ class State(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Step:
-    """One trial: the logit of choosing left, each state's next value, and what may be reported.
+    """One trial: what the model predicts, each state's next value, and what may be reported.
 
+    `response` is the distribution of the choice, and `columns` has those that `observe` returned.
     `shown` has the values for the trial-wise table, by name and side (0 for left). `lines` says
     where in the model's text an expression came from, and `model_line` where the model was made.
     """
 
-    logit: Expression
+    response: ResponseDistribution
+    columns: Mapping[str, Distribution]
     updates: Mapping[State, Expression]
     shown: Mapping[tuple[str, int], Expression]
     lines: Mapping[Expression, str] = field(default_factory=dict)
     model_name: str = ""
     model_line: str = ""
+
+    @property
+    def logit(self) -> Expression:
+        """The logit of choosing left. Only a model that predicts no times has one."""
+        assert isinstance(self.response, ChoiceByLogit)
+        return self.response.logit
+
+    @property
+    def distributions(self) -> list[Distribution]:
+        return [self.response, *self.columns.values()]
+
+    @property
+    def arguments(self) -> list[Expression]:
+        """The arguments of all its distributions. Every prediction depends on these alone."""
+        return [
+            argument
+            for distribution in self.distributions
+            for argument in distribution.arguments().values()
+        ]
+
+    @property
+    def predicts(self) -> tuple[str, ...]:
+        """What it predicts, in words. Only models that agree in this can be ranked."""
+        of_response = ["choices", "response times"] if self.response.has_time else ["choices"]
+        return *of_response, *sorted(self.columns)
+
+    @property
+    def needed_updates(self) -> dict[State, Expression]:
+        """The updates of the states on which a prediction depends."""
+        return self.updates_for(self.arguments)
 
     def updates_for(self, results: Iterable[Expression]) -> dict[State, Expression]:
         """Return the updates of the states that these results read, directly or through others."""
@@ -111,16 +152,16 @@ class Step:
 
     @property
     def nodes(self) -> dict[Expression, None]:
-        """Every expression that a choice depends on, in the order of computing."""
-        return in_order([self.logit, *self.updates_for([self.logit]).values()])
+        """Every expression that a prediction depends on, in the order of computing."""
+        return in_order([*self.arguments, *self.needed_updates.values()])
 
     @property
     def results(self) -> list[Expression]:
-        return [self.logit, *self.updates.values(), *self.shown.values()]
+        return [*self.arguments, *self.updates.values(), *self.shown.values()]
 
     @property
     def facts(self) -> list[str]:
-        """The names of the facts that a choice depends on."""
+        """The names of the facts that a prediction depends on."""
         return [node.name for node in inputs_of(self.nodes, "fact")]
 
     @property
@@ -134,17 +175,21 @@ class Step:
         new = dict(zip(old, substitute(old, replacements), strict=True))
         return replace(
             self,
-            logit=new[self.logit],
+            response=self.response.mapped(new.__getitem__),
+            columns={name: old.mapped(new.__getitem__) for name, old in self.columns.items()},
             updates={state: new[update] for state, update in self.updates.items()},
             shown={key: new[value] for key, value in self.shown.items()},
             # Where two expressions have become one, the earlier line is kept.
             lines={new[node]: self.lines[node] for node in reversed(list(self.lines))},
         )
 
+    def line_of(self, node: Expression | None) -> str:
+        """Return the line that made an expression, or else the one that made the model."""
+        return self.model_line if node is None else self.lines.get(node, self.model_line)
+
     def locate(self, node: Expression | None = None) -> str:
         """Return the start of a message about an expression: the model's name and the line."""
-        line = self.model_line if node is None else self.lines.get(node, self.model_line)
-        return f"Model {self.model_name}, in {line}"
+        return f"Model {self.model_name}, in {self.line_of(node)}"
 
 
 class Traced(NamedTuple):
@@ -190,7 +235,8 @@ def trace(model: "Model") -> Traced:
             f"Model {model.name}, in {line}{type(error).__name__}: {error}."
         ) from error
     _require_use_of_parameters(model, step)
-    if _is_like_a_probability(step.logit):
+    _require_no_sight_of_answers(step)
+    if not step.response.has_time and _is_like_a_probability(step.logit):
         raise GazebiasError(
             f"{step.locate(step.logit)}`choose` returns a probability or its log, and must return "
             "the logit of choosing left, which is negative when right is preferred. In place of "
@@ -204,7 +250,7 @@ def _step_of(model: "Model", recordings: Recordings) -> Step:
     """Play the recordings through one trial, on inputs for parameters, state and facts."""
     for_each_symbol = [name for name, prior in model.parameters.items() if prior.per_symbol]
     p = SimpleNamespace(**{name: placeholder("parameter", name) for name in model.parameters})
-    trial = TrialColumns(lambda name: fact(f"column {name}"))
+    trial = TrialColumns(lambda name: fact(name if name == FASTEST_S else f"column {name}"))
     updates: dict[State, Expression] = {}
 
     def recalled(
@@ -227,7 +273,7 @@ def _step_of(model: "Model", recordings: Recordings) -> Step:
             trials_since_shown=where(count.old, fact("time") - last_shown.old, 0),
             column=lambda name: fact(f"column {SIDES[side]}_{name}"),
             # The recorder has made sure that only `learn` reads the feedback.
-            **{name: fact(f"{SIDES[side]}_{name}") for name in ("reward_of_zero", *FEEDBACK)},
+            **{name: fact(f"{SIDES[side]}_{name}") for name in ARM_FACTS},
         )
         # A parameter for each symbol is kept as a state that starts at it and never changes.
         for name in for_each_symbol:
@@ -247,7 +293,10 @@ def _step_of(model: "Model", recordings: Recordings) -> Step:
             for side in (0, 1)
         ]
         shown = {(s.name, s.side): getattr(arms[s.side], s.name) for s in arm_states}
-        logit = recordings.choose(p, *arms, person, trial)
+        response = recordings.choose(p, *arms, person, trial)
+        if not isinstance(response, ResponseDistribution):
+            response = ChoiceByLogit(response)
+        columns = recordings.observe(p, *arms, person, trial) if recordings.observe else {}
         recordings.learn(p, *arms, person, trial)
 
     for name in recordings.person_state:
@@ -257,7 +306,9 @@ def _step_of(model: "Model", recordings: Recordings) -> Step:
     for name in RECORDS:
         if all(hasattr(arm, name) for arm in arms):
             shown |= {(name, side): as_expression(getattr(arms[side], name)) for side in (0, 1)}
-    return Step(as_expression(logit), updates, shown, lines, model.name, model.line)
+    columns = {name: predicted.mapped(as_expression) for name, predicted in columns.items()}
+    response = response.mapped(as_expression)
+    return Step(response, columns, updates, shown, lines, model.name, model.line)
 
 
 def _stored_or_start(state: State, count: State, start: Value) -> Expression:
@@ -278,6 +329,23 @@ def _require_use_of_parameters(model: "Model", step: Step) -> None:
             raise GazebiasError(
                 f"Model {model.name}, in {prior.line}No choice depends on the parameter "
                 f"{name!r}, so no data could estimate it. Use it, or take it out."
+            )
+
+
+def _require_no_sight_of_answers(step: Step) -> None:
+    """Refuse a prediction that reads the very thing that it predicts, and so would fit it."""
+    time_columns = TIME_COLUMNS if step.response.has_time else ()
+    answers = [(step.response, name) for name in (*time_columns, *step.columns)]
+    for name, distribution in step.columns.items():
+        # A later column may depend on an earlier one, as a rating does on the first look.
+        later = list(step.columns)[list(step.columns).index(name) :]
+        answers += [(distribution, answer) for answer in later]
+    for distribution, answer in answers:
+        node = fact(f"column {answer}")
+        if node in in_order(distribution.arguments().values()):
+            raise GazebiasError(
+                f"{step.locate(node)}This reads {answer} before the model has predicted it. Keep "
+                "it in state in `learn`, to use it in a later trial."
             )
 
 

@@ -66,7 +66,7 @@ def test_an_agent_plays_like_the_learner_that_the_analysis_fits(rates, initial_v
     terms = {"intercept": neither, "chosen": chosen - neither, "rewarded": rewarded - neither}
     terms |= {"interaction": both - chosen - rewarded + neither, "log_tau": np.log(8)}
     step, earned = find_model("m5", BanditAnalysisSettings(initial_value=initial_value)).step, []
-    learner = Learners(step.updates_for([step.logit]), terms, {"symbol": arms[0, ..., None]})
+    learner = Learners(step.needed_updates, terms, {"symbol": arms[0, ..., None]})
     for trial, (paid, threshold) in enumerate(zip(rewards[0].tolist(), noise[0], strict=True)):
         learner.meet(trial, by_fact({"reward_of_zero": (0, 0)}))
         chose_left = bool(learner.compute(step.logit).item() > threshold)

@@ -18,7 +18,7 @@ from gazebias.analysis.modelling.fitting.design import make_design
 from gazebias.analysis.modelling.fitting.posterior import Posterior
 from gazebias.analysis.modelling.fitting.reparameterisation import around_priors, learned_from
 from gazebias.analysis.modelling.fitting.soundness import require_sound_density, with_what_it_reads
-from support.bandit_cohorts import awkward_trials, cohort_trials
+from support.bandit_cohorts import awkward_trials, cohort_trials, compiled_logits
 from support.plain_model import plain_log_likelihood, plain_logits
 
 # With this variable set, that many models are drawn from a fresh seed. See docs/modelling.md.
@@ -201,8 +201,7 @@ def test_two_trials_worked_by_hand():
     )
     # A rate of 3/4 leaves A at 0.75 and B at 0, and traces at a rate of 1/2 leave A at 0.5.
     numbers = {"intercept": np.log(3), "log_tau": np.log(2), "stickiness": 1.0, "trace_rate": 0.0}
-    posterior = Posterior(make_design(MODELS["m1p"], arrange(trials)))
-    [(_, logits)] = posterior.choice_logits(np.array([*numbers.values()])[None, :, None])
+    logits = compiled_logits(MODELS["m1p"], trials, np.array([*numbers.values()])[None, :, None])
     np.testing.assert_allclose(logits.ravel(), [0, -2], atol=1e-6)
     np.testing.assert_allclose(plain_logits(MODELS["m1p"], numbers, trials), [0, -2])
 
@@ -219,5 +218,5 @@ def test_vector_functions_are_accurate_over_their_range(function):
         else np.linspace(-50, 50, 999)
     )
     x = x.astype(np.float32).astype(float)
-    [(_, found)] = Posterior(make_design(model, arrange(trials))).choice_logits(x[:, None, None])
+    found = compiled_logits(model, trials, x[:, None, None])
     np.testing.assert_allclose(-found.ravel(), function(x), rtol=2e-6)

@@ -2,11 +2,8 @@ import numpy as np
 import pytest
 
 from gazebias import Model, Parameter
-from gazebias.analysis.bandit.choices import arrange
 from gazebias.analysis.modelling.compiler import machine_code
-from gazebias.analysis.modelling.fitting.design import make_design
-from gazebias.analysis.modelling.fitting.posterior import Posterior
-from support.bandit_cohorts import awkward_trials
+from support.bandit_cohorts import awkward_trials, compiled_logits
 
 
 @pytest.fixture
@@ -19,8 +16,7 @@ def fresh_process(monkeypatch, tmp_path):
         model = Model(
             name, lambda p, *_: factor * p.x, lambda *_: None, parameters={"x": Parameter(0, 1)}
         )
-        posterior = Posterior(make_design(model, arrange(awkward_trials(1, 2))))
-        [(_, logits)] = posterior.choice_logits(np.ones((1, 1, 1)))
+        logits = compiled_logits(model, awkward_trials(1, 2), np.ones((1, 1, 1)))
         return logits.flat[0], {f: f.stat().st_mtime_ns for f in tmp_path.rglob("*.bin")}
 
     return logit

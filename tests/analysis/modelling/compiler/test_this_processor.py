@@ -9,6 +9,7 @@ from scipy.special import log_expit
 from gazebias.analysis.modelling.compiler import batches
 from gazebias.analysis.modelling.compiler.density import Density, PositionShape
 from gazebias.analysis.modelling.compiler.program import make_program
+from gazebias.analysis.modelling.language.distributions import Response
 from gazebias.analysis.modelling.language.expression import exp, log, logistic, placeholder, sqrt
 from gazebias.analysis.modelling.language.learners import Learners
 from gazebias.analysis.modelling.language.model import Model, Parameter
@@ -69,7 +70,7 @@ def plain_log_density(choices, positions):
     rows = positions[1:].reshape(2 + SYMBOLS, -1, positions.shape[1])
     step, total = MODEL.step, -0.5 * rows[0] ** 2
     parameters = parameters_of(positions[0], rows)
-    learners = Learners(step.updates_for([step.logit]), parameters, choices.keys, rows.shape[-1])
+    learners = Learners(step.needed_updates, parameters, choices.keys, rows.shape[-1])
     for trial in range(TRIALS):
         facts = {name: values[trial, :, None] for name, values in choices.facts.items()}
         learners.meet(trial, facts)
@@ -82,7 +83,8 @@ def plain_log_density(choices, positions):
 def check_density_and_gradient(people):
     rng = np.random.default_rng(people)
     choices = random_choices(people, rng)
-    outputs = [(2 * fact("left_chosen") - 1) * MODEL.step.logit, fact("predicted")]
+    of_choice = MODEL.step.response.log_density(Response(fact("left_chosen"), None))
+    outputs = [fact("predicted") * of_choice, MODEL.step.logit]
     program = make_program(MODEL.step, outputs, choices, SYMBOLS)
     rows = [placeholder("person", row) for row in range(2 + SYMBOLS)]
     parameters = parameters_of(placeholder("group", 0), rows)

@@ -138,7 +138,7 @@ def test_loo_matches_smoothing_every_trial():
     rng = np.random.default_rng(0)
     logits = rng.normal(rng.normal(1, 2, 200), rng.uniform(0.1, 1.2, 200), (1000, 200))
     elpd, pareto_k, _ = array_stats.loo(log_expit(logits.T)[:, None])
-    ours = leave_one_out(logits)
+    ours = leave_one_out(log_expit(logits))
     smoothed = ~np.isnan(ours.pareto_k)
     assert 20 < smoothed.sum() < 180
     np.testing.assert_allclose(ours.elpd, elpd, atol=1e-3)

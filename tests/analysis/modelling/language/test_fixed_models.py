@@ -11,12 +11,10 @@ import pytest
 
 import gazebias as gb
 from gazebias import Model, Parameter, exp, log, logistic, where
-from gazebias.analysis.bandit.choices import arrange
 from gazebias.analysis.bandit.models import find_model, find_models
 from gazebias.analysis.bandit.models.files import load_models
-from gazebias.analysis.modelling.fitting.design import make_design
-from gazebias.analysis.modelling.fitting.posterior import Posterior
 from gazebias.sessions.bandit.analysis_settings import BanditAnalysisSettings
+from support.bandit_cohorts import compiled_logits
 
 PARAMETERS = {"rate": Parameter(-1, 1), "log_tau": Parameter(1, 1)}
 
@@ -39,10 +37,9 @@ def logits(model, outcomes=(0.0, 1.0), **numbers):
     trials = pd.DataFrame({"trial": [1, 2]}).assign(
         participant="p", visit=1, left="A", right="B", choice="left", forced=0
     )
-    choices = arrange(trials.assign(left_reward=outcomes[1], right_reward=outcomes[0]))
+    trials = trials.assign(left_reward=outcomes[1], right_reward=outcomes[0])
     row = np.array([numbers.get(name, 0.0) for name in model.parameters])
-    [(_, found)] = Posterior(make_design(model, choices)).choice_logits(row[None, :, None])
-    return found.ravel().tolist()
+    return compiled_logits(model, trials, row[None, :, None]).ravel().tolist()
 
 
 @pytest.mark.parametrize(
