@@ -20,6 +20,7 @@ from gazebias.analysis.study.quality.records import (
 )
 from gazebias.sessions.bandit.records import Choice
 from gazebias.sessions.session import Session
+from gazebias.sessions.settings.intervals import length_ms
 from gazebias.sessions.settings.study import Study
 from gazebias.sessions.storage.records import Episode
 
@@ -36,14 +37,18 @@ def _answers(session: Session) -> list[object]:
 
 
 def _timed_phases(episode: Episode, study: Study) -> Iterator[TimedPhase]:
+    intervals_ms = episode.plan.get("intervals_ms", {})
     for flip, following in pairwise(episode.flips):
         if flip.phase == "blank" and following.phase == "choice":
             real_ms = following.flip_ms - flip.flip_ms
-            yield TimedPhase("blank", study.bandit.between_trials_ms, real_ms)
+            yield TimedPhase(
+                "blank", length_ms(study.bandit, "between_trials_ms", intervals_ms), real_ms
+            )
         elif flip.phase == "outcomes":
             # The feedback may take several flips, and lasts until the trial's last.
             real_ms = episode.flips[-1].flip_ms - flip.flip_ms
-            planned_ms = study.bandit.feedback_period_ms(episode.plan.get("feedback", "complete"))
+            feedback = episode.plan.get("feedback", "complete")
+            planned_ms = study.bandit.feedback_period_ms(feedback, intervals_ms)
             yield TimedPhase("outcomes", planned_ms, real_ms)
 
 

@@ -7,6 +7,7 @@ eye landed, and its *time to spare* is by how much. `analysis/study/quality/` do
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from itertools import count, pairwise
 
 import pandas as pd
@@ -27,6 +28,7 @@ from gazebias.analysis.study.quality.records import (
 from gazebias.sessions.commands import suggest
 from gazebias.sessions.saccade.records import FoveaTest
 from gazebias.sessions.session import Session
+from gazebias.sessions.settings.intervals import length_ms
 from gazebias.sessions.settings.study import Study
 from gazebias.sessions.storage.records import Episode
 
@@ -44,21 +46,22 @@ ABORT_REMEDIES = {
 
 def _timed_phases(episode: Episode, study: Study) -> Iterator[TimedPhase]:
     settings, result = study.saccade, episode.result or {}
+    set_ms = partial(length_ms, settings, of_trial=episode.plan.get("intervals_ms", {}))
     saccades_made = 0
     for flip, following in pairwise(episode.flips):
         real_ms = following.flip_ms - flip.flip_ms
         if flip.phase == "blank" and following.phase == "fixation":
-            yield TimedPhase("blank", settings.between_trials_ms, real_ms)
+            yield TimedPhase("blank", set_ms("between_trials_ms"), real_ms)
         elif flip.phase == "hint":
             yield TimedPhase("hint", settings.hint_ms, real_ms)
         elif flip.phase == "patches" and following.phase in ("cue", "answer"):
             # After a saccade, the viewing time counts from when the eye came to rest.
             rest_ms = result.get(f"rest_ms_{saccades_made}")
             if not saccades_made:
-                yield TimedPhase("first patch", settings.viewing_ms, real_ms)
+                yield TimedPhase("first patch", set_ms("viewing_ms"), real_ms)
             elif rest_ms is not None:
                 viewed_ms = following.flip_ms - rest_ms
-                yield TimedPhase("patch after a landing", settings.viewing_ms, viewed_ms)
+                yield TimedPhase("patch after a landing", set_ms("viewing_ms"), viewed_ms)
             saccades_made += 1
 
 

@@ -170,7 +170,7 @@ class BanditPlayer(SyntheticParticipant):
         """Draw how long each outcome is looked at, and plan the eye movements for that."""
         plan = self._plan
         bandit = self._settings[plan.condition]
-        feedback_ms = bandit.feedback_period_ms(plan.feedback)
+        feedback_ms = bandit.feedback_period_ms(plan.feedback, plan.intervals_ms)
         self._feedback = feedback = FeedbackSeen([np.nan, np.nan], [0.0, 0.0])
         self._notice(scene)
         # These three are (chosen, unchosen).

@@ -31,6 +31,7 @@ from gazebias.experiments.engine.steps import (
 from gazebias.sessions.bandit.records import BanditPlan, Choice
 from gazebias.sessions.bandit.settings import Side
 from gazebias.sessions.seeds import random_stream
+from gazebias.sessions.settings.intervals import length_ms
 from gazebias.stimuli.geometry import Rectangle
 from gazebias.stimuli.scene import BLANK, Scene
 
@@ -71,13 +72,13 @@ class BanditTrial(BanditPlan, Script):
             side, rt_ms = self.earlier_choice
             confidence = self.earlier_confidence
         else:
-            due_ms = blank_ms + bandit.between_trials_ms
+            due_ms = blank_ms + length_ms(bandit, "between_trials_ms", self.intervals_ms)
             shown_ms = yield from show_at(inputs, offer, due_ms, facts={"forced": self.forced})
             response = yield from self._await_choice(context, inputs, shown_ms)
             if response is None:
                 yield Save(Choice(trial=self.trial, side=None, rt_ms=None))
                 # As long as the feedback, so that missing trials is no way to leave early.
-                end_ms = (yield Show(missed)) + bandit.feedback_ms
+                end_ms = (yield Show(missed)) + length_ms(bandit, "feedback_ms", self.intervals_ms)
                 yield from show_at(inputs, BLANK, end_ms, may_interrupt=False)
                 return {"choice": None}
             side, rt_ms = response
@@ -125,14 +126,15 @@ class BanditTrial(BanditPlan, Script):
     def _await_hold(self, context: Context, inputs: Inputs, circle: Scene) -> Steps[None]:
         """Show the circle until gaze has rested on it, or for that time if fixation is waived."""
         bandit = context.study.bandit
+        hold_ms = length_ms(bandit, "fixation_hold_ms", self.intervals_ms)
         circle_ms = yield Show(circle)
         if self.gaze_gated:
             window = scenes.fixation_window(context)
             yield from await_fixation(
-                inputs, window, circle_ms, bandit.fixation_hold_ms, bandit.fixation_timeout_ms
+                inputs, window, circle_ms, hold_ms, bandit.fixation_timeout_ms
             )
         else:
-            yield from wait_until(inputs, circle_ms + bandit.fixation_hold_ms)
+            yield from wait_until(inputs, circle_ms + hold_ms)
 
     def _rate(self, context: Context, inputs: Inputs, scale: list[Scene]) -> Steps[int]:
         """Let the participant move a mark along the scale, and return their rating, from 1.
@@ -159,7 +161,7 @@ class BanditTrial(BanditPlan, Script):
         """Play the feedback period in the study's way, and return when it is to end."""
         bandit = context.study.bandit
         sides = self.sides_with_feedback(chosen)
-        duration_ms = bandit.feedback_period_ms(self.feedback)
+        duration_ms = bandit.feedback_period_ms(self.feedback, self.intervals_ms)
         period = FeedbackPeriod(inputs, outcomes, chosen, self.rewards, sides, duration_ms)
         if bandit.is_brief(self.feedback):
             return period.show_throughout()

@@ -26,6 +26,7 @@ from gazebias.experiments.engine.steps import (
 )
 from gazebias.experiments.saccade import scenes
 from gazebias.experiments.saccade.eye_steps import Aborted, Reason
+from gazebias.sessions.settings.intervals import TrialIntervals, length_ms
 from gazebias.stimuli.scene import BLANK, Phase, Stimulus
 from gazebias.stimuli.tones import Tone
 
@@ -37,7 +38,12 @@ Viewing = Callable[[dict[str, Any]], Steps[float]]
 
 
 def framed_trial(
-    context: Context, inputs: Inputs, patches: Iterable[Stimulus], category: int, viewing: Viewing
+    context: Context,
+    inputs: Inputs,
+    patches: Iterable[Stimulus],
+    category: int,
+    viewing: Viewing,
+    intervals_ms: TrialIntervals,
 ) -> Steps[dict[str, Any]]:
     """Play the fixation, the viewing, the answer and its feedback, and return the result."""
     saccade, keys = context.study.saccade, context.study.keys
@@ -53,11 +59,11 @@ def framed_trial(
     yield Prepare([*patches, *fixed_stimuli])
 
     blank_ms = yield Show(BLANK)
-    cross_ms = yield from show_at(inputs, cross, blank_ms + saccade.between_trials_ms)
+    due_ms = blank_ms + length_ms(saccade, "between_trials_ms", intervals_ms)
+    cross_ms = yield from show_at(inputs, cross, due_ms)
     window = scenes.window_at(context, context.screen.centre)
-    yield from await_fixation(
-        inputs, window, cross_ms, saccade.fixation_hold_ms, saccade.fixation_timeout_ms
-    )
+    hold_ms = length_ms(saccade, "fixation_hold_ms", intervals_ms)
+    yield from await_fixation(inputs, window, cross_ms, hold_ms, saccade.fixation_timeout_ms)
     result: dict[str, Any] = {}
     try:
         question_due_ms = yield from viewing(result)

@@ -9,6 +9,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import ClassVar, NamedTuple
 
+from pydantic import Field
+
 from gazebias.experiments.engine.context import Context, Script
 from gazebias.experiments.engine.gaze_steps import GazeWindow
 from gazebias.experiments.engine.wording import (
@@ -22,6 +24,7 @@ from gazebias.experiments.engine.wording import (
     go_on_prompt,
 )
 from gazebias.sessions.settings.study import Study
+from gazebias.sessions.storage.record_base import StoredIntervals
 from gazebias.stimuli.geometry import Point, Screen
 from gazebias.stimuli.lattice import Lattice
 from gazebias.stimuli.noise import least_px_per_deg
@@ -67,6 +70,7 @@ class PatchScript(Script):
     orientation_kappa: float
     contrast_levels: float | None = None  # None for the study's own
     gain: float = 1.0
+    intervals_ms: StoredIntervals = Field(default_factory=dict)
 
     def strength(self, context: Context) -> PatchStrength:
         contrast_levels = self.contrast_levels or context.study.saccade.patch.contrast_levels

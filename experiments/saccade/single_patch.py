@@ -14,7 +14,9 @@ from gazebias.experiments.saccade import scenes
 from gazebias.experiments.saccade.eye_steps import keep_fixating
 from gazebias.experiments.saccade.frame import framed_trial
 from gazebias.experiments.saccade.scenes import PatchScript, PatchStrength
+from gazebias.sessions.saccade.settings import INTERVALS
 from gazebias.sessions.seeds import random_stream
+from gazebias.sessions.settings.intervals import draw_intervals, length_ms
 from gazebias.sessions.storage.records import Episode
 from gazebias.stimuli.geometry import Rectangle
 from gazebias.stimuli.lattice import STEPS
@@ -29,8 +31,9 @@ class _SinglePatchTrial(PatchScript):
 
     def steps(self, context: Context, inputs: Inputs) -> Steps[dict[str, Any]]:
         patch = self.patch(context, self.category, self.noise_seed)
-        viewing = partial(_view, context, inputs, self._scene(context, patch))
-        return framed_trial(context, inputs, [patch], self.category, viewing)
+        viewing_ms = length_ms(context.study.saccade, "viewing_ms", self.intervals_ms)
+        viewing = partial(_view, context, inputs, self._scene(context, patch), viewing_ms)
+        return framed_trial(context, inputs, [patch], self.category, viewing, self.intervals_ms)
 
     def gaze_areas(self, context: Context) -> list[Rectangle]:
         return [square_around(scenes.window_at(context, context.screen.centre))]
@@ -53,6 +56,9 @@ class StrengthTrial(_SinglePatchTrial):
             category=int(rng.choice([-1, 1])),
             noise_seed=int(rng.integers(2**32)),
             direction=int(rng.integers(len(STEPS))),
+            intervals_ms=draw_intervals(
+                context.study.saccade, INTERVALS, context.info.seed, cls.kind, attempt
+            ),
             **strength._asdict(),
         )
 
@@ -78,6 +84,9 @@ class FoveaTrial(_SinglePatchTrial):
             category=int(rng.choice([-1, 1])),
             noise_seed=int(rng.integers(2**32)),
             round=round_number,
+            intervals_ms=draw_intervals(
+                context.study.saccade, INTERVALS, context.info.seed, cls.kind, round_number, attempt
+            ),
             **strength._asdict(),
         )
 
@@ -92,10 +101,12 @@ def was_correct(episode: Episode) -> bool | None:
     return None if choice is None else bool(choice == episode.plan["category"])
 
 
-def _view(context: Context, inputs: Inputs, scene: Scene, _result: dict[str, Any]) -> Steps[float]:
+def _view(
+    context: Context, inputs: Inputs, scene: Scene, viewing_ms: float, _result: dict[str, Any]
+) -> Steps[float]:
     """Show the patch while gaze stays at the centre, and return when the question is due."""
     shown_ms = yield Show(scene)
-    due_ms = shown_ms + context.study.saccade.viewing_ms
+    due_ms = shown_ms + viewing_ms
     window = scenes.window_at(context, context.screen.centre)
     yield from keep_fixating(inputs, window, shown_ms, due_ms)
     return due_ms

@@ -16,6 +16,7 @@ from gazebias.experiments.synthetic.scores import scores_of
 from gazebias.sessions.saccade.settings import PatchSettings
 from gazebias.sessions.seeds import derive_seed
 from gazebias.sessions.session import Session
+from gazebias.sessions.settings.intervals import shortest_ms
 from gazebias.stimuli.geometry import Point
 from gazebias.stimuli.scene import Patch, Phase, Scene
 
@@ -116,7 +117,7 @@ class SaccadePlayer(SyntheticParticipant):
             self._observer.start_trial(self._seen[0].orientation)
         else:
             self._observer.foveate()
-        midway_ms = at_ms + self.study.saccade.viewing_ms / 2
+        midway_ms = at_ms + shortest_ms(self.study.saccade.viewing_ms) / 2
         if self._errs(Reason.BLINK):
             self.eye.blink(midway_ms, BLINK_MS)
         if self._errs(Reason.EARLY_SACCADE):

@@ -27,7 +27,9 @@ from gazebias.experiments.saccade.eye_steps import (
 from gazebias.experiments.saccade.frame import framed_trial
 from gazebias.experiments.trigger import INTERVAL_MS
 from gazebias.sessions.saccade.columns import SACCADE_NUMBERS
+from gazebias.sessions.saccade.settings import INTERVALS
 from gazebias.sessions.seeds import random_stream
+from gazebias.sessions.settings.intervals import draw_intervals, length_ms
 from gazebias.stimuli.geometry import Rectangle
 from gazebias.stimuli.lattice import DIRECTION_STEP_DEG, PAIRS_PER_TRIAL, LatticePosition, Pair
 from gazebias.stimuli.scene import Patch, Phase, Placed, Scene
@@ -82,13 +84,14 @@ class SaccadeTrial(scenes.PatchScript):
             noise_seeds=rng.integers(2**32, size=PATCHES_PER_TRIAL).tolist(),
             placements=rng.random(PAIRS_PER_TRIAL).tolist(),
             trigger_interval_ms=INTERVAL_MS,
+            intervals_ms=draw_intervals(context.study.saccade, INTERVALS, context.info.seed, trial),
         )
 
     def steps(self, context: Context, inputs: Inputs) -> Steps[dict[str, Any]]:
         patches = [self._patch(context, index) for index in range(PATCHES_PER_TRIAL)]
         first_view = self._view(context, LatticePosition(), 0)
         viewing = partial(self._view_patches, context, inputs, first_view)
-        return framed_trial(context, inputs, patches, self.category, viewing)
+        return framed_trial(context, inputs, patches, self.category, viewing, self.intervals_ms)
 
     def gaze_areas(self, context: Context) -> list[Rectangle]:
         """List every gaze window that some run of choices leads to."""
@@ -108,6 +111,7 @@ class SaccadeTrial(scenes.PatchScript):
         Its `pending_a` and `pending_b` are then the pair that was on offer.
         """
         saccade, px_per_deg = context.study.saccade, context.screen.px_per_deg
+        viewing_ms = length_ms(saccade, "viewing_ms", self.intervals_ms)
         result.update(fovea_1=self.orientations[0], saccades_made=0)
         rest_ms = yield Show(view.scene, facts={"fixation": 1})
         for number in SACCADE_NUMBERS:
@@ -115,7 +119,7 @@ class SaccadeTrial(scenes.PatchScript):
             # Both are made now, because there is no time for that once the eye is in flight.
             next_views = self._next_views(context, view)
             watch = self._watch(context, view, rest_ms, number)
-            due_ms = rest_ms + saccade.viewing_ms
+            due_ms = rest_ms + viewing_ms
             yield from keep_fixating(inputs, view.window, rest_ms, due_ms, watch)
             cue_ms = yield Show(view.cue, due_ms, {"fixation": number})
             flight = yield from await_saccade(
@@ -136,8 +140,8 @@ class SaccadeTrial(scenes.PatchScript):
 
         del result["pending_a"], result["pending_b"]
         result |= self._pair_on_offer(view, "last")
-        yield from keep_fixating(inputs, view.window, rest_ms, rest_ms + saccade.viewing_ms)
-        return rest_ms + saccade.viewing_ms
+        yield from keep_fixating(inputs, view.window, rest_ms, rest_ms + viewing_ms)
+        return rest_ms + viewing_ms
 
     def _watch(self, context: Context, view: View, from_ms: float, _number: int, /) -> SaccadeWatch:
         """Make what watches for the saccade with this number. recorded.py overrides it."""

@@ -9,7 +9,7 @@ An *arm* is a symbol's number among the visit's symbols. The person's allocation
 stands for each arm. A seed must go on giving the same trials, so the draws may not be reordered.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -22,10 +22,11 @@ from gazebias.sessions.bandit.schedule import (
     pairs_of,
     practice_schedule,
 )
-from gazebias.sessions.bandit.settings import BanditSettings
+from gazebias.sessions.bandit.settings import INTERVALS, BanditSettings
 from gazebias.sessions.bandit.symbols import PRACTICE_SYMBOLS, main_symbols
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.seeds import random_stream
+from gazebias.sessions.settings.intervals import draw_intervals
 from gazebias.sessions.storage.records import Cell
 
 PRACTICE_BLOCK = 0
@@ -62,10 +63,23 @@ def draw_schedule(
     conditions_to_come = list(dict.fromkeys(main.condition.ravel()))
     practice = _practice_trials(settings, conditions_to_come, practice_rng)
     symbols = symbols_of_visit(settings, cell, visit, seed)
-    return (
+    plans = (
         *_as_plans(practice, practice_symbols, first_number=1),
         *_as_plans(main, symbols, first_number=settings.practice_trials + 1),
     )
+    return tuple(_with_intervals(plans, settings, seed))
+
+
+def _with_intervals(
+    plans: Sequence[BanditPlan], settings: BanditSettings, seed: int
+) -> Iterator[BanditPlan]:
+    """Give each trial the lengths that a lab's file sets, and draw those of any other range."""
+    by_condition = {None: settings} | settings.variants()
+    for plan in plans:
+        lengths_ms = draw_intervals(by_condition[plan.condition], INTERVALS, seed, plan.trial)
+        if settings.schedule and not plan.practice:
+            lengths_ms |= settings.schedule[plan.trial - settings.practice_trials - 1].intervals_ms
+        yield plan.model_copy(update={"intervals_ms": lengths_ms}) if lengths_ms else plan
 
 
 def symbols_of_visit(settings: BanditSettings, cell: Cell, visit: int, seed: int) -> list[str]:

@@ -6,8 +6,10 @@ In each trial the participant chooses one of two symbols, and may then see both 
 
 from typing import Literal
 
+from pydantic import Field
+
 from gazebias.sessions.bandit.settings import Feedback, Side
-from gazebias.sessions.storage.record_base import Record, SavedResponse, Stored
+from gazebias.sessions.storage.record_base import Record, SavedResponse, Stored, StoredIntervals
 
 
 class BanditPlan(Stored):
@@ -25,6 +27,7 @@ class BanditPlan(Stored):
     # Where outcomes show for a set time: the chosen one's, then the other's, and their order.
     reveal_ms: tuple[float, float] | None = None
     reveals_chosen_first: bool | None = None
+    intervals_ms: StoredIntervals = Field(default_factory=dict)
 
     def sides_with_feedback(self, chosen: Side) -> tuple[Side, ...]:
         """Return the sides whose outcome may be shown after this choice."""

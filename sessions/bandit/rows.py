@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from gazebias.sessions.bandit.records import Choice
 from gazebias.sessions.bandit.symbols import image_names
 from gazebias.sessions.session import Session
+from gazebias.sessions.settings.intervals import length_ms
 from gazebias.sessions.trials.cells import Row, position_cells, recorded_cells
 
 # The order of every pair in a trial's plan.
@@ -38,6 +39,7 @@ def bandit_rows(session: Session) -> Iterator[Row]:
             "choice": choice.side,
             "rt_ms": choice.rt_ms,
             "confidence": choice.confidence,
+            "feedback_ms": length_ms(settings, "feedback_ms", plan.intervals_ms),
             "interrupted": int(plan.trial not in completed),
         }
         if plan.trial in completed:

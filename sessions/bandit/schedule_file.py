@@ -13,7 +13,13 @@ import numpy as np
 import pandas as pd
 
 from gazebias.sessions.bandit.columns import OUTCOME, RATES, REWARDS
-from gazebias.sessions.bandit.settings import MAX_TRIALS, BanditSettings, Feedback, ScheduledTrial
+from gazebias.sessions.bandit.settings import (
+    INTERVALS,
+    MAX_TRIALS,
+    BanditSettings,
+    Feedback,
+    ScheduledTrial,
+)
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.spreadsheets import cells
 from gazebias.sessions.spreadsheets.grid import Sought
@@ -28,7 +34,17 @@ from gazebias.sessions.spreadsheets.read import read_text_table
 from gazebias.sessions.trials.kinds import SHARE, WHOLE, Number
 
 SIDES = ("left", "right")
-COLUMNS = ("trial", "block", "condition", *SIDES, *RATES, *REWARDS, "forced", "feedback")
+COLUMNS = (
+    "trial",
+    "block",
+    "condition",
+    *SIDES,
+    *RATES,
+    *REWARDS,
+    "forced",
+    "feedback",
+    *INTERVALS,
+)
 # Each column by the simplified spelling under which a heading is recognised.
 NAMES = {spelling(name): name for name in COLUMNS}
 # What the reader looks for, to find the header row and to say what it has missed.
@@ -37,6 +53,7 @@ SCHEDULE = Sought(
 )
 # The ways in which the column `forced` can say that a choice is free.
 FREE = (*cells.MISSING, "no", "free", "0", "false")
+LENGTH_MS = Number("a time from 20 to 600000 ms", 20, 600_000, whole=False)
 
 
 def read_schedule(path: Path, settings: BanditSettings) -> tuple[ScheduledTrial, ...]:
@@ -46,7 +63,7 @@ def read_schedule(path: Path, settings: BanditSettings) -> tuple[ScheduledTrial,
     _check_columns(list(table), grid.origin)
     if len(table) > MAX_TRIALS:
         raise GazebiasError(f"{grid.origin}: it has over {MAX_TRIALS:,} trials. Shorten it.")
-    numeric = [table[name] for name in (*RATES, *REWARDS) if name in table]
+    numeric = [table[name] for name in (*RATES, *REWARDS, *INTERVALS) if name in table]
     mark = cells.decimal_mark(numeric, grid.usual_mark)
 
     def numbers(names: tuple[str, ...], kind: Number) -> np.ndarray:
@@ -85,6 +102,10 @@ def read_schedule(path: Path, settings: BanditSettings) -> tuple[ScheduledTrial,
         columns["forced"] = _words(table["forced"].mask(is_free, "no"), (*SIDES, "no"), places)
     if "feedback" in table:
         columns["feedback"] = _words(table["feedback"], get_args(Feedback), places)
+    if timed := tuple(name for name in INTERVALS if name in table):
+        lengths_ms = pd.DataFrame(numbers(timed, LENGTH_MS), columns=list(timed))
+        _check_intervals(lengths_ms, conditions, settings, places)
+        columns["intervals_ms"] = lengths_ms.to_dict("records")
     return tuple(
         ScheduledTrial.model_validate({name: column[row] for name, column in columns.items()})
         for row in range(len(table))
@@ -104,6 +125,31 @@ def _check_columns(names: list[str], origin: str) -> None:
         raise GazebiasError(
             f"{origin}: a schedule needs the columns left and right, with left_p and right_p, or "
             f"left_reward and right_reward, or all four. It has {listed(names, len(COLUMNS))}."
+        )
+
+
+def _check_intervals(
+    lengths_ms: pd.DataFrame,
+    conditions: Sequence[str | None],
+    settings: BanditSettings,
+    places: Places,
+) -> None:
+    """Hold each row's lengths to the limits that the settings of the same names have."""
+    if "fixation_hold_ms" in lengths_ms:
+        places.refuse(
+            lengths_ms["fixation_hold_ms"].to_numpy() >= settings.fixation_timeout_ms,
+            lambda _: "fixation_hold_ms must be shorter than bandit.fixation_timeout_ms.",
+        )
+    if "feedback_ms" in lengths_ms:
+        turns_ms = {
+            name: sum(variant.reveal_ms) if variant.reveal.startswith("timed") else 0
+            for name, variant in settings.variants().items()
+        }
+        # A row that names no condition may be played in any.
+        needed_ms = [turns_ms.get(name, max(turns_ms.values())) for name in conditions]
+        places.refuse(
+            lengths_ms["feedback_ms"].to_numpy() < needed_ms,
+            lambda _: "feedback_ms must be at least the sum of the two bandit.reveal_ms.",
         )
 
 

@@ -30,12 +30,21 @@ from gazebias.sessions.settings.conditions import (
     ReadFromFile,
     TaskSettings,
 )
+from gazebias.sessions.settings.intervals import (
+    Interval,
+    TrialIntervals,
+    length_ms,
+    longest_ms,
+    shortest_ms,
+)
 
 MAX_TRIALS = 5000
 MAX_SYMBOLS = 100
 MIN_LABEL_PX = 20
 # The settings that decide which symbols meet, and how their chances run.
 RATE_SETTINGS = ("start_reward_rates", "pairs", "walk_step_probability", "reverse_every_trials")
+# The settings that may be a range, or a column of a schedule file.
+INTERVALS = ("fixation_hold_ms", "feedback_ms", "between_trials_ms")
 # What a dry run with the mouse changes, and what a rehearsal adds to that to have a break.
 BANDIT_MOUSE_CHANGES = {
     "bandit.practice_trials": "2",
@@ -60,6 +69,8 @@ class ScheduledTrial(Settings):
     rewards: tuple[bool, bool] | None = None
     forced: Side | Literal["no"] | None = None
     feedback: Feedback | None = None
+    # The lengths of those of the INTERVALS that the file has a column for.
+    intervals_ms: dict[str, PhaseMilliseconds] = Field(default_factory=dict)
 
 
 class BanditSettings(TaskSettings):
@@ -69,7 +80,7 @@ class BanditSettings(TaskSettings):
         *RATE_SETTINGS,
         *("feedback", "no_feedback_share", "forced_share", "outcomes", "reveal", "reveal_ms"),
         *("response_deadline_ms", "confidence_levels"),
-        *("fixation_hold_ms", "feedback_ms", "no_feedback_ms", "between_trials_ms"),
+        *(*INTERVALS, "no_feedback_ms"),
     )
 
     practice_trials: int = Field(20, ge=0, le=1000)
@@ -84,10 +95,10 @@ class BanditSettings(TaskSettings):
     """Chances of a reward at the start, one for each main symbol."""
     walk_step_probability: float = Field(0.03, ge=0, le=0.5)
     """How far a symbol's chance moves, up or down, after each showing. 0 keeps it fixed."""
-    fixation_hold_ms: PhaseMilliseconds = 1000
-    """How long gaze must rest on the circle before the outcomes show."""
-    feedback_ms: PhaseMilliseconds = 3000
-    """How long the outcome boxes show."""
+    fixation_hold_ms: Interval = 1000
+    """How long gaze must rest on the circle before the outcomes show. May be a range."""
+    feedback_ms: Interval = 3000
+    """How long the outcome boxes show. May be a range."""
     box_width_px: Pixels = 400
     """Width of an outcome box, which is also its interest area."""
     box_height_px: Pixels = 329
@@ -108,8 +119,8 @@ class BanditSettings(TaskSettings):
     """How near the circle's centre gaze must stay (not in the paper)."""
     fixation_timeout_ms: PhaseMilliseconds = 10_000
     """How long to wait for that fixation before calling the operator."""
-    between_trials_ms: PhaseMilliseconds = 500
-    """Blank screen before each trial (not in the paper)."""
+    between_trials_ms: Interval = 500
+    """Blank screen before each trial (not in the paper). A range, as in [500, 900], jitters it."""
     break_every_trials: int = Field(60, ge=1, le=5000)
     """Main trials between breaks (not in the paper)."""
     gaze_error_limit_deg: Degrees = 1.0
@@ -194,11 +205,11 @@ class BanditSettings(TaskSettings):
         """Say whether a trial with this kind of feedback goes from choice to boxes at once."""
         return feedback == "none" and self.no_feedback_ms is not None
 
-    def feedback_period_ms(self, feedback: Feedback) -> float:
-        """Return how long the boxes show in a trial with this kind of feedback."""
+    def feedback_period_ms(self, feedback: Feedback, intervals_ms: TrialIntervals) -> float:
+        """Return how long the boxes show in a trial with this feedback and these intervals."""
         if self.is_brief(feedback) and self.no_feedback_ms:
             return self.no_feedback_ms
-        return self.feedback_ms
+        return length_ms(self, "feedback_ms", intervals_ms)
 
     def fitted_size(self, name: str, wanted: int) -> int:
         if name != "main_trials":
@@ -240,9 +251,9 @@ class BanditSettings(TaskSettings):
         worse, better = self.outcomes
         if worse >= better:
             raise ValueError("outcomes must have the worse one first, as in [-1, 1]")
-        if self.reveal.startswith("timed") and sum(self.reveal_ms) > self.feedback_ms:
+        if self.reveal.startswith("timed") and sum(self.reveal_ms) > shortest_ms(self.feedback_ms):
             raise ValueError("the two reveal_ms must add up to feedback_ms or less")
-        if self.no_feedback_ms and self.no_feedback_ms > self.feedback_ms:
+        if self.no_feedback_ms and self.no_feedback_ms > shortest_ms(self.feedback_ms):
             raise ValueError("no_feedback_ms must be no longer than feedback_ms")
         by_block = self.overridden() if self.conditions_by == "block" else set()
         if not self.fresh_symbols and (clash := sorted(by_block & set(RATE_SETTINGS))):
@@ -289,7 +300,7 @@ class BanditSettings(TaskSettings):
                 f"a box needs {MIN_LABEL_PX} px under its symbol for points or a question mark. "
                 "Raise box_height_px, or lower symbol_size_px"
             )
-        if self.fixation_timeout_ms <= self.fixation_hold_ms:
+        if self.fixation_timeout_ms <= longest_ms(self.fixation_hold_ms):
             raise ValueError("fixation_timeout_ms must be longer than fixation_hold_ms")
         if self.orange.lower() == self.purple.lower():
             raise ValueError("orange and purple must be different colours")

@@ -10,9 +10,12 @@ from pydantic import Field, model_validator
 
 from gazebias.sessions.settings.base import AnyCase, Degrees, PhaseMilliseconds, Settings
 from gazebias.sessions.settings.conditions import Conditions, ConditionsBy, TaskSettings
+from gazebias.sessions.settings.intervals import Interval, longest_ms
 
 # The settings that decide how easy a patch's tilt is to see.
 STRENGTH_SETTINGS = ("patch.orientation_kappa", "patch.contrast_levels")
+# The settings that may be a range.
+INTERVALS = ("fixation_hold_ms", "viewing_ms", "between_trials_ms")
 # What a dry run with the mouse changes, and what a rehearsal adds to that to have a break.
 SACCADE_MOUSE_CHANGES = {
     "saccade.training_trials": "2",
@@ -109,10 +112,11 @@ class SaccadeSettings(TaskSettings):
     """Chance that each of the nine patches has the trial's category."""
     spacing_deg: Degrees = 2.88
     """From the fixated patch to each target, and between the two targets."""
-    fixation_hold_ms: PhaseMilliseconds = 200
-    """Fixation on the cross that starts a trial."""
-    viewing_ms: PhaseMilliseconds = 250
-    """How long a fixated patch stays. After a saccade it counts from the eye's rest."""
+    fixation_hold_ms: Interval = 200
+    """Fixation on the cross that starts a trial. May be a range."""
+    viewing_ms: Interval = 250
+    """How long a fixated patch stays. After a saccade it counts from the eye's rest. May be a
+    range, from which a trial draws one length for all of its patches."""
     saccade_deadline_ms: PhaseMilliseconds = 200
     """A saccade must start this soon after the fixated patch vanishes."""
     landing_deadline_ms: PhaseMilliseconds = 100
@@ -125,8 +129,8 @@ class SaccadeSettings(TaskSettings):
     """How long to wait for the first fixation before calling the operator."""
     hint_ms: PhaseMilliseconds = 1200
     """How long the hint shows after an aborted trial."""
-    between_trials_ms: PhaseMilliseconds = 700
-    """Blank screen before each trial (not in the paper)."""
+    between_trials_ms: Interval = 700
+    """Blank screen before each trial (not in the paper). A range, as in [500, 900], jitters it."""
     correct_tone_hz: float = Field(880, ge=100, le=8000)
     """Pitch of the feedback after a right answer (not in the paper)."""
     wrong_tone_hz: float = Field(220, ge=100, le=8000)
@@ -173,6 +177,6 @@ class SaccadeSettings(TaskSettings):
             )
         if 2 * self.window_radius_deg > self.spacing_deg:
             raise ValueError("window_radius_deg must be at most half of spacing_deg")
-        if self.fixation_timeout_ms <= self.fixation_hold_ms:
+        if self.fixation_timeout_ms <= longest_ms(self.fixation_hold_ms):
             raise ValueError("fixation_timeout_ms must be longer than fixation_hold_ms")
         return self

@@ -60,8 +60,8 @@ def explain(model: type[Settings], error: ErrorDetails, other_keys: list[str]) -
     if error["type"] == "value_error" and isinstance(error["input"], dict):
         return f"{name}: {error['msg'].removeprefix('Value error, ')}."
     given = "empty" if error["input"] is None else repr(error["input"])[:80]
-    # So have the checks of a path (base.py) and of a condition's name (conditions.py).
-    if error["type"] in ("path", "name"):
+    # So have the checks of a path (base.py), a name (conditions.py) and a range (intervals.py).
+    if error["type"] in ("path", "name", "range"):
         return f"{name} is {given}. {error['msg']}"
     allowed = error["msg"] if field is None else _allowed(_schema(field, inner_keys))
     has_comma = re.fullmatch(r"-?\d+,\d+", str(error["input"]))

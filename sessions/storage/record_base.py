@@ -5,8 +5,13 @@ and `records.py` can then list those among the lines that a journal may hold.
 """
 
 from datetime import datetime
+from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
+
+# A trial's own lengths of intervals, by their settings' names (settings/intervals.py). Most trials
+# have none, and then the field is not written.
+StoredIntervals = Annotated[dict[str, float], Field(exclude_if=lambda lengths_ms: not lengths_ms)]
 
 
 class Stored(BaseModel):

@@ -7,6 +7,7 @@ lack them, and then they are assumed, and the report says so.
 
 import pandas as pd
 
+from gazebias.sessions.settings.intervals import mean_ms
 from gazebias.sessions.settings.study import Study
 from gazebias.sessions.spreadsheets.places import listed
 from gazebias.sessions.tables.check import analysed_rows, task_of
@@ -26,7 +27,8 @@ def with_settings(trials: pd.DataFrame, study: Study) -> tuple[pd.DataFrame, lis
         stated = trials.reindex(columns=[name])[name].astype(float)
         if "protocol" in trials and trials["protocol"].notna().any():
             stated = stated.fillna(stated.groupby(trials["protocol"]).transform("first"))
-        of_study = getattr(study.of_task(task), name)
+        # The best guess at a jittered interval is the middle of its range.
+        of_study = mean_ms(getattr(study.of_task(task), name))
         trials = trials.assign(**{name: stated.fillna(of_study)})
         needing = rules.rows_needing_settings(analysed_rows(trials))
         assumed = rules.rows_needing_settings(analysed_rows(trials[stated.isna()]))

@@ -28,8 +28,12 @@ def trial_table(session: Session) -> pd.DataFrame:
     table = pd.DataFrame(list(rows), columns=list(columns_of(info.task)), dtype=object)
     settings = info.study.of_task(info.task).variants()
     # Each row repeats the few settings that its analysis needs, as they were in its condition.
+    # The row of a trial with a jittered interval has its own length already.
     for name in setting_columns(info.task):
-        table[name] = [getattr(settings[condition], name) for condition in table["condition"]]
+        table[name] = [
+            getattr(settings[condition], name) if pd.isna(of_trial) else of_trial
+            for condition, of_trial in zip(table["condition"], table[name], strict=True)
+        ]
     return table.assign(
         group=info.cell.group,
         participant=info.participant,

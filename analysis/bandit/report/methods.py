@@ -29,7 +29,8 @@ from gazebias.analysis.study.methods.wording import (
 from gazebias.analysis.study.review import Review
 from gazebias.sessions.bandit.analysis_settings import BanditAnalysisSettings
 from gazebias.sessions.bandit.promises import variants_as_played
-from gazebias.sessions.bandit.settings import BanditSettings
+from gazebias.sessions.bandit.settings import INTERVALS, BanditSettings
+from gazebias.sessions.settings.intervals import interval_in_words
 from gazebias.sessions.settings.study import Study
 
 FEEDBACK = {
@@ -46,8 +47,6 @@ LOOKING = {
     "choice and outcome. Dwell did not enter this model.",
 }
 REWARD_COLUMNS = ["left_reward", "right_reward"]
-# The procedure gives these once, so a condition that changes one must say so.
-DURATIONS = {"fixation_hold_ms", "feedback_ms", "between_trials_ms"}
 
 
 def procedure(trials: pd.DataFrame, reviews: Sequence[Review]) -> str:
@@ -58,6 +57,7 @@ def procedure(trials: pd.DataFrame, reviews: Sequence[Review]) -> str:
             f"{blank('reward schedule, what was shown, timing, practice and payment')}"
         )
     bandit = RecordedSettings(reviews, "study.bandit")
+    hold, feedback = (_length(bandit, name) for name in ("fixation_hold_ms", "feedback_ms"))
     design = merged_over_sessions(_design_of_each(reviews))
     waived_count = int((pd.to_numeric(trials["gaze_gated"]) == 0).sum())
     waived = f" (waived in {counted(waived_count, 'trial')})" if waived_count else ""
@@ -70,12 +70,19 @@ def procedure(trials: pd.DataFrame, reviews: Sequence[Review]) -> str:
         "The task was the two-armed bandit of Tarantola et al. (2021), set to "
         f"{bandit('practice_trials')} practice trials and {bandit('main_trials')} main trials. "
         f"Participants chose by key.{design} Once gaze had rested within "
-        f"{bandit('fixation_radius_px')} px of a central mark for {bandit('fixation_hold_ms')} ms"
-        f"{waived}, feedback followed for {bandit('feedback_ms')} ms, with outcomes as "
+        f"{bandit('fixation_radius_px')} px of a central mark for {hold}"
+        f"{waived}, feedback followed for {feedback}, with outcomes as "
         f"coloured boxes of {bandit('box_width_px')} {TIMES} {bandit('box_height_px')} px, "
         f"centred {bandit('box_offset_px')} px to either side. A reward was {colours}. "
         f"{_pay(trials, reviews)} {_dwell(reviews)}"
     )
+
+
+def _length(bandit: RecordedSettings, name: str) -> str:
+    """Say how long an interval lasted, by its setting or by a column of the lab's schedule."""
+    if any(name in rows[0].intervals_ms for rows in bandit.of_task("schedule") if rows):
+        return "the time that the schedule gave"
+    return f"{bandit.interval(name)} ms"
 
 
 def _pay(trials: pd.DataFrame, reviews: Sequence[Review]) -> str:
@@ -177,8 +184,13 @@ def _rules(condition: BanditSettings, task: BanditSettings) -> Iterator[str]:
         whose = "dealt at random" if condition.reveal == "timed" else "the chosen and the other one"
         times = "{:g} and {:g} ms".format(*condition.reveal_ms)
         yield f"the outcomes showed one after the other in a random order, for {times} ({whose})"
-    for name in sorted(task.overridden() & DURATIONS):
-        yield f"{name} was {getattr(condition, name):g}"
+    if scheduled and "between_trials_ms" in scheduled.intervals_ms:
+        yield "the schedule set the time between trials"
+    elif isinstance(condition.between_trials_ms, tuple):
+        yield f"a random {interval_in_words(condition.between_trials_ms)} ms lay between trials"
+    # The procedure gives the intervals once, so a condition that changes one must say so.
+    for name in sorted(task.overridden() & set(INTERVALS)):
+        yield f"{name} was {interval_in_words(getattr(condition, name))}"
 
 
 def _reward_rates(condition: BanditSettings) -> str:

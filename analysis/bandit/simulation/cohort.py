@@ -24,6 +24,7 @@ from gazebias.sessions.bandit.plans import Trials, main_trials, symbols_of_visit
 from gazebias.sessions.bandit.settings import BanditSettings
 from gazebias.sessions.design.allocation import block_conditions, cell_for_place
 from gazebias.sessions.settings.base import PER_SD
+from gazebias.sessions.settings.intervals import mean_ms
 from gazebias.sessions.settings.study import Study
 
 # The share of the feedback period for which each outcome shows, where that is set.
@@ -80,7 +81,10 @@ def _table(task: BanditSettings, trials: Trials, symbols: NDArray) -> pd.DataFra
     settings_by_condition = task.variants()
     in_force = [settings_by_condition[condition] for condition in trials.condition[0]]
     worse, better = np.array([settings.outcomes for settings in in_force], float).T[..., None]
-    feedback_ms = np.array([settings.feedback_ms for settings in in_force], float)
+    # Looks are drawn as shares of the period, so a jittered one can be taken at its mean.
+    feedback_ms = np.array([mean_ms(settings.feedback_ms) for settings in in_force])
+    if task.schedule and "feedback_ms" in task.schedule[0].intervals_ms:
+        feedback_ms[:] = [row.intervals_ms["feedback_ms"] for row in task.schedule[:length]]
 
     # Each column is (person, trial), or broadcasts to that.
     columns: dict[str, ArrayLike] = {"block": trials.block, "trial": np.arange(1, length + 1)}

@@ -15,6 +15,7 @@ import pandas as pd
 from gazebias.analysis.report.wording import counted, listed
 from gazebias.analysis.study.review import Review
 from gazebias.sessions.settings.conditions import TaskSettings
+from gazebias.sessions.settings.intervals import LengthOrRange, interval_in_words
 from gazebias.sessions.settings.study import Study
 
 NOT_ANALYSED = "These trials could not be analysed."
@@ -36,9 +37,9 @@ class RecordedSettings:
     """
 
     def __init__(self, reviews: Sequence[Review], group: str) -> None:
+        self._as_stored = [attrgetter(group)(review.info) for review in reviews]
         self._groups: list[object] = []
-        for review in reviews:
-            settings = attrgetter(group)(review.info)
+        for settings in self._as_stored:
             # A task's own value of a setting was never used if every condition overrides it.
             is_task = isinstance(settings, TaskSettings)
             self._groups += settings.variants().values() if is_task else [settings]
@@ -47,8 +48,16 @@ class RecordedSettings:
         """Return a setting's value in each session and condition. The name may have dots in it."""
         return list(map(attrgetter(name), self._groups))
 
+    def of_task(self, name: str) -> list[Any]:
+        """Return each session's value of a setting that belongs to no single condition."""
+        return list(map(attrgetter(name), self._as_stored))
+
     def __call__(self, name: str, wanted: str = "not recorded") -> str:
         return values_in_words(self.values(name), wanted)
+
+    def interval(self, name: str) -> str:
+        """Give the values of a setting that may be a range."""
+        return intervals_in_words(self.values(name))
 
 
 def blank(wanted: str) -> str:
@@ -66,6 +75,14 @@ def values_in_words(values: Iterable[Any], wanted: str = "not recorded") -> str:
     if not values or not all(map(_is_known, values)):
         words.append(blank(wanted))
     return " or ".join(words)
+
+
+def intervals_in_words(intervals: Sequence[LengthOrRange]) -> str:
+    """Give every length and range that occurs, as in "500 or a random 700 to 900"."""
+    lengths = [interval for interval in intervals if not isinstance(interval, tuple)]
+    ranges = sorted({interval for interval in intervals if isinstance(interval, tuple)})
+    words = [values_in_words(lengths)] if lengths else []
+    return " or ".join([*words, *(f"a random {interval_in_words(ends)}" for ends in ranges)])
 
 
 def median_and_range(values: pd.Series, layout: str, wanted: str) -> str:

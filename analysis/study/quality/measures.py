@@ -19,7 +19,7 @@ from gazebias.analysis.study.quality.accuracy import (
     accuracy_checks,
     trial_drifts,
 )
-from gazebias.analysis.study.quality.records import Quality, Summary, main_results
+from gazebias.analysis.study.quality.records import Quality, Summary, TimedPhase, main_results
 from gazebias.analysis.study.survey import GazeSurvey, set_rate_hz
 from gazebias.analysis.tasks import ANALYSED_TASKS
 from gazebias.sessions.session import Session
@@ -130,13 +130,27 @@ def _missed_refreshes(session: Session) -> NDArray[np.int_]:
 
 
 def _phase_durations(session: Session) -> pd.DataFrame:
-    """Return a row for each phase and set length, with the lengths that the phase really had."""
+    """Return a row for each phase and set length, with the lengths that the phase really had.
+
+    The trials of a jittered phase share one row, in which the error of each is added to the mean
+    of their set lengths.
+    """
     task = session.info.task
     real_ms: dict[tuple[str, float], list[float]] = defaultdict(list)
+    jittered: dict[str, list[TimedPhase]] = defaultdict(list)
     for episode in session.episodes(task):
         study = session.info.study.under(task, episode.plan.get("condition"))
+        drawn_ms = episode.plan.get("intervals_ms", {}).values()
         for phase in ANALYSED_TASKS[task].quality.timed_phases(episode, study):
-            real_ms[phase.name, phase.intended_ms].append(phase.real_ms)
+            if phase.intended_ms in drawn_ms:
+                jittered[phase.name].append(phase)
+            else:
+                real_ms[phase.name, phase.intended_ms].append(phase.real_ms)
+    for name, phases in jittered.items():
+        mean_ms = float(round(np.mean([phase.intended_ms for phase in phases])))
+        real_ms[f"{name} (jittered, around its mean)", mean_ms] = [
+            mean_ms + phase.real_ms - phase.intended_ms for phase in phases
+        ]
     rows = [
         (name, intended_ms, len(lengths_ms), np.mean(lengths_ms), min(lengths_ms), max(lengths_ms))
         for (name, intended_ms), lengths_ms in real_ms.items()
