@@ -68,6 +68,17 @@ def read_fixations(paths: Data, task: str | None = None, **selection: Any) -> pd
     return _read_gaze_table(paths, task, "fixations", selection)
 
 
+def read_pupil(paths: Data, task: str | None = None, **selection: Any) -> pd.DataFrame:
+    """Read the cleaned pupil epochs of a session or a study, with a row for every 10 ms.
+
+    `time_ms` counts from the bandit's outcomes, or from the saccade task's first patches.
+    `change_percent` is the diameter against its first 50 ms, corrected for the eye's position, and
+    `uncorrected_percent` is without that correction. The arguments are as for `read_trials`. A
+    warning counts the trials that have no usable epoch.
+    """
+    return _read_gaze_table(paths, task, "pupil", selection)
+
+
 def fit(
     trials: Data,
     model: str | Model = "m6",

@@ -111,6 +111,8 @@ class GazeTable(NamedTuple):
     # Whether a report then saves it as tables/TASK_NAME.csv.
     in_report: bool = False
     in_bids: bool = False
+    # Why a trial can have no rows, if whoever reads the table must be told how many have none.
+    why_absent: str = ""
 
 
 class TaskMeasures(NamedTuple):

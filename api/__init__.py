@@ -33,6 +33,7 @@ if TYPE_CHECKING:
         fit,
         log_likelihood,
         read_fixations,
+        read_pupil,
         read_trials,
         simulate,
     )
@@ -95,6 +96,7 @@ _HOMES = {
     "minimum": "gazebias.analysis.modelling.language.expression",
     "pool_trials": "gazebias.sessions.tables",
     "read_fixations": "gazebias.analysis.interface",
+    "read_pupil": "gazebias.analysis.interface",
     "read_recording": "gazebias.hardware.recordings.read",
     "read_session": "gazebias.sessions.session",
     "read_table": "gazebias.sessions.tables:read_trials",

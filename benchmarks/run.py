@@ -28,6 +28,7 @@ TOPICS = (
     "observer",
     "large_study",
     "recordings",
+    "pupil",
     "trigger_scores",
     "runner",
 )

@@ -22,6 +22,15 @@ def gaze(
             help="Trials start at messages that begin with TEXT, or at each non-zero port value.",
         ),
     ] = "TRIALID",
+    from_message: Annotated[
+        str | None,
+        typer.Option(
+            "--from",
+            metavar="TEXT",
+            help="Count dwell and first looks, and cut pupil epochs, from each trial's first "
+            "message that begins with TEXT.",
+        ),
+    ] = None,
     px_per_deg: Annotated[
         float | None,
         typer.Option(
@@ -53,7 +62,9 @@ def gaze(
         from gazebias.analysis.recording.export import export_recording
         from gazebias.analysis.recording.trials import TrialOptions
 
-        options = TrialOptions(file.parent, area_folder, whole_trial_areas, trial_start)
+        options = TrialOptions(
+            file.parent, area_folder, whole_trial_areas, trial_start, from_message
+        )
         page, measures = export_recording(
             file, out, settings.gaze, options, px_per_deg, encoding, progress
         )

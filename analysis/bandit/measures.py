@@ -19,6 +19,7 @@ from gazebias.analysis.bandit.fixations import (
     shown_periods,
     side_areas,
 )
+from gazebias.analysis.bandit.pupil.tables import PUPIL_TABLES
 from gazebias.analysis.gaze.areas import Area, TimedArea
 from gazebias.analysis.gaze.dwell import Dwell, dwell_in_areas
 from gazebias.analysis.gaze.quality import loss
@@ -45,6 +46,9 @@ def dwell(trial: RecordedTrial) -> Values:
     period = Period(flips[0].flip_ms, flips[-1].flip_ms)
     lost_share = _lost_share(trial, period)
     values: Values = {"gaze_lost_share": round(lost_share, 4), "looks": []}
+    if trial.study.bandit.feedback_gaze == "centre":
+        # The outcomes are seen without a look, so a dwell of 0 would say nothing of attention.
+        return values | {"left_dwell": None, "right_dwell": None}
     shown, fixations = shown_periods(flips), trial.fixations
     for side, box in outcome_boxes(flips[0]).items():
         area = Area.box(side, box.x_px, box.y_px, box.width_px, box.height_px)
@@ -138,6 +142,10 @@ BANDIT_MEASURES = TaskMeasures(
         Measure(shown_durations, key="left_shown_ms"),
         Measure(drift, key="drift_deg", uses_tracker_file=False),
     ),
-    tables={"looks": GazeTable(looks_table), "fixations": BANDIT_FIXATIONS},
+    tables={
+        "looks": GazeTable(looks_table),
+        "fixations": BANDIT_FIXATIONS,
+        **PUPIL_TABLES,
+    },
     reads_past_last_flip=True,
 )

@@ -62,6 +62,13 @@ def _trials_with_feedback(session: Session) -> set[int]:
     }
 
 
+def _has_gaze(episode: Episode, study: Study) -> bool:
+    """Say whether a trial has dwell or, if gaze had to stay at the centre, the gaze for it."""
+    if study.bandit.feedback_gaze == "centre":
+        return bool(episode.measures.get("gaze_lost_share", 1) <= study.gaze.max_lost_share)
+    return episode.measures.get("left_dwell") is not None
+
+
 def _measure(session: Session) -> TaskFindings:
     """Count the main trials that showed an outcome but have no dwell."""
     if session.info.task != "bandit":
@@ -69,7 +76,7 @@ def _measure(session: Session) -> TaskFindings:
     with_dwell = {
         episode.plan["trial"]
         for episode in session.episodes("bandit")
-        if episode.measures.get("left_dwell") is not None and not episode.plan["practice"]
+        if _has_gaze(episode, session.info.study) and not episode.plan["practice"]
     }
     return TaskFindings({"gaze_lost_trials": len(_trials_with_feedback(session) - with_dwell)}, {})
 
@@ -78,7 +85,8 @@ def _problems(session: Session, quality: Quality) -> Iterator[QualityProblem]:
     if session.info.tracker == "mouse":
         return
     lost, trials = quality.summary["gaze_lost_trials"], len(_trials_with_feedback(session))
-    finding = f"Dwell is missing in {lost} of {trials} main trials. Their choices still count."
+    what = "Gaze" if session.info.study.bandit.feedback_gaze == "centre" else "Dwell"
+    finding = f"{what} is missing in {lost} of {trials} main trials. Their choices still count."
     yield from GAZE_LOST_TRIALS_SHARE.problems(lost / max(trials, 1), finding, CAMERA_REMEDY)
 
 

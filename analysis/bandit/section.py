@@ -15,6 +15,7 @@ from gazebias.analysis.bandit.behaviour.summary import Bootstrap
 from gazebias.analysis.bandit.choices import answered, has_gaze
 from gazebias.analysis.bandit.dealt_durations import has_dealt_durations
 from gazebias.analysis.bandit.models import find_models
+from gazebias.analysis.bandit.pupil.blocks import pupil_part
 from gazebias.analysis.bandit.report.findings import model_findings
 from gazebias.analysis.contrasts.compared_by import ComparedBy
 from gazebias.analysis.contrasts.factors import columns_to_compare, factor_of
@@ -35,6 +36,7 @@ def bandit_section(
     seed: int,
     *,
     looks: pd.DataFrame | None = None,
+    pupil_epochs: pd.DataFrame | None = None,
     feedback_ms: float = 3000.0,
     models: Sequence[str | Model] | None = None,
     by: Sequence[str] | None = None,
@@ -72,6 +74,7 @@ def bandit_section(
     categories = [name for name in by if name != "forced" and factor_of(answers, name).levels]
     choices = performance_part(included, bootstrap, categories)
     looking = gaze_part(included, looks, findings.trialwise, feedback_ms, bootstrap, categories)
+    pupil = pupil_part(pupil_epochs, included, findings.trialwise, settings, seed)
     inclusion = inclusion_part(everyone, log, settings, feedback_ms, bootstrap)
     # Without gaze, the length of feedback may be no more than our default, so it is not saved.
     needs_period = has_gaze(included) or has_dealt_durations(answers)
@@ -83,11 +86,24 @@ def bandit_section(
             *choices.blocks,
             *looking.blocks,
             *findings.blocks,
+            *pupil.blocks,
             *inclusion.blocks,
             analysed_trials("bandit", used),
         ],
-        [*findings.headlines, *looking.headlines, *choices.headlines, *inclusion.headlines],
-        {"bandit": model_results | choices.results | looking.results | inclusion.results},
+        [
+            *findings.headlines,
+            *looking.headlines,
+            *pupil.headlines,
+            *choices.headlines,
+            *inclusion.headlines,
+        ],
+        {
+            "bandit": model_results
+            | choices.results
+            | looking.results
+            | pupil.results
+            | inclusion.results
+        },
         PAPER,
         findings.picture,
     )

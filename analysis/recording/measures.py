@@ -16,6 +16,8 @@ from gazebias.analysis.gaze.dwell import Dwell, Look, dwell_in_areas
 from gazebias.analysis.gaze.events import Fixations
 from gazebias.analysis.gaze.sampling import Period, covered_ms
 from gazebias.analysis.recording.left_out import LeftOut, left_out_notes
+from gazebias.analysis.recording.onsets import from_onsets
+from gazebias.analysis.recording.pupil import RecordingPupil, measure_pupil
 from gazebias.analysis.recording.quality import (
     RecordingAccuracy,
     accuracy_of,
@@ -51,7 +53,7 @@ class DwellRow(NamedTuple):
     dwell_ms: float
     dwell_share: float
     first_look_ms: float
-    """From the trial's start to the first look at the area."""
+    """From the trial's start, or from its --from message, to the first look at the area."""
     recorded_ms: float
     lost_share: float
     active_ms: float
@@ -77,6 +79,12 @@ class RecordingMeasures:
     left_out: list[LeftOut]
     notes: list[str]
     """All that was left out, assumed or changed, from the reading of the file on."""
+    from_message: str | None
+    """The text of --from, if it was given."""
+    onsets_ms: list[float]
+    """For each trial, when its dwell begins to count: at its start, or at its --from message."""
+    pupil: RecordingPupil | None
+    """None without --from."""
 
     def samples(self) -> pd.DataFrame:
         """Return the recording's samples, each with the number of its trial."""
@@ -94,7 +102,11 @@ def measure_recording(
     trials, trial_notes, left_out = find_trials(recording, options)
     tracks, track_notes = find_tracks(recording, settings, px_per_deg)
     gazes = gaze_by_trial(trials, tracks)
-    dwell_rows = [row for gaze in gazes for row in _dwell_rows(gaze, settings)]
+    from_message = options.from_message if options else None
+    onsets = from_onsets(recording, trials, from_message)
+    counted_gazes = gaze_by_trial(onsets.trials, tracks) if from_message else gazes
+    pupil = measure_pupil(recording, counted_gazes) if from_message else None
+    dwell_rows = [row for gaze in counted_gazes for row in _dwell_rows(gaze, settings)]
     dwell = pd.DataFrame(dwell_rows, columns=DwellRow._fields)
     accuracy = accuracy_of(recording.calibrations, gazes)
     return RecordingMeasures(
@@ -118,8 +130,13 @@ def measure_recording(
             *track_notes,
             *trial_notes,
             *left_out_notes(left_out),
-            *_notes_on_doubtful_trials(len(trials), dwell, accuracy, settings),
+            *onsets.notes,
+            *(pupil.notes if pupil else ()),
+            *_notes_on_doubtful_trials(onsets.counted_numbers, dwell, accuracy, settings),
         ],
+        from_message=from_message,
+        onsets_ms=onsets.onsets_ms,
+        pupil=pupil,
     )
 
 
@@ -180,14 +197,12 @@ def _fixation_table(tracks: list[Track], trials: list[RecordedTrial]) -> pd.Data
 
 
 def _notes_on_doubtful_trials(
-    trial_count: int, dwell: pd.DataFrame, accuracy: RecordingAccuracy, settings: GazeSettings
+    numbers: set[int], dwell: pd.DataFrame, accuracy: RecordingAccuracy, settings: GazeSettings
 ) -> list[str]:
     is_lost = dwell["lost_share"] > settings.max_lost_share
     too_much_lost = f"over {settings.max_lost_share:.0%} of an eye's gaze was lost"
     trials_by_fault = {
-        "Trials without dwell, as nothing was recorded in them": (
-            set(range(1, trial_count + 1)) - set(dwell["trial"])
-        ),
+        "Trials without dwell, as nothing was recorded in them": (numbers - set(dwell["trial"])),
         f"Trials without a dwell share, as {too_much_lost}": dwell["trial"][is_lost],
         "Trials without dwell, as no fixations were found in screen pixels": (
             dwell["trial"][dwell["dwell_ms"].isna() & ~is_lost]
@@ -200,7 +215,7 @@ def _notes_on_doubtful_trials(
         ),
     }
     return [
-        f"{fault}: {listed_trials(sorted(set(numbers)))}."
-        for fault, numbers in trials_by_fault.items()
-        if len(numbers)
+        f"{fault}: {listed_trials(sorted(set(at_fault)))}."
+        for fault, at_fault in trials_by_fault.items()
+        if len(at_fault)
     ]

@@ -11,6 +11,7 @@ from gazebias.analysis.recording import figures
 from gazebias.analysis.recording.areas import screen_area
 from gazebias.analysis.recording.left_out import left_out_table
 from gazebias.analysis.recording.measures import ANYWHERE, RecordingMeasures
+from gazebias.analysis.recording.pupil import pupil_section
 from gazebias.analysis.recording.quality import RecordingAccuracy
 from gazebias.analysis.recording.trials import trial_table
 from gazebias.analysis.recording.viewer import viewed_sessions
@@ -25,13 +26,16 @@ VALIDATION_COLUMNS = [
 
 
 def recording_sections(measures: RecordingMeasures) -> list[Section]:
-    """Return four sections: what the file holds, its quality, its trials and their dwell."""
-    return [
+    """Return the file's contents, quality, trials and dwell and, with --from, the pupil."""
+    sections = [
         _contents_section(measures),
         _quality_section(measures),
         _trials_section(measures),
         _dwell_section(measures),
     ]
+    if measures.pupil and measures.from_message:
+        sections.append(pupil_section(measures.pupil, measures.from_message))
+    return sections
 
 
 def _contents_section(measures: RecordingMeasures) -> Section:
@@ -142,9 +146,12 @@ def _trials_section(measures: RecordingMeasures) -> Section:
             ),
             Viewer([pack_session(session) for session in viewed_sessions(measures)]),
         ]
+    trials = trial_table(measures.trials)
+    if measures.from_message:
+        trials.insert(trials.columns.get_loc("end_ms"), "from_ms", measures.onsets_ms)
     title = "The validation in force, by trial and eye"
     section.blocks += [
-        Table("trials", "Trials and their variables", trial_table(measures.trials), shown=False),
+        Table("trials", "Trials and their variables", trials, shown=False),
         Table("accuracy_by_trial", title, measures.accuracy.by_trial, shown=False),
     ]
     return section
@@ -153,6 +160,9 @@ def _trials_section(measures: RecordingMeasures) -> Section:
 def _dwell_section(measures: RecordingMeasures) -> Section:
     dwell = measures.dwell
     section = Section("Dwell", results={"dwell": {"trials": len(measures.trials)}})
+    if measures.from_message:
+        text = f"Dwell and first looks count from the message {measures.from_message!r}."
+        section.blocks.append(Paragraph(text))
     if not measures.fixations.empty:
         screen = screen_area(measures.recording)
         section.blocks.append(figures.fixation_figure(measures.fixations, measures.trials, screen))

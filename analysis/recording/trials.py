@@ -51,6 +51,8 @@ class TrialOptions:
     """Whether an area without an end holds for its whole trial, whenever it was sent."""
     trial_start: str = TRIALID
     """How the messages that start a trial begin, or "input" for each non-zero port value."""
+    from_message: str | None = None
+    """How the message begins from which each trial's dwell and pupil count, if any."""
 
 
 class Marker(NamedTuple):
@@ -127,18 +129,23 @@ def _port_markers(recording: Recording) -> list[Marker]:
     return markers
 
 
-def _no_start_message(recording: Recording, trial_start: str) -> str:
+def commonest_first_words(recording: Recording) -> str:
+    """Return a sentence on what the messages begin with, for a user whose text matched none."""
     first_words = recording.messages["event_text"].str.split().str[0].value_counts()
     commonest = ", ".join(
         f"{word!r} ({count:,})" for word, count in first_words.head(MAX_SUGGESTED_MESSAGES).items()
     )
+    return f"The commonest first words are: {commonest or 'none'}."
+
+
+def _no_start_message(recording: Recording, trial_start: str) -> str:
     if trial_start == INPUT_PORT:
         cause = "The input port never has a value other than 0 in this file"
     else:
         cause = f"No message in this file begins with {trial_start!r}"
     return (
         f"{cause}, so no trial starts. Give --trial-start the beginning of a message, in its own "
-        f"letter case. The commonest first words are: {commonest or 'none'}."
+        f"letter case. {commonest_first_words(recording)}"
     )
 
 

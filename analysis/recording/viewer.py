@@ -84,6 +84,8 @@ def _screen_size_px(measures: RecordingMeasures) -> list[int]:
 
 def _caption(rows: list[DwellRow], mean_error_deg: float, max_lost_share: float) -> TrialCaption:
     """Sum up one eye's trial from its rows of dwell, which have the longest dwell first."""
+    if not rows:
+        return TrialCaption("Nothing was recorded after a --from message, so there is no dwell.")
     first = rows[0]
     note = f"Recorded for {first.recorded_ms:,.0f} ms, with {first.lost_share:.0%} lost."
     if not math.isnan(mean_error_deg):

@@ -8,11 +8,21 @@ before the *rest* that a trial waits for.
 
 import cmath
 import math
+from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
-from gazebias.analysis.measures import Measure, RecordedTrial, TaskMeasures, Values, drift_deg
+from gazebias.analysis.measures import (
+    GazeTable,
+    Measure,
+    RecordedTrial,
+    TaskMeasures,
+    Values,
+    drift_deg,
+)
+from gazebias.analysis.pupil.trials import NO_EPOCH, session_epochs
 from gazebias.analysis.saccade.fixations import SACCADE_FIXATIONS
 from gazebias.sessions.settings.rig import ScreenSettings
 
@@ -118,11 +128,19 @@ def drift(trial: RecordedTrial) -> Values:
     return {"drift_deg": drift_deg(trial, "patches")}
 
 
+def pupil_table(trials: Sequence[RecordedTrial]) -> pd.DataFrame:
+    """Return a row for each 10 ms of each trial's pupil, from the first patches on."""
+    return session_epochs(trials, "patches").time_courses()
+
+
 # Both measures say how well the rig served the task, so they rest on the samples that it was given.
 SACCADE_MEASURES = TaskMeasures(
     of_trial=(
         Measure(drift, key="drift_deg", uses_tracker_file=False),
         Measure(landings, key="landing_ms_1", uses_tracker_file=False),
     ),
-    tables={"fixations": SACCADE_FIXATIONS},
+    tables={
+        "fixations": SACCADE_FIXATIONS,
+        "pupil": GazeTable(pupil_table, in_analysis=False, why_absent=NO_EPOCH),
+    },
 )

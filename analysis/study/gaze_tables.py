@@ -41,7 +41,12 @@ def read_gaze_table(data: Dataset, task: Task, name: str) -> pd.DataFrame:
         complete_from_files(read_with_samples(session.folder)).gaze_table(name)
         for session in sessions
     ]
-    return of_analysed_trials(stacked(tables), data.trials[task])
+    table = of_analysed_trials(stacked(tables), data.trials[task])
+    recorded_count = analysed_rows(data.trials[task])["participant"].isin(people).sum()
+    absent_count = recorded_count - len(table[TRIAL_KEY].drop_duplicates())
+    if absent_count and (why := ANALYSED_TASKS[task].measures.tables[name].why_absent):
+        data.notes.append(f"{absent_count:,} of {recorded_count:,} trials have no {name}: {why}.")
+    return table
 
 
 def of_analysed_trials(table: pd.DataFrame, trials: pd.DataFrame) -> pd.DataFrame:

@@ -39,7 +39,6 @@ CIRCLE_PX = 32
 REMINDER_WIDTH_PX = 120
 REMINDER_HEIGHT_PX = 8
 FORCING_LINE_PX = 6
-COVER_COLOUR = "#808080"
 # The height of a box's label, as a share of the room between its symbol and its frame.
 LABEL_SHARE = 0.75
 # Where the rating scale begins and ends, as shares of the screen's width.
@@ -119,7 +118,9 @@ def hold_scene(context: Context, symbols: Scene, remind_of_side: Side | None) ->
 
     After a pause or a rating, a bar under the chosen symbol recalls the choice.
     """
-    items = [*symbols.items, Placed(Disc(CIRCLE_PX, CIRCLE_PX), context.screen.centre)]
+    items = [*symbols.items, _circle(context)]
+    if context.study.bandit.covers_before_outcomes:
+        items += [_cover(context, side) for side in SIDES]
     if remind_of_side:
         bar = Box(REMINDER_WIDTH_PX, REMINDER_HEIGHT_PX, BLACK, REMINDER_HEIGHT_PX)
         below_px = context.study.bandit.box_height_px / 2
@@ -135,10 +136,11 @@ class Outcomes:
 
     def __init__(self, context: Context, symbols: Scene, rewards: tuple[int, int]) -> None:
         bandit = context.study.bandit
-        cover = Cover(bandit.box_width_px, bandit.box_height_px, COVER_COLOUR, bandit.box_line_px)
         # If any of the study's conditions counts points, the boxes of all of them show a number.
         shows_points = context.info.study.bandit.counts_points
-        self._symbols = symbols.items
+        self._unchanging = list(symbols.items)
+        if bandit.feedback_gaze == "centre":
+            self._unchanging.append(_circle(context))
         self._shown: dict[Side, list[Placed]] = {}
         self._covers: dict[Side, Placed] = {}
         self._question_marks: dict[Side, Placed] = {}
@@ -148,7 +150,7 @@ class Outcomes:
             if shows_points:
                 points = points_in_words(bandit.outcomes[reward])
                 self._shown[side].append(_label(context, points, centre))
-            self._covers[side] = Placed(cover, centre)
+            self._covers[side] = _cover(context, side)
             self._question_marks[side] = _label(context, "?", centre)
         self.areas = tuple(InterestArea(side, self._covers[side].area) for side in SIDES)
 
@@ -159,7 +161,7 @@ class Outcomes:
 
         A cover has a question mark if its side is among the `hidden`, which can yet be revealed.
         """
-        items = list(self._symbols)
+        items = list(self._unchanging)
         for side in SIDES:
             if side in shown:
                 items += self._shown[side]
@@ -199,6 +201,16 @@ def _box(context: Context, is_better: bool) -> Box:
     is_orange = is_better == (context.info.cell.reward_colour == "orange")
     colour = bandit.orange if is_orange else bandit.purple
     return Box(bandit.box_width_px, bandit.box_height_px, colour, bandit.box_line_px)
+
+
+def _cover(context: Context, side: Side) -> Placed:
+    bandit = context.study.bandit
+    box = Cover(bandit.box_width_px, bandit.box_height_px, bandit.cover_colour, bandit.box_line_px)
+    return Placed(box, _centre_of(context, side))
+
+
+def _circle(context: Context) -> Placed:
+    return Placed(Disc(CIRCLE_PX, CIRCLE_PX), context.screen.centre)
 
 
 def _label(context: Context, words: str, centre: Point) -> Placed:

@@ -32,6 +32,9 @@ RATING_MS = 250
 BLINK_MS = 140
 BLINK_PROBABILITY = 0.4
 MISS_PROBABILITY = 0.03
+# Where gaze must stay at the centre: how often it does not, and how far it leans if it does.
+GLANCE_PROBABILITY = 0.05
+LEAN_DEG = 0.5
 SIDES = ("left", "right")
 Item = TypeVar("Item")
 
@@ -177,6 +180,10 @@ class BanditPlayer(SyntheticParticipant):
         in_view = np.nan_to_num(self._chosen_first(feedback.rewards))
         turn_shares = np.array(plan.reveal_ms or (np.nan, np.nan)) / feedback_ms
         dwells, _ = draw_viewing(self.rng, in_view, plan.feedback, bandit.reveal, turn_shares)
+        self._dilate(feedback, at_ms)
+        if bandit.feedback_gaze == "centre":
+            self._keep_to_centre(_boxes(scene), feedback, at_ms)
+            return
         feedback.dwells[:] = self._chosen_first(dwells.tolist())
 
         if bandit.is_brief(plan.feedback):
@@ -194,6 +201,39 @@ class BanditPlayer(SyntheticParticipant):
             self._look_freely(_boxes(scene), feedback.dwells, at_ms, feedback_ms)
         if self.rng.random() < self.study.synthetic.gaze_loss_probability:
             self.eye.blink(at_ms + 0.1 * feedback_ms, 0.8 * feedback_ms)
+
+    def _dilate(self, feedback: FeedbackSeen, at_ms: float) -> None:
+        """Start the pupil's response to the outcomes that are in view as the feedback begins."""
+        settings = self.study.synthetic.pupil
+        chosen_reward, unchosen_reward = self._chosen_first(feedback.rewards)
+        percent = settings.outcome_percent
+        if unchosen_reward == 1:
+            percent += settings.unchosen_reward_percent
+        if chosen_reward == 1:
+            percent += settings.reward_percent
+        if settings.surprise_percent and np.isfinite(chosen_reward):
+            percent += settings.surprise_percent * abs(chosen_reward - self._expected_reward())
+        self.pupil.respond(percent, at_ms)
+
+    def _expected_reward(self) -> float:
+        """Return the chosen symbol's value, or an even chance if the model keeps no `value`."""
+        value = self._step.shown.get(("value", 0 if self._chose_left else 1))
+        if value is None:
+            return 0.5
+        self._meet()
+        return float(np.squeeze(self._learner.compute(value)))
+
+    def _keep_to_centre(self, boxes: list[Placed], feedback: FeedbackSeen, at_ms: float) -> None:
+        """Hold gaze as people do: it leans towards a lone reward, and now and then breaks away."""
+        leave_ms = at_ms + self.around(2 * LATENCY_MS)
+        if self.rng.random() < GLANCE_PROBABILITY:
+            landing_ms = self.look_at(self._chosen_first(boxes)[0].centre, leave_ms)
+            self.look_at(self.screen.centre, landing_ms + self.around(300))
+        elif towards_right := np.diff(np.nan_to_num(feedback.rewards))[0]:
+            lean_px = towards_right * LEAN_DEG * self.screen.px_per_deg
+            self.look_at(self.screen.centre.moved(right_px=lean_px), leave_ms)
+        if self.rng.random() < BLINK_PROBABILITY:
+            self.eye.blink(at_ms + self.around(1500, 0.3), self.around(BLINK_MS))
 
     def _look_freely(
         self, boxes: list[Placed], dwells: list[float], at_ms: float, feedback_ms: float

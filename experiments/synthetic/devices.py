@@ -12,6 +12,7 @@ import numpy as np
 
 from gazebias.experiments.synthetic.eye import PUPIL_AREA, SyntheticEye
 from gazebias.experiments.synthetic.participant import SyntheticParticipant
+from gazebias.experiments.synthetic.pupil import SyntheticPupil
 from gazebias.hardware.display import Display
 from gazebias.hardware.tracker import Tracker
 from gazebias.sessions.storage.records import Calibration, KeyPress, RecordingStart
@@ -42,6 +43,7 @@ class WatchedDisplay:
 
     def show(self, scene: Scene) -> float:
         flip_ms = self._display.show(scene)
+        self._participant.pupil.see(scene, flip_ms)
         self._participant.see(scene, flip_ms)
         return flip_ms
 
@@ -68,14 +70,19 @@ class SyntheticTracker(Tracker):
     """Gives 1000 samples a second, each arriving as late as it would from an EyeLink.
 
     `traits` are the participant's true parameters. They go into the journal with the tracker's
-    facts, so that an analysis can be checked against them.
+    facts, so that an analysis can be checked against them. Without a `pupil`, its size is constant.
     """
 
     needs_calibration = True
 
     def __init__(
-        self, eye: SyntheticEye, now_ms: Callable[[], float], traits: dict[str, Any]
+        self,
+        eye: SyntheticEye,
+        now_ms: Callable[[], float],
+        traits: dict[str, Any],
+        pupil: SyntheticPupil | None = None,
     ) -> None:
+        self._pupil = pupil
         self._eye, self._now_ms, self._traits = eye, now_ms, traits
         self._next_ms = 0
 
@@ -105,5 +112,8 @@ class SyntheticTracker(Tracker):
         samples = lost_samples(len(times_ms))
         samples["time_ms"] = samples["tracker_ms"] = times_ms
         samples["x_px"], samples["y_px"] = gaze_px.real, gaze_px.imag
-        samples["pupil"] = np.where(np.isnan(gaze_px), np.nan, PUPIL_AREA)
+        if self._pupil:
+            samples["pupil"] = self._pupil.area(times_ms, gaze_px)
+        else:
+            samples["pupil"] = np.where(np.isnan(gaze_px), np.nan, PUPIL_AREA)
         return samples

@@ -67,6 +67,11 @@ class SyntheticEye:
         goal_px = self._rest_px + sum(movement.shift_px for movement in self._movements)
         return Point(goal_px.real, goal_px.imag)
 
+    @property
+    def blinks(self) -> list[Blink]:
+        """The blinks that are planned, under way or just past."""
+        return self._blinks
+
     def errors_deg(self, count: int) -> NDArray[np.float64]:
         """Return how far off the reported gaze is at `count` evenly spread moments."""
         return np.abs(self._error_px[:: NOISE_SAMPLES // count][:count]) / self._px_per_deg

@@ -12,6 +12,7 @@ import numpy as np
 
 from gazebias.experiments.engine.menu import GO_ON_KEY
 from gazebias.experiments.synthetic.eye import SyntheticEye
+from gazebias.experiments.synthetic.pupil import SyntheticPupil
 from gazebias.sessions.seeds import random_stream
 from gazebias.sessions.session import Session
 from gazebias.sessions.storage.records import KeyPress, SegmentStart
@@ -37,6 +38,8 @@ class SyntheticParticipant:
         self.traits_rng = random_stream(info.study.seed, "synthetic", info.task, info.participant)
         self.rng = random_stream(info.seed, "synthetic", len(session.all(SegmentStart)))
         self.eye = SyntheticEye(self.screen, info.study.synthetic.gaze_noise_deg, self.rng)
+        pupil_rng = random_stream(info.seed, "pupil", len(session.all(SegmentStart)))
+        self.pupil = SyntheticPupil(info, self.eye, pupil_rng)
         # The presses that are planned and have not happened yet, in order of time.
         self.presses: deque[KeyPress] = deque()
         # It answers each comprehension question with the left key, until that is corrected.

@@ -80,7 +80,7 @@ class Equipment:
         """
         if self.plan.tracker == "synthetic":
             player = synthetic_participant(session, self.models)
-            tracker = SyntheticTracker(player.eye, display.now_ms, player.traits)
+            tracker = SyntheticTracker(player.eye, display.now_ms, player.traits, player.pupil)
             return WatchedDisplay(display, player), tracker
         window = cast("Window", display)
         if self.plan.tracker == "mouse" and self.plan.study.mouse.rehearsal:

@@ -57,6 +57,9 @@ class BanditAnalysisSettings(Settings):
     """Effective sample size that every group mean and scale must reach."""
     max_rhat: float = Field(1.01, gt=1, le=1.1)
     """Highest R-hat that a group mean or scale may have."""
+    colours_were_matched: bool = False
+    """A photometer showed the two outcome colours to be equally bright. The analysis of the pupil
+    then takes that for true, in place of the luminances that it works out."""
     priors: BanditPriors = Field(default_factory=BanditPriors)
     """Changes to the built-in models' priors, other than the verdict's. The paper gives none."""
 

@@ -57,7 +57,9 @@ class Briefing:
             condition: self._rules_of(condition)
             for condition in dict.fromkeys(plan.condition for plan in self._plans)
         }
-        self._is_papers_design = all(rules == PAPERS_RULES for rules in self.rules.values())
+        self._is_gaze_held = study.bandit.feedback_gaze == "centre"
+        has_papers_rules = all(rules == PAPERS_RULES for rules in self.rules.values())
+        self._is_papers_design = has_papers_rules and not self._is_gaze_held
         # A schedule file can make conditions take turns within a block, where no page opens them.
         self._are_conditions_mixed = any(
             plan.block == following.block and plan.condition != following.condition
@@ -68,8 +70,11 @@ class Briefing:
     @property
     def pages(self) -> tuple[Page, ...]:
         """The description of the task, then its rules, then the lab's texts on its conditions."""
-        is_general = self._takes_variant("pages", "general_pages", not self._is_papers_design)
-        description = self._words.general_pages if is_general else self._words.pages
+        variant = "general_pages"
+        if self._takes_variant("general_pages", "centre_pages", self._is_gaze_held):
+            variant = "centre_pages"
+        is_general = self._takes_variant("pages", variant, not self._is_papers_design)
+        description = getattr(self._words, variant) if is_general else self._words.pages
         # A lab that has only fixed the chances, and has written its own pages, has said so there.
         described = [PAPERS_RULES, PAPERS_RULES | {"rates": "fixed_rates"}]
         if not is_general and all(rules in described for rules in self.rules.values()):

@@ -114,6 +114,20 @@ class BanditInstructions(Settings):
     )
     """Shown in place of pages where the design is not the paper's, unless you have changed pages
     and not these. The rules follow."""
+    centre_pages: tuple[Page, ...] = (
+        Page(
+            text="On each trial you will see two symbols. Choose one with the {left_key} or the "
+            "{right_key} key.\n\nEach symbol has its own chance of giving the better of two "
+            "outcomes. Try to get the better one as often as you can."
+        ),
+        Page(
+            text="After you choose, look at the circle in the middle. A coloured box then shows "
+            "around each symbol. Keep looking at the circle, and try to blink only once it has "
+            "gone.\n\nThe colour of a box tells what its symbol gave.",
+            picture="outcomes",
+        ),
+    )
+    """Shown in place of general_pages where gaze must stay at the centre, on the same terms."""
     general_questions: tuple[Question, ...] = (
         Question(
             text="Which outcome does a box of this colour mean?",

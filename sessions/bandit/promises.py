@@ -116,6 +116,16 @@ def _false_claims(study: Study, plans: Sequence[BanditPlan]) -> Iterator[str]:
             "the other symbol's outcome does not always show",
         ),
         Claim(
+            ("you may look wherever you like", "until it disappears"),
+            study.bandit.feedback_gaze == "free",
+            "the circle stays, and gaze must stay on it",
+        ),
+        Claim(
+            ("Keep looking at the circle",),
+            study.bandit.feedback_gaze == "centre",
+            "the circle goes when the outcomes show",
+        ),
+        Claim(
             ("Try to win as many rewards", "Try to get the better one"),
             any(map(_can_choice_matter, plans)),
             "no choice can change an outcome, as all are forced or both symbols give the same",

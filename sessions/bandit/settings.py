@@ -156,6 +156,13 @@ class BanditSettings(TaskSettings):
     reveal_ms: tuple[PhaseMilliseconds, PhaseMilliseconds] = (600, 1800)
     """timed deals these to the two outcomes at random. timed_by_choice gives the first to the
     chosen one. The outcomes show one after the other, in a random order."""
+    feedback_gaze: Annotated[Literal["free", "centre"], AnyCase] = "free"
+    """centre: the circle stays during the outcomes, and people are told to keep looking at it, as
+    the pupil and the EEG need. There is then no dwell."""
+    covers_before_outcomes: bool = False
+    """Grey boxes appear with the circle, so that an outcome changes only the colour of a box."""
+    cover_colour: Colour = "#808080"
+    """The grey of a box whose outcome does not show."""
     response_deadline_ms: PhaseMilliseconds | None = None
     """Time to choose. A missed trial shows no outcome, and earns the worse one. Empty: none."""
     confidence_levels: int | None = Field(None, ge=2, le=11)
@@ -255,6 +262,8 @@ class BanditSettings(TaskSettings):
             raise ValueError("the two reveal_ms must add up to feedback_ms or less")
         if self.no_feedback_ms and self.no_feedback_ms > shortest_ms(self.feedback_ms):
             raise ValueError("no_feedback_ms must be no longer than feedback_ms")
+        if self.feedback_gaze == "centre" and self.reveal != "always":
+            raise ValueError("feedback_gaze: centre needs reveal: always")
         by_block = self.overridden() if self.conditions_by == "block" else set()
         if not self.fresh_symbols and (clash := sorted(by_block & set(RATE_SETTINGS))):
             raise ValueError(f"blocks that differ in {clash[0]} need fresh_symbols: true")

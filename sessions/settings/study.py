@@ -29,6 +29,7 @@ from gazebias.sessions.settings.base import AnyCase, Probability, Settings, Whol
 from gazebias.sessions.settings.conditions import MAX_LEVELS, LevelName, TaskSettings
 from gazebias.sessions.settings.gaze import GazeSettings
 from gazebias.sessions.settings.instructions import Instructions
+from gazebias.sessions.settings.synthetic_pupil import SyntheticPupilSettings
 
 Task = Literal["bandit", "saccade"]
 TASK_NAMES: tuple[Task, ...] = get_args(Task)
@@ -103,6 +104,8 @@ class SyntheticSettings(Settings):
     """The population from which synthetic learners are drawn."""
     saccade: SaccadeCohort = SaccadeCohort()
     """The population from which synthetic observers are drawn."""
+    pupil: SyntheticPupilSettings = SyntheticPupilSettings()
+    """Their pupil, and the camera that measures it."""
     gaze_noise_deg: float = Field(0.02, ge=0, le=1)
     """Standard deviation of the simulated tracker's noise."""
     mistake_probability: Probability = 0.12

@@ -12,6 +12,7 @@ from importlib.metadata import version
 import pandas as pd
 
 from gazebias.analysis.bandit.models.wide import NAME as WIDE
+from gazebias.analysis.bandit.pupil.blocks import pupil_methods
 from gazebias.analysis.report.blocks import Results, Table
 from gazebias.analysis.report.vocabulary import in_words
 from gazebias.analysis.report.wording import columns_in_words, counted, listed
@@ -100,10 +101,15 @@ def _pay(trials: pd.DataFrame, reviews: Sequence[Review]) -> str:
 def _dwell(reviews: Sequence[Review]) -> str:
     gaze = RecordedSettings(reviews, "study.gaze")
     lost_percent = values_in_words(100 * share for share in gaze.values("max_lost_share"))
-    return (
+    fixations = (
         f"Fixations were the stretches of at least {gaze('min_fixation_ms')} ms between blinks and "
         f"movements of {gaze('min_saccade_deg')}° or more that were faster than "
-        f"{gaze('saccade_speed_deg_s')}°/s (a threshold that rose with the noise). Dwell was the "
+        f"{gaze('saccade_speed_deg_s')}°/s (a threshold that rose with the noise)."
+    )
+    if "free" not in RecordedSettings(reviews, "study.bandit").values("feedback_gaze"):
+        return fixations
+    return (
+        f"{fixations} Dwell was the "
         "share of the feedback period spent in fixations inside a box while its outcome showed, "
         f"and was missing when more than {lost_percent}% of the period had no valid gaze."
     )
@@ -178,6 +184,10 @@ def _rules(condition: BanditSettings, task: BanditSettings) -> Iterator[str]:
             "a trial without feedback needed no fixation, and showed grey boxes for "
             f"{condition.no_feedback_ms:g} ms"
         )
+    if condition.covers_before_outcomes:
+        yield "grey boxes appeared with the central mark, and an outcome changed only their colour"
+    if condition.feedback_gaze == "centre":
+        yield "the mark stayed during the feedback, and participants were told to keep fixating it"
     if condition.reveal == "gaze":
         yield "an outcome showed only while gaze was inside its box"
     elif condition.reveal != "always":
@@ -215,6 +225,8 @@ def analysis(trials: pd.DataFrame, study: Study, results: Results) -> str:
         sentences += _models(results, _starting_value(trials, settings))
     if "bias" in results:
         sentences += _verdict(results)
+    if results.get("pupil", {}).get("tested"):
+        sentences.append(pupil_methods(results["pupil"]))
     return " ".join(sentences)
 
 

@@ -107,7 +107,7 @@ def test_the_papers_design_comes_with_a_word_on_the_better_one(tmp_path):
 def test_bias_or_habit_lasts_no_longer_than_the_papers_and_tells_who_is_learning(tmp_path):
     def seconds(bandit):
         until_choice_ms = bandit.between_trials_ms + 1000
-        brief_ms = bandit.no_feedback_share * bandit.feedback_period_ms("none")
+        brief_ms = bandit.no_feedback_share * bandit.feedback_period_ms("none", {})
         whole_ms = (1 - bandit.no_feedback_share) * (bandit.fixation_hold_ms + bandit.feedback_ms)
         return bandit.main_trials * (until_choice_ms + brief_ms + whole_ms) / 1000
 

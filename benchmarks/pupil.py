@@ -1,0 +1,188 @@
+"""Cleaning an hour of pupil beside MNE, and how often studies without a response find one.
+
+python benchmarks/pupil.py STUDIES     the false effects alone, in more studies than usual
+
+The studies are far cheaper than whole sessions. Their samples are made here, at 100 Hz and by other
+code than the synthetic participant's. From the samples on they take the product's own path:
+cleaning, epochs, regression and test. Their model's values are drawn, and not fitted.
+"""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import mne
+import numpy as np
+import pandas as pd
+from rows import Row, beside, judged
+from scipy.stats import binom
+
+from gazebias.analysis.bandit.pupil import regression
+from gazebias.analysis.bandit.pupil.tables import STEP_MS
+from gazebias.analysis.gaze.sampling import Floats, Period
+from gazebias.analysis.pupil.cleaning import PupilSamples, clean, in_bins
+from gazebias.analysis.pupil.epochs import KEPT, Stretch, cut_epochs
+from gazebias.analysis.pupil.position import BIN_MS
+from gazebias.sessions.seeds import random_stream
+
+HOUR_MS, BLINK_EVERY_MS, BLINK_MS = 3_600_000, 4000, 150
+USUAL_STUDIES, PEOPLE, TRIALS = 40, 12, 48
+# Of each study's people, this many have orange for a reward, as after uneven exclusions.
+ORANGE_PEOPLE = 7
+ONSET_MS, END_MS = 1500, 4000
+TIMES_MS = np.arange(0, END_MS, BIN_MS, dtype=float)
+SACCADE_MS = 40
+
+
+class Scenario(NamedTuple):
+    name: str
+    # From the centre to a symbol.
+    offset_deg: float
+    is_gaze_free: bool
+    # The most by which an orange box dilates the pupil more than a purple one.
+    colour_percent: float
+
+
+SCENARIOS = (
+    Scenario("gaze held, position alone", 3.5, False, 0),
+    Scenario("gaze held, position and colours", 3.5, False, 1),
+    Scenario("gaze free, where no test is made", 7.6, True, 0),
+)
+
+
+def least_cpu_s(job: Callable[[], object]) -> float:
+    times_s = []
+    for _ in range(2):
+        start_s = time.process_time()
+        job()
+        times_s.append(time.process_time() - start_s)
+    return min(times_s)
+
+
+def speed(seed: int) -> Row:
+    """Time all of our cleaning, and MNE's interpolation of known blinks with its 4 Hz filter."""
+    rng = random_stream(seed, "hour")
+    time_ms = np.arange(HOUR_MS, dtype=float)
+    area = 1000 + 50 * np.sin(time_ms / 700) + rng.normal(0, 2, HOUR_MS)
+    x_px, y_px = rng.uniform(200, 900, (2, HOUR_MS // 400)).repeat(400, axis=1)
+    blinks_ms = np.arange(BLINK_EVERY_MS / 2, HOUR_MS, BLINK_EVERY_MS)
+    in_blink = (time_ms - blinks_ms[0]) % BLINK_EVERY_MS < BLINK_MS
+    area[in_blink] = x_px[in_blink] = y_px[in_blink] = np.nan
+    samples = PupilSamples(time_ms, area, "area", x_px, y_px, 40)
+
+    mne.set_log_level("ERROR")
+    raw = mne.io.RawArray(np.nan_to_num(area)[None], mne.create_info(["pupil"], 1000, "pupil"))
+    raw.info["chs"][0]["loc"][3] = -1  # This marks the left eye.
+    channels = [["pupil"]] * len(blinks_ms)
+    raw.set_annotations(
+        mne.Annotations(blinks_ms / 1000, BLINK_MS / 1000, "BAD_blink", ch_names=channels)
+    )
+
+    def with_mne() -> None:
+        cleaned = mne.preprocessing.eyetracking.interpolate_blinks(raw.copy(), buffer=(0.05, 0.2))
+        cleaned.filter(None, 4, picks=[0])
+
+    ours_s = least_cpu_s(lambda: clean(in_bins(samples, 0, HOUR_MS // BIN_MS)))
+    theirs_s = least_cpu_s(with_mne)
+    row = judged("an hour at 1000 Hz", "CPU s to clean", ours_s, ">= 5", theirs_s >= 5 * ours_s)
+    return row | beside("MNE", theirs_s, theirs_s / ours_s)
+
+
+def moved(start_ms: Floats | float) -> Floats:
+    """Return how much of a saccade is done, as (trial, time), from each trial's start of it."""
+    return ((TIMES_MS - np.reshape(start_ms, (-1, 1))) / SACCADE_MS).clip(0, 1)
+
+
+def gaze_deg(scenario: Scenario, rewards: Floats, rng: np.random.Generator) -> Floats:
+    """Return gaze as (x then y, trial, time). It follows the rewards, which are (role, trial)."""
+    chosen_side = np.where(rng.random((TRIALS, 1)) < 0.65, -1, 1)
+    # Before the outcomes, a look at each symbol.
+    towards_chosen = scenario.offset_deg * (-moved(200) + 2 * moved(550) - moved(1000))
+    leave_ms = ONSET_MS + rng.uniform(200, 400, TRIALS)
+    if scenario.is_gaze_free:
+        # A chosen reward holds gaze for longer.
+        switch_ms = leave_ms + rng.uniform(400, 800, TRIALS) + 600 * rewards[0]
+        looks = moved(leave_ms) - 2 * moved(switch_ms) + moved(switch_ms + 600)
+        towards_chosen = towards_chosen + scenario.offset_deg * looks
+        down = np.zeros_like(towards_chosen)
+    else:
+        # Gaze leans towards a lone reward, and up after a chosen one.
+        towards_chosen = towards_chosen + 0.5 * (rewards[0] - rewards[1])[:, None] * moved(leave_ms)
+        down = -0.5 * rewards[0][:, None] * moved(leave_ms)
+    gaze = np.stack([chosen_side * towards_chosen, down])
+    return gaze + rng.normal(0, 0.2, (2, TRIALS, 1))
+
+
+def person(
+    scenario: Scenario, camera: Floats, reward_percent: float, rng: np.random.Generator
+) -> pd.DataFrame:
+    """Return one person's kept epochs. `reward_percent` is what the colour of a reward adds."""
+    values = rng.uniform(0.2, 0.8, (2, TRIALS))
+    rewards = (rng.random((2, TRIALS)) < values).astype(float)
+    gaze = gaze_deg(scenario, rewards, rng)
+    direction = np.stack([*np.tan(np.radians(gaze)), np.ones(gaze.shape[1:])])
+    cosine = np.einsum("a,ant->nt", camera, direction) / np.linalg.norm(direction, axis=0)
+    reflex = 1 - np.exp(-(TIMES_MS - ONSET_MS - 250).clip(0) / 350)
+    wander = rng.normal(0, 2e-4, cosine.shape).cumsum(axis=1).cumsum(axis=1) / 20
+    log_diameter = rng.normal(0, 0.04, (TRIALS, 1)) + wander + rng.normal(0, 5e-4, cosine.shape)
+    log_diameter += reward_percent / 100 * rewards.sum(axis=0)[:, None] * reflex
+    area = np.exp(2 * log_diameter) * cosine
+    from_blink_ms = np.abs(TIMES_MS - rng.uniform(0, 2 * END_MS, (TRIALS, 1)))
+    area *= np.where(from_blink_ms < BLINK_MS / 2, np.nan, (from_blink_ms / 120).clip(0, 1))
+    gaze += rng.normal(0, 0.01, gaze.shape)
+
+    cut = cut_epochs(
+        Stretch(
+            trial,
+            PupilSamples(TIMES_MS, area[trial], "area", gaze[0, trial], gaze[1, trial], 1),
+            Period(0, END_MS),
+            Period(ONSET_MS, END_MS),
+        )
+        for trial in range(TRIALS)
+    )
+    columns: dict[str, object] = {
+        name: [getattr(epoch, name)[:: STEP_MS // BIN_MS] for epoch in cut.epochs]
+        for name in ("change_percent", "uncorrected_percent")
+    }
+    for role, reward, value in zip(("chosen", "unchosen"), rewards, values, strict=True):
+        columns[f"{role}_reward"], columns[f"{role}_value"] = reward, value
+        columns[f"{role}_surprise"] = np.abs(reward - value)
+    return pd.DataFrame(columns)[[epoch.status == KEPT for epoch in cut.epochs]]
+
+
+def false_effects(seed: int, studies: int) -> Iterator[Row]:
+    """Count the studies that find any effect. Each has a camera in a place of its own."""
+    for scenario in SCENARIOS:
+        rng = random_stream(seed, scenario.name)
+        counts = {"change_percent": 0, "uncorrected_percent": 0}
+        for _ in range(studies):
+            camera = np.array([rng.uniform(-25, 25), rng.uniform(-10, 35), 50])
+            orange_percent = rng.uniform(0, scenario.colour_percent)
+            people = [
+                person(scenario, camera, sign * orange_percent, rng).assign(
+                    participant=number, reward_colour="orange" if sign > 0 else "purple"
+                )
+                for number, sign in enumerate(np.where(np.arange(PEOPLE) < ORANGE_PEOPLE, 1, -1))
+            ]
+            epochs = pd.concat(people)
+            for column in counts:
+                tests = regression.compare_with_zero(regression.regress(epochs, column), rng)
+                counts[column] += bool(tests.effects)
+        # A true rate of 5% gives no more than this in 99 of 100 runs.
+        most = int(binom.ppf(0.99, studies, 0.05))
+        measure, count = f"of {studies} studies with an effect", counts["change_percent"]
+        row: Row = {"case": scenario.name, "measure": measure, "ours": count}
+        if not scenario.is_gaze_free:
+            row = judged(scenario.name, measure, count, f"<= {most}", count <= most)
+        yield row | {"peer": "uncorrected", "theirs": counts["uncorrected_percent"]}
+
+
+def measure(seed: int) -> Iterator[Row]:
+    yield speed(seed)
+    yield from false_effects(seed, USUAL_STUDIES)
+
+
+if __name__ == "__main__":
+    for result in false_effects(1, int(sys.argv[1])):
+        print(result, flush=True)
