@@ -1,104 +1,161 @@
-"""False findings and power of the bandit's verdict, on look-alikes written as our own models.
+"""False findings and power of the bandit's verdict, on the learners of bandit_learners.py.
 
-Each kind gives STUDIES studies of 29 x 240. It takes about 15 minutes on two cores.
+Each study has 29 people, and goes through the inclusion test and the verdict with the default
+settings. As a topic of run.py it plays ROUNDS studies of each case, in about half an hour on two
+cores. By itself it plays round after round until it is stopped, and writes each result at once:
+
+    uv run python benchmarks/bandit_verdicts.py SEED RESULTS.csv
+
+Most unbiased studies are nowhere near a claim. So each first gets a short run of the sampler, and
+the whole verdict is reached only if that puts the bias over SCREEN_Z SDs above 0. The findings of a
+reverse bias are therefore not counted, only the short runs whose interval lies below 0.
 """
 
-from collections import Counter
+import csv
+import itertools
+import sys
 from collections.abc import Iterator
-from dataclasses import replace
-from typing import Any
+from pathlib import Path
+from typing import NamedTuple
 
+import pandas as pd
+from bandit_learners import BIASED, FORESEEN, UNBIASED, UNFORESEEN, play
 from joblib import Parallel, delayed
 from rows import Row, judged
 
-import gazebias as gb
-from gazebias.analysis.bandit.choices import arrange
-from gazebias.analysis.bandit.models.paper import update
-from gazebias.analysis.bandit.planning.effects import TOWARDS_CONFIRMATION
-from gazebias.analysis.bandit.verdict.judgement import judge
-from gazebias.sessions.bandit.analysis_settings import BanditAnalysisSettings
-from gazebias.sessions.seeds import derive_seed
+from gazebias.analysis.bandit.behaviour.inclusion import included_rows, inclusion_log
+from gazebias.analysis.bandit.choices import Choices, Floats, arrange
+from gazebias.analysis.bandit.simulation.cohort import planned_trials
+from gazebias.analysis.bandit.verdict.judgement import CLAIM_Z, judge, model_for
+from gazebias.analysis.bandit.verdict.measures import BIAS, LOGIT_GAP, Measures, Quantity
+from gazebias.analysis.modelling.fitting.design import make_design
+from gazebias.analysis.modelling.fitting.draws import pooled
+from gazebias.analysis.modelling.fitting.posterior import Posterior
+from gazebias.analysis.modelling.fitting.reparameterisation import around_priors, learned_from
+from gazebias.analysis.modelling.fitting.rounds import PILOT, first_round
+from gazebias.analysis.modelling.fitting.sampler import sample
+from gazebias.sessions.seeds import derive_seed, random_stream
+from gazebias.sessions.settings.files import load_settings
+from gazebias.sessions.settings.study import Study
+from gazebias.sessions.settings.template import DESIGNS
+from gazebias.sessions.tables import check_trials
 
-STUDIES = 20
-MODELS = gb.MODELS
-
-
-def choose_by_habit(p: Any, left: Any, right: Any) -> Any:
-    def utility(arm: Any) -> Any:
-        habits = p.stickiness * arm.trace + p.practice * gb.log(1 + arm.taken)
-        return gb.exp(p.log_tau) * arm.value + arm.liking + habits
-
-    return utility(left) - utility(right)
-
-
-def learn_habits(p: Any, left: Any, right: Any) -> None:
-    for arm in (left, right):
-        update(arm, gb.logistic(p.intercept))
-        arm.trace += gb.logistic(p.trace_rate) * (arm.chosen - arm.trace)
-        arm.taken += arm.chosen
-
-
-HABITS = replace(
-    MODELS["m1p"],
-    name="habits",
-    choose=choose_by_habit,
-    learn=learn_habits,
-    state={"value": 0, "trace": 0, "taken": 0},
-    parameters={
-        **MODELS["m1p"].parameters,
-        "practice": gb.Parameter(0, 1),
-        "liking": gb.Parameter(0, 0, per_symbol=True),
-    },
-)
-
-
-def with_interaction(size: float) -> dict[str, float]:
-    """Centred on a learning rate of 0.11, with no effect of choice or reward alone."""
-    means = {name: size * share for name, share in TOWARDS_CONFIRMATION.items()}
-    return means | {"intercept": means["intercept"] - 2.1}
-
-
-# The model, and its group means.
-UNBIASED: dict[str, tuple[Any, dict[str, float]]] = {
-    "one rate": ("m1", {"intercept": -2.1}),
-    "likings and the last choice": (HABITS, {"stickiness": 1, "trace_rate": 6}),
-    "a fast and a growing habit": (HABITS, {"stickiness": 0.7, "trace_rate": 2, "practice": 0.8}),
-    "Pearce-Hall": ("pearce_hall", {"first_rate": -0.5}),
-    "Bayesian": ("kalman", {"log_variance": -0.7, "log_drift": -9}),
-    "forgetting, with lapses": ("forgetting+lapse", {"forgetting": -2, "lapse": -2.5}),
-    "relative value": ("relative_value", {"context_weight": 1}),
+PEOPLE = 29
+ROUNDS = 20
+SHORT_RUN = {"chains": 2, "tune": 50, "draws": 80}
+# A short run's z is good to about 0.15, and calibration moves it by about 0.35. So a study that is
+# below this is over three such SDs from a claim.
+SCREEN_Z = 0.8
+POSITIVE_CLAIMS = ("confirmation", "positivity")
+RECOMMENDED = "bias-or-habit"
+STUDIES = {
+    "paper": Study(),
+    RECOMMENDED: load_settings(Path(__file__).parent, required=False, design=DESIGNS[RECOMMENDED])[0],
+    "partial": Study.model_validate({"bandit": {"feedback": "partial"}}),
 }
-# The interaction, and the share of studies in which it should be found.
-BIASED = {"modest": (1.0, 0.8), "the paper's": (2.55, 1.0)}
 
 
-def verdict(model: Any, means: dict[str, float], seed: int) -> str:
-    scales = {}
-    if not isinstance(model, str):
-        # Only built-in models get the paper's people by default.
-        means = {"intercept": -1.8, "log_tau": 2.09} | means
-        scales = {"log_tau": 0.3, "stickiness": 0.0}
-    trials = gb.simulate(model, mean=means, scale=scales, seed=seed)
-    return judge(arrange(trials), BanditAnalysisSettings(), seed).verdict
+class Case(NamedTuple):
+    design: str
+    kind: str
 
 
-def verdicts(kind: str, model: Any, means: dict[str, float], seed: int) -> Counter[str]:
-    seeds = (derive_seed(seed, kind, study) for study in range(STUDIES))
-    return Counter(Parallel(-1)(delayed(verdict)(model, means, each) for each in seeds))
+# Avoiding uncertain symbols matters most where only the chosen outcome shows.
+CASES = [
+    *(Case(design, kind) for kind in [*UNBIASED, "modest"] for design in ("paper", RECOMMENDED)),
+    Case("paper", "modest_in_mixture"),
+    Case(RECOMMENDED, "modest_in_mixture"),
+    Case("partial", "uncertainty_averse"),
+    Case("partial", "plain"),
+]
+
+
+class Result(NamedTuple):
+    """One study. `z`, `bias` and the SDs are from the short run, before any calibration."""
+
+    design: str
+    kind: str
+    round: int
+    included: int
+    z: float
+    bias: float
+    bias_sd: float
+    logit_gap_sd: float
+    verdict: str  # or "screened out", or "unreliable"
+    twins: int
+
+
+def short_run(choices: Choices, seed: int) -> dict[Quantity, Floats]:
+    """Return a few posterior draws of each of the verdict's quantities."""
+    model = model_for(choices)
+    design = make_design(model, choices.with_columns(model.step.all_facts))
+    posterior = Posterior(design)
+    pilot = sample(posterior, around_priors(design), PILOT, derive_seed(seed, "pilot"))
+    plan = first_round(len(choices.people)).plan._replace(**SHORT_RUN)
+    draws = sample(posterior, learned_from(posterior, pilot), plan, derive_seed(seed, "short"))
+    return Measures(design).of_group(pooled(draws.coefficients))
+
+
+def run_study(case: Case, round_number: int, seed: int) -> Result:
+    """Simulate one study and judge it."""
+    study, seed = STUDIES[case.design], derive_seed(seed, *case, round_number)
+    settings, rng = study.analysis.bandit, random_stream(seed, "people")
+    learner = (UNBIASED | BIASED)[case.kind]
+    trials = check_trials(play(planned_trials(study, PEOPLE, rng), learner, rng))
+    choices = arrange(included_rows(trials, inclusion_log(trials, settings)))
+
+    draws = short_run(choices, seed)
+    bias, bias_sd = draws[BIAS].mean(), draws[BIAS].std()
+    verdict, twins = "screened out", 0
+    if bias / bias_sd > SCREEN_Z:
+        judgement = judge(choices, settings, seed)
+        verdict = judgement.verdict if judgement.fit.is_reliable else "unreliable"
+        twins = len(judgement.twins)
+    estimates = bias / bias_sd, bias, bias_sd, draws[LOGIT_GAP].std()
+    return Result(*case, round_number, len(choices.people), *estimates, verdict, twins)
+
+
+def summarise(results: pd.DataFrame) -> Iterator[Row]:
+    """Judge a table of `Result`s against the targets."""
+    results = results.assign(is_claim=results["verdict"].isin(POSITIVE_CLAIMS))
+    for design, of_design in results.groupby("design", sort=False):
+        for label, kinds in (("foreseen", FORESEEN), ("unforeseen", UNFORESEEN)):
+            studies = of_design[of_design["kind"].isin(kinds)]
+            if len(studies):
+                case, share = f"{design}: {label} kinds", float(studies["is_claim"].mean())
+                yield judged(case, "share called biased", share, "about 0.04", share <= 0.046)
+                below = float((studies["z"] < -CLAIM_Z).mean())
+                yield {"case": case, "measure": "share below 0, uncalibrated", "ours": below}
+        for kind, studies in of_design.groupby("kind", sort=False):
+            case, claims = f"{design}: {kind}", studies["is_claim"]
+            if kind == "modest":
+                yield judged(case, "share found", claims.mean(), ">= 0.8", claims.mean() >= 0.8)
+            else:
+                count = f"{claims.sum()} of {len(claims)}"
+                yield {"case": case, "measure": "called biased", "ours": count}
+
+    # Information is one over the posterior variance, and the two designs take the same time.
+    variances = results.assign(variance=results["logit_gap_sd"] ** 2)
+    by_kind = variances.pivot_table("variance", index="kind", columns="design")
+    ratio = float((by_kind["paper"] / by_kind[RECOMMENDED]).median())
+    yield judged(RECOMMENDED, "information over the paper's", ratio, "about 2", ratio >= 1.7)
 
 
 def measure(seed: int) -> Iterator[Row]:
-    total: Counter[str] = Counter()
-    for kind, (model, means) in UNBIASED.items():
-        total += (found := verdicts(kind, model, means, seed))
-        for claim in ("confirmation", "reverse"):
-            share = found[claim] / STUDIES
-            yield judged(f"no bias: {kind}", f"share called {claim}", share, "<= 0.2", share <= 0.2)
-    for claim, limit in (("confirmation", 0.04), ("reverse", 0.05)):
-        share = total[claim] / total.total()
-        yield judged(
-            "no bias: all kinds", f"share called {claim}", share, f"<= {limit}", share <= limit
-        )
-    for kind, (size, least) in BIASED.items():
-        share = verdicts(kind, "m5", with_interaction(size), seed)["confirmation"] / STUDIES
-        yield judged(f"a bias: {kind}", "share found", share, f">= {least}", share >= least)
+    studies = (delayed(run_study)(case, number, seed) for number in range(ROUNDS) for case in CASES)
+    return summarise(pd.DataFrame(Parallel(-1)(studies)))
+
+
+def run_until_stopped(seed: int, path: Path) -> None:
+    with path.open("x", newline="", buffering=1) as file:
+        writer = csv.writer(file)
+        writer.writerow(Result._fields)
+        for round_number in itertools.count():
+            for case in CASES:
+                writer.writerow(run_study(case, round_number, seed))
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 3:
+        sys.exit(__doc__)
+    run_until_stopped(int(sys.argv[1]), Path(sys.argv[2]))
