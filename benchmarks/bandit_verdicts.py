@@ -50,7 +50,9 @@ POSITIVE_CLAIMS = ("confirmation", "positivity")
 RECOMMENDED = "bias-or-habit"
 STUDIES = {
     "paper": Study(),
-    RECOMMENDED: load_settings(Path(__file__).parent, required=False, design=DESIGNS[RECOMMENDED])[0],
+    RECOMMENDED: load_settings(Path(__file__).parent, required=False, design=DESIGNS[RECOMMENDED])[
+        0
+    ],
     "partial": Study.model_validate({"bandit": {"feedback": "partial"}}),
 }
 

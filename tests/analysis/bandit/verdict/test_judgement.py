@@ -131,7 +131,7 @@ def test_a_term_is_there_only_where_the_design_bears_on_it():
 
 @pytest.mark.parametrize("by", [(), ("forced",)])
 def test_with_forced_trials_the_bias_is_that_after_free_choices(by):
-    after_free, after_forced = means_for(0.25, 0.05, 0.05, 0.25), means_for(*[0.15] * 4)
+    after_free, after_forced = means_for(0.25, 0.05, 0.05, 0.25), means_for(0.05, 0.25, 0.25, 0.05)
     shift = {name: after_forced[name] - after_free[name] for name in after_free}
     cohort = BanditCohort(mean=after_free, shifts={"forced": {"0": {}, "1": shift}})
     rng = np.random.default_rng(0)
@@ -139,13 +139,13 @@ def test_with_forced_trials_the_bias_is_that_after_free_choices(by):
     choices = arrange(play_plans(Population.of(cohort, BRIEF), plans, rng)[0])
     judgement = judge(choices, BRIEF, 1, by, claims=())
     assert judgement.is_of_free_choices
-    # Pooled with the forced trials, the gap would be half of the true one.
+    # Pooled with the forced trials, whose bias is the reverse, the gap would be 0.
     gap, true_gap = judgement.estimates[LOGIT_GAP], logit(0.25) - logit(0.05)
-    assert true_gap / 2 < gap.low < true_gap < gap.high
+    assert 0 < gap.low < true_gap < gap.high
     if by:
         levels = judgement.contrasts[0].levels
         assert levels["0"].mean == pytest.approx(judgement.bias.mean)
-        assert levels["1"].low < 0 < levels["1"].high
+        assert levels["1"].high < 0
 
 
 @pytest.mark.parametrize("name", ["pairwise", "uncertainty_averse"])
