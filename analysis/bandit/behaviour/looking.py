@@ -145,13 +145,15 @@ def with_timed_looks(outcomes: pd.DataFrame, looks: pd.DataFrame) -> pd.DataFram
     return outcomes[has_looks | never_looked]
 
 
-def time_course(outcomes: pd.DataFrame, looks: pd.DataFrame) -> pd.DataFrame:
+def time_course(
+    outcomes: pd.DataFrame, looks: pd.DataFrame, by: Sequence[str] = ()
+) -> pd.DataFrame:
     """Return each person's chance of `fixating` an outcome, by pair, chosen and `time_ms`.
 
     In each time bin, whose middle is `time_ms`, the chance is the time spent fixating such outcomes
-    divided by the time for which they were shown.
+    divided by the time for which they were shown. Each level of `by` has curves of its own.
     """
-    key = ["participant", "pair", "chosen"]
+    key = ["participant", *by, "pair", "chosen"]
     edges_ms = np.linspace(0, outcomes["feedback_ms"].max(), TIME_BINS + 1)
     times_ms = pd.Index((edges_ms[:-1] + edges_ms[1:]) / 2, name="time_ms")
 

@@ -5,6 +5,8 @@ it is looked at, or show them in turn for set times. Looks at open outcomes are 
 5 of Tarantola et al. (2021). The first axis of every array is (chosen outcome, unchosen outcome).
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -60,6 +62,26 @@ def draw_choice_dwells(rng: np.random.Generator, shape: tuple[int, ...]) -> NDAr
     """
     left_share = rng.beta(3, 3, shape)
     return CHOICE_LOOK_SHARE * np.stack([left_share, 1 - left_share])
+
+
+def chance_of_chosen_first(rewards: Sequence[float], bias: float) -> float:
+    """Return the chance that the chosen outcome comes first, in a trial with a look at both.
+
+    `rewards` are NaN for an outcome that is not in view as the feedback begins, which cannot draw
+    the eye. In other trials only one outcome gets a look, and that is more often the reward. The
+    order makes up for this, so that the share of all first looks that go to the chosen outcome is
+
+        0.5 + bias if both were rewarded, 0.5 - bias if neither was, and otherwise 0.5.
+
+    That share is P(only chosen) + P(both) * the chance returned, given a look at either.
+    """
+    chosen_reward, unchosen_reward = rewards
+    if np.isnan(rewards).any():
+        return 0.5
+    wanted_share = 0.5 + bias * (chosen_reward + unchosen_reward - 1)
+    _, chosen_chance, unchosen_chance = LOOK_CHANCES[int(chosen_reward), int(unchosen_reward)]
+    only_chosen, both = 1 - unchosen_chance, chosen_chance + unchosen_chance - 1
+    return float((wanted_share - only_chosen) / both)
 
 
 def draw_dwells(rng: np.random.Generator, rewards: NDArray) -> NDArray[np.float64]:

@@ -3,9 +3,12 @@
 `analysis/study/descriptions.py` explains the patterns, and describes the columns that tasks share.
 """
 
+from gazebias.analysis.saccade.report.latencies import LATENCY_DESCRIPTIONS
+
 CONFIRMATORY = "The share of informative saccades that went to the patch agreeing with the belief"
 
 DESCRIPTIONS = {
+    **LATENCY_DESCRIPTIONS,
     "participants across_tasks": {
         "saccade_trials": "Completed main trials",
         "saccade_accuracy": "The share of answers that were correct",
