@@ -8,7 +8,9 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from gazebias.analysis.bandit.behaviour.attention_blocks import attention_part
 from gazebias.analysis.bandit.behaviour.choice_blocks import inclusion_part, performance_part
+from gazebias.analysis.bandit.behaviour.deciding_blocks import deciding_part
 from gazebias.analysis.bandit.behaviour.gaze_blocks import gaze_part
 from gazebias.analysis.bandit.behaviour.inclusion import included_rows, inclusion_log
 from gazebias.analysis.bandit.behaviour.summary import Bootstrap
@@ -36,6 +38,7 @@ def bandit_section(
     seed: int,
     *,
     looks: pd.DataFrame | None = None,
+    fixations: pd.DataFrame | None = None,
     pupil_epochs: pd.DataFrame | None = None,
     feedback_ms: float = 3000.0,
     models: Sequence[str | Model] | None = None,
@@ -44,9 +47,10 @@ def bandit_section(
 ) -> Section:
     """Run every analysis of a trial table, as `read_trials` gives it or with its practice rows.
 
-    `looks` has the fixations on the outcomes, where the sessions' samples are at hand, and
-    `feedback_ms` is how long outcomes were shown. `models` replaces the default models. `by` names
-    the columns to compare by, which by default are whichever of group, condition and visit vary.
+    `looks` has the fixations on the outcomes and `fixations` all of them, where the sessions'
+    samples are at hand. `feedback_ms` is how long outcomes were shown. `models` replaces the
+    default models. `by` names the columns to compare by, which by default are whichever of group,
+    condition and visit vary.
     """
     # A misspelt model is refused even if there turns out to be nothing to fit.
     find_models(models)
@@ -75,16 +79,22 @@ def bandit_section(
     choices = performance_part(included, bootstrap, categories)
     looking = gaze_part(included, looks, findings.trialwise, feedback_ms, bootstrap, categories)
     pupil = pupil_part(pupil_epochs, included, findings.trialwise, settings, seed)
+    split_by = by.with_columns(categories)
+    attention = attention_part(included, looks, feedback_ms, seed, split_by)
+    deciding = deciding_part(included, findings.trialwise, fixations, split_by)
     inclusion = inclusion_part(everyone, log, settings, feedback_ms, bootstrap)
     # Without gaze, the length of feedback may be no more than our default, so it is not saved.
     needs_period = has_gaze(included) or has_dealt_durations(answers)
     used = included if needs_period else included.drop(columns="feedback_ms", errors="ignore")
+    gaze_results = looking.results | attention.results | deciding.results
     model_results = {"initial_value": settings.initial_value} | findings.results
     return Section(
         TITLE,
         [
             *choices.blocks,
             *looking.blocks,
+            *attention.blocks,
+            *deciding.blocks,
             *findings.blocks,
             *pupil.blocks,
             *inclusion.blocks,
@@ -100,7 +110,7 @@ def bandit_section(
         {
             "bandit": model_results
             | choices.results
-            | looking.results
+            | gaze_results
             | pupil.results
             | inclusion.results
         },

@@ -28,6 +28,7 @@ def _section(data: TaskData) -> Section:
         data.study.analysis.bandit,
         data.study.seed,
         looks=data.gaze_tables.get("looks"),
+        fixations=data.gaze_tables.get("fixations"),
         pupil_epochs=data.gaze_tables.get("pupil_epochs"),
         models=data.models,
         by=data.by,

@@ -16,14 +16,16 @@ from scipy.special import expit
 from gazebias.analysis.bandit.choices import arrange
 from gazebias.analysis.bandit.simulation.play import by_fact
 from gazebias.analysis.bandit.simulation.population import Population
-from gazebias.analysis.bandit.simulation.viewing import draw_viewing
+from gazebias.analysis.bandit.simulation.viewing import chance_of_chosen_first, draw_viewing
 from gazebias.analysis.modelling.language.learners import Learners
 from gazebias.analysis.modelling.language.model import Model
 from gazebias.experiments.bandit.session import trials_to_come
 from gazebias.experiments.synthetic.participant import LATENCY_MS, SyntheticParticipant
 from gazebias.experiments.synthetic.scores import scores_of
 from gazebias.sessions.bandit.records import BanditPlan
+from gazebias.sessions.seeds import random_stream
 from gazebias.sessions.session import Session
+from gazebias.sessions.storage.records import SegmentStart
 from gazebias.sessions.trials.rows import trial_table
 from gazebias.stimuli.scene import Box, Cover, Phase, Placed, Scene, Symbol
 
@@ -32,6 +34,7 @@ RATING_MS = 250
 BLINK_MS = 140
 BLINK_PROBABILITY = 0.4
 MISS_PROBABILITY = 0.03
+RETURN_TO_CHOSEN_PROBABILITY = 0.8
 # Where gaze must stay at the centre: how often it does not, and how far it leans if it does.
 GLANCE_PROBABILITY = 0.05
 LEAN_DEG = 0.5
@@ -70,6 +73,10 @@ class BanditPlayer(SyntheticParticipant):
         self._certainty = 0.0
         # This is set while outcomes show, and is learned from when they have gone.
         self._feedback: FeedbackSeen | None = None
+        # Looks at the symbols have a stream of their own, so that they cannot change the choices.
+        self._glance_rng = random_stream(
+            session.info.seed, "glances", len(session.all(SegmentStart))
+        )
         self._recall(session)
 
     def see(self, scene: Scene, at_ms: float) -> None:
@@ -113,15 +120,28 @@ class BanditPlayer(SyntheticParticipant):
         for frame in _boxes(scene):
             self._chose_left = frame.centre.x_px < self.screen.centre.x_px
         self._certainty = max(0.0, (2 * left_chance - 1) * (1 if self._chose_left else -1))
-        symbols = [item for item in scene.items if isinstance(item.stimulus, Symbol)]
-        chosen, other = self._chosen_first(symbols)
-        landing_ms = self.look_at(other.centre, at_ms + self.around(LATENCY_MS))
-        self.look_at(chosen.centre, landing_ms + self.around(220))
+        self._look_at_symbols(scene, at_ms)
         deadline_ms = self._settings[self._plan.condition].response_deadline_ms
         if not deadline_ms or self.rng.random() >= MISS_PROBABILITY:
             key = self.study.keys.left if self._chose_left else self.study.keys.right
             typical_ms = min(DECIDING_MS, (deadline_ms or np.inf) / 2)
             self.press(key, at_ms + self.around(typical_ms, 0.25))
+
+    def _look_at_symbols(self, scene: Scene, at_ms: float) -> None:
+        """Look at one symbol and then the other, and perhaps back, as long as no key is pressed.
+
+        The first look is a coin's toss, and the last is more often at the symbol that is chosen.
+        """
+        symbols = [item for item in scene.items if isinstance(item.stimulus, Symbol)]
+        chosen, other = self._chosen_first(symbols)
+        if self._glance_rng.random() < 0.5:
+            first, second, return_probability = chosen, other, RETURN_TO_CHOSEN_PROBABILITY
+        else:
+            first, second, return_probability = other, chosen, 1 - RETURN_TO_CHOSEN_PROBABILITY
+        landing_ms = self.look_at(first.centre, at_ms + self.around(LATENCY_MS))
+        landing_ms = self.look_at(second.centre, landing_ms + self.around(220))
+        if self._glance_rng.random() < return_probability:
+            self.eye.look_at(first.centre, landing_ms + self._glance_rng.uniform(120, 200))
 
     def _rate(self, scene: Scene, at_ms: float) -> None:
         """Move the mark one step toward this choice's certainty, or accept it where it is."""
@@ -198,7 +218,7 @@ class BanditPlayer(SyntheticParticipant):
                 self.look_at(self.screen.centre, landing_ms + dwell * feedback_ms)
                 onset_ms += turn_ms
         else:
-            self._look_freely(_boxes(scene), feedback.dwells, at_ms, feedback_ms)
+            self._look_freely(_boxes(scene), feedback, at_ms, feedback_ms)
         if self.rng.random() < self.study.synthetic.gaze_loss_probability:
             self.eye.blink(at_ms + 0.1 * feedback_ms, 0.8 * feedback_ms)
 
@@ -236,13 +256,20 @@ class BanditPlayer(SyntheticParticipant):
             self.eye.blink(at_ms + self.around(1500, 0.3), self.around(BLINK_MS))
 
     def _look_freely(
-        self, boxes: list[Placed], dwells: list[float], at_ms: float, feedback_ms: float
+        self, boxes: list[Placed], feedback: FeedbackSeen, at_ms: float, feedback_ms: float
     ) -> None:
-        """Look at each box for its share of the period, in random order, then at the centre."""
+        """Look at each box for its share of the period, and then at the centre."""
+        dwells = feedback.dwells
         # The looks may start late, but usually do not, and they end well within the period.
         spare_ms = max(0.0, (0.85 - sum(dwells)) * feedback_ms)
         leave_ms = at_ms + self.around(LATENCY_MS) + spare_ms * self.rng.random() ** 3
-        for side in self.rng.permutation(2):
+        bias = self.study.synthetic.bandit.first_look_bias
+        chosen_first_chance = chance_of_chosen_first(self._chosen_first(feedback.rewards), bias)
+        sides = self._chosen_first([0, 1])
+        # A draw of another size than 32 bits would shift the stream, and change a seed's choices.
+        if self.rng.random(dtype=np.float32) >= chosen_first_chance:
+            sides.reverse()
+        for side in sides:
             if dwells[side]:
                 landing_ms = self.look_at(boxes[side].centre, leave_ms)
                 leave_ms = landing_ms + dwells[side] * feedback_ms

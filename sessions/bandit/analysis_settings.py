@@ -81,6 +81,9 @@ class BanditCohort(Settings):
     For a score, the one level is per_sd."""
     shift_scale: Scale = 0.2
     """Standard deviation of a person's own departure from each of those shifts."""
+    first_look_bias: float = Field(0, ge=-0.2, le=0.2)
+    """Where only one of two open outcomes confirms the choice, the share of first looks that go to
+    it, minus 0.5. It changes the order of looks, and neither dwell nor choices."""
 
     @property
     def given_means(self) -> dict[str, float]:

@@ -3,6 +3,9 @@
 `analysis/study/descriptions.py` explains the patterns, and describes the columns that tasks share.
 """
 
+from gazebias.analysis.bandit.behaviour.attention_blocks import ATTENTION_DESCRIPTIONS
+from gazebias.analysis.bandit.behaviour.deciding_blocks import DECIDING_DESCRIPTIONS
+
 BANDIT_BIAS = "Confirmatory minus disconfirmatory learning rate, in the wide model"
 BETTER = "The share of free choices that took the symbol with the higher true reward rate"
 REWARD = (
@@ -12,6 +15,8 @@ REWARD = (
 CELL = "The kind of outcome: of the chosen or the unchosen symbol, and rewarded or not"
 
 DESCRIPTIONS = {
+    **ATTENTION_DESCRIPTIONS,
+    **DECIDING_DESCRIPTIONS,
     "participants across_tasks": {
         "bandit_choices": "Free choices made",
         "bandit_better_option": BETTER,
