@@ -2,7 +2,7 @@
 
 gazebias deals the trials and analyses them with its default settings. The people come from nothing
 of gazebias, so they do not share the assumptions of its models. All of them have the paper's
-confirmation bias. A study has 29 people, and takes about 10 CPU seconds.
+confirmation bias. A study has 29 people, and takes about 5 CPU seconds.
 
 To run some studies of one kind: python benchmarks/timed_reveal.py KIND STUDIES SEED
 """
@@ -35,6 +35,8 @@ PEOPLE = 29
 STUDIES = 40
 # The mean share of an outcome's showing that is spent looking at it.
 USUAL_LOOKED_SHARE = 0.6
+# The correlation of a liking from one trial to the next. A fixed one the wide model would absorb.
+LIKING_PERSISTENCE = 0.97
 
 
 class Viewers(NamedTuple):
@@ -43,7 +45,7 @@ class Viewers(NamedTuple):
     # For each SD of a passing attention to an outcome: added to the rate, and to the share looked.
     attention_to_learning: float = 0.0
     attention_to_gaze: float = 0.0
-    # The SD of a liking for a symbol, which draws choices, and what each unit of it adds to the
+    # The SD of a drifting liking for a symbol, which draws choices, and what each unit adds to the
     # share looked if the symbol pays, or takes off if it does not.
     liking_sd: float = 0.0
     liking_to_gaze: float = 0.0
@@ -90,6 +92,8 @@ def play(plans: pd.DataFrame, who: Viewers, rng: np.random.Generator) -> pd.Data
         rate_logit = baseline + bias * (chosen[:, trial] - 0.5) * (reward - 0.5)
         rate_logit += who.attention_to_learning * attention + looking * (dwell[:, trial] - 0.3)
         values[on_offer] += expit(rate_logit) * (reward - values[on_offer])
+        step_sd = who.liking_sd * np.sqrt(1 - LIKING_PERSISTENCE**2)
+        likings = rng.normal(LIKING_PERSISTENCE * likings, step_sd)
 
     table = plans.drop(columns=TIMED_SHARES)
     table["choice"] = np.where(chosen[..., 0].ravel() == 1, "left", "right")
@@ -126,6 +130,9 @@ def measure(seed: int) -> Iterator[Row]:
             # With a true rate of 5%, over five of 40 would happen in 1 run of 70.
             claimed = sum(estimate.sign != 0 for estimate in estimates)
             yield judged(kind, f"false effects, of {STUDIES}", claimed, "<= 5", claimed <= 5)
+            # This shows that these people would fool an analysis of their dwell.
+            from_dwell = looking_estimate(kind, seeds[0], hides_durations=True).mean
+            yield {"case": kind, "measure": "association with dwell, one study", "ours": from_dwell}
         unreliable = sum(not estimate.is_known for estimate in estimates)
         yield {"case": kind, "measure": "unreliable fits", "ours": unreliable}
 

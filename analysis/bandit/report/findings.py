@@ -191,7 +191,7 @@ def _rate_blocks(rates: PapersRates, verdict: Verdict) -> list[Block]:
         text = f"The mean rates and their figure pool all levels of {columns}."
         blocks.append(Paragraph(text, is_caution=True))
     blocks.append(figures.rates_figure(fit.model, rates.people, rates.group))
-    title = f"Mean learning rates in {model}, with their posterior SD (se) and 95% interval"
+    title = f"Mean learning rates in {model}, with their posterior SD (SE) and 95% interval"
     if rates.by_level is not None:
         blocks.append(Table("bandit_rates_by_level", f"{title}, at each level", rates.by_level))
     return [

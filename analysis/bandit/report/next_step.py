@@ -1,8 +1,9 @@
 """What a lab can do after the bandit's verdict, with commands that work when pasted.
 
 After "undecided" that is how many people would decide. After any verdict on a design without
-choices that get no feedback, it is also the design `bias-or-habit`, which has them. A report names
-no local path, so the commands use only names that they create themselves.
+choices that get no feedback, it is also the design `bias-or-habit`, which has them. "The paper" is
+Tarantola et al. (2021). A report names no local path, so the commands use only names that they
+create themselves.
 """
 
 import math
@@ -42,8 +43,8 @@ def next_step_headlines(judgement: Judgement) -> list[str]:
     command = suggest(*power, "--study", FOLLOW_UP, "--out", f"{FOLLOW_UP}-power")
     return [
         f"{more_people} A design in which some choices get no feedback tells bias from habit with "
-        f"fewer. These commands set it up and simulate how many it needs. {START_FOLLOW_UP} "
-        f"{command}"
+        f"fewer. These commands set it up and simulate how many it needs, if they learn like the "
+        f"paper's participants. {START_FOLLOW_UP} {command}"
     ]
 
 
@@ -74,5 +75,5 @@ def _more_people(judgement: Judgement, size: float) -> str:
     )
     if abs(bias.mean) > size:
         needed = people_needed(bias, people, bias.mean)
-        text += f", and about {needed:,} one of the size estimated here"
+        text += f", and about {needed:,} would find one of the size estimated here"
     return f"{text}."

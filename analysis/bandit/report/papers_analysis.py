@@ -1,8 +1,9 @@
 """The paper's own analysis beside the verdict, and why the two differ in this study.
 
-Tarantola et al. (2021) test for a bias in a model that allows for no habit. The verdict uses the
-wide model, and corrects its estimate by simulation. The *steps* lead from one to the other: the
-same bias in the paper's model, in that model with one habit, in the wide model, and corrected.
+"The paper", Tarantola et al. (2021), tests for a bias in a model that allows for no habit. The
+verdict uses the wide model, and corrects its estimate by simulation. The *steps* lead from one to
+the other: the same bias in the paper's model, in that model with one habit, in the wide model, and
+corrected.
 """
 
 from collections.abc import Mapping
@@ -27,6 +28,9 @@ from gazebias.analysis.report.wording import listed
 HABITS = (*TRACE_RATES, "pair_habit")
 # An interval that is this many times as wide as the paper's is a reason worth giving.
 MUCH_WIDER = 1.3
+# Values run from 0 to 1. Some designs, such as fixed pairs, hardly show where they start, and a
+# wider interval than this is mostly the prior's.
+WIDEST_MEASURED_START = 0.4
 STEPS_TEXT = (
     "Each row estimates the same bias, and allows for more than the row above it. A drop from one "
     "row to the next is what the addition explains. Only the last row decides the verdict."
@@ -34,7 +38,7 @@ STEPS_TEXT = (
 
 
 class Step(NamedTuple):
-    """One estimate of the bias. `addition` is what it allows for beyond the step before it."""
+    """One estimate of the bias. `addition` says what it adds to the step before it."""
 
     analysis: str
     addition: str
@@ -69,13 +73,15 @@ def papers_analysis_part(analysis: ModelAnalysis) -> Section:
 def _steps(analysis: ModelAnalysis, papers_fit: Fit) -> list[Step]:
     steps = [Step(in_words(papers_fit.model), "", _bias_in(papers_fit))]
     if with_habit := analysis.reliable_fits.get(f"{papers_fit.model}p"):
-        steps.append(Step(in_words(with_habit.model), "one habit", _bias_in(with_habit)))
+        steps.append(
+            Step(in_words(with_habit.model), "with one habit in the model", _bias_in(with_habit))
+        )
     judgement = analysis.judgement
     if judgement is not None and judgement.fit.is_reliable:
         as_fitted = Estimate.of(judgement.fitted[BIAS])
-        steps.append(Step("Wide model, as fitted", "all known look-alikes", as_fitted))
+        steps.append(Step("Wide model, as fitted", "with the wide model's look-alikes", as_fitted))
         if judgement.twins:
-            addition = "the fit's own error in simulations"
+            addition = "after taking off the error that this fit makes in simulations"
             steps.append(Step("Wide model, corrected by simulation", addition, judgement.bias))
     return steps
 
@@ -101,10 +107,10 @@ def _beside_the_verdict(judgement: Judgement, fit: Fit, steps: list[Step], test:
     is_compatible = bias.side_of(papers_bias.mean) == 0
     if is_compatible and test.sign == verdicts_sign:
         return "That agrees with the verdict."
-    sentences = []
+    sentences = ["But it allows for no habit."]
     if ignored := _what_it_ignores(judgement, fit):
-        sentences.append(f"But it ignores that {listed(ignored)}.")
-    changes = listed(f"{step.bias.mean:z.3f} allowing for {step.addition}" for step in steps[1:])
+        sentences = [f"But it ignores that {listed(ignored)}."]
+    changes = listed(f"{step.bias.mean:z.3f} {step.addition}" for step in steps[1:])
     sentences.append(f"The difference becomes {changes}.")
     widening = (bias.high - bias.low) / (papers_bias.high - papers_bias.low)
     if is_compatible and widening > MUCH_WIDER:
@@ -129,8 +135,9 @@ def _what_it_ignores(judgement: Judgement, papers_fit: Fit) -> list[str]:
     first_showings = papers_fit.trialwise.groupby(["participant", "visit", "symbol"]).head(1)
     # With gains and losses the paper's model has several starting values, and none is quoted.
     assumed = first_showings["value"].round(2).unique()
-    if len(assumed) == 1 and start.side_of(assumed[0]) != 0:
-        clauses.append(f"a new symbol's value was {start.mean:z.2f}, not {assumed[0]:g}")
+    is_measured = start.high - start.low < WIDEST_MEASURED_START
+    if len(assumed) == 1 and is_measured and start.side_of(assumed[0]) != 0:
+        clauses.append(f"a new symbol's value was {start.mean:z.2f} and not {assumed[0]:g}")
     if judgement.is_of_free_choices and "forced" not in papers_fit.design.factors:
         forced_share = papers_fit.design.choices.table["forced"].mean()
         clauses.append(f"{forced_share:.0%} of the choices were forced")

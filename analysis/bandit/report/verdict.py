@@ -7,6 +7,7 @@ corrected (a parametric bootstrap).
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from textwrap import fill
 
 import numpy as np
@@ -85,6 +86,7 @@ LOOK_ALIKES = {
     "early": "learning that slows with experience or follows surprise",
     "matching": "learning that depends on whether the two outcomes match",
 }
+ABOUT_THE_DOTS = "All are from the wide model, which draws each person towards the group."
 PEOPLE_TITLE = "Each person's bias in the wide model"
 NOT_ASKED = (
     f"Undecided: the verdict needs the model that allows for habits. Add {WIDE} to --models."
@@ -122,8 +124,8 @@ def verdict_part(judgement: Judgement, papers_analysis: Sequence[str] = ()) -> S
         *comparisons.headlines,
         f"{claim} {_limits(judgement)}",
         *papers_analysis,
-        *next_step,
         *looking.headlines,
+        *next_step,
     ]
 
     blocks: list[Block] = [
@@ -142,6 +144,7 @@ def verdict_part(judgement: Judgement, papers_analysis: Sequence[str] = ()) -> S
     picture = summary_figure(
         wording, judgement.bias, people, judgement.contrasts, judgement.interactions
     )
+    picture = replace(picture, how_to_read=f"{picture.how_to_read} {ABOUT_THE_DOTS}")
     return Section("Verdict", blocks, headlines, results, picture=picture)
 
 
@@ -226,9 +229,10 @@ def _method(judgement: Judgement) -> str:
     if not judgement.twins:
         return "No estimate came near a claim, so no twins of the study had to be simulated."
     errors = [twin[BIAS].error for twin in judgement.twins]
+    removed = "the bias" if judgement.looking is None else "the bias or the term for looking"
     return (
         f"The study was simulated {len(errors)} times, with its own fitted people on their own "
-        "trials, but with no bias and no part for looking (a parametric bootstrap). Fitted in "
+        f"trials, but without {removed} (a parametric bootstrap). Fitted in "
         f"the same way, these twins misjudged the bias by {np.mean(errors):z.4f} on average. Each "
         "estimate of the verdict is corrected by its twins' mean error, and its interval is "
         "widened for their spread. Each person's own bias gets the group's correction."

@@ -67,6 +67,14 @@ def test_durations_that_follow_the_choice_or_the_gaze_are_not_dealt(cohort):
         assert "no effect of viewing time can be estimated" in next(durations_cautions(trials))
 
 
+def test_a_missing_time_is_counted(cohort):
+    trials = timed(cohort)
+    assert list(durations_cautions(trials)) == []
+    trials.loc[:2, "left_shown_ms"] = np.nan
+    assert "missing for 3 timed outcomes" in next(durations_cautions(trials))
+    assert (predictor(trials)[:3, 0] == 0).all()
+
+
 def test_the_reader_explains_times_that_it_cannot_use(cohort):
     trials = timed(cohort)
     assert "add a column reveal" in reading_notes(check_trials(trials.drop(columns="reveal")))[0]
