@@ -102,6 +102,7 @@ def _table(task: BanditSettings, trials: Trials, symbols: NDArray) -> pd.DataFra
         "feedback_ms": feedback_ms,
         "feedback": trials.feedback,
         "reveal": [settings.reveal for settings in in_force],
+        "feedback_gaze": task.feedback_gaze,
     }
     for index, name in enumerate(TIMED_SHARES):
         columns[name] = trials.reveal_ms[..., index] / feedback_ms
@@ -115,18 +116,24 @@ def play_plans(population: Population, plans: pd.DataFrame, rng: np.random.Gener
     """Draw people from the population, and let them choose and look in these trials.
 
     `plans` is a trial table with both outcomes, a `choice` that counts only where it is forced, and
-    `feedback`: complete, partial or none. It may have `reveal` and the `TIMED_SHARES`.
+    `feedback`: complete, partial or none. It may have `reveal`, `feedback_gaze` and the
+    `TIMED_SHARES`.
     """
     choices = population.situations(arrange(_with_peoples_columns(plans, population, rng)), rng)
     table, rows = choices.table, choices.rows
-    rules = table.reindex(columns=["feedback", "reveal", *TIMED_SHARES])
+    rules = table.reindex(columns=["feedback", "reveal", "feedback_gaze", *TIMED_SHARES])
     # These are (trial, person, 1), and the shares (trial, chosen then unchosen, person, 1).
     feedback = rules["feedback"].to_numpy()[rows][..., None]
     reveal = rules["reveal"].to_numpy()[rows][..., None]
     timed_shares = rules[TIMED_SHARES].to_numpy(float)[rows].mT[..., None]
+    # As in a session, people who must keep to the centre look at no outcome, and have no dwell.
+    is_gaze_held = (rules["feedback_gaze"] == "centre").all()
 
     def looks(trial: int, rewards: NDArray) -> tuple[NDArray, NDArray]:
-        return draw_viewing(rng, rewards, feedback[trial], reveal[trial], timed_shares[trial])
+        dwells, shown = draw_viewing(
+            rng, rewards, feedback[trial], reveal[trial], timed_shares[trial]
+        )
+        return np.zeros_like(dwells) if is_gaze_held else dwells, shown
 
     parameters = population.draw(rng, len(choices.people), choices.symbol_count)
     played = play(population.step, parameters, choices, rng, looks=looks)
@@ -139,7 +146,7 @@ def play_plans(population: Population, plans: pd.DataFrame, rng: np.random.Gener
     )
     for index, side in enumerate(SIDES):
         trials[f"{side}_reward"] = trials[f"{side}_reward"].where(seen[:, index] > 0)
-        trials[f"{side}_dwell"] = dwell[:, index].astype(float).round(6)
+        trials[f"{side}_dwell"] = np.nan if is_gaze_held else dwell[:, index].astype(float).round(6)
     if rules["reveal"].isin(["gaze", "timed", "timed_by_choice"]).any():
         trials = trials.assign(**_reveal_columns(rules, trials))
     trials = trials.assign(**_further_columns(population.step, choices, played))

@@ -106,6 +106,12 @@ def test_a_study_without_a_pupil_says_nothing_of_it():
     assert pupil_part(epochs, *rest, BanditAnalysisSettings(), 1).blocks == []
 
 
+def test_quick_cohorts_have_no_dwell_either_where_gaze_is_held():
+    trials = gb.simulate(None, 2, trials=24, settings={"bandit.feedback_gaze": "centre"})
+    assert trials.left_dwell.isna().all()
+    assert trials.left_reward.notna().all()
+
+
 @pytest.fixture(scope="module")
 def session(tmp_path_factory):
     folder = tmp_path_factory.mktemp("pupil") / "my-study"
