@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from gazebias.analysis.planning.question import TaskPower
     from gazebias.analysis.planning.recovery import TaskRecovery
     from gazebias.analysis.study.review import Review
+    from gazebias.sessions.bids.events import Regressors
 
 # The status of a person whose trials are in a task's analysis.
 ANALYSED = "analysed"
@@ -99,6 +100,8 @@ class AnalysedTask(NamedTuple):
     # These load what is the task's own in `gazebias power` and in `gazebias recover`.
     power: Callable[[], "TaskPower"]
     recovery: Callable[[], "TaskRecovery"]
+    # Fits a model to the analysed trials, for a BIDS export's events. None if it has no models.
+    regressors: "Callable[[pd.DataFrame, Model, Study], Regressors] | None" = None
     # The words that a page uses for one of its short names. It returns None for other names.
     words_for: Callable[[str], str | None] = lambda _: None
     # Turns what --models asks for into the task's models. None asks for the study's usual ones.

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from gazebias.experiments.engine.context import Context, Script
 from gazebias.experiments.engine.controller import SessionController
+from gazebias.experiments.engine.marker_codes import TaskMarkers
 from gazebias.experiments.synthetic.participant import SyntheticParticipant
 from gazebias.sessions.bandit.records import BanditPlan
 from gazebias.sessions.session import Session
@@ -36,6 +37,8 @@ class PlayedTask(NamedTuple):
     every_page: Callable[[Context], list[Scene]]
     # The kinds of trial that it stores, from which a replay makes each one again.
     scripts: tuple[type[Script], ...]
+    # The codes that it sends to an amplifier.
+    markers: TaskMarkers
     # Each reason why a screen cannot show the task, with its remedy.
     fit_problems: Callable[[Study, Screen], list[str]]
     # Why a study's design cannot be run without a tracker, with the remedy. None if it can.

@@ -56,6 +56,8 @@ class Tracker(ABC):
     missing_samples_help = "Check the tracker's cables and its own program."
     late_samples_help = "Turn off power saving on this computer, and close other programs."
     misplaced_gaze_help = ""
+    # Whether its own file, if it writes one, is to run on from one episode to the next.
+    records_continuously = False
     # `calibrate` asks this as it waits for the operator, and returns once the answer is yes.
     must_leave_setup: Callable[[], bool] = staticmethod(lambda: False)
 
@@ -90,6 +92,9 @@ class Tracker(ABC):
 
     def mark(self, scene: Scene, flip_ms: float) -> None:  # noqa: B027
         """Note a change of the display. It is called in timed phases, so it must be quick."""
+
+    def note_marker(self, code: int, /) -> None:  # noqa: B027
+        """Note a marker that has just gone to an amplifier. This may come at any time."""
 
     def stop_recording(self, variables: Mapping[str, object]) -> None:  # noqa: B027
         """End the episode. `variables` describe it for other programs."""

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from gazebias.sessions.session import Session
 from gazebias.sessions.settings.study import Study
-from gazebias.sessions.storage.records import Drawn, SessionInfo
+from gazebias.sessions.storage.records import Drawn, Episode, Flip, SessionInfo
 from gazebias.sessions.trials.cells import Row
 from gazebias.sessions.trials.common import TaskTable
 from gazebias.sessions.trials.kinds import Column
@@ -22,6 +22,9 @@ class TaskExport(NamedTuple):
     phases: str
     episode_kinds: str
     drawn_values: str
+    # Its further columns of the events, and their cells for one change of the display in a trial.
+    event_columns: Mapping[str, Column]
+    event_cells: Callable[[SessionInfo, Episode, Flip], Row]
     # Its fields in the file that says how a session was run.
     provenance: Callable[[Session], dict[str, object]]
     # Gives the things on a screen the names that they have in the trial table.

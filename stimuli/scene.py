@@ -24,6 +24,7 @@ class Phase(StrEnum):
     QUESTION = "question"
     CORRECTION = "correction"  # the explanation after a wrong answer to a question
     MENU = "menu"  # the operator's pause screen
+    SCANNER = "scanner"  # the wait for the start of a scan
     TARGET = "target"  # a dot of a gaze check
     # The bandit
     CHOICE = "choice"

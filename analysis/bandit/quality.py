@@ -41,9 +41,11 @@ def _timed_phases(episode: Episode, study: Study) -> Iterator[TimedPhase]:
     for flip, following in pairwise(episode.flips):
         if flip.phase == "blank" and following.phase == "choice":
             real_ms = following.flip_ms - flip.flip_ms
-            yield TimedPhase(
-                "blank", length_ms(study.bandit, "between_trials_ms", intervals_ms), real_ms
-            )
+            planned_ms = length_ms(study.bandit, "between_trials_ms", intervals_ms)
+            if "scanner_times" in episode.plan:
+                # The blank lasts for whatever the scanner's clock has left of that time.
+                planned_ms = following.due_ms - flip.flip_ms
+            yield TimedPhase("blank", planned_ms, real_ms)
         elif flip.phase == "outcomes":
             # The feedback may take several flips, and lasts until the trial's last.
             real_ms = episode.flips[-1].flip_ms - flip.flip_ms

@@ -15,9 +15,12 @@ from gazebias.analysis.task_entry import AnalysedTask, TaskData, TaskReport
 from gazebias.sessions.settings.study import Study
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from gazebias.analysis.modelling.language.model import Model
     from gazebias.analysis.planning.question import TaskPower
     from gazebias.analysis.planning.recovery import TaskRecovery
+    from gazebias.sessions.bids.events import Regressors
 
 
 def _section(data: TaskData) -> Section:
@@ -54,6 +57,12 @@ def _find_models(wanted: "Sequence[str | Model] | None", study: Study) -> "list[
     return find_models(wanted, study.analysis.bandit)
 
 
+def _regressors(trials: "pd.DataFrame", model: "Model", study: Study) -> "Regressors":
+    from gazebias.analysis.bandit.regressors import model_regressors
+
+    return model_regressors(trials, model, study)
+
+
 def _report() -> TaskReport:
     from gazebias.analysis.bandit.report import descriptions, methods, people
     from gazebias.analysis.report.style import ORANGE
@@ -78,6 +87,7 @@ BANDIT_TASK = AnalysedTask(
     trial_view=BANDIT_VIEW,
     power=_power,
     recovery=_recovery,
+    regressors=_regressors,
     words_for=words_for,
     find_models=_find_models,
 )

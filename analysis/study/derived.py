@@ -1,7 +1,8 @@
 """Write the tables that a session's folder holds for convenience.
 
-They are trials.csv, flips.csv (each change of the display) and gaze_events.csv. All are derived
-from the raw files, which are the journal and the samples, and no analysis depends on them.
+They are trials.csv, flips.csv (each change of the display) and gaze_events.csv, and those of
+sessions/physiology.py if the session had an amplifier or a scanner. All are derived from the raw
+files, which are the journal and the samples, and no analysis depends on them.
 """
 
 import re
@@ -15,6 +16,7 @@ from gazebias.analysis.measures import events_in_pixels
 from gazebias.analysis.study.measured import with_measures
 from gazebias.analysis.study.survey import GazeSurvey, survey_gaze
 from gazebias.sessions.errors import GazebiasError
+from gazebias.sessions.physiology import physiology_tables
 from gazebias.sessions.session import Session
 from gazebias.sessions.storage.files import FORMAT_VERSION, count_rows, write_csv
 from gazebias.sessions.storage.layout import TRIALS_FILE
@@ -26,13 +28,14 @@ EVENTS_FILE = "gaze_events.csv"
 
 
 def write_derived_tables(session: Session, survey: GazeSurvey | None = None) -> None:
-    """Write the three tables. A `survey` saves reading the samples again.
+    """Write the tables. A `survey` saves reading the samples again.
 
     If raw files have been lost, an old table may be the last copy of something. Such a table is
     left as it is, and an error says so once the others are written.
     """
     folder, kept = session.folder, []
     tables = {TRIALS_FILE: trial_table(with_measures(session)), FLIPS_FILE: _flip_table(session)}
+    tables |= {name: _for_saving(table) for name, table in physiology_tables(session).items()}
     for name, table in tables.items():
         if count_rows(folder / name) > len(table):
             kept.append(name)

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from functools import partial
 
 from gazebias.experiments.bandit import scenes
+from gazebias.experiments.bandit.scanner import ScannerClock
 from gazebias.experiments.bandit.trial import BanditTrial
 from gazebias.experiments.engine.context import Context
 from gazebias.experiments.engine.controller import SessionController
@@ -16,6 +17,7 @@ from gazebias.experiments.engine.money import money
 from gazebias.experiments.engine.operator_console import Request
 from gazebias.experiments.engine.pace import Pace
 from gazebias.experiments.engine.pages import Lesson, instruct, show_page, show_pages
+from gazebias.experiments.engine.scanner import waiting_scene
 from gazebias.experiments.engine.wording import page_scene
 from gazebias.sessions.bandit.briefing import Briefing
 from gazebias.sessions.bandit.records import BanditPlan, Choice, OutcomesWithheld
@@ -53,14 +55,17 @@ def run_trials(controller: SessionController) -> None:
     briefing = Briefing(context.study, context.info.schedule)
     instruct(controller, _lesson(context, briefing))
     check_gaze(controller, "before")
-    pace = Pace(controller)
+    pace, clock = Pace(controller), ScannerClock(controller)
     for index, plan in enumerate(trials_to_come(session)):
         is_first = index == 0
         pages = _pages_before(context, briefing, plan, is_first, partial(pay_for, session))
+        if pages:
+            clock.end_run()
         show_pages(controller, pages)
         if pages and not is_first:
             check_gaze(controller, "drift")
-        pace.report(_play(controller, plan), plan.trial, len(session.info.schedule))
+        pace.report(_play(controller, plan, clock), plan.trial, len(session.info.schedule))
+    clock.end_run()
 
 
 def farewell(controller: SessionController) -> None:
@@ -86,6 +91,8 @@ def every_page(context: Context) -> list[Scene]:
             texts += _pages_before(context, briefing, plan, is_first, lambda: most_pay)
     pages = _lesson(context, briefing).every_scene(context)
     pages += [page_scene(context, text, can_go_back=True) for text in dict.fromkeys(texts)]
+    if study.bandit.paced_by == "scanner":
+        pages.append(waiting_scene(context))
     for settings in by_condition.values():
         if settings.response_deadline_ms:
             pages.append(scenes.missed_scene(context))
@@ -145,7 +152,7 @@ def _pages_before(
     return list(filter(None, pages))
 
 
-def _play(controller: SessionController, plan: BanditPlan) -> Episode:
+def _play(controller: SessionController, plan: BanditPlan, clock: ScannerClock) -> Episode:
     """Play a trial until it is complete. A choice that was saved before a pause still stands."""
 
     def saved_choice() -> Choice | None:
@@ -158,16 +165,18 @@ def _play(controller: SessionController, plan: BanditPlan) -> Episode:
         if choice and choice.side and all(flip.phase != Phase.OUTCOMES for flip in episode.flips):
             controller.save(OutcomesWithheld(trial=plan.trial))
 
-    waits_for_fixation = True
+    is_paced_by_gaze = controller.context.study.bandit.paced_by != "scanner"
+    waits_for_fixation = is_paced_by_gaze
     while True:
         choice = saved_choice()
         trial = BanditTrial(
             **dict(plan),
             earlier_choice=(choice.side, choice.rt_ms) if choice else None,
             earlier_confidence=choice.confidence if choice else None,
+            scanner_times=clock.times_for(plan),
             gaze_gated=waits_for_fixation and controller.session.info.has_gaze,
         )
         episode = controller.record(trial, note_withheld_outcomes)
         if episode.result is not None:
             return episode
-        waits_for_fixation = controller.last_request != Request.UNGATED
+        waits_for_fixation = is_paced_by_gaze and controller.last_request != Request.UNGATED

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from gazebias.experiments.bandit import scenes
+from gazebias.experiments.bandit.markers import BANDIT_MARKERS
 from gazebias.experiments.bandit.session import every_page, farewell, has_trials_left, run_trials
 from gazebias.experiments.bandit.trial import BanditTrial
 from gazebias.experiments.synthetic.participant import SyntheticParticipant
@@ -55,6 +56,7 @@ BANDIT_TASK = PlayedTask(
     farewell=farewell,
     every_page=every_page,
     scripts=(BanditTrial,),
+    markers=BANDIT_MARKERS,
     fit_problems=scenes.fit_problems,
     needs_gaze=_needs_gaze,
     player=_make_player,

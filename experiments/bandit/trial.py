@@ -9,6 +9,8 @@ in the vocabulary of engine/steps.py, and session.py plays one trial after anoth
 import math
 from typing import Any, ClassVar, NamedTuple
 
+from pydantic import Field
+
 from gazebias.experiments.bandit import scenes
 from gazebias.experiments.bandit.feedback import FeedbackPeriod, Turn
 from gazebias.experiments.bandit.scenes import SIDES
@@ -28,7 +30,7 @@ from gazebias.experiments.engine.steps import (
     stimuli_of,
     wait_until,
 )
-from gazebias.sessions.bandit.records import BanditPlan, Choice
+from gazebias.sessions.bandit.records import BanditPlan, Choice, ScannerTimes
 from gazebias.sessions.bandit.settings import Side
 from gazebias.sessions.seeds import random_stream
 from gazebias.sessions.settings.intervals import length_ms
@@ -54,6 +56,8 @@ class BanditTrial(BanditPlan, Script):
     earlier_confidence: int | None = None
     # False when the operator has waived the fixation for this trial.
     gaze_gated: bool = True
+    # Only a trial on a scanner's clock has these, and stores them (scanner.py).
+    scanner_times: ScannerTimes | None = Field(None, exclude_if=lambda times: times is None)
 
     def steps(self, context: Context, inputs: Inputs) -> Steps[dict[str, Any]]:
         bandit = context.study.bandit
@@ -73,6 +77,8 @@ class BanditTrial(BanditPlan, Script):
             confidence = self.earlier_confidence
         else:
             due_ms = blank_ms + length_ms(bandit, "between_trials_ms", self.intervals_ms)
+            if self.scanner_times:
+                due_ms = self.scanner_times.symbols_ms
             shown_ms = yield from show_at(inputs, offer, due_ms, facts={"forced": self.forced})
             response = yield from self._await_choice(context, inputs, shown_ms)
             if response is None:
@@ -128,7 +134,9 @@ class BanditTrial(BanditPlan, Script):
         bandit = context.study.bandit
         hold_ms = length_ms(bandit, "fixation_hold_ms", self.intervals_ms)
         circle_ms = yield Show(circle)
-        if self.gaze_gated:
+        if self.scanner_times:
+            yield from wait_until(inputs, self.scanner_times.outcomes_ms - inputs.lead_ms)
+        elif self.gaze_gated:
             window = scenes.fixation_window(context)
             yield from await_fixation(
                 inputs, window, circle_ms, hold_ms, bandit.fixation_timeout_ms

@@ -18,6 +18,7 @@ from gazebias.experiments.check.context import CheckContext, CheckPainter, NoAns
 from gazebias.experiments.check.findings import Finding, Grade, unchecked
 from gazebias.experiments.check.gaze import GazeChecks
 from gazebias.experiments.check.link import LINK_CHECKS
+from gazebias.experiments.check.markers import check_markers
 from gazebias.experiments.check.screen import (
     FRAME_CHECKS,
     check_geometry,
@@ -64,6 +65,7 @@ def check_rig(request: CheckRequest) -> Iterator[Finding]:
     require_visible(request.tracker, request.headless)
     yield check_disk(request.study_folder)
     yield check_backup(request.study_folder, request.rig.backup_folder)
+    yield from check_markers(request.study, request.rig, request.progress)
     named = set()
     for finding in _check_devices(request):
         named.add(finding.name)

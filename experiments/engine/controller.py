@@ -20,6 +20,7 @@ from gazebias.experiments.engine.steps import (
     Inputs,
     Interrupted,
     NoFixation,
+    Result,
     Steps,
     await_any_of,
     prepare_and_show,
@@ -78,10 +79,14 @@ class SessionController:
         self.last_request: Request | None = None
 
         tracker.must_leave_setup = lambda: console.request == Request.QUIT
+        tracker.records_continuously = self.context.study.physiology.continuous_recording
         self._writer = writer
         self._check_gaze = check_gaze
         task_keys = tuple(self.context.study.keys.model_dump().values())
-        self._runner = Runner(display, console, writer.append, task_keys, self.listeners)
+        scanner_key = self.context.study.scanner_key_in(self.session.info.task)
+        self._runner = Runner(
+            display, console, writer.append, task_keys, self.listeners, scanner_key
+        )
         # The name of the file that is open on the tracker's own computer, if it keeps one.
         self._host_name: str | None = None
         self._is_connected = False
@@ -97,22 +102,34 @@ class SessionController:
         self._persist(lambda: self._writer.append(record))
 
     def save_notes(self) -> None:
-        """Save the notes that the operator has typed since the last call."""
+        """Save what the listeners have noted, and the operator has typed, since the last call."""
+        self._save_listeners_records()
         while self.console.notes:
             self.save(Note(text=self.console.notes[0]))
             self.console.notes.popleft()
 
+    def _save_listeners_records(self) -> None:
+        for record in self.listeners.take_records():
+            self.save(record)
+
     def ask(self, scene: Scene, keys: Collection[str]) -> str:
         """Show a scene, without recording, and return the first of these keys to be pressed."""
+        return self.play_unrecorded(lambda inputs: _page(scene, keys, inputs, self.console))
+
+    def play_unrecorded(self, make_steps: Callable[[Inputs], Steps[Result]]) -> Result:
+        """Play steps that are no episode, such as a page. After a pause they begin again."""
         while True:
             self._connect_listeners()
             run = self._runner.new_run()
             try:
-                return self._runner.play(_page(scene, keys, run.inputs, self.console), run)
+                result = self._runner.play(make_steps(run.inputs), run)
             except Interrupted as interruption:
                 self.pause(str(interruption))
                 if self.last_request == Request.CALIBRATE:
                     self.get_ready()
+            else:
+                self._save_listeners_records()
+                return result
 
     def record(
         self, script: Script, if_interrupted: Callable[[Episode], None] = lambda _: None
@@ -250,6 +267,7 @@ class SessionController:
             if self.listeners.faults:
                 self.pause(self.listeners.take_faults())
             self.listeners.connect()
+            self._runner.settle_listeners()
 
     def _persist(self, write: Callable[[], None]) -> None:
         """Repeat a write until it succeeds, pausing for the operator to make room for it."""

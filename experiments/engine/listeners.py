@@ -9,7 +9,8 @@ one between deciding on a timed flip and making it:
 
 - A flip is told straight after it, when the next is at least a frame away.
 - Keys, gaze and wake-ups are told as a wait begins, and are held back if the wait is about to end.
-- A response is told at once. No flip that follows a response has a set time.
+- A response is told at once. No flip that follows a response has a set time, so that flip waits
+  for any wake-up that is near, such as the end of the response's pulse.
 
 In return, a listener's methods must return within about half a millisecond, except for `connect`
 and `close`. They must not sleep, nor wait for a disk or another process.
@@ -23,6 +24,7 @@ from typing import NamedTuple
 from gazebias.experiments.engine.context import Context, Script
 from gazebias.experiments.engine.operator_console import Request, Tell
 from gazebias.experiments.engine.steps import Facts
+from gazebias.sessions.storage.record_base import Record
 from gazebias.sessions.storage.records import Episode, KeyPress
 from gazebias.sessions.storage.samples import Samples
 from gazebias.stimuli.geometry import Rectangle
@@ -82,6 +84,10 @@ class Listener:
     def on_pause_end(self, answer: Request, /) -> None:
         """Hear how the operator ended the pause."""
 
+    def take_records(self) -> list[Record]:
+        """Hand over what is for the journal. This is asked between episodes, in any state."""
+        return []
+
     def close(self) -> None:
         """Release the device. This may be called in any state."""
 
@@ -127,6 +133,10 @@ class Listeners:
                 listener.on_wake(now_ms)
 
         self.tell(wake_if_due)
+
+    def take_records(self) -> list[Record]:
+        """Gather what the listeners have for the journal, even those that have failed since."""
+        return [record for listener in self._all for record in listener.take_records()]
 
     def take_faults(self) -> str:
         """Return the failures as one text for the operator, and forget them."""

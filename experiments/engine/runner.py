@@ -47,8 +47,8 @@ WINDOW_HIDDEN = "The task's window was minimised. Bring it back before you go on
 QUIET_BEFORE_FLIP_MS = 3
 # Listeners hear of gaze in batches, so that most polls of the tracker cost nothing extra.
 GAZE_BATCH_MS = 30
-# When the steps have ended, a listener that is to be woken within this time is waited for.
-LAST_WAKE_MS = 100
+# After a response and at the end of the steps, wake-ups that come this soon are waited for.
+NEAR_WAKE_MS = 100
 
 
 class _Shown(NamedTuple):
@@ -130,6 +130,7 @@ class Runner:
     """Plays steps on one display.
 
     `save` puts a record on disk, and `task_keys` are the keys that the participant answers with.
+    A `scanner_key` comes at each of a scanner's volumes, and is nobody's typing.
     """
 
     def __init__(
@@ -139,12 +140,18 @@ class Runner:
         save: Callable[[Record], None],
         task_keys: Collection[str] = (),
         listeners: Listeners | None = None,
+        scanner_key: str | None = None,
     ) -> None:
         self.display, self.console = display, console
         self._save = save
-        self._named_keys = {*task_keys, PAUSE_KEY}
+        self._named_keys = {*task_keys, PAUSE_KEY, scanner_key}
+        self._scanner_key = scanner_key
         self._typing = TypingWatch(task_keys)
         self._listeners = listeners or Listeners()
+
+    def settle_listeners(self) -> None:
+        """Let the listeners finish what they began outside `play`."""
+        self._finish_telling(self.new_run())
 
     def new_run(self, tracker: Tracker | None = None) -> Run:
         """Make the state for one call of `play`. A tracker must be recording already."""
@@ -188,6 +195,7 @@ class Runner:
                 return self._show(command, run)
             case Respond(press, facts):
                 self._listeners.tell(lambda listener: listener.on_response(press, facts))
+                self._await_near_wakes(run)
             case Prepare(stimuli):
                 self.display.prepare(stimuli)
             case Play(tone):
@@ -227,9 +235,13 @@ class Runner:
         run.read_gaze()
         # Keys come from every window, so without ours they must not become responses.
         self._heed_window(wait, run)
+        self._read_keys(run)
+
+    def _read_keys(self, run: Run) -> None:
         for press in self.display.presses():
             run.inputs.keys.append(press)
-            self._typing.add(press, self.display.has_focus)
+            if press.name != self._scanner_key:
+                self._typing.add(press, self.display.has_focus)
             if press.name == PAUSE_KEY and not self.console.request:
                 self.console.request = Request.PAUSE
 
@@ -280,12 +292,18 @@ class Runner:
             self._listeners.tell(lambda listener: listener.on_gaze(samples))
             run.samples_told += len(samples)
 
-    def _finish_telling(self, run: Run) -> None:
-        """Leave no listener waiting: between two runs, nobody would wake it to end its pulse."""
-        latest_ms = self.display.now_ms() + LAST_WAKE_MS
+    def _await_near_wakes(self, run: Run) -> None:
+        """Let the listeners finish what they have begun, such as a marker's pulse."""
+        latest_ms = self.display.now_ms() + NEAR_WAKE_MS
         while (wake_ms := self._listeners.next_wake_ms) <= latest_ms:
             self.display.idle(wake_ms, False)
             self._listeners.wake(self.display.now_ms())
+            # A virtual clock does not go past a key press that has not been read.
+            self._read_keys(run)
+
+    def _finish_telling(self, run: Run) -> None:
+        """Leave no listener waiting: between two runs, nobody would wake it to end its pulse."""
+        self._await_near_wakes(run)
         run.read_gaze()
         self._tell_keys(run)
         self._tell_gaze(run)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from gazebias.experiments.saccade import scenes
 from gazebias.experiments.saccade.in_flight import speed_problem
+from gazebias.experiments.saccade.markers import SACCADE_MARKERS
 from gazebias.experiments.saccade.recorded import recorded_trial
 from gazebias.experiments.saccade.session import every_page, farewell, has_trials_left, run_trials
 from gazebias.experiments.saccade.single_patch import FoveaTrial, StrengthTrial
@@ -57,6 +58,7 @@ SACCADE_TASK = PlayedTask(
     farewell=farewell,
     every_page=every_page,
     scripts=(SaccadeTrial, StrengthTrial, FoveaTrial),
+    markers=SACCADE_MARKERS,
     fit_problems=scenes.fit_problems,
     needs_gaze=lambda _study: NEEDS_GAZE,
     speed_problem=speed_problem,

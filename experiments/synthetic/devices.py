@@ -13,6 +13,7 @@ import numpy as np
 from gazebias.experiments.synthetic.eye import PUPIL_AREA, SyntheticEye
 from gazebias.experiments.synthetic.participant import SyntheticParticipant
 from gazebias.experiments.synthetic.pupil import SyntheticPupil
+from gazebias.experiments.synthetic.scanner import SyntheticScanner
 from gazebias.hardware.display import Display
 from gazebias.hardware.tracker import Tracker
 from gazebias.sessions.storage.records import Calibration, KeyPress, RecordingStart
@@ -33,6 +34,7 @@ class WatchedDisplay:
         self._display, self._participant = display, participant
         self.frame_ms, self.lead_ms = display.frame_ms, display.lead_ms
         self.has_sound = display.has_sound
+        self._scanner = SyntheticScanner(participant.study.physiology.scanner_key)
 
     def __getattr__(self, name: str) -> Any:
         """Leave everything else to the display itself."""
@@ -45,10 +47,12 @@ class WatchedDisplay:
         flip_ms = self._display.show(scene)
         self._participant.pupil.see(scene, flip_ms)
         self._participant.see(scene, flip_ms)
+        self._scanner.see(scene, flip_ms)
         return flip_ms
 
     def idle(self, until_ms: float, eager: bool) -> None:
         """Let time pass. A virtual clock may jump only as far as the participant's next act."""
+        until_ms = min(until_ms, self._scanner.next_volume_ms)
         for press in self._participant.presses:
             until_ms = min(until_ms, press.time_ms)
         if eager:
@@ -59,7 +63,7 @@ class WatchedDisplay:
         self._display.idle(until_ms, eager)
 
     def presses(self) -> list[KeyPress]:
-        presses = self._display.presses()
+        presses = self._display.presses() + self._scanner.presses(self.now_ms())
         planned = self._participant.presses
         while planned and planned[0].time_ms <= self.now_ms():
             presses.append(planned.popleft())

@@ -189,7 +189,7 @@ def _play_everyone(
 
 
 def _play_person(visits: Sequence[VisitRequest], models: Sequence[Model]) -> list[Path]:
-    equipment = partial(Equipment, models=models)
+    equipment = partial(Equipment, models=models, sends_markers=False)
     return [run_visit(visit, make_equipment=equipment).folder for visit in visits]
 
 

@@ -17,6 +17,7 @@ from gazebias.experiments.synthetic.participant import SyntheticParticipant
 from gazebias.experiments.tasks import TASKS
 from gazebias.experiments.visit.planning import VisitPlan
 from gazebias.hardware.display import Display
+from gazebias.hardware.markers.patch import PatchedDisplay
 from gazebias.hardware.mouse import MouseTracker
 from gazebias.hardware.open_window import open_window
 from gazebias.hardware.speaker import Speaker
@@ -44,6 +45,8 @@ class Equipment:
     models: "Sequence[Model]" = ()
     # Whatever is to hear the session besides the tracker. It is read after `attach_tracker`.
     listeners: list[Listener] = field(default_factory=list)
+    # False for a simulated cohort, whose people play side by side and cannot share a port.
+    sends_markers: bool = True
 
     def open_display(self) -> Display:
         """Open the window, or the virtual display. Refuse a screen that is unfit for real data.
@@ -71,6 +74,8 @@ class Equipment:
             raise GazebiasError("\n".join(problems))
         if window.scale != 1:
             self.tell(f"This dry run is scaled to {window.scale:.0%} to fit this screen.")
+        if plan.rig.markers.photodiode != "none":
+            return cast(Display, PatchedDisplay(window, plan.rig))
         return window
 
     def attach_tracker(self, display: Display, session: Session) -> tuple[Display, Tracker]:

@@ -225,6 +225,8 @@ def _resumed(
     how_to_reach = {"address": rig.tracker.address, "stream": stream}
     repaired = {
         "tracker": info.rig.tracker.model_copy(update=how_to_reach),
+        "markers": rig.markers,
+        "lsl": rig.lsl,
         "room": rig.room,
         "backup_folder": rig.backup_folder,
     }

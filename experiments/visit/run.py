@@ -20,6 +20,7 @@ from gazebias.experiments.visit.enrolment import Enrolment, fit_to_screen, versi
 from gazebias.experiments.visit.equipment import Equipment
 from gazebias.experiments.visit.fetch import fetch_host_file
 from gazebias.experiments.visit.housekeeping import tidy_up
+from gazebias.experiments.visit.physiology import marker_port_for, physiology_listeners
 from gazebias.experiments.visit.planning import VisitPlan, VisitRequest, plan_visit
 from gazebias.experiments.visit.proofreading import proofread_resumed_session
 from gazebias.experiments.visit.suitability import require_suitable_rig
@@ -74,6 +75,7 @@ def run_visit(
     else:
         proofread_resumed_session(request, plan.stored.info, console.tell)
     equipment = make_equipment(plan, request.headless, console.tell)
+    marker_port = marker_port_for(plan) if equipment.sends_markers else None
     with contextlib.ExitStack() as on_exit:
         devices = on_exit.enter_context(contextlib.ExitStack())
         display = devices.enter_context(contextlib.closing(equipment.open_display()))
@@ -91,9 +93,9 @@ def run_visit(
         verb = "Starting" if enrolment else "Resuming, with the settings that it began with,"
         console.tell(f"{verb} {writer.outline.label} ({plan.source}).")
         first_check = partial(check_gaze, purpose="before")
-        controller = SessionController(
-            writer, display, tracker, console, first_check, equipment.listeners
-        )
+        # Markers come first, so that no other listener can delay one.
+        listeners = physiology_listeners(plan, marker_port, display, tracker) + equipment.listeners
+        controller = SessionController(writer, display, tracker, console, first_check, listeners)
         devices.callback(controller.listeners.close)
         _conduct(controller, writer)
     return writer.session

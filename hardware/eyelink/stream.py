@@ -52,10 +52,18 @@ NO_EYE = EyeReading(math.nan, math.nan, math.nan)
 
 
 class Stream:
-    """One recording. Creating it starts the recording, and checks its first samples."""
+    """One episode's samples. Creating it starts the recording, and checks its first samples.
+
+    With `runs_on`, the host is still recording from the last episode, and is not started again.
+    """
 
     def __init__(
-        self, link: HostLink, now_ms: Callable[[], float], settings: TrackerSettings
+        self,
+        link: HostLink,
+        now_ms: Callable[[], float],
+        settings: TrackerSettings,
+        *,
+        runs_on: bool = False,
     ) -> None:
         self._link, self._now_ms = link, now_ms
         self._has_half_ms = settings.sample_rate_hz > 1000
@@ -71,8 +79,9 @@ class Stream:
         self._is_in_episode = False
 
         while link.call("getNextData"):
-            pass  # An earlier recording left this in the queue.
-        link.require("startRecording", 1, 1, 1, 1)
+            pass  # This is from before the episode.
+        if not runs_on:
+            link.require("startRecording", 1, 1, 1, 1)
         link.wait(RUN_IN_MS)
         asked_ms = now_ms()
         run_in_ms = self._drain()["tracker_ms"]
@@ -98,8 +107,8 @@ class Stream:
         self.raise_fault()
         return self._poll()
 
-    def stop(self) -> None:
-        """Wait for the run-out, then stop the recording.
+    def run_out(self) -> None:
+        """Wait for the run-out, after which the recording may be stopped.
 
         Samples must flow to the end, because stopping a silent host would block for seconds.
         """
@@ -111,7 +120,6 @@ class Stream:
             self._link.wait(POLL_MS)
             self._poll()
         self.losses = losses_in_episode
-        self._link.require("stopRecording")
 
     def raise_fault(self) -> None:
         """Raise the error for a long gap in the episode's samples, if there was one."""

@@ -19,7 +19,7 @@ from gazebias.hardware.eyelink.calibration import run_setup
 from gazebias.hardware.eyelink.configure import configure, identify, open_file
 from gazebias.hardware.eyelink.host_screen import draw_areas, show_title
 from gazebias.hardware.eyelink.link import HostLink, load_pylink
-from gazebias.hardware.eyelink.messages import TrialMessages
+from gazebias.hardware.eyelink.messages import TrialMessages, send
 from gazebias.hardware.eyelink.stream import Stream
 from gazebias.hardware.eyelink.transfer import fetch_file
 from gazebias.hardware.tracker import Tracker, TrackerError
@@ -81,6 +81,8 @@ class EyeLinkTracker(Tracker):
         self._stream: Stream | None = None
         self._messages: TrialMessages | None = None
         self._has_open_file = False
+        # In a continuous recording, this stays true between episodes.
+        self._is_host_recording = False
 
     def connect(self, host_name: str | None, session_id: str, /) -> dict[str, Any]:
         """Connect, open a new file of this name with the session's id in it, and set the host up.
@@ -108,7 +110,7 @@ class EyeLinkTracker(Tracker):
         if self._window is None:
             raise TrackerError("The EyeLink cannot be calibrated without a window.")
         show_title(link, "gazebias: set-up")
-        link.require("setOfflineMode")
+        self._stop_host_recording(link)
         target_px = Screen.of(self._rig.screen).whole_px(TARGET_DIAMETER_DEG)
         # The task sets `must_leave_setup`, by which it can end the set-up, as on Ctrl-C.
         attempts = run_setup(link, self._window, target_px, self.must_leave_setup)
@@ -121,11 +123,15 @@ class EyeLinkTracker(Tracker):
     def start_recording(self, episode_number: int, /) -> RecordingStart:
         link = _present(self._link if self._has_open_file else None, "connected to an open file")
         show_title(link, self._title)
-        link.require("setOfflineMode")
-        draw_areas(link, self._areas, self._rig.screen)
+        runs_on = self._is_host_recording
+        if not runs_on:
+            link.require("setOfflineMode")
+            # The host cannot draw while it records, and one episode's areas do not suit the next.
+            draw_areas(link, () if self.records_continuously else self._areas, self._rig.screen)
         self._messages = TrialMessages(link, self._now_ms, episode_number)
+        self._is_host_recording = True
         # Making the stream starts the recording. Its `start` holds the eye and the clock's offset.
-        self._stream = Stream(link, self._now_ms, self._rig.tracker)
+        self._stream = Stream(link, self._now_ms, self._rig.tracker, runs_on=runs_on)
         return self._stream.start
 
     def read(self) -> Samples:
@@ -135,12 +141,21 @@ class EyeLinkTracker(Tracker):
         """Write a message into the file that this scene appeared, dated back to its flip."""
         _present(self._messages, "recording").mark(scene, flip_ms)
 
+    def note_marker(self, code: int, /) -> None:
+        if self._link and self._has_open_file:
+            self._link.require_live()
+            # EYE-EEG reads a keyword and a whole number, but not after a leading offset.
+            send(self._link, f"MARKER {code}")
+
     def stop_recording(self, variables: Mapping[str, object]) -> None:
         """End the episode, and write its interest areas and these variables into the file."""
         stream = _present(self._stream, "recording")
         messages = _present(self._messages, "recording")
         messages.send_interest_areas()
-        stream.stop()
+        stream.run_out()
+        if not self.records_continuously:
+            _present(self._link, "connected").require("stopRecording")
+            self._is_host_recording = False
         self._stream = self._messages = None
         # A loss is one occasion on which the link reported that it had dropped data.
         messages.send_result({**variables, "link_losses": stream.losses})
@@ -166,15 +181,20 @@ class EyeLinkTracker(Tracker):
             if self._has_open_file:
                 self._close_file(link)
         self._stream = self._messages = None
-        self._has_open_file = False
+        self._has_open_file = self._is_host_recording = False
+
+    def _stop_host_recording(self, link: HostLink) -> None:
+        """Stop any recording, and leave the host idle."""
+        if self._is_host_recording:
+            link.require("stopRecording")
+        self._stream = self._messages = None
+        self._is_host_recording = False
+        link.require("setOfflineMode")
 
     def _close_file(self, link: HostLink) -> None:
         """Stop any recording, and have the host write its file out and close it."""
         show_title(link, "gazebias: closing the file")
-        if self._messages:
-            link.require("stopRecording")
-        self._stream = self._messages = None
-        link.require("setOfflineMode")
+        self._stop_host_recording(link)
         link.wait(FLUSH_MS)
         # A host may refuse when no file is open.
         if (refusal := link.refusal("closeDataFile")) and self._has_open_file:

@@ -2,9 +2,42 @@
 
 from gazebias.sessions.bandit.symbols import image_names
 from gazebias.sessions.session import Session
-from gazebias.sessions.storage.records import Drawn, SessionInfo
+from gazebias.sessions.storage.records import Drawn, Episode, Flip, SessionInfo
 from gazebias.sessions.task_entry import TaskExport
+from gazebias.sessions.trials.cells import Row
 from gazebias.sessions.trials.kinds import Column
+
+SIDES = ("left", "right")
+EVENT_COLUMNS = {
+    "left": Column("The symbol on the left, as in the trial table"),
+    "right": Column("The symbol on the right"),
+    "forced": Column("1 if a frame marked the symbol that had to be taken; otherwise 0"),
+    "choice": Column("The side chosen in this trial; n/a if it was missed or interrupted"),
+    "response_time": Column("In a choice event, the time from its onset to the response", "s"),
+    "chosen_outcome": Column("The chosen symbol's points; n/a unless this display showed them"),
+    "unchosen_outcome": Column("The other symbol's points; n/a unless this display showed them"),
+}
+
+
+def _event_cells(info: SessionInfo, episode: Episode, flip: Flip) -> Row:
+    if flip.phase == "blank":
+        return {}
+    plan, result = episode.plan, episode.result or {}
+    names = image_names(info.study.bandit)
+    cells: Row = {"forced": int(plan.get("forced") is not None), "choice": result.get("choice")}
+    for side, letter in zip(SIDES, plan["symbols"], strict=True):
+        cells[side] = names.get(letter, letter)
+    if flip.phase == "choice" and cells["choice"]:
+        cells["response_time"] = round(result["rt_ms"] / 1000, 4)
+    if flip.phase in ("outcomes", "reveal") and cells["choice"]:
+        points = info.study.bandit.variants()[plan.get("condition")].outcomes
+        # Each side has either a box that shows its outcome or a cover, and the left comes first.
+        frames = [item for item in flip.drawn if item.kind in ("box", "cover")]
+        for side, frame, reward in zip(SIDES, frames, plan["rewards"], strict=True):
+            if frame.kind == "box":
+                role = "chosen" if side == cells["choice"] else "unchosen"
+                cells[f"{role}_outcome"] = points[reward]
+    return cells
 
 
 def _named(info: SessionInfo, drawn: list[Drawn]) -> list[Drawn]:
@@ -35,6 +68,8 @@ BANDIT_EXPORT = TaskExport(
     episode_kinds="bandit",
     drawn_values="a symbol's name or a box's colour. A cover stands in the place of an outcome "
     "that does not show",
+    event_columns=EVENT_COLUMNS,
+    event_cells=_event_cells,
     provenance=_provenance,
     named=_named,
     participant_columns={

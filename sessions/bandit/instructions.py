@@ -161,6 +161,7 @@ class BanditInstructions(Settings):
     new_symbols: Words = "The symbols are new."
     better_label: Words = "Better outcome"
     worse_label: Words = "Worse outcome"
+    scanner_wait: Words = "The scan is about to start. Please lie still."
     too_slow: Words = "Too slow."
     confidence: Words = "How sure are you that you chose the better symbol?"
     rating_keys: Words = "Move with {left_key} and {right_key}, then press {continue_key}."

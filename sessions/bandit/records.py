@@ -36,6 +36,13 @@ class BanditPlan(Stored):
         return (chosen,) if self.feedback == "partial" else ()
 
 
+class ScannerTimes(Stored):
+    """When a trial that keeps to a scanner's clock is to show each thing, on the task's clock."""
+
+    symbols_ms: float
+    outcomes_ms: float
+
+
 class Choice(SavedResponse):
     """A choice, saved before its outcomes can show. Without a side, the deadline passed."""
 

@@ -41,6 +41,7 @@ from gazebias.sessions.settings.intervals import (
 MAX_TRIALS = 5000
 MAX_SYMBOLS = 100
 MIN_LABEL_PX = 20
+MIN_SCANNER_GAP_MS = 1000
 # The settings that decide which symbols meet, and how their chances run.
 RATE_SETTINGS = ("start_reward_rates", "pairs", "walk_step_probability", "reverse_every_trials")
 # The settings that may be a range, or a column of a schedule file.
@@ -167,6 +168,11 @@ class BanditSettings(TaskSettings):
     """Time to choose. A missed trial shows no outcome, and earns the worse one. Empty: none."""
     confidence_levels: int | None = Field(None, ge=2, le=11)
     """Steps of a confidence rating after each free choice. Empty: no rating."""
+    paced_by: Annotated[Literal["participant", "scanner"], AnyCase] = "participant"
+    """scanner: after each page, the main trials wait for an MRI scanner's key. They then keep to a
+    fixed clock, and do not wait for fixation."""
+    scanner_rest_ms: PhaseMilliseconds = 10_000
+    """With a scanner, the blank screen at the start and at the end of each run."""
     conditions: Conditions = Field(default_factory=dict)
     """Names, each with the settings that it overrides, as in {a: {}, b: {feedback: partial}}."""
     conditions_by: ConditionsBy = "block"
@@ -271,6 +277,24 @@ class BanditSettings(TaskSettings):
             self._check_schedule()
         if not self._awaits_file:
             self._check_symbols()
+        return self
+
+    @model_validator(mode="after")
+    def _check_scanner(self) -> Self:
+        if self.paced_by != "scanner":
+            return self
+        if not self.response_deadline_ms or self.confidence_levels:
+            raise ValueError(
+                "a scanner's clock cannot wait for the participant, so paced_by: scanner needs a "
+                "response_deadline_ms and no confidence_levels"
+            )
+        if self.no_feedback_ms:
+            raise ValueError("a scanner's clock has no brief trials. Leave no_feedback_ms empty")
+        if shortest_ms(self.between_trials_ms) < MIN_SCANNER_GAP_MS:
+            raise ValueError(
+                f"paced_by: scanner needs between_trials_ms of at least {MIN_SCANNER_GAP_MS}, in "
+                "which the last trial is saved"
+            )
         return self
 
     def _check_schedule(self) -> None:

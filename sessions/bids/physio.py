@@ -73,7 +73,7 @@ def write_eye(stem: Path, run: BidsRun, eye: str, zero_ms: float, find_events: F
             # The events must be timed like the rows that were written.
             samples["time_ms"] = rows * step_ms
             events_by_episode.append(find_events(run.part.info, samples))
-    write_json(Path(f"{stem}_physio.json"), _physio_sidecar(run, eye))
+    write_json(Path(f"{stem}_physio.json"), _physio_sidecar(run, eye, zero_ms))
     joined = {
         name: np.concatenate([events[name] for events in events_by_episode])
         for name in events_by_episode[0]
@@ -82,7 +82,7 @@ def write_eye(stem: Path, run: BidsRun, eye: str, zero_ms: float, find_events: F
 
 
 def start_ms(run: BidsRun) -> float:
-    """Return the time of the run's first row, for both eyes. Events' onsets count from it."""
+    """Return the time of the run's first row, which is the same for both eyes."""
     first, step_ms = run.episodes[0], 1000 / run.rate_hz
     times_ms = [
         *run.part.samples(first)["time_ms"][:1],
@@ -158,7 +158,7 @@ def _write_events(stem: Path, task: str, events: Mapping[str, NDArray[Any]]) -> 
     write_json(Path(f"{stem}_physioevents.json"), sidecar | dictionary(EVENT_COLUMNS))
 
 
-def _physio_sidecar(run: BidsRun, eye: str) -> dict[str, object]:
+def _physio_sidecar(run: BidsRun, eye: str, first_row_ms: float) -> dict[str, object]:
     """Describe the recording, for the JSON file beside the samples."""
     info, facts = run.part.info, run.tracker_facts
     attempts = [attempt for attempt in run.part.all(Calibration) if attempt.eye in (None, eye)]
@@ -168,7 +168,7 @@ def _physio_sidecar(run: BidsRun, eye: str) -> dict[str, object]:
         "TaskName": info.task,
         "PhysioType": "eyetrack",
         "SamplingFrequency": run.rate_hz,
-        "StartTime": 0,
+        "StartTime": round((first_row_ms - run.zero_ms(first_row_ms)) / 1000, 5),
         "Columns": list(PHYSIO_COLUMNS),
         "RecordedEye": eye,
         "SampleCoordinateSystem": "gaze-on-screen",

@@ -26,7 +26,11 @@ SHARED_INFO = {
 PRIVATE_INFO: dict[str, Any] = {
     "study": {name: set(task.path_settings) for name, task in STORED_TASKS.items()}
     | {"mouse": {"changes"}},
-    "rig": {"tracker": {"address": True, "stream": {"name"}}, "backup_folder": True},
+    "rig": {
+        "tracker": {"address": True, "stream": {"name"}},
+        "markers": {"port", "stream_name"},
+        "backup_folder": True,
+    },
 }
 SHARED_TRACKER_FACTS = ("model", "host_software", "sample_rate_hz", "true_parameters")
 SHARED_DISPLAY_FACTS = ("kind", "refresh_hz", "has_sound", "scale")

@@ -4,7 +4,7 @@ This layer cannot analyse gaze, so `analysis/study/export.py` lends it a `GazeAn
 """
 
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +12,7 @@ from typing import NamedTuple
 from gazebias.sessions.bids import derivatives
 from gazebias.sessions.bids.behaviour import write_events, write_trials
 from gazebias.sessions.bids.derivatives import DerivedTable
+from gazebias.sessions.bids.events import Regressors
 from gazebias.sessions.bids.physio import FindEvents, start_ms, write_eye
 from gazebias.sessions.bids.provenance import write_provenance
 from gazebias.sessions.bids.root import Credits, ExportedSession, labels_for, write_root
@@ -28,12 +29,14 @@ from gazebias.sessions.trials.rows import trial_table
 
 
 class GazeAnalysis(NamedTuple):
-    """The functions by which an export gets the same measures and events as a report."""
+    """What gives an export the same measures, gaze events and model values as a report."""
 
     # Returns the session with every measure in each of its trials.
     with_measures: Callable[[Session], Session]
     find_events: FindEvents
     derived_tables: Callable[[Session], list[DerivedTable]]
+    # A model's values for the events, by task, if any were asked for.
+    regressors: Mapping[str, Regressors]
 
 
 def write_bids(
@@ -107,9 +110,10 @@ def _write_session(
     derived_stem = out / derivatives.FOLDER / subject / visit / "beh" / name
     for table in gaze.derived_tables(session):
         derivatives.write_derived(derived_stem, table, runs)
+    regressors = gaze.regressors.get(session.info.task, Regressors())
     for run in runs:
         stem, zero_ms = f"{name}_run-{run.number}", start_ms(run)
-        write_events(folder / stem, run, zero_ms)
+        write_events(folder / stem, run, zero_ms, regressors)
         for number, eye in enumerate(run.eyes, start=1):
             eye_stem = folder / f"{stem}_recording-eye{number}"
             write_eye(eye_stem, run, eye, zero_ms, gaze.find_events)

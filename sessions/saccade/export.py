@@ -2,7 +2,33 @@
 
 from gazebias.sessions.saccade.records import FoveaTest
 from gazebias.sessions.session import Session
+from gazebias.sessions.storage.records import Episode, Flip, SessionInfo
 from gazebias.sessions.task_entry import TaskExport
+from gazebias.sessions.trials.cells import Row
+from gazebias.sessions.trials.kinds import Column
+
+TILT_WORDS = {1: "clockwise", -1: "anticlockwise"}
+EVENT_COLUMNS = {
+    "category": Column("The trial's true tilt: clockwise or anticlockwise"),
+    "choice": Column("The tilt that was answered in this trial; n/a if there was no answer"),
+    "response_time": Column("In an answer event, the time from its onset to the response", "s"),
+    "abort_reason": Column("Why the trial was aborted, if it was"),
+}
+
+
+def _event_cells(_info: SessionInfo, episode: Episode, flip: Flip) -> Row:
+    if flip.phase == "blank":
+        return {}
+    result = episode.result or {}
+    cells: Row = {
+        "category": TILT_WORDS[episode.plan["category"]],
+        "abort_reason": result.get("abort_reason"),
+    }
+    if result.get("choice"):
+        cells["choice"] = TILT_WORDS[result["choice"]]
+        if flip.phase == "answer":
+            cells["response_time"] = round(result["rt_ms"] / 1000, 4)
+    return cells
 
 
 def _provenance(session: Session) -> dict[str, object]:
@@ -15,5 +41,7 @@ SACCADE_EXPORT = TaskExport(
     phases="fixation, patches, cue, answer, feedback or hint",
     episode_kinds="saccade, strength (a staircase trial), fovea_test",
     drawn_values="a patch's orientation",
+    event_columns=EVENT_COLUMNS,
+    event_cells=_event_cells,
     provenance=_provenance,
 )

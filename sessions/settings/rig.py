@@ -17,6 +17,7 @@ from gazebias.sessions.settings.base import (
     Settings,
     WholeNumber,
 )
+from gazebias.sessions.settings.markers import MarkerSettings
 from gazebias.sessions.trackers.eyelink import EyeLinkSettings
 from gazebias.sessions.trackers.lsl import GazeStreamSettings
 
@@ -114,6 +115,8 @@ class Rig(Settings):
     """The defaults are the screen of Chattoraj et al. Replace them with your own."""
     tracker: TrackerSettings = TrackerSettings()
     """An EyeLink 1000 or 1000 Plus, any tracker that streams over LSL, or none."""
+    markers: MarkerSettings = MarkerSettings()
+    """Markers for an EEG amplifier or another recorder."""
     lsl: LslSettings = LslSettings()
     """Lab Streaming Layer, if the markers or the tracker use it."""
     room: RoomSettings = RoomSettings()

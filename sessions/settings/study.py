@@ -29,6 +29,7 @@ from gazebias.sessions.settings.base import AnyCase, Probability, Settings, Whol
 from gazebias.sessions.settings.conditions import MAX_LEVELS, LevelName, TaskSettings
 from gazebias.sessions.settings.gaze import GazeSettings
 from gazebias.sessions.settings.instructions import Instructions
+from gazebias.sessions.settings.markers import PhysiologySettings
 from gazebias.sessions.settings.synthetic_pupil import SyntheticPupilSettings
 
 Task = Literal["bandit", "saccade"]
@@ -147,6 +148,8 @@ class Study(Settings):
     """How a saccade is recognised while the eye is still in flight."""
     gaze: GazeSettings = GazeSettings()
     """How samples become fixations, saccades, blinks and dwell."""
+    physiology: PhysiologySettings = PhysiologySettings()
+    """For a study that also records EEG or fMRI."""
     instructions: Instructions = Instructions()
     """What participants read, in any language. A name in braces is filled in."""
     mouse: MouseSettings = MouseSettings()
@@ -161,11 +164,27 @@ class Study(Settings):
         settings: TaskSettings = getattr(self, task)
         return settings
 
+    def scanner_key_in(self, task: Task) -> str | None:
+        """Return the key of the scanner that paces a task, or None if none does."""
+        is_paced = getattr(self.of_task(task), "paced_by", None) == "scanner"
+        return self.physiology.scanner_key if is_paced else None
+
     def under(self, task: Task, condition: str | None) -> Self:
         """Return the study as it is in one of a task's conditions."""
         if condition is None:
             return self
         return self.model_copy(update={task: self.of_task(task).under(condition)})
+
+    @model_validator(mode="after")
+    def _check_scanner_key(self) -> Self:
+        taken = {*self.keys.model_dump().values(), *OPERATOR_LETTERS, "r", "return", "escape"}
+        if any(self.scanner_key_in(task) in taken for task in TASK_NAMES):
+            raise ValueError(
+                f"physiology.scanner_key is {self.physiology.scanner_key}, which is also a key of "
+                "the participant or of the pause menu. Change keys, or the key that the scanner "
+                "sends"
+            )
+        return self
 
     @model_validator(mode="after")
     def _check_announcements(self) -> Self:

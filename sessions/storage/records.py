@@ -177,6 +177,54 @@ class Episode(Record):
     had_focus: bool | None = None
 
 
+class MarkerCode(NamedTuple):
+    """One entry of a code book: a number that is sent to an amplifier, and what it stands for."""
+
+    code: int
+    name: str
+    meaning: str
+
+
+class CodeBook(Record):
+    """Every code that a segment could send. It is saved with that segment's first markers."""
+
+    type: Literal["code_book"] = "code_book"
+    kind: str  # of port: serial, parallel or lsl
+    codes: tuple[MarkerCode, ...]
+
+
+class SentMarker(NamedTuple):
+    """A code that left through the marker port."""
+
+    time_ms: float  # when it left
+    code: int
+    name: str
+    trial: int | None
+    episode: int | None
+    event_ms: float  # the flip or the key press that it marks
+
+
+class Markers(Record):
+    """The markers that were sent since the last record of this kind, in order."""
+
+    type: Literal["markers"] = "markers"
+    sent: tuple[SentMarker, ...]
+
+
+class Volumes(Record):
+    """When a scanner's key came, once for each volume, since the last record of this kind."""
+
+    type: Literal["volumes"] = "volumes"
+    times_ms: tuple[float, ...]
+
+
+class ScannerRun(Record):
+    """The trials from here on are timed from the volume at this time, which is saved already."""
+
+    type: Literal["scanner_run"] = "scanner_run"
+    volume_ms: float
+
+
 class Note(Record):
     """The operator's own words. They are never exported."""
 
@@ -210,6 +258,10 @@ JournalRecord = Annotated[
     | Episode
     | Strength
     | FoveaTest
+    | CodeBook
+    | Markers
+    | Volumes
+    | ScannerRun
     | Note
     | Pause
     | Stop,
