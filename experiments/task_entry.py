@@ -7,6 +7,7 @@ the registry imports the tasks, and the tasks import the record.
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from gazebias.experiments.check.task_checks import TaskCheck
 from gazebias.experiments.engine.context import Context, Script
 from gazebias.experiments.engine.controller import SessionController
 from gazebias.experiments.engine.marker_codes import TaskMarkers
@@ -58,6 +59,8 @@ class PlayedTask(NamedTuple):
     as_recorded: Callable[[Episode], Script | None] = lambda _: None
     # Why a rig is too slow for it, judged from rig.yaml, with what would help. None if it is not.
     speed_problem: Callable[[Study, Rig], str | None] = lambda *_: None
+    # Its own part of `gazebias check`.
+    rig_check: TaskCheck | None = None
     # The tones that it plays. A task with none needs no loudspeaker.
     tones: Callable[[Study], tuple[Tone, ...]] = lambda _: ()
     # What it draws where a dropped frame would matter, for the rig check to time.

@@ -1,13 +1,14 @@
 """The rig check's part on the tracker: take it through all that a session asks of it, in order.
 
 That is connecting, calibrating, recording gaze at known dots (look_here.py), measuring the flow of
-samples (link.py), timing the screen if asked (photodiode.py), and copying the tracker's own file.
+samples (link.py), each task's own check, timing the screen if asked (photodiode.py), and copying
+the tracker's own file.
 """
 
 import contextlib
 import time
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,7 +16,8 @@ from tempfile import TemporaryDirectory
 from gazebias.experiments.check import look_here, photodiode
 from gazebias.experiments.check.context import CheckContext, NoAnswer
 from gazebias.experiments.check.findings import Finding, Grade, graded, unchecked
-from gazebias.experiments.check.link import LINK_CHECKS, check_link
+from gazebias.experiments.check.link import LINK_CHECKS, LinkReport, check_link
+from gazebias.experiments.check.task_checks import LiveRig
 from gazebias.experiments.engine.steps import Interrupted
 from gazebias.experiments.engine.validation import last_attempt
 from gazebias.hardware.recordings.read import read_recording
@@ -43,6 +45,8 @@ class GazeChecks:
     progress: Progress
     # How a synthetic eye learns of each dot.
     on_dot: Callable[[Point], object] | None = None
+    # The tasks' own checks, which only a real tracker is put through.
+    task_checks: Sequence[Callable[[LiveRig], Finding]] = ()
 
     def run(self) -> Iterator[Finding]:
         """Yield each finding as it is made. The tracker's first fault is the last of them."""
@@ -67,7 +71,11 @@ class GazeChecks:
         if tracker.needs_calibration and not self.on_dot:
             yield self._with_an_eye(CALIBRATION, self._calibration)
         yield self._with_an_eye(look_here.NAME, self._look_here)
-        yield from self._link(facts["sample_rate_hz"])
+        link = self._link(facts["sample_rate_hz"])
+        yield from link.findings
+        if link.delay_ms is not None:
+            live = LiveRig(tracker, link.delay_ms, None if self.no_eye else self.context)
+            yield from (check(live) for check in self.task_checks)
         flips_ms: list[float] = []
         if self.with_photodiode and self.context:
             with contextlib.suppress(Interrupted):
@@ -78,9 +86,9 @@ class GazeChecks:
             reason = "The patch has flashed, but only an EyeLink's input port can time its light."
             yield from unchecked(reason, photodiode.NAME)
 
-    def _link(self, rate_hz: float) -> list[Finding]:
+    def _link(self, rate_hz: float) -> LinkReport:
         if not self.tracker.needs_calibration:
-            return unchecked("The mouse has no link. Use --tracker eyelink.", *LINK_CHECKS)
+            return LinkReport(unchecked("The mouse has no link. Use a real tracker.", *LINK_CHECKS))
         self.tracker.preview("Measuring the link", ())
         if self.context is None:
             return check_link(
@@ -108,7 +116,10 @@ class GazeChecks:
         if not self.on_dot:
             verb = "Look" if self.tracker.needs_calibration else "Point the mouse"
             self._ask(context, f"{verb} at each dot for as long as it shows.")
-        return look_here.check_look_here(context, self.tracker, self.on_dot or (lambda _: None))
+        finding = look_here.check_look_here(context, self.tracker, self.on_dot or (lambda _: None))
+        if finding.status == Grade.PASS:
+            return finding
+        return finding._replace(text=f"{finding.text} {self.tracker.misplaced_gaze_help}".strip())
 
     @staticmethod
     def _ask(context: CheckContext, words: str) -> None:
@@ -132,7 +143,7 @@ class GazeChecks:
             return Finding(CALIBRATION, Grade.UNKNOWN, text)
         if last is None or last.mean_error_deg is None:
             text = (
-                "No errors came: either nobody validated, or this host passes none on. Sessions "
+                "No errors came: either nobody validated, or the tracker passes none on. Sessions "
                 "then judge each calibration by their own gaze check, as the next step does."
             )
         else:

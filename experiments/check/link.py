@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gazebias.experiments.check.findings import Finding, Grade, graded
+from gazebias.experiments.engine.gaze_steps import LINK_PATIENCE_MS
 from gazebias.hardware.tracker import Tracker
 from gazebias.sessions.progress import Progress
 
@@ -19,6 +20,7 @@ WARN_MISSING_SHARE, FAIL_MISSING_SHARE = 0.002, 0.05
 # An EyeLink's samples trail by up to 2 ms and 3 sample intervals; a saccade lasts about 25 ms.
 SPARE_DELAY_MS = 5
 DELAY_INTERVALS = 3
+# A slow tracker may take those intervals instead, up to the time that a trial waits for samples.
 FAIL_DELAY_MS = 20
 # The clocks are aligned at each trial, and 200 parts per million come to 1 ms in 5 s.
 WARN_DRIFT_PPM, FAIL_DRIFT_PPM = 200, 1000
@@ -31,13 +33,19 @@ class Arrivals(NamedTuple):
     ages_ms: list[float]  # at each poll that brought samples, how old the newest was
 
 
+class LinkReport(NamedTuple):
+    findings: list[Finding]
+    # The median age of a sample when it is read. None if no samples came.
+    delay_ms: float | None = None
+
+
 def check_link(
     tracker: Tracker,
     rate_hz: float,
     now_ms: Callable[[], float],
     idle: Callable[[float], None],
     progress: Progress,
-) -> list[Finding]:
+) -> LinkReport:
     """Return the findings on the rate, the delay and the clocks' drift.
 
     Each recording begins by measuring the offset between the clocks. Their drift is the change in
@@ -61,8 +69,11 @@ def check_link(
         fails=abs(drift_ppm) - doubt_ppm > FAIL_DRIFT_PPM,
     )
     if len(times_ms) < 2:
-        return [Finding("link rate", Grade.FAIL, "No samples came. Restart the tracker."), drift]
-    return [_rate(times_ms, rate_hz), _delay(ages_ms, rate_hz), drift]
+        silence = Finding("link rate", Grade.FAIL, "No samples came. Restart the tracker.")
+        return LinkReport([silence, drift])
+    rate = _rate(times_ms, rate_hz, tracker.missing_samples_help)
+    delay = _delay(ages_ms, rate_hz, tracker.late_samples_help)
+    return LinkReport([rate, delay, drift], float(np.median(ages_ms)))
 
 
 def _watch(
@@ -82,25 +93,25 @@ def _watch(
     return Arrivals(times_ms, ages_ms)
 
 
-def _rate(times_ms: list[float], rate_hz: float) -> Finding:
+def _rate(times_ms: list[float], rate_hz: float, remedy: str) -> Finding:
     measured_hz = 1000 * (len(times_ms) - 1) / (times_ms[-1] - times_ms[0])
     missing_share = 1 - measured_hz / rate_hz
     return graded(
         "link rate",
         f"{measured_hz:.1f} samples a second arrive, of {rate_hz:g}.",
-        "Join the two computers by one cable with no switch, and let the firewall pass that link.",
+        remedy,
         warns=missing_share > WARN_MISSING_SHARE,
         fails=missing_share > FAIL_MISSING_SHARE,
     )
 
 
-def _delay(ages_ms: list[float], rate_hz: float) -> Finding:
+def _delay(ages_ms: list[float], rate_hz: float, remedy: str) -> Finding:
     usual_ms, worst_ms = np.percentile(ages_ms, [50, 99])
+    expected_ms = SPARE_DELAY_MS + DELAY_INTERVALS * 1000 / rate_hz
     return graded(
         "link delay",
         f"A sample is {usual_ms:.1f} ms old when read ({worst_ms:.1f} at the 99th percentile).",
-        "Turn off power saving and interrupt moderation on the network card, or lower "
-        "tracker.link_filter_level.",
-        warns=worst_ms > SPARE_DELAY_MS + DELAY_INTERVALS * 1000 / rate_hz,
-        fails=usual_ms > FAIL_DELAY_MS,
+        remedy,
+        warns=worst_ms > expected_ms,
+        fails=usual_ms > max(FAIL_DELAY_MS, min(expected_ms, LINK_PATIENCE_MS)),
     )

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from gazebias.experiments.check import by_hand, look_here, photodiode
 from gazebias.experiments.check.context import CheckContext, CheckPainter, NoAnswer
-from gazebias.experiments.check.findings import Finding, Grade, unchecked
+from gazebias.experiments.check.findings import Finding, Grade, graded, unchecked
 from gazebias.experiments.check.gaze import GazeChecks
 from gazebias.experiments.check.link import LINK_CHECKS
 from gazebias.experiments.check.markers import check_markers
@@ -26,9 +26,11 @@ from gazebias.experiments.check.screen import (
     check_timing,
 )
 from gazebias.experiments.check.storage import check_backup, check_disk
+from gazebias.experiments.check.task_checks import TaskCheck
 from gazebias.experiments.engine.steps import Interrupted
 from gazebias.experiments.synthetic.devices import SyntheticTracker
 from gazebias.experiments.synthetic.eye import SyntheticEye
+from gazebias.experiments.tasks import TASKS
 from gazebias.hardware.mouse import MouseTracker
 from gazebias.hardware.open_window import open_window
 from gazebias.hardware.speaker import Speaker
@@ -40,6 +42,7 @@ from gazebias.sessions.progress import Progress, silent
 from gazebias.sessions.seeds import random_stream
 from gazebias.sessions.settings.rig import Rig
 from gazebias.sessions.settings.study import Study
+from gazebias.sessions.trackers.kinds import NO_TRACKER
 
 if TYPE_CHECKING:
     from gazebias.hardware.window import Window
@@ -70,8 +73,12 @@ def check_rig(request: CheckRequest) -> Iterator[Finding]:
     for finding in _check_devices(request):
         named.add(finding.name)
         yield finding
-    missed = [name for name in (*LINK_CHECKS, look_here.NAME) if name not in named]
-    yield from unchecked("It needs a tracker that works.", *missed)
+    if request.tracker != NO_TRACKER:
+        missed = [name for name in (*LINK_CHECKS, look_here.NAME) if name not in named]
+        yield from unchecked("It needs a tracker that works.", *missed)
+        for check in _task_checks(request.study):
+            if check.name not in named:
+                yield check.run(request.study, request.rig, None)
     if photodiode.NAME not in named:
         yield photodiode.stated_delay(request.rig.screen.lag_ms, request.study_folder)
 
@@ -114,6 +121,16 @@ def _check_devices(request: CheckRequest) -> Iterator[Finding]:
         else:
             yield from unchecked("A scaled window blurs the stripes. See geometry.", "gamma")
         yield from _check_gaze(request, context, window, operator.absence)
+
+
+def _task_checks(study: Study) -> list[TaskCheck]:
+    return [check for task in study.tasks if (check := TASKS[task].rig_check)]
+
+
+def _without_tracker(study: Study) -> Finding:
+    """Say whether the study can do without gaze."""
+    reasons = [reason for task in study.tasks if (reason := TASKS[task].needs_gaze(study))]
+    return graded("tracker", "No tracker is used.", " ".join(reasons), warns=False, fails=bool(reasons))
 
 
 def _without_window(request: CheckRequest, reason: str) -> list[Finding]:
@@ -175,13 +192,18 @@ def _check_gaze(
         with_photodiode=request.with_photodiode,
         progress=request.progress,
     )
-    if request.tracker not in STAND_INS:
+    if request.tracker == NO_TRACKER:
+        yield _without_tracker(request.study)
+    elif request.tracker not in STAND_INS:
         try:
             tracker = real_tracker(request.tracker, request.rig, now_ms, window)
         except GazebiasError as error:
             yield Finding("tracker", Grade.FAIL, str(error))
             return
-        yield from checks(tracker, no_eye=absence).run()
+        of_tasks = [
+            partial(check.run, request.study, request.rig) for check in _task_checks(request.study)
+        ]
+        yield from checks(tracker, no_eye=absence, task_checks=of_tasks).run()
     elif request.tracker == "mouse" and window:
         yield from checks(MouseTracker(now_ms, window.pointer), no_eye=absence).run()
     elif request.tracker == "synthetic" and context:

@@ -7,6 +7,7 @@ from gazebias.experiments.saccade import scenes
 from gazebias.experiments.saccade.in_flight import speed_problem
 from gazebias.experiments.saccade.markers import SACCADE_MARKERS
 from gazebias.experiments.saccade.recorded import recorded_trial
+from gazebias.experiments.saccade.rig_check import IN_FLIGHT_CHECK
 from gazebias.experiments.saccade.session import every_page, farewell, has_trials_left, run_trials
 from gazebias.experiments.saccade.single_patch import FoveaTrial, StrengthTrial
 from gazebias.experiments.saccade.trial import SaccadeTrial
@@ -62,6 +63,7 @@ SACCADE_TASK = PlayedTask(
     fit_problems=scenes.fit_problems,
     needs_gaze=lambda _study: NEEDS_GAZE,
     speed_problem=speed_problem,
+    rig_check=IN_FLIGHT_CHECK,
     player=_make_player,
     as_recorded=recorded_trial,
     tones=_feedback_tones,

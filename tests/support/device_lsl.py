@@ -7,8 +7,12 @@ from unittest.mock import patch
 
 import numpy as np
 
+from gazebias.experiments.synthetic.devices import WatchedDisplay
+from gazebias.experiments.visit.equipment import Equipment, synthetic_participant
+from gazebias.hardware.trackers import real_tracker
 from gazebias.hardware.virtual_display import VirtualDisplay
 from gazebias.sessions.storage.records import KeyPress
+from support.fake_pylink_session import PollingDisplay
 
 NAME = "Gaze"
 LABELS = ["counter", "x", "y", "pupil", "valid"]
@@ -113,3 +117,23 @@ def plugged_in(display, gaze_px, rig):
     with installed(Sender(rig.tracker.sample_rate_hz)) as sender:
         sender.attach(display, gaze_px)
         yield AttendedWindow(display)
+
+
+def room_with(sender, make_display=PollingDisplay):
+    """Equipment in which a synthetic participant sits at a real kind of tracker.
+
+    `sender` is given their eye.
+    """
+
+    class Room(Equipment):
+        def open_display(self):
+            return make_display(self.plan.rig.screen.refresh_hz)
+
+        def attach_tracker(self, display, session):
+            player = synthetic_participant(session)
+            sender.attach(display, player.eye.gaze_px)
+            plan, window = self.plan, AttendedWindow(display)
+            tracker = real_tracker(plan.tracker, plan.rig, display.now_ms, window)
+            return WatchedDisplay(display, player), tracker
+
+    return Room

@@ -105,6 +105,8 @@ def room(monkeypatch, tmp_path):
     monkeypatch.setattr(run, "Speaker", object)
     monkeypatch.setattr("gazebias.experiments.check.link.RECORDING_MS", 500)
     monkeypatch.setattr(look_here, "DOT_MS", 600)
+    # This eye jumps with the dot, so it has no saccades to time. test_in_flight.py has real ones.
+    monkeypatch.setattr("gazebias.experiments.saccade.rig_check.ROUNDS", 0)
 
     def check(*overrides, tracker="eyelink", **options):
         overrides = [f"tracker.address={ADDRESS}", *overrides]
@@ -130,7 +132,7 @@ def test_a_sound_rig_passes(room):
     assert set(findings) == {
         *("disk", "backup", "geometry", "refresh rate", "dropped frames", "first flip", "keys"),
         *("sound", "gamma", "tracker", "link rate", "link delay", "clock drift", "calibration"),
-        *("screen", "look here", "file transfer", "display delay"),
+        *("screen", "look here", "file transfer", "display delay", "in flight"),
     }
     assert room.host.file is None
 
@@ -181,7 +183,8 @@ def test_a_fault_of_the_tracker_is_named(room, monkeypatch, spoil, name, status,
         monkeypatch.setattr("gazebias.experiments.check.link.RECORDING_MS", RECORDING_MS)
     vars(room.host).update(spoil)
     findings = room.check()
-    assert not_passed(findings) == {name: status}
+    consequences = {"in flight": status} if name == "link delay" else {}
+    assert not_passed(findings) == {name: status} | consequences
     assert words in findings[name].text
 
 

@@ -8,6 +8,7 @@ from importlib import import_module
 import numpy as np
 import pytest
 
+from gazebias.experiments.check.link import LinkReport
 from gazebias.experiments.check.run import CheckRequest, check_rig
 from gazebias.experiments.synthetic.devices import SyntheticTracker, WatchedDisplay
 from gazebias.experiments.synthetic.eye import SyntheticEye
@@ -209,7 +210,7 @@ def test_one_new_file_is_checked(acme, tmp_path, monkeypatch):
         raise GazebiasError("No window.")
 
     monkeypatch.setattr("gazebias.experiments.check.run.open_window", no_window)
-    monkeypatch.setattr("gazebias.experiments.check.gaze.check_link", lambda *_: [])
+    monkeypatch.setattr("gazebias.experiments.check.gaze.check_link", lambda *_: LinkReport([]))
     request = CheckRequest(tmp_path, *load_settings(tmp_path, required=False), "acme")
     findings = {finding.name: finding.text for finding in check_rig(request)}
     assert findings["tracker"] == "Connected to the Acme tracker."
