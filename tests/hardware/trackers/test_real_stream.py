@@ -47,6 +47,8 @@ class Outlet(threading.Thread):
         description = self.lsl.StreamInfo(NAME, "Gaze", len(LABELS), rate_hz, "float32", "camera")
         description.set_channel_labels(LABELS)
         self.outlet, self.stopping = self.lsl.StreamOutlet(description), threading.Event()
+        # Each sample that was sent, with its true time.
+        self.sent_ms, self.sent_px = [], []
 
     def attach(self, display, gaze_px):
         self.now_ms, self.gaze_px = display.now_ms, gaze_px
@@ -65,7 +67,21 @@ class Outlet(threading.Thread):
             times_ms = times_ms[~is_stalled & (times_ms % GAP_EVERY_MS >= GAP_MS)]
             if len(times_ms):
                 stamps_s = (times_ms + to_lsl_ms + rng.normal(0, 2, len(times_ms))) / 1000
-                self.outlet.push_chunk(values_of(self.gaze_px(times_ms)), stamps_s.tolist())
+                gaze_px = self.gaze_px(times_ms)
+                self.outlet.push_chunk(values_of(gaze_px), stamps_s.tolist())
+                self.sent_ms += times_ms.tolist()
+                self.sent_px += gaze_px.tolist()
+
+    def share_in_box(self, episode, side):
+        """The share of the feedback period for which samples in that side's box were sent."""
+        start = next(flip for flip in episode.flips if flip.phase == "outcomes")
+        start_ms, end_ms = start.flip_ms, episode.flips[-1].flip_ms
+        left, right = sorted(item for item in start.drawn if item.kind == "box")
+        box = left if side == "left" else right
+        times_ms, x_px = np.array(self.sent_ms), np.real(self.sent_px)
+        is_inside = np.abs(x_px - box.x_px) < box.width_px / 2
+        count = (is_inside & (times_ms >= start_ms) & (times_ms < end_ms)).sum()
+        return count * 1000 / self.rate_hz / (end_ms - start_ms)
 
 
 @pytest.mark.slow
@@ -74,6 +90,7 @@ class Outlet(threading.Thread):
 def test_the_bandit_runs_whole_on_a_real_stream(tmp_path, monkeypatch, rate_hz):
     # Two dots, since a session has three gaze checks and the clock is real.
     monkeypatch.setattr(gaze_check, "TARGETS", gaze_check.TARGETS[1:3])
+    monkeypatch.setattr("gazebias.experiments.synthetic.participant.READING_MS", 200)
     create_study(tmp_path)
     outlet = Outlet(rate_hz, tmp_path)
     overrides = (*SETTINGS, *SHORT, f"tracker.sample_rate_hz={rate_hz}")
@@ -87,7 +104,11 @@ def test_the_bandit_runs_whole_on_a_real_stream(tmp_path, monkeypatch, rate_hz):
     assert any("stalled" in pause.cause for pause in session.all(Pause))
     trials = trials_csv(session)
     assert len(trials) == 3 and trials["gaze_gated"].all()
-    assert (trials["left_dwell"] + trials["right_dwell"]).between(0.1, 1).all()
+    episodes = [episode for episode in session.episodes("bandit") if episode.result]
+    for side in ("left", "right"):
+        sent_shares = [outlet.share_in_box(episode, side) for episode in episodes]
+        assert trials[f"{side}_dwell"].tolist() == pytest.approx(sent_shares, abs=0.03)
+    assert trials[["left_dwell", "right_dwell"]].max(axis=None) > 0.1
     assert trials["gaze_lost_share"].median() == pytest.approx(GAP_MS / GAP_EVERY_MS, abs=0.02)
     assert review_session(session.folder).quality.summary["accuracy_after_deg"] < 0.5
     assert replay_session(session).differences == []

@@ -21,7 +21,7 @@ from gazebias.sessions.settings.study import Study
 from gazebias.sessions.settings.template import create_study
 from gazebias.sessions.storage.records import Episode, Pause, TrackerConnected
 from support.device_lsl import SETTINGS, Sender, installed, room_with
-from support.visits import trials_csv, visit
+from support.visits import trials_csv
 
 SHORT = ("bandit.practice_trials=0", "bandit.main_trials=6", "synthetic.gaze_loss_probability=0")
 
@@ -146,7 +146,7 @@ def test_dwell_on_an_unsteady_stream_is_that_at_1000_hz(tmp_path, rate_hz):
     )
     session = play(tmp_path / "a", sender, "tracker.stream.make_and_model=Acme 5")
     ours = trials_csv(session)
-    steady = trials_csv(visit(tmp_path / "b", "bandit", *SHORT))
+    steady = trials_csv(play(tmp_path / "b", Sender(1000)))
     assert not session.all(Pause) and ours["gaze_gated"].all()
     for column in ("left_dwell", "right_dwell"):
         assert ours[column].tolist() == pytest.approx(steady[column].tolist(), abs=0.02)
