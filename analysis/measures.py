@@ -23,6 +23,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gazebias.analysis.gaze.events import Events, Fixations, detect_events
+from gazebias.analysis.gaze.quality import loss
+from gazebias.analysis.gaze.sampling import Period
 from gazebias.sessions.session import Session
 from gazebias.sessions.settings.study import Study
 from gazebias.sessions.storage.records import Episode, SegmentStart, SessionInfo
@@ -75,6 +77,12 @@ class RecordedTrial:
     def fixations(self) -> Fixations:
         """The trial's fixations, placed in pixels."""
         return self.events.fixations(self.screen.px_per_deg, self.screen.px_per_deg)
+
+    def lost_share(self, period: Period) -> float:
+        """Return the share of a period that has no valid gaze."""
+        # Jitter can hide a dropped sample from the times, but not from a count against the rate.
+        rate_hz = self.info.rig.tracker.sample_rate_hz if _is_streamed(self.info) else np.nan
+        return loss(self.samples["time_ms"], self.samples["x_px"], [period], rate_hz).lost_share
 
     def onset_ms(self, phase: str) -> float:
         """Return the time of the flip that first showed a phase of the trial."""
@@ -165,7 +173,14 @@ def find_events(samples: Samples, info: SessionInfo) -> Events:
     """Find fixations, saccades and blinks, placed in degrees from the screen's top left corner."""
     px_per_deg = Screen.of(info.rig.screen).px_per_deg
     x_deg, y_deg = samples["x_px"] / px_per_deg, samples["y_px"] / px_per_deg
-    return detect_events(samples["time_ms"], x_deg, y_deg, info.study.gaze)
+    return detect_events(
+        samples["time_ms"], x_deg, y_deg, info.study.gaze, bridges_brief_gaps=_is_streamed(info)
+    )
+
+
+def _is_streamed(info: SessionInfo) -> bool:
+    """Say whether gaze came over LSL, which can drop single samples that no file will restore."""
+    return info.tracker == "lsl"
 
 
 def events_in_pixels(events: Events, info: SessionInfo) -> dict[str, NDArray[np.generic]]:

@@ -22,7 +22,6 @@ from gazebias.analysis.bandit.fixations import (
 from gazebias.analysis.bandit.pupil.tables import PUPIL_TABLES
 from gazebias.analysis.gaze.areas import Area, TimedArea
 from gazebias.analysis.gaze.dwell import Dwell, dwell_in_areas
-from gazebias.analysis.gaze.quality import loss
 from gazebias.analysis.gaze.sampling import Period
 from gazebias.analysis.measures import (
     GazeTable,
@@ -44,7 +43,7 @@ def dwell(trial: RecordedTrial) -> Values:
         return {"left_dwell": None, "right_dwell": None}
     flips = feedback_flips(trial)
     period = Period(flips[0].flip_ms, flips[-1].flip_ms)
-    lost_share = _lost_share(trial, period)
+    lost_share = trial.lost_share(period)
     values: Values = {"gaze_lost_share": round(lost_share, 4), "looks": []}
     if trial.study.bandit.feedback_gaze == "centre":
         # The outcomes are seen without a look, so a dwell of 0 would say nothing of attention.
@@ -77,7 +76,7 @@ def first_look(trial: RecordedTrial) -> Values:
     start_ms, side = min((start_ms, side) for side, start_ms, _ in looks)
     onset_ms = trial.onset_ms("outcomes")
     if start_ms > trial.study.gaze.max_blink_ms:
-        lost_ms = start_ms * _lost_share(trial, Period(onset_ms, onset_ms + start_ms))
+        lost_ms = start_ms * trial.lost_share(Period(onset_ms, onset_ms + start_ms))
         if lost_ms > trial.study.gaze.max_blink_ms:
             return unknown
     return {"first_look": side, "first_look_ms": start_ms}
@@ -93,17 +92,13 @@ def choice_dwell(trial: RecordedTrial) -> Values:
     phase = next((phase for phase in bandit_phases(trial) if phase.name == "choice"), None)
     if phase is None or trial.result["choice"] is None:
         return values
-    lost_share = _lost_share(trial, phase.period)
+    lost_share = trial.lost_share(phase.period)
     areas = [TimedArea(area, *phase.period) for area in side_areas(trial, phase.drawn).values()]
     for name, in_area in dwell_in_areas(areas, trial.fixations).items():
         share = in_area.share_of(phase.period.duration_ms, lost_share, trial.study.gaze)
         if not math.isnan(share):
             values[f"{name.label}_choice_dwell"] = round(share, 4)
     return values
-
-
-def _lost_share(trial: RecordedTrial, period: Period) -> float:
-    return loss(trial.samples["time_ms"], trial.samples["x_px"], [period]).lost_share
 
 
 def shown_durations(trial: RecordedTrial) -> Values:
