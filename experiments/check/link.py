@@ -30,7 +30,7 @@ class Arrivals(NamedTuple):
     """What came over the link in one recording."""
 
     times_ms: list[float]  # when each sample was taken
-    ages_ms: list[float]  # at each poll that brought samples, how old the newest was
+    ages_ms: list[float]  # how old each was when it was read
 
 
 class LinkReport(NamedTuple):
@@ -84,9 +84,10 @@ def _watch(
     ages_ms = []
     end_ms = now_ms() + RECORDING_MS
     while (polled_ms := now_ms()) < end_ms:
-        if len(samples := tracker.read()):
-            times_ms += samples["time_ms"].tolist()
-            ages_ms.append(polled_ms - times_ms[-1])
+        # Every sample of a batch counts, since any of them could be the one that a task waits for.
+        for time_ms in tracker.read()["time_ms"].tolist():
+            times_ms.append(time_ms)
+            ages_ms.append(polled_ms - time_ms)
         done_s = int(RECORDING_MS + polled_ms - end_ms) // 1000
         progress("Seconds of the link measured", done_s, RECORDING_MS // 1000)
         idle(polled_ms + 1)
