@@ -130,7 +130,9 @@ def _task_checks(study: Study) -> list[TaskCheck]:
 def _without_tracker(study: Study) -> Finding:
     """Say whether the study can do without gaze."""
     reasons = [reason for task in study.tasks if (reason := TASKS[task].needs_gaze(study))]
-    return graded("tracker", "No tracker is used.", " ".join(reasons), warns=False, fails=bool(reasons))
+    return graded(
+        "tracker", "No tracker is used.", " ".join(reasons), warns=False, fails=bool(reasons)
+    )
 
 
 def _without_window(request: CheckRequest, reason: str) -> list[Finding]:
