@@ -14,6 +14,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from gazebias.analysis.modelling.language.accumulators import Ballistic, Diffusion, WithStrays
+from gazebias.analysis.modelling.language.distributions import ResponseDistribution
 from gazebias.analysis.modelling.language.expression import Value, exp, log, logistic
 from gazebias.analysis.modelling.language.model import Model, Parameter
 from gazebias.analysis.modelling.language.recording import Namespace, TrialColumns
@@ -22,8 +23,12 @@ from gazebias.sessions.errors import GazebiasError
 # Given the parameters, the two arms and the model's own logit, it returns what `choose` now does.
 Change = Callable[[Namespace, Namespace, Namespace, Value], Value]
 
-# These priors centre on a non-decision time of 0.33 s, and on 2% of stray responses.
-TIMING = {"log_non_decision": Parameter(-1.1, 0.5, 0.5), "stray": Parameter(-4, 1)}
+# These priors centre on a non-decision time of 0.33 s, and on 1% of further strays.
+TIMING = {"log_non_decision": Parameter(-1.1, 0.5, 0.5), "stray": Parameter(-4.5, 1)}
+# Everyone is allowed this share of strays, and logistic(stray) of the rest as well. With hardly
+# any, each very fast response would split the posterior of the non-decision time in two: below
+# that response, or well above it. The sampler could seldom cross between them.
+LEAST_STRAY_SHARE = 0.02
 
 
 def with_side_bias(model: Model) -> Model:
@@ -70,7 +75,7 @@ def with_diffusion(model: Model) -> Model:
     def change(p: Namespace, _left: Namespace, _right: Namespace, logit: Value) -> Value:
         drift = logit * exp(-p.log_separation)
         response = Diffusion(drift, exp(p.log_separation), exp(p.log_non_decision))
-        return WithStrays(response, logistic(p.stray))
+        return _with_strays(p, response)
 
     parameters = {"log_separation": Parameter(0.5, 0.5, 0.5), **TIMING}
     return _extended(model, "diffusion", "times by diffusion", change, parameters)
@@ -95,7 +100,7 @@ def with_ballistic(model: Model) -> Model:
             threshold=threshold,
             non_decision_s=exp(p.log_non_decision),
         )
-        return WithStrays(response, logistic(p.stray))
+        return _with_strays(p, response)
 
     parameters = {
         "log_drift_mean": Parameter(1.1, 0.4, 0.3),
@@ -104,6 +109,10 @@ def with_ballistic(model: Model) -> Model:
         **TIMING,
     }
     return _extended(model, "ballistic", "times by a ballistic race", change, parameters)
+
+
+def _with_strays(p: Namespace, response: ResponseDistribution) -> WithStrays:
+    return WithStrays(response, LEAST_STRAY_SHARE + (1 - LEAST_STRAY_SHARE) * logistic(p.stray))
 
 
 def _extended(
