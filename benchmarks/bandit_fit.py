@@ -53,7 +53,7 @@ def model_named(name: str) -> "gb.Model":
 
 def measure(seed: int) -> Iterator[Row]:
     for name in COMPARED:
-        ours, theirs = _alone(_ours, name, PEOPLE, 4, seed), _alone(_theirs, name, seed)
+        ours, theirs = run_alone(_ours, name, PEOPLE, 4, seed), run_alone(_theirs, name, seed)
         case, ratio = f"{name}, {PEOPLE} x 240", theirs["seconds"] / ours["seconds"]
         gap = float((abs(ours["mean"] - theirs["mean"]) / ours["sd"]).max())
         timed = judged(
@@ -64,12 +64,12 @@ def measure(seed: int) -> Iterator[Row]:
     peer_s = theirs["seconds"]
     for name in ("context", "m6"):
         for people, symbols in ((PEOPLE, 16), (10 * PEOPLE, 4)):
-            seconds = _alone(_ours, name, people, symbols, seed)["seconds"]
+            seconds = run_alone(_ours, name, people, symbols, seed)["seconds"]
             case = f"{name}, {people} x 240, {symbols} symbols"
             yield {"case": case, "measure": "seconds from text to ESS 400", "ours": seconds}
 
     whole, case = (
-        _alone(_report, PEOPLE, None, True, seed),
+        run_alone(_report, PEOPLE, None, True, seed),
         f"{PEOPLE} x 240, ten models, twins and report",
     )
     seconds = whole["process_s"]
@@ -78,7 +78,7 @@ def measure(seed: int) -> Iterator[Row]:
     yield judged(case, "peak memory (GB)", whole["peak_gb"], "< 2", whole["peak_gb"] < 2)
 
     compared, pooled = (
-        _alone(_report, 60, TWO_BY_TWO, keeps, seed)["process_s"] for keeps in (True, False)
+        run_alone(_report, 60, TWO_BY_TWO, keeps, seed)["process_s"] for keeps in (True, False)
     )
     ratio = compared / pooled
     timed = judged(
@@ -87,7 +87,7 @@ def measure(seed: int) -> Iterator[Row]:
     yield timed | beside("the same, pooled", pooled, ratio)
 
 
-def _alone(job: Callable[..., Result], *arguments: object) -> Result:
+def run_alone(job: Callable[..., Result], *arguments: object) -> Result:
     """Run a job in a new process. `process_s` covers its whole life, imports included."""
     start = time.perf_counter()
     with (

@@ -35,6 +35,8 @@ class Trials(NamedTuple):
     chosen: jax.Array
     reward: jax.Array
     dwell: jax.Array
+    time_s: jax.Array
+    """As (trial, person)."""
 
 
 def fit(
@@ -80,6 +82,7 @@ def _arrays(trials: pd.DataFrame) -> Trials:
         paired(trials["choice"].to_numpy()[:, None] == np.array(["left", "right"])),
         paired(trials[["left_reward", "right_reward"]]),
         paired(trials[["left_dwell", "right_dwell"]]),
+        trials.reindex(columns=["rt_ms"]).to_numpy(float).reshape(people, -1).T / 1000,
     )
     return Trials(*(jnp.asarray(array, dtype=float) for array in arrays))
 
@@ -91,7 +94,24 @@ def _hierarchy(model: Model, trials: Trials) -> None:
     offset = numpyro.sample("offset", dist.Normal().expand([len(mean), trials.shown.shape[-1]]))
     p = dict(zip(model.parameters, mean[:, None] + scale[:, None] * offset, strict=True))
     logits = jnp.exp(p["log_tau"]) * VALUE_GAPS[model.name](p, trials)
-    numpyro.sample("left", dist.Bernoulli(logits=logits), obs=trials.chosen[:, 0])
+    if model.name == "diffusion":
+        numpyro.factor("responses", _wiener_log_density(p, logits, trials).sum())
+    else:
+        numpyro.sample("left", dist.Bernoulli(logits=logits), obs=trials.chosen[:, 0])
+
+
+def _wiener_log_density(p: Parameters, drift: jax.Array, trials: Trials) -> jax.Array:
+    """Navarro and Fuss (2009) for a central start, with as few terms as reach our accuracy."""
+    separation = jnp.exp(p["log_separation"])
+    decision_s = trials.time_s - sigmoid(p["non_decision"]) * trials.time_s.min(axis=0)
+    u = decision_s / separation**2
+    short_u, long_u = jnp.minimum(u, 0.25), jnp.maximum(u, 0.25)
+    short_sum = 0.5 - 1.5 * jnp.exp(-1 / short_u) + 2.5 * jnp.exp(-3 / short_u)
+    short = jnp.log(short_sum / jnp.sqrt(2 * jnp.pi * short_u**3)) - 0.125 / short_u
+    long = jnp.log(jnp.pi * (1 - 3 * jnp.exp(-4 * jnp.pi**2 * long_u))) - jnp.pi**2 * long_u / 2
+    towards = (2 * trials.chosen[:, 0] - 1) * drift
+    of_drift = towards * separation / 2 - drift**2 * decision_s / 2
+    return of_drift - 2 * p["log_separation"] + jnp.where(u < 0.25, short, long)
 
 
 def _scan(
@@ -111,7 +131,7 @@ def _scan(
 
 
 def _m6(p: Parameters, trials: Trials) -> jax.Array:
-    _, chosen, reward, dwell = trials
+    _, chosen, reward, dwell, _ = trials
     effects = p["rewarded"] * reward + p["chosen"] * chosen + p["interaction"] * reward * chosen
     rates = sigmoid(p["intercept"] + effects + p["fixation"] * dwell)
     return _scan(lambda held, side, r, rate: (rate * (r - held[0][side]),), (0,), trials, rates)
@@ -125,6 +145,11 @@ def _context(p: Parameters, trials: Trials) -> jax.Array:
         return (rate * (reward - context - held[0][side]),)
 
     return _scan(change, (0.5,), trials)
+
+
+def _delta_rule(p: Parameters, trials: Trials) -> jax.Array:
+    rate = sigmoid(p["rate"])
+    return _scan(lambda held, side, reward: (rate * (reward - held[0][side]),), (0.5,), trials)
 
 
 def _pearce_hall(p: Parameters, trials: Trials) -> jax.Array:
@@ -147,4 +172,10 @@ def _kalman(p: Parameters, trials: Trials) -> jax.Array:
     return _scan(change, (0.5, jnp.exp(p["log_variance"])), trials)
 
 
-VALUE_GAPS = {"m6": _m6, "context": _context, "pearce_hall": _pearce_hall, "kalman": _kalman}
+VALUE_GAPS = {
+    "m6": _m6,
+    "context": _context,
+    "pearce_hall": _pearce_hall,
+    "kalman": _kalman,
+    "diffusion": _delta_rule,
+}

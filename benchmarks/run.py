@@ -20,6 +20,7 @@ TOPICS = (
     "commands",
     "features",
     "bandit_fit",
+    "response_times",
     "bandit_verdicts",
     "bandit_contrasts",
     "timed_reveal",

@@ -142,14 +142,19 @@ class ModelAnalysis:
         return PapersRates(fits[0], self.seed) if fits else None
 
     @cached_property
-    def ranking(self) -> pd.DataFrame:
-        """The models in order of how well they predict left-out choices (ELPD), the best first."""
-        return comparison.ranking(list(self.reliable_fits.values()))
+    def rankings(self) -> dict[tuple[str, ...], pd.DataFrame]:
+        """The models in order of how well they predict left-out trials (ELPD), the best first.
+
+        There is a ranking for each set of things that are predicted, starting with choices alone.
+        """
+        groups = comparison.by_prediction(self.reliable_fits.values())
+        return {predicted: comparison.ranking(groups[predicted]) for predicted in sorted(groups)}
 
     @cached_property
     def pairs(self) -> pd.DataFrame:
-        """The difference in ELPD between every two models."""
-        return comparison.pairwise(list(self.reliable_fits.values()))
+        """The difference in ELPD between every two models that predict the same things."""
+        groups = comparison.by_prediction(self.reliable_fits.values())
+        return pd.concat(map(comparison.pairwise, groups.values()), ignore_index=True)
 
     @cached_property
     def checks(self) -> Checks | None:

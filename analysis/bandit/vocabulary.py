@@ -26,6 +26,13 @@ WORDS = {
     "forced_interaction": "Forced: chosen \N{MULTIPLICATION SIGN} rewarded",
     "start": "Starting value",
     "side": "Side preference",
+    "choice_gaze": "Dwell during the choice",
+    "log_separation": "Separation of the bounds (log)",
+    "log_non_decision": "Non-decision time (log s)",
+    "log_drift_mean": "Mean drift (log)",
+    "log_rise_time": "Time to the threshold (log s)",
+    "start_share": "Range of starts (logit)",
+    "stray": "Further stray responses (logit)",
     "win_stay": "Win-stay",
 }
 

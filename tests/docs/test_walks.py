@@ -55,6 +55,8 @@ def test_a_model_of_ones_own(tmp_path):
     assert (abs(group["mean"] - [-1.5, 2, 1]) < 3 * group["sd"]).all()
     assert names["ranking"]["model"][0] == "relative"
     assert names["summary"].loc["rate", "r_hat"] <= 1.01
+    timed = names["timed_fit"].group.loc[["rate", "log_tau", "log_separation"]]
+    assert (abs(timed["mean"] - [-1.5, 1, 0.3]) < 3 * timed["sd"]).all()
 
     (tmp_path / "mine.py").write_text(cells[0], encoding="utf-8")
     [command] = commands_of(page)

@@ -12,7 +12,7 @@ from functools import partial
 
 import pandas as pd
 
-from gazebias.analysis.bandit.choices import has_gaze
+from gazebias.analysis.bandit.choices import CHOICE_DWELLS, has_gaze
 from gazebias.analysis.bandit.models import find_models, is_built_in
 from gazebias.analysis.bandit.simulation.cohort import simulate_cohort
 from gazebias.analysis.bandit.simulation.population import Population
@@ -52,8 +52,8 @@ def plan_recovery(
     cohort = study.synthetic.bandit
     method = (
         f"The cases are the models {', '.join(models)}. Each generated its cohorts from the means "
-        "and scales in synthetic.bandit, or else the centres of its priors. Every model was then "
-        "fitted to every cohort, as in an analysis."
+        "and scales in synthetic.bandit, or else the centres of its priors. Every model that "
+        "predicts the same things, such as choices alone, was then fitted to each cohort."
     )
     has_trace = any(
         is_built_in(model) and "stickiness" in model.parameters for model in models.values()
@@ -104,21 +104,37 @@ def recover_once(
     trials, truth = simulate_cohort(population, study, participants, random_stream(seed, "cohort"))
     by = columns_to_compare(trials, [shift.column for shift in population.shifts])
     result: Result = {"fits": [], "people": [], "group": []}
-    for name, model in models.items():
+    # A model that predicts other things could not be ranked against the true one.
+    rivals = _alike(models, true)
+    for name, model in rivals.items():
         row = {"fitted": name, "reliable": False, "elpd": math.nan}
         result["fits"].append(row)
-        if model.needs_gaze and not has_gaze(trials):
+        if _lacks_gaze_for(model, trials):
             continue
         fit = fit_model(trials, model, settings, derive_seed(seed, name), by)
         if not fit.is_reliable:
             continue
         row["reliable"] = True
         # The ELPD takes time, and a lone model has no rival to be compared with.
-        if len(models) > 1:
+        if len(rivals) > 1:
             row["elpd"] = fit.elpd
         if name == true:
             result |= _estimates_beside_truth(fit, truth, population)
     return result
+
+
+def _alike(models: Mapping[str, Model], true: str) -> dict[str, Model]:
+    """Return the models that predict the same things as the true one, itself included."""
+    predicted = models[true].step.predicts
+    return {name: model for name, model in models.items() if model.step.predicts == predicted}
+
+
+def _lacks_gaze_for(model: Model, trials: pd.DataFrame) -> bool:
+    reads_choice_dwell = not set(CHOICE_DWELLS).isdisjoint(model.step.facts)
+    lacks_choice_dwell = not set(CHOICE_DWELLS).issubset(trials.columns)
+    return (model.needs_gaze and not has_gaze(trials)) or (
+        reads_choice_dwell and lacks_choice_dwell
+    )
 
 
 def _estimates_beside_truth(fit: Fit, truth: pd.DataFrame, population: Population) -> Result:
@@ -157,8 +173,10 @@ def _report(models: Mapping[str, Model], cohorts: list[Result]) -> Section:
         text = f"{unsound} of {len(fits)} fits were unsound or impossible, and are left out below."
         part.blocks.append(Paragraph(text, is_caution=True))
     _add_parameter_recovery(part, stacked(cohorts, "people"), stacked(cohorts, "group"))
-    if len(models) > 1 and unsound < len(fits):
-        _add_model_recovery(part, fits[fits["reliable"]], models)
+    with_rivals = {name: model for name, model in models.items() if len(_alike(models, name)) > 1}
+    ranked = fits[fits["reliable"] & fits["model"].isin(with_rivals)]
+    if len(ranked):
+        _add_model_recovery(part, ranked, with_rivals)
     part.blocks.append(Table("recovery_fits", "Every fit", fits, shown=False))
     return part
 

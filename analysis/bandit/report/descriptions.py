@@ -65,7 +65,7 @@ DESCRIPTIONS = {
     },
     "bandit_model*": {
         "description": "What the learning rate depends on in the model",
-        "elpd": "Expected log predictive density of the choices, leaving one out; higher is better",
+        "elpd": "Expected log predictive density of the trials, leaving one out; higher is better",
         "elpd_se": "Its standard error over trials",
         "better": "The model that predicts better",
         "worse": "The model that predicts worse",
@@ -74,6 +74,17 @@ DESCRIPTIONS = {
         "difference_se_by_trial": "The difference's standard error over trials, as in the paper",
         "max_pareto_k": "The highest Pareto k of a trial; a high one makes its ELPD uncertain",
         "high_k_trials": "Trials whose Pareto k is too high",
+    },
+    "bandit_times_*": {
+        "quantity": "An argument of the model's distribution of choice and time",
+        "meaning": "What that argument stands for",
+    },
+    "bandit_time_quantiles_*": {
+        "choice": "Whether the symbol that pays more on average was chosen, or the other one",
+        "quantile": "The share of a person's responses of that kind that were faster",
+        "people": "How many people made enough choices of that kind",
+        "observed_ms": "The mean over people of that quantile of their response times",
+        "predicted_ms": "The same in simulations of the fitted model; low and high are its range",
     },
     "bandit_predictive_checks*": {
         "check": "The behaviour that is checked",

@@ -29,6 +29,7 @@ from gazebias.analysis.bandit.models.wide import NAME as WIDE
 from gazebias.analysis.bandit.report import model_figures as figures
 from gazebias.analysis.bandit.report.looking import durations_cautions, looking_basis
 from gazebias.analysis.bandit.report.papers_analysis import papers_analysis_part
+from gazebias.analysis.bandit.report.response_times import response_times_part
 from gazebias.analysis.bandit.report.results import model_results
 from gazebias.analysis.bandit.report.verdict import NOT_ASKED, no_verdict_part, verdict_part
 from gazebias.analysis.bandit.verdict.judgement import Verdict
@@ -104,11 +105,14 @@ def model_findings(
     blocks += [*part.blocks, *papers_analysis.blocks]
     if analysis.rates is not None:
         blocks += _rate_blocks(analysis.rates, verdict)
+    missed_trials = len(trials) - len(answered(trials))
+    times = response_times_part(analysis.extra_fits, missed_trials, seed)
+    blocks += times.blocks
     if analysis.reliable_fits:
         blocks += _comparison_blocks(analysis) + _parameter_blocks(analysis)
     blocks += _check_blocks(analysis) + _convergence_blocks(analysis)
 
-    results = part.results | papers_analysis.results | model_results(analysis)
+    results = part.results | papers_analysis.results | times.results | model_results(analysis)
     results["filled_gaze_trials"] = _lost_gaze_count(trials) if analysis.has_gaze else 0
     trialwise = analysis.rates.fit.trialwise if analysis.rates is not None else None
     return ModelFindings(verdict, part.headlines, blocks, results, part.picture, trialwise)
@@ -249,9 +253,9 @@ def _rates_text(rates: PapersRates) -> str:
 
 def _comparison_blocks(analysis: ModelAnalysis) -> list[Block]:
     """Report how well each model predicts left-out choices. A lone model gets only a table."""
-    ranking = analysis.ranking
+    (predicted, ranking), *other_rankings = analysis.rankings.items()
     is_alone = len(ranking) == 1
-    blocks: list[Block] = [Heading("Model comparison", folded=is_alone)]
+    blocks: list[Block] = [Heading("Model comparison", folded=is_alone and not other_rankings)]
     if not is_alone:
         blocks.append(figures.comparison_figure(ranking))
     ranking_title = "Expected log predictive density (ELPD), with errors over people"
@@ -260,8 +264,16 @@ def _comparison_blocks(analysis: ModelAnalysis) -> list[Block]:
         Table("bandit_models", ranking_title, ranking, shown=is_alone),
         Table("bandit_model_pairs", pairs_title, analysis.pairs, shown=False),
     ]
+    if other_rankings:
+        text = (
+            f"The models above predict {listed(predicted)}. Those below predict other things, so "
+            "their ELPD is on another scale, and they are ranked only among themselves."
+        )
+        blocks.append(Paragraph(text))
+    for number, (predicted, other) in enumerate(other_rankings, start=2):
+        blocks.append(Table(f"bandit_models_{number}", f"ELPD of {listed(predicted)}", other))
     # A high Pareto k marks a trial for which the shortcut to leaving it out is unreliable.
-    if doubtful_trials := ranking["high_k_trials"].max():
+    if doubtful_trials := pd.concat(analysis.rankings.values())["high_k_trials"].max():
         all_trials = len(analysis.main_fits[0].loo.elpd)
         note = (
             f"Pareto k is above {MAX_PARETO_K} in up to {doubtful_trials} of {all_trials} trials "

@@ -7,6 +7,8 @@ left-out choices, by which models are compared.
 import math
 from dataclasses import asdict
 
+import pandas as pd
+
 from gazebias.analysis.bandit.model_analysis import ModelAnalysis, PapersRates, checks_passed
 from gazebias.analysis.bandit.models import CELLS
 from gazebias.analysis.bandit.verdict.measures import BIAS
@@ -20,7 +22,7 @@ def model_results(analysis: ModelAnalysis) -> dict[str, object]:
     if analysis.checks is not None:
         results["predictive_checks"] = checks_passed(analysis.checks).to_dict("index")
     if analysis.reliable_fits:
-        for row in analysis.ranking.itertuples():
+        for row in pd.concat(analysis.rankings.values()).itertuples():
             models[row.model]["max_pareto_k"] = row.max_pareto_k
             models[row.model]["high_k_trials"] = row.high_k_trials
         results["elpd_differences"] = analysis.pairs.to_dict("records")
@@ -38,6 +40,7 @@ def _fit_results(fit: Fit) -> dict[str, object]:
         "priors": {
             name: [prior.mean, prior.sd, prior.scale] for name, prior in model.parameters.items()
         },
+        "predicts": list(fit.predicts),
         "uses_gaze": model.needs_gaze,
         **group.to_dict(),
         "elpd": fit.elpd if fit.is_reliable else None,

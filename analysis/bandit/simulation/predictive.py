@@ -9,7 +9,7 @@ the study. A model passes a check if the people's mean lies in the central 95% o
   each of `PARTS` consecutive parts of a visit.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -70,19 +70,35 @@ def predictive_checks(fits: Sequence[Fit], rng: np.random.Generator) -> Checks:
     return Checks(group, people)
 
 
-def _replicated(fit: Fit, rng: np.random.Generator) -> pd.DataFrame:
-    """Return the mean over people, with a row for each of `LEVELS` and a column a replicate."""
-    design, is_graded = fit.design, fit.design.choices.is_graded
-    # Each replicate is one posterior draw. The axes become (row, person, replicate).
-    draws = np.moveaxis(evenly_spaced(pooled(fit.draws.people), REPLICATES), 0, -1)
+class PlayedPeople(NamedTuple):
+    """A few of a study's people, their trials, and what `play` returned for them."""
+
+    people: slice
+    choices: Choices
+    played: dict[str, NDArray[np.float32]]
+
+
+def replicated_play(fit: Fit, rng: np.random.Generator, replicates: int) -> Iterator[PlayedPeople]:
+    """Let fitted learners play each person's own trials. Each replicate is one posterior draw."""
+    design = fit.design
+    # The axes become (row, person, replicate).
+    draws = np.moveaxis(evenly_spaced(pooled(fit.draws.people), replicates), 0, -1)
     _, people, replicates = draws.shape
     people_at_once = max(1, TRIALS_AT_ONCE // len(design.choices.rows))
-    shares = []
     for first in range(0, people, people_at_once):
         part = slice(first, first + people_at_once)
         choices = design.choices.of_people(part)
         played = play(design.step, design.named(draws[:, part]), choices, rng, replicates)
-        shares.append(_shares(choices, played, is_graded=is_graded))
+        yield PlayedPeople(part, choices, played)
+
+
+def _replicated(fit: Fit, rng: np.random.Generator) -> pd.DataFrame:
+    """Return the mean over people, with a row for each of `LEVELS` and a column a replicate."""
+    is_graded = fit.design.choices.is_graded
+    shares = [
+        _shares(choices, played, is_graded=is_graded)
+        for _, choices, played in replicated_play(fit, rng, REPLICATES)
+    ]
     everyone = np.concatenate(shares, axis=1)
     with np.errstate(invalid="ignore"):
         return pd.DataFrame(np.nansum(everyone, axis=1) / np.isfinite(everyone).sum(axis=1), LEVELS)
