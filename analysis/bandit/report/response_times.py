@@ -21,12 +21,12 @@ from gazebias.sessions.seeds import random_stream
 
 MEANINGS = {
     "drift": "How fast evidence builds up for the preferred symbol, in noise SDs a second",
-    "separation": "Caution: the distance between the two bounds. Wider is slower and more accurate",
+    "separation": "The distance between the two bounds. Wider ones are slower and more accurate",
     "start": "Where evidence starts, from 0 (at the bound for right) to 1 (at that for left)",
     "left_drift": "How fast evidence builds up for the left symbol, each second",
     "right_drift": "How fast evidence builds up for the right symbol, each second",
     "drift_sd": "How much that speed varies from trial to trial",
-    "threshold": "Caution: how much evidence a response needs",
+    "threshold": "How much evidence a response needs",
     "start_range": "The most evidence that there can be before the symbols appear",
     "non_decision_s": "The seconds spent on seeing and moving, and not on deciding",
     "stray_share": "The share of responses that are allowed to be anticipations or lapses",
@@ -121,6 +121,6 @@ def _gaze_text(fit: Fit) -> str:
     }[weight.sign]
     return (
         f"In {in_words(fit.model)}, {finding}. Looking at only one symbol goes with a change in "
-        f"its logit of {weight.in_words(2)}. This is an association: gaze during a choice may follow "
-        "the decision as well as drive it."
+        f"its logit of {weight.in_words(2)}. This is an association: gaze during a choice may "
+        "follow the decision as well as drive it."
     )
