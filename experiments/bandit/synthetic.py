@@ -13,10 +13,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from gazebias.analysis.bandit.choices import arrange
+from gazebias.analysis.bandit.choices import CHOICE_DWELLS, arrange
 from gazebias.analysis.bandit.simulation.play import by_fact
 from gazebias.analysis.bandit.simulation.population import Population
 from gazebias.analysis.bandit.simulation.viewing import chance_of_chosen_first, draw_viewing
+from gazebias.analysis.modelling.language.distributions import ChoiceByLogit, ResponseDistribution
 from gazebias.analysis.modelling.language.learners import Learners
 from gazebias.analysis.modelling.language.model import Model
 from gazebias.experiments.bandit.session import trials_to_come
@@ -31,6 +32,8 @@ from gazebias.stimuli.scene import Box, Cover, Phase, Placed, Scene, Symbol
 
 DECIDING_MS = 800
 RATING_MS = 250
+TWO_SACCADES_MS = 120
+CERTAINTY_DRAWS = 50
 BLINK_MS = 140
 BLINK_PROBABILITY = 0.4
 MISS_PROBABILITY = 0.03
@@ -112,20 +115,52 @@ class BanditPlayer(SyntheticParticipant):
     def _choose(self, scene: Scene, at_ms: float) -> None:
         """Draw a choice from the model, glance at both symbols, and press the key."""
         self._meet()
-        left_chance = float(
-            np.squeeze(expit(self._learner.prediction(self._step, self._step.response).logit))
-        )
-        self._chose_left = bool(self.rng.random() < left_chance)
+        predicted = self._learner.prediction(self._step, self._step.response)
+        response = predicted.draw(self.rng, (1, 1))
+        self._chose_left = bool(response.chose_left.item())
+        left_chance = self._chance_of_left(predicted)
         # In a forced trial, a frame marks the symbol that must be chosen.
         for frame in _boxes(scene):
             self._chose_left = frame.centre.x_px < self.screen.centre.x_px
         self._certainty = max(0.0, (2 * left_chance - 1) * (1 if self._chose_left else -1))
-        self._look_at_symbols(scene, at_ms)
+        model_reads_looks = CHOICE_DWELLS[0] in self._planned.facts
+        if not model_reads_looks:
+            self._look_at_symbols(scene, at_ms)
+        time_ms = self._response_time_ms(1000 * response.time_s.item())
+        if time_ms is None:
+            return
+        if model_reads_looks:
+            self._look_as_the_model_assumed(scene, at_ms, time_ms)
+        if predicted.has_time:
+            # The model may learn from how long it took.
+            for name, value in {"column rt_ms": time_ms, "column rt_s": time_ms / 1000}.items():
+                self._planned.facts[name][self._trial, 0] = value
+        key = self.study.keys.left if self._chose_left else self.study.keys.right
+        self.press(key, at_ms + time_ms)
+
+    def _chance_of_left(self, predicted: ResponseDistribution) -> float:
+        """Return the model's chance of choosing left, which a timed model gives only by draws."""
+        if isinstance(predicted, ChoiceByLogit):
+            return float(np.squeeze(expit(predicted.logit)))
+        return float(predicted.draw(self.rng, (1, CERTAINTY_DRAWS)).chose_left.mean())
+
+    def _response_time_ms(self, modelled_ms: float) -> float | None:
+        """Return when the key is pressed, or None for a miss. An untimed model gives NaN."""
         deadline_ms = self._settings[self._plan.condition].response_deadline_ms
-        if not deadline_ms or self.rng.random() >= MISS_PROBABILITY:
-            key = self.study.keys.left if self._chose_left else self.study.keys.right
-            typical_ms = min(DECIDING_MS, (deadline_ms or np.inf) / 2)
-            self.press(key, at_ms + self.around(typical_ms, 0.25))
+        if not np.isnan(modelled_ms):
+            return None if deadline_ms and modelled_ms >= deadline_ms else modelled_ms
+        if deadline_ms and self.rng.random() < MISS_PROBABILITY:
+            return None
+        return self.around(min(DECIDING_MS, (deadline_ms or np.inf) / 2), 0.25)
+
+    def _look_as_the_model_assumed(self, scene: Scene, at_ms: float, time_ms: float) -> None:
+        """Look at each symbol for the share of the response time that this choice was drawn for."""
+        symbols = [item for item in scene.items if isinstance(item.stimulus, Symbol)]
+        dwells_ms = [self._planned.facts[name][self._trial, 0] * time_ms for name in CHOICE_DWELLS]
+        # The second look lasts until the response.
+        leave_ms = at_ms + max(0.0, time_ms - sum(dwells_ms) - TWO_SACCADES_MS)
+        for side in self._glance_rng.permutation(2):
+            leave_ms = self.look_at(symbols[side].centre, leave_ms) + dwells_ms[side]
 
     def _look_at_symbols(self, scene: Scene, at_ms: float) -> None:
         """Look at one symbol and then the other, and perhaps back, as long as no key is pressed.

@@ -40,7 +40,6 @@ def test_a_table_is_analysed_with_its_studys_settings_and_its_own_column_names(r
         (["table.csv", "--column", "who"], "OURS=THEIRS"),
         (["table.csv", "--out", "table.csv"], "is a file"),
         (["nowhere"], "does not exist"),
-        (["."], "holds no session"),
     ],
 )
 def test_a_mistake_names_its_cause_and_writes_nothing(run, tmp_path, arguments, message):
@@ -48,3 +47,11 @@ def test_a_mistake_names_its_cause_and_writes_nothing(run, tmp_path, arguments, 
     assert code == 1
     assert message in said
     assert [path.name for path in tmp_path.iterdir()] == ["table.csv"]
+
+
+def test_a_folder_with_nothing_to_analyse_is_refused(run, tmp_path):
+    (tmp_path / "empty").mkdir()
+    code, said = run("empty")
+    assert code == 1
+    assert "holds no session" in said
+    assert not (tmp_path / "gazebias-report").exists()

@@ -1,6 +1,8 @@
 """Models that predict times, gaze and ratings, as a user fits and reads them."""
 
 import json
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -139,3 +141,26 @@ def test_the_ballistic_model_gives_hayess_published_likelihoods(shared):
     model = Model("hayes", choose, learn, state={"value": 0.5}, parameters=priors)
     found = gb.log_likelihood(trials, model, fits)[fits["participant"].astype(str)]
     np.testing.assert_allclose(found, fits["log_likelihood"], atol=0.005)
+
+
+@pytest.mark.slow
+def test_a_synthetic_participant_answers_and_looks_as_the_model_says(tmp_path):
+    parameters = {
+        "choice_gaze": 10,
+        "log_tau": -3,
+        "log_non_decision": np.log(1.5),
+        "log_separation": 0,
+    }
+    changes = ["synthetic.bandit.model=m1+gaze+diffusion", "bandit.main_trials=48"]
+    for name, mean in parameters.items():
+        changes += [f"synthetic.bandit.mean.{name}={mean}", f"synthetic.bandit.scale.{name}=0"]
+    command = [sys.executable, "-m", "gazebias.cli"]
+    subprocess.run([*command, "init", tmp_path, "--seed=1"], check=True)
+    options = [f"--set={change}" for change in changes]
+    subprocess.run(
+        [*command, "simulate", "bandit", "--participants=1", *options], cwd=tmp_path, check=True
+    )
+    trials = gb.read_trials(tmp_path, "bandit").dropna(subset="left_choice_dwell")
+    assert 1500 < trials["rt_ms"].quantile(0.15) < trials["rt_ms"].median() < 1800
+    looked_longer_at_left = trials["left_choice_dwell"] > trials["right_choice_dwell"]
+    assert (looked_longer_at_left == (trials["choice"] == "left")).mean() > 0.75

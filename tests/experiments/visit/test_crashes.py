@@ -230,7 +230,9 @@ def unplug(tmp_path, monkeypatch):
 @pytest.mark.slow
 @pytest.mark.parametrize("task", ["bandit", "saccade"])
 def test_stopping_without_the_disk_loses_no_finished_trial(tmp_path, home, unplug, task):
-    with pytest.raises(GazebiasError, match=r"--resume` on this computer.*pay so far is GBP"):
+    with pytest.raises(
+        GazebiasError, match=r"--resume --study .*` on this computer.*pay so far is GBP"
+    ):
         stop_after_trouble(tmp_path, task, unplug)
     unplug(False)
     session = visit(tmp_path, task, resume=True)
