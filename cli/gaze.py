@@ -55,6 +55,7 @@ def gaze(
     overrides: Overrides = None,
 ) -> None:
     """Turn any EyeLink recording into tables and a quality report."""
+    # Both settings only save time, when millions of samples are read and written on two threads.
     collect_garbage_seldom()
     switch_threads_often()
     settings, _ = settings_or_defaults(study, overrides, None)

@@ -32,9 +32,11 @@ class RecordingBlock:
     """The names of the recorded eyes, separated by a space."""
     rate_hz: float = math.nan
     position_unit: str = "px"
+    """Screen pixels, or the tracker's head-referenced "href" or its camera's "raw" units."""
     pupil_measure: str = ""
     """Whether the pupil's size is an "area" or a "diameter"."""
     filter_level: float = math.nan
+    """How strongly the tracker smoothed the samples, from 0 to 2."""
     x_px_per_deg: float = math.nan
     y_px_per_deg: float = math.nan
     has_start: bool = False

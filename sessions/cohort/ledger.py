@@ -1,6 +1,11 @@
 """The ledger: each participant's sessions, with their state and their pay.
 
 `gazebias status` prints it, and `--out` saves it as a table. Nothing here writes to the study.
+
+The *register* lists the study's people, separately for each *source* of gaze (real, pilot, mouse or
+synthetic). A person's *place* is their position in the counterbalancing sequence, and its *cell* is
+the conditions that go with it, such as the colour of a reward and the order of the symbols. A
+session is *misfiled* if it can be read, but its folder or the register disagrees on whose it is.
 """
 
 from collections import Counter, defaultdict

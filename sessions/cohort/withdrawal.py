@@ -3,6 +3,15 @@
 A session is deleted only if the register lists its random id as theirs, wherever it has been put.
 One that merely has the same participant ID may be someone else's, and is named instead. If the
 command is interrupted or a backup is absent, repeating it completes it.
+
+The *register* is the study's list of people, one for each *source* of gaze (real, pilot, mouse or
+synthetic), and its *mirror* is a second copy beside it. A participant's *ID*, such as 002, is only
+a label. Their *identities* are random numbers: their own, and those of their sessions.
+
+What is deleted is that person's session folders, any copies that were rescued from a failing disk,
+and their entry in every register, under their present ID and any earlier one. That happens in the
+study and in every *related* backup: those that this study has written to (*known*), and all that
+lie beside them. A known backup is this copy's *own* if no other computer has written to it since.
 """
 
 import re
@@ -95,6 +104,7 @@ def plan_withdrawal(
     absent = [b for b in related if not (b if b in known else b.parent).is_dir()]
     leavers: dict[Source, Leaver] = {}
     for candidate in [source] if source else SOURCES:
+        # A rename that was interrupted must be finished first, as their folders have two IDs.
         study.require_no_rename(candidate, participant)
         if study.of(candidate, participant):
             register = read_register(study.root, candidate)  # This raises if it is damaged.
@@ -109,6 +119,7 @@ def plan_withdrawal(
         if person or (may_be_repeat and any(t.folders or t.registers for t in searches)):
             leavers[candidate] = leaver
         else:
+            # This refuses if a session has their ID, but no register says that it is theirs.
             study.require_in_order(candidate, participant)
     searched = f"the {source} data of this study" if source else "this study"
     if absent:

@@ -3,7 +3,11 @@
 Users state a bias as that share (--effect 0.55), where 0.5 is none. It has no formula, so it is
 measured on a large simulated cohort. A stated share is reached by setting `confirming`: the chance
 that a saccade goes straight to the target most like the belief, or least like it if negative.
-A "shift" is what synthetic.saccade.shifts adds to people's parameters at one level of a column.
+A "shift" is what synthetic.saccade.shifts adds to people's parameters at one level of a column
+of the trial table, such as `group`, or for each SD (PER_SD) of a score such as age.
+
+A saccade is *confirmatory* if it goes to the target whose orientation agrees with the person's
+belief so far. The share is out of the *informative* saccades: those whose two targets differ.
 """
 
 from collections.abc import Mapping

@@ -1,8 +1,14 @@
-"""The paper's observer as a player of the saccade task, who takes one step at a time.
+"""The observer of Chattoraj et al. (2021) as a player of the saccade task, one step at a time.
 
 It plays for the synthetic participant (experiments/saccade/synthetic.py) and for simulated cohorts
 (cohort.py). It reads each patch with noise, keeps the odds that the trial's category is +1, and
 looks at the target with the higher score. The equations are in sensing.py.
+
+A target's score is the information about the category that looking at it is expected to give: how
+unsure the observer is of that patch (the *sensory* term), less how unsure it would still be if it
+knew the category (the *cognitive* term). Each term estimates the belief from random samples of it.
+With few cognitive samples the observer favours targets that agree with its belief, which is the
+paper's account of the bias. The defaults, 100 and 1, are such a biased observer.
 """
 
 from dataclasses import dataclass
