@@ -84,7 +84,7 @@ def _measure(session: Session) -> TaskFindings:
 
 
 def _problems(session: Session, quality: Quality) -> Iterator[QualityProblem]:
-    if session.info.tracker == "mouse":
+    if not session.info.has_eye:
         return
     lost, trials = quality.summary["gaze_lost_trials"], len(_trials_with_feedback(session))
     what = "Gaze" if session.info.study.bandit.feedback_gaze == "centre" else "Dwell"

@@ -58,10 +58,9 @@ def procedure(trials: pd.DataFrame, reviews: Sequence[Review]) -> str:
             f"{blank('reward schedule, what was shown, timing, practice and payment')}"
         )
     bandit = RecordedSettings(reviews, "study.bandit")
-    hold, feedback = (_length(bandit, name) for name in ("fixation_hold_ms", "feedback_ms"))
+    feedback = _length(bandit, "feedback_ms")
+    with_gaze = [review for review in reviews if review.info.has_gaze]
     design = merged_over_sessions(_design_of_each(reviews))
-    waived_count = int((pd.to_numeric(trials["gaze_gated"]) == 0).sum())
-    waived = f" (waived in {counted(waived_count, 'trial')})" if waived_count else ""
     colour_counts = Counter(review.info.cell.reward_colour for review in reviews)
     colours = " and ".join(
         f"{colour} in {counted(count, 'session')}"
@@ -70,13 +69,24 @@ def procedure(trials: pd.DataFrame, reviews: Sequence[Review]) -> str:
     return (
         "The task was the two-armed bandit of Tarantola et al. (2021), set to "
         f"{bandit('practice_trials')} practice trials and {bandit('main_trials')} main trials. "
-        f"Participants chose by key.{design} Once gaze had rested within "
-        f"{bandit('fixation_radius_px')} px of a central mark for {hold}"
-        f"{waived}, feedback followed for {feedback}, with outcomes as "
+        f"Participants chose by key.{design} {_before_feedback(trials, bandit)}, "
+        f"feedback followed for {feedback}, with outcomes as "
         f"coloured boxes of {bandit('box_width_px')} {TIMES} {bandit('box_height_px')} px, "
         f"centred {bandit('box_offset_px')} px to either side. A reward was {colours}. "
-        f"{_pay(trials, reviews)} {_dwell(reviews)}"
-    )
+        f"{_pay(trials, reviews)} {_dwell(with_gaze) if with_gaze else ''}"
+    ).rstrip()
+
+
+def _before_feedback(trials: pd.DataFrame, bandit: RecordedSettings) -> str:
+    """Say what the outcomes waited for. Without a tracker, they cannot wait for a fixation."""
+    hold = _length(bandit, "fixation_hold_ms")
+    is_gated = pd.to_numeric(trials["gaze_gated"]).dropna() == 1
+    if len(is_gated) and not is_gated.any():
+        return f"After a central mark had shown for {hold}"
+    waived_count = int((~is_gated).sum())
+    waived = f" (waived in {counted(waived_count, 'trial')})" if waived_count else ""
+    radius_px = bandit("fixation_radius_px")
+    return f"Once gaze had rested within {radius_px} px of a central mark for {hold}{waived}"
 
 
 def _length(bandit: RecordedSettings, name: str) -> str:

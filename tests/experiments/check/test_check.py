@@ -21,6 +21,7 @@ from gazebias.sessions.saccade.settings import PatchSettings
 from gazebias.sessions.settings.files import load_settings
 from gazebias.sessions.storage.records import KeyPress
 from gazebias.stimuli.scene import Box, Disc, Text
+from support import device_lsl
 from support.fake_pylink import ADDRESS, installed
 from support.fake_pylink_host import GOOD_SETUP, Host
 from support.fake_pylink_session import attach_host
@@ -218,6 +219,25 @@ def test_missing_samples_fail_the_link_rate(room):
 
     room.host.catch_up = lossy
     assert not_passed(room.check()) == {"link rate": "fail"}
+
+
+@pytest.mark.parametrize(("origin", "status"), [("top_left", "pass"), ("bottom_left", "fail")])
+def test_a_stream_is_checked_on_five_dots(room, origin, status):
+    sender = device_lsl.Sender(120)
+    sender.attach(room, lambda times_ms: np.full(len(times_ms), room.gaze_px))
+    room.is_closed, see = False, room._see
+    room._see = lambda items: (see(items), "press Enter" in str(items) and room._press("return"))
+    settings = (*device_lsl.SETTINGS, "tracker.sample_rate_hz=120", "tasks=[bandit]")
+    with device_lsl.installed(sender):
+        findings = room.check(*settings, f"tracker.stream.origin={origin}", tracker="lsl")
+    assert not_passed(findings) == ({} if status == "pass" else {"look here": "fail"})
+    assert ("origin under tracker.stream" in findings["look here"].text) == (status == "fail")
+
+
+def test_without_a_tracker_the_rest_is_checked(room):
+    findings = room.check("tasks=[bandit]", tracker="none")
+    assert not_passed(findings) == {} and "link rate" not in findings
+    assert not_passed(room.check(tracker="none")) == {"tracker": "fail"}
 
 
 def test_a_key_with_another_name_is_named(room):

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from gazebias.experiments.check.context import CheckContext
-from gazebias.experiments.check.run import _without_tracker
 from gazebias.experiments.check.task_checks import LiveRig
 from gazebias.experiments.saccade.in_flight import RigSpeed, in_flight_share
 from gazebias.experiments.saccade.rig_check import check_in_flight
@@ -113,10 +112,3 @@ def test_a_pilot_is_warned_and_the_bandit_and_a_lowered_limit_go_on(tmp_path):
 
     assert "A real run would refuse" in told("saccade", pilot=True)
     assert told("bandit") == told("saccade", "min_in_flight_share=0") == ""
-
-
-def test_no_tracker_passes_the_check_only_for_a_study_that_needs_none(tmp_path):
-    def grade(*changes):
-        return _without_tracker(load_settings(tmp_path, changes, required=False)[0]).status
-
-    assert (grade(), grade("tasks=[bandit]")) == ("fail", "pass")
