@@ -13,12 +13,14 @@ from gazebias.cli.options import (
     ModelFiles,
     Out,
     Overrides,
+    References,
     Seed,
     StudyFolder,
     TaskName,
     following,
     model_names,
     own_models,
+    reference_levels,
     require_models,
     settings_or_defaults,
 )
@@ -97,25 +99,52 @@ def power(
     task: Task,
     out: Out,
     participants: Annotated[
-        str | None, typer.Option(metavar="10,20,30", help="The sample sizes to try.")
+        str | None,
+        typer.Option(
+            metavar="10,20,30",
+            help="Sizes to try, of all groups together. Default: search for the size.",
+        ),
     ] = None,
     trials: Annotated[
         str | None,
         typer.Option(metavar="120,240", help="The numbers of trials to try. Default: the study's."),
     ] = None,
     by: Annotated[
-        str | None,
-        typer.Option(metavar="COLUMN", help="The contrast to find. Default: the design's."),
+        list[str] | None,
+        typer.Option(
+            metavar="COLUMN",
+            help="The contrast to find, or 'group * condition' for an interaction. Default: the "
+            "design's.",
+        ),
     ] = None,
+    reference: References = None,
     effect: Annotated[
         str | None,
         typer.Option(
             metavar="LEVEL=BIAS,...",
             help="The true bias: a difference of learning rates, or a share of saccades. Give one "
-            "number, control=0.10,patient=0.05, or mean=0.1,per_sd=0.03 for a score.",
+            "number, control=0.10,patient=0.05, control:gain=0.10,... for every cell of an "
+            "interaction, or mean=0.1,per_sd=0.03 for a score.",
         ),
     ] = None,
-    replicates: Replicates = None,
+    minutes: Annotated[
+        float,
+        typer.Option(
+            min=0.01,
+            max=100_000,
+            metavar="N",
+            help="The most time to take, as two cores would. More gives a smaller size.",
+        ),
+    ] = 10,
+    replicates: Annotated[
+        int | None,
+        typer.Option(
+            min=1,
+            max=10_000,
+            metavar="N",
+            help="Simulate exactly this many studies of each size, and do not search.",
+        ),
+    ] = None,
     model: FollowedModel = None,
     model_files: ModelFiles = None,
     workers: Workers = None,
@@ -124,13 +153,13 @@ def power(
     seed: Seed = None,
     overrides: Overrides = None,
 ) -> None:
-    """Estimate power against participants and trials. Run it again to continue."""
+    """Find how many participants a study needs. Run it again to continue."""
     users_models = own_models(model_files, task)
     changes = [*following(task, model, users_models), *(overrides or ())]
     settings, _ = settings_or_defaults(study, changes, seed)
     sizes = _counts("--participants", participants, MAX_PARTICIPANTS)
     lengths = _counts("--trials", trials, MAX_TRIALS)
-    biases = _effect(effect)
+    biases, references = _effect(effect), reference_levels(reference)
 
     def simulate(progress: Progress) -> "Section":
         from gazebias.analysis.planning.jobs import on_cluster
@@ -143,7 +172,9 @@ def power(
                 out,
                 participants=sizes,
                 trials=lengths,
-                by=by or None,
+                by=[text for text in by or () if text],
+                references=references,
+                minutes=minutes,
                 effect=biases,
                 replicates=replicates,
                 own_models=users_models,
@@ -177,7 +208,7 @@ def _effect(text: str | None) -> dict[str, float]:
     effect: dict[str, float] = {}
     for part in text.split(","):
         name, _, number = part.rpartition("=")
-        level = name.strip() or "mean"
+        level = ":".join(level.strip() for level in name.split(":")) or "mean"
         try:
             bias = float(number)
         except ValueError:

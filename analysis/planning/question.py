@@ -5,21 +5,27 @@ both tasks. A task answers with a PowerPlan: how to simulate one study, and the 
 should find. power.py then runs the plan and reports on it.
 
 The bias is in the task's own unit. The compared column is either a category with levels, such as
-group, or a numeric "score", such as age. "Shifts" are the settings under synthetic.TASK.shifts,
-which say how simulated people differ with a column.
+group, or a numeric "score", such as age. For a two-by-two it is a pair of categories, written
+"condition:group", whose levels are the cells, such as "loss:patient". "Shifts" are the settings
+under synthetic.TASK.shifts, which say how simulated people differ (contrasts/shifts.py).
 """
 
 import math
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import permutations, product
 from typing import NamedTuple
 
+from gazebias.analysis.contrasts.compared_by import ComparedBy, require_references
 from gazebias.analysis.contrasts.contrast import SLOPE, Contrast, difference_name
-from gazebias.analysis.contrasts.factors import DEFAULT_COLUMNS, MOST_LEVELS
+from gazebias.analysis.contrasts.factors import DEFAULT_COLUMNS, MOST_LEVELS, Factor
+from gazebias.analysis.contrasts.interaction import Interaction, interaction_name
+from gazebias.analysis.contrasts.shifts import Parameter, levels_in, shifted_levels, total_shift
 from gazebias.analysis.modelling.language.model import Model
 from gazebias.analysis.planning.jobs import Result
+from gazebias.analysis.report.wording import listed
 from gazebias.sessions.errors import GazebiasError
-from gazebias.sessions.settings.base import PER_SD
+from gazebias.sessions.settings.base import CROSSED, PER_SD
 from gazebias.sessions.settings.study import Study
 
 # In --effect, the bias of everyone together. A plain number stands for it.
@@ -34,8 +40,9 @@ TRUTH_DECIMALS = 6
 class PowerQuestion:
     """The column to compare by, if any, and as much of the true bias as the user has stated.
 
-    `levels` are the column's, in the order of the analysis, and are empty for a score. Where the
-    user states nothing, the settings under synthetic.TASK stand.
+    `levels` are the column's, with its reference first, and are empty for a score. Where the user
+    states nothing, the settings under synthetic.TASK stand. `design` has the levels of every
+    category that the study or its shifts vary.
     """
 
     by: str | None = None
@@ -43,6 +50,58 @@ class PowerQuestion:
     mean: float | None = None
     per_sd: float | None = None
     by_level: Mapping[str, float] = field(default_factory=dict)
+    design: Mapping[str, Sequence[str]] = field(default_factory=dict, compare=False)
+
+    @property
+    def columns(self) -> list[str]:
+        """The compared column, or the two of a two-by-two."""
+        return self.by.split(CROSSED) if self.by else []
+
+    def is_about(self, shifts_key: str) -> bool:
+        """Say whether the shifts under this key, such as "group", involve a compared column."""
+        return not set(shifts_key.split(CROSSED)).isdisjoint(self.columns)
+
+    def shift_at(
+        self, level: str, shifts: Mapping[str, Mapping[str, Mapping[Parameter, float]]]
+    ) -> dict[Parameter, float]:
+        """Give what is added to people's parameters at one of `levels`.
+
+        Shifts in the cells that the level has with other columns are averaged over those cells.
+        """
+        if not self.levels:
+            return {}
+        held = levels_in(self.by or "", level)
+        relevant = {key: places for key, places in shifts.items() if self.is_about(key)}
+        others = [column for column in shifted_levels(relevant) if column not in held]
+        totals = [
+            total_shift(relevant, held | dict(zip(others, levels, strict=True)))
+            for levels in product(*(self.design[column] for column in others))
+        ]
+        parameters = dict.fromkeys(name for total in totals for name in total)
+        return {
+            name: sum(total.get(name, 0) for total in totals) / len(totals) for name in parameters
+        }
+
+    @property
+    def weights(self) -> dict[str, int]:
+        """The tested change, as the sign with which the bias at each level enters it.
+
+        It is the last level minus the first or, for two columns, that change in the one column at
+        the other's last level minus the same at its first.
+        """
+        first, last = (levels_in(self.by or "", self.levels[end]) for end in (0, -1))
+        ends = [{first[column]: -1, last[column]: 1} for column in self.columns]
+        return {
+            CROSSED.join(levels): math.prod(
+                signs[level] for signs, level in zip(ends, levels, strict=True)
+            )
+            for levels in product(*ends)
+        }
+
+    def change_in(self, biases: Mapping[str, float]) -> float:
+        """Work out the tested change from the true bias at each level."""
+        change = sum(sign * biases[level] for level, sign in self.weights.items())
+        return round(change, TRUTH_DECIMALS)
 
 
 class Aim(NamedTuple):
@@ -82,39 +141,77 @@ class PowerPlan:
     contrast_rule: str
     # Sentences for the report's first paragraph, on how to try a harder case.
     advice: str
+    # The names of the groups between which people are split evenly. One group has no name.
+    groups: Sequence[str]
+    # About how many seconds of one core a study takes, given its participants and their trials.
+    study_s: Callable[[int, int], float]
 
 
 class TaskPower(NamedTuple):
     """All that the power driver knows about a task."""
 
     title: str
-    # The defaults of --participants, without and with a contrast, and of --replicates.
+    # Where no size is searched for: the sizes to try, without and with a contrast, and how often.
     sizes: Sequence[int]
     contrast_sizes: Sequence[int]
     replicates: int
     # The default of --trials, and the words that follow such a number.
     planned_trials: Callable[[Study], int]
     trials_unit: str
-    # The levels of each column that the study's design varies, given the column of --by.
-    design_levels: Callable[[Study, str | None], Mapping[str, Sequence[str]]]
+    # The levels of each column that the study's design varies, given the columns of --by.
+    design_levels: Callable[[Study, Sequence[str]], Mapping[str, Sequence[str]]]
     # It is also given the models of the user's own files.
     plan: Callable[[Study, PowerQuestion, Sequence[Model]], PowerPlan]
     # Numbers of trials for a further curve, of finding the bias in one person alone.
     one_person_trials: Sequence[int] = ()
 
 
+def columns_named(by: str | Sequence[str] | None) -> list[str]:
+    """Read --by: no column, one, or the two of an interaction, in the order in which they stand."""
+    texts = [by] if isinstance(by, str) else list(by or ())
+    asked = ComparedBy.parse(texts)
+    is_additive = len(asked) == 2 and asked.stated and max(map(len, asked.stated)) < 2
+    if len(asked) > 2 or is_additive or asked.by_parameter:
+        raise GazebiasError(
+            f"Power is found for one question at a time, and --by {' '.join(texts)} holds more. "
+            "Name one column, or two for their interaction, as in --by 'group * condition'."
+        )
+    return sorted(asked, key=" ".join(texts).find)
+
+
 def question_of(
-    by: str | None,
+    by: str | Sequence[str] | None,
     effect: Mapping[str, float],
     design: Mapping[str, Sequence[str]],
     shifts: Mapping[str, Mapping[str, object]],
+    references: Mapping[str, str] | None = None,
 ) -> PowerQuestion:
     """Check --by and --effect against the study, and fill in the column where it was left out.
 
-    `effect` has a bias for each level, or else a MEAN, a change PER_SD or both. `design` has the
-    levels of the columns that the study varies, and `shifts` is by column and then by level.
+    `effect` has a bias for each level or cell, or else a MEAN, a change PER_SD or both. `design`
+    has the levels of the columns that the study varies, and `shifts` is by column and then by
+    level. `references` names the first level, by column.
     """
-    _require_known_levels(design, shifts)
+    shifted = shifted_levels(shifts)
+    _require_known_levels(design, shifted)
+    categories = {name: sorted(levels) for name, levels in shifted.items() if PER_SD not in levels}
+    known = {**categories, **design}
+    columns = columns_named(by) or _default_pair(effect, known, shifts)
+    if len(columns) == 2:
+        question = _question_of_pair(columns, effect, known)
+    else:
+        question = _question_of_column(next(iter(columns), None), effect, design, shifted)
+    levels = _with_references_first(question, references or {})
+    return replace(question, levels=levels, design=known)
+
+
+def _question_of_column(
+    by: str | None,
+    effect: Mapping[str, float],
+    design: Mapping[str, Sequence[str]],
+    shifts: Mapping[str, Sequence[str]],
+) -> PowerQuestion:
+    """Ask about one column, or none. Here `shifts` has only the names of each column's levels."""
     by_level = {} if set(effect) <= {MEAN, PER_SD} else dict(effect)
     if by_level and PER_SD in effect:
         raise GazebiasError(
@@ -152,10 +249,77 @@ def question_of(
     return PowerQuestion(by, levels, mean, by_level=by_level)
 
 
+def _question_of_pair(
+    columns: Sequence[str], effect: Mapping[str, float], known: Mapping[str, Sequence[str]]
+) -> PowerQuestion:
+    """Ask about the interaction of two categories. `known` has the levels that the study gives."""
+    stated = {} if set(effect) <= {MEAN} else effect
+    # A cell's levels follow the order of --by, unless only the other order fits the study.
+    orders = [order for order in (columns, columns[::-1]) if _fits(stated, order, known)]
+    key = CROSSED.join(orders[0] if orders else columns)
+    cells = [levels_in(key, cell) for cell in stated] if orders else []
+    levels = {
+        column: list(known.get(column) or sorted({cell[column] for cell in cells}))
+        for column in key.split(CROSSED)
+    }
+    all_cells = [CROSSED.join(cell) for cell in product(*levels.values())]
+    has_enough_levels = all(2 <= len(names) <= MOST_LEVELS for names in levels.values())
+    if not has_enough_levels or (stated and set(stated) != set(all_cells)):
+        example = all_cells if has_enough_levels else ["a:x", "a:y", "b:x", "b:y"]
+        raise GazebiasError(
+            f"The interaction of {listed(levels)} needs two or more levels of each, and the bias "
+            f"in every cell, as in --effect {','.join(f'{cell}=BIAS' for cell in example)}."
+        )
+
+    # From here on the columns are in sorted order, as in results.json.
+    ordered = sorted(levels)
+    names = tuple(CROSSED.join(cell) for cell in product(*(levels[name] for name in ordered)))
+    by_level = dict.fromkeys(names, effect[MEAN]) if effect and not stated else {}
+    for cell, bias in zip(cells, stated.values(), strict=True):
+        by_level[CROSSED.join(cell[column] for column in ordered)] = bias
+    return PowerQuestion(CROSSED.join(ordered), names, by_level=by_level)
+
+
+def _fits(cells: Iterable[str], columns: Sequence[str], known: Mapping[str, Sequence[str]]) -> bool:
+    """Say whether each text is a level of each column in turn, as far as their levels are known."""
+    for cell in cells:
+        levels = cell.split(CROSSED)
+        if len(levels) != len(columns):
+            return False
+        for column, level in zip(columns, levels, strict=True):
+            if column in known and level not in known[column]:
+                return False
+    return True
+
+
+def _default_pair(
+    effect: Mapping[str, float], known: Mapping[str, Sequence[str]], shifts: Iterable[str]
+) -> list[str]:
+    """Take the two columns whose cells --effect names or, with no --effect, the shifts do."""
+    if not effect:
+        return next((key.split(CROSSED) for key in shifts if key.count(CROSSED) == 1), [])
+    return next((list(pair) for pair in permutations(known, 2) if _fits(effect, pair, known)), [])
+
+
+def _with_references_first(
+    question: PowerQuestion, references: Mapping[str, str]
+) -> tuple[str, ...]:
+    cells = [levels_in(question.by or "", level) for level in question.levels]
+    factors = [
+        Factor(column, False, tuple(dict.fromkeys(cell[column] for cell in cells)))
+        for column in question.columns
+    ]
+    require_references(references, factors)
+    if not cells:
+        return ()
+    ordered = [factor.starting_at(references.get(factor.name)).levels for factor in factors]
+    return tuple(CROSSED.join(map(str, cell)) for cell in product(*ordered))
+
+
 def _default_column(
     by_level: Mapping[str, float],
     design: Mapping[str, Sequence[str]],
-    shifts: Mapping[str, Mapping[str, object]],
+    shifts: Mapping[str, Sequence[str]],
 ) -> str | None:
     """Take the column whose levels --effect names, or else the first shifted or varied one."""
     columns = {**shifts, **design}
@@ -166,7 +330,7 @@ def _default_column(
 
 
 def _require_known_levels(
-    design: Mapping[str, Sequence[str]], shifts: Mapping[str, Mapping[str, object]]
+    design: Mapping[str, Sequence[str]], shifts: Mapping[str, Sequence[str]]
 ) -> None:
     """Refuse a shift that would apply to nobody, as the cohort would lack the effect meant."""
     for column, levels in design.items():
@@ -183,19 +347,28 @@ def _levels_needed(by: str, levels: Sequence[str]) -> GazebiasError:
 
 
 def difference_aim(
-    question: PowerQuestion, biases: Mapping[str, float], noun: str, *, is_within: bool
+    question: PowerQuestion, biases: Mapping[str, float], noun: str, within: Collection[str]
 ) -> Aim:
-    """Aim at the last level's bias minus the first's, given the true bias at those two.
+    """Aim at the change of `question.weights`, given the true bias at those levels.
 
-    `noun` is what the task calls its measure of the bias, such as "share".
+    `noun` is what the task calls its measure of the bias, such as "share". `within` names the
+    columns that vary within people.
     """
-    first, last = question.levels[0], question.levels[-1]
-    size = (
-        f"a {noun} of {biases[first]:z.3f} at {first} and {biases[last]:z.3f} at {last}, "
-        f"{'within' if is_within else 'between'} people"
-    )
-    truth = round(biases[last] - biases[first], TRUTH_DECIMALS)
-    return Aim(CONTRAST, f"difference by {question.by}", truth, size, is_contrast=True)
+    values = listed(f"{biases[level]:z.3f} at {level}" for level in question.weights)
+    how = {column: "within" if column in within else "between" for column in question.columns}
+    if len(how) == 1:
+        name, design = f"difference by {question.by}", f"{how[question.columns[0]]} people"
+    else:
+        name = f"interaction of {listed(how)}"
+        design = "with " + listed(f"{column} {how[column]} people" for column in how)
+    size = f"a {noun} of {values}, {design}"
+    return Aim(CONTRAST, name, question.change_in(biases), size, is_contrast=True)
+
+
+def group_names(levels: Mapping[str, Sequence[str]]) -> list[str]:
+    """Name each combination of the levels of these columns, which vary between people."""
+    varied = [names for names in levels.values() if len(names) > 1]
+    return ["/".join(names) for names in product(*varied)] if varied else []
 
 
 def slope_aim(question: PowerQuestion, slope: float, noun: str) -> Aim:
@@ -218,20 +391,33 @@ class ContrastResult(NamedTuple):
     is_found: bool
 
 
+def with_planned_references(
+    columns: Iterable[str], by: str | None, levels: Sequence[str]
+) -> ComparedBy:
+    """Compare a simulated study by these columns, with the first of `levels` as the reference."""
+    references = levels_in(by, levels[0]) if by and levels else {}
+    return ComparedBy(tuple(columns), references=references)
+
+
 def contrast_result(
-    contrasts: Sequence[Contrast], by: str | None, levels: Sequence[str]
+    comparisons: Sequence[Contrast | Interaction], by: str | None, levels: Sequence[str]
 ) -> ContrastResult:
     """Read the tested change from a simulated study: a slope, or the last level against the first.
 
     `levels` are the planned ones. A study that has lost the first or the last of them, through
     exclusions or its small size, has no estimate and finds nothing.
     """
-    for contrast in contrasts:
-        if contrast.factor.name != by:
+    for comparison in comparisons:
+        if comparison.name != by:
             continue
-        ordered = list(levels or contrast.levels)
-        name = SLOPE if SLOPE in contrast.changes else difference_name(ordered[0], ordered[-1])
-        if name in contrast.changes:
-            change = contrast.changes[name]
-            return ContrastResult(change.mean, change.sign, contrast.is_found(name))
+        if levels:
+            first, last = (levels_in(by, levels[end]) for end in (0, -1))
+            changes = [difference_name(first[column], last[column]) for column in first]
+            name = changes[0] if len(changes) == 1 else interaction_name(*changes)
+        else:
+            # A score of which a small study has only two values is analysed as a category.
+            name = SLOPE if SLOPE in comparison.changes else next(iter(comparison.changes))
+        if name in comparison.changes:
+            change = comparison.changes[name]
+            return ContrastResult(change.mean, change.sign, comparison.is_found(name))
     return ContrastResult(math.nan, 0, False)

@@ -17,6 +17,7 @@ from gazebias.analysis.bandit.models.wide import USUAL_DWELL
 from gazebias.analysis.bandit.simulation.population import Population
 from gazebias.analysis.bandit.simulation.viewing import TIMED_LOOK_SHARE
 from gazebias.analysis.bandit.verdict.measures import rates_of
+from gazebias.analysis.contrasts.shifts import levels_in
 from gazebias.analysis.modelling.language.tracing import fact
 from gazebias.analysis.planning.question import (
     TRUTH_DECIMALS,
@@ -52,35 +53,46 @@ def true_bias(population: Population, shift: Shift, *, sees_unchosen: bool = Tru
 
 
 def aims_of(population: Population, plans: pd.DataFrame, question: PowerQuestion) -> list[Aim]:
-    """List what a study should find: the bias over all levels, looking and any contrast."""
-    shifts = population.cohort.shifts.get(question.by or "", {})
+    """List what a study should find: the overall bias, looking and any contrast."""
     sees_unchosen = _sees_unchosen(plans, question)
+    shifts = {level: question.shift_at(level, population.cohort.shifts) for level in sees_unchosen}
     biases = {
-        level: true_bias(population, shifts.get(level, {}), sees_unchosen=sees)
+        level: true_bias(population, shifts[level], sees_unchosen=sees)
         for level, sees in sees_unchosen.items()
     }
+    # As in the verdict, levels that show only the chosen outcome count only if all levels do.
+    complete_levels = [level for level, sees in sees_unchosen.items() if sees]
     has_interaction = any(
-        population.means.get("interaction", 0) + shifts.get(level, {}).get("interaction", 0) != 0
-        for level in biases
+        population.means.get("interaction", 0) + shifts[level].get("interaction", 0) != 0
+        for level in complete_levels
     )
     # Effects of choice and reward alone also part the rates a little, but are no bias. Where only
     # the chosen outcome ever shows, though, the effect of reward is the bias.
     bias = 0.0
-    if has_interaction or not any(sees_unchosen.values()):
-        bias = round(float(np.mean(list(biases.values()))), TRUTH_DECIMALS)
+    if has_interaction or not complete_levels:
+        counted = [biases[level] for level in complete_levels or biases]
+        bias = round(float(np.mean(counted)), TRUTH_DECIMALS)
     aims = [
         Aim("interaction", "bias", bias, f"learning rates that differ by {bias:z.3f}"),
         _looking_aim(population, plans),
     ]
     if question.levels:
-        is_within = question.by in plans and (
-            plans.groupby("participant")[question.by].nunique().max() > 1
-        )
-        aims.append(difference_aim(question, biases, "bias", is_within=is_within))
+        within = [column for column in question.columns if varies_within_people(plans, column)]
+        aim = difference_aim(question, biases, "bias", within)
+        if len(set(sees_unchosen.values())) > 1:
+            # A change from one kind of bias to the other needs one in the chosen outcomes too.
+            of_chosen = {
+                level: true_bias(population, shift, sees_unchosen=False)
+                for level, shift in shifts.items()
+            }
+            if question.change_in(of_chosen) * question.change_in(biases) <= 0:
+                aim = aim._replace(truth=0, size=f"{aim.size}, which are two kinds of bias")
+        aims.append(aim)
     elif question.by is not None:
+        per_sd = population.cohort.shifts[question.by][PER_SD]
         sees = _ever_sees_unchosen(plans)
-        sd_down = {name: -size for name, size in shifts[PER_SD].items()}
-        above = true_bias(population, shifts[PER_SD], sees_unchosen=sees)
+        sd_down = {name: -size for name, size in per_sd.items()}
+        above = true_bias(population, per_sd, sees_unchosen=sees)
         below = true_bias(population, sd_down, sees_unchosen=sees)
         aims.append(slope_aim(question, (above - below) / 2, "bias"))
     return aims
@@ -94,6 +106,11 @@ def _looking_aim(population: Population, plans: pd.DataFrame) -> Aim:
     return Aim("fixation", name, size, f"{size:.3g} in logits of the learning rate")
 
 
+def varies_within_people(plans: pd.DataFrame, column: str) -> bool:
+    """Say whether anyone meets more than one level of a column. One that `plans` lack cannot."""
+    return column in plans and plans.groupby("participant")[column].nunique().max() > 1
+
+
 def with_bias(population: Population, plans: pd.DataFrame, question: PowerQuestion) -> Population:
     """Change the population so that it has whatever bias the question states."""
     if question.mean is None and question.per_sd is None and not question.by_level:
@@ -105,6 +122,7 @@ def with_bias(population: Population, plans: pd.DataFrame, question: PowerQuesti
         )
     means, shifts = dict(population.cohort.mean), dict(population.cohort.shifts)
     if question.by and question.by_level:
+        shifts = {key: places for key, places in shifts.items() if not question.is_about(key)}
         shifts[question.by] = {
             level: _shift_for(population, question.by_level[level], sees_unchosen=sees)
             for level, sees in _sees_unchosen(plans, question).items()
@@ -144,17 +162,23 @@ def _ever_sees_unchosen(plans: pd.DataFrame) -> bool:
 
 def _sees_unchosen(plans: pd.DataFrame, question: PowerQuestion) -> dict[str, bool]:
     """Say whether the unchosen outcome shows at each level. Without levels there is one, ""."""
-    by = question.by
     if not question.levels:
         return {"": _ever_sees_unchosen(plans)}
-    if by in plans and plans[by].nunique() > 1:
-        return {str(level): _ever_sees_unchosen(rows) for level, rows in plans.groupby(by)}
-    if by in SET_BY_TASK:
-        raise GazebiasError(
-            f"{by} does not vary in this study. Set it up in study.yaml, or start a study from one "
-            "of the designs that `gazebias init --help` lists."
-        )
-    return dict.fromkeys(question.levels, _ever_sees_unchosen(plans))
+    varied = [name for name in question.columns if name in plans and plans[name].nunique() > 1]
+    for column in question.columns:
+        if column in SET_BY_TASK and column not in varied:
+            raise GazebiasError(
+                f"{column} does not vary in this study. Set it up in study.yaml, or start a study "
+                "from one of the designs that `gazebias init --help` lists."
+            )
+    kinds_of_trial = plans[list(dict.fromkeys([*varied, "feedback"]))].drop_duplicates().astype(str)
+    sees_unchosen = {}
+    for level in question.levels:
+        held, rows = levels_in(question.by or "", level), kinds_of_trial
+        for column in varied:
+            rows = rows[rows[column] == held[column]]
+        sees_unchosen[level] = _ever_sees_unchosen(rows)
+    return sees_unchosen
 
 
 def _shift_for(population: Population, bias: float, *, sees_unchosen: bool) -> dict[str, float]:

@@ -11,22 +11,34 @@ import pandas as pd
 
 from gazebias.analysis.bandit.behaviour.inclusion import included_rows, inclusion_log
 from gazebias.analysis.bandit.choices import arrange
-from gazebias.analysis.bandit.planning.effects import aims_of, with_bias
+from gazebias.analysis.bandit.planning.effects import aims_of, varies_within_people, with_bias
 from gazebias.analysis.bandit.simulation.cohort import planned_trials, play_plans
 from gazebias.analysis.bandit.simulation.population import Population
 from gazebias.analysis.bandit.verdict.judgement import judge
 from gazebias.analysis.bandit.verdict.measures import BIAS, LOOKING
 from gazebias.analysis.contrasts.factors import columns_to_compare
+from gazebias.analysis.contrasts.shifts import shifted_levels
 from gazebias.analysis.modelling.language.model import Model
 from gazebias.analysis.planning.jobs import Result
-from gazebias.analysis.planning.question import PowerPlan, PowerQuestion, TaskPower, contrast_result
+from gazebias.analysis.planning.question import (
+    PowerPlan,
+    PowerQuestion,
+    TaskPower,
+    contrast_result,
+    group_names,
+    with_planned_references,
+)
 from gazebias.sessions.bandit.analysis_settings import BanditCohort
 from gazebias.sessions.seeds import derive_seed, random_stream
+from gazebias.sessions.settings.base import CROSSED
 from gazebias.sessions.settings.study import Study
 
 VERDICT_SIGNS = {"confirmation": 1, "positivity": 1, "reverse": -1, "undecided": 0}
 # Enough people to meet every group and order of conditions.
 SAMPLE_PEOPLE = 24
+# What a simulated study takes of one core, twins included: so much to start, and so much a trial.
+# Each further cell within people adds a share, as it gives everyone another set of parameters.
+START_S, TRIAL_S, WITHIN_CELL_SHARE = 2.5, 0.0012, 0.6
 RULE = (
     "The bias is the typical participant's confirmatory minus disconfirmatory learning rate, in a "
     "hierarchical model that also allows for habits, likings, the starting value, and rates that "
@@ -39,13 +51,23 @@ ADVICE = (
     "Real people may also differ more than these, so try a harder case too, as with --effect 0.04 "
     "--set synthetic.bandit.scale.interaction=1."
 )
+# The result of a study in which the inclusion test left everybody out.
+NOBODY_LEFT: Result = {
+    "included": 0,
+    "reliable": True,
+    "verdict": "undecided",
+    "contrast": math.nan,
+    "interaction_sign": 0,
+    "fixation_sign": 0,
+    "contrast_sign": 0,
+}
 
 
-def design_levels(study: Study, by: str | None) -> dict[str, list[str]]:
+def design_levels(study: Study, by: Sequence[str]) -> dict[str, list[str]]:
     """Give the sorted levels of the columns that an analysis of this design would compare by."""
     plans = _sample_plans(study)
-    wanted = (*study.analysis.by, *study.synthetic.bandit.shifts, by)
-    named = [name for name in wanted if name and name in plans]
+    wanted = (*study.analysis.by, *shifted_levels(study.synthetic.bandit.shifts), *by)
+    named = [name for name in wanted if name in plans]
     return {
         column: [str(level) for level in sorted(plans[column].dropna().unique())]
         for column in columns_to_compare(plans, named)
@@ -59,6 +81,18 @@ def plan_power(study: Study, question: PowerQuestion, own_models: Sequence[Model
     population = Population.of(study.synthetic.bandit, study.analysis.bandit, own=own_models)
     population = with_bias(population, plans, question)
     exclusion = [EXCLUSION_RULE] if study.analysis.bandit.exclude_non_learners else []
+    categories = {**shifted_levels(population.cohort.shifts), **question.design}
+    between = {
+        name: levels for name, levels in categories.items() if not varies_within_people(plans, name)
+    }
+    within_cells = math.prod(
+        len(levels) for name, levels in categories.items() if name not in between
+    )
+
+    def study_s(participants: int, trials: int) -> float:
+        all_trials = participants * trials * study.bandit.visits
+        return START_S + TRIAL_S * all_trials * (1 + WITHIN_CELL_SHARE * (within_cells - 1))
+
     return PowerPlan(
         study_once,
         given={
@@ -76,6 +110,8 @@ def plan_power(study: Study, question: PowerQuestion, own_models: Sequence[Model
         bias_rule=" ".join([RULE, SAME_IN_LOGITS, *exclusion]),
         contrast_rule=" ".join([RULE, *exclusion]),
         advice=ADVICE,
+        groups=group_names(between),
+        study_s=study_s,
     )
 
 
@@ -96,13 +132,18 @@ def study_once(
     plans = planned_trials(study.model_copy(update={"bandit": task}), participants, rng)
     everyone, _ = play_plans(Population(model, cohort), plans, rng)
     included = included_rows(everyone, inclusion_log(everyone, settings))
+    if included.empty:
+        return NOBODY_LEFT
 
-    named = [] if by is None else [by]
+    named = [] if by is None else by.split(CROSSED)
     columns = [name for name in columns_to_compare(included, named) if included[name].nunique() > 1]
-    claims = [BIAS.name, LOOKING.name, *named]
-    judgement = judge(arrange(included), settings, derive_seed(seed, "fit"), columns, claims=claims)
+    compared = with_planned_references(columns, by, levels)
+    claims = [BIAS.name, LOOKING.name, *([by] if by else [])]
+    judgement = judge(
+        arrange(included), settings, derive_seed(seed, "fit"), compared, claims=claims
+    )
     is_reliable, looking = judgement.fit.is_reliable, judgement.looking
-    contrast = contrast_result(judgement.contrasts, by, levels)
+    contrast = contrast_result([*judgement.contrasts, *judgement.interactions], by, levels)
     return {
         "included": included["participant"].nunique(),
         "reliable": is_reliable,
@@ -113,7 +154,7 @@ def study_once(
         "fixation": looking.mean if looking is not None else math.nan,
         "fixation_sign": looking.sign if looking is not None and is_reliable else 0,
         "contrast": contrast.estimate,
-        "contrast_sign": contrast.sign if is_reliable else 0,
+        "contrast_sign": contrast.sign if is_reliable and contrast.is_found else 0,
     }
 
 

@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import stats
 
+from gazebias.analysis.contrasts.shifts import levels_in
 from gazebias.analysis.planning.question import PowerQuestion
 from gazebias.analysis.saccade.behaviour.shares import informative_columns
 from gazebias.analysis.saccade.behaviour.weights import fit_weights
@@ -46,11 +47,14 @@ def with_shares(
     }
     overall: NDArray[np.float64] = np.mean(list(knot_shares.values()), axis=0)
 
+    kept = cohort.shifts
     shifts: dict[str, dict[str, dict[str, float]]] = {}
     if question.by and question.by_level:
+        kept = {key: places for key, places in kept.items() if not question.is_about(key)}
         confirming, shifts[question.by] = 0.0, {}
         for level, share in question.by_level.items():
-            shares = knot_shares.get(level, overall) if question.by == "condition" else overall
+            condition = levels_in(question.by, level).get("condition")
+            shares = overall if condition is None else knot_shares.get(condition, overall)
             shifts[question.by][level] = {"confirming": _confirming_for(share, shares).item()}
     else:
         mean = question.mean
@@ -63,7 +67,7 @@ def with_shares(
             needed = _confirming_for(mean + question.per_sd * scores, overall)
             slope, confirming = np.polyfit(scores, needed, 1).tolist()
             shifts[question.by] = {PER_SD: {"confirming": slope}}
-    return cohort.model_copy(update={"confirming": confirming, "shifts": cohort.shifts | shifts})
+    return cohort.model_copy(update={"confirming": confirming, "shifts": kept | shifts})
 
 
 def true_share(

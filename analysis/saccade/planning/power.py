@@ -6,10 +6,12 @@ go to the patch which confirms the person's belief. Beside each claim of the rep
 for the simpler test of the paper (Chattoraj et al., 2021), which looks at that share alone.
 """
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
+from gazebias.analysis.contrasts.shifts import shifted_levels
 from gazebias.analysis.modelling.language.model import Model
 from gazebias.analysis.planning.jobs import Result
 from gazebias.analysis.planning.question import (
@@ -20,7 +22,9 @@ from gazebias.analysis.planning.question import (
     TaskPower,
     contrast_result,
     difference_aim,
+    group_names,
     slope_aim,
+    with_planned_references,
 )
 from gazebias.analysis.report.wording import counted
 from gazebias.analysis.saccade.findings import analyse_trials
@@ -37,6 +41,9 @@ from gazebias.sessions.settings.base import PER_SD
 from gazebias.sessions.settings.study import Study
 
 VERDICT_SIGNS = {CONFIRMATION: 1, REVERSE: -1}
+# What a simulated study takes of one core: for each person and each trial and, if anything is
+# compared, for the mixed models and for each person's every cell.
+PERSON_S, TRIAL_S, COMPARING_S, CELL_S = 0.015, 0.000003, 0.15, 0.01
 BIAS_RULE = (
     "A confirmation bias is claimed if the 95% interval of the belief's effect on saccades, with "
     "habits allowed for, lies above the most that an exact observer would show."
@@ -48,7 +55,7 @@ CONTRAST_RULE = (
 )
 
 
-def design_levels(study: Study, _by: str | None = None) -> dict[str, list[str]]:
+def design_levels(study: Study, _by: Sequence[str] = ()) -> dict[str, list[str]]:
     """Give the sorted levels of each column that the study's settings vary."""
     return {column: sorted(levels) for column, levels in _dealt_levels(study).items()}
 
@@ -59,8 +66,8 @@ def plan_power(study: Study, question: PowerQuestion, _own_models: Sequence[Mode
     # The simulation makes a column only for what is shifted, so each level of the design gets a
     # shift, if only an empty one.
     shifts = dict(cohort.shifts)
-    for column, levels in _dealt_levels(study).items():
-        shifts[column] = {level: shifts.get(column, {}).get(level, {}) for level in levels}
+    for column, dealt in _dealt_levels(study).items():
+        shifts[column] = {level: shifts.get(column, {}).get(level, {}) for level in dealt}
     match_probability = _match_probability(study)
     cohort = with_shares(cohort.model_copy(update={"shifts": shifts}), question, match_probability)
 
@@ -70,6 +77,16 @@ def plan_power(study: Study, question: PowerQuestion, _own_models: Sequence[Mode
     aims = _bias_aims(question)
     if question.by is not None:
         aims += _contrast_aims(question, cohort, match_probability, within)
+    levels = shifted_levels(cohort.shifts)
+    between = {column: names for column, names in levels.items() if column not in within}
+    within_cells = math.prod(len(levels[column]) for column in within if column in levels)
+
+    def study_s(participants: int, trials: int) -> float:
+        of_person_s = PERSON_S + TRIAL_S * trials
+        if not levels:
+            return participants * of_person_s
+        return COMPARING_S + participants * (of_person_s + CELL_S * within_cells)
+
     return PowerPlan(
         study_once,
         given={
@@ -85,6 +102,8 @@ def plan_power(study: Study, question: PowerQuestion, _own_models: Sequence[Mode
         bias_rule=BIAS_RULE,
         contrast_rule=CONTRAST_RULE,
         advice="So also try a smaller one with --effect.",
+        groups=group_names(between),
+        study_s=study_s,
     )
 
 
@@ -106,9 +125,11 @@ def study_once(
     """
     rng = random_stream(seed, "cohort")
     played = simulate_cohort(cohort, participants, trials, match_probability, rng, within=within)
-    findings = analyse_trials(played, settings, list(cohort.shifts))
-    shares = [comparison.share for comparison in findings.comparisons.by_column]
-    contrast = contrast_result(shares, by, levels)
+    compared = with_planned_references(shifted_levels(cohort.shifts), by, levels)
+    findings = analyse_trials(played, settings, compared)
+    contrasts = [comparison.share for comparison in findings.comparisons.by_column]
+    interactions = [pair.share for pair in findings.comparisons.by_pair]
+    contrast = contrast_result([*contrasts, *interactions], by, levels)
     return {
         "verdict": findings.overall.verdict,
         "raw_share_sign": findings.overall.side_of_half,
@@ -152,20 +173,21 @@ def _contrast_aims(
     within: Sequence[str],
 ) -> list[Aim]:
     """Aim at the change in the share, as stated or else as the compared column's shifts give it."""
-    shifts = cohort.shifts[question.by or ""]
     if question.levels:
         shares = dict(question.by_level)
         if not shares:
-            # Both are measured at the same match probabilities. The same observers score
+            # All are measured at the same match probabilities. The same observers score
             # differently at another, but that is no change in their bias.
-            for level in (question.levels[0], question.levels[-1]):
-                shares[level] = true_share(cohort, shifts[level], match_probability)
-        aim = difference_aim(question, shares, "share", is_within=question.by in within)
+            for level in question.weights:
+                shift = question.shift_at(level, cohort.shifts)
+                shares[level] = true_share(cohort, shift, match_probability)
+        aim = difference_aim(question, shares, "share", within)
     elif question.per_sd is not None:
         aim = slope_aim(question, question.per_sd, "share")
     else:
-        sd_down = {name: -size for name, size in shifts[PER_SD].items()}
-        above = true_share(cohort, shifts[PER_SD], match_probability)
+        sd_up = cohort.shifts[question.by or ""][PER_SD]
+        sd_down = {name: -size for name, size in sd_up.items()}
+        above = true_share(cohort, sd_up, match_probability)
         below = true_share(cohort, sd_down, match_probability)
         aim = slope_aim(question, (above - below) / 2, "share")
     share_alone = aim._replace(key="share", name=f"{aim.name}, in the share alone", is_claim=False)

@@ -68,8 +68,8 @@ def test_power_finds_a_contrast_that_is_given_in_learning_rates():
     results = section.results["power"]
     assert results["contrast"]["true"] == pytest.approx(-0.25)
     assert results["contrast"]["by_trials"][180][16]["detected"] == 1
-    for words in ("16 participants with 180 main trials", "0.150 at control and -0.100 at patient"):
-        assert words in results["preregistration"]
+    assert "0.150 at control and -0.100 at patient" in results["preregistration"]
+    assert "16 participants in all, 8 in each of 2 groups" in section.headlines[0]
 
 
 @given(st.floats(-0.4, 0.4), st.floats(-0.1, 0.1), st.sampled_from(["complete", "partial"]))

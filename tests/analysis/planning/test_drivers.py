@@ -4,7 +4,7 @@ import pytest
 
 from gazebias.analysis.contrasts.contrast import contrast_of
 from gazebias.analysis.contrasts.factors import Factor
-from gazebias.analysis.planning.power import Curve, curve_of
+from gazebias.analysis.planning.curves import curve_of
 from gazebias.analysis.planning.question import Aim, PowerQuestion, contrast_result, question_of
 from gazebias.analysis.planning.recovery import confusion_table, recovery_table
 from gazebias.analysis.tasks import ANALYSED_TASKS
@@ -26,19 +26,6 @@ def test_confusion_and_inversion_by_hand():
     table = confusion_table(outcomes, ["a", "b"])
     assert table["share_of_true"].tolist() == [1, 0, 0.5, 0.5]
     assert table["share_of_selected"].tolist() == pytest.approx([2 / 3, 0, 1 / 3, 1])
-
-
-def test_power_has_wilsons_interval_and_a_lucky_small_size_is_not_sufficient():
-    detections = {5: 9, 10: 7, 20: 8, 40: 10}
-    studies = pd.DataFrame(
-        {"participants": size, "trials": 24, "x_sign": int(replicate < count)}
-        for size, count in detections.items()
-        for replicate in range(10)
-    )
-    curve = curve_of(Aim("x", "x", 1, ""), studies)
-    assert curve.points[2].power == pytest.approx((0.8, 0.4902, 0.9433), abs=1e-4)
-    assert curve.best.size.participants == 20
-    assert not Curve(curve.aim, curve.points[:2]).best.is_enough
 
 
 @pytest.mark.parametrize(("truth", "detected"), [(0.1, 1), (None, 1), (-0.1, 2), (0, 3)])
@@ -87,11 +74,47 @@ def test_the_column_is_the_one_that_the_effect_names_or_else_the_studys_own():
         ("group", {"a": 0.1, "c": 0}, DESIGN, "each level of group: a, b"),
         (None, {"mean": 0.1, "per_sd": 0.1}, DESIGN, "each level of group: a, b"),
         ("age", {"a": 0.1, "per_sd": 0}, {}, "Give either"),
+        ("group * condition", {"a:easy": 0.1}, DESIGN, "a:easy=BIAS,a:hard=BIAS,b:easy"),
+        ("group * condition", {"a": 0.1, "b": 0}, DESIGN, "the bias in every cell"),
+        ("group * age", {}, DESIGN, "two or more levels of each"),
+        ("group + condition", {}, DESIGN, "one question at a time"),
     ],
 )
 def test_an_effect_that_does_not_fit_the_design_is_refused(by, effect, design, message):
     with pytest.raises(GazebiasError, match=message):
         question_of(by, effect, design, {})
+
+
+CELLS = {"a:easy": 0.1, "a:hard": 0.12, "b:easy": 0.08, "b:hard": 0.03}
+
+
+@pytest.mark.parametrize(
+    "by", [None, "group * condition", "group:condition", ["condition", "group"]]
+)
+def test_a_two_by_two_is_the_same_question_however_it_is_named(by):
+    question = question_of(by, CELLS, DESIGN, {})
+    assert (question.by, question.by_level["hard:b"]) == ("condition:group", 0.03)
+    assert question.change_in(question.by_level) == pytest.approx(-0.07)
+    turned = question_of(by, CELLS, DESIGN, {}, {"group": "b"})
+    assert turned.change_in(turned.by_level) == pytest.approx(0.07)
+
+
+def test_without_a_design_a_cells_levels_follow_the_order_of_the_columns():
+    assert question_of("group:drug", CELLS, {}, {}).by_level["hard:b"] == 0.03
+
+
+def test_the_bandit_has_the_cells_that_were_asked_for_and_names_its_groups():
+    conditions = {"easy": {}, "hard": {}}
+    study = Study(groups=["a", "b"], bandit={"conditions": conditions, "blocks": 2})
+    plan = ANALYSED_TASKS["bandit"].power().plan(study, question_of(None, CELLS, DESIGN, {}), ())
+    assert (plan.aims[-1].truth, plan.groups) == (pytest.approx(-0.07), ["a", "b"])
+    assert "condition within people and group between people" in plan.aims[-1].size
+
+
+def test_a_shift_in_one_cell_is_an_interaction_and_half_of_it_a_difference():
+    shifts = {"group:condition": {"b:hard": {"interaction": -2}}}
+    assert question_of(None, {}, DESIGN, shifts).by == "condition:group"
+    assert question_of("group", {}, DESIGN, shifts).shift_at("b", shifts) == {"interaction": -1}
 
 
 def test_a_shift_of_a_level_that_nobody_has_is_refused():

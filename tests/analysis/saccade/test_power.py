@@ -38,7 +38,8 @@ def test_power_for_a_contrast_against_people_and_trials():
     found = {(r["participants"], r["trials"]): r["detected"] for r in results["contrast"]["grid"]}
     assert (found[2, 100], found[12, 400]) == (0, 4)
     assert results["mean_estimate"] == pytest.approx(-0.2, abs=0.04)
-    assert "We will test 12 participants" in results["preregistration"]
+    # Four of four is no evidence of 80%.
+    assert results["recommended"] is None and "We will test" not in results["preregistration"]
     assert "between people" in results["preregistration"]
 
 
