@@ -218,11 +218,8 @@ class _Answer:
         curve, supported = self.curve, self.curve.supported
         estimate = [] if self.needed is None else [report.estimate_in_words(self.needed)]
         if supported:
-            is_oversize = (
-                self.needed and supported.size.participants > NEAR_ENOUGH * self.needed.mean
-            )
-            if is_oversize and supported.replicates < search.MOST_REPLICATES:
-                estimate[0] += " A run with more --minutes may support a size nearer to it."
+            if self._is_limited_by_time(supported, wording.plan, minutes / searches):
+                estimate.append("With more --minutes, a size nearer to that may be supported.")
             return [wording.answer(curve.aim, supported), *estimate]
         if curve.aim.truth == 0:
             return [wording.headline(curve)]
@@ -243,6 +240,15 @@ class _Answer:
                 f"--minutes {longer}. The simulations so far are kept."
             )
         return [wording.headline(curve), *estimate, remedy]
+
+    def _is_limited_by_time(self, supported: CurvePoint, plan: PowerPlan, minutes: float) -> bool:
+        """Say whether a search used most of its time, and ended well above the estimated size."""
+        spent_s = sum(point.replicates * plan.study_s(*point.size) for point in self.curve.points)
+        return (
+            self.needed is not None
+            and supported.size.participants > NEAR_ENOUGH * self.needed.mean
+            and spent_s > minutes * CORE_SECONDS_A_MINUTE / 2
+        )
 
     def results(self, groups: Sequence[str]) -> Result:
         """Give the answer as docs/planning.md lists it."""

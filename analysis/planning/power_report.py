@@ -82,7 +82,7 @@ class PowerWording:
         point = curve.supported or curve.most_promising
         found = f"{effect}: found in {_found(point)}, of {self.size(point.size)}."
         if curve.supported:
-            return f"{found} That is the smallest size shown to reach {USUAL} power."
+            return f"{found} That is the smallest size tried that is shown to reach {USUAL} power."
         return f"{found} No size is shown to reach {USUAL} power."
 
     def method(self, studies: pd.DataFrame, *, was_searched: bool) -> str:

@@ -16,7 +16,7 @@ The budget is in seconds as the task estimates them, and no clock is read. The s
 gives the same steps on any computer, and a search that was stopped retraces them.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from itertools import product
 from typing import NamedTuple
@@ -53,6 +53,8 @@ LOCATING_SHARE = 0.25
 FIRST_TRY_SHARE = 0.6
 # A size is worth simulating if it has this chance of ending up supported.
 CHANCE_FOR_FIRST, CHANCE_FOR_SMALLER = 0.7, 0.4
+# Failing that, the likeliest size is simulated as long as it has this chance.
+SLIGHT_CHANCE = 0.15
 
 # The possible curves are ceiling * Phi(steepness * (sqrt(participants / midpoint) - 1)). A z test
 # has a steepness of 1.96 and a ceiling of 1. Fits that fail, say, lower the ceiling.
@@ -173,16 +175,16 @@ def search_step(points: Sequence[CurvePoint], sizes: Sequence[int], budget: Budg
     if supported := smallest_supported(points):
         smaller = [size for size in sizes if size < supported.size.participants]
         chances = _chances_of_support(points, smaller, curves, left_s, budget)
-        worth_trying = [size for size in smaller if chances[size] >= CHANCE_FOR_SMALLER]
-        return full_step(worth_trying[0]) if worth_trying else None
+        if worth_trying := [size for size in smaller if chances[size] >= CHANCE_FOR_SMALLER]:
+            return full_step(worth_trying[0])
+        return _best_hope(chances, full_step)
 
     for share in (FIRST_TRY_SHARE, 1):
         chances = _chances_of_support(points, sizes, curves, share * left_s, budget)
         if worth_trying := [size for size in sizes if chances[size] >= CHANCE_FOR_FIRST]:
             return full_step(worth_trying[0])
-    best_hope = max(chances, key=chances.__getitem__)
-    if chances[best_hope] >= 1 - CHANCE_FOR_FIRST:
-        return full_step(best_hope)
+    if last_try := _best_hope(chances, full_step):
+        return last_try
     if any(point.falls_short and point.size.participants == sizes[-1] for point in points):
         return None
     # No size is likely to be supported in time, so the rest goes into estimating the size.
@@ -233,6 +235,12 @@ def _chances_of_support(
             by_curve = special.bdtrc(max(0, lacking) - 1, further, curves.power_at([size]))
             chances[size] = float(by_curve.mean())
     return chances
+
+
+def _best_hope(chances: Mapping[int, float], step_at: Callable[[int], Step | None]) -> Step | None:
+    """Go on with the size that has the best chance of support, unless even that is slight."""
+    hopeful = [size for size, chance in chances.items() if chance >= SLIGHT_CHANCE]
+    return step_at(max(hopeful, key=lambda size: chances[size])) if hopeful else None
 
 
 def _nearest(sizes: Sequence[int], wanted: float) -> int:
