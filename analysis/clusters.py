@@ -131,10 +131,10 @@ class _Mean(NamedTuple):
 
 def _mean_and_its_variance(sums: Floats, squares: Floats, counts: NDArray[np.number]) -> _Mean:
     """Work from the sums of values and of their squares, which one matrix product gives."""
-    counts = np.where(counts > 1, counts, np.nan)
-    means = sums / counts
+    sizes: Floats = np.where(counts > 1, counts, np.nan)
+    means = sums / sizes
     spread = np.maximum(squares - sums * means, ROUNDING * squares)
-    return _Mean(means, spread / (counts - 1) / counts)
+    return _Mean(means, spread / (sizes - 1) / sizes)
 
 
 def _ratio(effects: Floats, variances: Floats) -> Floats:

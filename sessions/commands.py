@@ -49,7 +49,7 @@ def run_command(
     participant: str, source: "Source", task: str, visit: int, study: Path | None, *options: str
 ) -> str:
     """Return the line that runs one session. Without its source, a pilot's would count as real."""
-    session = task, "--participant", participant, "--visit", visit, *SOURCE_OPTIONS[source]
+    session = [task, "--participant", participant, "--visit", str(visit), *SOURCE_OPTIONS[source]]
     return command_line("run", *session, *options, study=study)
 
 

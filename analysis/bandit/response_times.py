@@ -61,11 +61,9 @@ def quantile_check(fit: Fit, rng: np.random.Generator) -> pd.DataFrame:
     choices = fit.design.choices
     advantage = _advantage_of_left(choices)[..., None]
     is_timed = choices.facts["timed"][..., None] > 0
-    chose_left, times_ms = (
-        choices.facts["left_chosen"][..., None],
-        1000 * choices.times_s[..., None],
-    )
-    observed = _person_quantiles(chose_left, times_ms, advantage, is_timed)
+    chose_left = choices.facts["left_chosen"][..., None]
+    observed_ms = 1000 * choices.times_s[..., None]
+    observed = _person_quantiles(chose_left, observed_ms, advantage, is_timed)
     replicated = []
     for part, _, played in replicated_play(fit, rng, REPLICATES):
         times_ms = played["column rt_ms"]

@@ -71,7 +71,7 @@ def event_columns(run: BidsRun, regressors: Regressors) -> dict[str, Column]:
 def event_table(run: BidsRun, zero_ms: float, regressors: Regressors) -> pd.DataFrame:
     """Return the run's events in order, with onsets in seconds from `zero_ms`."""
     markers = {sent.event_ms: sent for record in run.part.all(Markers) for sent in record.sent}
-    rows = []
+    rows: list[Row] = []
     for episode in run.episodes:
         rows += _episode_rows(run, episode, regressors)
     for row in rows:

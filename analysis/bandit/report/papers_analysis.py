@@ -8,8 +8,9 @@ corrected.
 
 from collections.abc import Mapping
 from types import SimpleNamespace
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
+import numpy as np
 import pandas as pd
 
 from gazebias.analysis.bandit.choices import Floats
@@ -20,6 +21,7 @@ from gazebias.analysis.bandit.verdict.measures import BIAS, Measures
 from gazebias.analysis.estimate import Estimate
 from gazebias.analysis.modelling.fitting.draws import pooled
 from gazebias.analysis.modelling.fitting.fit import Fit
+from gazebias.analysis.modelling.language.recording import Namespace
 from gazebias.analysis.report.blocks import Heading, Paragraph, Section, Table
 from gazebias.analysis.report.vocabulary import in_words
 from gazebias.analysis.report.wording import listed
@@ -131,7 +133,9 @@ def _what_it_ignores(judgement: Judgement, papers_fit: Fit) -> list[str]:
             f"people tended to {tendency} earlier choices whatever came of them (by up to "
             f"{abs(habit.mean):.1f} in log odds)"
         )
-    start = Estimate.of(starting_value(SimpleNamespace(**_typical_parameters(judgement))))
+    # The model's own function needs only an object that has the parameters as attributes.
+    parameters = cast("Namespace", SimpleNamespace(**_typical_parameters(judgement)))
+    start = Estimate.of(np.asarray(starting_value(parameters)))
     first_showings = papers_fit.trialwise.groupby(["participant", "visit", "symbol"]).head(1)
     # With gains and losses the paper's model has several starting values, and none is quoted.
     assumed = first_showings["value"].round(2).unique()

@@ -280,8 +280,8 @@ def _panel_labels(judgement: Judgement, bias_label: str) -> dict[Quantity, str]:
     labels = {BIAS: bias_label}
     if not judgement.twins:
         return labels
-    if judgement.looking is not None:
-        labels[LOOKING] = AXIS_LABELS[looking_basis(judgement)]
+    if basis := looking_basis(judgement):
+        labels[LOOKING] = AXIS_LABELS[basis]
     for contrast in judgement.contrasts:
         for name, change in contrast.changes.items():
             if change.is_known and (len(contrast.changes) == 1 or contrast.is_found(name)):

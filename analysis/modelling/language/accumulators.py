@@ -337,7 +337,7 @@ def _excess_coefficients() -> tuple[float, ...]:
 
     fitted = Chebyshev.interpolate(excess_per_nearness, MILLS_DEGREE).convert(kind=Polynomial)
     # Rounding makes a model's fingerprint, and its compiled code, the same on every computer.
-    return tuple(fitted.coef.round(10).tolist())
+    return tuple(fitted.coef.astype(float).round(10).tolist())
 
 
 def _sine(x: Value) -> Value:

@@ -335,7 +335,9 @@ def _require_use_of_parameters(model: "Model", step: Step) -> None:
 def _require_no_sight_of_answers(step: Step) -> None:
     """Refuse a prediction that reads the very thing that it predicts, and so would fit it."""
     time_columns = TIME_COLUMNS if step.response.has_time else ()
-    answers = [(step.response, name) for name in (*time_columns, *step.columns)]
+    answers: list[tuple[Distribution, str]] = [
+        (step.response, name) for name in (*time_columns, *step.columns)
+    ]
     for name, distribution in step.columns.items():
         # A later column may depend on an earlier one, as a rating does on the first look.
         later = list(step.columns)[list(step.columns).index(name) :]
