@@ -6,7 +6,7 @@ a fitted model's values for each trial, which an analysis of EEG or fMRI can tak
 
 from collections.abc import Iterator, Mapping
 from itertools import zip_longest
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -71,7 +71,7 @@ def event_columns(run: BidsRun, regressors: Regressors) -> dict[str, Column]:
 def event_table(run: BidsRun, zero_ms: float, regressors: Regressors) -> pd.DataFrame:
     """Return the run's events in order, with onsets in seconds from `zero_ms`."""
     markers = {sent.event_ms: sent for record in run.part.all(Markers) for sent in record.sent}
-    rows: list[Row] = []
+    rows: list[dict[str, Any]] = []
     for episode in run.episodes:
         rows += _episode_rows(run, episode, regressors)
     for row in rows:
