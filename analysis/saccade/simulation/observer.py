@@ -53,7 +53,8 @@ class _Gaze(NamedTuple):
 class Observer:
     """One simulated person.
 
-    A trial is `start_trial`, then `choose` and `foveate` for each saccade, then `answer`.
+    A trial is `start_trial`, then `choose` and `foveate` for each saccade, then `answer`, and
+    last `confidence` if a rating is asked for.
 
     Orientations are +1 or -1. Ints play one trial and get ints back; arrays play many trials at
     once. `parameters` may be replaced between trials.
@@ -67,15 +68,23 @@ class Observer:
         self._rng = rng
         self._odds: Numbers = 1.0
         self._gaze = _Gaze(0, 0.0)
+        self._answer: Numbers = 0
 
     @property
     def belief(self) -> Numbers:
         """The chance, for this observer, that the category is +1."""
         return self._odds / (1 + self._odds)
 
-    def start_trial(self, first_orientation: Numbers) -> None:
-        """Forget the last trial, and foveate the first patch of a new one."""
-        self._odds = np.ones(np.shape(first_orientation))
+    def start_trial(
+        self, first_orientation: Numbers, prior: Numbers = 0, prior_validity: float = 0.5
+    ) -> None:
+        """Forget the last trial, and foveate the first patch of a new one.
+
+        `prior` is the category that a cue named before the trial, or 0 if there was none. The
+        observer trusts it as far as its validity, the stated chance that it is right.
+        """
+        cue_odds = (prior_validity / (1 - prior_validity)) ** prior
+        self._odds = cue_odds * np.ones(np.shape(first_orientation))
         self._gaze = _Gaze(first_orientation, 0.0)
         self.foveate()
 
@@ -100,7 +109,18 @@ class Observer:
         """Read the last pair in the periphery and name the likelier category, +1 or -1."""
         for patch in (last_a, last_b):
             self._take_in(self._read(patch, self.parameters.sigma_periphery))
-        return 2 * self._decide(1.0, self._odds) - 1
+        self._answer = 2 * self._decide(1.0, self._odds) - 1
+        return self._answer
+
+    def confidence(self, levels: int) -> Numbers:
+        """Rate the answer just given, from 1 (a guess) to `levels` (certain).
+
+        The ratings cut the chance that the answer is right into equal parts between a half and 1.
+        A lapse that went against the belief gets the lowest.
+        """
+        chance_right = np.where(self._answer > 0, self.belief, 1 - self.belief)
+        rating = np.clip(np.ceil((2 * chance_right - 1) * levels), 1, levels).astype(int)
+        return rating if rating.ndim else int(rating)
 
     def _scores(self, pair: np.ndarray, readings: np.ndarray) -> np.ndarray:  # noqa: ARG002
         """Score both targets with the same samples. All arrays have the axes (target, trial)."""
