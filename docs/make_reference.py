@@ -51,7 +51,8 @@ def settings_page() -> str:
 def columns_page() -> str:
     parts = [
         f"# Columns of a trial table\n\n{NOTICE} Required columns are in bold. `k` stands for 1 to "
-        "3, or 1 to 4 in `fovea_k`. [Trial tables](../trial-tables.md) says how a table is read."
+        "the number of saccades, and to one more in `fovea_k`. [Trial tables](../trial-tables.md) "
+        "says how a table is read."
     ]
     groups = {"Both tasks": SHARED, "The bandit": BANDIT, "The saccade task": SACCADE}
     for title, columns in groups.items():

@@ -3,7 +3,7 @@
 Each task fills in one `StoredTask`, in `task.py` of its own folder. `sessions/tasks.py` lists them.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from gazebias.sessions.session import Session
@@ -52,6 +52,9 @@ class StoredTask(NamedTuple):
     path_settings: tuple[str, ...] = ()
     # The task's settings that do not change what any one visit measures.
     not_protocol: tuple[str, ...] = ("visits",)
+    # Those of the table's columns for which a study's trials have no place, such as that of a
+    # fifth saccade where there are three. Its sessions do not write them.
+    surplus_columns: Callable[[Study], Collection[str]] = lambda _: ()
     # The points that a session has won, for which a bonus is paid.
     points: Callable[[Session], int] = lambda _: 0
     # Gives a trial's stored result the names that it has today, if an earlier release used others.

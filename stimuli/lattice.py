@@ -12,9 +12,6 @@ from typing import NamedTuple
 
 from gazebias.stimuli.geometry import Point, Rectangle, Screen
 
-# One pair is offered for each of the three saccades, and a last one is seen but not chosen from.
-# That keeps the last fixation's display like the others, as in Chattoraj et al. (2021).
-PAIRS_PER_TRIAL = 4
 # A direction is a number of sixths of a turn, anticlockwise from the right.
 DIRECTION_STEP_DEG = 60
 
@@ -35,9 +32,9 @@ Pair = tuple[int, int]
 class LatticePosition(NamedTuple):
     """The fixated spot, the two spots that the next pair must avoid, and the pairs to come."""
 
-    spot: Spot = Spot(0, 0)
-    barred: tuple[Spot, ...] = ()
-    pairs_left: int = PAIRS_PER_TRIAL
+    spot: Spot
+    barred: tuple[Spot, ...]
+    pairs_left: int
 
     def neighbour(self, direction: int) -> Spot:
         step = STEPS[direction]
@@ -53,12 +50,23 @@ class LatticePosition(NamedTuple):
 class Lattice:
     """The lattice on one screen, for square patches `patch_px` wide.
 
-    `spacing_deg` is the distance between neighbouring spots, in degrees of visual angle.
+    `spacing_deg` is the distance between neighbouring spots, in degrees of visual angle, and
+    `saccades` the number of steps that a trial takes on it.
     """
 
     screen: Screen
     spacing_deg: float
     patch_px: int
+    saccades: int
+
+    @property
+    def start(self) -> LatticePosition:
+        """The position at a trial's first fixation.
+
+        One pair is offered for each saccade, and a last one is seen but not chosen from. That keeps
+        the last fixation's display like the others, as in Chattoraj et al. (2021).
+        """
+        return LatticePosition(Spot(0, 0), barred=(), pairs_left=self.saccades + 1)
 
     def point(self, spot: Spot) -> Point:
         """Return the centre of a spot on the screen, a whole number of pixels from its middle."""
@@ -74,7 +82,7 @@ class Lattice:
     @property
     def fits(self) -> bool:
         """Whether the screen is large enough for a trial to start in every direction."""
-        return len(self.pairs(LatticePosition())) == len(STEPS)
+        return len(self.pairs(self.start)) == len(STEPS)
 
 
 @cache

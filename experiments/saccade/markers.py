@@ -3,7 +3,7 @@
 from gazebias.experiments.engine.marker_codes import TaskMarkers
 from gazebias.experiments.engine.steps import Facts
 from gazebias.experiments.saccade.eye_steps import Reason
-from gazebias.sessions.saccade.columns import SACCADE_NUMBERS
+from gazebias.sessions.saccade.columns import MAX_SACCADES
 from gazebias.sessions.storage.records import MarkerCode
 from gazebias.stimuli.scene import Phase
 
@@ -29,12 +29,12 @@ PATCHES_BY_FIXATION: dict[Fact, MarkerCode] = {
         number: MarkerCode(
             100 + number, f"patches/{number}", f"Fixation {number}'s patches appeared"
         )
-        for number in range(1, len(SACCADE_NUMBERS) + 2)
+        for number in range(1, MAX_SACCADES + 2)
     },
 }
 CUE_BY_FIXATION: dict[Fact, MarkerCode] = {
     number: MarkerCode(110 + number, f"cue/{number}", f"The patch went, to cue saccade {number}")
-    for number in SACCADE_NUMBERS
+    for number in range(1, MAX_SACCADES + 1)
 }
 # A new reason goes at the end of `Reason`, so that the others keep their numbers.
 ABORT_BY_REASON: dict[Fact, MarkerCode] = {

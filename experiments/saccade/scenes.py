@@ -92,10 +92,10 @@ def fit_problems(study: Study, screen: Screen) -> list[str]:
         )
     if not _lattice(study, screen).fits:
         problems.append(
-            f"The patches do not fit: at {screen.px_per_deg:.1f} px per degree, three saccades of "
-            f"{study.saccade.spacing_deg:g} degrees can leave a screen of {screen.width_px} x "
-            f"{screen.height_px} px. Seat the participant closer, or use a larger screen, and "
-            "update rig.yaml."
+            f"The patches do not fit: at {screen.px_per_deg:.1f} px per degree, saccades of "
+            f"{study.saccade.spacing_deg:g} degrees ({study.saccade.saccades} in a trial) can "
+            f"leave a screen of {screen.width_px} x {screen.height_px} px. Seat the participant "
+            "closer, or use a larger screen, and update rig.yaml."
         )
     return problems
 
@@ -107,7 +107,8 @@ def lattice_of(context: Context) -> Lattice:
 
 def _lattice(study: Study, screen: Screen) -> Lattice:
     saccade = study.saccade
-    return Lattice(screen, saccade.spacing_deg, screen.whole_px(saccade.patch.diameter_deg))
+    patch_px = screen.whole_px(saccade.patch.diameter_deg)
+    return Lattice(screen, saccade.spacing_deg, patch_px, saccade.saccades)
 
 
 def window_at(context: Context, centre: Point) -> GazeWindow:

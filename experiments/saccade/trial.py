@@ -1,9 +1,9 @@
-"""One trial of the saccade task: four fixations, three saccades and nine patches.
+"""One trial of the saccade task. The paper's has three saccades and nine patches.
 
 A trial has a *category*, clockwise (+1) or anticlockwise (-1), and each of its noise patches is
 tilted that way with some probability. At each fixation the participant sees one patch at the fovea
 and a *pair* in the periphery. The fixated patch disappears as the *cue* to look at one of the pair.
-While the eye is in flight, the other is removed and a new pair appears. After the fourth fixation,
+While the eye is in flight, the other is removed and a new pair appears. After the last fixation,
 whose pair cannot be looked at, they name the category. Which patches they chose to look at is what
 the analysis is about.
 
@@ -26,15 +26,12 @@ from gazebias.experiments.saccade.eye_steps import (
 )
 from gazebias.experiments.saccade.frame import framed_trial
 from gazebias.experiments.trigger import INTERVAL_MS
-from gazebias.sessions.saccade.columns import SACCADE_NUMBERS
 from gazebias.sessions.saccade.settings import INTERVALS
 from gazebias.sessions.seeds import random_stream
 from gazebias.sessions.settings.intervals import draw_intervals, length_ms
 from gazebias.stimuli.geometry import Rectangle
-from gazebias.stimuli.lattice import DIRECTION_STEP_DEG, PAIRS_PER_TRIAL, LatticePosition, Pair
+from gazebias.stimuli.lattice import DIRECTION_STEP_DEG, LatticePosition, Pair
 from gazebias.stimuli.scene import Patch, Phase, Placed, Scene
-
-PATCHES_PER_TRIAL = 1 + 2 * PAIRS_PER_TRIAL
 
 
 class View(NamedTuple):
@@ -42,7 +39,7 @@ class View(NamedTuple):
 
     position: LatticePosition
     directions: Pair  # from the fixated patch to each of the pair, in the lattice's steps
-    offered: tuple[int, int]  # the pair, as indices into the trial's nine patches
+    offered: tuple[int, int]  # the pair, as indices into the trial's patches
     window: GazeWindow
     targets: tuple[GazeWindow, GazeWindow]
     scene: Scene
@@ -58,7 +55,7 @@ class SaccadeTrial(scenes.PatchScript):
     block: int
     practice: bool
     category: int
-    # The first patch, then the four pairs.
+    # The first patch, then a pair for each fixation.
     orientations: tuple[int, ...]
     noise_seeds: tuple[int, ...]
     # For each pair, a number below 1 that picks among the places that are open to it.
@@ -70,9 +67,12 @@ class SaccadeTrial(scenes.PatchScript):
     @classmethod
     def draw(cls, context: Context, trial: int, block: int, strength: scenes.PatchStrength) -> Self:
         """Draw a trial. A session and a trial number always give the same, whatever came before."""
+        saccade = context.study.saccade
+        pairs = saccade.saccades + 1
+        patches = 1 + 2 * pairs
         rng = random_stream(context.info.seed, "saccade trial", trial)
         category = int(rng.choice([-1, 1]))
-        matches = rng.random(PATCHES_PER_TRIAL) < context.study.saccade.match_probability
+        matches = rng.random(patches) < saccade.match_probability
         return cls(
             trial=trial,
             block=block,
@@ -81,23 +81,23 @@ class SaccadeTrial(scenes.PatchScript):
             category=category,
             **strength._asdict(),
             orientations=tuple(category if match else -category for match in matches),
-            noise_seeds=rng.integers(2**32, size=PATCHES_PER_TRIAL).tolist(),
-            placements=rng.random(PAIRS_PER_TRIAL).tolist(),
+            noise_seeds=rng.integers(2**32, size=patches).tolist(),
+            placements=rng.random(pairs).tolist(),
             trigger_interval_ms=INTERVAL_MS,
-            intervals_ms=draw_intervals(context.study.saccade, INTERVALS, context.info.seed, trial),
+            intervals_ms=draw_intervals(saccade, INTERVALS, context.info.seed, trial),
         )
 
     def steps(self, context: Context, inputs: Inputs) -> Steps[dict[str, Any]]:
-        patches = [self._patch(context, index) for index in range(PATCHES_PER_TRIAL)]
-        first_view = self._view(context, LatticePosition(), 0)
+        patches = [self._patch(context, index) for index in range(len(self.orientations))]
+        first_view = self._first_view(context)
         viewing = partial(self._view_patches, context, inputs, first_view)
         return framed_trial(context, inputs, patches, self.category, viewing, self.intervals_ms)
 
     def gaze_areas(self, context: Context) -> list[Rectangle]:
         """List every gaze window that some run of choices leads to."""
-        views = [self._view(context, LatticePosition(), 0)]
+        views = [self._first_view(context)]
         windows = [views[0].window]
-        for _ in SACCADE_NUMBERS:
+        for _ in range(context.study.saccade.saccades):
             windows += [target for view in views for target in view.targets]
             views = [after for view in views for after in self._next_views(context, view)]
         return [square_around(window) for window in dict.fromkeys(windows)]
@@ -105,7 +105,7 @@ class SaccadeTrial(scenes.PatchScript):
     def _view_patches(
         self, context: Context, inputs: Inputs, view: View, result: dict[str, Any]
     ) -> Steps[float]:
-        """Play the four fixations, and return the time at which the question is due.
+        """Play the fixations, and return the time at which the question is due.
 
         `result` is filled in as the trial goes, so that an aborted one keeps what it had reached.
         Its `pending_a` and `pending_b` are then the pair that was on offer.
@@ -114,7 +114,7 @@ class SaccadeTrial(scenes.PatchScript):
         viewing_ms = length_ms(saccade, "viewing_ms", self.intervals_ms)
         result.update(fovea_1=self.orientations[0], saccades_made=0)
         rest_ms = yield Show(view.scene, facts={"fixation": 1})
-        for number in SACCADE_NUMBERS:
+        for number in range(1, saccade.saccades + 1):
             result |= self._pair_on_offer(view, "pending")
             # Both are made now, because there is no time for that once the eye is in flight.
             next_views = self._next_views(context, view)
@@ -151,10 +151,13 @@ class SaccadeTrial(scenes.PatchScript):
     def _patch(self, context: Context, index: int) -> Patch:
         return self.patch(context, self.orientations[index], self.noise_seeds[index])
 
+    def _first_view(self, context: Context) -> View:
+        return self._view(context, scenes.lattice_of(context).start, 0)
+
     def _view(self, context: Context, position: LatticePosition, fixated: int) -> View:
         """Lay out a fixation at this position, on the patch with the index `fixated`."""
         lattice = scenes.lattice_of(context)
-        pair_index = PAIRS_PER_TRIAL - position.pairs_left
+        pair_index = len(self.placements) - position.pairs_left
         open_pairs = lattice.pairs(position)
         directions = open_pairs[int(self.placements[pair_index] * len(open_pairs))]
         offered = 1 + 2 * pair_index, 2 + 2 * pair_index

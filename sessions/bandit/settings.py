@@ -16,6 +16,7 @@ from pydantic import Field, model_validator
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.settings.base import (
     DERIVED,
+    MAX_CONFIDENCE_LEVELS,
     AnyCase,
     Degrees,
     PathText,
@@ -166,7 +167,7 @@ class BanditSettings(TaskSettings):
     """The grey of a box whose outcome does not show."""
     response_deadline_ms: PhaseMilliseconds | None = None
     """Time to choose. A missed trial shows no outcome, and earns the worse one. Empty: none."""
-    confidence_levels: int | None = Field(None, ge=2, le=11)
+    confidence_levels: int | None = Field(None, ge=2, le=MAX_CONFIDENCE_LEVELS)
     """Steps of a confidence rating after each free choice. Empty: no rating."""
     paced_by: Annotated[Literal["participant", "scanner"], AnyCase] = "participant"
     """scanner: after each page, the main trials wait for an MRI scanner's key. They then keep to a

@@ -31,7 +31,7 @@ def write_trials(stem: Path, session: Session, runs: Sequence[BidsRun], is_exclu
     table = trial_table(session)
     if table.empty:
         return
-    columns = columns_of(session.info.task) | ADDED_TRIAL_COLUMNS
+    columns = columns_of(session.info) | ADDED_TRIAL_COLUMNS
     run_by_episode = {episode.number: run.number for run in runs for episode in run.episodes}
     run_numbers = pd.array([run_by_episode.get(number) for number in table["episode"]], "Int64")
     write_tsv(Path(f"{stem}_beh.tsv"), table.assign(run=run_numbers, excluded=int(is_excluded)))

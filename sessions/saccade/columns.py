@@ -1,20 +1,27 @@
 """The columns that a saccade trial table has beside those of every task (trials/columns.py).
 
-A trial has four fixations and three saccades, each to one of two patches. A name that ends in _k
-stands for one column for each of them: `fovea_k` is `fovea_1` to `fovea_4`.
+A trial has n saccades, each to one of two patches, and n + 1 fixations. A name that ends in _k
+stands for one column for each of them: with the paper's three saccades, `fovea_k` is `fovea_1` to
+`fovea_4`, and `skipped_k` is `skipped_1` to `skipped_3`. All trials of a table have the same n.
 """
 
 import re
+from typing import TYPE_CHECKING
 
-from gazebias.sessions.trials.kinds import POSITIVE, Column, Number, Text, required
+from gazebias.sessions.trials.kinds import BINARY, POSITIVE, Column, Number, Text, required
 
-SACCADE_NUMBERS = (1, 2, 3)
-FIXATION_NUMBERS = (1, 2, 3, 4)
+if TYPE_CHECKING:
+    import pandas as pd
+
+PAPER_SACCADES = 3
+MAX_SACCADES = 5
+LAST_PAIR = ("last_a", "last_b")
 
 ORIENTATION = Number("+1 (clockwise) or -1", -1, 1, zero=False)
 ABOVE_CHANCE = Number("a chance above 0.5 and below 1", 0.5 + 1e-6, 1 - 1e-6, whole=False)
 DIRECTION = Number("an angle from -360 to 360", -360, 360, whole=False)
-OF_THREE = Number("0, 1, 2 or 3", 0, 3)
+VALIDITY = Number("a chance of 0.5 or more, and below 1", 0.5, 1 - 1e-6, whole=False)
+OF_SACCADES = Number(f"a whole number from 0 to {MAX_SACCADES}", 0, MAX_SACCADES)
 
 COLUMNS = {
     "category": required(
@@ -28,12 +35,20 @@ COLUMNS = {
         "The orientation of one patch of the last pair, which is never fixated", ORIENTATION
     ),
     "last_b": required("The orientation of the other patch of the last pair", ORIENTATION),
+    "prior": Column(
+        "The category that a cue named before the trial (1 or -1); missing without a cue",
+        holds=ORIENTATION,
+    ),
+    "prior_validity": Column("The stated chance that this cue is right", holds=VALIDITY),
+    "confidence": Column(
+        "A rating of the answer, on any scale; in a session, from 1", holds=Text.ANY
+    ),
     "abort_reason": Column(
         "Why the trial was aborted: blink, early_saccade, broke_fixation, late_saccade, "
         "missed_landing, contradicted_trigger or no_answer",
         holds=Text.LABEL,
     ),
-    "saccades_made": Column("How many of the three saccades landed on a patch", holds=OF_THREE),
+    "saccades_made": Column("How many of the saccades landed on a patch", holds=OF_SACCADES),
     "pending_a": Column(
         "The orientation of one patch on offer when the trial was aborted", holds=ORIENTATION
     ),
@@ -41,11 +56,12 @@ COLUMNS = {
     "late_changes": Column(
         "How many display changes came after the eye had landed; missing with the mouse, or if a "
         "landing could not be measured",
-        holds=OF_THREE,
+        holds=OF_SACCADES,
     ),
     "match_probability": Column(
         "The chance that a patch has the trial's category", holds=ABOVE_CHANCE, is_setting=True
     ),
+    "match_stated": Column("1 if the participant was told that chance; else 0", holds=BINARY),
     "orientation_kappa": Column(
         "The patches' concentration around their tilt; more is easier", holds=POSITIVE
     ),
@@ -72,21 +88,46 @@ COLUMNS = {
 }
 
 
-def _with_numbers(columns: dict[str, Column]) -> dict[str, Column]:
-    """Replace each column that ends in _k by one for each of its numbers."""
+def foveated_columns(saccades: int) -> list[str]:
+    """Name the patches that are looked at in a trial of so many saccades, in their order."""
+    return [f"fovea_{number}" for number in range(1, saccades + 2)]
+
+
+def skipped_columns(saccades: int) -> list[str]:
+    """Name the patches that are passed over. `skipped_k` was offered beside `fovea_(k+1)`."""
+    return [f"skipped_{number}" for number in range(1, saccades + 1)]
+
+
+def patch_columns(saccades: int) -> list[str]:
+    """Name all patches of a trial of so many saccades."""
+    return [*foveated_columns(saccades), *skipped_columns(saccades), *LAST_PAIR]
+
+
+def saccades_in(trials: "pd.DataFrame") -> int:
+    """Return the number of saccades in a table's trials: the last for which any row has a patch.
+
+    Empty columns do not count, since a table may have been cut from a wider one.
+    """
+    for number in range(MAX_SACCADES, 1, -1):
+        pair = (f"fovea_{number + 1}", f"skipped_{number}")
+        if any(name in trials and trials[name].notna().any() for name in pair):
+            return number
+    return 1
+
+
+def numbered_columns(saccades: int) -> dict[str, Column]:
+    """Return the columns for trials of so many saccades, with each _k replaced by its numbers."""
     numbered = {}
-    for name, column in columns.items():
+    for name, column in COLUMNS.items():
         if not name.endswith("_k"):
             numbered[name] = column
             continue
-        for k in FIXATION_NUMBERS if name == "fovea_k" else SACCADE_NUMBERS:
-            description = re.sub(r"\bk\b", str(k), column.description)
-            numbered[f"{name.removesuffix('k')}{k}"] = column._replace(description=description)
+        last = saccades + 1 if name == "fovea_k" else saccades
+        for k in range(1, last + 1):
+            numbered_name = f"{name.removesuffix('k')}{k}"
+            numbered[numbered_name] = column._replace(
+                description=re.sub(r"\bk\b", str(k), column.description),
+                # Only the patches of the shortest trial are in every table.
+                required=numbered_name in patch_columns(1),
+            )
     return numbered
-
-
-NUMBERED_COLUMNS = _with_numbers(COLUMNS)
-# The orientations of the nine patches of a trial.
-PATCHES = tuple(
-    name for name in NUMBERED_COLUMNS if re.fullmatch(r"fovea_\d|skipped_\d|last_[ab]", name)
-)

@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
+from gazebias.sessions.saccade.columns import MAX_SACCADES, numbered_columns
 from gazebias.sessions.session import Session
+from gazebias.sessions.settings.study import Study
 from gazebias.sessions.trials.cells import Row, position_cells, recorded_cells
 
 
@@ -19,6 +21,11 @@ def saccade_rows(session: Session) -> Iterator[Row]:
                 "contrast_levels": episode.plan.get("contrast_levels") or patch.contrast_levels,
                 **recorded_cells(episode),
             }
+
+
+def surplus_columns(study: Study) -> set[str]:
+    """Name the columns of the saccades that this study's trials do not have."""
+    return numbered_columns(MAX_SACCADES).keys() - numbered_columns(study.saccade.saccades).keys()
 
 
 def with_rest_times(result: dict[str, Any]) -> dict[str, Any]:

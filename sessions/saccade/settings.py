@@ -1,21 +1,29 @@
 """`saccade` in study.yaml: the saccade task's protocol. Defaults are Chattoraj et al.'s (2021).
 
-On each trial a participant makes three saccades, each to one of two noise *patches*, and then says
-which way the patches leaned. The way that they tend to lean is the trial's *category*.
+On each trial a participant makes a few saccades, each to one of two noise *patches*, and then says
+which way the patches leaned. The way that they tend to lean is the trial's *category*. A *prior
+cue* may name the likelier category beforehand, and its *validity* is how often it is right.
 """
 
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from gazebias.sessions.settings.base import AnyCase, Degrees, PhaseMilliseconds, Settings
-from gazebias.sessions.settings.conditions import Conditions, ConditionsBy, TaskSettings
+from gazebias.sessions.saccade.columns import MAX_SACCADES, PAPER_SACCADES
+from gazebias.sessions.settings.base import (
+    MAX_CONFIDENCE_LEVELS,
+    AnyCase,
+    Degrees,
+    PhaseMilliseconds,
+    Settings,
+)
+from gazebias.sessions.settings.conditions import Conditions, ConditionsByOrTrial, TaskSettings
 from gazebias.sessions.settings.intervals import Interval, longest_ms
 
 # The settings that decide how easy a patch's tilt is to see.
 STRENGTH_SETTINGS = ("patch.orientation_kappa", "patch.contrast_levels")
 # The settings that may be a range.
-INTERVALS = ("fixation_hold_ms", "viewing_ms", "between_trials_ms")
+INTERVALS = ("fixation_hold_ms", "viewing_ms", "between_trials_ms", "prior_ms")
 # What a dry run with the mouse changes, and what a rehearsal adds to that to have a break.
 SACCADE_MOUSE_CHANGES = {
     "saccade.training_trials": "2",
@@ -96,6 +104,7 @@ class SaccadeSettings(TaskSettings):
     VARIABLE = (
         *("match_probability", "spacing_deg", *STRENGTH_SETTINGS, "fixation_hold_ms"),
         *("viewing_ms", "saccade_deadline_ms", "answer_deadline_ms", "between_trials_ms"),
+        *("prior_validity", "prior_ms", "confidence_levels"),
     )
 
     visits: int = Field(3, ge=1, le=20)
@@ -108,8 +117,19 @@ class SaccadeSettings(TaskSettings):
     """Completed trials that end a block."""
     max_replacements_per_block: int = Field(25, ge=0, le=1000)
     """How many aborted trials in a block get a fresh one in their place (not in the paper)."""
+    saccades: int = Field(PAPER_SACCADES, ge=1, le=MAX_SACCADES)
+    """Saccades in a trial. It shows three patches at first, and two more with each saccade."""
     match_probability: float = Field(0.7, gt=0.5, lt=1)
-    """Chance that each of the nine patches has the trial's category."""
+    """Chance that each patch has the trial's category."""
+    states_match_probability: bool = False
+    """Tell participants that chance, so that they need not guess it. The paper did not."""
+    prior_validity: float | None = Field(None, ge=0.5, le=0.99)
+    """Chance that a cue before the trial names its category, which the cue states. Empty: no cue,
+    as in the paper."""
+    prior_ms: Interval = 1000
+    """How long that cue shows, or what is said of a trial's own condition. May be a range."""
+    confidence_levels: int | None = Field(None, ge=2, le=MAX_CONFIDENCE_LEVELS)
+    """Steps of a confidence rating between the answer and its feedback. Empty: no rating."""
     spacing_deg: Degrees = 2.88
     """From the fixated patch to each target, and between the two targets."""
     fixation_hold_ms: Interval = 200
@@ -149,8 +169,8 @@ class SaccadeSettings(TaskSettings):
     """A test, before training, that the person can see the patches (not in the paper)."""
     conditions: Conditions = Field(default_factory=dict)
     """Names, each with the settings that it overrides, as in {a: {}, b: {viewing_ms: 400}}."""
-    conditions_by: ConditionsBy = "block"
-    """What a condition is given to: a block, a visit or a participant."""
+    conditions_by: ConditionsByOrTrial = "block"
+    """What a condition is given to: a trial, a block, a visit or a participant."""
 
     @property
     def block_count(self) -> int:
@@ -160,8 +180,13 @@ class SaccadeSettings(TaskSettings):
     def planned_trials(self) -> int:
         return self.blocks * self.trials_per_block
 
+    @property
+    def mixed_conditions(self) -> tuple[str, ...]:
+        """The conditions that change from trial to trial, if any do."""
+        return tuple(self.conditions) if self.conditions_by == "trial" else ()
+
     def fitted_size(self, name: str, wanted: int) -> int:
-        if name == "blocks" and self.conditions_by == "block":
+        if (name, self.conditions_by) in (("blocks", "block"), ("trials_per_block", "trial")):
             return max(wanted, len(self.conditions))
         return wanted
 
@@ -170,6 +195,11 @@ class SaccadeSettings(TaskSettings):
         if self.strength_calibration.enabled and self.overridden() & set(STRENGTH_SETTINGS):
             raise ValueError(
                 "strength_calibration sets the patches for each person, so no condition may"
+            )
+        if len(self.mixed_conditions) > self.trials_per_block:
+            raise ValueError(
+                f"{len(self.conditions)} conditions by trial need as many trials in a block. "
+                "Raise trials_per_block, or change conditions_by"
             )
         if self.spacing_deg < self.patch.diameter_deg:
             raise ValueError(

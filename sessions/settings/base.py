@@ -18,6 +18,8 @@ Milliseconds = Annotated[float, Field(gt=0, le=600_000)]
 PhaseMilliseconds = Annotated[float, Field(ge=20, le=600_000)]
 Degrees = Annotated[float, Field(gt=0, le=60)]
 Pixels = Annotated[int, Field(gt=0, le=16_384)]
+# The steps of a confidence rating, in either task. Each step has a marker code of its own.
+MAX_CONFIDENCE_LEVELS = 11
 # Lets a word from a fixed list be typed in any letter case.
 AnyCase = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
 # Lets a number from a fixed list arrive as text, which pydantic's Literal would not convert.

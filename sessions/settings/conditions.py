@@ -37,6 +37,8 @@ LevelName = Annotated[str, AnyCase, AfterValidator(_check_name)]
 Overrides = Annotated[dict[str, Any], BeforeValidator(lambda given: {} if given is None else given)]
 Conditions = Annotated[dict[LevelName, Overrides], Field(max_length=MAX_LEVELS)]
 ConditionsBy = Annotated[Literal["block", "visit", "participant"], AnyCase]
+# For a task that can also mix its conditions within a block.
+ConditionsByOrTrial = Annotated[Literal["trial", "block", "visit", "participant"], AnyCase]
 
 
 class ReadFromFile(NamedTuple):
@@ -57,13 +59,13 @@ class TaskSettings(Settings):
     if TYPE_CHECKING:
         visits: int = 1
         conditions: dict[str, dict[str, Any]] = Field(default_factory=dict)
-        conditions_by: ConditionsBy = "block"
+        conditions_by: ConditionsByOrTrial = "block"
         gaze_error_limit_deg: float = 1.0
         worst_gaze_error_limit_deg: float = 1.0
 
     @property
     def block_count(self) -> int:
-        """The number of main blocks in a visit, each of which has one condition."""
+        """The number of main blocks in a visit."""
         raise NotImplementedError
 
     @property
@@ -73,8 +75,8 @@ class TaskSettings(Settings):
 
     @property
     def allocated_conditions(self) -> tuple[str, ...]:
-        """The conditions whose order the allocation decides."""
-        return tuple(self.conditions)
+        """The conditions whose order the allocation decides. By trial, a session draws it."""
+        return () if self.conditions_by == "trial" else tuple(self.conditions)
 
     def fitted_size(self, name: str, wanted: int) -> int:
         """Return the nearest value of a count, such as `blocks`, that a shortened run can have."""
@@ -123,7 +125,7 @@ class TaskSettings(Settings):
             self.conditions[name] = _typed_overrides(variant, overrides)
         room = {"block": self.block_count, "visit": self.visits, "participant": MAX_LEVELS}
         count = len(self.allocated_conditions)
-        if count > room[self.conditions_by]:
+        if count and count > room[self.conditions_by]:
             raise ValueError(
                 f"{count} conditions by {self.conditions_by} need at least {count} "
                 f"{self.conditions_by}s. Raise {self.conditions_by}s, or change conditions_by"

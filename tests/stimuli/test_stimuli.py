@@ -13,7 +13,7 @@ from gazebias.sessions.saccade.settings import PatchSettings
 from gazebias.sessions.settings.rig import ScreenSettings
 from gazebias.sessions.settings.study import Study
 from gazebias.stimuli.geometry import Rectangle, Screen
-from gazebias.stimuli.lattice import Lattice, LatticePosition
+from gazebias.stimuli.lattice import Lattice
 from gazebias.stimuli.noise import patch_levels, radii
 from gazebias.stimuli.painter import Painter
 from gazebias.stimuli.scene import Patch
@@ -87,8 +87,8 @@ def test_a_labs_own_symbol_keeps_its_shape(tmp_path):
 
 
 def test_every_path_through_the_lattice_stays_on_screen_and_off_used_spots():
-    lattice = Lattice(PAPER_SCREEN, 2.88, 120)
-    positions, visited = [(LatticePosition(), ())], 0
+    lattice = Lattice(PAPER_SCREEN, 2.88, 120, saccades=3)
+    positions, visited = [(lattice.start, ())], 0
     while positions:
         position, barred = positions.pop()
         assert lattice.pairs(position)

@@ -26,6 +26,7 @@ from gazebias.sessions.storage.layout import PARTICIPANT_ID
 from gazebias.sessions.storage.records import JournalRecord
 from gazebias.sessions.storage.samples import lost_samples, read_samples, write_samples
 from gazebias.sessions.tasks import STORED_TASKS
+from gazebias.sessions.trials.columns import schema
 from gazebias.sessions.trials.rows import columns_of, trial_table
 from support.studies import (
     ADDRESS,
@@ -267,10 +268,11 @@ def test_the_grid_keeps_spacing_and_moves_no_sample_over_half_a_step(steps, step
 
 @pytest.mark.parametrize("task", STORED_TASKS)
 def test_each_column_of_the_trial_table_has_its_own_description(exported, task):
-    columns = trial_table(read_session(folder_of(exported[0], session=f"{task}-1"))).columns
+    session = read_session(folder_of(exported[0], session=f"{task}-1"))
+    columns = trial_table(session).columns
     assert list(columns[:6]) == ["participant", "visit", "block", "trial", "practice", "aborted"]
-    assert len(set(columns_of(task).values())) == len(columns)
-    assert "fixation 4" in columns_of("saccade")["fovea_4"].description
+    assert len(set(columns_of(session.info).values())) == len(columns)
+    assert "fixation 4" in schema("saccade")["fovea_4"].description
     assert all(reason in SACCADE["abort_reason"].description for reason in Reason)
 
 

@@ -126,7 +126,7 @@ def test_a_row_that_is_not_analysed_blocks_nothing(read):
 
 @pytest.mark.parametrize(
     ("text", "column"),
-    [(SACCADE, "fovea_5"), (SACCADE, "Skipped 4"), (SACCADE, "last_c"), (BANDIT, "middle_reward")],
+    [(SACCADE, "fovea_7"), (SACCADE, "Skipped 6"), (SACCADE, "last_c"), (BANDIT, "middle_reward")],
 )
 def test_a_table_of_another_design_is_refused(text, column):
     with pytest.raises(GazebiasError, match=f"the column {column} shows another design"):
