@@ -97,7 +97,9 @@ def _replace_field(
     content = (folder / INFO_FILE).read_bytes()
 
     def with_value(value: str) -> bytes:
-        return field.sub(rb"\1" + json.dumps(value).encode(), content, count=1)
+        # The file was written with its letters unescaped, and the checksum depends on every byte.
+        quoted = json.dumps(value, ensure_ascii=False).encode()
+        return field.sub(lambda match: match[1] + quoted, content, count=1)
 
     write_bytes(folder / INFO_FILE, with_value(new_value))
     checksums = checksums_if_readable(folder)

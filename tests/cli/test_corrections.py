@@ -358,6 +358,15 @@ def test_a_group_is_corrected_in_the_study_its_backup_and_later_sessions(patient
     assert visit(patient, "saccade").info.cell.group == "control"
 
 
+@pytest.mark.parametrize(("entered", "true"), [("ältere", "young"), ("young", "ältere")])
+def test_a_group_whose_name_is_not_in_ascii_is_corrected(tmp_path, entered, true):
+    create_study(study := tmp_path / "study", Study(groups=("ältere", "young")))
+    visit(study, "bandit", group=entered)
+    command(study, "rename", "--participant", "007", "--group", true, "--yes")
+    assert groups(study) == {true}
+    command(study, "status", "--verify")
+
+
 def test_an_older_copy_neither_undoes_a_corrected_group_nor_merges(patient):
     older = shutil.copytree(patient, patient.parent / "older")
     command(patient, *REGROUP)
