@@ -1,5 +1,10 @@
 """The one reader of a study: who is in it, which sessions are whose, and what is amiss.
 
+Data of each *source* (real, pilot, mouse or synthetic) lie in a folder of their own, their *home*.
+It has a *register*: the list of its people, with their sessions, exclusions and payments. That is
+participants.json, of which there is a mirror beside it and a copy in each backup. A register's
+`history` lists its earlier versions, and is empty if release 0.4.0 or an older one wrote it.
+
 Taking an inventory reads the registers and each session.json, and writes nothing. A session
 belongs to the person whose register entry lists its random id. Where the records disagree, the
 session gets a `Problem` that explains the remedy, and no command uses it until then.
@@ -45,6 +50,7 @@ MAX_WARNINGS = 5
 # The summaries of the problems that a command needs to recognise.
 MISPLACED = "is not in its place"
 NO_REGISTER = "has no register"
+WITHDREW = "belongs to someone who withdrew"
 
 
 class Problem(NamedTuple):
@@ -242,7 +248,7 @@ def _find_home(folder: Path, source: Source, study_folder: Path | None) -> Path 
 
 
 def _read_register(inventory: Inventory, home: Path, source: Source) -> None:
-    """Read a source's register, and note what is amiss with its files."""
+    """Read the latest version of a source's register, and note what is amiss with its files."""
     # A copy of the data that lies within the study learns from the study what happened since.
     others = [study, *own_backups(study)] if (study := inventory.study_folder) else []
     copies = [copy for other in others if (copy := source_folder(other, source)) != home]
@@ -250,7 +256,10 @@ def _read_register(inventory: Inventory, home: Path, source: Source) -> None:
     try:
         if (register := register_in(home, copies)) is None:
             raise missing_register(home)
-        if stored_register(home) != (register if register.history else latest_register(home)):
+        # An old register gains its sessions' ids as it is read. That is no fault of its file, so
+        # such a file is compared only with its mirror.
+        should_hold = register if register.history else latest_register(home)
+        if stored_register(home) != should_hold:
             summary = f"The {source} register was missing or out of date, so its copy was used."
             detail = (
                 f"{home / REGISTER_FILE} is missing, or lacks changes that {MIRROR_FILE} or the "
@@ -278,7 +287,11 @@ def _read_register(inventory: Inventory, home: Path, source: Source) -> None:
 def _hold_to_register(inventory: Inventory, home: Path, source: Source, register: Register) -> None:
     """Give each session its owner, and mark each that disagrees with the register."""
     owners = register.owners()
-    disputes = dict(_disputes(inventory, source, register))
+    disputes: dict[str, Problem] = {}
+    for disputed, problem in _disputes(inventory, source, register):
+        # One backup's withdrawal matters more than another's exclusion.
+        if disputed not in disputes or problem.summary == WITHDREW:
+            disputes[disputed] = problem
     entries = [entry for entry in inventory.sessions if entry.home == home]
     for entry in entries:
         if entry.identity is None:
@@ -299,7 +312,7 @@ def _hold_to_register(inventory: Inventory, home: Path, source: Source, register
                 )
         elif entry.identity.id in register.removed:
             entry.problem = Problem(
-                "belongs to someone who withdrew",
+                WITHDREW,
                 f"{entry.folder} belongs to someone who withdrew. Delete it, and any other copy.",
             )
         else:
@@ -327,17 +340,20 @@ def _disputes(
         other = None
         with suppress(GazebiasError, OSError):
             other = register_in(source_folder(backup, source))
+        # A backup that holds an earlier version of our own register can tell us nothing new.
         if other is None or (other.history and register.follows(other)):
             continue
         cause = f"The backup {backup}, which another copy of this study wrote to, has participant"
         their_owners = other.owners()
-        # Release 0.4.0 could list a namesake's sessions among the withdrawn.
+        # Release 0.4.0 withdrew by ID, so an old register's list of withdrawn sessions may hold
+        # those of another person who had the same ID. It is therefore not trusted.
         withdrawn = set(other.removed) if other.history else set()
         for code, person in register.people.items():
+            # A person's identities are their random key and the random ids of their sessions.
             if person.identities & withdrawn:
                 withdraw = inventory.suggest("withdraw", source, code)
                 detail = f"{cause} {code} as withdrawn. Repeat that here with {withdraw}."
-                yield code, Problem("belongs to someone who withdrew", detail)
+                yield code, Problem(WITHDREW, detail)
                 continue
             if not (shared := person.identities & their_owners.keys()):
                 continue
@@ -350,13 +366,16 @@ def _disputes(
                     "wrong, take it back afterwards with --undo."
                 )
                 yield code, Problem("is of someone who was excluded elsewhere", detail)
+            payments = []
             for name, amount in theirs.paid.items():
                 if f"paid.{name}" in later and name in person.sessions:
                     options = "--session", name, "--amount", str(amount)
-                    inventory.paid_elsewhere[source, code] = (
+                    payments.append(
                         f"{cause} {code} as paid for {name}. Record that here with "
                         f"{inventory.suggest('pay', source, code, *options)}."
                     )
+            if payments:
+                inventory.paid_elsewhere[source, code] = " ".join(payments)
 
 
 def _unfinished_rename(inventory: Inventory, source: Source, code: str, person: Person) -> str:

@@ -139,11 +139,14 @@ def _load(model: type[Group], path: Path, changes: Sequence[Change], required: b
         return model.model_validate(values)
     except ValidationError as failure:
         problems = []
-        for error in failure.errors()[:MAX_PROBLEMS_SHOWN]:
+        errors = failure.errors()
+        for error in errors[:MAX_PROBLEMS_SHOWN]:
             origin = _origin_of(error["loc"], path, document, changes)
             # --set reaches both files, so a misspelt key may have been meant for either.
             other_keys = list(Rig.model_fields) if origin == "--set" else []
             problems.append(f"{origin}: {explain(model, error, other_keys)}")
+        if len(errors) > MAX_PROBLEMS_SHOWN:
+            problems.append("There are more problems, which will be named once these are mended.")
         raise GazebiasError("\n".join(dict.fromkeys(problems))) from None
 
 
@@ -166,6 +169,9 @@ def _apply(change: Change, values: object) -> None:
 
 def _origin_of(location: KeyPath, path: Path, document: Document, changes: Sequence[Change]) -> str:
     """Return the last change that touched a faulty setting, or else its line in the file."""
+    if not location:
+        # Settings of different groups contradict each other, and either may be the one to change.
+        return " with ".join(dict.fromkeys([str(path), *(change.origin for change in changes)]))
     for change in reversed(changes):
         shared_depth = min(len(change.key_path), len(location))
         if change.key_path[:shared_depth] == location[:shared_depth]:

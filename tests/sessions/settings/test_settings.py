@@ -145,6 +145,13 @@ def test_a_wrong_set_is_blamed_on_set(folder, text):
         load_settings(folder, [text])
 
 
+def test_settings_that_contradict_each_other_are_not_blamed_on_the_seed_alone(folder):
+    text = "instructions: {bandit: {conditions: {absent: Hello}}}\n"
+    (folder / "study.yaml").write_text(text, encoding="utf-8")
+    with pytest.raises(GazebiasError, match=r"study\.yaml with --seed: .*a text for absent"):
+        load_settings(folder, seed=3)
+
+
 def test_the_command_line_offers_what_the_settings_allow():
     assert get_args(options.TaskName) == get_args(Task)
     assert get_args(options.SourceName) == get_args(Source)
