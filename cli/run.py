@@ -39,6 +39,10 @@ def run(
     group: Annotated[
         str | None, typer.Option(metavar="NAME", help="One of the study's groups, for a newcomer.")
     ] = None,
+    field: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=VALUE", help="One of the study's own fields. Repeatable."),
+    ] = None,
     pilot: Annotated[
         bool, typer.Option("--pilot", help="A real eye, but kept apart from the study's data.")
     ] = False,
@@ -64,6 +68,7 @@ def run(
         task=task,
         visit=visit,
         group=group,
+        fields=field or (),
         tracker=tracker,
         headless=headless,
         pilot=pilot,

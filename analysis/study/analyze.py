@@ -22,6 +22,7 @@ from gazebias.analysis.study.dataset import Dataset, Selection, gather
 from gazebias.analysis.study.gaze_tables import tables_for_report
 from gazebias.analysis.study.methods.section import methods_section
 from gazebias.analysis.study.people import gather_people, left_out_in_words, people_section
+from gazebias.analysis.study.person_fields import fields_named_in, privacy_warning, with_fields
 from gazebias.analysis.study.quality.section import quality_section
 from gazebias.analysis.study.review import (
     Review,
@@ -66,8 +67,14 @@ def analyze(
     folder.check([*paths, participants] if isinstance(participants, Path) else paths)
     selection = selection or Selection()
     data = gather(paths, selection, progress, tell)
-    tables: dict[str, pd.DataFrame] = dict(data.trials.items())
     asked_for = [*study.analysis.by, *by]
+    fields = fields_named_in(asked_for, study.fields)
+    tables: dict[str, pd.DataFrame] = {
+        task: with_fields(trials, fields, data.field_values) for task, trials in data.trials.items()
+    }
+    if warning := privacy_warning(fields):
+        tell(warning)
+        data.notes.insert(0, warning)
     design = compared(tables, asked_for, participants, to_fit, selection.encoding, reference)
     for warning in design.overlaps:
         tell(warning)

@@ -14,6 +14,7 @@ import pandas as pd
 
 from gazebias.analysis.study.inputs import Given, find_inputs
 from gazebias.analysis.study.measured import with_measures
+from gazebias.analysis.study.person_fields import FieldValues
 from gazebias.analysis.study.protocols import check_named_protocols, choose_protocols
 from gazebias.analysis.study.sources import choose_source
 from gazebias.sessions.commands import suggest
@@ -61,6 +62,8 @@ class Dataset:
     notes: list[str]
     # Those of the notes that say whose data are not in the analysis.
     left_out: list[str]
+    # What was entered about each person. It is private unless study.yaml marks it for sharing.
+    field_values: FieldValues
 
 
 @dataclass
@@ -134,6 +137,11 @@ def gather(
         excluded={task: people[task] & excluded for task in TASK_NAMES},
         notes=notes,
         left_out=noticed.left_out,
+        field_values={
+            str(entry.participant): entry.person.fields
+            for _, entry in to_read
+            if entry.person and str(entry.folder) in used_origins
+        },
     )
 
 

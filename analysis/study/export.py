@@ -55,7 +55,7 @@ def export_bids(
     credits = Credits(study.title, authors, licence)
     regressors = _regressors(study_folder, study, chosen, model) if model else {}
     gaze = GazeAnalysis(with_measures, _events_px, _derived_tables, regressors)
-    notes = write_bids(inventory, chosen, out, credits, gaze, progress)
+    notes = write_bids(inventory, chosen, out, credits, study.fields, gaze, progress)
     if chosen != "real":
         notes.append(f"These are {chosen} data, and the export says so.")
     notes += left_out

@@ -40,6 +40,7 @@ class VisitRequest:
     overrides: Sequence[str] = ()
     seed: int | None = None
     group: str | None = None
+    fields: Sequence[str] = ()  # each as NAME=VALUE
 
 
 @dataclass(frozen=True)

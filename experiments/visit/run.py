@@ -20,6 +20,7 @@ from gazebias.experiments.visit.enrolment import Enrolment, fit_to_screen, versi
 from gazebias.experiments.visit.equipment import Equipment
 from gazebias.experiments.visit.fetch import fetch_host_file
 from gazebias.experiments.visit.housekeeping import tidy_up
+from gazebias.experiments.visit.person_fields import GivenFields
 from gazebias.experiments.visit.physiology import marker_port_for, physiology_listeners
 from gazebias.experiments.visit.planning import VisitPlan, VisitRequest, plan_visit
 from gazebias.experiments.visit.proofreading import proofread_resumed_session
@@ -55,9 +56,11 @@ def run_visit(
     """Run a new session or resume one. It may come back unfinished, if the operator stopped it."""
     console = console or OperatorConsole()
     plan = plan_visit(request)
+    fields = GivenFields(request, plan)
     if plan.stored and plan.stored.is_finished:
         console.tell("This session is finished already, so only its housekeeping is completed.")
         with open_session(plan.folder) as writer:
+            fields.store(console.tell)
             while console.notes:
                 writer.append(Note(text=console.notes.popleft()))
             _put_in_order(writer, request.study_folder, plan.rig, console.tell)
@@ -84,6 +87,7 @@ def run_visit(
             if console.request == Request.QUIT:
                 raise GazebiasError("Stopped before the session began. Nothing was stored.")
             enrolment.commit()
+        fields.store(console.tell)
         writer = on_exit.enter_context(open_session(plan.folder))
         # Callbacks run last first: the devices close, then the folder is put in order.
         on_exit.callback(_put_in_order, writer, request.study_folder, plan.rig, console.tell)

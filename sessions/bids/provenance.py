@@ -22,10 +22,10 @@ SHARED_INFO = {
     *("study", "rig", "symbol_checksums", "schedule", "conditions"),
 }
 # The settings within those that hold, or can hold, a path, an address or a device's serial number,
-# in pydantic's form.
+# in pydantic's form. Even the name of a study's own field can say too much about its people.
 PRIVATE_INFO: dict[str, Any] = {
     "study": {name: set(task.path_settings) for name, task in STORED_TASKS.items()}
-    | {"mouse": {"changes"}},
+    | {"mouse": {"changes"}, "fields": True},
     "rig": {
         "tracker": {"address": True, "stream": {"name"}},
         "markers": {"port", "stream_name"},

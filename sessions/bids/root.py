@@ -17,6 +17,7 @@ import pandas as pd
 from gazebias.sessions.bids.tsv import dictionary, write_tsv
 from gazebias.sessions.cohort.register import Register
 from gazebias.sessions.design.protocol import protocol_hash
+from gazebias.sessions.settings.fields import Fields, label_of
 from gazebias.sessions.storage.files import write_json, write_text
 from gazebias.sessions.storage.records import SessionInfo, Source
 from gazebias.sessions.tasks import STORED_TASKS
@@ -116,6 +117,7 @@ def write_root(
     register: Register,
     labels: Mapping[str, str],
     credits: Credits,
+    shared_fields: Fields,
     gaps: Sequence[str],
 ) -> None:
     """Write the files, after the sessions. `gaps` are sentences on what the export lacks.
@@ -128,8 +130,14 @@ def write_root(
     people = pd.DataFrame(
         [_participant_row(code, labels[code], sessions, register) for code in codes], dtype=object
     )
-    write_tsv(out / "participants.tsv", people[list(PARTICIPANT_COLUMNS)])
-    write_json(out / "participants.json", dictionary(PARTICIPANT_COLUMNS))
+    columns = dict(PARTICIPANT_COLUMNS)
+    for field_name, field in shared_fields.items():
+        people[field_name] = [
+            register.people[code].fields.get(field_name) or None for code in codes
+        ]
+        columns[field_name] = Column(f"{label_of(field_name, field)}: {field.allowed_in_words()}")
+    write_tsv(out / "participants.tsv", people[list(columns)])
+    write_json(out / "participants.json", dictionary(columns))
     protocols = Counter(
         f"{session.info.task}, {protocol_hash(session.info)}" for session in sessions
     )

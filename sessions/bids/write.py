@@ -22,6 +22,7 @@ from gazebias.sessions.cohort.register import read_register
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.progress import Progress, tracked
 from gazebias.sessions.session import Session
+from gazebias.sessions.settings.fields import Fields, shared_fields
 from gazebias.sessions.storage.folders import long_path
 from gazebias.sessions.storage.records import Episode, Source
 from gazebias.sessions.storage.verify import damage_and_remedy
@@ -44,10 +45,14 @@ def write_bids(
     source: Source,
     out: Path,
     credits: Credits,
+    fields: Fields,
     gaze: GazeAnalysis,
     progress: Progress,
 ) -> list[str]:
-    """Write the export and return notes for the user. A damaged session is left out and named."""
+    """Write the export and return notes for the user. A damaged session is left out and named.
+
+    Of the study's own `fields`, only those that are marked for sharing are written.
+    """
     if out.resolve().is_relative_to((study.root / "data").resolve()):
         raise GazebiasError(f"{out} is inside the study's data. Give --out a folder outside it.")
     register = read_register(study.root, source)
@@ -65,10 +70,12 @@ def write_bids(
             raise GazebiasError(" ".join([f"No {source} session can be exported.", *notes]))
         gaps = [problem.summary for problem in problems]
         derivatives.describe_derivatives(root)
-        write_root(root, exported, register, labels, credits, gaps)
+        write_root(root, exported, register, labels, credits, shared_fields(fields), gaps)
     codes = dict.fromkeys(session.info.participant for session in exported)
     if excluded := [code for code in codes if register.people[code].excluded is not None]:
         notes.append(f"Excluded participants are in the export, marked: {', '.join(excluded)}.")
+    if private := [name for name, field in fields.items() if not field.share]:
+        notes.append(f"These fields are not marked for sharing, so left out: {', '.join(private)}.")
     if renamed := [f"{code} is sub-{labels[code]}" for code in codes if labels[code] != code]:
         notes.append(f"BIDS labels have only letters and digits, so {', '.join(renamed)}.")
     return notes

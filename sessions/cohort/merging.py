@@ -13,7 +13,7 @@ from pathlib import Path
 from gazebias.sessions.cohort.backup_place import is_backup
 from gazebias.sessions.cohort.discarding import set_aside
 from gazebias.sessions.cohort.inventory import Inventory, SessionEntry
-from gazebias.sessions.cohort.person import NEVER, Person
+from gazebias.sessions.cohort.person import FIELD, NEVER, Person
 from gazebias.sessions.cohort.register import (
     ALLOCATED_SOURCES,
     SOURCES,
@@ -116,6 +116,9 @@ def _enter(register: Register, arrival: Arrival) -> None:
         ours.changed[decision] = theirs.changed.get(decision, NEVER)
         if decision == "excluded":
             ours.excluded = theirs.excluded
+        elif decision.startswith(FIELD):
+            name = decision.removeprefix(FIELD)
+            ours.fields[name] = theirs.fields[name]
         else:
             name = decision.removeprefix("paid.")
             ours.paid[name] = theirs.paid[name]
@@ -277,6 +280,8 @@ def _note_changes(plan: Merge, register: Register, arrival: Arrival) -> None:
             change = f"as paid {person.decisions[decision]} for {decision.removeprefix('paid.')}"
             if decision == "excluded":
                 change = "as excluded" if person.excluded else "as included again"
+            elif decision.startswith(FIELD):
+                change = f"with {decision.removeprefix(FIELD)} {person.decisions[decision]!r}"
             plan.notes.append(f"{code} will be recorded {change}, as they are there.")
     elif person.excluded is None:
         for holder in register.holders_of_place(person):

@@ -12,6 +12,8 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 from gazebias.sessions.storage.records import Cell
 
 NEVER = datetime.min.replace(tzinfo=UTC)
+# How the name of a decision begins if it is the value of a field, as in "field.age".
+FIELD = "field."
 
 
 class Person(BaseModel):
@@ -23,6 +25,8 @@ class Person(BaseModel):
     cell: Cell  # the counterbalanced conditions of that place
     excluded: str | None = None  # the reason
     paid: dict[str, Decimal] = Field(default_factory=dict)  # by session name
+    # The values of the study's own fields (settings/fields.py). An empty one has been cleared.
+    fields: dict[str, str] = Field(default_factory=dict, exclude_if=lambda values: not values)
     sessions: dict[str, str] = Field(default_factory=dict)  # each session's random id, by its name
     # The sessions that were discarded or replaced: each one's name, by its random id.
     discarded: dict[str, str] = Field(default_factory=dict)
@@ -45,7 +49,8 @@ class Person(BaseModel):
     def decisions(self) -> dict[str, str | Decimal | None]:
         """The lab's decisions about them, under the names that `changed` uses."""
         payments = {f"paid.{name}": amount for name, amount in self.paid.items()}
-        return {"excluded": self.excluded, **payments}
+        fields = {FIELD + name: value for name, value in self.fields.items()}
+        return {"excluded": self.excluded, **payments, **fields}
 
     @property
     def conditions(self) -> dict[str, str]:
@@ -60,6 +65,11 @@ class Person(BaseModel):
             "first_task": cell.first_task,
             "conditions": "; ".join(orders),
         }
+
+    def set_field(self, name: str, value: str) -> None:
+        if self.fields.get(name, "") != value:
+            self.fields[name] = value
+            self.note_change(FIELD + name)
 
     def add_session(self, name: str, session_id: str) -> None:
         """List a session. One that had the name before stays theirs, as a discarded one."""

@@ -174,7 +174,7 @@ def _require_joinable(study: Inventory, plan: Rename, register: Register) -> Non
 
 
 def _rename_entry(register: Register, old: str, new: str) -> None:
-    """Change an entry's ID. If it is joined to another, that one's place is kept."""
+    """Change an entry's ID. If it is joined to another, that one's place and fields are kept."""
     if new not in register.people or old == new:
         register.people = {new if code == old else code: p for code, p in register.people.items()}
         return
@@ -187,3 +187,5 @@ def _rename_entry(register: Register, old: str, new: str) -> None:
     for name, amount in gone.paid.items():
         kept.paid[name] = amount + kept.paid.get(name, 0)
         kept.note_change(f"paid.{name}")
+    for name, value in gone.fields.items():
+        kept.set_field(name, kept.fields.get(name) or value)

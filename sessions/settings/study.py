@@ -27,6 +27,7 @@ from gazebias.sessions.saccade.settings import (
 from gazebias.sessions.saccade.trigger_settings import TriggerSettings
 from gazebias.sessions.settings.base import AnyCase, Probability, Settings, WholeNumber
 from gazebias.sessions.settings.conditions import MAX_LEVELS, LevelName, TaskSettings
+from gazebias.sessions.settings.fields import MAX_FIELDS, FieldName, PersonField
 from gazebias.sessions.settings.gaze import GazeSettings
 from gazebias.sessions.settings.instructions import Instructions
 from gazebias.sessions.settings.markers import PhysiologySettings
@@ -137,6 +138,9 @@ class Study(Settings):
     """The tasks that each participant does. Their order is counterbalanced."""
     groups: tuple[LevelName, ...] = Field((), max_length=MAX_LEVELS)
     """What `run --group` may be, as in [patient, control]. Each is counterbalanced by itself."""
+    fields: dict[FieldName, PersonField] = Field({}, max_length=MAX_FIELDS)
+    """What is entered about each person, as in {age: {kind: number, min: 18, share: true}}. The
+    kinds are consent, number, choice (with choices) and text. Only `share: true` is exported."""
     keys: Keys = Keys()
     """A letter (not c, g, n, p, q), digit, left, right, up, down, space, comma, period or slash."""
     payment: PaymentSettings = PaymentSettings()

@@ -21,6 +21,7 @@ from gazebias.analysis.study.methods.wording import (
     median_and_range,
     values_in_words,
 )
+from gazebias.analysis.study.person_fields import fields_in_words
 from gazebias.analysis.study.review import Review
 from gazebias.analysis.tasks import ANALYSED_TASKS
 from gazebias.sessions.settings.study import Study, Task
@@ -35,6 +36,13 @@ INTRODUCTION = (
 )
 # The mark of data that are not real opens every paragraph, so that it goes wherever that is copied.
 MARKS = {"real": "", "pilot": "[PILOT] ", "mouse": "[DRY RUN] ", "synthetic": "[SIMULATED] "}
+# What a paper says of its sample. Each is a blank, unless a field of such a name has said it.
+SAMPLE_TOPICS: dict[str, set[str]] = {
+    "age": {"age"},
+    "sex or gender": {"sex", "gender"},
+    "vision and its correction": {"vision"},
+    "recruitment, consent and ethical approval": set(),
+}
 UNKNOWN_APPARATUS = (
     f"{blank('software, screen, viewing distance and lighting')} "
     f"{blank('eye tracker, calibration and data quality, if gaze was recorded')}"
@@ -49,7 +57,9 @@ def methods_section(
     for task, trials in data.trials.items():
         report = ANALYSED_TASKS[task].report()
         of_task = [review for review in reviews if review.info.task == task]
-        who = _participants(trials, of_task, data.source, len(data.excluded.get(task, ())))
+        fields = fields_in_words(trials["participant"].unique(), study.fields, data.field_values)
+        excluded_count = len(data.excluded.get(task, ()))
+        who = _participants(trials, of_task, data.source, excluded_count, fields)
         paragraphs = {
             "procedure": f"{who} {report.procedure(trials, of_task)}",
             "apparatus": _apparatus(of_task) if of_task else UNKNOWN_APPARATUS,
@@ -66,19 +76,23 @@ def methods_section(
 
 
 def _participants(
-    trials: pd.DataFrame, reviews: Sequence[Review], source: Source, excluded_count: int
+    trials: pd.DataFrame,
+    reviews: Sequence[Review],
+    source: Source,
+    excluded_count: int,
+    fields: Mapping[str, str],
 ) -> str:
+    """Say who took part. `fields` has a phrase on each of the study's shared fields, by name."""
     people = trials["participant"].unique()
     if source == "synthetic":
         text = f"The data are simulated, for {counted(len(people), 'synthetic participant')}."
     elif source == "mouse":
         text = f"The data are from a dry run with {counted(len(people), 'participant ID')}."
     else:
-        text = (
-            f"The data are from {counted(len(people), 'participant')} ({blank('age')}; "
-            f"{blank('sex or gender')}; {blank('vision and its correction')}; "
-            f"{blank('recruitment, consent and ethical approval')})."
-        )
+        blanks = [blank(topic) for topic, names in SAMPLE_TOPICS.items() if not names & {*fields}]
+        text = f"The data are from {counted(len(people), 'participant')} ({'; '.join(blanks)})."
+    if fields:
+        text += f" The sample: {'; '.join(fields.values())}."
     group_of = {review.info.participant: review.info.cell.group for review in reviews}
     if sizes := Counter(group for group in group_of.values() if group):
         groups = listed(f"{size} in the group {name}" for name, size in sorted(sizes.items()))
