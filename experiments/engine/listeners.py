@@ -1,8 +1,8 @@
 """How anything outside the task hears what happens in it: flips, responses, keys and gaze.
 
 A `Listener` only hears. It cannot change what a trial shows or decides, so a replay needs none.
-The first listener is `TrackerMessages` in runner.py, which writes each change of the display into
-the tracker's own file. Others are given to a session in `Equipment.listeners`.
+The markers hear first, since an amplifier dates each by its arrival. Then come the listeners in
+`Equipment.listeners`, and last `TrackerMessages` in runner.py, whose messages are dated back.
 
 Listeners are called in the task's own thread. So that none delays a flip, the runner never calls
 one between deciding on a timed flip and making it:
@@ -145,13 +145,13 @@ class Listeners:
         return text
 
     @contextmanager
-    def led_by(self, first: Listener) -> Iterator[None]:
-        """Let one more listener hear, ahead of the others, for the length of a `with` block."""
-        self._hearing = [first, *self._hearing]
+    def joined_by(self, last: Listener) -> Iterator[None]:
+        """Let one more listener hear, after the others, for the length of a `with` block."""
+        self._hearing = [*self._hearing, last]
         try:
             yield
         finally:
-            self._hearing = [listener for listener in self._hearing if listener is not first]
+            self._hearing = [listener for listener in self._hearing if listener is not last]
 
     def close(self) -> None:
         for listener in self._all:

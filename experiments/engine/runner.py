@@ -117,7 +117,7 @@ class Run:
 
 
 class TrackerMessages(Listener):
-    """The first listener of every recording. It notes each flip in the tracker's own file."""
+    """The last listener of every recording. It notes each flip in the tracker's own file."""
 
     def __init__(self, run: Run) -> None:
         self._run = run
@@ -169,7 +169,7 @@ class Runner:
                 on_exit.callback(gc.enable)
             if run.tracker:
                 on_exit.enter_context(self.display.raised_priority())
-                on_exit.enter_context(self._listeners.led_by(TrackerMessages(run)))
+                on_exit.enter_context(self._listeners.joined_by(TrackerMessages(run)))
             on_exit.callback(self._finish_telling, run)
             reply = None
             while True:

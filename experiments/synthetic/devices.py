@@ -35,6 +35,9 @@ class WatchedDisplay:
         self.frame_ms, self.lead_ms = display.frame_ms, display.lead_ms
         self.has_sound = display.has_sound
         self._scanner = SyntheticScanner(participant.study.physiology.scanner_key)
+        self._has_real_clock = display.describe()["kind"] != "virtual"
+        # The scene that the participant has yet to take in, and the time of its flip.
+        self._unseen: tuple[Scene, float] | None = None
 
     def __getattr__(self, name: str) -> Any:
         """Leave everything else to the display itself."""
@@ -44,14 +47,26 @@ class WatchedDisplay:
         return self._display.now_ms()
 
     def show(self, scene: Scene) -> float:
+        self._let_see()
         flip_ms = self._display.show(scene)
-        self._participant.pupil.see(scene, flip_ms)
-        self._participant.see(scene, flip_ms)
-        self._scanner.see(scene, flip_ms)
+        self._unseen = scene, flip_ms
+        # Simulating a person takes up to a millisecond. On a real clock that would hold up the
+        # flip's marker, so there it is left until the next wait.
+        if not self._has_real_clock:
+            self._let_see()
         return flip_ms
+
+    def _let_see(self) -> None:
+        if self._unseen:
+            scene, flip_ms = self._unseen
+            self._unseen = None
+            self._participant.pupil.see(scene, flip_ms)
+            self._participant.see(scene, flip_ms)
+            self._scanner.see(scene, flip_ms)
 
     def idle(self, until_ms: float, eager: bool) -> None:
         """Let time pass. A virtual clock may jump only as far as the participant's next act."""
+        self._let_see()
         until_ms = min(until_ms, self._scanner.next_volume_ms)
         for press in self._participant.presses:
             until_ms = min(until_ms, press.time_ms)
