@@ -4,10 +4,15 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from support.private_network import move_to_private_network
+from support.private_network import (
+    NO_PRIVATE_NETWORK,
+    allow_lsl_only_if_private,
+    move_to_private_network,
+)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+allow_lsl_only_if_private()
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
@@ -38,10 +43,14 @@ def shared():
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item, call):
-    """In CI a skipped test has failed, unless it only lacks the outside data."""
+    """In CI a skipped test has failed, unless it lacks what cannot be installed.
+
+    That is the outside data, or the right to make a network of its own.
+    """
     report = yield
     lacks_data = "shared" in item.fixturenames and not SHARED.is_dir()
-    if report.skipped and os.environ.get("CI") and not lacks_data:
+    lacks_network = report.skipped and NO_PRIVATE_NETWORK in str(report.longrepr)
+    if report.skipped and os.environ.get("CI") and not (lacks_data or lacks_network):
         report.outcome = "failed"
         report.longrepr = f"skipped in CI: {report.longrepr[-1]}"
     return report

@@ -1,3 +1,4 @@
+import subprocess
 import sys
 from pathlib import Path
 from types import SimpleNamespace
@@ -17,6 +18,8 @@ def packets_without_a_route():
 @pytest.mark.slow
 @pytest.mark.private_network
 def test_a_stream_is_found_on_this_computer_and_sought_nowhere_else(capfd):
+    routes = Path("/proc/net/route").read_text().splitlines()[1:]
+    assert routes == []
     pylsl = private_lsl()
     outlet = pylsl.StreamOutlet(pylsl.StreamInfo("here", "Markers", 1, 0, "int32", "here"))
     assert len(pylsl.resolve_byprop("name", "here", timeout=20)) == 1
@@ -24,6 +27,12 @@ def test_a_stream_is_found_on_this_computer_and_sought_nowhere_else(capfd):
     assert packets_without_a_route() == 0
     # LSL logs such lines unless it has taken the configuration.
     assert "INFO" not in capfd.readouterr().err
+
+
+@pytest.mark.slow
+def test_no_other_test_can_load_lsl_even_in_a_child_process():
+    child = subprocess.run([sys.executable, "-c", "import pylsl"], capture_output=True, text=True)
+    assert child.returncode and "private_network.py' found but could not be loaded" in child.stderr
 
 
 @pytest.fixture

@@ -2,12 +2,12 @@
 
 import os
 import select
-import tty
 from contextlib import contextmanager
 from typing import NamedTuple
 from unittest import mock
 
 import pandas as pd
+import pytest
 
 from gazebias.hardware.virtual_display import VirtualDisplay
 
@@ -35,6 +35,7 @@ class Amplifier:
         return [arrival.code for arrival in self.arrivals if arrival.code]
 
     def plug_in(self):
+        tty = pytest.importorskip("tty", reason="Windows has no pseudo-terminals")
         self._ours, self._theirs = os.openpty()
         tty.setraw(self._theirs)
         self.port.symlink_to(os.ttyname(self._theirs))

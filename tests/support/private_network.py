@@ -2,7 +2,7 @@
 
 Mark the test `@pytest.mark.private_network`. conftest.py then has it run by a second pytest inside
 `unshare`, with all its fixtures and whatever processes it starts. That costs about a second.
-Get pylsl from `private_lsl()`, never by importing it.
+Get pylsl from `private_lsl()`. Outside such a network, no test and no child of one can load it.
 """
 
 import os
@@ -10,6 +10,7 @@ import shutil
 import subprocess
 import sys
 from functools import cache, partial
+from pathlib import Path
 
 import pytest
 
@@ -18,15 +19,25 @@ from gazebias.sessions.settings.rig import LslSettings
 
 # Set for the second pytest, to the identity of the network that it must have left.
 OUTER_NETWORK = "GAZEBIAS_OUTER_NETWORK"
+# pylsl loads the file that this variable names, and gives up if that is no library.
+LSL_LIBRARY = "PYLSL_LIB"
 WITH_LOOPBACK = ["sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
+NO_PRIVATE_NETWORK = "needs `unshare --net` and `ip`, to keep LSL off the network"
 
 
 def _this_network():
-    return str(os.stat("/proc/self/ns/net").st_ino)  # noqa: PTH116
+    return str(Path("/proc/self/ns/net").stat().st_ino)
 
 
 def is_private():
     return OUTER_NETWORK in os.environ and os.environ[OUTER_NETWORK] != _this_network()
+
+
+def allow_lsl_only_if_private():
+    if is_private():
+        os.environ.pop(LSL_LIBRARY, None)
+    else:
+        os.environ[LSL_LIBRARY] = __file__
 
 
 def private_lsl():
@@ -49,13 +60,12 @@ def _command_prefix():
 def _run_privately(item):
     prefix = _command_prefix()
     if prefix is None:
-        pytest.skip("needs `unshare --net` and `ip`, to keep LSL off the network")
+        pytest.skip(NO_PRIVATE_NETWORK)
     environment = {name: text for name, text in os.environ.items() if "PYTEST" not in name}
-    # With CI set, a skip in there fails, and so cannot look like a pass out here.
-    environment |= {OUTER_NETWORK: _this_network(), "CI": "1"}
+    environment[OUTER_NETWORK] = _this_network()
     pytest_command = [sys.executable, "-m", "pytest", "-n0", "-q", "-p", "no:cacheprovider"]
     inner = subprocess.run(
-        [*prefix, *pytest_command, item.nodeid],
+        [*prefix, *pytest_command, "--color=no", item.nodeid],
         cwd=item.config.rootpath,
         env=environment,
         capture_output=True,
@@ -63,6 +73,10 @@ def _run_privately(item):
     )
     if inner.returncode:
         pytest.fail(inner.stdout + inner.stderr, pytrace=False)
+    # A skip in there must not look like a pass out here.
+    for line in inner.stdout.splitlines():
+        if line.startswith("SKIPPED"):
+            pytest.skip(line)
 
 
 def move_to_private_network(item):
