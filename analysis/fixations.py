@@ -7,7 +7,7 @@ own `fixations.py`, where its phases begin and end, and what lay where the eye w
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -55,12 +55,21 @@ class PhaseFixation(NamedTuple):
     began_earlier: bool
 
 
-def phases_by_flip(trial: RecordedTrial) -> list[TrialPhase]:
-    """Return a phase for each flip of a trial but the last, which only clears the screen."""
-    return [
-        TrialPhase(flip.phase, Period(flip.flip_ms, following.flip_ms), flip.drawn)
-        for flip, following in pairwise(trial.episode.flips)
-    ]
+def phases_by_flip(trial: RecordedTrial, going_on: Collection[str] = ()) -> list[TrialPhase]:
+    """Return a phase for each flip of a trial but the last, which only clears the screen.
+
+    A flip within a phase, as when a rating's mark moves, begins none. Nor does one whose phase is
+    named in `going_on`.
+    """
+    phases: list[TrialPhase] = []
+    for flip, following in pairwise(trial.episode.flips):
+        if phases and flip.phase in (phases[-1].name, *going_on):
+            period = Period(phases[-1].period.start_ms, following.flip_ms)
+            phases[-1] = phases[-1]._replace(period=period)
+        else:
+            period = Period(flip.flip_ms, following.flip_ms)
+            phases.append(TrialPhase(flip.phase, period, flip.drawn))
+    return phases
 
 
 def fixations_in(trial: RecordedTrial, phases: Iterable[TrialPhase]) -> list[PhaseFixation]:

@@ -36,7 +36,7 @@ def init(
             metavar="NAME",
             help="bias-or-habit (recommended for a new study of the bias), paper (to replicate), "
             "partial-feedback, forced-choice, gains-losses, look-to-reveal, timed-reveal, retest, "
-            "pupil, eeg, scanner, or a settings file of your own.",
+            "pupil, eeg, scanner, saccade-prior, or a settings file of your own.",
         ),
     ] = "paper",
     seed: Annotated[

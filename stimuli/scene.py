@@ -26,13 +26,14 @@ class Phase(StrEnum):
     MENU = "menu"  # the operator's pause screen
     SCANNER = "scanner"  # the wait for the start of a scan
     TARGET = "target"  # a dot of a gaze check
+    RATING = "rating"  # the confidence scale of either task
     # The bandit
     CHOICE = "choice"
-    RATING = "rating"
     HOLD = "hold"  # gaze must rest on the central circle
     OUTCOMES = "outcomes"
     REVEAL = "reveal"  # a change of which outcome shows
     # The saccade task
+    PRIOR = "prior"  # a cue to the trial's category, or words on its condition
     FIXATION = "fixation"
     PATCHES = "patches"
     CUE = "cue"  # the fixated patch has gone, which calls for the saccade
@@ -156,7 +157,8 @@ class Scene(NamedTuple):
     phase: Phase
     items: tuple[Placed, ...] = ()
     interest_areas: tuple[InterestArea, ...] = ()
-    announces: str | None = None  # the condition that a page introduces
+    # The condition that begins here. It is not drawn, and only a synthetic participant reads it.
+    announces: str | None = None
 
 
 BLANK = Scene(Phase.BLANK)

@@ -45,12 +45,9 @@ COLUMNS = {
 
 def bandit_phases(trial: RecordedTrial) -> list[TrialPhase]:
     """Return a trial's phases. Uncovering an outcome or moving a rating's mark begins none."""
-    phases: list[TrialPhase] = []
-    for phase in phases_by_flip(trial):
-        if phases and phase.name in ("reveal", phases[-1].name):
-            so_far = phases.pop()
-            phase = so_far._replace(period=Period(so_far.period.start_ms, phase.period.end_ms))
-        elif phase.name == "choice" and trial.result["choice"] is not None:
+    phases = []
+    for phase in phases_by_flip(trial, going_on=["reveal"]):
+        if phase.name == "choice" and trial.result["choice"] is not None:
             start_ms = phase.period.start_ms
             phase = phase._replace(period=Period(start_ms, start_ms + trial.result["rt_ms"]))
         phases.append(phase)

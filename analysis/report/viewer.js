@@ -21,11 +21,13 @@
   const slider = part("time");
   let session, trial, animation = null;
 
-  // The stimuli of the whole trial. A hint is as wide as the screen, so it is shown whole.
+  // The stimuli of the whole trial. Phases with words are as wide as the screen, so are shown whole.
   function viewBox(phase) {
-    const things = trial.flips.flatMap((flip) => flip[2].map((index) => session.things[index]));
+    const isWide = (name) => ["hint", "prior", "rating"].includes(name);
+    const flips = trial.flips.filter(([, name]) => !isWide(name));
+    const things = flips.flatMap((flip) => flip[2].map((index) => session.things[index]));
     const stimuli = things.filter(([kind]) => kind !== "text");
-    if (!part("zoom").checked || phase === "hint" || !stimuli.length) return [0, 0, ...session.size];
+    if (!part("zoom").checked || isWide(phase) || !stimuli.length) return [0, 0, ...session.size];
     const edges = (axis, side) => stimuli.map((thing) =>
       thing[axis] + side * (thing[axis + 2] / 2 + ZOOM_MARGIN_PX));
     const [left, top] = [1, 2].map((axis) => Math.min(...edges(axis, -1)));

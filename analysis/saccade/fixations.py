@@ -22,8 +22,8 @@ from gazebias.sessions.trials.kinds import Column
 
 COLUMNS = {
     "phase": Column(
-        "The part of the trial, such as fixation, patches, cue or answer. Patches and cue come "
-        "once in each view"
+        "The part of the trial, such as prior, fixation, patches, cue, answer or rating. Patches "
+        "and cue come once in each view"
     ),
     "area": Column(
         "Where its mean position lay: foveal (the patch that was to be looked at, or its place "

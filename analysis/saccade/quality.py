@@ -50,8 +50,10 @@ def _timed_phases(episode: Episode, study: Study) -> Iterator[TimedPhase]:
     saccades_made = 0
     for flip, following in pairwise(episode.flips):
         real_ms = following.flip_ms - flip.flip_ms
-        if flip.phase == "blank" and following.phase == "fixation":
+        if flip.phase == "blank" and following.phase in ("prior", "fixation"):
             yield TimedPhase("blank", set_ms("between_trials_ms"), real_ms)
+        elif flip.phase == "prior":
+            yield TimedPhase("prior", set_ms("prior_ms"), real_ms)
         elif flip.phase == "hint":
             yield TimedPhase("hint", settings.hint_ms, real_ms)
         elif flip.phase == "patches" and following.phase in ("cue", "answer"):

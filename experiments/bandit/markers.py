@@ -13,15 +13,11 @@ from itertools import product
 from typing import NamedTuple
 
 from gazebias.experiments.bandit.scenes import SIDES
-from gazebias.experiments.engine.marker_codes import TaskMarkers
-from gazebias.experiments.engine.steps import Facts
+from gazebias.experiments.engine.marker_codes import CONFIDENCE_BY_LEVEL, RATING, TaskMarkers
+from gazebias.experiments.engine.steps import Fact, Facts
 from gazebias.sessions.storage.records import MarkerCode
 from gazebias.stimuli.scene import Phase
 
-# A value among a flip's or a response's facts.
-Fact = str | int | None
-
-MOST_CONFIDENCE_LEVELS = 11
 OFFER_BY_FORCED_SIDE: dict[Fact, MarkerCode] = {
     None: MarkerCode(10, "offer/free", "The symbols appeared, for a free choice"),
     "left": MarkerCode(11, "offer/forced_left", "The symbols appeared, and left must be taken"),
@@ -34,11 +30,7 @@ CHOICE_BY_SIDE: dict[Fact, MarkerCode] = {
 CODE_BY_PHASE = {
     Phase.HINT: MarkerCode(22, "too_slow", "The deadline passed, and the screen says so"),
     Phase.HOLD: MarkerCode(23, "hold", "The circle to look at appeared"),
-    Phase.RATING: MarkerCode(24, "rating", "The confidence scale appeared, or its mark moved"),
-}
-CONFIDENCE_BY_LEVEL: dict[Fact, MarkerCode] = {
-    level: MarkerCode(30 + level, f"confidence/{level}", f"Confidence was rated {level}")
-    for level in range(1, MOST_CONFIDENCE_LEVELS + 1)
+    Phase.RATING: RATING,
 }
 FEEDBACK_BASES = {
     (Phase.OUTCOMES, "left"): 50,

@@ -41,10 +41,6 @@ REMINDER_HEIGHT_PX = 8
 FORCING_LINE_PX = 6
 # The height of a box's label, as a share of the room between its symbol and its frame.
 LABEL_SHARE = 0.75
-# Where the rating scale begins and ends, as shares of the screen's width.
-SCALE_START, SCALE_END = 0.25, 0.75
-RATING_STEP_PX = 48
-RATING_LINE_PX = 3
 
 
 def fit_problems(study: Study, screen: Screen) -> list[str]:
@@ -89,28 +85,6 @@ def missed_scene(context: Context) -> Scene:
     """Return what shows in place of the outcomes when the deadline has passed."""
     too_slow = filled(context, context.study.instructions.bandit.too_slow)
     return Scene(Phase.HINT, (context.text(too_slow),))
-
-
-def rating_scenes(context: Context, levels: int) -> list[Scene]:
-    """Return the confidence scale once for each of its steps, with that step's square filled."""
-    words = context.study.instructions.bandit
-    texts = (
-        context.text(filled(context, words.confidence), down=0.35),
-        context.text(words.unsure_label, SCALE_START, 0.58, width=0.3),
-        context.text(words.sure_label, SCALE_END, 0.58, width=0.3),
-        context.text(filled(context, words.rating_keys), down=0.7, size=0.85),
-    )
-    places = [
-        context.screen.place(SCALE_START + (SCALE_END - SCALE_START) * step / (levels - 1), 0.5)
-        for step in range(levels)
-    ]
-    empty = Box(RATING_STEP_PX, RATING_STEP_PX, BLACK, RATING_LINE_PX)
-    full = replace(empty, line_px=RATING_STEP_PX // 2)
-    scenes = []
-    for marked in places:
-        squares = tuple(Placed(full if place == marked else empty, place) for place in places)
-        scenes.append(Scene(Phase.RATING, texts + squares))
-    return scenes
 
 
 def hold_scene(context: Context, symbols: Scene, remind_of_side: Side | None) -> Scene:

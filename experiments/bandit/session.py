@@ -17,6 +17,7 @@ from gazebias.experiments.engine.money import money
 from gazebias.experiments.engine.operator_console import Request
 from gazebias.experiments.engine.pace import Pace
 from gazebias.experiments.engine.pages import Lesson, instruct, show_page, show_pages
+from gazebias.experiments.engine.rating import rating_scenes
 from gazebias.experiments.engine.scanner import waiting_scene
 from gazebias.experiments.engine.wording import page_scene
 from gazebias.sessions.bandit.briefing import Briefing
@@ -93,11 +94,11 @@ def every_page(context: Context) -> list[Scene]:
     pages += [page_scene(context, text, can_go_back=True) for text in dict.fromkeys(texts)]
     if study.bandit.paced_by == "scanner":
         pages.append(waiting_scene(context))
-    for settings in by_condition.values():
+    for condition, settings in by_condition.items():
         if settings.response_deadline_ms:
             pages.append(scenes.missed_scene(context))
         if settings.confidence_levels:
-            pages.append(scenes.rating_scenes(context, settings.confidence_levels)[0])
+            pages.append(rating_scenes(context.under(condition))[0])
     return pages
 
 

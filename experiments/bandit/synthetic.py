@@ -21,7 +21,7 @@ from gazebias.analysis.modelling.language.distributions import ChoiceByLogit, Re
 from gazebias.analysis.modelling.language.learners import Learners
 from gazebias.analysis.modelling.language.model import Model
 from gazebias.experiments.bandit.session import trials_to_come
-from gazebias.experiments.synthetic.participant import LATENCY_MS, SyntheticParticipant
+from gazebias.experiments.synthetic.participant import LATENCY_MS, SyntheticParticipant, scale_of
 from gazebias.experiments.synthetic.scores import scores_of
 from gazebias.sessions.bandit.records import BanditPlan
 from gazebias.sessions.seeds import random_stream
@@ -31,7 +31,6 @@ from gazebias.sessions.trials.rows import trial_table
 from gazebias.stimuli.scene import Box, Cover, Phase, Placed, Scene, Symbol
 
 DECIDING_MS = 800
-RATING_MS = 250
 TWO_SACCADES_MS = 120
 CERTAINTY_DRAWS = 50
 BLINK_MS = 140
@@ -98,7 +97,8 @@ class BanditPlayer(SyntheticParticipant):
             case Phase.CHOICE:
                 self._choose(scene, at_ms)
             case Phase.RATING:
-                self._rate(scene, at_ms)
+                levels = len(scale_of(scene))
+                self.rate(scene, 1 + round(self._certainty * (levels - 1)), at_ms)
             case Phase.HINT:  # The deadline was missed, so there is nothing to learn.
                 self._trial += 1
             case Phase.HOLD:
@@ -177,20 +177,6 @@ class BanditPlayer(SyntheticParticipant):
         landing_ms = self.look_at(second.centre, landing_ms + self.around(220))
         if self._glance_rng.random() < return_probability:
             self.eye.look_at(first.centre, landing_ms + self._glance_rng.uniform(120, 200))
-
-    def _rate(self, scene: Scene, at_ms: float) -> None:
-        """Move the mark one step toward this choice's certainty, or accept it where it is."""
-        # The mark is the box with the thickest line.
-        lines_px = [item.stimulus.line_px for item in scene.items if isinstance(item.stimulus, Box)]
-        steps = round(self._certainty * (len(lines_px) - 1)) - int(np.argmax(lines_px))
-        keys = self.study.keys
-        if steps > 0:
-            key = keys.right
-        elif steps < 0:
-            key = keys.left
-        else:
-            key = keys.go_on
-        self.press(key, at_ms + self.around(RATING_MS))
 
     def _meet(self) -> None:
         """Tell the model which trial this is, with the columns that its parameters depend on."""

@@ -16,6 +16,7 @@ from gazebias.experiments.bandit.feedback import FeedbackPeriod, Turn
 from gazebias.experiments.bandit.scenes import SIDES
 from gazebias.experiments.engine.context import Context, Script, square_around
 from gazebias.experiments.engine.gaze_steps import LINK_PATIENCE_MS, await_fixation
+from gazebias.experiments.engine.rating import await_rating, rating_scenes
 from gazebias.experiments.engine.steps import (
     Inputs,
     Prepare,
@@ -23,7 +24,6 @@ from gazebias.experiments.engine.steps import (
     Save,
     Show,
     Steps,
-    await_any_of,
     await_key,
     refuse_if_typed,
     show_at,
@@ -32,7 +32,6 @@ from gazebias.experiments.engine.steps import (
 )
 from gazebias.sessions.bandit.records import BanditPlan, Choice, ScannerTimes
 from gazebias.sessions.bandit.settings import Side
-from gazebias.sessions.seeds import random_stream
 from gazebias.sessions.settings.intervals import length_ms
 from gazebias.stimuli.geometry import Rectangle
 from gazebias.stimuli.scene import BLANK, Scene
@@ -64,8 +63,7 @@ class BanditTrial(BanditPlan, Script):
         symbols = scenes.symbol_scene(context, self.symbols)
         offer = scenes.choice_scene(context, symbols, self.forced)
         outcomes = scenes.Outcomes(context, symbols, self.rewards)
-        is_rated = bandit.confidence_levels and not self.forced
-        scale = scenes.rating_scenes(context, bandit.confidence_levels or 0) if is_rated else []
+        scale = [] if self.forced else rating_scenes(context)
         missed = scenes.missed_scene(context)
         marked = scenes.hold_scene(context, symbols, "left")
         covers = outcomes.scene((), SIDES)
@@ -90,7 +88,7 @@ class BanditTrial(BanditPlan, Script):
             side, rt_ms = response
             confidence = None
             if scale:
-                confidence = yield from self._rate(context, inputs, scale)
+                confidence = yield from await_rating(context, inputs, scale, self.trial)
         yield Save(Choice(trial=self.trial, side=side, rt_ms=rt_ms, confidence=confidence))
 
         # A brief trial has no outcome to look at, so it does not matter where gaze starts.
@@ -143,25 +141,6 @@ class BanditTrial(BanditPlan, Script):
             )
         else:
             yield from wait_until(inputs, circle_ms + hold_ms)
-
-    def _rate(self, context: Context, inputs: Inputs, scale: list[Scene]) -> Steps[int]:
-        """Let the participant move a mark along the scale, and return their rating, from 1.
-
-        `scale` has a scene for each place of the mark. It starts anywhere, to favour no answer.
-        """
-        keys = context.study.keys
-        place = int(random_stream(context.info.seed, "rating", self.trial).integers(len(scale)))
-        move_of_key = {keys.left: -1, keys.right: 1, keys.go_on: 0}
-        from_ms = yield Show(scale[place])
-        while True:
-            press = yield from await_any_of(inputs, move_of_key, from_ms)
-            refuse_if_typed(press, inputs)
-            if press.name == keys.go_on:
-                yield Respond(press, {"confidence": place + 1})
-                return place + 1
-            place = min(max(place + move_of_key[press.name], 0), len(scale) - 1)
-            from_ms = math.nextafter(press.time_ms, math.inf)
-            yield Show(scale[place])
 
     def _show_outcomes(
         self, context: Context, inputs: Inputs, outcomes: scenes.Outcomes, chosen: Side

@@ -9,7 +9,8 @@ slashes, by which MNE selects epochs, as in epochs["chosen_better"].
 from collections.abc import Callable
 from typing import NamedTuple
 
-from gazebias.experiments.engine.steps import Facts
+from gazebias.experiments.engine.steps import Fact, Facts
+from gazebias.sessions.settings.base import MAX_CONFIDENCE_LEVELS
 from gazebias.sessions.storage.records import MarkerCode
 from gazebias.stimuli.scene import Phase
 
@@ -34,6 +35,13 @@ SHARED_CODE_OF_PHASE = {
     Phase.CORRECTION: PAGE,
     Phase.SCANNER: PAGE,
     Phase.MENU: PAUSE,
+}
+
+# Both tasks list these among their own, since either can ask for a confidence rating.
+RATING = MarkerCode(24, "rating", "The confidence scale appeared, or its mark moved")
+CONFIDENCE_BY_LEVEL: dict[Fact, MarkerCode] = {
+    level: MarkerCode(30 + level, f"confidence/{level}", f"Confidence was rated {level}")
+    for level in range(1, MAX_CONFIDENCE_LEVELS + 1)
 }
 
 

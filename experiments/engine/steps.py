@@ -28,7 +28,8 @@ INITIAL_SAMPLES = 32_768
 
 # What a flip or a response means in its trial, such as {"choice": "left"}. They are for listeners,
 # which should not have to work that out from a scene, and they are not stored.
-Facts = Mapping[str, str | int | None]
+Fact = str | int | None
+Facts = Mapping[str, Fact]
 NO_FACTS: Facts = MappingProxyType({})
 
 

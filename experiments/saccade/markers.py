@@ -1,19 +1,25 @@
-"""The saccade task's part of the code book (engine/marker_codes.py), with the numbers from 90."""
+"""The saccade task's part of the code book (engine/marker_codes.py), with the numbers from 90.
 
-from gazebias.experiments.engine.marker_codes import TaskMarkers
-from gazebias.experiments.engine.steps import Facts
+A confidence rating has the same codes as in the bandit.
+"""
+
+from gazebias.experiments.engine.marker_codes import CONFIDENCE_BY_LEVEL, RATING, TaskMarkers
+from gazebias.experiments.engine.steps import Fact, Facts
 from gazebias.experiments.saccade.eye_steps import Reason
 from gazebias.sessions.saccade.columns import MAX_SACCADES
 from gazebias.sessions.storage.records import MarkerCode
 from gazebias.stimuli.scene import Phase
 
-# A value among a flip's or a response's facts.
-Fact = str | int | None
-
 CODE_BY_PHASE = {
     Phase.FIXATION: MarkerCode(90, "cross", "The fixation cross appeared"),
     Phase.ANSWER: MarkerCode(91, "question", "The question mark appeared"),
     Phase.FEEDBACK: MarkerCode(92, "feedback", "The word for right or wrong appeared"),
+    Phase.RATING: RATING,
+}
+CODE_BY_PRIOR: dict[Fact, MarkerCode] = {
+    -1: MarkerCode(93, "prior/anticlockwise", "A cue named anticlockwise as the category"),
+    1: MarkerCode(94, "prior/clockwise", "A cue named clockwise as the category"),
+    None: MarkerCode(99, "prior/none", "Words appeared before the trial, but named no category"),
 }
 # By the tilt that was answered (+1 is clockwise), and by whether that was correct.
 CODE_BY_ANSWER: dict[tuple[Fact, Fact], MarkerCode] = {
@@ -45,6 +51,8 @@ ABORT_BY_REASON: dict[Fact, MarkerCode] = {
 
 def _of_flip(phase: Phase, facts: Facts) -> MarkerCode | None:
     match phase:
+        case Phase.PRIOR:
+            return CODE_BY_PRIOR[facts["prior"]]
         case Phase.PATCHES:
             return PATCHES_BY_FIXATION[facts.get("fixation")]
         case Phase.CUE:
@@ -54,14 +62,22 @@ def _of_flip(phase: Phase, facts: Facts) -> MarkerCode | None:
     return CODE_BY_PHASE.get(phase)
 
 
+def _of_response(facts: Facts) -> MarkerCode:
+    if "confidence" in facts:
+        return CONFIDENCE_BY_LEVEL[facts["confidence"]]
+    return CODE_BY_ANSWER[facts["choice"], facts["correct"]]
+
+
 SACCADE_MARKERS = TaskMarkers(
     codes=(
         *CODE_BY_PHASE.values(),
+        *CODE_BY_PRIOR.values(),
         *CODE_BY_ANSWER.values(),
+        *CONFIDENCE_BY_LEVEL.values(),
         *PATCHES_BY_FIXATION.values(),
         *CUE_BY_FIXATION.values(),
         *ABORT_BY_REASON.values(),
     ),
     of_flip=_of_flip,
-    of_response=lambda facts: CODE_BY_ANSWER[facts["choice"], facts["correct"]],
+    of_response=_of_response,
 )

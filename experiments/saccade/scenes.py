@@ -23,6 +23,7 @@ from gazebias.experiments.engine.wording import (
     filled,
     go_on_prompt,
 )
+from gazebias.sessions.saccade.briefing import prior_cue, trial_notice
 from gazebias.sessions.settings.study import Study
 from gazebias.sessions.storage.record_base import StoredIntervals
 from gazebias.stimuli.geometry import Point, Screen
@@ -36,6 +37,7 @@ CLEAR_KAPPA = 6.0
 CLEAR_CONTRAST_SHARE = 0.66
 CLEAR_GAIN = 4.0
 EXAMPLE_MAGNIFICATION = 2
+ABOVE_CUE_DOWN = 0.38
 DRY_RUN_NOTICE = (
     "Dry run: from here on the patches are far stronger than in a real session, so that they show "
     "on any screen.\n\nTo see the real ones, add --set mouse.clear_patches=false."
@@ -118,7 +120,24 @@ def window_at(context: Context, centre: Point) -> GazeWindow:
 
 def fixation_scene(context: Context) -> Scene:
     """Return the central cross that starts a trial."""
-    return Scene(Phase.FIXATION, _marked(context, context.screen.centre))
+    cross = _marked(context, context.screen.centre)
+    return Scene(Phase.FIXATION, cross, announces=context.condition)
+
+
+def prior_scene(context: Context, prior: int | None) -> Scene | None:
+    """Return what is said before a trial, if anything is: a cue, and words on its condition.
+
+    The cue is in words, and stands where the cross will be. A tilted line would be a further
+    stimulus at the fovea, whose trace could draw the eye without any belief.
+    """
+    cue = prior_cue(context.info.study, context.condition, prior)
+    notice = trial_notice(context.info.study, context.condition)
+    items = []
+    if cue:
+        items.append(context.text(filled(context, cue)))
+    if notice:
+        items.append(context.text(filled(context, notice), down=ABOVE_CUE_DOWN if cue else 0.5))
+    return Scene(Phase.PRIOR, tuple(items), announces=context.condition) if items else None
 
 
 def patch_scene(context: Context, phase: Phase, patches: Sequence[tuple[str, Placed]]) -> Scene:

@@ -5,21 +5,24 @@ the patches to the person, and the test that they can see a fixated patch (fovea
 goes on from wherever its journal says that it stands, so the same code starts one and resumes one.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
+from itertools import cycle, islice
 
 from gazebias.experiments.engine.context import Context
 from gazebias.experiments.engine.controller import SessionController
 from gazebias.experiments.engine.gaze_check import check_gaze
 from gazebias.experiments.engine.pace import Pace
 from gazebias.experiments.engine.pages import Lesson, instruct, show_page
+from gazebias.experiments.engine.rating import rating_scenes
 from gazebias.experiments.engine.wording import page_scene
 from gazebias.experiments.saccade import scenes
 from gazebias.experiments.saccade.fovea_test import run_fovea_test
 from gazebias.experiments.saccade.scenes import PatchStrength
 from gazebias.experiments.saccade.strength import calibrate_strength
 from gazebias.experiments.saccade.trial import SaccadeTrial
-from gazebias.sessions.saccade.briefing import announcement, opening_pages
+from gazebias.sessions.saccade.briefing import announcement, opening_pages, opening_questions
 from gazebias.sessions.saccade.records import Strength
+from gazebias.sessions.seeds import random_stream
 from gazebias.sessions.session import Session, read_sessions
 from gazebias.sessions.settings.pages import fill
 from gazebias.sessions.storage.records import Episode
@@ -40,14 +43,41 @@ class BlockProgress:
         self.wanted |= dict.fromkeys(range(1, saccade.blocks + 1), saccade.trials_per_block)
         self.attempts: Counter[int] = Counter()
         self._aborts: Counter[int] = Counter()
+        self._completed_conditions: defaultdict[int, Counter[str]] = defaultdict(Counter)
+        self._seed, self._mixed_conditions = session.info.seed, saccade.mixed_conditions
         for episode in session.episodes("saccade"):
             self.add(episode)
 
     def add(self, episode: Episode) -> None:
         """Count a trial, unless a pause interrupted it."""
-        if episode.result is not None:
-            self.attempts[episode.plan["block"]] += 1
-            self._aborts[episode.plan["block"]] += episode.result["aborted"]
+        if episode.result is None:
+            return
+        block = episode.plan["block"]
+        self.attempts[block] += 1
+        if episode.result["aborted"]:
+            self._aborts[block] += 1
+        elif self._mixed_conditions:
+            self._completed_conditions[block][episode.plan["condition"]] += 1
+
+    @property
+    def next_trial(self) -> int:
+        """The number of the trial that is to be played, from 1."""
+        return self.attempts.total() + 1
+
+    def next_mixed_condition(self, block: int) -> str | None:
+        """Draw the next trial's condition, or return None unless conditions change by trial.
+
+        A block owes each condition an equal share of its completed trials, with any remainder
+        dealt at random. The next is drawn from the trials that are still owed. So an aborted trial
+        is made up for in its own condition, at a moment that cannot be foreseen.
+        """
+        if not self._mixed_conditions:
+            return None
+        dealing = random_stream(self._seed, "saccade conditions", block)
+        order = dealing.permutation(self._mixed_conditions).tolist()
+        owed = Counter(islice(cycle(order), self.wanted[block])) - self._completed_conditions[block]
+        drawing = random_stream(self._seed, "saccade condition", self.next_trial)
+        return str(drawing.choice(list(owed.elements())))
 
     def left_in(self, block: int) -> int:
         """Return the trials that a block still needs. Each abort adds one, up to the limit."""
@@ -81,9 +111,10 @@ def run_trials(controller: SessionController) -> None:
         show_page(controller, page, announces=in_block.condition)
         if block != blocks_to_come[0]:
             check_gaze(controller, "drift")
-        strength = fixed_strength or scenes.study_strength(in_block)
         while progress.left_in(block):
-            trial = SaccadeTrial.draw(in_block, progress.attempts.total() + 1, block, strength)
+            in_trial = context.under(progress.next_mixed_condition(block) or in_block.condition)
+            strength = fixed_strength or scenes.study_strength(in_trial)
+            trial = SaccadeTrial.draw(in_trial, progress.next_trial, block, strength)
             episode = controller.record(trial)
             progress.add(episode)
             pace.report(episode, total_trials - progress.left, total_trials)
@@ -109,18 +140,33 @@ def every_page(context: Context) -> list[Scene]:
     messages = list(words.hints.model_dump().values())
     if not context.has_sound:
         messages += [words.correct, words.wrong]
+    in_trials: list[Scene] = []
+    for in_condition in _in_each_condition(context):
+        in_trials += filter(None, (scenes.prior_scene(in_condition, prior) for prior in (-1, 1)))
+        in_trials += rating_scenes(in_condition)[:1]
     return [
         *_lesson(context).every_scene(context),
+        *in_trials,
         *(page_scene(context, text) for text in texts),
         *(scenes.message_scene(context, Phase.HINT, message) for message in messages),
     ]
 
 
 def _lesson(context: Context) -> Lesson:
-    """Return the instructions, whose real example is a patch of the first block."""
-    words = context.study.instructions.saccade
-    pictures = scenes.pictures(context.under(_condition_of(1, context)))
-    return Lesson(opening_pages(words, context.has_sound), words.questions, pictures)
+    """Return the instructions, whose real example is a patch of the first condition."""
+    words, in_conditions = context.study.instructions.saccade, _in_each_condition(context)
+    played = [in_condition.study.saccade for in_condition in in_conditions]
+    return Lesson(
+        opening_pages(words, played, context.has_sound),
+        opening_questions(words, played),
+        scenes.pictures(in_conditions[0]),
+    )
+
+
+def _in_each_condition(context: Context) -> list[Context]:
+    """Return the context in each condition of this visit, beginning with the first block's."""
+    conditions = context.info.conditions or context.info.study.saccade.mixed_conditions
+    return [context.under(condition) for condition in dict.fromkeys(conditions)] or [context]
 
 
 def _page_before(context: Context, block: int, trials_left: int) -> str:
@@ -134,7 +180,7 @@ def _page_before(context: Context, block: int, trials_left: int) -> str:
 
 
 def _condition_of(block: int, context: Context) -> str | None:
-    """Return a block's condition. Training is in the condition of the first block."""
+    """Return a block's condition, if it has just one. Training is in that of the first block."""
     return context.info.conditions[max(block, 1) - 1] if context.info.conditions else None
 
 
@@ -144,8 +190,7 @@ def _has_fovea_test(context: Context) -> bool:
 
 def _weakest_strength(context: Context) -> PatchStrength:
     """Return the strength of the faintest patches among this visit's conditions."""
-    conditions = context.info.conditions or (None,)
-    strengths = [scenes.study_strength(context.under(condition)) for condition in conditions]
+    strengths = map(scenes.study_strength, _in_each_condition(context))
     return min(strengths, key=lambda patch: patch.orientation_kappa * patch.contrast_levels)
 
 

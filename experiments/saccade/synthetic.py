@@ -10,8 +10,10 @@ from typing import NamedTuple
 
 from gazebias.analysis.saccade.simulation.observer import Observer
 from gazebias.analysis.saccade.simulation.population import draw_observer, shifted_observer
+from gazebias.experiments.engine.context import Context
 from gazebias.experiments.saccade.eye_steps import Reason
-from gazebias.experiments.synthetic.participant import SyntheticParticipant
+from gazebias.experiments.saccade.scenes import prior_scene
+from gazebias.experiments.synthetic.participant import SyntheticParticipant, scale_of
 from gazebias.experiments.synthetic.scores import scores_of
 from gazebias.sessions.saccade.settings import PatchSettings
 from gazebias.sessions.seeds import derive_seed
@@ -24,6 +26,7 @@ from gazebias.stimuli.scene import Patch, Phase, Scene
 SACCADE_LATENCY_SHARE = 0.72
 ANSWER_SHARE = 0.25
 BLINK_MS = 130
+NO_CUE = 0
 MISTAKES = (
     Reason.BLINK,
     Reason.EARLY_SACCADE,
@@ -57,6 +60,7 @@ class SaccadePlayer(SyntheticParticipant):
         self.traits = dataclasses.asdict(self._usual)
         self._enter(next(iter(session.info.conditions), None))
         # The state of the trial in hand.
+        self._prior = NO_CUE
         self._fixations = 0
         self._mistake: PlannedMistake | None = None
         # The fixated patch, then the pair. In a single-patch trial, only that one.
@@ -65,7 +69,7 @@ class SaccadePlayer(SyntheticParticipant):
 
     def _enter(self, condition: str | None) -> None:
         """Take on the settings of a condition, and this person's parameters in it."""
-        info = self._info
+        info, self._condition = self._info, condition
         self.study = info.study.under(info.task, condition)
         given = {"condition": condition, "group": info.cell.group, "visit": info.visit}
         situation = {column: level for column, level in given.items() if level is not None}
@@ -77,7 +81,7 @@ class SaccadePlayer(SyntheticParticipant):
         self._observer = Observer(self._parameters, self.study.saccade.match_probability, self.rng)
 
     def react(self, scene: Scene, at_ms: float) -> None:
-        if scene.announces:
+        if scene.announces not in (None, self._condition):
             self._enter(scene.announces)
         patches = [
             SeenPatch(item.stimulus, item.centre)
@@ -85,11 +89,16 @@ class SaccadePlayer(SyntheticParticipant):
             if isinstance(item.stimulus, Patch)
         ]
         match scene.phase:
+            case Phase.BLANK:
+                self._prior = NO_CUE
+            case Phase.PRIOR:
+                self._prior = self._read_cue(scene)
             case Phase.FIXATION:
                 self._fixations, self._mistake = 0, None
                 if self.rng.random() < self.study.synthetic.mistake_probability:
                     reason = MISTAKES[self.rng.integers(len(MISTAKES))]
-                    self._mistake = PlannedMistake(reason, fixation=int(self.rng.integers(1, 4)))
+                    fixation = self.rng.integers(1, self.study.saccade.saccades, endpoint=True)
+                    self._mistake = PlannedMistake(reason, int(fixation))
                 super().react(scene, at_ms)
             case Phase.PATCHES:
                 self._view(patches, at_ms)
@@ -99,8 +108,18 @@ class SaccadePlayer(SyntheticParticipant):
                 key = self.study.keys.right if self._answer() > 0 else self.study.keys.left
                 wait_ms = self.around(ANSWER_SHARE * self.study.saccade.answer_deadline_ms, 0.25)
                 self.press(key, at_ms + wait_ms)
+            case Phase.RATING:
+                self.rate(scene, int(self._observer.confidence(len(scale_of(scene)))), at_ms)
             case _:
                 super().react(scene, at_ms)
+
+    def _read_cue(self, scene: Scene) -> int:
+        """Return the category that the words before a trial name, or NO_CUE."""
+        if self.study.saccade.prior_validity is None:
+            return NO_CUE
+        # It reads by comparing the scene with the clockwise cue, in the study's own words.
+        context = Context(self._info, frame_ms=0, has_sound=False, condition=self._condition)
+        return 1 if scene == prior_scene(context, 1) else -1
 
     def _errs(self, reason: Reason) -> bool:
         """Say whether this mistake is to be made at the present fixation."""
@@ -114,7 +133,8 @@ class SaccadePlayer(SyntheticParticipant):
             self._is_foveal = patches[0].centre == self.screen.centre
             sigma = self._parameters.sigma_periphery / self._relative_strength(self._seen[0])
             self._observer.parameters = dataclasses.replace(self._parameters, sigma_periphery=sigma)
-            self._observer.start_trial(self._seen[0].orientation)
+            validity = self.study.saccade.prior_validity or 0.5
+            self._observer.start_trial(self._seen[0].orientation, self._prior, validity)
         else:
             self._observer.foveate()
         midway_ms = at_ms + shortest_ms(self.study.saccade.viewing_ms) / 2

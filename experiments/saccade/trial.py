@@ -14,8 +14,11 @@ frame.py has the trial's beginning and end, and eye_steps.py the steps that foll
 from functools import partial
 from typing import Any, NamedTuple, Self
 
+from pydantic import Field
+
 from gazebias.experiments.engine.context import Context, square_around
 from gazebias.experiments.engine.gaze_steps import GazeWindow
+from gazebias.experiments.engine.rating import rating_scenes
 from gazebias.experiments.engine.steps import Inputs, Show, Steps
 from gazebias.experiments.saccade import scenes
 from gazebias.experiments.saccade.eye_steps import (
@@ -24,7 +27,7 @@ from gazebias.experiments.saccade.eye_steps import (
     await_saccade,
     keep_fixating,
 )
-from gazebias.experiments.saccade.frame import framed_trial
+from gazebias.experiments.saccade.frame import Additions, framed_trial
 from gazebias.experiments.trigger import INTERVAL_MS
 from gazebias.sessions.saccade.settings import INTERVALS
 from gazebias.sessions.seeds import random_stream
@@ -46,6 +49,20 @@ class View(NamedTuple):
     cue: Scene
 
 
+def _draw_prior(context: Context, trial: int, category: int) -> int | None:
+    """Draw the category that a trial's cue names, or return None if its condition has no cue.
+
+    The cue is right with the chance that it states. Both categories are equally likely, so that is
+    also the chance of the category given the cue. It has a random stream of its own, so a trial's
+    patches are the same with a cue and without.
+    """
+    validity = context.study.saccade.prior_validity
+    if validity is None:
+        return None
+    is_valid = random_stream(context.info.seed, "saccade prior", trial).random() < validity
+    return category if is_valid else -category
+
+
 class SaccadeTrial(scenes.PatchScript):
     """The plan of one trial: all that is random in it, drawn before it starts."""
 
@@ -55,6 +72,8 @@ class SaccadeTrial(scenes.PatchScript):
     block: int
     practice: bool
     category: int
+    # The category that a cue names before the trial. Only a trial with a cue stores it.
+    prior: int | None = Field(None, exclude_if=lambda prior: prior is None)
     # The first patch, then a pair for each fixation.
     orientations: tuple[int, ...]
     noise_seeds: tuple[int, ...]
@@ -79,6 +98,7 @@ class SaccadeTrial(scenes.PatchScript):
             condition=context.condition,
             practice=block == 0,
             category=category,
+            prior=_draw_prior(context, trial, category),
             **strength._asdict(),
             orientations=tuple(category if match else -category for match in matches),
             noise_seeds=rng.integers(2**32, size=patches).tolist(),
@@ -91,7 +111,11 @@ class SaccadeTrial(scenes.PatchScript):
         patches = [self._patch(context, index) for index in range(len(self.orientations))]
         first_view = self._first_view(context)
         viewing = partial(self._view_patches, context, inputs, first_view)
-        return framed_trial(context, inputs, patches, self.category, viewing, self.intervals_ms)
+        prior_scene = scenes.prior_scene(context, self.prior)
+        additions = Additions(prior_scene, self.prior, rating_scenes(context), self.trial)
+        return framed_trial(
+            context, inputs, patches, self.category, viewing, self.intervals_ms, additions=additions
+        )
 
     def gaze_areas(self, context: Context) -> list[Rectangle]:
         """List every gaze window that some run of choices leads to."""

@@ -17,11 +17,17 @@ from gazebias.sessions.seeds import random_stream
 from gazebias.sessions.session import Session
 from gazebias.sessions.storage.records import KeyPress, SegmentStart
 from gazebias.stimuli.geometry import Point, Screen
-from gazebias.stimuli.scene import Phase, Scene
+from gazebias.stimuli.scene import Box, Phase, Scene
 
 READING_MS = 900
+RATING_MS = 250
 LATENCY_MS = 170
 AIM_SD_DEG = 0.12
+
+
+def scale_of(scene: Scene) -> list[Box]:
+    """Return the squares of a confidence scale, from its lowest step up."""
+    return [item.stimulus for item in scene.items if isinstance(item.stimulus, Box)]
 
 
 class SyntheticParticipant:
@@ -68,6 +74,19 @@ class SyntheticParticipant:
                 self.press(GO_ON_KEY, at_ms + READING_MS)
             case Phase.TARGET | Phase.FIXATION:
                 self.look_at(scene.items[0].centre, at_ms + self.around(LATENCY_MS))
+
+    def rate(self, scene: Scene, rating: int, at_ms: float) -> None:
+        """Move the scale's mark one step toward a rating, from 1, or accept it if it is there."""
+        # The mark is the square with the thickest line.
+        marked = 1 + int(np.argmax([square.line_px for square in scale_of(scene)]))
+        keys = self.study.keys
+        if rating > marked:
+            key = keys.right
+        elif rating < marked:
+            key = keys.left
+        else:
+            key = keys.go_on
+        self.press(key, at_ms + self.around(RATING_MS))
 
     def press(self, key: str, at_ms: float) -> None:
         self.presses.append(KeyPress(key, at_ms))

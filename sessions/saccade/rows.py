@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from gazebias.sessions.saccade.briefing import is_match_rate_stated
 from gazebias.sessions.saccade.columns import MAX_SACCADES, numbered_columns
 from gazebias.sessions.session import Session
 from gazebias.sessions.settings.study import Study
@@ -11,12 +12,17 @@ from gazebias.sessions.trials.cells import Row, position_cells, recorded_cells
 
 def saccade_rows(session: Session) -> Iterator[Row]:
     """Yield a row for each attempt, aborted or not. One that a pause cut short has no row."""
-    patch = session.info.study.saccade.patch
+    study = session.info.study
+    patch, settings_by_condition = study.saccade.patch, study.saccade.variants()
     for episode in session.episodes("saccade"):
         if episode.result is not None:
+            condition = episode.plan.get("condition")
             yield {
                 **position_cells(episode.plan),
                 "category": episode.plan["category"],
+                "prior": episode.plan.get("prior"),
+                "prior_validity": settings_by_condition[condition].prior_validity,
+                "match_stated": int(is_match_rate_stated(study, condition)),
                 "orientation_kappa": episode.plan["orientation_kappa"],
                 "contrast_levels": episode.plan.get("contrast_levels") or patch.contrast_levels,
                 **recorded_cells(episode),

@@ -60,6 +60,7 @@ class TaskSettings(Settings):
         visits: int = 1
         conditions: dict[str, dict[str, Any]] = Field(default_factory=dict)
         conditions_by: ConditionsByOrTrial = "block"
+        confidence_levels: int | None = None
         gaze_error_limit_deg: float = 1.0
         worst_gaze_error_limit_deg: float = 1.0
 

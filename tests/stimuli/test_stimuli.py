@@ -86,9 +86,11 @@ def test_a_labs_own_symbol_keeps_its_shape(tmp_path):
         own_symbol_png(tmp_path / "missing.png", 200)
 
 
-def test_every_path_through_the_lattice_stays_on_screen_and_off_used_spots():
-    lattice = Lattice(PAPER_SCREEN, 2.88, 120, saccades=3)
-    positions, visited = [(lattice.start, ())], 0
+@pytest.mark.parametrize("saccades", [1, 3, 5])
+def test_every_path_through_the_lattice_stays_on_screen_and_off_used_spots(saccades):
+    lattice = Lattice(PAPER_SCREEN, 2.88, 120, saccades)
+    assert lattice.fits
+    positions, visited = {(lattice.start, ())}, set()
     while positions:
         position, barred = positions.pop()
         assert lattice.pairs(position)
@@ -105,10 +107,10 @@ def test_every_path_through_the_lattice_stays_on_screen_and_off_used_spots():
                 assert np.hypot(*np.subtract(one, two)) == pytest.approx(2.88 * 57.7, abs=1.5)
             assert PAPER_SCREEN.holds(Rectangle.around(target, 120, 120))
             assert target not in barred
-            visited += 1
+            visited.add(position.pairs_left)
             if position.pairs_left > 1:
-                positions.append((position.after(pair, chosen), (here, other)))
-    assert visited > 1000
+                positions.add((position.after(pair, chosen), (here, other)))
+    assert len(visited) == saccades + 1
 
 
 @pytest.mark.parametrize(

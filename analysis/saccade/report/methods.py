@@ -21,12 +21,15 @@ from gazebias.analysis.study.methods.wording import (
     RecordedSettings,
     blank,
     conditions_in_words,
+    intervals_in_words,
     merged_over_sessions,
     software_in_words,
     values_in_words,
 )
 from gazebias.analysis.study.review import Review
+from gazebias.sessions.saccade.columns import patch_columns, saccades_in
 from gazebias.sessions.saccade.settings import SaccadeSettings
+from gazebias.sessions.settings.intervals import LengthOrRange
 from gazebias.sessions.settings.study import Study
 from gazebias.sessions.tables import analysed_rows
 
@@ -34,13 +37,17 @@ from gazebias.sessions.tables import analysed_rows
 def procedure(trials: pd.DataFrame, reviews: Sequence[Review]) -> str:
     """Say what participants did. A table from elsewhere tells little of that."""
     if not reviews:
+        saccades = counted(saccades_in(analysed_rows(trials)), "saccade")
         return (
-            "On each trial, participants made three saccades, each to one of two oriented patches, "
-            "and then reported the trial's orientation. "
+            f"On each trial, participants made {saccades}, each to one of two oriented patches, "
+            f"and then reported the trial's orientation.{_cues_in_table(trials)} "
             f"{blank('stimuli, their match probability, timing, training and payment')}"
         )
     saccade = RecordedSettings(reviews, "study.saccade")
     pay = RecordedSettings(reviews, "study.payment")
+    # Sessions that differ in this are never pooled.
+    saccade_count = reviews[0].info.study.saccade.saccades
+    saccades = counted(saccade_count, "saccade")
     visits = Counter(review.info.participant for review in reviews).values()
     # The patches' strength may have been fitted to each person, so it is read from the trials.
     strengths = trials.reindex(columns=["orientation_kappa", "contrast_levels"])
@@ -61,31 +68,86 @@ def procedure(trials: pd.DataFrame, reviews: Sequence[Review]) -> str:
         f"{saccade('patch.frequency_spread_cycles_per_deg')}; orientation concentration {kappa}; "
         f"level {saccade('patch.mean_level')} ± {contrast} at the peak, on a linear scale of "
         "0 to 255), "
-        f"tilted {saccade('patch.tilt_deg')}° clockwise or anticlockwise. Each of a trial's nine "
-        f"patches had its category with probability {saccade('match_probability')}. The fixated "
+        f"tilted {saccade('patch.tilt_deg')}° clockwise or anticlockwise. Each of a trial's "
+        f"{len(patch_columns(saccade_count))} patches had its category with probability "
+        f"{saccade('match_probability')}. {_whether_stated(trials)} The fixated "
         f"patch vanished after {saccade.interval('viewing_ms')} ms, and a saccade to one of two "
         f"patches {saccade('spacing_deg')}° away had to start within "
         f"{saccade('saccade_deadline_ms')} ms. "
         "The display changed when the saccade was detected from the speed and direction of the "
-        "samples. After three saccades, participants reported the category within "
+        f"samples. After {saccades}, participants reported the category within "
         f"{saccade('answer_deadline_ms')} ms, with {feedback} as feedback. A trial was aborted by "
         "a blink, a mistimed saccade, gaze more than "
         f"{saccade('window_radius_deg')}° from its patch or a missing answer ({aborted.sum()} "
         f"of {len(aborted)} main trials); up to {saccade('max_replacements_per_block')} a "
         f"block were replaced. Pay was set at {pay('currency')} {pay('fee_per_visit')} a visit."
-        f"{conditions}{_fovea_test(reviews)}"
+        f"{_prior_cues(reviews)}{_ratings(saccade)}{conditions}{_fovea_test(reviews)}"
+    )
+
+
+def _whether_stated(trials: pd.DataFrame) -> str:
+    is_stated = trials["match_stated"].dropna() == 1
+    if not is_stated.any():
+        return "The built-in instructions did not state this."
+    if is_stated.all():
+        return "Participants were told so."
+    return f"Participants were told so for {is_stated.mean():.0%} of the trials."
+
+
+def _prior_cues(reviews: Sequence[Review]) -> str:
+    """Describe the cues before the trials, if any condition has them."""
+    variants = [
+        settings for review in reviews for settings in review.info.study.saccade.variants().values()
+    ]
+    cued = [settings for settings in variants if settings.prior_validity]
+    if not cued:
+        return ""
+    which = "each trial" if len(cued) == len(variants) else "each trial of a cued condition"
+    return (
+        f" Before {which}, words at the centre named one category for "
+        f"{intervals_in_words([settings.prior_ms for settings in cued])} ms. They were right with "
+        f"probability {values_in_words(settings.prior_validity for settings in cued)}, which they "
+        "stated."
+    )
+
+
+def _cues_in_table(trials: pd.DataFrame) -> str:
+    """Say what a table from elsewhere shows of cues before its trials."""
+    cues = analysed_rows(trials).reindex(columns=["prior", "prior_validity"])
+    cued = cues.dropna()
+    if cued.empty:
+        return ""
+    return (
+        f" Before {len(cued)} of {len(cues)} trials, a cue named one category, with a stated "
+        f"validity of {values_in_words(cued['prior_validity'].tolist())}."
+    )
+
+
+def _ratings(saccade: RecordedSettings) -> str:
+    levels = saccade.values("confidence_levels")
+    if not any(levels):
+        return ""
+    where = "" if all(levels) else ", in the conditions that asked for it"
+    return (
+        " Between the answer and its feedback, confidence was rated on "
+        f"{values_in_words(filter(None, levels))} steps without a deadline{where}."
     )
 
 
 def _conditions(settings: SaccadeSettings) -> str:
     differences = {
         name: [
-            f"{setting} was {values_in_words([attrgetter(setting)(settings.under(name))])}"
+            f"{setting} was {_setting_in_words(attrgetter(setting)(settings.under(name)))}"
             for setting in sorted(settings.overridden())
         ]
         for name in settings.conditions
     }
     return conditions_in_words(CONDITIONS_GIVEN[settings.conditions_by], differences)
+
+
+def _setting_in_words(value: LengthOrRange | None) -> str:
+    """Give a condition's value of a setting, which may be a range or switched off."""
+    return "not set" if value is None else intervals_in_words([value])
 
 
 def _fovea_test(reviews: Sequence[Review]) -> str:

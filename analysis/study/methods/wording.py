@@ -24,6 +24,7 @@ TIMES = "\N{MULTIPLICATION SIGN}"
 MAX_LISTED = 3
 # It completes "The conditions were given ...", for each value of a task's `conditions_by`.
 CONDITIONS_GIVEN = {
+    "trial": "in a random order from trial to trial, with equal shares of each block",
     "block": "by block, in an order that was counterbalanced by a Williams square",
     "visit": "by visit, in an order that was counterbalanced by a Williams square",
     "participant": "between participants, by a balanced allocation",

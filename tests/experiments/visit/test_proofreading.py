@@ -22,6 +22,11 @@ from support.studies import command
 from support.visits import visit
 
 NEVER_REVERSES = "bandit.blocks=2", "bandit.reverse_every_trials=3"
+SACCADE_EXTRAS = (
+    "saccade.saccades=5",
+    "saccade.confidence_levels=11",
+    "saccade.conditions.cued.match_probability=0.8",
+)
 LONG_PAGE = json.dumps([{"text": "Ein Satz.\n" * 14, "picture": "outcomes"}])
 
 
@@ -134,6 +139,7 @@ def test_the_built_in_pages_fit_common_screens(tmp_path, screen_px):
         planned(tmp_path, "bandit", screen),
         planned(tmp_path, "bandit", screen, *rules, design=DESIGNS["gains-losses"]),
         planned(tmp_path, "saccade", screen, "saccade.strength_calibration.enabled=true"),
+        planned(tmp_path, "saccade", screen, *SACCADE_EXTRAS, design=DESIGNS["saccade-prior"]),
     ):
         assert proofread_pages(info, told.append) == []
     assert told == []
@@ -152,6 +158,17 @@ def test_a_translation_names_no_key_in_english_and_what_is_left_is_told(tmp_path
     assert "instructions.bandit.rest" in told[0]
     assert "instructions.bandit.pages" not in told[0]
     assert "key_names.space" in told[1]
+
+
+def test_the_words_of_a_prior_and_a_rating_are_proofread(tmp_path):
+    changes = "instructions.go_on=Weiter mit {continue_key}.", "saccade.confidence_levels=4"
+    changes += ("instructions.saccade.prior_clockwise=Rechts: {percent} %",)
+    info, told = planned(tmp_path, "saccade", *changes, design=DESIGNS["saccade-prior"]), []
+    assert proofread_pages(info, told.append) == []
+    english = set(re.findall(r"instructions\.saccade\.(\w+)", told[0]))
+    assert english >= {"match_rate", "prior", "prior_anticlockwise", "no_prior", "confidence"}
+    assert "prior_clockwise" not in english
+    assert "Rechts: 80 %" in words_of(every_page(info))
 
 
 def test_a_key_has_the_name_that_the_lab_gives_it(tmp_path):

@@ -28,7 +28,10 @@ from support.studies import command, folder_of
 from support.visits import trials_csv, visit
 
 LENGTH = "bandit.main_trials=24"
-PLANNED = ["trial", "block", "condition", "forced", "left", "right", "left_p", "right_p"]
+PLANNED = {
+    "bandit": ["trial", "block", "condition", "forced", "left", "right", "left_p", "right_p"],
+    "saccade": ["trial", "block", "condition", "category", "prior", "fovea_1"],
+}
 
 
 def init(folder, design):
@@ -42,12 +45,15 @@ def init(folder, design):
 @pytest.mark.parametrize("design", DESIGNS)
 def test_it_survives_kills_and_its_export_is_valid(tmp_path, request, design):
     study, rng = init(tmp_path / "study", design), np.random.default_rng(len(design))
+    task = load_settings(study)[0].tasks[0]
+    # Aborts, which decide a saccade trial's condition, are a matter of luck after each resume.
+    changes = [LENGTH] if task == "bandit" else ["synthetic.mistake_probability=0"]
     for _ in range(max(1, request.config.getoption("--kills") // 8)):
-        kill_once(study, "bandit", [LENGTH], rng)
-    finish(study, "bandit", [LENGTH])
-    session = read_session(folder_of(study))
-    unbroken = visit(init(tmp_path / "unbroken", design), "bandit", LENGTH)
-    assert trials_csv(session)[PLANNED].equals(trials_csv(unbroken)[PLANNED])
+        kill_once(study, task, changes, rng)
+    finish(study, task, changes)
+    session = read_session(folder_of(study, session=f"{task}-1"))
+    unbroken = visit(init(tmp_path / "unbroken", design), task, *changes)
+    assert trials_csv(session)[PLANNED[task]].equals(trials_csv(unbroken)[PLANNED[task]])
     assert replay_session(session).differences == []
 
     if design == "retest":
