@@ -191,7 +191,7 @@ def _false_sentences(study: Study) -> Iterator[str]:
 def _unstated_chances(study: Study) -> Iterator[str]:
     """Find texts that are meant to state a chance, and would not state the true one."""
     words = study.instructions.saccade
-    setting_by_text = {}
+    setting_by_text: dict[str, str] = {}
     if study.saccade.states_match_probability:
         setting_by_text |= dict.fromkeys(("match_rate", "matching"), "match_probability")
     if _validities(study.saccade.variants().values()):
