@@ -73,7 +73,8 @@ def measure(seed: int) -> Iterator[Row]:
         f"{PEOPLE} x 240, ten models, twins and report",
     )
     seconds = whole["process_s"]
-    timed = judged(case, "seconds", seconds, "< NumPyro's for Model 6", seconds < peer_s)
+    target = "< half of NumPyro's for Model 6"
+    timed = judged(case, "seconds", seconds, target, seconds < peer_s / 2)
     yield timed | beside("NumPyro", peer_s, peer_s / seconds)
     yield judged(case, "peak memory (GB)", whole["peak_gb"], "< 2", whole["peak_gb"] < 2)
 

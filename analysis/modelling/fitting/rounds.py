@@ -7,6 +7,7 @@ chains disagree (see diagnostics.py).
 """
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 from gazebias.analysis.modelling.fitting.diagnostics import Diagnostics
@@ -24,6 +25,9 @@ LONGEST_ROUND = 1200
 SLUGGISH = 0.03
 # Give up after this many draws in each chain, for each effective draw that is asked for.
 PATIENCE = 25
+# Slow chains can have their ESS long before the group's R-hat, which is noisy, is under its limit.
+# Such a run is nearly there, so it gets this many times the patience.
+GRACE_FOR_RHAT = 3
 # Also give up after this many gradients, or in proportion more if a higher ESS is asked for.
 MOST_STEPS, USUAL_ESS = 2_000_000, 400
 # At the smallest steps, further draws may yet show up to this many divergences to be rare.
@@ -91,7 +95,7 @@ def next_round(
         plan = SamplingPlan(CHAINS, tune, min(draws, LONGEST_ROUND), accepts[caution])
         return Round(plan, accepts, spent, adds_to_run)
 
-    if spent >= PATIENCE * settings.min_ess:
+    if spent >= _patience(diagnostics, settings) * settings.min_ess:
         return None
     if diagnostics.often_diverged:
         if caution + 1 < len(accepts):
@@ -107,6 +111,12 @@ def next_round(
         return retuned(further, caution, adds_to_run=True)
     plan = last.plan._replace(draws=min(further, LONGEST_ROUND))
     return Round(plan, accepts, spent, adds_to_run=True, reparameterises=False)
+
+
+def _patience(diagnostics: Diagnostics, settings: BanditAnalysisSettings) -> int:
+    """Return how many draws a chain may spend for each effective draw that is asked for."""
+    apart_from_rhat = replace(diagnostics, max_rhat=1.0)
+    return PATIENCE if apart_from_rhat.problems(settings) else GRACE_FOR_RHAT * PATIENCE
 
 
 def _further_draws(

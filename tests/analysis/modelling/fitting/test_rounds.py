@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from gazebias.analysis.modelling.fitting.diagnostics import Diagnostics
 from gazebias.analysis.modelling.fitting.rounds import (
+    GRACE_FOR_RHAT,
     LONGEST_ROUND,
     PATIENCE,
     first_round,
@@ -29,6 +30,18 @@ def test_rounds_end_in_bounded_time_and_never_take_bolder_steps(people, findings
         rounds.append(next_round(last, found, SETTINGS))
     plans = [each.plan for each in rounds[:-1]]
     spent, accepts = sum(plan.draws for plan in plans), [plan.target_accept for plan in plans]
-    assert spent < PATIENCE * SETTINGS.min_ess + LONGEST_ROUND
+    assert spent < GRACE_FOR_RHAT * PATIENCE * SETTINGS.min_ess + LONGEST_ROUND
     assert accepts == sorted(accepts)
     assert not found.problems(SETTINGS) or found.divergences or spent >= PATIENCE * SETTINGS.min_ess
+
+
+@pytest.mark.parametrize(
+    ("ess", "person_rhat", "goes_on"),
+    [(900, 1.01, True), (300, 1.01, False), (900, 1.3, False)],
+    ids=["only the group's R-hat is short", "the ESS is short too", "one person has two answers"],
+)
+def test_a_long_run_goes_on_only_if_it_is_nearly_there(ess, person_rhat, goes_on):
+    spent = PATIENCE * SETTINGS.min_ess
+    found = Diagnostics(ess, 2000, 1.011, person_rhat, divergences=0, draws=4 * spent)
+    coming = next_round(first_round(35)._replace(spent=spent), found, SETTINGS)
+    assert (coming is not None) == goes_on
