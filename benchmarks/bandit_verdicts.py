@@ -44,8 +44,8 @@ PEOPLE = 29
 ROUNDS = 20
 SHORT_RUN = {"chains": 2, "tune": 50, "draws": 80}
 # A short run's z is good to about 0.15, and calibration moves it by about 0.35. So a study that is
-# below this is over three such SDs from a claim.
-SCREEN_Z = 0.8
+# below this is two such SDs from a claim, and is seldom calibrated at all (see WORTH_TWINS_Z).
+SCREEN_Z = 1.2
 POSITIVE_CLAIMS = ("confirmation", "positivity")
 RECOMMENDED = "bias-or-habit"
 STUDIES = {
