@@ -1,8 +1,11 @@
 """A session's markers and a scanner's volumes, as tables from its journal.
 
 A *segment* is the part of a session between a start or a resume and the next stop. The task's
-clock starts afresh in each, so times can be compared only within one. A *scan* is an unbroken
-series of volumes, which the scanner stores as one image file.
+clock starts afresh in each, so times can be compared only within one.
+
+An MRI scanner takes one image of the brain, a *volume*, in each *repetition time*. It sends a
+trigger with each, which reaches the task as the press of a key, called the *scanner's key*. A
+*scan* is an unbroken series of volumes, which the scanner stores as one image file.
 """
 
 from collections.abc import Iterable
@@ -61,6 +64,24 @@ def scans_of(segment: Session) -> list[Scan]:
     return np.split(times_ms, np.flatnonzero(intervals_ms > longest_ms) + 1)
 
 
+def repetition_time_ms(scan: Scan) -> float:
+    """Return the usual time between the keys of a scan that has at least two."""
+    return float(np.median(np.diff(scan)))
+
+
+def volume_numbers(scan: Scan) -> list[int]:
+    """Return the volume that each key of a scan belongs to, counting from 1.
+
+    They are counted in repetition times, so that a key which was missed or came twice does not
+    shift every later number.
+    """
+    numbers = [1]
+    if len(scan) > 1:
+        steps = np.rint(np.diff(scan) / repetition_time_ms(scan)).astype(int)
+        numbers += (1 + np.cumsum(steps)).tolist()
+    return numbers
+
+
 def _marker_table(segments: Iterable[Session]) -> pd.DataFrame:
     rows = [
         (*marker, number)
@@ -82,6 +103,6 @@ def _volume_table(segments: Iterable[Session]) -> pd.DataFrame:
     for segment_number, segment in enumerate(segments, start=1):
         for scan in scans_of(segment):
             scan_number += 1
-            for volume, time_ms in enumerate(scan, start=1):
+            for volume, time_ms in zip(volume_numbers(scan), scan, strict=True):
                 rows.append((time_ms, scan_number, volume, segment_number))
     return pd.DataFrame(rows, columns=["time_ms", "scan", "volume", "segment"])

@@ -43,6 +43,11 @@ SAMPLE_TOPICS: dict[str, set[str]] = {
     "vision and its correction": {"vision"},
     "recruitment, consent and ethical approval": set(),
 }
+MARKER_ROUTES = {
+    "serial": "a serial port",
+    "parallel": "a parallel port",
+    "lsl": "Lab Streaming Layer",
+}
 UNKNOWN_APPARATUS = (
     f"{blank('software, screen, viewing distance and lighting')} "
     f"{blank('eye tracker, calibration and data quality, if gaze was recorded')}"
@@ -115,7 +120,7 @@ def _participants(
 
 def _apparatus(reviews: Sequence[Review]) -> str:
     """Describe the screen, the tracker and the quality of its data, for one task's sessions."""
-    sentences = [_screen(reviews), *_trackers(reviews)]
+    sentences = [_screen(reviews), *_trackers(reviews), *_markers(reviews)]
     with_eye = [review for review in reviews if review.info.has_eye]
     if not with_eye:
         return " ".join(sentences)
@@ -168,6 +173,19 @@ def _trackers(reviews: Sequence[Review]) -> list[str]:
             sentence = f"In {counted(len(its_reviews), 'session')}: {sentence}"
         sentences.append(sentence)
     return sentences
+
+
+def _markers(reviews: Sequence[Review]) -> list[str]:
+    """Give a sentence on the markers, if any session's rig sent them."""
+    kinds = [review.info.rig.markers.kind for review in reviews]
+    routes = [MARKER_ROUTES[kind] for kind in kinds if kind in MARKER_ROUTES]
+    if not routes:
+        return []
+    where = "" if len(routes) == len(reviews) else f" in {counted(len(routes), 'session')}"
+    return [
+        f"A marker was sent over {' or '.join(sorted(set(routes)))} at each change of the display "
+        f"and each response{where} ({blank('what recorded the markers')})."
+    ]
 
 
 def _tracker_fact(name: str, reviews: Sequence[Review]) -> str:

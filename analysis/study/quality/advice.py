@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from gazebias.analysis.study.quality.accuracy import VALIDATION
+from gazebias.analysis.study.quality.physiology import physiology_problems
 from gazebias.analysis.study.quality.records import (
     CAMERA_REMEDY,
     TIMING_REMEDY,
@@ -45,6 +46,7 @@ def find_problems(session: Session, quality: Quality) -> list[QualityProblem]:
     if session.info.has_eye:
         problems += [*_gaze_errors(session, quality), *_unchecked_gaze(quality), *_signal(quality)]
     problems += ANALYSED_TASKS[session.info.task].quality.problems(session, quality)
+    problems += physiology_problems(session)
     problems += _understanding(session, quality)
     return sorted(problems, key=lambda problem: not problem.is_serious)
 

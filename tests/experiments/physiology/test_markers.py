@@ -13,6 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gazebias.analysis.study.dataset import Selection, gather
+from gazebias.analysis.study.quality.physiology import physiology_problems
 from gazebias.experiments.check.markers import check_markers
 from gazebias.experiments.engine.operator_console import OperatorConsole, Request
 from gazebias.experiments.tasks import TASKS
@@ -32,7 +33,7 @@ from support.fake_pylink_host import Host
 from support.fake_pylink_session import play_eyelink_session
 from support.manual import run
 from support.studies import command
-from support.visits import trials_csv, visit
+from support.visits import durations_ms, trials_csv, visit
 
 
 def study_with(folder, *settings):
@@ -63,6 +64,7 @@ def test_every_flip_and_response_arrives_once_and_at_once(tmp_path, amplifier, t
     book = pd.read_csv(session.folder / "marker_codes.csv").set_index("code")
     assert book.name[markers.code].tolist() == markers.name.tolist()
     assert "other" not in set(markers.name)
+    assert list(physiology_problems(session)) == []
     assert replay_session(session).differences == []
 
 
@@ -124,6 +126,24 @@ def test_a_port_in_trouble_is_a_pause_with_a_remedy(tmp_path, amplifier, fault):
     markers = markers_csv(session)
     assert markers.code.tolist() == amplifier.codes
     assert markers.trial[markers.name.str.startswith("outcomes")].tolist() == list(range(1, 9))
+
+
+def test_outcomes_that_lose_the_port_keep_their_time_and_are_named(tmp_path, amplifier):
+    to_lose = [Phase.OUTCOMES]
+
+    def meddle(scene, person, at_ms):
+        if scene.phase in to_lose:
+            to_lose.clear()
+            amplifier.unplug()
+        elif scene.phase == Phase.MENU:
+            amplifier.plug_in()
+
+    session = visit(study_with(tmp_path, *amplifier.settings), "bandit", on_scene=meddle)
+    first_trial = session.episodes("bandit")[0]
+    assert dict(durations_ms(first_trial))["outcomes"] == pytest.approx(3000, abs=5)
+    (problem,) = physiology_problems(session)
+    # Those are the outcomes, and the blank that ends them.
+    assert problem.finding == "Changes of the display that have no marker: 2."
 
 
 def test_a_box_that_takes_nothing_more_is_noticed(tmp_path, amplifier):

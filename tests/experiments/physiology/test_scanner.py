@@ -8,6 +8,7 @@ import pytest
 
 import gazebias as gb
 from gazebias.analysis.study.export import export_bids
+from gazebias.analysis.study.review import review_session
 from gazebias.experiments.engine.operator_console import OperatorConsole, Request
 from gazebias.experiments.synthetic.scanner import VOLUME_MS, SyntheticScanner
 from gazebias.experiments.visit.replay import replay_session
@@ -77,6 +78,39 @@ def test_trials_keep_to_the_clock_whatever_the_participant_does(tmp_path, monkey
     assert len(first_volumes_ms) == 2
     assert sent_ms[-1] >= session.episodes("bandit")[-1].flips[-1].flip_ms + 10_000 - VOLUME_MS
     assert replay_session(session).differences == []
+
+
+@pytest.mark.parametrize(
+    ("copies_by_key", "skipped", "caution"),
+    [
+        ({}, [], None),
+        ({9: 0}, [9], "missed, or came out of turn: 1"),
+        ({9: 2}, [], "missed, or came out of turn: 1"),
+        (dict.fromkeys(range(14, 99), 0), [], "keys had ceased: 2"),
+    ],
+    ids=["regular", "missed", "doubled", "ceased"],
+)
+def test_a_faulty_key_shifts_no_volume_and_is_named(
+    tmp_path, monkeypatch, copies_by_key, skipped, caution
+):
+    presses, sent_ms = SyntheticScanner.presses, []
+
+    def faulty_presses(scanner, now_ms):
+        keys = []
+        for key in presses(scanner, now_ms):
+            sent_ms.append(key.time_ms)
+            keys += [key] * copies_by_key.get(len(sent_ms), 1)
+        return keys
+
+    monkeypatch.setattr(SyntheticScanner, "presses", faulty_presses)
+    brief = ("bandit.main_trials=3", "bandit.practice_trials=0")
+    session = visit(scanner_study(tmp_path), "bandit", *brief)
+    volumes = pd.read_csv(session.folder / "volumes.csv")
+    assert volumes.time_ms.tolist() == pytest.approx(np.take(sent_ms, volumes.volume - 1), abs=0.01)
+    assert sorted(set(range(1, volumes.volume.max())) - set(volumes.volume)) == skipped
+    problems = review_session(session.folder).problems
+    findings = [problem.finding for problem in problems if "scanner" in problem.finding]
+    assert [caution in finding for finding in findings] == ([True] if caution else [])
 
 
 def test_a_late_trial_delays_no_other(tmp_path, monkeypatch):
