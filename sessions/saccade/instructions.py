@@ -78,8 +78,8 @@ class SaccadeInstructions(Settings):
     goal_with_prior: Words = "Each trial has a true direction, left or right, for you to find."
     """With a prior cue, this and the next replace their sentences about most of the patches."""
     answer_with_prior: Words = (
-        "At the question mark, press {left_key} if you think that the true direction is left, or "
-        "{right_key} if you think that it is right."
+        "At the question mark, press {left_key} if you think that the true direction is to the "
+        "left, or {right_key} if it is to the right."
     )
     match_rate: Words = (
         "Each patch leans in the trial's true direction {percent}% of the time, and otherwise the "
