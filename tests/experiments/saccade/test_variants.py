@@ -1,5 +1,6 @@
 """Sessions with other numbers of saccades, a prior cue, a rating, and conditions by trial."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +26,7 @@ from gazebias.sessions.settings.study import Study
 from gazebias.sessions.settings.template import create_study
 from gazebias.stimuli.scene import Phase
 from support.amplifier import Amplifier, markers_csv
+from support.fake_pylink_session import play_eyelink_session
 from support.studies import command, folder_of
 from support.visits import durations_ms, trials_csv, visit
 
@@ -204,3 +206,14 @@ def test_the_export_and_the_methods_describe_the_design(mixed, tmp_path):
     ):
         assert words in text
     assert "____" not in text
+
+
+def test_an_eyelink_is_told_of_every_phase_of_the_longest_trial(tmp_path):
+    changes = "saccades=5", "prior_validity=0.8", "confidence_levels=3", "trials_per_block=2"
+    overrides = (*(f"saccade.{change}" for change in changes), "synthetic.mistake_probability=0")
+    session = play_eyelink_session(tmp_path, "saccade", overrides=overrides)
+    assert trials_csv(session).saccades_made.tolist() == [5, 5]
+    (tracker_file,) = (session.folder / "edf").iterdir()
+    messages = " ".join(re.findall(r"^MSG.*", tracker_file.read_text(encoding="utf-8"), re.M))
+    assert all(words in messages.lower() for words in ("prior", "rating", "patch_13"))
+    assert replay_session(session).differences == []
