@@ -1,25 +1,29 @@
 """Models of response times: their speed beside NumPyro, and how often their intervals are right.
 
-The speed is measured as in bandit_fit.py. It takes about 6 minutes, or 2 without the coverage,
-which `python benchmarks/response_times.py STUDIES` runs alone.
+The speed is measured as in bandit_fit.py. It takes about 8 minutes. To run one part, give this file
+`speed`, `m1+diffusion` or `m1+ballistic` as its argument.
 """
 
 import secrets
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from bandit_fit import DRAWS, ESS, PEOPLE, WARMUP, Result, run_alone
 from rows import Row, beside, judged
+from scipy.special import expit
 
 import gazebias as gb
 from gazebias.analysis.modelling.language.recording import Namespace, TrialColumns
 
 TRUE_MEANS = {"rate": -1.5, "log_tau": 1.2, "log_separation": 0.4, "non_decision": 1.0}
-COVERAGE_STUDIES = 40
+COVERAGE_STUDIES = 50
 STEP_S = 0.001
+# Each parameter's value for every person, as a column.
+Parameters = dict[str, np.ndarray]
 
 
 def choose(p: Namespace, left: Namespace, right: Namespace, trial: TrialColumns) -> gb.Diffusion:
@@ -45,7 +49,8 @@ def diffusion_model() -> gb.Model:
 
 def measure(seed: int) -> Iterator[Row]:
     yield from speed(seed)
-    yield from coverage(COVERAGE_STUDIES, seed)
+    for model in ACCOUNTS:
+        yield from coverage(model, COVERAGE_STUDIES, seed)
 
 
 def speed(seed: int) -> Iterator[Row]:
@@ -80,53 +85,108 @@ def _theirs(seed: int) -> Result:
     return result | {"seconds": result["warmup_s"] + result["sampling_s"] * ESS / result["min_ess"]}
 
 
-def coverage(studies: int, seed: int) -> Iterator[Row]:
-    """Fit m1+diffusion to people who are simulated by a plain walk, with none of our code."""
-    true_means = {"intercept": -1.5, "log_tau": 1.8, "log_separation": 0.45, "log_non_decision": -1}
+class Responses(NamedTuple):
+    """Each array has the axes (person, trial)."""
+
+    chose_left: np.ndarray
+    decision_s: np.ndarray
+
+
+def _walk(logits: np.ndarray, people: Parameters, rng: np.random.Generator) -> Responses:
+    """Let evidence wander in small steps until it meets a bound."""
+    separation = np.exp(people["log_separation"])
+    drift = logits / separation
+    # A walk in steps misses some crossings. Moving the bounds in by this much makes up for it.
+    bound = np.broadcast_to(separation / 2 - 0.5826 * np.sqrt(STEP_S), logits.shape)
+    position, time_s = np.zeros((2, *logits.shape))
+    while (running := np.abs(position) < bound).any():
+        position[running] += rng.normal(drift[running] * STEP_S, np.sqrt(STEP_S))
+        time_s[running] += STEP_S
+    return Responses(position > 0, time_s)
+
+
+def _race(logits: np.ndarray, people: Parameters, rng: np.random.Generator) -> Responses:
+    """Let two accumulators rise at steady, random speeds. One that falls never arrives."""
+    drift, start_share = np.exp(people["log_drift_mean"]), expit(people["start_share"])
+    threshold = drift * np.exp(people["log_rise_time"]) / (1 - start_share / 2)
+    speeds = rng.normal([drift + logits / 2, drift - logits / 2])
+    distances = threshold * (1 - start_share * rng.random(speeds.shape))
+    left_s, right_s = np.where(speeds > 0, distances / speeds, np.inf)
+    return Responses(left_s < right_s, np.minimum(left_s, right_s))
+
+
+class Account(NamedTuple):
+    """How people decide, and each parameter's true mean and SD over people."""
+
+    decide: Callable[[np.ndarray, Parameters, np.random.Generator], Responses]
+    truth: dict[str, tuple[float, float]]
+
+
+ACCOUNTS = {
+    "m1+diffusion": Account(
+        _walk,
+        {
+            "intercept": (-1.5, 0.4),
+            "log_tau": (1.8, 0.3),
+            "log_separation": (0.45, 0.2),
+            "log_non_decision": (-1, 0.2),
+        },
+    ),
+    "m1+ballistic": Account(
+        _race,
+        {
+            "intercept": (-1.5, 0.4),
+            "log_tau": (1.4, 0.3),
+            "log_drift_mean": (1.0, 0.15),
+            "log_rise_time": (-0.6, 0.2),
+            "start_share": (0.3, 0.4),
+            "log_non_decision": (-1.2, 0.2),
+        },
+    ),
+}
+
+
+def coverage(model: str, studies: int, seed: int) -> Iterator[Row]:
+    """Fit a ready model to people who are simulated here, with none of its code."""
+    account = ACCOUNTS[model]
+    true_means = np.array([mean for mean, _ in account.truth.values()])
     rng, covered, unreliable = np.random.default_rng(seed), [], 0
     for study in range(studies):
         trials = gb.simulate("m1", PEOPLE, trials=120, seed=seed + study)
-        fit = gb.fit(_walked(trials, true_means, rng), "m1+diffusion", seed=seed + study)
+        fit = gb.fit(_with_responses(trials, account, rng), model, seed=seed + study)
         unreliable += not fit.is_reliable
+        # The truth is listed in the order of the model's parameters.
         draws = fit.draws.coefficients[..., : len(true_means)]
         low, high = np.quantile(draws, [0.05, 0.95], axis=(0, 1))
-        covered.append((low <= list(true_means.values())) & (list(true_means.values()) <= high))
-    case = f"m1+diffusion, {studies} studies of {PEOPLE} x 120"
-    for name, count in zip(true_means, np.sum(covered, axis=0), strict=True):
+        covered.append((low <= true_means) & (true_means <= high))
+    case = f"{model}, {studies} studies of {PEOPLE} x 120"
+    for name, count in zip(account.truth, np.sum(covered, axis=0), strict=True):
         yield {"case": case, "measure": f"90% intervals that hold {name}", "ours": int(count)}
     share = float(np.mean(covered))
     yield judged(case, "share of all intervals", share, "0.85 to 0.95", 0.85 <= share <= 0.95)
     yield {"case": case, "measure": "unreliable fits", "ours": unreliable}
 
 
-def _walked(
-    trials: pd.DataFrame, true_means: dict[str, float], rng: np.random.Generator
+def _with_responses(
+    trials: pd.DataFrame, account: Account, rng: np.random.Generator
 ) -> pd.DataFrame:
-    """Replace the choices by those of diffusing learners, of whose responses 3% are strays."""
-    intercept, log_tau, log_separation, log_non_decision = (
-        rng.normal(mean, sd, (PEOPLE, 1))
-        for mean, sd in zip(true_means.values(), (0.4, 0.3, 0.2, 0.2), strict=True)
-    )
+    """Replace the choices by those of delta-rule learners, of whose responses 3% are strays."""
+    people = {name: rng.normal(*truth, (PEOPLE, 1)) for name, truth in account.truth.items()}
     symbols = pd.factorize(trials[["left", "right"]].to_numpy().ravel())[0].reshape(PEOPLE, -1, 2)
     rewards = trials[["left_reward", "right_reward"]].to_numpy().reshape(PEOPLE, -1, 2)
-    values, people = np.zeros((PEOPLE, symbols.max() + 1)), np.arange(PEOPLE)[:, None]
+    values, rows = np.zeros((PEOPLE, symbols.max() + 1)), np.arange(PEOPLE)[:, None]
     gaps = np.empty(symbols.shape[:2])
     for trial in range(gaps.shape[1]):
-        held = values[people, symbols[:, trial]]
+        held = values[rows, symbols[:, trial]]
         gaps[:, trial] = held[:, 0] - held[:, 1]
-        values[people, symbols[:, trial]] += (rewards[:, trial] - held) / (1 + np.exp(-intercept))
+        values[rows, symbols[:, trial]] += (rewards[:, trial] - held) * expit(people["intercept"])
 
-    drift = np.exp(log_tau - log_separation) * gaps
-    # A walk in steps misses some crossings. Moving the bounds in by this much makes up for it.
-    bound = np.broadcast_to(np.exp(log_separation) / 2 - 0.5826 * np.sqrt(STEP_S), gaps.shape)
-    position, time_s = np.zeros((2, *gaps.shape))
-    while (running := np.abs(position) < bound).any():
-        position[running] += rng.normal(drift[running] * STEP_S, np.sqrt(STEP_S))
-        time_s[running] += STEP_S
-    # These strays do not have the shape that the model assumes.
-    is_stray = rng.random(gaps.shape) < 0.03
-    chose_left = np.where(is_stray, rng.random(gaps.shape) < 0.5, position > 0)
-    time_s = np.where(is_stray, rng.uniform(0, 3, gaps.shape), time_s + np.exp(log_non_decision))
+    responses = account.decide(np.exp(people["log_tau"]) * gaps, people, rng)
+    time_s = responses.decision_s + np.exp(people["log_non_decision"])
+    # These strays do not have the shape that the model assumes. Nobody waits for over a minute.
+    is_stray = (rng.random(gaps.shape) < 0.03) | (time_s > 60)
+    chose_left = np.where(is_stray, rng.random(gaps.shape) < 0.5, responses.chose_left)
+    time_s = np.where(is_stray, rng.uniform(0, 3, gaps.shape), time_s)
     choice = np.where(chose_left.ravel(), "left", "right")
     return trials.assign(choice=choice, rt_ms=1000 * time_s.ravel())
 
@@ -134,5 +194,8 @@ def _walked(
 if __name__ == "__main__":
     fresh_seed = secrets.randbelow(10**6)
     print(f"Seed {fresh_seed}")
-    for row in coverage(int(sys.argv[1]), fresh_seed):
+    is_speed = sys.argv[1] == "speed"
+    for row in (
+        speed(fresh_seed) if is_speed else coverage(sys.argv[1], COVERAGE_STUDIES, fresh_seed)
+    ):
         print(row)
