@@ -19,7 +19,7 @@ from gazebias.analysis.bandit.models.wide import NAME as WIDE
 from gazebias.analysis.estimate import Estimate
 from gazebias.analysis.report.blocks import Figure, Paragraph, Section, Table
 from gazebias.analysis.report.style import BLUE, GREY, legend_above, panels
-from gazebias.analysis.report.wording import counted
+from gazebias.analysis.report.wording import counted, listed
 from gazebias.analysis.saccade.report.drawing import CONFIRMATORY, reference_line
 from gazebias.analysis.saccade.verdict.judgement import NO_BELIEF
 
@@ -58,6 +58,9 @@ def across_tasks_section(sections: Sequence[Section]) -> Section | None:
     if pairs.empty:
         return None
     link = correlation(pairs)
+    headline = _headline(len(pairs), link)
+    if link is not None and (columns := _compared_between_people(sections)):
+        headline += f" It is not adjusted for {listed(columns)}, which could produce or hide one."
     note = (
         "The bandit's bias is each person's own in the verdict's model, which draws it towards "
         "the group's. Noise in either measure weakens a correlation, so where the bars are as "
@@ -67,9 +70,21 @@ def across_tasks_section(sections: Sequence[Section]) -> Section | None:
     return Section(
         "Across the tasks",
         [_figure(pairs), Paragraph(note)],
-        [_headline(len(pairs), link)],
+        [headline],
         {"across_tasks": results},
     )
+
+
+def _compared_between_people(sections: Sequence[Section]) -> list[str]:
+    """Name the columns, such as group, by which either task compared different people."""
+    names = [
+        name
+        for section in sections
+        for of_task in section.results.values()
+        for name, contrast in of_task.get("by", {}).items()
+        if not contrast["within_people"]
+    ]
+    return list(dict.fromkeys(names))
 
 
 def paired_biases(bandit_people: pd.DataFrame, saccade_people: pd.DataFrame) -> pd.DataFrame:
@@ -82,7 +97,8 @@ def paired_biases(bandit_people: pd.DataFrame, saccade_people: pd.DataFrame) -> 
     # A person whose answers do not follow the evidence shows no belief for a saccade to confirm.
     known = saccade_people[saccade_people["verdict"] != NO_BELIEF]
     saccade = bias(known, "confirmatory", "confirmatory")
-    return bias(bandit_people, "mean", "bandit_bias").merge(saccade, on="participant")
+    bandit = bias(bandit_people, "mean", "bandit_bias").dropna()
+    return bandit.merge(saccade, on="participant")
 
 
 def correlation(pairs: pd.DataFrame) -> Correlation | None:

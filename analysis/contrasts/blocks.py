@@ -34,7 +34,8 @@ LONGEST_LABEL = 22
 MOST_CELLS_IN_SUMMARY = 6
 ADJUSTMENT = (
     "All columns are in one model. A level's estimate is adjusted for the other columns: it is "
-    "what the model expects had everyone been at that level, with the other columns as they were."
+    "what the model expects had everyone been at that level, with the other columns as they were. "
+    "Where those are categories, it is an average of the level's cells."
 )
 INTERACTION = (
     "An interaction is a difference of differences: (b - a) x (d - c) is the change from a to b at "
@@ -164,7 +165,9 @@ def summary_figure(
         ]
     how_to_read = "A bar is a 95% interval."
     if any(contrast.factor.is_within for contrast in contrasts):
-        how_to_read += " Where a person met several levels, their dot is for that level alone."
+        how_to_read += (
+            " Where a person met several levels, their dot is the model's estimate for that one."
+        )
 
     drawing, (panel,) = style.panels(width_in=style.COLUMN_IN)
     drawing.set_figheight(max(1.5, 0.85 + 0.26 * len(rows)))

@@ -18,7 +18,9 @@ from gazebias.analysis.contrasts.factors import Factor
 from gazebias.analysis.contrasts.interaction import Cell, Interaction
 from gazebias.analysis.contrasts.overlap import overlap_warnings
 from gazebias.analysis.estimate import Estimate
+from gazebias.analysis.report.blocks import Results
 from gazebias.analysis.report.wording import columns_in_words, counted, listed
+from gazebias.sessions.settings.base import CROSSED
 
 FORCED_LEVELS = {"0": "free choices", "1": "forced choices"}
 # The chance that one 95% interval excludes 0 although nothing differs.
@@ -37,6 +39,26 @@ def headlines_of(
     overlaps = {contrast.name: contrast.overlap for contrast in contrasts if contrast.overlap}
     headlines += overlap_warnings(overlaps)
     return [*headlines, _tests_in_words(count_tests([*contrasts, *interactions]))]
+
+
+def comparisons_in_methods(results: Results, noun: str) -> list[str]:
+    """Say, for the methods, which interactions were tested and how many tests there were in all.
+
+    `results` are the task's, as in results.json.
+    """
+    if not results.get("by"):
+        return []
+    sentences = []
+    if pairs := [name.replace(CROSSED, " with ") for name in results["interactions"]]:
+        sentences.append(
+            f"An interaction ({listed(pairs)}) was tested as a difference of differences between "
+            f"the cells' values of the {noun}."
+        )
+    if len(results["by"]) > 1:
+        sentences.append("Each column's effect was adjusted for the others.")
+    if (count := results["comparison_tests"]) > 1:
+        sentences.append(f"The {count} tests' 95% intervals were not corrected for their number.")
+    return sentences
 
 
 def count_tests(comparisons: Sequence[Tested]) -> int:
@@ -107,16 +129,17 @@ def interaction_in_words(interaction: Interaction, noun: str = "bias") -> str:
     )
     row_phrases = []
     for level, cells in rows.items():
-        biases = listed(_without_interval(interaction.cells[cell]) for cell in cells)
         sizes = [interaction.sizes[cell] for cell in cells]
         # Where `along` is a category between people, each cell has people of its own.
         are_same_people = len(set(sizes)) == 1 and (along.is_within or not along.levels)
-        size = counted(sizes[0], "person")
-        if not are_same_people:
-            size = f"{listed(map(str, sizes))} people"
-        row_phrases.append(f"{biases} for {level_in_words(across, level)} ({size})")
-    levels = listed(short_level(along, level) for level in level_values(along))
-    sentences = [f"{claim}: for {levels} it is {'; '.join(row_phrases)}."]
+        row_name, biases = level_in_words(across, level), []
+        if are_same_people:
+            row_name += f" ({counted(sizes[0], 'person')})"
+        for place, cell, size in zip(level_values(along), cells, sizes, strict=True):
+            bias = f"{_without_interval(interaction.cells[cell])} for {short_level(along, place)}"
+            biases.append(bias if are_same_people else f"{bias} ({counted(size, 'person')})")
+        row_phrases.append(f"in {row_name} the {noun} is {listed(biases)}")
+    sentences = [f"{claim}: {'; '.join(row_phrases)}."]
     sentences += [
         _change_sentence(interaction, name, f"The interaction, {name},")
         for name, change in interaction.changes.items()

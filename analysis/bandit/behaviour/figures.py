@@ -50,6 +50,8 @@ def learning_curve_figure(
         "Each point is a run of trials, counted from where the symbols were new; a line that rises "
         "and stays high shows learning."
     )
+    if "reward" in measures and not is_graded:
+        how_to_read += " The better outcome is the higher of the two possible, such as a reward."
     behind = {"people": curves[["participant", "trial", *measures]]}
     return Figure("bandit_learning_curve", "Learning curve", how_to_read, drawing, summary, behind)
 

@@ -42,7 +42,7 @@ EFFECTS = {
 WHY_ONLY_AN_ASSOCIATION = (
     "People choose where to look. Whatever makes them attend to an outcome can lengthen the look "
     "and raise the learning rate at once, so dwell can go with learning though looking does "
-    "nothing. To test for a cause, deal the viewing times at random, as this design does: "
+    "nothing. To test for a cause, run a study that deals the viewing times at random: "
     + suggest("init", "timed-study", "--design", "timed-reveal")
 )
 

@@ -13,6 +13,7 @@ import pandas as pd
 
 from gazebias.analysis.bandit.models.wide import NAME as WIDE
 from gazebias.analysis.bandit.pupil.blocks import pupil_methods
+from gazebias.analysis.contrasts.sentences import comparisons_in_methods
 from gazebias.analysis.report.blocks import Results, Table
 from gazebias.analysis.report.vocabulary import in_words
 from gazebias.analysis.report.wording import columns_in_words, counted, listed
@@ -315,9 +316,11 @@ def _verdict(results: Results) -> list[str]:
         sentences.append(LOOKING[results["looking_basis"]])
     if results["by"]:
         sentences.append(
-            f"Its parameters depended on {columns_in_words(results['by'])}, with each "
-            "participant's own difference where that varied within them."
+            f"The model's parameters depended on {columns_in_words(results['by'])}, with each "
+            "participant's own difference where that varied within them. A change in the bias was "
+            "judged by its 95% interval."
         )
+        sentences += comparisons_in_methods(results, "bias")
     if results["twins"]:
         sentences.append(
             "Estimates were corrected by the mean error, and widened for the spread, in "

@@ -21,6 +21,9 @@ SDS_FOR_POWER = Z_95 + NormalDist().inv_cdf(0.8)
 FEWEST_TO_EXTRAPOLATE = 5
 FOLLOW_UP = "follow-up"
 START_FOLLOW_UP = suggest("init", FOLLOW_UP, "--design", "bias-or-habit")
+ONLY_OVERALL = (
+    "That is for the overall bias. A comparison needs a plan of its own, from power with --by."
+)
 
 
 def next_step_headlines(judgement: Judgement) -> list[str]:
@@ -36,6 +39,8 @@ def next_step_headlines(judgement: Judgement) -> list[str]:
         ]
     size = bias_to_look_for(judgement.bias) if judgement.fit.is_reliable else MODEST_BIAS
     more_people = f"What would decide: {_more_people(judgement, size)}"
+    if judgement.contrasts:
+        more_people += f" {ONLY_OVERALL}"
     power = "power", "bandit", "--effect", f"{size:g}"
     if has_best_design:
         command = suggest(*power, "--out", "bandit-power")

@@ -14,6 +14,10 @@ NOTE = (
     "It is drawn towards the group's, and has the same correction by simulation. The paper's model "
     "allows for no habit, so its difference is often larger."
 )
+NO_CONFIRMATION_BIAS = (
+    "They never saw an unchosen outcome, so no confirmation bias can be measured. Their positivity "
+    "bias is in the table of people under Comparisons."
+)
 PERFORMANCE_COLUMNS = ["choices", "better_option", "reward"]
 
 
@@ -43,6 +47,8 @@ def person_results(trials: pd.DataFrame, section: Section) -> dict[str, PersonRe
                 brief = f"bias {bias.mean:z.3f} in the wide model"
                 rates = results["person_verdict_rates"][participant]
                 sentences.append(_wide_model_in_words(bias, rates, results["measure"]))
+            else:
+                sentences.append(NO_CONFIRMATION_BIAS)
         if rates := results.get("person_learning_rates", {}).get(participant):
             sentences.append(_papers_model_in_words(rates, results["learning_rates_model"]))
         people[participant] = PersonResult(status, columns, brief, sentences)

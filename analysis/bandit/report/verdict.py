@@ -33,6 +33,7 @@ from gazebias.analysis.contrasts.blocks import (
     contrasts_part,
     summary_figure,
 )
+from gazebias.analysis.contrasts.contrast import Tested
 from gazebias.analysis.contrasts.sentences import change_in_words
 from gazebias.analysis.estimate import Estimate
 from gazebias.analysis.report import style
@@ -140,7 +141,7 @@ def verdict_part(judgement: Judgement, papers_analysis: Sequence[str] = ()) -> S
     blocks += comparisons.blocks
 
     results = _results(judgement, claim) | looking.results | comparisons.results
-    people = judgement.people[["participant"]].assign(bias=judgement.people["mean"])
+    people = judgement.people[["participant"]].assign(bias=judgement.people["mean"]).dropna()
     picture = summary_figure(
         wording, judgement.bias, people, judgement.contrasts, judgement.interactions
     )
@@ -265,8 +266,8 @@ def _figure(judgement: Judgement, bias_label: str) -> Figure:
     how_to_read = "A claim needs the interval to be clear of the dashed line."
     if judgement.twins:
         how_to_read = (
-            "Each cross is what the same analysis found in a simulation of this study in which the "
-            f"true value was 0. {how_to_read}"
+            "Each cross is the error that the same analysis made in a simulation of this study "
+            f"without a bias. {how_to_read}"
         )
     numbers = pd.DataFrame(
         {"measure": label, **judgement.estimates[quantity].as_dict()}
@@ -276,18 +277,26 @@ def _figure(judgement: Judgement, bias_label: str) -> Figure:
 
 
 def _panel_labels(judgement: Judgement, bias_label: str) -> dict[Quantity, str]:
-    """Choose the figure's quantities. Of a factor's many changes, only the findings are drawn."""
+    """Choose the figure's quantities, each with the label of its axis."""
     labels = {BIAS: bias_label}
     if not judgement.twins:
         return labels
     if basis := looking_basis(judgement):
         labels[LOOKING] = AXIS_LABELS[basis]
+    for interaction in judgement.interactions:
+        for name in _changes_to_draw(interaction):
+            labels[Quantity(name, interaction.name)] = f"Interaction, {name}"
     for contrast in judgement.contrasts:
-        for name, change in contrast.changes.items():
-            if change.is_known and (len(contrast.changes) == 1 or contrast.is_found(name)):
-                words = change_in_words(contrast, name)
-                labels[Quantity(name, contrast.factor.name)] = f"Change in bias, {words}"
+        for name in _changes_to_draw(contrast):
+            words = change_in_words(contrast, name)
+            labels[Quantity(name, contrast.name)] = f"Change in bias, {words}"
     return labels
+
+
+def _changes_to_draw(tested: Tested) -> list[str]:
+    """Name a comparison's only change or, of many, the findings."""
+    known = [name for name, change in tested.changes.items() if change.is_known]
+    return known if len(tested.changes) == 1 else list(filter(tested.is_found, known))
 
 
 def _draw_against_twins(panel: Axes, judgement: Judgement, quantity: Quantity) -> None:

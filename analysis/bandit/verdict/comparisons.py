@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 from gazebias.analysis.bandit.choices import Floats
-from gazebias.analysis.bandit.verdict.measures import Quantity, Situation
+from gazebias.analysis.bandit.verdict.measures import BIAS, Quantity, Situation
 from gazebias.analysis.contrasts.contrast import Contrast, level_values, reliability_of
 from gazebias.analysis.contrasts.factors import Factor, level_name
 from gazebias.analysis.contrasts.interaction import Crossing, Interaction
@@ -119,14 +119,17 @@ def _measures(judgement: "Judgement", situations: Mapping[str, Situation]) -> di
 def _peoples_biases_by_level(judgement: "Judgement", factor: Factor) -> Floats:
     """Give everyone's bias as (draw, level, person), with NaN at the levels that they never met.
 
-    Each level's biases are shifted as the calibration shifted that level's estimate.
+    Each level's biases are shifted as the calibration shifted that level's estimate. But where a
+    level holds all of a person's trials, they keep the one bias that their card gives.
     """
     choices, people = judgement.fit.design.choices, pooled(judgement.fit.draws.people)
-    by_level = [
-        judgement.measures.of_people(people, {factor.name: value}).bias
-        + judgement.shift_of(Quantity(level, factor.name))
-        for level, value in level_values(factor).items()
-    ]
+    measures = judgement.measures
+    by_level = []
+    for level, value in level_values(factor).items():
+        situation = {factor.name: value}
+        is_overall = not factor.is_within and measures.kind_in(situation) == measures.kind_in({})
+        shift = judgement.shift_of(BIAS if is_overall else Quantity(level, factor.name))
+        by_level.append(measures.of_people(people, situation).bias + shift)
     trials = choices.table
     trial_counts = pd.crosstab(trials[factor.name].map(level_name), trials["participant"])
     took_part = trial_counts.loc[list(level_values(factor)), choices.people] > 0

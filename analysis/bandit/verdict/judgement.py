@@ -144,7 +144,9 @@ class Judgement:
 
     @cached_property
     def _peoples_rate_draws(self) -> LearningRates:
-        return self.measures.of_people(pooled(self.fit.draws.people), {})
+        """As (draw, person), with NaN for whoever has only a positivity bias among the rest."""
+        rates = self.measures.of_people(pooled(self.fit.draws.people), {})
+        return LearningRates(*np.where(self.measures.has_overall_bias, rates, np.nan))
 
     @cached_property
     def contrasts(self) -> list[Contrast]:

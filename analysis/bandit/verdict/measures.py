@@ -19,15 +19,19 @@ A forced choice is not one's own, and people may have no wish to confirm it. So 
 after free choices, except at a level in which only forced choices had feedback.
 
 A "factor" is a column by which the study is compared, such as group or age, and the "typical
-person" is one whose parameters are all at the group's means.
+person" is one whose parameters are all at the group's means. A "cell" is one level of every
+categorical factor. Rates are worked out in each cell and then averaged, for a level or for the
+whole study. Averaging the parameters first would not do: a rate is not linear in them, so a group's
+bias could then lie outside those of all its cells.
 """
 
-from collections.abc import Callable, Mapping
-from functools import cached_property, partial
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, cached_property, partial
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy.special import logit
 
 from gazebias.analysis.bandit.choices import Choices, Floats, seen_by_role
@@ -157,6 +161,24 @@ class FeedbackPart(NamedTuple):
     trials: int
 
 
+class CellShare(NamedTuple):
+    """A level of each of some factors, and the share of the study that has them."""
+
+    levels: Situation
+    share: float
+
+
+class RatesQuery(NamedTuple):
+    """All that a cell's rates depend on beside the draws. It is hashable, so they can be reused."""
+
+    situation: frozenset[tuple[str, Level]]
+    sees_unchosen: bool
+    is_forced: bool
+
+
+RatesSource = Callable[[RatesQuery], LearningRates]
+
+
 class Measures:
     """Works out the verdict's quantities from posterior draws, for one study and model.
 
@@ -172,6 +194,7 @@ class Measures:
         self._trials = design.choices.table[list(design.factors)].assign(
             _saw_chosen=saw_chosen, _saw_unchosen=saw_unchosen, _saw_own_choice=saw_chosen & is_free
         )
+        self._categories = [name for name, factor in design.factors.items() if factor.levels]
 
     def of_group(self, coefficients: Floats) -> dict[Quantity, Floats]:
         """Give every quantity for the typical person, each as (draw,).
@@ -180,7 +203,8 @@ class Measures:
         """
         design = self._design
         typical_parameters = partial(design.typical, coefficients)
-        overall = self._rates_in({}, typical_parameters)
+        source = self._source_of_rates(typical_parameters)
+        overall = self._rates_in({}, source, self._categories)
         draws = {
             CONFIRMATORY: overall.confirmatory,
             DISCONFIRMATORY: overall.disconfirmatory,
@@ -192,7 +216,7 @@ class Measures:
         for factor in design.factors.values():
             levels = {name: {factor.name: value} for name, value in level_values(factor).items()}
             draws |= self._compared(
-                factor.name, levels, str, partial(changes_between, factor), typical_parameters
+                factor.name, levels, str, partial(changes_between, factor), source
             )
         for crossing in design.crossings:
             draws |= self._compared(
@@ -200,7 +224,7 @@ class Measures:
                 crossing.situations,
                 lambda cell: cell.name,
                 crossing.changes,
-                typical_parameters,
+                source,
             )
         return draws
 
@@ -233,20 +257,21 @@ class Measures:
         situations: Mapping[Place, Situation],
         name_of: Callable[[Place], str],
         changes_of: Callable[[Mapping[Place, Floats]], Mapping[str, Floats]],
-        parameters_in: Callable[[Situation], Mapping[str, Floats]],
+        source: RatesSource,
     ) -> dict[Quantity, Floats]:
         """Give the bias at each level of a factor, or in each cell of two, and its changes.
 
         If they hold both kinds of bias, each change is also given in the chosen outcomes alone.
         """
         biases = {
-            place: self._rates_in(held, parameters_in).bias for place, held in situations.items()
+            place: self._rates_in(held, source, self._categories).bias
+            for place, held in situations.items()
         }
         draws = {Quantity(name_of(place), compared): bias for place, bias in biases.items()}
         draws |= {Quantity(name, compared): change for name, change in changes_of(biases).items()}
         if len({self.kind_in(held) for held in situations.values()} - {None}) > 1:
             of_chosen = {
-                place: self._rates_in(held, parameters_in, chosen_only=True).bias
+                place: self._rates_in(held, source, self._categories, chosen_only=True).bias
                 for place, held in situations.items()
             }
             for name, change in changes_of(of_chosen).items():
@@ -256,36 +281,82 @@ class Measures:
     def of_people(self, people: Floats, situation: Situation) -> LearningRates:
         """Give each person's rates as (draw, person), from draws of (draw, parameter, person)."""
         few_draws = evenly_spaced(people, DRAWS_FOR_PEOPLE)
-        return self._rates_in(situation, partial(self._design.personal, few_draws))
+        source = self._source_of_rates(partial(self._design.personal, few_draws))
+        # A person's own parameters already hold the effects of their group.
+        within = [name for name in self._categories if self._design.factors[name].is_within]
+        return self._rates_in(situation, source, within)
+
+    @cached_property
+    def has_overall_bias(self) -> NDArray[np.bool_]:
+        """For each person, whether they met the kind of feedback that the study's bias is about.
+
+        Where people were dealt either complete or partial feedback, the second kind did not.
+        """
+        choices = self._design.choices
+        if not self.has_both_kinds:
+            return np.ones(len(choices.people), bool)
+        saw_unchosen = self._trials["_saw_unchosen"].groupby(choices.table["participant"]).any()
+        return saw_unchosen[choices.people].to_numpy()
+
+    def _source_of_rates(
+        self, parameters_in: Callable[[Situation], Mapping[str, Floats]]
+    ) -> RatesSource:
+        """Make a function that works out a cell's rates, once for all the means that need them."""
+
+        @cache
+        def source(query: RatesQuery) -> LearningRates:
+            return rates_of(
+                self._design.model,
+                parameters_in(dict(query.situation)),
+                {**self._occasions, fact("column forced"): float(query.is_forced)},
+                sees_unchosen=query.sees_unchosen,
+            )
+
+        return source
 
     def _rates_in(
         self,
         situation: Situation,
-        parameters_in: Callable[[Situation], Mapping[str, Floats]],
+        source: RatesSource,
+        categories: Sequence[str],
         *,
         chosen_only: bool = False,
     ) -> LearningRates:
-        """Average the rates over a situation's parts, weighting each by its number of trials.
+        """Average a situation's rates over its parts, and over the cells of these categories.
 
-        A confirmation bias is never averaged with a positivity bias. So if any part shows the
-        unchosen outcome, only such parts count.
+        A part is weighted by its number of trials. A confirmation bias is never averaged with a
+        positivity bias, so if any part shows the unchosen outcome, only such parts count.
         """
         parts = self._feedback_parts(situation)
         parts = [part for part in parts if part.sees_unchosen] or parts
-        weights = [float(part.trials) for part in parts]
         if not parts:
             # No outcome is shown here, so there is no rate. This gives NaN in the right shape.
-            parts, weights = [FeedbackPart(situation, True, False, 0)], [np.nan]
-        rates = [
-            rates_of(
-                self._design.model,
-                parameters_in(part.situation),
-                {**self._occasions, fact("column forced"): float(part.is_forced)},
-                sees_unchosen=part.sees_unchosen and not chosen_only,
-            )
-            for part in parts
-        ]
+            any_rates = source(RatesQuery(frozenset(situation.items()), True, False))
+            return LearningRates(*np.full_like(any_rates, np.nan))
+        rates, weights = [], []
+        for part in parts:
+            sees_unchosen = part.sees_unchosen and not chosen_only
+            for cell in self._cells_of([name for name in categories if name not in part.situation]):
+                held = frozenset({**part.situation, **cell.levels}.items())
+                rates.append(source(RatesQuery(held, sees_unchosen, part.is_forced)))
+                weights.append(part.trials * cell.share)
         return LearningRates(*np.average(rates, axis=0, weights=weights))
+
+    def _cells_of(self, categories: list[str]) -> list[CellShare]:
+        """List the combinations of these factors' levels that occur. Each person counts once.
+
+        The shares are those of the whole study. Every level of another factor is so averaged over
+        the same cells, which is what adjusts it for these factors.
+        """
+        if not categories:
+            return [CellShare({}, 1.0)]
+        trials = self._design.choices.table
+        people = trials["participant"]
+        trial_shares = 1 / (people.groupby(people).transform("size") * people.nunique())
+        return [
+            CellShare(dict(zip(categories, levels, strict=True)), shares.sum())
+            for levels, shares in trial_shares.groupby([trials[name] for name in categories])
+        ]
 
     def _feedback_parts(self, situation: Situation) -> list[FeedbackPart]:
         """Split a situation's trials by the outcomes that they show, leaving out those with none.

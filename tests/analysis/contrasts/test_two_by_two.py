@@ -7,15 +7,20 @@ from hypothesis import strategies as st
 import gazebias as gb
 from gazebias.analysis.bandit.choices import arrange
 from gazebias.analysis.bandit.models import find_model
+from gazebias.analysis.bandit.report.people import person_results
+from gazebias.analysis.bandit.report.verdict import verdict_part
 from gazebias.analysis.bandit.simulation.cohort import planned_trials, play_plans
 from gazebias.analysis.bandit.simulation.population import Population
 from gazebias.analysis.bandit.verdict.judgement import judge
+from gazebias.analysis.bandit.verdict.measures import BIAS, Measures, Quantity
 from gazebias.analysis.contrasts.compared_by import ComparedBy
 from gazebias.analysis.contrasts.factors import Factor
 from gazebias.analysis.contrasts.interaction import Cell, Crossing
 from gazebias.analysis.contrasts.overlap import overlaps_among
 from gazebias.analysis.contrasts.sentences import headlines_of
 from gazebias.analysis.modelling.fitting.design import make_design, varying
+from gazebias.analysis.report.blocks import Section
+from gazebias.analysis.report.write import write_report
 from gazebias.analysis.saccade.findings import analyse_trials
 from gazebias.analysis.saccade.section import saccade_section
 from gazebias.analysis.study.compared import compared
@@ -26,11 +31,41 @@ from gazebias.sessions.saccade.analysis_settings import SaccadeAnalysisSettings
 from gazebias.sessions.settings.study import Study
 from gazebias.sessions.tables import check_trials
 from support.bandit_cohorts import cohort_trials
+from support.browser import browser
+from support.headlines import assert_headlines_match
 from support.saccade_people import rule_cohort
 
 BRIEF = BanditAnalysisSettings(min_ess=100, max_rhat=1.05)
 SACCADES = SaccadeAnalysisSettings()
 GROUPS = {"control": {}, "patient": {}}
+
+
+@pytest.fixture(scope="module")
+def page(tmp_path_factory):
+    with browser(tmp_path_factory.mktemp("profile")) as page:
+        yield page
+
+
+def assert_page_has_the_two_by_two(page, out, section, task, conditions):
+    """Hold the cells, levels, sizes and tests at the top of a report to its results.json."""
+    write_report(out, "Two by two", [section])
+    first, second = conditions
+    interaction, by = f"{task}.interactions.condition:group", f"{task}.by"
+    cells = f"{interaction}.cells"
+    noun = {"bandit": "bias", "saccade": "confirmatory share"}[task]
+    size = section.results[task]["by"]["group"]["levels"]["control"]["participants"]
+    expected = {
+        "in group control (": f"{cells}.{first}.control.participants",
+        f"control ({size} people) the {noun} is": f"{cells}.{first}.control.mean",
+        f"patient ({size} people) the {noun} is": f"{cells}.{first}.patient.mean",
+        f"for {first} and": f"{cells}.{second}.patient.mean",
+        f"({second} - {first}) x (patient - control), is": f"{interaction}.difference",
+        "adjusted for condition: it is": f"{by}.group.levels.control.mean",
+        "group patient minus group control, is": f"{by}.group.difference",
+        f"condition {second} minus condition {first}, is": f"{by}.condition.difference",
+        "Those are": f"{task}.comparison_tests",
+    }
+    assert_headlines_match(page, out, expected)
 
 
 def design_table():
@@ -158,7 +193,7 @@ def saccade_cells(**beliefs):
 
 
 @pytest.mark.slow
-def test_a_saccade_interaction_leads_the_report_with_its_sign_cells_and_sizes():
+def test_a_saccade_interaction_leads_the_report_with_its_sign_cells_and_sizes(page, tmp_path):
     biased = {"belief": 0.8}
     trials = saccade_cells(
         control_gain=biased, control_loss=biased, patient_gain=biased, patient_loss={}
@@ -174,6 +209,7 @@ def test_a_saccade_interaction_leads_the_report_with_its_sign_cells_and_sizes():
     assert first.startswith("The effect of condition on the confirmatory share differs by group:")
     assert "group patient (6 people)" in first and "adjusted for condition" in second
     assert "3 tests" in tests
+    assert_page_has_the_two_by_two(page, tmp_path, section, "saccade", ("gain", "loss"))
 
     by = ComparedBy.parse(["group", "condition"], references={"group": "patient"})
     (pair,) = analyse_trials(trials, SACCADES, by).comparisons.by_pair
@@ -216,6 +252,23 @@ def test_a_covariate_that_nearly_is_the_group_is_named_with_the_unadjusted_order
     assert "age nearly follows from group (r = 0.94)" in caution
 
 
+def test_a_levels_bias_is_the_mean_of_its_cells_in_the_whole_studys_proportions():
+    trials = cohort_trials(8, trials=12)
+    person = pd.factorize(trials["participant"])[0]
+    # One of the four controls is old, and two of the four patients.
+    trials["group"] = np.where(person < 4, "control", "patient")
+    trials["age"] = np.where(np.isin(person, [0, 4, 5]), "old", "young")
+    design = make_design(find_model("m5"), arrange(trials), "group * age")
+    coefficients = np.random.default_rng(0).normal(0, 1.5, (20, len(design.coefficients)))
+    draws = Measures(design).of_group(coefficients)
+    for group in GROUPS:
+        old, young = (draws[Quantity(f"{age}:{group}", "age:group")] for age in ("old", "young"))
+        assert draws[Quantity(group, "group")] == pytest.approx(3 / 8 * old + 5 / 8 * young)
+    sizes = {"old:control": 1, "young:control": 3, "old:patient": 2, "young:patient": 2}
+    cells = [draws[Quantity(cell, "age:group")] for cell in sizes]
+    assert draws[BIAS] == pytest.approx(np.average(cells, axis=0, weights=[*sizes.values()]))
+
+
 def bandit_judgement(cohort, feedback=("complete", "complete"), people=16):
     rng = np.random.default_rng(0)
     plans = planned_trials(Study(groups=[*GROUPS]), people, rng)
@@ -226,14 +279,23 @@ def bandit_judgement(cohort, feedback=("complete", "complete"), people=16):
 
 
 @pytest.mark.slow
-def test_a_bandit_interaction_that_was_planted_in_one_cell_is_found_there():
+def test_a_bandit_interaction_that_was_planted_in_one_cell_is_found_there(page, tmp_path):
     reversed_bias = {"intercept": -1.5, "rewarded": 3, "chosen": 3, "interaction": -6}
     cohort = BanditCohort(shifts={"group:condition": {"patient:b": reversed_bias}})
-    (interaction,) = bandit_judgement(cohort).interactions
+    judgement = bandit_judgement(cohort)
+    (interaction,) = judgement.interactions
     results = interaction.results
     assert interaction.name == "condition:group"
     assert results["difference"]["high"] < 0 and results["difference"]["found"]
     assert results["cells"]["b"]["patient"]["high"] < 0 < results["cells"]["a"]["patient"]["mean"]
+    # A person has one bias, on their card and in their group's figure.
+    in_group = judgement.contrasts[0].people.set_index("participant")["bias"]
+    overall = judgement.people.set_index("participant")["mean"]
+    assert in_group.to_dict() == pytest.approx(overall.to_dict())
+
+    part = verdict_part(judgement)
+    section = Section("Bandit", [], part.headlines, {"bandit": part.results})
+    assert_page_has_the_two_by_two(page, tmp_path, section, "bandit", ("a", "b"))
 
 
 @pytest.mark.slow
@@ -248,6 +310,26 @@ def test_a_positivity_bias_is_not_averaged_into_a_confirmation_bias_or_called_a_
     assert by["condition"].changes["b - a"].low > 0 and not by["condition"].has_finding
     assert set(by["group"].measures.values()) == {"confirmation"}
     assert not judgement.interactions[0].has_finding
+
+
+@pytest.mark.slow
+def test_someone_who_had_only_partial_feedback_is_given_no_confirmation_bias():
+    rng = np.random.default_rng(0)
+    plans = planned_trials(Study(bandit={"main_trials": 96}), 6, rng)
+    feedback = np.where(pd.factorize(plans["participant"])[0] % 2, "partial", "complete")
+    plans = plans.assign(condition=feedback, feedback=feedback)
+    trials, _ = play_plans(Population.of(BanditCohort(), BRIEF), plans, rng)
+    judgement = judge(arrange(trials), BRIEF, 1, ["condition"], claims=[])
+    assert judgement.people["mean"].isna().tolist() == [False, True] * 3
+    assert judgement.contrasts[0].people["bias"].notna().sum() == 6
+
+    inclusion = {name: {"included": True} for name in judgement.people["participant"]}
+    results = verdict_part(judgement).results | {"inclusion": inclusion}
+    complete, partial, *_ = person_results(
+        trials, Section("", results={"bandit": results})
+    ).values()
+    assert "so the bias is" in complete.sentences[0]
+    assert "no confirmation bias can be measured" in partial.sentences[0]
 
 
 @pytest.mark.slow

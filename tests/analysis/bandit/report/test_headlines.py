@@ -62,6 +62,25 @@ def test_the_headline_numbers_are_those_of_the_results(page, habit_report):
 
 
 @pytest.mark.slow
+def test_real_peoples_report_leads_from_the_papers_finding_to_the_verdict(page, shared, tmp_path):
+    choices = shared / "choices/palminteri2017_exp2.csv"
+    gb.analyze(choices, tmp_path, models="m5,m5p,wide", settings=QUICK)
+    steps = "bandit", "bias_by_analysis"
+    expected = {
+        "learning rate was": "bandit.verdict_rates.confirmatory",
+        "confirmatory outcomes and": "bandit.verdict_rates.disconfirmatory",
+        "a difference of": "bandit.bias",
+        "Model 5 finds confirmation bias, with rates that differ by": (*steps, "Model 5"),
+        "The difference becomes": (*steps, "Model 5 with habit", "mean"),
+        "with one habit in the model": (*steps, "Wide model, as fitted", "mean"),
+        "20 participants (": "bandit.performance.choices",
+        "earned a reward in": "bandit.performance.reward.mean",
+    }
+    text = assert_headlines_match(page, tmp_path, expected)
+    assert "gazebias init follow-up --design bias-or-habit" in text
+
+
+@pytest.mark.slow
 def test_a_card_gives_the_persons_numbers_under_each_models_name(page, habit_report):
     results = results_of(habit_report)
     page.open(habit_report / "report.html")
