@@ -1,6 +1,6 @@
-"""Cleaning an hour of pupil beside MNE, and how often studies without a response find one.
+"""How often studies without a pupil response find one.
 
-python benchmarks/pupil.py STUDIES     the false effects alone, in more studies than usual
+python benchmarks/pupil.py STUDIES     in more studies than usual
 
 The studies are far cheaper than whole sessions. Their samples are made here, at 100 Hz and by other
 code than the synthetic participant's. From the samples on they take the product's own path:
@@ -8,31 +8,28 @@ cleaning, epochs, regression and test. Their model's values are drawn, and not f
 """
 
 import sys
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
-import mne
 import numpy as np
 import pandas as pd
-from rows import Row, beside, judged
+from rows import Row, judged
 from scipy.stats import binom
 
 from gazebias.analysis.bandit.pupil import regression
 from gazebias.analysis.bandit.pupil.tables import STEP_MS
 from gazebias.analysis.gaze.sampling import Floats, Period
-from gazebias.analysis.pupil.cleaning import PupilSamples, clean, in_bins
+from gazebias.analysis.pupil.cleaning import PupilSamples
 from gazebias.analysis.pupil.epochs import KEPT, Stretch, cut_epochs
 from gazebias.analysis.pupil.position import BIN_MS
 from gazebias.sessions.seeds import random_stream
 
-HOUR_MS, BLINK_EVERY_MS, BLINK_MS = 3_600_000, 4000, 150
 USUAL_STUDIES, PEOPLE, TRIALS = 40, 12, 48
 # Of each study's people, this many have orange for a reward, as after uneven exclusions.
 ORANGE_PEOPLE = 7
 ONSET_MS, END_MS = 1500, 4000
 TIMES_MS = np.arange(0, END_MS, BIN_MS, dtype=float)
-SACCADE_MS = 40
+SACCADE_MS, BLINK_MS = 40, 150
 
 
 class Scenario(NamedTuple):
@@ -49,44 +46,6 @@ SCENARIOS = (
     Scenario("gaze held, position and colours", 3.5, False, 1),
     Scenario("gaze free, where no test is made", 7.6, True, 0),
 )
-
-
-def least_cpu_s(job: Callable[[], object]) -> float:
-    times_s = []
-    for _ in range(2):
-        start_s = time.process_time()
-        job()
-        times_s.append(time.process_time() - start_s)
-    return min(times_s)
-
-
-def speed(seed: int) -> Row:
-    """Time all of our cleaning, and MNE's interpolation of known blinks with its 4 Hz filter."""
-    rng = random_stream(seed, "hour")
-    time_ms = np.arange(HOUR_MS, dtype=float)
-    area = 1000 + 50 * np.sin(time_ms / 700) + rng.normal(0, 2, HOUR_MS)
-    x_px, y_px = rng.uniform(200, 900, (2, HOUR_MS // 400)).repeat(400, axis=1)
-    blinks_ms = np.arange(BLINK_EVERY_MS / 2, HOUR_MS, BLINK_EVERY_MS)
-    in_blink = (time_ms - blinks_ms[0]) % BLINK_EVERY_MS < BLINK_MS
-    area[in_blink] = x_px[in_blink] = y_px[in_blink] = np.nan
-    samples = PupilSamples(time_ms, area, "area", x_px, y_px, 40)
-
-    mne.set_log_level("ERROR")
-    raw = mne.io.RawArray(np.nan_to_num(area)[None], mne.create_info(["pupil"], 1000, "pupil"))
-    raw.info["chs"][0]["loc"][3] = -1  # This marks the left eye.
-    channels = [["pupil"]] * len(blinks_ms)
-    raw.set_annotations(
-        mne.Annotations(blinks_ms / 1000, BLINK_MS / 1000, "BAD_blink", ch_names=channels)
-    )
-
-    def with_mne() -> None:
-        cleaned = mne.preprocessing.eyetracking.interpolate_blinks(raw.copy(), buffer=(0.05, 0.2))
-        cleaned.filter(None, 4, picks=[0])
-
-    ours_s = least_cpu_s(lambda: clean(in_bins(samples, 0, HOUR_MS // BIN_MS)))
-    theirs_s = least_cpu_s(with_mne)
-    row = judged("an hour at 1000 Hz", "CPU s to clean", ours_s, ">= 5", theirs_s >= 5 * ours_s)
-    return row | beside("MNE", theirs_s, theirs_s / ours_s)
 
 
 def moved(start_ms: Floats | float) -> Floats:
@@ -179,7 +138,6 @@ def false_effects(seed: int, studies: int) -> Iterator[Row]:
 
 
 def measure(seed: int) -> Iterator[Row]:
-    yield speed(seed)
     yield from false_effects(seed, USUAL_STUDIES)
 
 

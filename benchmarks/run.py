@@ -30,6 +30,7 @@ TOPICS = (
     "large_study",
     "recordings",
     "pupil",
+    "eye_speed",
     "trigger_scores",
     "runner",
 )
