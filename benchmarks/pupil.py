@@ -24,9 +24,9 @@ from gazebias.analysis.pupil.epochs import KEPT, Stretch, cut_epochs
 from gazebias.analysis.pupil.position import BIN_MS
 from gazebias.sessions.seeds import random_stream
 
-USUAL_STUDIES, PEOPLE, TRIALS = 40, 12, 48
+USUAL_STUDIES, PEOPLE, TRIALS = 40, 24, 180
 # Of each study's people, this many have orange for a reward, as after uneven exclusions.
-ORANGE_PEOPLE = 7
+ORANGE_PEOPLE = 14
 ONSET_MS, END_MS = 1500, 4000
 TIMES_MS = np.arange(0, END_MS, BIN_MS, dtype=float)
 SACCADE_MS, BLINK_MS = 40, 150
@@ -39,18 +39,23 @@ class Scenario(NamedTuple):
     is_gaze_free: bool
     # The most by which an orange box dilates the pupil more than a purple one.
     colour_percent: float
+    # How long held gaze takes to lean. A slow lean is no saccade, so the correction cannot use it.
+    lean_ms: float = SACCADE_MS
+    # The SD of a look's height on a symbol. At 0, no look says what height does to the pupil.
+    scatter_deg: float = 0
 
 
 SCENARIOS = (
     Scenario("gaze held, position alone", 3.5, False, 0),
     Scenario("gaze held, position and colours", 3.5, False, 1),
+    Scenario("gaze held but drifting, position alone", 3.5, False, 0, 800, 0.2),
     Scenario("gaze free, where no test is made", 7.6, True, 0),
 )
 
 
-def moved(start_ms: Floats | float) -> Floats:
-    """Return how much of a saccade is done, as (trial, time), from each trial's start of it."""
-    return ((TIMES_MS - np.reshape(start_ms, (-1, 1))) / SACCADE_MS).clip(0, 1)
+def moved(start_ms: Floats | float, duration_ms: float = SACCADE_MS) -> Floats:
+    """Return how much of a movement is done, as (trial, time), from each trial's start of it."""
+    return ((TIMES_MS - np.reshape(start_ms, (-1, 1))) / duration_ms).clip(0, 1)
 
 
 def gaze_deg(scenario: Scenario, rewards: Floats, rng: np.random.Generator) -> Floats:
@@ -67,8 +72,11 @@ def gaze_deg(scenario: Scenario, rewards: Floats, rng: np.random.Generator) -> F
         down = np.zeros_like(towards_chosen)
     else:
         # Gaze leans towards a lone reward, and up after a chosen one.
-        towards_chosen = towards_chosen + 0.5 * (rewards[0] - rewards[1])[:, None] * moved(leave_ms)
-        down = -0.5 * rewards[0][:, None] * moved(leave_ms)
+        lean_deg = 0.5 * moved(leave_ms, scenario.lean_ms)
+        towards_chosen = towards_chosen + (rewards[0] - rewards[1])[:, None] * lean_deg
+        down = -rewards[0][:, None] * lean_deg
+    first_deg, second_deg = rng.normal(0, scenario.scatter_deg, (2, TRIALS, 1))
+    down += first_deg * (moved(200) - moved(550)) + second_deg * (moved(550) - moved(1000))
     gaze = np.stack([chosen_side * towards_chosen, down])
     return gaze + rng.normal(0, 0.2, (2, TRIALS, 1))
 

@@ -3,7 +3,8 @@
 Samples are first averaged into *bins* of 10 ms, which is fine enough for the pupil (Mathot and
 Vilotijevic, 2022) and makes the later steps the same at any sampling rate. Then:
 
-1. Bins at which the diameter changes impossibly fast are rejected.
+1. Bins at which the diameter changes impossibly fast are rejected, and *islands*: the few bins that
+   are left between two gaps.
 2. So are the bins around a blink, when the lid covers part of the pupil.
 3. Short gaps are bridged by a straight line. Longer ones stay missing.
 4. The effect of the eye's position is estimated (position.py).
@@ -26,6 +27,7 @@ SPEED_LIMIT_MADS = 16
 # In a recording with little noise, 16 MADs would be slower than a real light reflex. This is the
 # lowest limit, in log diameter: a change of about 1% in 10 ms.
 LOWEST_SPEED_LIMIT_PER_MS = 0.001
+SHORTEST_KEPT_ISLAND_MS = 50
 SHORTEST_PADDED_GAP_MS = 75
 PADDING_MS = 50
 # A gap's length includes its padding.
@@ -108,7 +110,8 @@ def _bin_means(values: NDArray[np.floating], is_valid: Flags, edges: Indices) ->
 
 def clean(bins: Bins) -> CleanPupil:
     """Take one eye's bins through all of the steps."""
-    is_valid = _without_lid(_without_jumps(bins.log_diameter), bins.is_recorded)
+    is_valid = _without_islands(_without_jumps(bins.log_diameter))
+    is_valid = _without_lid(is_valid, bins.is_recorded)
     gap_ms = _gap_lengths_ms(is_valid)
     is_usable = gap_ms <= LONGEST_BRIDGED_GAP_MS
     is_measured = gap_ms <= LONGEST_UNCOUNTED_GAP_MS
@@ -142,6 +145,17 @@ def _without_jumps(log_diameter: Floats) -> Flags:
     limit = median + SPEED_LIMIT_MADS * np.median(np.abs(speeds - median))
     is_valid[rows[speeds > max(limit, LOWEST_SPEED_LIMIT_PER_MS)]] = False
     return is_valid
+
+
+def _without_islands(is_valid: Flags) -> Flags:
+    """Also reject each short run of bins between two gaps.
+
+    At the bottom of a half blink the lid stands still for a moment, so speed alone would keep it.
+    """
+    is_in_gap = _gap_lengths_ms(is_valid) > LONGEST_UNCOUNTED_GAP_MS
+    # A run of bins is itself a gap between the gaps.
+    run_ms = _gap_lengths_ms(is_in_gap)
+    return is_valid & (run_ms >= SHORTEST_KEPT_ISLAND_MS)
 
 
 def _without_lid(is_valid: Flags, is_recorded: Flags) -> Flags:

@@ -21,8 +21,10 @@ from gazebias.analysis.gaze.sampling import Flags, Floats, Indices
 
 # Everything in this folder works on means of samples over this long.
 BIN_MS = 10
-# Gaze that shifts further than this from one bin to the next, 30 degrees a second, is moving.
-MOVING_DEG = 0.3
+# Gaze is moving if it shifts from one bin to the next by more than both of these. The first is 10
+# degrees a second, which lets microsaccades count: where gaze is held, they are how it leans, and
+# may be the only movements up or down. The second is a multiple of the median shift, for noise.
+MOVING_DEG, NOISE_MEDIANS = 0.1, 4
 LONGEST_SACCADE_BINS = 12
 # The pupil wobbles in the iris after a saccade, so these bins are passed over.
 SETTLING_BINS = 3
@@ -104,7 +106,9 @@ def _terms(x_deg: Floats, y_deg: Floats) -> Floats:
 def _find_saccades(x_deg: Floats, y_deg: Floats, is_measured: Flags) -> _Saccades:
     """Find the short movements that have steady, measured gaze for two windows on either side."""
     shifts_deg = np.hypot(np.diff(x_deg, prepend=np.nan), np.diff(y_deg, prepend=np.nan))
-    is_steady = is_measured & (shifts_deg <= MOVING_DEG)
+    known_shifts_deg = shifts_deg[is_measured & np.isfinite(shifts_deg)]
+    noise_deg = np.median(known_shifts_deg) if len(known_shifts_deg) else 0
+    is_steady = is_measured & (shifts_deg <= max(MOVING_DEG, NOISE_MEDIANS * noise_deg))
     # The runs of steady bins. A movement, or a blink, lies between each run and the next.
     bounds = np.flatnonzero(np.diff(is_steady, prepend=False, append=False))
     starts, stops = bounds[::2], bounds[1::2]

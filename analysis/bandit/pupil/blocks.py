@@ -67,7 +67,6 @@ def pupil_part(
     if epochs is None or (epochs["status"] == NO_BASELINE).all():
         return PupilPart()
     epochs = regression.with_regressors(epochs, trials, trialwise)
-    kept = epochs[epochs["status"] == KEPT]
     account: list[Block] = [
         Paragraph(_account(epochs, has_model=trialwise is not None)),
         Table(
@@ -77,6 +76,8 @@ def pupil_part(
             shown=False,
         ),
     ]
+    # Even held gaze leans with the outcomes, so an uncorrected session could fake a response.
+    kept = epochs[(epochs["status"] == KEPT) & epochs["is_corrected"]]
     results: Results = {"epochs": len(epochs), "kept": len(kept), "tested": False, "effects": []}
     if kept.empty:
         return PupilPart([Heading("The pupil", folded=True), *account], [], {"pupil": results})
@@ -119,8 +120,9 @@ def pupil_methods(results: Results) -> str:
         "and the signal filtered at 4 Hz. The effect of gaze position was estimated from the steps "
         "in measured size across saccades, and removed. Epochs were expressed against the first "
         "50 ms of the feedback, and left out if their baseline was missing or beyond 2 SD, if over "
-        f"half was not measured, or if gaze left the centre ({results['kept']:,} of "
-        f"{results['epochs']:,} were kept). Each participant's epochs were regressed every 50 ms "
+        "half was not measured, if gaze left the centre, or if position could not be corrected "
+        f"for ({results['kept']:,} of {results['epochs']:,} were kept). "
+        "Each participant's epochs were regressed every 50 ms "
         f"on the outcomes{model}. With the two colours of reward weighted equally, "
         f"{counted(len(terms), 'term')} ({listed(terms)}) went into cluster-based permutation "
         "tests, with Bonferroni's correction."
@@ -146,7 +148,7 @@ def _account(epochs: pd.DataFrame, has_model: bool) -> str:
     if not is_corrected.all():
         text += (
             f" In {counted(int((~is_corrected).sum()), 'session')} there were too few saccades to "
-            "correct for the eye's position."
+            "correct for the eye's position, so the figures and tests leave those epochs out."
         )
     if not has_model:
         text += " Without a reliable fit of the paper's model, there are no prediction errors."

@@ -56,11 +56,17 @@ def half_blink(times_ms, size):
     size *= 1 - 0.7 * np.exp(-0.5 * ((times_ms - ONSET_MS - 20) / 25) ** 2)
 
 
+def half_blink_with_a_rest(times_ms, size):
+    size *= np.interp(times_ms, [1300, 1340, 1380, 1420], [1, 0.7, 0.7, 1])
+
+
 def dropouts(_, size):
     size[::7] = 0
 
 
-@pytest.mark.parametrize("spoil", [lose(1300, 1450), lose(950, 1100), half_blink, dropouts])
+@pytest.mark.parametrize(
+    "spoil", [lose(1300, 1450), lose(950, 1100), half_blink, half_blink_with_a_rest, dropouts]
+)
 def test_blinks_and_dropouts_leave_no_trace_even_in_the_baseline(spoil):
     cut = cut_epochs([stretch(spoil=spoil)])
     assert cut.epochs[0].status == epochs.KEPT
@@ -115,6 +121,19 @@ def test_position_is_corrected_wherever_the_camera_is(seed):
     cut = cut_epochs(stretch(trial, 250, gaze=gaze, camera=camera) for trial in range(30))
     assert errors(cut, "uncorrected_percent").max() > 1
     assert errors(cut).max() < 0.3
+
+
+def leans_up(times_ms, rng):
+    """The only vertical movement is of half a degree, as when gaze is held."""
+    done = ((times_ms - np.array([[300], [650], [1400]])) / 30).clip(0, 1)
+    return 4 * (done[0] - done[1]), -0.5 * done[2]
+
+
+def test_a_microsaccade_is_corrected_for():
+    cut = cut_epochs(stretch(trial, gaze=leans_up, camera=(0, 35, 50)) for trial in range(30))
+    late = cut.time_courses().query("time_ms > 2800").mean()
+    assert late.uncorrected_percent == pytest.approx(-0.3, abs=0.05)
+    assert late.change_percent == pytest.approx(0, abs=0.05)
 
 
 def test_too_few_saccades_correct_nothing():

@@ -97,6 +97,12 @@ def test_no_claim_is_made_where_the_design_cannot_show_it(change, reason):
     assert reason in " ".join(pupil["not_tested_because"])
 
 
+def test_sessions_without_a_correction_for_position_support_no_claim():
+    pupil = results(study(reward=3, is_corrected=np.repeat([True] * 3 + [False] * 9, 60)))
+    assert (pupil["kept"], pupil["tested"]) == (180, False)
+    assert not results(study(reward=3, is_corrected=False))["tested"]
+
+
 def test_a_photometer_overrules_the_calculated_luminance():
     assert results(study(reward=3, purple_luminance=0.195), colours_were_matched=True)["tested"]
 
