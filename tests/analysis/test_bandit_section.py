@@ -112,7 +112,7 @@ def test_dwell_times_follow_the_length_of_feedback(trials):
         (lambda rows: rows[:3], ["Nobody passed", "at least 40 trials", "needs the times"]),
         (lambda rows: rows.assign(choice="left"), ["Nobody passed", "analysed all the same"]),
         (lambda rows: rows.drop(columns=["left_p", "right_p"]), ["could not run", "No better"]),
-        (lambda rows: rows.drop(columns=DWELLS), ["No trial has gaze"]),
+        (lambda rows: rows.drop(columns=DWELLS), ["No trial has a dwell"]),
         (lambda rows: rows.assign(left_dwell=0, right_dwell=0), ["No look at an outcome"]),
         (lambda rows: rows.assign(left_dwell=0.2, right_dwell=0.2), ["always or never looked"]),
         (lambda rows: rows.assign(left_reward=1, right_reward=1), ["never occurred"]),

@@ -59,7 +59,9 @@ def gaze_part(
     part.results |= uncovering.results
     every = looking.seen_outcomes(trials, feedback_ms, varying_levels(trials, by))
     if not every["dwell"].any():
-        cause = "No trial has gaze" if every.empty else "No look at an outcome was recorded"
+        cause = "No look at an outcome was recorded"
+        if every.empty:
+            cause = "No trial has a dwell on the outcomes"
         part.blocks.append(Paragraph(f"{cause}, so the analyses of looking were skipped."))
         return part
     if has_graded_outcomes(trials):
