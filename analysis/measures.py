@@ -73,7 +73,7 @@ class RecordedTrial:
         """The trial's fixations, saccades and blinks."""
         return find_events(self.samples, self.info)
 
-    @property
+    @cached_property
     def fixations(self) -> Fixations:
         """The trial's fixations, placed in pixels."""
         return self.events.fixations(self.screen.px_per_deg, self.screen.px_per_deg)

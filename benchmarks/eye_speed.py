@@ -1,10 +1,10 @@
 """What the fixations, first looks and pupil cost: beside MNE, and within `analyze`.
 
 It takes about two minutes. One synthetic person does the paper's bandit, and the others are copies
-under new IDs. Times are CPU seconds in one Python that has the modules loaded. Only Model 6 is
-fitted, so the share that is added is larger than with the default models.
+under new IDs. Times are CPU seconds in one Python that has the modules loaded.
 """
 
+import time
 import tracemalloc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -93,23 +93,43 @@ def one_session(folder: Path, seed: int) -> Session:
 
 def added_time(base: Path, new: Session, old: Session) -> Iterator[Row]:
     """An old session costs more, as its journal lacks the first look and the choice dwell."""
+    fit_models = section.model_findings
+    findings, fitting_s = None, 0.0
+
+    def fitted_once(*arguments: object) -> object:
+        """Reuse the first fits. Nothing here changes them, and they would only add noise."""
+        nonlocal findings, fitting_s
+        if findings is None:
+            start_s = time.process_time()
+            findings = fit_models(*arguments)
+            fitting_s = time.process_time() - start_s
+        return findings
 
     def analysis_s(study: Path) -> float:
         # In one process, so that all of its CPU time is counted.
-        with mock.patch.object(review, "MAX_WORKERS", 1):
-            return cpu_s(lambda: analyze([study], base / "report", models=["m6"]))
+        with (
+            mock.patch.object(review, "MAX_WORKERS", 1),
+            mock.patch.object(section, "model_findings", fitted_once),
+        ):
+            return cpu_s(lambda: analyze([study], base / "report"))
 
-    analysis_s(copied_study(base / "warm", [new], 2))
+    # This loads the modules, and compiles the models.
+    analyze([new.folder], base / "warm")
     studies = {
         "stored now": copied_study(base / "new copies", [new], PEOPLE),
         "stored by 0.4.0": copied_study(base / "old copies", [old], PEOPLE),
     }
     with with_dwell_alone():
         plain_s = analysis_s(studies["stored by 0.4.0"])
-    yield {"case": f"analyze {PEOPLE} sessions", "measure": "CPU s, dwell alone", "ours": plain_s}
+    case = f"analyze {PEOPLE} sessions, dwell alone"
+    yield {"case": case, "measure": "CPU s", "ours": plain_s}
+    yield {"case": case, "measure": "of which fitting models", "ours": fitting_s}
     for name, study in studies.items():
-        share = analysis_s(study) / plain_s - 1
-        yield judged(f"{PEOPLE} sessions {name}", "share added", share, "< 1/3", share < 1 / 3)
+        added_s = analysis_s(study) + fitting_s - plain_s
+        row = judged(
+            f"{PEOPLE} sessions {name}", "CPU s added", added_s, "< 1/3", added_s < plain_s / 3
+        )
+        yield row | beside("dwell alone", plain_s, added_s / plain_s)
 
 
 def added_memory(session: Session) -> Row:

@@ -66,7 +66,8 @@ def analyze(
     folder = OutFolder(out, "analyze")
     folder.check([*paths, participants] if isinstance(participants, Path) else paths)
     selection = selection or Selection()
-    data = gather(paths, selection, progress, tell)
+    # The reviews read every sample, and supply the measures that old journals lack.
+    data = gather(paths, selection, progress, tell, journals_alone=True)
     asked_for = [*study.analysis.by, *by]
     fields = fields_named_in(asked_for, study.fields)
     tables: dict[str, pd.DataFrame] = {
@@ -87,7 +88,7 @@ def analyze(
     task_sections: dict[Task, Section] = {}
     for task, trials in data.trials.items():
         of_task = [review for review in reviews if review.info.task == task]
-        trials = with_completed_measures(trials, of_task)
+        trials = data.trials[task] = with_completed_measures(trials, of_task)
         gaze_tables = pooled_gaze_tables(of_task)
         task_data = TaskData(trials, gaze_tables, study, design.by[task], to_fit, progress)
         task_sections[task] = _task_section(task, task_data, data.notes)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from gazebias.analysis.study.inputs import Given, find_inputs
-from gazebias.analysis.study.measured import with_measures
+from gazebias.analysis.study.measured import with_current_results, with_measures
 from gazebias.analysis.study.person_fields import FieldValues
 from gazebias.analysis.study.protocols import check_named_protocols, choose_protocols
 from gazebias.analysis.study.sources import choose_source
@@ -89,8 +89,14 @@ def gather(
     selection: Selection,
     progress: Progress = silent,
     tell: Callable[[str], None] = lambda _: None,
+    *,
+    journals_alone: bool = False,
 ) -> Dataset:
-    """Read what lies at these paths. `tell` is given each fault with its files and its remedy."""
+    """Read what lies at these paths. `tell` is given each fault with its files and its remedy.
+
+    With `journals_alone` no samples are read, and a measure that an old journal lacks stays empty.
+    That is for a caller who will open the samples in any case, and fill such measures in.
+    """
     inputs = find_inputs(paths, selection.columns, selection.encoding, selection.values)
     noticed = _Notes(tell)
 
@@ -111,7 +117,7 @@ def gather(
     to_read = [given for given in to_read if given.entry.participant not in excluded]
     tables = {origin: rows[~rows["participant"].isin(excluded)] for origin, rows in tables.items()}
 
-    sessions = _read_sessions(to_read, tables, noticed, progress)
+    sessions = _read_sessions(to_read, tables, noticed, progress, journals_alone)
     notes = [*noticed.left_out, *input_notes, *noticed.others]
 
     check_named_protocols(tables, selection.protocols)
@@ -180,14 +186,19 @@ def _excluded_people(
 
 
 def _read_sessions(
-    to_read: list[Given], tables: dict[str, pd.DataFrame], noticed: _Notes, progress: Progress
+    to_read: list[Given],
+    tables: dict[str, pd.DataFrame],
+    noticed: _Notes,
+    progress: Progress,
+    journals_alone: bool,
 ) -> list[UsedSession]:
     """Add the trials of each intact session to `tables`, and return those sessions."""
+    complete = with_current_results if journals_alone else with_measures
     sessions = []
     for inventory, entry in tracked(to_read, "Reading sessions", progress):
         try:
             session = inventory.read(entry)
-            rows = trial_table(with_measures(session))
+            rows = trial_table(complete(session))
             if len(rows):
                 tables[str(entry.folder)] = check_trials(rows, str(entry.folder))
         except GazebiasError as error:

@@ -32,12 +32,25 @@ def with_measures(session: Session) -> Session:
     return with_trials(session, recorded_trials(session))
 
 
+def with_current_results(session: Session) -> Session:
+    """Return the session with its trials' results in today's form. No samples are read."""
+    task, records = session.info.task, []
+    for record in session.records:
+        if isinstance(record, Episode) and record.kind == task and record.result is not None:
+            result = STORED_TASKS[task].current_result(record.result)
+            record = record.model_copy(update={"result": result})
+        records.append(record)
+    return replace(session, records=records)
+
+
 class SessionWithSamples(NamedTuple):
     """A session with every measure, all its link samples, and its completed trials."""
 
     session: Session
     link: SamplesByEpisode
     trials: list[RecordedTrial]
+    # The numbers of the episodes whose journal lacks a measure, as an older release's does.
+    newly_measured: set[int]
 
 
 def read_with_samples(folder: Path) -> SessionWithSamples:
@@ -45,7 +58,13 @@ def read_with_samples(folder: Path) -> SessionWithSamples:
     stored = read_verified(folder)
     link = {episode.number: link_samples(stored, episode) for episode in stored.all(Episode)}
     trials = list(recorded_trials(stored, link))
-    return SessionWithSamples(with_trials(stored, trials), link, trials)
+    in_journal = {episode.number: episode.measures for episode in stored.all(Episode)}
+    newly_measured = {
+        trial.episode.number
+        for trial in trials
+        if trial.episode.measures != in_journal[trial.episode.number]
+    }
+    return SessionWithSamples(with_trials(stored, trials), link, trials, newly_measured)
 
 
 def recorded_trials(
@@ -56,11 +75,10 @@ def recorded_trials(
     `filled` holds the samples of those episodes in which the tracker's file has filled gaps.
     """
     task = session.info.task
-    measures, current_result = ANALYSED_TASKS[task].measures, STORED_TASKS[task].current_result
-    for stored, frame_ms in timed_episodes(session):
-        if stored.kind != task or stored.result is None:
+    measures = ANALYSED_TASKS[task].measures
+    for episode, frame_ms in timed_episodes(with_current_results(session)):
+        if episode.kind != task or episode.result is None:
             continue
-        episode = stored.model_copy(update={"result": current_result(stored.result)})
         is_filled = filled is not None and episode.number in filled
         read = partial(_samples_or_empty, session, episode, filled if is_filled else link)
         trial = RecordedTrial(session.info, episode, frame_ms, read)

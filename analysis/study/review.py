@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from gazebias.analysis.report.viewer import PackedSession, pack_session
-from gazebias.analysis.study.measured import read_with_samples, with_trials
+from gazebias.analysis.study.measured import SessionWithSamples, read_with_samples, with_trials
 from gazebias.analysis.study.quality.accuracy import followed_eyes
 from gazebias.analysis.study.quality.advice import find_problems
 from gazebias.analysis.study.quality.measures import measure_quality
@@ -42,7 +42,8 @@ class Review:
     file_checks: list[FileCheck]
     # The task's tables of gaze, by name.
     gaze_tables: dict[str, pd.DataFrame]
-    # The new measures of each trial that the tracker's own file has changed, by TRIAL_KEY.
+    # By TRIAL_KEY, the measures of each trial whose journal lacks one, or that the tracker's own
+    # file has changed.
     remeasured_trials: pd.DataFrame
     viewed: PackedSession
     # A segment is one run of the program, so a session that was resumed has several.
@@ -90,7 +91,7 @@ def review_session(folder: Path) -> Review:
         problems=find_problems(session, quality),
         file_checks=completed.checks,
         gaze_tables=completed.gaze_tables(),
-        remeasured_trials=_remeasured_trials(completed),
+        remeasured_trials=_remeasured_trials(stored, completed),
         viewed=pack_session(viewed_session(with_files, completed.samples, survey.precision.sd_deg)),
         segments=session.all(SegmentStart),
         connections=session.all(TrackerConnected),
@@ -98,16 +99,18 @@ def review_session(folder: Path) -> Review:
     )
 
 
-def _remeasured_trials(completed: CompletedSession) -> pd.DataFrame:
+def _remeasured_trials(stored: SessionWithSamples, completed: CompletedSession) -> pd.DataFrame:
+    numbers = stored.newly_measured | {trial.episode.number for trial in completed.remeasured}
     session = {"participant": completed.info.participant, "visit": completed.info.visit}
     return pd.DataFrame(
         session | {"trial": trial.episode.plan["trial"]} | trial.episode.measures
-        for trial in completed.remeasured
+        for trial in completed.trials
+        if trial.episode.number in numbers
     )
 
 
 def with_completed_measures(trials: pd.DataFrame, reviews: Sequence[Review]) -> pd.DataFrame:
-    """Put into one task's trial table the measures that the tracker's files have changed."""
+    """Put into one task's trial table the measures that are not as the journals have them."""
     changed = stacked([review.remeasured_trials for review in reviews])
     if changed.empty:
         return trials
@@ -118,8 +121,7 @@ def with_completed_measures(trials: pd.DataFrame, reviews: Sequence[Review]) -> 
     trials = trials.copy()
     for name in new_cells.columns.intersection(trials.columns):
         cells = trials[name].astype(object).mask(is_changed, new_cells[name])
-        is_number = pd.api.types.is_numeric_dtype(trials[name])
-        trials[name] = pd.to_numeric(cells) if is_number else cells
+        trials[name] = cells.astype(trials[name].dtype)
     return trials
 
 

@@ -10,7 +10,7 @@ from gazebias.analysis.study.dataset import Selection, gather
 from gazebias.analysis.study.derived import write_derived_tables
 from gazebias.analysis.study.export import export_bids
 from gazebias.analysis.study.measured import with_measures
-from gazebias.analysis.study.review import review_session
+from gazebias.analysis.study.review import review_session, with_completed_measures
 from gazebias.analysis.tasks import ANALYSED_TASKS
 from gazebias.experiments.visit.replay import replay_session
 from gazebias.sessions.session import Session, read_session
@@ -40,6 +40,17 @@ def test_no_sample_is_read_for_a_measure_that_the_journal_holds(request, task, m
     session = request.getfixturevalue(task)
     monkeypatch.setattr(Session, "samples", lambda *_: pytest.fail("Samples were read."))
     assert measures_of(with_measures(session)) == measures_of(session)
+
+
+@pytest.mark.parametrize("release", ["", "-release-0.2", "-conditions", "-release-0.4.0"])
+def test_a_report_gets_the_whole_table_of_old_sessions_from_its_reviews(release, tmp_path):
+    study = shutil.copytree(f"{FIRST_RELEASE}{release}", tmp_path / "study")
+    data = gather([study], Selection(), journals_alone=True)
+    assert data.trials["bandit"]["left_choice_dwell"].isna().all()
+    reviews = [review_session(session.folder) for session in data.sessions]
+    for task, whole in gather([study], Selection()).trials.items():
+        of_task = [review for review in reviews if review.info.task == task]
+        pd.testing.assert_frame_equal(with_completed_measures(data.trials[task], of_task), whole)
 
 
 @pytest.mark.slow
