@@ -16,6 +16,7 @@ from gazebias.cli import (
     gaze,
     housekeeping,
     observer,
+    operator_page,
     rig,
     run,
     simulations,
@@ -35,6 +36,7 @@ app = typer.Typer(
 for command in (
     study.demo,
     study.init,
+    operator_page.console,
     rig.check,
     run.run,
     study.simulate,
@@ -58,13 +60,14 @@ for command in (
     app.command()(command)
 
 
-def main() -> None:
+def main(words: list[str] | None = None) -> None:
+    """Run the command with these words, or else with those of the command line."""
     for stream in (sys.stdout, sys.stderr):
         # A Windows log file cannot hold every letter of a path or a note.
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     try:
-        app(prog_name="gazebias")
+        app(words, prog_name="gazebias")
     except GazebiasError as error:
         say(f"Error: {error}")
         sys.exit(1)

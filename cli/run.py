@@ -4,6 +4,8 @@ They only parse options and print. The work is done in experiments/visit/, which
 when they run, so that `gazebias --help` stays quick.
 """
 
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -58,6 +60,9 @@ def run(
 ) -> None:
     """Run one visit of one participant."""
     from gazebias.cli.terminal import operator_console
+    from gazebias.experiments.console.feed import console_feed
+    from gazebias.experiments.engine.listeners import Listener
+    from gazebias.experiments.visit.equipment import Equipment
     from gazebias.experiments.visit.planning import VisitRequest
     from gazebias.experiments.visit.run import run_visit
     from gazebias.sessions.cohort.payment import pay_for
@@ -77,10 +82,14 @@ def run(
         overrides=overrides or (),
         seed=seed,
     )
-    with operator_console(listens=not headless) as console:
+    with operator_console(listens=not headless) as console, ExitStack() as on_exit:
         console.notes.extend(note or ())
+        listeners: list[Listener] = []
+        # On the virtual display, a session is over before anyone could watch it.
+        if not headless:
+            listeners.append(on_exit.enter_context(console_feed(study, console)))
         try:
-            session = run_visit(request, console)
+            session = run_visit(request, console, partial(Equipment, listeners=listeners))
         except KeyboardInterrupt:
             raise GazebiasError(
                 "Stopped at once. To go on, or to complete the files and the backup, add --resume "

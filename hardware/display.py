@@ -38,6 +38,9 @@ class Display(Protocol):
     def is_closed(self) -> bool:
         """Whether someone closed or destroyed the window. Every method can still be called."""
 
+    def take_focus(self) -> None:
+        """Ask the desktop for the focus, without waiting. `has_focus` says when it has come."""
+
     def raised_priority(self) -> AbstractContextManager[None]:
         """Put this process before others, where it matters and the system allows it."""
 

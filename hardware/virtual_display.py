@@ -26,6 +26,9 @@ class VirtualDisplay:
         self.lead_ms = self.frame_ms / 2 + DRAWING_MS
         self._now_ms = 0.0
 
+    def take_focus(self) -> None:
+        """It never loses the focus."""
+
     def raised_priority(self) -> AbstractContextManager[None]:
         return nullcontext()
 

@@ -105,6 +105,9 @@ class Window:
     def is_closed(self) -> bool:
         return self._state.is_closed
 
+    def take_focus(self) -> None:
+        self._state.take_focus()
+
     def raised_priority(self) -> AbstractContextManager[None]:
         return raised_priority()
 

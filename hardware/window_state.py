@@ -51,6 +51,21 @@ class WindowState:
             if not user32.IsWindow(window):
                 self._note_destruction()
 
+    def take_focus(self) -> None:
+        # It asks even if it has the focus, as the news of a loss may still be on its way.
+        if not self.is_visible:
+            return
+        if sys.platform == "win32":
+            # Windows gives the foreground only to the program behind the last input. This is a
+            # mouse event that neither moves nor clicks.
+            user32.mouse_event(0, 0, 0, 0, 0)
+        if sys.platform == "linux":
+            from pyglet.libs.x11 import xlib
+
+            # Here pyglet moves only the focus, and with one screen the browser would stay on top.
+            xlib.XRaiseWindow(self._handle._x_display, self._handle._window)
+        self._handle.activate()
+
     def on_activate(self) -> None:
         self.has_focus = True
 

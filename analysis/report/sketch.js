@@ -19,6 +19,13 @@ function sketcher(screen) {
       draw("text", { x, y: y + 1.2 * size * (row - (lines.length - 1) / 2), ...style }, line));
   }
 
+  // Breaks lines at a space if there is one, taking a letter to be half as wide as it is high.
+  function wrapped(words, width, size) {
+    const letters = Math.max(1, Math.floor(2 * width / size));
+    const line = new RegExp(`.{1,${letters}}(?= |$)|.{${letters}}`, "gu");
+    return words.split("\n").flatMap((paragraph) => paragraph.match(line) ?? [""]).join("\n");
+  }
+
   const THIN = { fill: "none", "vector-effect": "non-scaling-stroke", "stroke-linejoin": "round" };
   const SKETCHES = {
     patch(x, y, size, _, tilt) {
@@ -37,7 +44,7 @@ function sketcher(screen) {
     disc: (x, y, size) => draw("circle", { cx: x, cy: y, r: size / 2 }),
     ring: (x, y, size) => draw("circle", { cx: x, cy: y, r: size / 2, fill: "none", stroke: "#fff" }),
     symbol: (x, y, _, height, name) => write(name, x, y, 0.6 * height),
-    text: (x, y, _, height, words) => write(words, x, y, height),
+    text: (x, y, width, height, words) => write(wrapped(words, width, height), x, y, height),
     label: (x, y, _, height, words) => write(words, x, y, height, { fill: "#fff", "font-style": "italic" }),
     box(x, y, width, height, colour) {
       const line = Math.min(16, height / 2);

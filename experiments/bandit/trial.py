@@ -124,8 +124,14 @@ class BanditTrial(BanditPlan, Script):
             return None
         refuse_if_typed(press, inputs)
         side = side_of_key[press.name]
-        yield Respond(press, {"choice": side})
+        yield Respond(press, {"choice": side, "correct": self._is_better(side)})
         return Response(side, round(press.time_ms - shown_ms, 1))
+
+    def _is_better(self, side: Side) -> int | None:
+        """Say whether a free choice had the higher reward rate, or None if neither side had."""
+        if self.forced or self.reward_rates is None or len(set(self.reward_rates)) == 1:
+            return None
+        return int(self.reward_rates[SIDES.index(side)] == max(self.reward_rates))
 
     def _await_hold(self, context: Context, inputs: Inputs, circle: Scene) -> Steps[None]:
         """Show the circle until gaze has rested on it, or for that time if fixation is waived."""

@@ -33,7 +33,14 @@ from gazebias.hardware.display import Display
 from gazebias.hardware.tracker import Tracker, TrackerError, fresh_host_name
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.storage.record_base import Record
-from gazebias.sessions.storage.records import Episode, Note, Pause, RecordingStart, TrackerConnected
+from gazebias.sessions.storage.records import (
+    Calibration,
+    Episode,
+    Note,
+    Pause,
+    RecordingStart,
+    TrackerConnected,
+)
 from gazebias.sessions.storage.writer import SessionWriter
 from gazebias.stimuli.scene import Scene
 
@@ -96,6 +103,7 @@ class SessionController:
             self.session.info.tracker == "synthetic" or display.describe()["kind"] == "virtual"
         )
         self._troubles_in_a_row = 0
+        self.listeners.tell(lambda listener: listener.on_session_start(self.session.info, tracker))
 
     def save(self, record: Record) -> None:
         """Add a record to the journal. If the disk fails, pause until it can be done."""
@@ -297,7 +305,7 @@ class SessionController:
         if self.tracker.setup_help:
             self.console.tell(f"Set-up, in the task's window. {self.tracker.setup_help}")
         try:
-            attempts = self.tracker.calibrate()
+            attempts = self._run_setup()
         except TrackerError as fault:
             self.lose_tracker(fault)
             return
@@ -313,6 +321,13 @@ class SessionController:
             self.pause("The operator stopped during the calibration.")
         elif problem := validation_problem(attempts, self.session.info):
             self.pause(problem)
+
+    def _run_setup(self) -> list[Calibration]:
+        self.listeners.tell(lambda listener: listener.on_calibration(True))
+        try:
+            return self.tracker.calibrate()
+        finally:
+            self.listeners.tell(lambda listener: listener.on_calibration(False))
 
     def _await_silence(self, run: Run) -> None:
         """Wait for the end of a tone, which a tracker could break up by holding Python's lock."""
@@ -366,7 +381,9 @@ class SessionController:
         run = self._runner.new_run()
         began_ms = run.inputs.now_ms
         try:
-            self._runner.play(await_focus(self.context, run.inputs, self.display), run)
+            self._runner.play(
+                await_focus(self.context, run.inputs, self.console, self.display), run
+            )
         except Interrupted as interruption:
             self.pause(str(interruption))
         else:
@@ -406,7 +423,8 @@ def _page(
     from_ms = yield from prepare_and_show(scene)
     while True:
         press = yield from await_any_of(inputs, keys, from_ms)
-        if not (console.takes_notes and inputs.typing.is_amid_text(press)):
+        is_in_note = console.may_be_typing and inputs.typing.is_amid_text(press)
+        if not (is_in_note or inputs.typing.is_in_page(press)):
             refuse_if_typed(press, inputs)
             return press.name
         from_ms = math.nextafter(press.time_ms, math.inf)

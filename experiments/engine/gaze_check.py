@@ -29,7 +29,7 @@ SETTLING_MS = 700
 # A hand on a mouse is slower than an eye.
 MOUSE_SETTLING_MS = 2000
 MEASURING_MS = 500
-CHOICES = "Press R to repeat the check, C to calibrate again, or Enter to accept it."
+CHOICES = "Repeat the check, calibrate again, or continue to accept it."
 
 
 def dot_scene(context: Context, point: Point) -> Scene:

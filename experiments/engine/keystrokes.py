@@ -20,7 +20,7 @@ LINE_ENDS = ("return", "num_enter", "escape")
 REMEMBERED_CHARACTERS = 64
 MAY_BE_TYPED = (
     "A response key may have been typed as part of a text, so it was not counted. Finish any note "
-    "with Enter, and click the task's window before you go on."
+    "with Enter. Then go on from the console's page, or after a click on the task's window."
 )
 
 
@@ -35,14 +35,19 @@ class TypingWatch:
         # Whether a line has been begun in another window, and the presses made in such lines.
         self._is_line_open = False
         self._in_lines: set[KeyPress] = set()
+        # The presses that may have gone to the console's page.
+        self._in_page: set[KeyPress] = set()
         self._characters: deque[KeyPress] = deque(maxlen=REMEMBERED_CHARACTERS)
 
-    def add(self, press: KeyPress, has_focus: bool) -> None:
+    def add(self, press: KeyPress, has_focus: bool, is_page_open: bool = False) -> None:
         """Note a press, and whether the task's window had the focus when it came.
 
         A character that goes to another window starts a line there. Every key up to Enter may
-        belong to that line, since even the arrows move its cursor.
+        belong to that line, since even the arrows move its cursor. While the console's page is
+        open, every key that goes to another window may be the operator's.
         """
+        if is_page_open and not has_focus:
+            self._in_page.add(press)
         is_character = len(press.name) == 1 or press.name in PUNCTUATION
         goes_on = is_character or (self._is_line_open and press.name not in LINE_ENDS)
         self._is_line_open = goes_on and not has_focus
@@ -56,7 +61,10 @@ class TypingWatch:
 
         Up to `slips` other characters around it are excused as slips of a finger.
         """
-        return press in self._in_lines or self.is_amid_text(press, slips)
+        return press in self._in_lines or self.is_in_page(press) or self.is_amid_text(press, slips)
+
+    def is_in_page(self, press: KeyPress) -> bool:
+        return press in self._in_page
 
     def is_amid_text(self, press: KeyPress, slips: int = 0) -> bool:
         """Say whether more than `slips` different characters came around a press.

@@ -24,8 +24,9 @@ from typing import NamedTuple
 from gazebias.experiments.engine.context import Context, Script
 from gazebias.experiments.engine.operator_console import Request, Tell
 from gazebias.experiments.engine.steps import Facts
+from gazebias.hardware.tracker import Tracker
 from gazebias.sessions.storage.record_base import Record
-from gazebias.sessions.storage.records import Episode, KeyPress
+from gazebias.sessions.storage.records import Episode, KeyPress, SessionInfo
 from gazebias.sessions.storage.samples import Samples
 from gazebias.stimuli.geometry import Rectangle
 from gazebias.stimuli.scene import Scene
@@ -50,12 +51,20 @@ class Listener:
     # If an essential listener fails, the session pauses at the next safe moment, and going on
     # calls `connect` again. Any other is dropped with a message, and the session runs on.
     is_essential = True
+    # One with nothing to connect hears from the very start, and so also of the tracker's troubles.
+    needs_connecting = True
     # A listener that has something to do later, such as ending a pulse, sets this to the time at
     # which it wants `on_wake`. A flip or a write to the disk can make that call late.
     wake_ms = math.inf
 
     def connect(self) -> None:
         """Get ready. This comes before the first page and after each failure, and may be slow."""
+
+    def on_session_start(self, info: SessionInfo, tracker: Tracker, /) -> None:
+        """Hear whose session this is, and on which tracker. This comes before any `connect`."""
+
+    def on_calibration(self, is_under_way: bool, /) -> None:
+        """Hear that the tracker's set-up takes the screen, or gives it back."""
 
     def on_episode_start(self, start: EpisodeStart, /) -> None:
         """Hear that a trial or a gaze check begins. Pages and menus come between episodes."""
@@ -100,8 +109,8 @@ class Listeners:
     ) -> None:
         self._all = list(listeners)
         self._tell_operator = tell_operator
-        self._hearing: list[Listener] = []
-        self._unconnected = list(self._all)
+        self._hearing = [listener for listener in self._all if not listener.needs_connecting]
+        self._unconnected = [listener for listener in self._all if listener.needs_connecting]
         # Why essential listeners have failed, for as long as the operator has not been told.
         self.faults: list[str] = []
 

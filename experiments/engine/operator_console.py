@@ -1,7 +1,8 @@
 """All that a session knows of its operator: what they ask for, and how to tell them things.
 
 The operator is whoever runs the participant. `cli/terminal.py` connects an `OperatorConsole` to
-their terminal. One that is connected to nothing serves simulations and tests.
+their terminal, and `experiments/console/feed.py` to the console's web page. One that is connected
+to nothing serves simulations and tests.
 """
 
 from collections import deque
@@ -38,7 +39,8 @@ class Status(NamedTuple):
 class OperatorConsole:
     """A letter box between the session and its operator.
 
-    `request`, `notes` and `lines_typed` may be set from another thread or a signal handler.
+    `request`, `notes`, `lines_typed` and `wants_focus_back` may be set from another thread or a
+    signal handler.
     """
 
     tell: Tell = lambda _message: None
@@ -52,6 +54,15 @@ class OperatorConsole:
     lines_typed: int = 0
     # The answers that the pause in hand allows. Empty while the session runs.
     offers: Collection[Request] = ()
+    # Whether the console's page is open, so that the operator reads and types there.
+    is_page_open: Callable[[], bool] = lambda: False
+    # Set when a click on that page has taken the focus from the task's window.
+    wants_focus_back: bool = False
+
+    @property
+    def may_be_typing(self) -> bool:
+        """Whether some of the keys that arrive may be part of the operator's words."""
+        return self.takes_notes or self.is_page_open()
 
     def ask_for(self, request: Request) -> bool:
         """Leave a request, or return False if it makes no sense now. Nothing takes back a stop."""

@@ -170,6 +170,7 @@ class Runner:
             if run.tracker:
                 on_exit.enter_context(self.display.raised_priority())
                 on_exit.enter_context(self._listeners.joined_by(TrackerMessages(run)))
+            on_exit.callback(self._return_focus)
             on_exit.callback(self._finish_telling, run)
             reply = None
             while True:
@@ -228,6 +229,7 @@ class Runner:
             self._interrupt_if_needed(run)
         until_ms = wait.until_ms
         if until_ms - run.inputs.now_ms > QUIET_BEFORE_FLIP_MS:
+            self._return_focus()
             until_ms = min(until_ms, self._use_spare_time(run))
         self.display.idle(until_ms, wait.eager)
         # The clock comes first: whatever happened before this time is in the inputs below.
@@ -241,9 +243,15 @@ class Runner:
         for press in self.display.presses():
             run.inputs.keys.append(press)
             if press.name != self._scanner_key:
-                self._typing.add(press, self.display.has_focus)
+                self._typing.add(press, self.display.has_focus, self.console.is_page_open())
             if press.name == PAUSE_KEY and not self.console.request:
                 self.console.request = Request.PAUSE
+
+    def _return_focus(self) -> None:
+        """Give the window back the focus that a click on the console's page took from it."""
+        if self.console.wants_focus_back:
+            self.console.wants_focus_back = False
+            self.display.take_focus()
 
     def _interrupt_if_needed(self, run: Run) -> None:
         """Raise Interrupted if a device has failed or the operator has asked for something."""

@@ -12,7 +12,7 @@ from gazebias.sessions.settings.rig import TrackerSettings
 from gazebias.sessions.settings.study import Study, Task
 from gazebias.sessions.storage.records import Calibration, SessionInfo
 
-REDO = "Press C to calibrate again, or Enter to accept it."
+REDO = "Calibrate again, or continue to accept it."
 
 
 class ErrorLimits(NamedTuple):

@@ -44,7 +44,8 @@ DRY_RUN_NOTICE = (
 )
 REHEARSAL_NOTICE = {
     True: "This rehearsal includes a stand-in for calibration, the gaze checks and a break.",
-    False: "To practise calibration, gaze checks and a break too, add --set mouse.rehearsal=true.",
+    False: "To practise calibration, gaze checks and a break too, choose Rehearsal in the console, "
+    "or add --set mouse.rehearsal=true.",
 }
 
 

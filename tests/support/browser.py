@@ -1,4 +1,4 @@
-"""Headless Chromium, driven through its debugging pipe with real key presses."""
+"""Chromium, headless or on a virtual X screen, driven through its debugging pipe."""
 
 import base64
 import gzip
@@ -14,10 +14,12 @@ import pytest
 
 NAMES = ("chromium", "chromium-browser", "google-chrome")
 FLAGS = (
-    *("--headless", "--no-sandbox", "--disable-gpu", "--remote-debugging-pipe"),
+    *("--no-first-run", "--no-sandbox", "--disable-gpu", "--remote-debugging-pipe"),
     *("--disable-background-networking", "--disable-component-update"),
-    "--host-resolver-rules=MAP * ~NOTFOUND",
+    *("--disable-backgrounding-occluded-windows", "--password-store=basic", "--no-proxy-server"),
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 )
+IN_A_CORNER = ("--window-size=500,200", "--window-position=0,0", "about:blank")
 KEY_CODES = {"Tab": 9, "Enter": 13, "End": 35, "Home": 36, "ArrowDown": 40}
 
 
@@ -102,13 +104,19 @@ class Page:
 
 
 @contextmanager
-def browser(profile_folder):
+def browser(profile_folder, screen=None):
     program = next(filter(None, map(shutil.which, NAMES)), None)
     if program is None or os.name != "posix":
         pytest.skip("needs Chromium or Chrome, and a POSIX shell")
     # The browser reads commands from descriptor 3 and answers on 4.
     command = ["sh", "-c", 'exec "$@" 3<&0 4>&1 >/dev/null 2>&1', "sh", program, *FLAGS]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
+    command += IN_A_CORNER if screen else ["--headless"]
+    pipes = {
+        "env": screen and screen.env,
+        "stdin": subprocess.PIPE,
+        "stdout": subprocess.PIPE,
+        "bufsize": 0,
+    }
     with subprocess.Popen([*command, f"--user-data-dir={profile_folder}"], **pipes) as process:
         try:
             yield Page(process)

@@ -46,7 +46,7 @@ def test_a_failed_check_can_be_repeated_without_calibrating(
 ):
     session = play_with_a_lapse(tmp_path, missed_dot, answer)
     (pause,) = session.all(Pause)
-    assert "R to repeat the check" in pause.cause
+    assert "Repeat the check" in pause.cause
     assert [check.plan["purpose"] for check in session.episodes("gaze_check")] == purposes
     assert len(session.all(Calibration)) == calibrations
     assert replay_session(session).differences == []
