@@ -58,7 +58,8 @@ class SaccadePlayer(SyntheticParticipant):
         self._info = session.info
         self._usual = draw_observer(self.study.synthetic.saccade, self.traits_rng)
         self.traits = dataclasses.asdict(self._usual)
-        self._enter(next(iter(session.info.conditions), None))
+        conditions = session.info.conditions or self.study.saccade.mixed_conditions
+        self._enter(next(iter(conditions), None))
         # The state of the trial in hand.
         self._prior = NO_CUE
         self._fixations = 0

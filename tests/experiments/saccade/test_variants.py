@@ -100,6 +100,25 @@ def test_every_saccade_is_played_stored_measured_and_replayed(tmp_path, saccades
     assert replay_session(session).differences == []
 
 
+def test_the_synthetic_participant_shifts_with_each_trials_condition(tmp_path):
+    session = visit(
+        tmp_path,
+        "saccade",
+        "saccade={saccades: 1, training_trials: 0, trials_per_block: 20, blocks: 2}",
+        "saccade.fovea_test.trials=0",
+        "saccade.conditions_by=trial",
+        "saccade.conditions={toward: {}, away: {}}",
+        "synthetic.mistake_probability=0",
+        "synthetic.saccade={lapse: 0, lapse_half_range: 0, sigma_periphery: 0.2, shift_scale: 0}",
+        "synthetic.saccade.shifts={condition: {toward: {confirming: 1}, away: {confirming: -1}}}",
+    )
+    trials = trials_csv(session).query("aborted == 0 and fovea_2 != skipped_1")
+    agrees = (trials.fovea_2 == trials.fovea_1).groupby(trials.condition).mean()
+    assert agrees.to_dict() == {"toward": 1, "away": 0}
+    # Conditions of which nothing is to be said add no display.
+    assert "prior" not in {flip.phase for flip in session.episodes("saccade")[0].flips}
+
+
 @pytest.fixture(scope="module")
 def mixed(tmp_path_factory):
     """A session that was stopped during a rating, and then resumed."""
