@@ -40,8 +40,11 @@ class Regressors(NamedTuple):
 
 def event_columns(run: BidsRun, regressors: Regressors) -> dict[str, Column]:
     export = STORED_TASKS[run.part.info.task].export
-    zero = "the first row of the run's samples" if run.scan is None else "the scan's first volume"
-    volumes = "" if run.scan is None else "the scanner's key (volume), "
+    zero, volumes = "the first row of the run's samples", ""
+    if run.scan is not None:
+        zero, volumes = "the scan's first volume", "the scanner's key (volume), "
+    elif not run.part.info.has_gaze:
+        zero = "the start of the run's first trial"
     columns = {
         "onset": Column(f"The time of the flip or the key press, from {zero}", "s"),
         "duration": Column("Until the next change; n/a for the last display of an episode", "s"),

@@ -75,6 +75,7 @@ Sessions, by task and protocol. Those of different protocols were run with diffe
   Names in braces in the instructions were filled in from the settings.
 
 A session that was stopped and resumed has a run for each part, each with its own clock.
+With an MRI scanner each scan is a run, whose onsets count from its first volume.
 The JSON file beside each table describes its columns.
 
 Dates, operators' notes, reasons for exclusion and the tracker's own files are left out.
