@@ -33,6 +33,7 @@ TOPICS = (
     "eye_speed",
     "trigger_scores",
     "runner",
+    "markers",
 )
 
 
