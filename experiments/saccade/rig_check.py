@@ -91,9 +91,12 @@ def check_in_flight(study: Study, rig: Rig, live: LiveRig | None) -> Finding:
     if share < rig.min_in_flight_share:
         grade = Grade.FAIL
         sentences.append("Until then, take saccade out of tasks in study.yaml.")
+    # Beyond this limit, a session's quality page has a caution.
+    elif 1 - share > LATE_CHANGES_SHARE.caution:
+        grade = Grade.WARN
     else:
-        # Beyond this limit, a session's quality page has a caution.
-        grade = Grade.WARN if 1 - share > LATE_CHANGES_SHARE.caution else Grade.PASS
+        # The best case can show that a rig is too slow, but not that it is fast enough.
+        grade = Grade.PASS if live else Grade.UNKNOWN
     return Finding(NAME, grade, " ".join(filter(None, sentences)))
 
 

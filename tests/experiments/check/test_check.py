@@ -162,7 +162,7 @@ def test_the_screen_tests_report_progress_every_two_seconds(room):
 def test_a_fault_of_the_room_is_named(room, spoil, name, status, words):
     vars(room).update(spoil)
     findings = room.check(tracker="synthetic")
-    assert not_passed(findings) == {name: status}
+    assert not_passed(findings) == {name: status, "in flight": Grade.UNKNOWN}
     assert words in findings[name].text
 
 
@@ -268,6 +268,7 @@ def test_without_vertical_sync_frames_are_not_judged(room):
         "refresh rate": "fail",
         "dropped frames": Grade.UNKNOWN,
         "first flip": Grade.UNKNOWN,
+        "in flight": Grade.UNKNOWN,
     }
     assert not_passed(room.check(tracker="synthetic")) == expected
 
@@ -275,7 +276,8 @@ def test_without_vertical_sync_frames_are_not_judged(room):
 def test_a_link_lost_midway_keeps_what_was_found(room):
     room.host.fail("startRecording", 3, "unplug")
     findings = room.check()
-    assert not_passed(findings) == {"tracker": "fail"} | dict.fromkeys(LINK_CHECKS, Grade.UNKNOWN)
+    unchecked = dict.fromkeys([*LINK_CHECKS, "in flight"], Grade.UNKNOWN)
+    assert not_passed(findings) == {"tracker": "fail"} | unchecked
     assert findings["look here"].status == "pass"
 
 

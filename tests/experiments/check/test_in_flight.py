@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from gazebias.experiments.check.context import CheckContext
+from gazebias.experiments.check.findings import Grade
 from gazebias.experiments.check.task_checks import LiveRig
 from gazebias.experiments.saccade.in_flight import RigSpeed, in_flight_share
 from gazebias.experiments.saccade.rig_check import check_in_flight
@@ -17,7 +18,8 @@ from gazebias.experiments.visit.suitability import require_suitable_rig
 from gazebias.hardware.virtual_display import VirtualDisplay
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.settings.files import load_settings
-from gazebias.sessions.settings.rig import ScreenSettings
+from gazebias.sessions.settings.rig import Rig, ScreenSettings
+from gazebias.sessions.settings.study import Study
 from gazebias.sessions.settings.template import create_study
 from gazebias.sessions.storage.records import KeyPress
 from gazebias.stimuli.geometry import Screen
@@ -85,6 +87,11 @@ def test_it_names_only_what_would_help(tmp_path):
     slow_tracker = predict(tmp_path, "tracker.sample_rate_hz=60")
     assert slow_tracker.status == "fail" and "tracking at 1000 Hz" in slow_tracker.text
     assert "cannot time a landing" in slow_tracker.text
+
+
+def test_the_best_case_can_fail_a_rig_but_never_pass_it():
+    assert check_in_flight(Study(), Rig(), None).status == Grade.UNKNOWN
+    assert check_in_flight(Study(), Rig(screen=ScreenSettings(lag_ms=20)), None).status == "fail"
 
 
 def test_an_eye_that_stays_put_is_not_passed_off_as_measured(tmp_path):
