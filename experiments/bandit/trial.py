@@ -73,6 +73,9 @@ class BanditTrial(BanditPlan, Script):
         if self.earlier_choice:
             side, rt_ms = self.earlier_choice
             confidence = self.earlier_confidence
+            if self.scanner_times:
+                # A pause starts a new run, whose first rest must be as blank as any other.
+                yield from wait_until(inputs, self.scanner_times.symbols_ms - inputs.lead_ms)
         else:
             due_ms = blank_ms + length_ms(bandit, "between_trials_ms", self.intervals_ms)
             if self.scanner_times:

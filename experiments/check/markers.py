@@ -9,7 +9,7 @@ from contextlib import closing
 
 from gazebias.experiments.check.findings import Finding, Grade
 from gazebias.experiments.tasks import TASKS
-from gazebias.experiments.visit.physiology import missing_markers
+from gazebias.experiments.visit.physiology import missing_markers, unused_port
 from gazebias.hardware.markers.ports import MarkerPort, marker_port
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.progress import Progress
@@ -25,6 +25,9 @@ def check_markers(study: Study, rig: Rig, progress: Progress) -> Iterator[Findin
     """Yield the finding, unless the study needs no markers and the rig sends none."""
     if problem := missing_markers(study, rig):
         yield Finding(NAME, Grade.FAIL, problem)
+        return
+    if notice := unused_port(rig):
+        yield Finding(NAME, Grade.WARN, notice)
         return
     codes = sorted({entry.code for task in study.tasks for entry in TASKS[task].markers.code_book})
     try:

@@ -2,6 +2,7 @@
 
 from gazebias.experiments.engine.listeners import Listener
 from gazebias.experiments.engine.markers import MarkerSender
+from gazebias.experiments.engine.operator_console import Tell
 from gazebias.experiments.engine.scanner import VolumeLog
 from gazebias.experiments.tasks import TASKS
 from gazebias.experiments.visit.planning import VisitPlan
@@ -24,14 +25,26 @@ def missing_markers(study: Study, rig: Rig) -> str | None:
     return None
 
 
-def marker_port_for(plan: VisitPlan) -> MarkerPort | None:
+def unused_port(rig: Rig) -> str | None:
+    """Say so if rig.yaml names a port and yet sends nothing, which is most likely a slip."""
+    if rig.markers.port and rig.markers.kind == "none":
+        return (
+            f"No markers are sent to {rig.markers.port}, because markers.kind in rig.yaml is "
+            "none. Set it to serial or parallel, or empty markers.port."
+        )
+    return None
+
+
+def marker_port_for(plan: VisitPlan, tell: Tell) -> MarkerPort | None:
     """Return the visit's marker port, not yet opened. Refuse what no pause could mend.
 
     A session that has begun may be finished without markers, as its amplifier may have broken.
     """
-    is_new_and_real = plan.stored is None and not plan.is_dry_run
-    if is_new_and_real and (problem := missing_markers(plan.study, plan.rig)):
+    problem = None if plan.is_dry_run else missing_markers(plan.study, plan.rig)
+    if problem and plan.stored is None:
         raise GazebiasError(problem)
+    if notice := problem or unused_port(plan.rig):
+        tell(notice)
     return marker_port(plan.rig)
 
 

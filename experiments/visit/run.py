@@ -79,7 +79,7 @@ def run_visit(
     else:
         proofread_resumed_session(request, plan.stored.info, console.tell)
     equipment = make_equipment(plan, request.headless, console.tell)
-    marker_port = marker_port_for(plan) if equipment.sends_markers else None
+    marker_port = marker_port_for(plan, console.tell) if equipment.sends_markers else None
     with contextlib.ExitStack() as on_exit:
         devices = on_exit.enter_context(contextlib.ExitStack())
         display = devices.enter_context(contextlib.closing(equipment.open_display()))

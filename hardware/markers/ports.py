@@ -173,10 +173,12 @@ class LslPort(MarkerPort):
 
     def send(self, code: int, age_ms: float, /) -> None:
         assert self._outlet is not None, "the port must be opened first"
+        # This comes first, since any time that passes from here on would be missing from the age.
+        stamp_s = self._pylsl.local_clock() - age_ms / 1000
         # LSL keeps nothing for a recorder that comes later.
         if not self._outlet.have_consumers():
             raise self._no_recorder()
-        self._outlet.push_sample([code], self._pylsl.local_clock() - age_ms / 1000)
+        self._outlet.push_sample([code], stamp_s)
 
     def close(self) -> None:
         if self._outlet is not None:

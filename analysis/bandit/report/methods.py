@@ -81,6 +81,8 @@ def procedure(trials: pd.DataFrame, reviews: Sequence[Review]) -> str:
 def _before_feedback(trials: pd.DataFrame, bandit: RecordedSettings) -> str:
     """Say what the outcomes waited for. Without a tracker, they cannot wait for a fixation."""
     hold = _length(bandit, "fixation_hold_ms")
+    if set(bandit.of_task("paced_by")) == {"scanner"}:
+        return f"After a central mark had shown from the choice until {hold} past its deadline"
     is_gated = pd.to_numeric(trials["gaze_gated"]).dropna() == 1
     if len(is_gated) and not is_gated.any():
         return f"After a central mark had shown for {hold}"
@@ -181,6 +183,11 @@ def _rules(condition: BanditSettings, task: BanditSettings) -> Iterator[str]:
         yield (
             f"a choice was due within {condition.response_deadline_ms:g} ms, and a missed trial "
             "showed no outcome and earned the worse one"
+        )
+    if task.paced_by == "scanner":
+        yield (
+            f"each run began with the scanner's trigger, had {task.scanner_rest_ms:g} ms of rest "
+            "at either end, and kept to onsets that were fixed in advance"
         )
     if condition.confidence_levels:
         yield f"confidence in each free choice was rated on {condition.confidence_levels} steps"

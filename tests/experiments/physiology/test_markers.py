@@ -225,6 +225,14 @@ def test_the_check_sends_every_code(tmp_path, amplifier):
     assert [finding.status for finding in check_markers(study, rig, silent)] == ["fail"]
 
 
+def test_a_port_that_is_named_and_not_used_is_pointed_out(tmp_path):
+    folder, told = study_with(tmp_path, "markers.port=COM3"), []
+    (finding,) = check_markers(*load_settings(folder), silent)
+    assert finding.status == "warn" and "No markers are sent to COM3" in finding.text
+    visit(folder, "bandit", "bandit.main_trials=1", console=OperatorConsole(tell=told.append))
+    assert finding.text in told
+
+
 def test_a_study_that_needs_markers_starts_no_real_session_without(tmp_path):
     with pytest.raises(GazebiasError, match="This study needs markers"):
         play_eyelink_session(tmp_path, overrides=("physiology.needs_markers=true",))

@@ -1,13 +1,16 @@
 """The bandit on a scanner's clock, and what an export makes of it."""
 
 import json
+import re
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import gazebias as gb
+from gazebias.analysis.study.dataset import Selection, gather
 from gazebias.analysis.study.export import export_bids
+from gazebias.analysis.study.methods.section import methods_section
 from gazebias.analysis.study.review import review_session
 from gazebias.experiments.engine.operator_console import OperatorConsole, Request
 from gazebias.experiments.synthetic.scanner import VOLUME_MS, SyntheticScanner
@@ -20,7 +23,7 @@ from gazebias.stimuli.scene import Phase
 from support.amplifier import markers_csv
 from support.fake_pylink_session import play_eyelink_session
 from support.manual import run
-from support.visits import trials_csv, visit
+from support.visits import durations_ms, trials_csv, visit
 
 FRAME_MS = 1000 / 120
 
@@ -128,6 +131,17 @@ def test_a_late_trial_delays_no_other(tmp_path, monkeypatch):
     assert (np.abs(errors_ms) > FRAME_MS).sum() == 1
 
 
+def test_the_methods_give_the_scanners_clock_and_the_markers(tmp_path, amplifier):
+    study = scanner_study(tmp_path, *amplifier.settings)
+    session = visit(study, "bandit", "bandit.main_trials=2")
+    data, reviews = gather([study], Selection()), [review_session(session.folder)]
+    section = methods_section(data, reviews, session.info.study, {"bandit": {}})
+    text = " ".join(section.results["methods"]["bandit"].values())
+    assert "scanner's trigger, had 10000 ms of rest" in text and "gaze had rested" not in text
+    assert re.search(r"from the choice until [^.]*1000.+4000 ms past its deadline", text)
+    assert "A marker was sent over a serial port" in text
+
+
 def test_an_eyelink_leaves_time_for_the_shortest_interval(tmp_path, monkeypatch):
     study = scanner_study(tmp_path, "tracker.address=127.0.0.1")
     brief = ("bandit.main_trials=3", "bandit.practice_trials=0")
@@ -159,6 +173,8 @@ def test_onsets_count_from_each_scans_first_volume(tmp_path, monkeypatch, runs_o
     study = scanner_study(tmp_path)
     session = visit(study, "bandit", console=console, on_scene=pause_once)
     assert len(session.all(Pause)) == 1 and len(session.all(ScannerRun)) == 3
+    (resumed,) = [trial for trial in session.episodes("bandit") if trial.plan["earlier_choice"]]
+    assert durations_ms(resumed)[0][1] > 10_000
     scans = pd.read_csv(session.folder / "volumes.csv").groupby("scan").time_ms
     runs = exported_events(study, tmp_path / "bids")
     assert len(runs) == len(scans) == (1 if runs_on else 3)

@@ -90,7 +90,9 @@ class Outlet(threading.Thread):
 def test_the_bandit_runs_whole_on_a_real_stream(tmp_path, monkeypatch, rate_hz):
     # Two dots, since a session has three gaze checks and the clock is real.
     monkeypatch.setattr(gaze_check, "TARGETS", gaze_check.TARGETS[1:3])
-    monkeypatch.setattr("gazebias.experiments.synthetic.participant.READING_MS", 200)
+    monkeypatch.setattr(gaze_check, "SETTLING_MS", 400)
+    monkeypatch.setattr("gazebias.experiments.synthetic.participant.READING_MS", 50)
+    monkeypatch.setattr("gazebias.experiments.bandit.synthetic.DECIDING_MS", 300)
     create_study(tmp_path)
     outlet = Outlet(rate_hz, tmp_path)
     overrides = (*SETTINGS, *SHORT, f"tracker.sample_rate_hz={rate_hz}")
