@@ -18,8 +18,9 @@ from support.device_lsl import LABELS, NAME, SETTINGS, room_with, values_of
 from support.private_network import private_lsl
 from support.visits import trials_csv
 
+FEEDBACK_MS = 1500
 SHORT = (
-    *("bandit.practice_trials=0", "bandit.main_trials=3", "bandit.feedback_ms=1500"),
+    *("bandit.practice_trials=0", "bandit.main_trials=3", f"bandit.feedback_ms={FEEDBACK_MS}"),
     *("bandit.fixation_hold_ms=300", "synthetic.gaze_loss_probability=0"),
 )
 GAP_MS, GAP_EVERY_MS, STALL_MS = 75, 1500, 1500
@@ -107,9 +108,11 @@ def test_the_bandit_runs_whole_on_a_real_stream(tmp_path, monkeypatch, rate_hz):
     trials = trials_csv(session)
     assert len(trials) == 3 and trials["gaze_gated"].all()
     episodes = [episode for episode in session.episodes("bandit") if episode.result]
+    # Dwell leaves out the saccades within a box, and may lose a sample at each end of a fixation.
+    tolerance = 0.03 + 4 * (1000 / rate_hz) / FEEDBACK_MS
     for side in ("left", "right"):
         sent_shares = [outlet.share_in_box(episode, side) for episode in episodes]
-        assert trials[f"{side}_dwell"].tolist() == pytest.approx(sent_shares, abs=0.03)
+        assert trials[f"{side}_dwell"].tolist() == pytest.approx(sent_shares, abs=tolerance)
     assert trials[["left_dwell", "right_dwell"]].max(axis=None) > 0.1
     assert trials["gaze_lost_share"].median() == pytest.approx(GAP_MS / GAP_EVERY_MS, abs=0.02)
     assert review_session(session.folder).quality.summary["accuracy_after_deg"] < 0.5
