@@ -10,7 +10,7 @@ import os
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -29,6 +29,7 @@ from gazebias.experiments.visit.equipment import Equipment
 from gazebias.experiments.visit.planning import VisitRequest
 from gazebias.experiments.visit.run import run_visit
 from gazebias.hardware.display import DRAWING_MS
+from gazebias.hardware.priority import raised_priority
 from gazebias.hardware.virtual_display import VirtualDisplay
 from gazebias.sessions.settings.template import create_study
 from gazebias.stimuli.scene import Scene
@@ -65,10 +66,15 @@ class PacedDisplay(VirtualDisplay):
     def __init__(self, refresh_hz: float) -> None:
         super().__init__(refresh_hz)
         self.work_ms: list[float] = []
+        # The same without the time in which other threads and programs had the processor.
+        self.own_work_ms: list[float] = []
         # The system's time at which the task's clock read zero, as of the latest trial.
         self.zero_ms = self._zero_ms = time.time() * 1000
         self.trials_ms = [math.inf, 0.0]
-        self._phase, self._woke_s = "page", 0.0
+        self._phase, self._woke_s, self._own_woke_s = "page", 0.0, 0.0
+
+    def raised_priority(self) -> AbstractContextManager[None]:
+        return raised_priority()
 
     def now_ms(self) -> float:
         return time.time() * 1000 - self._zero_ms
@@ -88,7 +94,7 @@ class PacedDisplay(VirtualDisplay):
         if self._phase in SKIPPED_PHASES and math.isfinite(until_ms):
             self._zero_ms -= max(until_ms - self.now_ms(), 0)
         self._wait_for(min(until_ms, self.now_ms() + self.frame_ms), eager)
-        self._woke_s = time.perf_counter()
+        self._woke_s, self._own_woke_s = time.perf_counter(), time.thread_time()
 
     def _wait_for(self, end_ms: float, eager: bool) -> None:
         """Wait as the real window does: asleep, but for the last moments."""
@@ -99,6 +105,7 @@ class PacedDisplay(VirtualDisplay):
     def _note_work(self) -> None:
         if self._woke_s and self._phase in TIMED_PHASES:
             self.work_ms.append((time.perf_counter() - self._woke_s) * 1000)
+            self.own_work_ms.append((time.thread_time() - self._own_woke_s) * 1000)
         self._woke_s = 0.0
 
 
@@ -143,6 +150,8 @@ def rows_of(case: str, played: Played, alone: Played) -> Iterator[Row]:
     work_ms = float(np.percentile(played.display.work_ms, 99))
     what = f"work per frame, 99th percentile of {len(played.display.work_ms)} (ms)"
     yield judged(case, what, work_ms, "< 1", work_ms < 1)
+    own_ms = float(np.percentile(played.display.own_work_ms, 99))
+    yield {"case": case, "measure": "the same in its thread's processor time (ms)", "ours": own_ms}
     if played is alone:
         yield {"case": case, "measure": "late flips", "ours": played.late_flips}
     else:

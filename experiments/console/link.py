@@ -5,8 +5,8 @@ make the session wait. The session writes its port and a random key to a private
 (private.py), and ignores whatever arrives without that key.
 
 - The session sends *news*: the latest state of one *topic*, such as the scene or the gaze.
-- While a page is open, the server says "watch" every second. That asks for every topic again,
-  which both introduces a new server and makes up for anything that was dropped.
+- While a page is open, the server says "watch" every second, with the news that it has had. It is
+  sent what it lacks, which both introduces a new server and makes up for anything that was dropped.
 - The server passes on the operator's *orders*, and gets a reply to each.
 """
 
@@ -55,6 +55,8 @@ class Order(NamedTuple):
 
     word: str
     text: str = ""
+    # With "watch": the number of the latest news that the server has of each topic.
+    numbers_seen: dict[str, int] | None = None
 
 
 class News(NamedTuple):
@@ -70,7 +72,8 @@ class SessionEnd:
         self._obey = obey
         self._socket: socket.socket | None = None
         self._numbers = count(1)
-        self._latest: dict[str, bytes] = {}
+        # The number and the datagram of each topic's latest news.
+        self._latest: dict[str, tuple[int, bytes]] = {}
         # Until when each open page counts as open, by the port of its watch. The link's thread
         # replaces this whole, so the task's thread can go through it without a lock.
         self._watched_until_s: dict[int, float] = {}
@@ -80,8 +83,9 @@ class SessionEnd:
 
     def publish(self, topic: str, content: object) -> None:
         """Keep a topic's new state, and send it if a page is open. This never waits."""
-        datagram = json.dumps(News(topic, next(self._numbers), content)).encode()
-        self._latest[topic] = datagram
+        number = next(self._numbers)
+        datagram = json.dumps(News(topic, number, content)).encode()
+        self._latest[topic] = number, datagram
         for port in self._watching_ports():
             self._send(datagram, port)
 
@@ -100,14 +104,17 @@ class SessionEnd:
             finally:
                 self._socket = None
                 with suppress(OSError):
+                    # This wakes the thread, which then ends.
+                    opened.sendto(b"", (LOOPBACK, address.port))
                     (folder / ADDRESS_FILE).unlink()
 
     def _listen(self, opened: socket.socket, key: str) -> None:
+        """Answer the server. Each step takes Python from the task's thread, so there are few."""
         while self._socket is opened:
             try:
-                select.select([opened], [], [], WATCH_EVERY_S)
+                select.select([opened], [], [])
                 datagram, (_, port) = opened.recvfrom(LARGEST_DATAGRAM_BYTES)
-            # Nothing came, the socket has been closed, or (on Windows) earlier news found nobody.
+            # The socket has been closed, or (on Windows) earlier news found nobody.
             except (OSError, ValueError):
                 continue
             if not secrets.compare_digest(datagram[: len(key)], key.encode()):
@@ -116,15 +123,16 @@ class SessionEnd:
                 continue
             order = Order(*json.loads(datagram[len(key) :]))
             if order.word == WATCH:
-                self._welcome(port)
+                self._welcome(port, order.numbers_seen or {})
             else:
                 self._send(self._obey(order).encode(), port)
 
-    def _welcome(self, port: int) -> None:
+    def _welcome(self, port: int, numbers_seen: dict[str, int]) -> None:
         still_open = {other: self._watched_until_s[other] for other in self._watching_ports()}
         self._watched_until_s = still_open | {port: time.monotonic() + WATCH_LASTS_S}
-        for datagram in list(self._latest.values()):
-            self._send(datagram, port)
+        for topic, (number, datagram) in self._latest.copy().items():
+            if number > numbers_seen.get(topic, 0):
+                self._send(datagram, port)
 
     def _watching_ports(self) -> list[int]:
         now_s = time.monotonic()
@@ -184,7 +192,7 @@ def _news_of_one_watch(
 ) -> Iterator[dict[str, object]]:
     until_s = time.monotonic() + WATCH_EVERY_S
     with suppress(OSError):
-        opened.send(_signed(Order(WATCH), address))
+        opened.send(_signed(Order(WATCH, numbers_seen=numbers_seen), address))
     while time.monotonic() < until_s:
         try:
             datagram = opened.recv(LARGEST_DATAGRAM_BYTES)

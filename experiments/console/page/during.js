@@ -45,7 +45,7 @@ export function showSession(newLive, changes) {
   }
   if ("scene" in changes) sceneSinceMs = performance.now();
   if ("episode" in changes) trail = [];
-  if ("pause" in changes) showReply("");
+  if ("pause" in changes || "is_calibrating" in changes) showReply("");
   if (changes.gaze && live.episode) trail = [...trail.filter(([timeMs]) => timeMs > changes.gaze[0] - TRAIL_MS), changes.gaze];
   if (!isDrawDue) requestAnimationFrame(drawSketch);
   isDrawDue = true;
@@ -158,8 +158,8 @@ async function give(word, text = "") {
   // Or else the participant's space bar could press the last button again.
   document.activeElement?.blur();
   const answer = await act("order", { word, text });
-  // The news of the pause that was asked for can overtake the reply.
-  if (answer?.reply && !live.pause) showReply(answer.reply);
+  // The news of what was asked for can overtake the reply.
+  if (answer?.reply && !live.pause && !live.is_calibrating) showReply(answer.reply);
   return answer;
 }
 

@@ -175,6 +175,19 @@ def test_two_pages_and_a_late_one_each_get_the_whole_state(tmp_path):
             page.close()
 
 
+def test_news_that_was_dropped_is_sent_again(tmp_path):
+    end = link.SessionEnd(lambda _: "")
+    with end.listening(tmp_path):
+        end.publish("pause", "first")
+        page = link.watch(tmp_path, 0.05)
+        assert eventually(lambda: next(page).get("pause")) == "first"
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(end, "_send", lambda *_: None)
+            end.publish("pause", "second")
+        assert eventually(lambda: next(page).get("pause")) == "second"
+        page.close()
+
+
 def test_the_menu_returns_to_the_participants_screen_when_the_page_closes(tmp_path):
     menus, console = [], OperatorConsole(is_page_open=lambda: not menus)
 

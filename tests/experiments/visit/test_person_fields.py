@@ -138,6 +138,12 @@ def test_a_correction_reaches_another_computer_by_a_merge(study, tmp_path):
     assert values_of(study)["age"] == "22"
 
 
+def test_joining_two_entries_keeps_the_right_ones_values_and_fills_its_gaps(study):
+    command(study, "discard", "bandit", "--participant=1", "--yes")
+    command(study, "rename", "--participant=1", "--to=3", "--same-person", "--yes")
+    assert (values_of(study, "3")["age"], values_of(study, "3")["sex"]) == ("40", "female")
+
+
 def test_withdrawing_removes_them_from_the_study_and_its_backup(study):
     backup = back_up(study, "1")
     assert any(b"Wombat" in content for content in contents(backup).values())
