@@ -151,10 +151,10 @@ def power_section(
         ]
         studies = pd.concat(parts, ignore_index=True)
 
+    # What the study is planned for comes first in the figure and the table.
+    aims = sorted(plan.aims, key=lambda aim: aim != main_aim)
     curves = [
-        curve_of(aim, same_trials)
-        for aim in plan.aims
-        for _, same_trials in studies.groupby("trials")
+        curve_of(aim, same_trials) for aim in aims for _, same_trials in studies.groupby("trials")
     ]
     wording = report.PowerWording(plan, power.trials_unit)
     section = Section(power.title, [Paragraph(wording.method(studies, was_searched=is_search))])
@@ -166,10 +166,7 @@ def power_section(
     answer = _Answer.of(
         [curve for curve in curves if curve.aim == main_aim], was_searched=is_search
     )
-    section.headlines += answer.headlines(wording, minutes, len(trials))
-    section.headlines += [
-        wording.headline(curve) for curve in curves if curve.aim.is_claim and curve != answer.curve
-    ]
+    section.headlines += answer.headlines(wording, curves, minutes, len(trials))
     if power.one_person_trials and not main_aim.is_contrast:
         sizes = [Size(1, count) for count in sorted({*power.one_person_trials, *trials})]
         alone = simulator.on_grid(sizes, replicates or power.replicates)
@@ -178,7 +175,7 @@ def power_section(
         for curve in alone_curves:
             results[curve.aim.key]["one_person"] = {p.size.trials: p.as_row() for p in curve.points}
             if curve.aim.is_claim:
-                section.headlines.append(wording.headline(curve, " in one person"))
+                section.headlines.append(wording.in_one_person(curve))
 
     draft = wording.preregistration(main_aim, answer.curve.supported, study.seed)
     section.blocks += [
@@ -210,36 +207,47 @@ class _Answer:
             curve = max(curves, key=lambda curve: curve.most_promising.power.low)
         return cls(curve, search.estimated_size(curve.points) if was_searched else None)
 
-    def headlines(self, wording: report.PowerWording, minutes: float, searches: int) -> list[str]:
-        """Give the size or say that there is none, then the estimate, and then what to do next.
+    def headlines(
+        self, wording: report.PowerWording, curves: Sequence[Curve], minutes: float, searches: int
+    ) -> list[str]:
+        """Give the size, the other effects at that size, the estimate, and what to do next.
 
-        `minutes` were shared between so many `searches`, one for each number of trials.
+        `curves` are those of all aims. `minutes` were shared between so many `searches`, one for
+        each number of trials.
         """
         curve, supported = self.curve, self.curve.supported
-        estimate = [] if self.needed is None else [report.estimate_in_words(self.needed)]
-        if supported:
-            if self._is_limited_by_time(supported, wording.plan, minutes / searches):
-                estimate.append("With more --minutes, a size nearer to that may be supported.")
-            return [wording.answer(curve.aim, supported), *estimate]
+        size = (supported or curve.most_promising).size
+        others = [
+            other
+            for other in curves
+            if other.aim.is_claim and other != curve and other.points[0].size.trials == size.trials
+        ]
         if curve.aim.truth == 0:
-            return [wording.headline(curve)]
+            # No size is named, so each effect that does exist speaks for itself.
+            return [wording.answer(other) for other in (curve, *others)]
+        headlines = [wording.answer(curve)]
+        headlines += [wording.at_planned_size(other, size) for other in others]
+        if self.needed is not None:
+            headlines.append(report.estimate_in_words(self.needed))
+        if not supported:
+            headlines.append(self._remedy(wording.plan, minutes, searches))
+        elif self._is_limited_by_time(supported, wording.plan, minutes / searches):
+            headlines.append("With more --minutes, a size nearer to that may be supported.")
+        return headlines
+
+    def _remedy(self, plan: PowerPlan, minutes: float, searches: int) -> str:
+        """Say what to run when no size is supported."""
         if self.needed is None:
-            remedy = "To search for the size, leave out --participants and --replicates."
-        elif self.needed.mean * OVERSIZE_TO_SUPPORT > search.MOST_PARTICIPANTS:
-            remedy = "Try more --trials or another design, as few labs could test so many."
-        else:
-            people = math.ceil(self.needed.mean * OVERSIZE_TO_SUPPORT)
-            needed_s = STUDIES_TO_SUPPORT * wording.plan.study_s(
-                people, curve.points[0].size.trials
-            )
-            longer = math.ceil(
-                max(2 * minutes, minutes + searches * needed_s / CORE_SECONDS_A_MINUTE)
-            )
-            remedy = (
-                "For a number that you can register, run the same command with "
-                f"--minutes {longer}. The simulations so far are kept."
-            )
-        return [wording.headline(curve), *estimate, remedy]
+            return "To search for the size, leave out --participants and --replicates."
+        if self.needed.mean * OVERSIZE_TO_SUPPORT > search.MOST_PARTICIPANTS:
+            return "Try more --trials or another design, as few labs could test so many."
+        people = math.ceil(self.needed.mean * OVERSIZE_TO_SUPPORT)
+        needed_s = STUDIES_TO_SUPPORT * plan.study_s(people, self.curve.points[0].size.trials)
+        longer = math.ceil(max(2 * minutes, minutes + searches * needed_s / CORE_SECONDS_A_MINUTE))
+        return (
+            f"For a number that you can register, run the same command with --minutes {longer}. "
+            "The simulations so far are kept."
+        )
 
     def _is_limited_by_time(self, supported: CurvePoint, plan: PowerPlan, minutes: float) -> bool:
         """Say whether a search used most of its time, and ended well above the estimated size."""

@@ -12,6 +12,7 @@ from textwrap import fill
 
 import pandas as pd
 from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import offset_copy
 
 from gazebias.analysis.estimate import Estimate
 from gazebias.analysis.planning.curves import (
@@ -29,15 +30,17 @@ from gazebias.analysis.report.wording import counted, listed
 
 USUAL = f"{USUAL_POWER:.0%}"
 SUPPORT_RULE = (
-    f"A size is supported only if the whole 95% interval of its power lies above {USUAL}, so its "
-    "power is usually well above that."
+    f"A size is supported only if, in {FEWEST_REPLICATES} or more simulations, the whole 95% "
+    f"interval of its power lies above {USUAL}. So its power is usually well above that."
 )
 SEARCH = (
-    "The sizes were searched for: a few studies located the size, and most went to the smallest "
-    "that could be supported in the time given."
+    "The sizes were searched for: a few studies located the size, and the rest went to the "
+    "smallest that had a chance of support in the time given."
 )
 NO_EFFECT = "[____ These cohorts have no such effect. Give the one that you expect with --effect.]"
 MOST_GROUPS_NAMED = 6
+# In a figure, the bars of several effects at one size stand this many points apart.
+BAR_SPACING_PT = 3.5
 
 
 @dataclass(frozen=True)
@@ -60,30 +63,55 @@ class PowerWording:
         names = listed(groups, MOST_GROUPS_NAMED)
         return f"{people} in all, {in_each} in each of {len(groups)} groups ({names}), {trials}"
 
-    def answer(self, aim: Aim, supported: CurvePoint) -> str:
-        """Write the first headline, when there is a size to recommend."""
+    def answer(self, curve: Curve) -> str:
+        """Recommend a size for one effect, or say that none is supported and which came nearest."""
+        aim = curve.aim
+        if aim.truth == 0:
+            return self.false_alarms(curve)
+        if supported := curve.supported:
+            return (
+                f"Test {self.size(supported.size)}. The {aim.name} ({aim.size}) was then found in "
+                f"{_found(supported)}. That is the smallest size shown to reach {USUAL} power."
+            )
+        nearest = curve.most_promising
         return (
-            f"Test {self.size(supported.size)}. The {aim.name} ({aim.size}) was then found in "
-            f"{_found(supported)}. That is the smallest size shown to reach {USUAL} power."
+            f"No size is yet shown to reach {USUAL} power for the {aim.name} ({aim.size}). The "
+            f"nearest is {self.size(nearest.size)}, at which it was found in {_found(nearest)}."
         )
 
-    def headline(self, curve: Curve, whose: str = "") -> str:
-        """Say how often one effect was found, at the size that matters most."""
+    def at_planned_size(self, curve: Curve, size: Size) -> str:
+        """Say how often another effect was found, at the size that the first headline names."""
         aim = curve.aim
-        effect = f"{aim.name[0].upper()}{aim.name[1:]}{whose} ({aim.size})"
         if aim.truth == 0:
-            false_alarms = sum(point.detected for point in curve.points)
-            studies = sum(point.replicates for point in curve.points)
-            return (
-                f"{effect}: there is no such effect in these cohorts, so its curve shows false "
-                f"alarms, {false_alarms} in {counted(studies, 'simulation')} of up to "
-                f"{counted(curve.points[-1].size.participants, 'participant')}."
-            )
+            return self.false_alarms(curve)
+        (point,) = (point for point in curve.points if point.size == size)
+        return f"At that size the {aim.name} ({aim.size}) was found in {_found(point)}."
+
+    def in_one_person(self, curve: Curve) -> str:
+        """Say how many trials show an effect in one person alone. The curve is along trials."""
+        aim = curve.aim
+        if aim.truth == 0:
+            return self.false_alarms(curve, " in one person")
         point = curve.supported or curve.most_promising
-        found = f"{effect}: found in {_found(point)}, of {self.size(point.size)}."
+        found = (
+            f"In one person with {point.size.trials:,} {self.trials_unit}, the {aim.name} was "
+            f"found in {_found(point)}."
+        )
         if curve.supported:
-            return f"{found} That is the smallest size tried that is shown to reach {USUAL} power."
-        return f"{found} No size is shown to reach {USUAL} power."
+            return f"{found} No fewer trials are shown to reach {USUAL} power."
+        return f"{found} No number of trials is shown to reach {USUAL} power."
+
+    def false_alarms(self, curve: Curve, whose: str = "") -> str:
+        """Count the claims of an effect that the simulated people do not have."""
+        aim = curve.aim
+        claims = sum(point.detected for point in curve.points)
+        studies = sum(point.replicates for point in curve.points)
+        return (
+            f"{aim.name[0].upper()}{aim.name[1:]}{whose} ({aim.size}): there is no such effect in "
+            f"these cohorts, so its curve shows false alarms, {claims} in "
+            f"{counted(studies, 'simulation')} of up to "
+            f"{counted(curve.points[-1].size.participants, 'participant')}."
+        )
 
     def method(self, studies: pd.DataFrame, *, was_searched: bool) -> str:
         """Say what was simulated, and how far to trust it."""
@@ -199,21 +227,28 @@ def _figure(name: str, title: str, table: pd.DataFrame, x_column: str) -> Figure
     drawing, (panel,) = style.panels(width_in=7.5)
     lines = table.groupby("test", sort=False)
     for index, (colour, (test, rows)) in enumerate(zip(cycle(style.SERIES), lines)):
-        # Later points are smaller, so that they hide none with the same power.
-        dot_size = 4 + 3 * (len(lines) - 1 - index)
+        shift_pt = BAR_SPACING_PT * (index - (len(lines) - 1) / 2)
+        # A shift on the page stays this small whatever the range of the sizes.
+        look = {
+            "color": colour,
+            "transform": offset_copy(panel.transData, drawing, shift_pt, 0, "points"),
+        }
         x, label = rows[x_column], style.literal(fill(test, 28))
-        panel.plot(x, rows["power"], "o", c=colour, ms=dot_size, label=label, clip_on=False)
+        panel.vlines(x, rows["lower"], rows["upper"], lw=1.2, **look)
+        panel.plot(x, rows["power"], "o", ms=4, label=label, clip_on=False, **look)
         # A line through the few studies that only located the size would be mostly noise.
         firm = rows[rows["replicates"] >= min(FEWEST_REPLICATES, rows["replicates"].max())]
-        panel.plot(firm[x_column], firm["power"], c=colour)
-        panel.vlines(x, rows["lower"], rows["upper"], color=colour, alpha=0.3, lw=5)
+        panel.plot(firm[x_column], firm["power"], **look)
+    # Shifted points do not set the axis's limits by themselves.
+    panel.update_datalim(table[[x_column, "power"]])
+    panel.margins(x=0.08)
     panel.axhline(USUAL_POWER, color=style.GREY, ls="--", label=f"{USUAL_POWER:.0%} power")
     panel.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     panel.set(xlabel=x_column.capitalize(), ylabel="Share of simulated studies", ylim=(0, 1))
     drawing.legend(loc="outside right upper", frameon=False)
     how_to_read = (
         "Each point is the share of simulated studies that found the effect, and its bar is the "
-        "95% interval of that share. A long bar means few simulations. A size is supported if its "
-        "whole bar is above the dashed line."
+        "95% interval of that share. A long bar means few simulations. A size is supported if it "
+        f"has {FEWEST_REPLICATES} or more, and its whole bar is above the dashed line."
     )
     return Figure(name, title, how_to_read, drawing, table)
