@@ -27,7 +27,7 @@ from gazebias.analysis.contrasts.sentences import (
 from gazebias.analysis.estimate import Estimate
 from gazebias.analysis.report import style
 from gazebias.analysis.report.blocks import Figure, Heading, Paragraph, Section, Table
-from gazebias.analysis.report.wording import columns_in_words, file_word, listed
+from gazebias.analysis.report.wording import columns_in_words, file_word
 
 LONGEST_LABEL = 22
 # The first figure has a row for each cell only while there are no more than this.
@@ -112,9 +112,9 @@ def _interactions_left_out(
     if not pairs:
         return ""
     return (
-        f" The model has no interaction of {listed(pairs)}, so it takes the one's effect to be the "
-        'same whatever the other. A formula, as in --by "a * b", asks for one, which needs data in '
-        "every cell."
+        f" The model has no interaction of {', or of '.join(pairs)}, so it takes the one's effect "
+        'to be the same whatever the other. A formula, as in --by "a * b", asks for one, which '
+        "needs data in every cell."
     )
 
 

@@ -177,6 +177,8 @@ def power_section(
             if curve.aim.is_claim:
                 section.headlines.append(wording.in_one_person(curve))
 
+    section.headlines.append(wording.caveat)
+
     draft = wording.preregistration(main_aim, answer.curve.supported, study.seed)
     section.blocks += [
         Table("power_studies", "Every simulated study", studies, shown=False),

@@ -37,6 +37,10 @@ SEARCH = (
     "The sizes were searched for: a few studies located the size, and the rest went to the "
     "smallest that had a chance of support in the time given."
 )
+ONLY_IF = (
+    "All of this holds only if your participants are like the simulated ones. Published effects "
+    "tend to be overestimates."
+)
 NO_EFFECT = "[____ These cohorts have no such effect. Give the one that you expect with --effect.]"
 MOST_GROUPS_NAMED = 6
 # In a figure, the bars of several effects at one size stand this many points apart.
@@ -126,11 +130,15 @@ class PowerWording:
         if "included" in studies:
             everyone = studies["participants"].sum()
             sentences.append(
-                f"They are before exclusions, of which there were "
-                f"{everyone - studies['included'].sum()} among {counted(everyone, 'participant')}."
+                f"They are before exclusions, which took {everyone - studies['included'].sum()} of "
+                f"{counted(everyone, 'participant')}."
             )
-        sentences += ["Published effects tend to be overestimates.", self.plan.advice]
         return " ".join(sentences)
+
+    @property
+    def caveat(self) -> str:
+        """What must stand beside any size, since that is only as good as the simulated people."""
+        return f"{ONLY_IF} {self.plan.advice}"
 
     def preregistration(self, aim: Aim, supported: CurvePoint | None, seed: int) -> str:
         """Draft the text. Without a supported size, a blank stands in place of any number."""
@@ -138,7 +146,8 @@ class PowerWording:
             return NO_EFFECT
         rule = self.plan.contrast_rule if aim.is_contrast else self.plan.bias_rule
         effect = (
-            f"The effect of interest is the {aim.name} ({aim.size}) [____ why this size]. {rule}"
+            f"The effect of interest is the {aim.name} ({aim.size}) [____ why you expect an effect "
+            f"of this size]. {rule}"
         )
         if supported is None:
             return (

@@ -139,7 +139,7 @@ class PowerPlan:
     # Sentences for a pre-registration: when the bias is claimed, and when a contrast is.
     bias_rule: str
     contrast_rule: str
-    # Sentences for the report's first paragraph, on how to try a harder case.
+    # Sentences for the top of the report, on how to try a harder case.
     advice: str
     # The names of the groups between which people are split evenly. One group has no name.
     groups: Sequence[str]

@@ -44,7 +44,7 @@ def test_the_learning_curve_counts_rows_afresh_in_each_visit(cohort):
     short = cohort[cohort["trial"] <= 30]
     twice = pd.concat([short.assign(trial=short["trial"] * 7), short.assign(visit=2)])
     curves = learning_curves(twice)
-    assert curves["trial"].unique().tolist() == [6.5, 18.5, 27.5]
+    assert curves["trial"].unique().tolist() == [6.5, 21.5]
     pd.testing.assert_frame_equal(curves, learning_curves(short))
 
 

@@ -28,6 +28,7 @@ from gazebias.analysis.planning.question import (
     group_names,
     with_planned_references,
 )
+from gazebias.analysis.report.wording import listed
 from gazebias.sessions.bandit.analysis_settings import BanditCohort
 from gazebias.sessions.seeds import derive_seed, random_stream
 from gazebias.sessions.settings.base import CROSSED
@@ -103,16 +104,28 @@ def plan_power(study: Study, question: PowerQuestion, own_models: Sequence[Model
             "levels": question.levels,
         },
         aims=aims_of(population, plans, question),
-        cohort_text=(
-            f"Simulated people followed model {population.model.name}, with the values in "
-            "synthetic.bandit."
-        ),
+        cohort_text=_cohort_in_words(population),
         bias_rule=" ".join([RULE, SAME_IN_LOGITS, *exclusion]),
         contrast_rule=" ".join([RULE, *exclusion]),
         advice=ADVICE,
         groups=group_names(between),
         study_s=study_s,
     )
+
+
+def _cohort_in_words(population: Population) -> str:
+    """Give the simulated people's values, which a pre-registration's reader cannot look up."""
+    scales = population.scales
+    values = listed(
+        f"{name} {mean:z.2f} ({scales[name]:.2f})" for name, mean in population.means.items()
+    )
+    text = (
+        f"Simulated people followed model {population.model.name}, with these means "
+        f"(and SDs between people): {values}."
+    )
+    if shifted := list(shifted_levels(population.cohort.shifts)):
+        text += f" The means were then shifted by {listed(shifted)}."
+    return text
 
 
 def study_once(

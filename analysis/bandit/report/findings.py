@@ -243,11 +243,12 @@ def _rates_text(rates: PapersRates) -> str:
         return text
     return (
         f"{text} Averaged over people, the confirmatory rate is {means['confirmatory']:.3f} and "
-        f"the disconfirmatory one {means['disconfirmatory']:.3f}. The first is higher for "
-        f"{(people['difference'] > 0).sum()} of {with_difference}, and the 95% interval of the "
-        f"difference lies above 0 for {(people['low'] > 0).sum()}. Each person's estimate is drawn "
-        "towards the group's, so these counts are not separate tests. Test with the verdict's "
-        "interval."
+        f"the disconfirmatory one {means['disconfirmatory']:.3f}. These are means over the "
+        "outcomes that each person saw, so their difference need not be the typical person's bias "
+        f"above. The first is higher for {(people['difference'] > 0).sum()} of {with_difference}, "
+        "and the 95% interval of the difference lies above 0 for "
+        f"{(people['low'] > 0).sum() or 'nobody'}. Each person's estimate is drawn towards the "
+        "group's, so these counts are not separate tests. Test with the verdict's interval."
     )
 
 

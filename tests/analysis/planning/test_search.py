@@ -112,7 +112,9 @@ def test_too_little_time_gives_an_estimate_and_a_remedy_but_no_number_to_registe
     assert results["recommended"] is None and "We will test" not in results["preregistration"]
     assert section.headlines[0].startswith("No size is yet shown to reach 80% power for the bias")
     assert results["estimated_size"]["low"] <= 30 <= results["estimated_size"]["high"]
-    longer = float(section.headlines[-1].partition("--minutes ")[2].partition(".")[0])
+    *_, remedy, caveat = section.headlines
+    assert "only if your participants are like the simulated ones" in caveat
+    longer = float(remedy.partition("--minutes ")[2].partition(".")[0])
     assert run(minutes=longer).results["power"]["recommended"]["participants"] >= 30
 
 

@@ -16,6 +16,12 @@ def figure():
     return Figure("drawn", HOSTILE, HOSTILE, drawing, pd.DataFrame({"x": [1]}))
 
 
+def test_only_a_figure_of_several_panels_has_letters():
+    for columns, letters in ((1, [""]), (2, ["C", "D"])):
+        _, axes = panels(1, columns, letters="CD")
+        assert [panel.get_title("left") for panel in axes] == letters
+
+
 def test_a_users_text_stays_text_in_every_block(tmp_path):
     table = Table("people", HOSTILE, pd.DataFrame({HOSTILE: [HOSTILE]}))
     draft = Draft(f"{HOSTILE} [____ age]")
