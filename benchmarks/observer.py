@@ -10,7 +10,6 @@ import joblib
 import numpy as np
 from rows import Row, beside, judged
 
-from gazebias.analysis.saccade.columns import SACCADES
 from gazebias.analysis.saccade.observer_map.grid import MapSettings, default_axes, simulate_grid
 from gazebias.analysis.saccade.simulation.cohort import simulate_cohort
 from gazebias.analysis.saccade.simulation.sensing import (
@@ -23,6 +22,7 @@ from gazebias.analysis.saccade.simulation.sensing import (
     sensory_term,
 )
 from gazebias.sessions.saccade.analysis_settings import SaccadeCohort
+from gazebias.sessions.saccade.columns import PAPER_SACCADES
 from gazebias.sessions.seeds import random_stream
 from gazebias.sessions.storage.files import write_csv
 
@@ -46,11 +46,11 @@ def numpy_row(sigma: float, n_cognitive: list[int], seed: int) -> list[tuple[flo
     foveated = category_ratio(peripheral + foveal, MATCH)
     if_plus, if_minus = misreading_chances(peripheral, MATCH)
     entropy_plus, entropy_minus = entropy(if_plus), entropy(if_minus)
-    coins = rng.random((SACCADES, TRIALS)) < 0.5
+    coins = rng.random((PAPER_SACCADES, TRIALS)) < 0.5
     cells = []
     for samples in n_cognitive:
         odds, confirmatory, informative = first, 0, 0
-        for saccade in range(SACCADES):
+        for saccade in range(PAPER_SACCADES):
             a, b = 2 * saccade + 1, 2 * saccade + 2
             pair = slice(a, b + 1)
             belief = odds / (1 + odds)

@@ -47,11 +47,19 @@ def observer(
     settings, _ = settings_or_defaults(study, overrides, seed)
 
     def simulate(progress: Progress) -> "Section":
+        from gazebias.analysis.saccade.columns import TrialDesign
         from gazebias.analysis.saccade.observer_map.grid import MapSettings
         from gazebias.analysis.saccade.observer_map.section import observer_section
 
-        match_probability = settings.saccade.match_probability
-        map_settings = MapSettings(trials, settings.seed, match_probability, sigma_fovea)
+        design = TrialDesign.of(settings.saccade)
+        map_settings = MapSettings(
+            trials,
+            settings.seed,
+            design.match_probability,
+            sigma_fovea,
+            design.saccades,
+            design.prior_validity,
+        )
         return observer_section(size, n_sensory, map_settings, progress=progress)
 
     report_on(simulate, "observer", out, "The saccade task's observer")

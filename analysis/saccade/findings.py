@@ -12,7 +12,9 @@ import pandas as pd
 
 from gazebias.analysis.estimate import Estimate
 from gazebias.analysis.saccade.fitting.likelihood import Likelihoods, likelihoods_for
+from gazebias.analysis.saccade.verdict.accounts import GroupAccounts
 from gazebias.analysis.saccade.verdict.comparisons import Comparisons, compare
+from gazebias.analysis.saccade.verdict.excess import BELIEF
 from gazebias.analysis.saccade.verdict.judgement import (
     NO_BELIEF,
     JudgedGroup,
@@ -34,9 +36,19 @@ class Overall:
     share: Estimate = field(default_factory=Estimate.unknown)
     # The paper's test: +1 or -1 if that share is clearly above or below a half, and else 0.
     side_of_half: int = 0
-    # The belief's coefficient, and its excess over an exact observer's, in log odds.
-    belief: Estimate | None = None
-    excess: Estimate | None = None
+    # The coefficients in log odds, and their excesses over an exact observer's, by predictor.
+    coefficients: dict[str, Estimate] = field(default_factory=dict)
+    excesses: dict[str, Estimate] = field(default_factory=dict)
+
+    @property
+    def belief(self) -> Estimate | None:
+        """The belief's coefficient, if the saccades can tell belief from habit."""
+        return self.coefficients.get(BELIEF)
+
+    @property
+    def excess(self) -> Estimate | None:
+        """The belief's excess, likewise."""
+        return self.excesses.get(BELIEF)
 
 
 @dataclass(frozen=True)
@@ -56,6 +68,11 @@ class Findings:
     def members(self) -> list[JudgedPerson]:
         """The people whose belief is known, and who therefore make up the group."""
         return [person for person in self.people if person.has_belief]
+
+    @property
+    def accounts(self) -> GroupAccounts:
+        """The evidence for each account of the saccades, over those people."""
+        return GroupAccounts([person.fit for person in self.people if person.fit])
 
 
 def analyse_trials(
@@ -90,13 +107,12 @@ def analyse_trials(
 
 
 def _overall_of_group(group: JudgedGroup) -> Overall:
-    belief = group.coefficients.get("belief")
     return Overall(
         verdict=group.verdict,
         share=group.confirmatory.estimate,
         side_of_half=group.confirmatory.estimate.side_of(0.5),
-        belief=belief.estimate if belief else None,
-        excess=group.excess.estimate if group.excess else None,
+        coefficients={name: pooled.estimate for name, pooled in group.coefficients.items()},
+        excesses={name: pooled.estimate for name, pooled in group.excesses.items()},
     )
 
 
@@ -104,11 +120,10 @@ def _overall_of_one_person(people: Sequence[JudgedPerson], alpha: float) -> Over
     person = next((person for person in people if person.has_belief), None)
     if person is None:
         return Overall()
-    belief = person.coefficients.get("belief")
     return Overall(
         verdict=person.verdict,
         share=person.confirmatory.estimate,
         side_of_half=person.confirmatory.side_of_half(alpha),
-        belief=belief.estimate if belief else None,
-        excess=person.excess.estimate if person.excess else None,
+        coefficients={name: effect.estimate for name, effect in person.coefficients.items()},
+        excesses={name: effect.estimate for name, effect in person.excesses.items()},
     )

@@ -1,8 +1,8 @@
 """Put together the saccade task's section of the report.
 
 `saccade_section` chooses the trials to analyse, has findings.py run the statistics, and sets the
-parts from report/ in order: accuracy and bias, comparisons, choice weights, latencies, the fitted
-observer, and lost trials.
+parts from report/ in order: accuracy and bias, comparisons, choice weights, latencies, confidence,
+the fitted observer, and lost trials.
 """
 
 from collections.abc import Sequence
@@ -18,6 +18,7 @@ from gazebias.analysis.saccade.findings import analyse_trials
 from gazebias.analysis.saccade.fitting.predictions import summarise_fits
 from gazebias.analysis.saccade.report.bias import bias_blocks
 from gazebias.analysis.saccade.report.comparisons import MEASURE, comparisons_part
+from gazebias.analysis.saccade.report.confidence import confidence_part
 from gazebias.analysis.saccade.report.latencies import latencies_part
 from gazebias.analysis.saccade.report.lost_trials import lost_trials_part
 from gazebias.analysis.saccade.report.observer_fits import observer_blocks
@@ -63,9 +64,10 @@ def saccade_section(
     comparisons, weights = comparisons_part(findings.comparisons), weights_part(findings)
     blocks += [*bias_blocks(findings, fits, settings.alpha), *comparisons.blocks, *weights.blocks]
     latencies = latencies_part(findings.members, by)
-    blocks += latencies.blocks
+    confidence = confidence_part(findings.members, by)
+    blocks += [*latencies.blocks, *confidence.blocks]
     progress(DRAWING, 1, 2)
-    blocks += observer_blocks(fits, findings.likelihoods, settings.n_sensory)
+    blocks += observer_blocks(fits, findings.accounts, findings.likelihoods, settings.n_sensory)
     progress(DRAWING, 2, 2)
     lost = lost_trials_part(trials[trials["practice"] == 0], late_changes.dropna(), settings)
     blocks += lost.blocks
@@ -79,7 +81,7 @@ def saccade_section(
         *lost.headlines,
     ]
     results = verdict_results(findings, fits) | weights.results | comparisons.results | lost.results
-    results |= latencies.results
+    results |= latencies.results | confidence.results
     section = Section(
         "Saccade task",
         blocks=blocks,

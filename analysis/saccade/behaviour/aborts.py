@@ -14,15 +14,16 @@ import numpy as np
 import pandas as pd
 
 from gazebias.analysis.saccade.behaviour.stratified import stratified_effect
-from gazebias.analysis.saccade.behaviour.weights import TERMS, belief_log_odds
-from gazebias.analysis.saccade.columns import FOVEATED, PATCHES, SACCADES, SKIPPED
+from gazebias.sessions.saccade.columns import (
+    foveated_columns,
+    patch_columns,
+    saccades_in,
+    skipped_columns,
+)
 
 # The test's normal approximation needs some aborts.
 MIN_ABORTS = 10
 TEST_COLUMNS = ["stimulus", "abort_share_if_so", "abort_share_if_not", "odds_ratio", "p_value"]
-# Weights that make the belief a plain tally of the foveated patches. Fitted weights would come
-# from the completed trials, whose fairness is the thing in question.
-TALLY_WEIGHTS = np.isin(TERMS, FOVEATED).astype(float)
 
 
 class _Feature(NamedTuple):
@@ -54,6 +55,9 @@ def abort_tests(attempts: pd.DataFrame) -> pd.DataFrame:
     Each is a Cochran-Mantel-Haenszel test within people and saccade numbers. The p values are
     multiplied by the number of tests (Bonferroni), so any small one is a finding.
     """
+    # A table in which every trial was aborted early may lack the later patches.
+    patches = patch_columns(saccades_in(attempts))
+    attempts = attempts.reindex(columns=attempts.columns.union(patches))
     rows = []
     for feature in [*_trial_features(attempts), *_offer_features(attempts)]:
         cases = feature.cases.dropna()
@@ -79,32 +83,44 @@ def abort_tests(attempts: pd.DataFrame) -> pd.DataFrame:
 def _trial_features(attempts: pd.DataFrame) -> Iterator[_Feature]:
     """Yield the features of a trial as a whole."""
     trials = attempts[["participant", "aborted"]].assign(saccade=0)
-    for name, column in (("the category", "category"), ("the first patch", FOVEATED[0])):
+    for name, column in (("the category", "category"), ("the first patch", "fovea_1")):
         yield _Feature(f"{name} is clockwise", trials.assign(holds=(attempts[column] + 1) / 2))
-    if attempts[PATCHES].notna().all(axis=None):
-        # Six patches against three sum to 3.
-        is_mixed = attempts[PATCHES].sum(axis=1).abs() <= 3
-        cases = trials.assign(holds=is_mixed.astype(float))
-        yield _Feature("at most six of the nine patches agree", cases)
+    cue = attempts.get("prior")
+    if cue is not None:
+        agrees = (cue * attempts["fovea_1"] + 1) / 2
+        yield _Feature("the first patch agrees with the cue", trials.assign(holds=agrees))
+    patches = attempts[patch_columns(saccades_in(attempts))]
+    if patches.notna().all(axis=None):
+        count = patches.shape[1]
+        most = count * 2 // 3
+        agreeing = (count + patches.sum(axis=1).abs()) / 2
+        cases = trials.assign(holds=(agreeing <= most).astype(float))
+        yield _Feature(f"at most {most} of the {count} patches agree", cases)
 
 
 def _offer_features(attempts: pd.DataFrame) -> Iterator[_Feature]:
     """Yield the features of a pair on offer, in the trials that got as far as showing it."""
+    saccades = saccades_in(attempts)
+    foveated, skipped = foveated_columns(saccades), skipped_columns(saccades)
     ending = attempts.reindex(columns=["saccades_made", "pending_a", "pending_b"])
     # Without saccades_made, a pair can be tested only if every patch is on file, shown or not.
     # Otherwise a patch that is missing because of an abort would seem to have caused it.
-    if ending["saccades_made"].isna().all() and attempts[PATCHES].isna().any(axis=None):
+    if ending["saccades_made"].isna().all() and attempts[patch_columns(saccades)].isna().any(
+        axis=None
+    ):
         return
     aborted = attempts["aborted"] == 1
     # An abort whose place in the trial is unknown counts against every pair of that trial.
     unplaced = aborted & ending["saccades_made"].isna()
-    tallies = belief_log_odds(attempts.fillna(dict.fromkeys(SKIPPED, 0)), TALLY_WEIGHTS)
+    # The belief is a plain tally of the foveated patches. Fitted weights would come from the
+    # completed trials, whose fairness is the thing in question.
+    tallies = attempts[foveated].to_numpy(float).cumsum(axis=1)
     offers_by_saccade = []
-    for saccades_before in range(SACCADES):
+    for saccades_before in range(saccades):
         ends_here = aborted & (ending["saccades_made"] == saccades_before)
         was_reached = ~aborted | unplaced | (ending["saccades_made"] >= saccades_before)
         # The two targets sum to 0 if they differ, and to +2 or -2 if they are alike.
-        pair_sum = attempts[FOVEATED[saccades_before + 1]] + attempts[SKIPPED[saccades_before]]
+        pair_sum = attempts[foveated[saccades_before + 1]] + attempts[skipped[saccades_before]]
         pair_sum = pair_sum.mask(ends_here, ending["pending_a"] + ending["pending_b"])
         offer = attempts[["participant"]].assign(
             saccade=saccades_before + 1,

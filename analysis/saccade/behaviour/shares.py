@@ -6,6 +6,7 @@ whose orientation has the belief's sign. Habits also move this share, so the ver
 on it, but on the table of informative saccades that is made here (see verdict/coefficients.py).
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -16,12 +17,13 @@ from scipy import stats
 from gazebias.analysis.estimate import Estimate
 from gazebias.analysis.saccade.behaviour.weights import belief_log_odds
 from gazebias.analysis.saccade.columns import (
-    FOVEATED,
-    SACCADES,
-    SKIPPED,
+    foveated_patches,
     match_probabilities,
-    values_of,
+    prior_log_odds,
+    prior_validities,
+    skipped_patches,
 )
+from gazebias.sessions.saccade.columns import saccades_in
 
 # The thirds of a person's saccades, by the size of the belief before them.
 STRENGTHS = ("weak", "medium", "strong")
@@ -82,49 +84,62 @@ class _Saccades(NamedTuple):
     is_confirmatory: np.ndarray
 
     @classmethod
-    def of(cls, trials: pd.DataFrame, weights: np.ndarray) -> "_Saccades":
-        belief = belief_log_odds(trials, weights)[:, :SACCADES]
-        chosen, skipped = values_of(trials, FOVEATED[1:]), values_of(trials, SKIPPED)
+    def of(cls, trials: pd.DataFrame, weights: Mapping[str, float]) -> "_Saccades":
+        belief = belief_log_odds(trials, weights)[:, :-1]
+        chosen, skipped = foveated_patches(trials)[:, 1:], skipped_patches(trials)
         is_informative = (chosen != skipped) & (np.abs(belief) > WEAKEST_BELIEF)
         return cls(belief, chosen, skipped, is_informative, is_informative & (chosen * belief > 0))
 
 
-def informative_columns(trials: pd.DataFrame, weights: np.ndarray) -> dict[str, np.ndarray]:
+def informative_columns(
+    trials: pd.DataFrame, weights: Mapping[str, float]
+) -> dict[str, np.ndarray]:
     """List the informative saccades as plain arrays, which simulations make faster than a table.
 
-    row              the trial's position in `trials`
-    saccade          its number in the trial, from 1
-    history          a code that saccades share if they have the same number, start from the same
-                     orientation, and follow the same choices between unlike patches
-    foveated         the orientation that the eye left
-    chosen           the orientation that it went to
-    belief_log_odds  the belief before the pair was shown
-    confirmatory     whether the chosen orientation agrees with that belief
+    row                the trial's position in `trials`
+    saccade            its number in the trial, from 1
+    history            a code that saccades share if they have the same number, start from the same
+                       orientation, and follow the same choices between unlike patches
+    foveated           the orientation that the eye left
+    chosen             the orientation that it went to
+    belief_log_odds    the belief before the pair was shown
+    confirmatory       whether the chosen orientation agrees with that belief
+    match_probability, the trial's
+    prior_validity
+    cue                the category that the trial's cue named, or 0
+    tally              the sum of the orientations of all patches before the pair
+    foveated_tally     that of the foveated ones among them
     """
     saccades = _Saccades.of(trials, weights)
-    foveated = values_of(trials, FOVEATED[:-1])
+    foveated = foveated_patches(trials)[:, :-1]
     row, saccades_before = np.indices(foveated.shape)
     # Each pair is a digit in base 3: the -1 patch was picked, both were alike, or the +1 patch.
     digits = ((saccades.chosen - saccades.skipped) / 2 + 1) * 3**saccades_before
     earlier_choices = digits.cumsum(axis=1) - digits
+    pair_sums = saccades.chosen + saccades.skipped
+    tally = foveated[:, :1] + pair_sums.cumsum(axis=1) - pair_sums
     columns = {
         "row": row,
         "saccade": saccades_before + 1,
-        "history": (2 * earlier_choices + (foveated > 0)) * SACCADES + saccades_before,
+        "history": (2 * earlier_choices + (foveated > 0)) * foveated.shape[1] + saccades_before,
         "foveated": foveated,
         "chosen": saccades.chosen,
         "belief_log_odds": saccades.belief_log_odds,
         "confirmatory": saccades.is_confirmatory,
+        "match_probability": match_probabilities(trials)[row],
+        "prior_validity": prior_validities(trials)[row],
+        "cue": np.sign(prior_log_odds(trials))[row],
+        "tally": tally,
+        "foveated_tally": foveated.cumsum(axis=1),
     }
     return {name: values[saccades.is_informative] for name, values in columns.items()}
 
 
-def informative_saccades(trials: pd.DataFrame, weights: np.ndarray) -> pd.DataFrame:
+def informative_saccades(trials: pd.DataFrame, weights: Mapping[str, float]) -> pd.DataFrame:
     """Tabulate one person's informative saccades, with `informative_columns` and these:
 
     belief                 the log odds over their root mean square, so 1 is a typical strength
     strength               the third of the person's beliefs that it falls in, from STRENGTHS
-    match_probability      the trial's
     chosen_direction_deg,  where each target lay from the eye, or NaN if that was not recorded
     skipped_direction_deg
     """
@@ -135,28 +150,24 @@ def informative_saccades(trials: pd.DataFrame, weights: np.ndarray) -> pd.DataFr
     # Equal beliefs share a rank, and so stay in one third. pd.qcut would refuse such ties.
     third = (stats.rankdata(np.abs(log_odds)) - 0.5) * len(STRENGTHS) // count
     columns["strength"] = np.array(STRENGTHS)[third.astype(int)]
-    columns["match_probability"] = match_probabilities(trials)[row]
+    numbers = range(1, saccades_in(trials) + 1)
     for name in ("chosen_direction_deg", "skipped_direction_deg"):
-        by_saccade = trials.reindex(columns=[f"{name}_{k}" for k in range(1, SACCADES + 1)])
+        by_saccade = trials.reindex(columns=[f"{name}_{k}" for k in numbers])
         columns[name] = by_saccade.to_numpy(float)[row, columns["saccade"] - 1]
     return pd.DataFrame(columns)
 
 
-def expected_share(patterns: pd.DataFrame, chances: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def expected_share(
+    paths: pd.DataFrame, chances: np.ndarray, weights: Mapping[str, float]
+) -> np.ndarray:
     """Compute the confirmatory share that these weights would find in an endless run of trials.
 
-    `patterns` has a row for each possible trial, and `chances`, with the axes (..., pattern), says
-    how likely each is. The result has the leading axes:
+    `paths` has a row for each possible trial, and `chances`, with the axes (..., path), says how
+    likely each is. The result has the leading axes:
 
         sum(chance * confirmatory saccades) / sum(chance * informative saccades)
-
-    Each pattern also stands for its mirror image, with every sign flipped. That is counted apart,
-    because the bias term does not flip.
     """
-    confirmatory, informative = np.zeros(len(patterns)), np.zeros(len(patterns))
-    for trials in (patterns, -patterns):
-        saccades = _Saccades.of(trials, weights)
-        confirmatory += saccades.is_confirmatory.sum(axis=1)
-        informative += saccades.is_informative.sum(axis=1)
+    saccades = _Saccades.of(paths, weights)
+    confirmatory = chances @ saccades.is_confirmatory.sum(axis=1, dtype=float)
     with np.errstate(invalid="ignore"):
-        return (chances @ confirmatory) / (chances @ informative)
+        return confirmatory / (chances @ saccades.is_informative.sum(axis=1, dtype=float))

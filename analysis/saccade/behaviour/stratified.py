@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy import special
+from scipy import sparse, special
 
 from gazebias.analysis.estimate import Estimate
 
@@ -60,7 +60,7 @@ def stratified_effect(
     With no association the effect's mean is exactly zero, however lopsided a stratum's outcomes
     are. The result is None if no stratum varies in both the cause and the outcome.
     """
-    stratum, _ = pd.MultiIndex.from_arrays(strata).factorize()
+    stratum = stratum_numbers(strata)
     sizes = np.bincount(stratum)
 
     def centred(given: ArrayLike) -> np.ndarray:
@@ -76,24 +76,33 @@ def stratified_effect(
 
 
 def expected_effect(
-    cause: np.ndarray, outcome: np.ndarray, stratum: np.ndarray, frequencies: np.ndarray
+    cause: np.ndarray, outcome: np.ndarray, strata: Sequence[ArrayLike], frequencies: np.ndarray
 ) -> np.ndarray:
     """Compute what `stratified_effect` would find in an endless sample.
 
-    `cause`, `outcome` and `stratum` have a value for each kind of case, and `frequencies`, with the
-    axes (..., kind of case), says how common each is. The result has the leading axes. With w a
-    stratum's total frequency, it is
+    `cause`, `outcome` and `strata` have a value for each kind of case, and `frequencies`, with the
+    axes (sample, kind of case), says how common each is. The result has a value for each sample.
+    With w a stratum's total frequency, it is
 
         sum over strata of w * cov(cause, outcome) / sum of w * var(cause) * var(outcome)
     """
-    is_member = stratum[:, None] == np.unique(stratum)
+    cases = np.arange(len(cause))
+    is_member = sparse.csr_array((np.ones(len(cases)), (cases, stratum_numbers(strata))))
     sizes = frequencies @ is_member
 
     def stratum_means(values: np.ndarray) -> np.ndarray:
-        return (frequencies * values) @ is_member / sizes
+        # A stratum that never occurs has no mean, and no weight either.
+        sums = (frequencies * values) @ is_member
+        return np.divide(sums, sizes, out=np.zeros_like(sums), where=sizes > 0)
 
     mean_cause, mean_outcome = stratum_means(cause), stratum_means(outcome)
     covariance = stratum_means(cause * outcome) - mean_cause * mean_outcome
     cause_variance = stratum_means(cause**2) - mean_cause**2
     information = sizes * cause_variance * mean_outcome * (1 - mean_outcome)
     return (sizes * covariance).sum(axis=-1) / information.sum(axis=-1)
+
+
+def stratum_numbers(strata: Sequence[ArrayLike]) -> np.ndarray:
+    """Number the cases' strata from 0. Cases share one if they agree in every array."""
+    numbers, _ = pd.MultiIndex.from_arrays(strata).factorize()
+    return numbers

@@ -1,47 +1,59 @@
-"""The chance of everything that can happen in a trial, for every observer on the fit's grid.
+"""The chance of a person's trials, for every observer on the fit's grid.
 
-What is seen of a trial is nine orientations and an answer. Its mirror image, with every sign
-flipped, is as likely, so each trial is turned to start with a +1 patch. That leaves 512 *patterns*,
-and a person's data are how often each occurred. Their log likelihood is then one product,
+The grid's axes are the peripheral noise (`sigma`), the observer, and the *lapse* (the chance that a
+saccade or an answer is made at random). The observers are one for each number of cognitive samples,
+the exact observer, one whose saccades are random, and exact ones who misjudge the match
+probability.
 
-    sum over patterns of count * log chance
+What is seen of a trial is its orientations and its answer. Its mirror image, with every sign
+flipped, is as likely. So each trial is turned to have a +1 cue, or without a cue to start with a +1
+patch. What is left is its *pattern*. There are 512 with three saccades and 8,192 with five, and
+twice as many with a cue. A *path* is a pattern without its last pair and its answer.
 
-with a table of chances that is made once and serves everybody. Its axes are the peripheral noise
-(`sigma`), the observer (each number of cognitive samples, then the exact observer, then one whose
-saccades are random), the *lapse* (the chance that a saccade or an answer is made at random), and
-the pattern. The table comes from the forward algorithm of a hidden Markov model, whose hidden state
-is the belief, on the lattice of steps that saccades.py describes.
+A table of every pattern's likelihood over the whole grid would take gigabytes. So the table that
+people share has only the chance of each pattern with so many of its saccades lapsed. The likelihood
+at each lapse rate follows from that, and is computed only for the patterns that a person's trials
+have. Predictions need no more than the paths.
+
+The shared table comes from a hidden Markov model, whose hidden state is the belief, on the lattice
+of steps that saccades.py describes. Each design of trial has a table of its own.
 """
 
 import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 from gazebias.analysis.saccade.columns import (
-    FOVEATED,
-    LAST_PAIR,
-    PATCHES,
-    SACCADES,
-    SKIPPED,
+    TrialDesign,
     match_probabilities,
+    prior_validities,
     values_of,
 )
 from gazebias.analysis.saccade.fitting.saccades import (
     MOVES,
     ORIENTATIONS,
-    REACH,
     STEPS,
     BeliefSamples,
+    Lattice,
+    exact_saccades,
     patch_moves,
-    saccade_chances,
+    reach_before,
+    sampled_saccades,
 )
+from gazebias.analysis.saccade.simulation.sensing import misjudged
 from gazebias.sessions.errors import GazebiasError
+from gazebias.sessions.saccade.columns import (
+    LAST_PAIR,
+    foveated_columns,
+    patch_columns,
+    saccades_in,
+    skipped_columns,
+)
 
 # The grid. Each value of sigma and of the lapse stands for the cell between two edges.
 SIGMA_EDGES = np.geomspace(0.1, 10, 37)
@@ -49,40 +61,75 @@ SIGMAS = np.sqrt(SIGMA_EDGES[1:] * SIGMA_EDGES[:-1])
 LAPSE_EDGES = np.linspace(0, 1, 33) ** 2
 LAPSES = (LAPSE_EDGES[1:] + LAPSE_EDGES[:-1]) / 2
 N_COGNITIVE = np.array([1, 2, 3, 4, 6, 10, 15, 25, 50, 100])
+# The factors by which a misjudging observer multiplies what a patch says, in log odds. They take a
+# match probability of 0.7 for 0.60, 0.80, 0.89 and 0.97.
+MISJUDGEMENTS = np.array([0.5, 1.6, 2.5, 4])
 # Places along the observer axis.
 SAMPLING = slice(len(N_COGNITIVE))
+ONE_SAMPLE = 0
 EXACT = len(N_COGNITIVE)
 RANDOM = EXACT + 1
-# Each match probability needs a table of its own, which takes over 100 MB.
-MOST_MATCH_PROBABILITIES = 8
-
-# A pattern's number has these as its binary digits, the highest first, with 1 for a -1 patch.
-PATTERN_DIGITS = [*itertools.chain(*zip(FOVEATED[1:], SKIPPED, strict=True)), *LAST_PAIR, "choice"]
-# Every pattern in that order, as a trial table.
-PATTERNS = pd.DataFrame(
-    itertools.product([1, -1], repeat=len(PATTERN_DIGITS)), columns=PATTERN_DIGITS
-).assign(**{FOVEATED[0]: 1})
-# A saccade can turn out in four ways, by the orientations of the chosen and the skipped patch.
+OBSERVERS = RANDOM + 1 + len(MISJUDGEMENTS)
+MISJUDGING = slice(RANDOM + 1, OBSERVERS)
+# Each design's table takes 9 MB with three saccades, and up to 260 MB with five.
+MOST_DESIGNS = 8
+# A saccade can turn out in four ways, by the orientations of the chosen and the skipped patch. The
+# end of a trial can turn out in eight, by its last pair and its answer.
 BRANCHES = 4
+ENDINGS = 8
 
 
 @dataclass(frozen=True)
 class Likelihood:
-    """The table for one match probability."""
+    """The table for one design of trial. Its patterns are in the order of `pattern_numbers`."""
 
-    # (sigma, observer, lapse, pattern). It sums to 1 over the patterns.
-    chances: np.ndarray
-    log_chances: np.ndarray
-    # For each pattern, the chance that its answer names the true category.
-    correct: np.ndarray
+    design: TrialDesign
+    # For each pattern, the chance that its patches and its cue are shown.
+    stimulus_chances: np.ndarray
+    # (sigma, pattern, observer, k): the chance of the saccades and of an attentive answer, given
+    # the stimuli, summed over all ways in which k of the saccades can be the lapsed ones.
+    behaviour: np.ndarray
+    # Every path and then every mirror image, as a trial table.
+    paths: pd.DataFrame
+    # (sigma, observer, k, path): the same sum for the paths, times the chance of their stimuli.
+    paths_by_lapses: np.ndarray
+    # (sigma, observer, lapse): the chance that an answer names the true category.
+    accuracy: np.ndarray
+
+    def log_likelihood(self, trials: pd.DataFrame) -> np.ndarray:
+        """Sum the log chances of completed trials, with the axes (sigma, observer, lapse).
+
+        A lapsed answer is a coin, so with the chance lapse / 2 it is the one that was not meant.
+        """
+        patterns, counts = np.unique(pattern_numbers(trials, self.design), return_counts=True)
+        # The answer is a pattern's last binary digit.
+        with_other_answer = patterns ^ 1
+        lapsed = _lapse_chances(self.design.saccades).T
+        mixture = np.vstack([lapsed * (1 - LAPSES / 2), lapsed * LAPSES / 2]).astype(np.float32)
+        by_sigma = []
+        for behaviour in self.behaviour:
+            both = np.concatenate([behaviour[patterns], behaviour[with_other_answer]], axis=-1)
+            chances = both.reshape(-1, len(mixture)) @ mixture
+            by_sigma.append(counts.astype(float) @ np.log(chances).reshape(len(patterns), -1))
+        of_stimuli = counts @ np.log(self.stimulus_chances[patterns])
+        return np.reshape(by_sigma, self.accuracy.shape) + of_stimuli
+
+    def path_chances(self, observers: slice | int, lapse_weights: np.ndarray) -> np.ndarray:
+        """Give the chance of each of `paths`, with the axes (sigma, [observer,] path).
+
+        It is a weighted sum over LAPSES. The last axis of `lapse_weights` is the lapse, and any
+        others are the result's.
+        """
+        by_count = (lapse_weights @ _lapse_chances(self.design.saccades)).astype(np.float32)
+        chances = np.einsum("...k,...kp->...p", by_count, self.paths_by_lapses[:, observers])
+        return np.tile(chances.astype(float) / 2, 2)
 
 
-# One table for all trials, or one for each value of their column match_probability.
-Likelihoods = Likelihood | Mapping[float, Likelihood]
+Likelihoods = Mapping[TrialDesign, Likelihood]
 
 
 class TrialsWithTable(NamedTuple):
-    """Trials of one match probability, and the table that holds for them."""
+    """Trials of one design, and the table that holds for them."""
 
     trials: pd.DataFrame
     table: Likelihood
@@ -90,125 +137,218 @@ class TrialsWithTable(NamedTuple):
 
 def likelihoods_for(trials: pd.DataFrame, n_sensory: int) -> Likelihoods:
     """Make the tables that these trials need, for observers with so many sensory samples."""
-    probabilities = np.unique(match_probabilities(trials)).tolist()
-    if len(probabilities) > MOST_MATCH_PROBABILITIES:
+    designs = _designs_in(trials)
+    if len(designs) > MOST_DESIGNS:
         raise GazebiasError(
-            f"match_probability has {len(probabilities)} values, and the observer can be fitted "
-            f"with up to {MOST_MATCH_PROBABILITIES}. Round them, or analyse the trials in parts."
+            f"match_probability and prior_validity have {len(designs)} combinations of values, and "
+            f"the observer can be fitted with up to {MOST_DESIGNS}. Round them, or analyse the "
+            "trials in parts."
         )
-    if len(probabilities) == 1:
-        return likelihood(probabilities[0], n_sensory)
-    return {probability: likelihood(probability, n_sensory) for probability in probabilities}
+    return {design: likelihood(design, n_sensory) for design in designs}
 
 
 def by_likelihood(trials: pd.DataFrame, tables: Likelihoods) -> list[TrialsWithTable]:
-    """Split trials by their match probability, and pair each part with its table."""
-    if isinstance(tables, Likelihood):
-        return [TrialsWithTable(trials, tables)]
+    """Split trials by their design, and pair each part with its table."""
     return [
-        TrialsWithTable(rows, tables[probability])
-        for probability, rows in trials.groupby("match_probability")
+        TrialsWithTable(trials[has_design], tables[design])
+        for design, has_design in _designs_in(trials).items()
     ]
 
 
-def count_patterns(trials: pd.DataFrame) -> np.ndarray:
-    """Count how often each of PATTERNS, or its mirror image, occurs in some completed trials."""
-    digits = values_of(trials, PATTERN_DIGITS) != values_of(trials, FOVEATED[:1])
-    place_values = 2 ** np.arange(len(PATTERN_DIGITS))[::-1]
-    return np.bincount(digits @ place_values, minlength=len(PATTERNS))
+def pattern_numbers(trials: pd.DataFrame, design: TrialDesign) -> np.ndarray:
+    """Give each completed trial the number of its pattern.
 
-
-@lru_cache(maxsize=2)
-def likelihood(match_probability: float, n_sensory: int) -> Likelihood:
-    """Make the table of chances for one match probability.
-
-        P(pattern) = P(these patches are shown) * P(these saccades and this answer | the patches)
-
-    The second factor is computed once for each number of lapsed saccades. Each lapse rate is then
-    only a binomial mixture of those, with the answer made at random at the same rate.
+    Its binary digits are the `_pattern_columns`, the highest first, with 1 for a value of -1 once
+    the trial has been turned.
     """
-    # The chance of the patches, if the answer is the true category and if it is not.
-    backs_answer = PATTERNS[PATCHES].eq(PATTERNS["choice"], axis=0).to_numpy()
-    if_right = np.where(backs_answer, match_probability, 1 - match_probability).prod(axis=1)
-    if_wrong = np.where(backs_answer, 1 - match_probability, match_probability).prod(axis=1)
-    # Each category has a chance of a half, and the mirror image doubles that again. A pattern also
-    # does not say which of a pair's two places held the chosen patch.
-    stimulus_chances = (if_right + if_wrong) * 2**SACCADES
+    columns = _pattern_columns(design.saccades)
+    turned_to_plus = "prior" if design.is_cued else columns[0]
+    digits = values_of(trials, columns) != values_of(trials, [turned_to_plus])
+    return digits @ 2 ** np.arange(len(columns))[::-1]
 
-    samples = BeliefSamples.of(match_probability, n_sensory, N_COGNITIVE)
-    # (lapse, number of lapsed saccades)
-    lapse_counts = stats.binom.pmf(np.arange(SACCADES + 1), SACCADES, LAPSES[:, None])
-    observers = RANDOM + 1
-    chances = np.empty((len(SIGMAS), observers, len(LAPSES), len(PATTERNS)))
+
+@lru_cache(maxsize=MOST_DESIGNS)
+def likelihood(design: TrialDesign, n_sensory: int) -> Likelihood:
+    """Make the table for one design of trial.
+
+    P(pattern) = P(these stimuli are shown) * P(these saccades and this answer | the stimuli)
+    """
+    patterns = _all_patterns(design)
+    stimuli = _stimulus_chances(patterns, design)
+    samples = BeliefSamples.of(Lattice.of(design), n_sensory, N_COGNITIVE)
+    counts_of_lapses = design.saccades + 1
+    behaviour = np.empty((len(SIGMAS), len(patterns), OBSERVERS, counts_of_lapses), np.float32)
+    path_count = len(patterns) // ENDINGS
+    paths = np.empty((len(SIGMAS), OBSERVERS, counts_of_lapses, path_count), np.float32)
+    right_answers = np.empty((len(SIGMAS), OBSERVERS, counts_of_lapses))
     for index, sigma in enumerate(SIGMAS):
-        saccades, moves = saccade_chances(sigma, samples), patch_moves(sigma, match_probability)
-        behaviour = lapse_counts @ _behaviour_chances(saccades, moves)
-        # The answer is a pattern's last digit. A lapse draws both answers towards their mean.
-        by_answer = behaviour.reshape(observers, len(LAPSES), -1, 2)
-        by_answer += LAPSES[:, None, None] * (by_answer.mean(axis=-1, keepdims=True) - by_answer)
-        chances[index] = by_answer.reshape(behaviour.shape) * stimulus_chances
-    return Likelihood(chances, np.log(chances), if_right / (if_right + if_wrong))
+        chances = _behaviour_chances(sigma, design, samples)
+        behaviour[index] = np.moveaxis(chances, -1, 0)
+        by_ending = (chances * stimuli.in_all).reshape(OBSERVERS, counts_of_lapses, -1, ENDINGS)
+        paths[index] = by_ending.sum(axis=-1)
+        right_answers[index] = chances @ stimuli.with_answer_right
+    attentive_accuracy = right_answers @ _lapse_chances(design.saccades).T
+    return Likelihood(
+        design,
+        stimuli.in_all,
+        behaviour,
+        _paths_of(patterns, design),
+        paths,
+        accuracy=(1 - LAPSES) * attentive_accuracy + LAPSES / 2,
+    )
 
 
-def _behaviour_chances(saccades: np.ndarray, moves: np.ndarray) -> np.ndarray:
-    """Give the chance of each pattern's saccades and of its answer, if that answer is no lapse.
+def _designs_in(trials: pd.DataFrame) -> dict[TrialDesign, np.ndarray]:
+    """Find the designs that some completed trials have, each with a mask of its trials."""
+    settings = np.column_stack([match_probabilities(trials), prior_validities(trials)])
+    combinations, combination_of_trial = np.unique(settings, axis=0, return_inverse=True)
+    return {
+        TrialDesign(probability, saccades_in(trials), validity): combination_of_trial == number
+        for number, (probability, validity) in enumerate(combinations.tolist())
+    }
 
-    The arguments come from `saccade_chances` and `patch_moves`. The result has the axes (observer,
-    number of lapsed saccades, pattern), and averages over which saccades those were.
 
-    A *path* is the orientations chosen and skipped so far. `state` has the chance of each path
-    jointly with its *drift*, which is the sum of the skipped patches' moves. Its axes are
-    (observer, number of lapsed saccades, path, drift), with a drift of 0 in the middle.
+def _lapse_chances(saccades: int) -> np.ndarray:
+    """Give the chance that just k given saccades of a trial lapse, with the axes (lapse, k)."""
+    lapsed = np.arange(saccades + 1)
+    return LAPSES[:, None] ** lapsed * (1 - LAPSES[:, None]) ** (saccades - lapsed)
+
+
+def _pattern_columns(saccades: int) -> list[str]:
+    """Name the columns of a pattern, in the order in which a trial settles them."""
+    first, *chosen = foveated_columns(saccades)
+    pairs = zip(chosen, skipped_columns(saccades), strict=True)
+    return [first, *itertools.chain(*pairs), *LAST_PAIR, "choice"]
+
+
+def _first_patches(design: TrialDesign) -> np.ndarray:
+    """Give the orientations that a pattern can start with."""
+    return ORIENTATIONS if design.is_cued else ORIENTATIONS[:1]
+
+
+def _all_patterns(design: TrialDesign) -> pd.DataFrame:
+    """List every pattern in the order of their numbers, as a trial table."""
+    columns = _pattern_columns(design.saccades)
+    values = [_first_patches(design), *[ORIENTATIONS] * (len(columns) - 1)]
+    return pd.DataFrame(itertools.product(*values), columns=columns)
+
+
+def _paths_of(patterns: pd.DataFrame, design: TrialDesign) -> pd.DataFrame:
+    """List every path and then every mirror image, with the columns that give their design."""
+    paths = patterns.iloc[::ENDINGS].drop(columns=[*LAST_PAIR, "choice"])
+    paths = paths.assign(prior=1 if design.is_cued else np.nan)
+    return pd.concat([paths, -paths], ignore_index=True).assign(
+        match_probability=design.match_probability, prior_validity=design.prior_validity
+    )
+
+
+class _StimulusChances(NamedTuple):
+    """For each pattern, the chance of its stimuli, and that jointly with its answer being right."""
+
+    in_all: np.ndarray
+    with_answer_right: np.ndarray
+
+
+def _stimulus_chances(patterns: pd.DataFrame, design: TrialDesign) -> _StimulusChances:
+    patches = values_of(patterns, patch_columns(design.saccades))
+    chance, validity = design.match_probability, design.prior_validity
+    if_plus = validity * np.where(patches > 0, chance, 1 - chance).prod(axis=1)
+    if_minus = (1 - validity) * np.where(patches < 0, chance, 1 - chance).prod(axis=1)
+    # A pattern does not say which of a pair's two places held the chosen patch. Without a cue, it
+    # also stands for the trial that starts with -1.
+    trials_per_pattern = 2**design.saccades * (1 if design.is_cued else 2)
+    if_right = np.where(patterns["choice"] > 0, if_plus, if_minus)
+    return _StimulusChances(
+        (if_plus + if_minus) * trials_per_pattern, if_right * trials_per_pattern
+    )
+
+
+def _behaviour_chances(sigma: float, design: TrialDesign, samples: BeliefSamples) -> np.ndarray:
+    """Give `Likelihood.behaviour` at one sigma, with the axes (observer, k, pattern).
+
+    A trial is a chain of *stages*: its first patch, each saccade, and its ending. A stage has the
+    chance of each way in which it can turn out, jointly with the belief that it leaves. Its axes
+    are (observer, lapsed saccades, belief before, outcome, belief after). The beliefs are those
+    within reach at that point, with 0 steps in the middle.
     """
+    true_lattice = samples.lattice
+    misjudged_lattices = [
+        true_lattice.assuming(misjudged(design.match_probability, factor))
+        for factor in MISJUDGEMENTS
+    ]
+    # The observers up to RANDOM share the first lattice, and each later one has its own.
+    lattices = [true_lattice, *misjudged_lattices]
+    lattice_of_observer = np.maximum(np.arange(OBSERVERS) - RANDOM, 0)
+    moves = np.array([patch_moves(sigma, lattice) for lattice in lattices])[lattice_of_observer]
+    prior_steps = np.array([lattice.prior_steps for lattice in lattices])[lattice_of_observer]
+
+    exact = exact_saccades(sigma, true_lattice)
     # A random saccade takes either target half of the time, whatever was read of them.
-    at_random = np.broadcast_to(moves[:, None, :] / 2, saccades.shape[1:])[None]
-    saccades = np.concatenate([saccades, at_random])
-    state = np.ones((len(saccades), 1, 1, 1))
-    # For each path, the sum of the foveated orientations. The first patch is +1.
-    foveated_sums = np.array([1])
-    for number in range(1, SACCADES + 1):
-        beliefs = _beliefs_in_steps(foveated_sums, state)
-        attentive = _after_saccade(state, saccades, beliefs)
-        lapsed = _after_saccade(state, at_random, beliefs)
-        # If k of the saccades so far were lapses, the chance that this is one is k / number.
-        is_lapse = (np.arange(number + 1) / number)[:, None, None]
-        state = np.zeros((len(saccades), number + 1, *attentive.shape[2:]))
-        state[:, :-1] = (1 - is_lapse[:-1]) * attentive
-        state[:, 1:] += is_lapse[1:] * lapsed
-        foveated_sums = (foveated_sums[:, None] + ORIENTATIONS.repeat(2)).ravel()
+    lapsed = np.broadcast_to(moves[:, None, :, None, :] / 2, (OBSERVERS, *exact.shape[1:]))
+    misjudging = [exact_saccades(sigma, lattice) for lattice in misjudged_lattices]
+    attentive = np.concatenate(
+        [sampled_saccades(sigma, samples), exact, lapsed[[RANDOM]], *misjudging]
+    )
 
-    # (orientations of the last pair, their summed move)
-    last_moves = np.array([np.convolve(a, b) for a in moves for b in moves])
-    summed_moves = np.arange(-2 * STEPS, 2 * STEPS + 1)
-    final_beliefs = _beliefs_in_steps(foveated_sums, state)[..., None] + summed_moves
-    # The answer has the final belief's sign, and a coin decides at exactly 0.
-    says_plus = (1 + np.sign(final_beliefs)) / 2 @ last_moves.T
-    answers = np.stack([says_plus, 1 - says_plus], axis=-1)
-    # o: observer, k: lapsed saccades, p: path, d: drift, l: last pair, a: answer
-    patterns = np.einsum("okpd,pdla->okpla", state, answers, optimize=True)
-    return patterns.reshape(len(saccades), SACCADES + 1, len(PATTERNS))
+    saccades = np.stack([attentive, lapsed], axis=1)
+    stages = [
+        _first_patch_stage(design),
+        *(_saccade_stage(saccades, number) for number in range(1, design.saccades + 1)),
+        _ending_stage(moves, prior_steps, reach_before(design.saccades + 1)),
+    ]
+    # Outcomes multiply along the chain. Working inwards from both ends, where there is only one
+    # belief, keeps every product small until the last.
+    middle = len(stages) // 2 + design.saccades % 2
+    early = reduce(_one_after_another, stages[:middle])
+    late = reduce(lambda later, stage: _one_after_another(stage, later), reversed(stages[middle:]))
+    return _one_after_another(early, late)[:, :, 0, :, 0]
 
 
-def _beliefs_in_steps(foveated_sums: np.ndarray, state: np.ndarray) -> np.ndarray:
-    """Give the belief that goes with each (path, drift) of the state, in steps of the lattice."""
-    drifts = state.shape[-1]
-    return foveated_sums[:, None] * STEPS + np.arange(drifts) - drifts // 2
+def _first_patch_stage(design: TrialDesign) -> np.ndarray:
+    """Make the stage in which the first patch moves the belief from where the cue has put it."""
+    beliefs = np.arange(-reach_before(1), reach_before(1) + 1)
+    is_reached = beliefs == _first_patches(design)[:, None] * STEPS
+    return np.broadcast_to(is_reached.astype(np.float32), (OBSERVERS, 1, 1, *is_reached.shape))
 
 
-def _after_saccade(state: np.ndarray, saccades: np.ndarray, beliefs: np.ndarray) -> np.ndarray:
-    """Carry the state over one saccade: each path branches, and the skipped patch adds its move.
+def _saccade_stage(saccades: np.ndarray, number: int) -> np.ndarray:
+    """Make the stage of a trial's saccade of this number, which adds both targets to the belief.
 
-    new state[path and branch, drift + move]
-        = sum of state[path, drift] * saccades[branch, belief at that path and drift, move]
+    `saccades` has the axes (observer, is lapsed, chosen, skipped, belief, move).
     """
-    observers, lapse_counts, paths, drifts = state.shape
-    by_branch = saccades.reshape(len(saccades), BRANCHES, -1, len(MOVES))
-    # (observer, path, branch, drift, move)
-    move_chances = by_branch[:, :, beliefs + REACH].swapaxes(1, 2)
-    # Shifting each row by its drift turns moves into new drifts, so that a product does the sum.
-    transitions = np.zeros((len(saccades), paths, BRANCHES, drifts, drifts + len(MOVES) - 1))
-    old_drift = np.arange(drifts)[:, None]
-    transitions[..., old_drift, old_drift + np.arange(len(MOVES))] = move_chances
-    # (observer, path, branch, lapsed saccades, new drift)
-    after = state.swapaxes(1, 2)[:, :, None] @ transitions
-    return np.moveaxis(after, 3, 1).reshape(observers, lapse_counts, BRANCHES * paths, -1)
+    reach, new_reach, middle = (
+        reach_before(number),
+        reach_before(number + 1),
+        saccades.shape[4] // 2,
+    )
+    beliefs = np.arange(-reach, reach + 1)[:, None]
+    stage = np.zeros((OBSERVERS, 2, len(beliefs), BRANCHES, 2 * new_reach + 1), np.float32)
+    for branch, (chosen, skipped) in enumerate(np.ndindex(2, 2)):
+        new_beliefs = beliefs + ORIENTATIONS[chosen] * STEPS + MOVES
+        chances = saccades[:, :, chosen, skipped, middle - reach : middle + reach + 1]
+        stage[:, :, beliefs + reach, branch, new_beliefs + new_reach] = chances
+    return stage
+
+
+def _ending_stage(moves: np.ndarray, prior_steps: np.ndarray, reach: int) -> np.ndarray:
+    """Make the stage of the last pair and the answer, from each observer's moves and cue."""
+    # (observer, orientations of the last pair, their summed move)
+    last_moves = np.array([[np.convolve(a, b) for a in pair for b in pair] for pair in moves])
+    final_steps = np.arange(-reach, reach + 1)[:, None] + np.arange(-2 * STEPS, 2 * STEPS + 1)
+    # The answer has the final belief's sign, and a coin decides at exactly 0.
+    sign = np.sign(prior_steps[:, None, None] + final_steps)
+    answers = [(1 + answer * sign) / 2 @ last_moves.mT for answer in ORIENTATIONS]
+    return np.stack(answers, axis=-1).reshape(OBSERVERS, 1, -1, ENDINGS, 1).astype(np.float32)
+
+
+def _one_after_another(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Join two stages into one, by summing over the belief between them. Their lapses add up."""
+    observers, first_counts, before, _, between = first.shape
+    second_counts, after = second.shape[1], second.shape[-1]
+    rows = first.reshape(observers, first_counts, -1, between)
+    columns = second.reshape(observers, second_counts, between, -1)
+    counts = first_counts + second_counts - 1
+    joined = np.zeros((observers, counts, rows.shape[2], columns.shape[3]), np.float32)
+    for lapsed in range(first_counts):
+        joined[:, lapsed : lapsed + second_counts] += rows[:, [lapsed]] @ columns
+    return joined.reshape(observers, counts, before, -1, after)

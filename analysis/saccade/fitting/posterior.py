@@ -1,14 +1,15 @@
-"""Fit the observer to one person, and weigh four accounts of their saccades against each other.
+"""Fit the observer to one person, and weigh five accounts of their saccades against each other.
 
 The posterior is the prior times the likelihood at every point of the grid in likelihood.py, so
 nothing is sampled. The parameters are the noise of peripheral vision (`sigma_periphery`), the
 number of samples behind the score's cognitive term (`n_cognitive`), and the `lapse`. The *accounts*
 all answer as the observer does, and differ in how they pick a target:
 
-sampling  the paper's observer, whose few samples make it biased
-exact     the same observer with no sampling
-random    either target, by a coin
-habit     by the orientation just foveated, and nothing else
+sampling    the paper's observer, whose few samples make it biased
+exact       the same observer with no sampling
+misjudging  an exact observer who takes the match probability to be higher or lower than it is
+random      either target, by a coin
+habit       by the orientation just foveated, and nothing else
 """
 
 from dataclasses import dataclass
@@ -18,10 +19,12 @@ import pandas as pd
 from scipy import interpolate, special, stats
 
 from gazebias.analysis.estimate import Estimate
-from gazebias.analysis.saccade.columns import FOVEATED, SKIPPED, values_of
+from gazebias.analysis.saccade.columns import foveated_patches, skipped_patches
 from gazebias.analysis.saccade.fitting.likelihood import (
     EXACT,
     LAPSE_EDGES,
+    MISJUDGEMENTS,
+    MISJUDGING,
     N_COGNITIVE,
     RANDOM,
     SAMPLING,
@@ -29,15 +32,14 @@ from gazebias.analysis.saccade.fitting.likelihood import (
     SIGMAS,
     Likelihoods,
     by_likelihood,
-    count_patterns,
 )
 
 PARAMETERS = ("sigma_periphery", "n_cognitive", "lapse")
-ACCOUNTS = ("sampling", "exact", "random", "habit")
+ACCOUNTS = ("sampling", "exact", "misjudging", "random", "habit")
 CANNOT_TELL = "cannot tell"
 # An account is ruled out when another makes the data this many times as likely.
 DECISIVE_BAYES_FACTOR = 10
-# The other two priors are flat over the grid's values of sigma and n_cognitive, both log-spaced.
+# The other priors are flat over the grid's values, which are log-spaced.
 LAPSE_PRIOR = stats.beta(1, 4)
 # The habit account has a chance of going to +1 after each foveated orientation, each Beta(a, a).
 HABIT_PRIOR_COUNT = 2
@@ -70,6 +72,8 @@ class PersonFit:
     log_evidence: dict[str, float]
     # The natural logarithm of the Bayes factor for one cognitive sample against 100.
     log_bayes_factor_1_vs_100: float
+    # Of the MISJUDGEMENTS, the one that fits best. Above 1, it overrates what a patch says.
+    misjudgement: float
 
     @property
     def sigma_posterior(self) -> np.ndarray:
@@ -102,8 +106,7 @@ def fit_person(trials: pd.DataFrame, tables: Likelihoods) -> PersonFit:
     """
     log_prior = np.log(np.diff(LAPSE_PRIOR.cdf(LAPSE_EDGES)) / len(SIGMAS))
     log_likelihood = sum(
-        table.log_chances @ count_patterns(rows).astype(float)
-        for rows, table in by_likelihood(trials, tables)
+        table.log_likelihood(rows) for rows, table in by_likelihood(trials, tables)
     )
     log_joint = log_prior + log_likelihood  # (sigma, observer, lapse)
     by_observer = special.logsumexp(log_joint, axis=(0, 2))
@@ -111,6 +114,7 @@ def fit_person(trials: pd.DataFrame, tables: Likelihoods) -> PersonFit:
     log_evidence = {
         "sampling": special.logsumexp(by_n_cognitive) - np.log(len(N_COGNITIVE)),
         "exact": by_observer[EXACT],
+        "misjudging": special.logsumexp(by_observer[MISJUDGING]) - np.log(len(MISJUDGEMENTS)),
         "random": by_observer[RANDOM],
         "habit": by_observer[RANDOM] + _habit_against_random(trials),
     }
@@ -128,6 +132,7 @@ def fit_person(trials: pd.DataFrame, tables: Likelihoods) -> PersonFit:
         },
         log_evidence={account: float(value) for account, value in log_evidence.items()},
         log_bayes_factor_1_vs_100=float(by_n_cognitive[0] - by_n_cognitive[-1]),
+        misjudgement=float(MISJUDGEMENTS[by_observer[MISJUDGING].argmax()]),
     )
 
 
@@ -161,7 +166,7 @@ def _habit_against_random(trials: pd.DataFrame) -> float:
 
         log[B(p + a, m + a) / B(a, a)] - (p + m) * log(1/2),  where a = HABIT_PRIOR_COUNT
     """
-    foveated, skipped = values_of(trials, FOVEATED), values_of(trials, SKIPPED)
+    foveated, skipped = foveated_patches(trials), skipped_patches(trials)
     departed_from, chosen = foveated[:, :-1], foveated[:, 1:]
     prior_count = HABIT_PRIOR_COUNT
     log_factor = 0.0

@@ -2,7 +2,7 @@
 
 A person's confirmatory share is judged by their own choice weights, and not by a true belief. To
 set an observer beside them, its share has to be judged by those weights too. Each prediction here
-is therefore an average over the possible trials (the patterns of likelihood.py), weighted by the
+is therefore an average over the possible trials (the paths of likelihood.py), weighted by the
 observer's chance of producing each. Nothing is simulated. The report uses these to check the fit,
 to show an exact observer's baseline, and to draw the paper's Figure 3.
 """
@@ -20,7 +20,6 @@ from gazebias.analysis.saccade.fitting.likelihood import (
     EXACT,
     LAPSES,
     N_COGNITIVE,
-    PATTERNS,
     SAMPLING,
     SIGMAS,
     Likelihoods,
@@ -86,42 +85,43 @@ def surface(fits: Sequence[FitSummary], tables: Likelihoods, n_sensory: int) -> 
     """
     median_lapse = np.median([summary.fit.intervals["lapse"].median for summary in fits])
     nearest_lapse = np.abs(LAPSES - median_lapse).argmin()
-    weights = np.mean([summary.person.weights.coefficients for summary in fits], axis=0)
-    trials = pd.concat(summary.person.trials.filter(["match_probability"]) for summary in fits)
+    lapse_weights = np.eye(len(LAPSES))[nearest_lapse]
+    weights = pd.DataFrame(summary.person.weights.by_term for summary in fits).mean().to_dict()
+    trials = pd.concat(summary.person.trials for summary in fits)
 
-    observers = len(SIGMAS) * len(N_COGNITIVE)
-    chances, accuracy = np.zeros((observers, len(PATTERNS))), np.zeros(observers)
+    paths, chances, accuracies = [], [], []
     for rows, table in by_likelihood(trials, tables):
         share_of_trials = len(rows) / len(trials)
-        part = share_of_trials * table.chances[:, SAMPLING, nearest_lapse].reshape(chances.shape)
-        chances += part
-        accuracy += part @ table.correct
+        paths.append(table.paths)
+        chances.append(share_of_trials * table.path_chances(SAMPLING, lapse_weights))
+        accuracies.append(share_of_trials * table.accuracy[:, SAMPLING, nearest_lapse])
+    shares = expected_share(pd.concat(paths), np.concatenate(chances, axis=-1), weights)
     return pd.DataFrame(
         {
             "sigma_periphery": SIGMAS.repeat(len(N_COGNITIVE)),
             "n_sensory": n_sensory,
             "n_cognitive": np.tile(N_COGNITIVE, len(SIGMAS)),
             "lapse": LAPSES[nearest_lapse],
-            "accuracy": accuracy,
-            "confirmatory": expected_share(PATTERNS, chances, weights),
+            "accuracy": np.sum(accuracies, axis=0).ravel(),
+            "confirmatory": shares.ravel(),
         }
     )
 
 
 def _summary(person: JudgedPerson, fit: PersonFit, tables: Likelihoods) -> FitSummary:
-    """Average the patterns' chances over the posterior, and the person's match probabilities."""
-    # The rows are the fitted observer, an exact one in their place, and an exact one at each sigma.
-    chances = np.zeros((2 + len(SIGMAS), len(PATTERNS)))
-    accuracy = 0.0
+    """Average the paths' chances over the posterior, and the designs of the person's trials."""
+    paths, chances, accuracy = [], [], 0.0
     for rows, table in by_likelihood(person.trials, tables):
         share_of_trials = len(rows) / len(person.trials)
-        # s: sigma, n: n_cognitive, l: lapse, p: pattern
-        fitted = np.einsum("snl,snlp->p", fit.posterior, table.chances[:, SAMPLING])
-        if_exact = np.einsum("sl,slp->p", fit.posterior.sum(axis=1), table.chances[:, EXACT])
-        exact_by_sigma = fit.posterior.sum(axis=(0, 1)) @ table.chances[:, EXACT]
-        chances += np.vstack([fitted, if_exact, exact_by_sigma]) * share_of_trials
-        accuracy += float(fitted * share_of_trials @ table.correct)
-    predicted, baseline, *by_sigma = expected_share(PATTERNS, chances, person.weights.coefficients)
+        # The posterior has the axes (sigma, n_cognitive, lapse).
+        fitted = table.path_chances(SAMPLING, fit.posterior).sum(axis=(0, 1))
+        if_exact = table.path_chances(EXACT, fit.posterior.sum(axis=1)).sum(axis=0)
+        exact_by_sigma = table.path_chances(EXACT, fit.posterior.sum(axis=(0, 1)))
+        paths.append(table.paths)
+        chances.append(share_of_trials * np.vstack([fitted, if_exact, exact_by_sigma]))
+        accuracy += share_of_trials * float((fit.posterior * table.accuracy[:, SAMPLING]).sum())
+    shares = expected_share(pd.concat(paths), np.hstack(chances), person.weights.by_term)
+    predicted, baseline, *by_sigma = shares
     ceiling = max(baseline, *np.compress(fit.likely_sigmas, by_sigma))
     return FitSummary(person, fit, accuracy, predicted, ExactShares(baseline, ceiling))
 

@@ -19,7 +19,7 @@ import pandas as pd
 from numba import njit
 from numba.extending import register_jitable
 
-from gazebias.analysis.saccade.columns import PAPERS_MATCH_PROBABILITY, PATCHES, SACCADES
+from gazebias.analysis.saccade.columns import NO_CUE, PAPERS_MATCH_PROBABILITY
 from gazebias.analysis.saccade.simulation.sensing import (
     SIGMA_FOVEA,
     category_ratio,
@@ -30,6 +30,7 @@ from gazebias.analysis.saccade.simulation.sensing import (
     sensory_term,
 )
 from gazebias.sessions.progress import Progress, silent
+from gazebias.sessions.saccade.columns import PAPER_SACCADES, patch_columns
 from gazebias.sessions.seeds import random_stream
 
 # This lets compiled code call the equations, and spares their other users the import of numba.
@@ -46,7 +47,6 @@ for _equation in (
 SIGMA_RANGE = (0.1, 5.0)
 MOST_COGNITIVE_SAMPLES = 100
 TRIALS_PER_BATCH = 2000
-PATCH_COUNT = len(PATCHES)
 # In compiled code, this sample count stands for the exact computation.
 NO_SAMPLING = 0
 # What is counted in each cell: right answers, saccades to the target that agrees with the belief,
@@ -62,6 +62,8 @@ class MapSettings:
     seed: int = 0
     match_probability: float = PAPERS_MATCH_PROBABILITY
     sigma_fovea: float = SIGMA_FOVEA
+    saccades: int = PAPER_SACCADES
+    prior_validity: float = NO_CUE
 
 
 class MapAxes(NamedTuple):
@@ -101,7 +103,7 @@ def simulate_grid(
             min(TRIALS_PER_BATCH, settings.trials - first_trial),
             n_sensory or NO_SAMPLING,
             cognitive_samples.max(),
-            match_probability,
+            settings,
             random_stream(settings.seed, "observer map", first_trial),
         )
         return _play(
@@ -139,6 +141,8 @@ class _Batch(NamedTuple):
     # (trial, saccade, sample). A sample of the belief is +1 if its uniform number is below it.
     sensory_uniforms: np.ndarray
     cognitive_uniforms: np.ndarray
+    # For each trial, the odds of +1 that its cue states.
+    prior_odds: np.ndarray
 
     @classmethod
     def draw(
@@ -146,16 +150,20 @@ class _Batch(NamedTuple):
         trials: int,
         n_sensory: int,
         n_cognitive: int,
-        match_probability: float,
+        settings: MapSettings,
         rng: np.random.Generator,
     ) -> "_Batch":
+        saccades, validity = settings.saccades, settings.prior_validity
+        patches = (trials, len(patch_columns(saccades)))
+        odds = validity / (1 - validity)
         return cls(
-            orientations=np.where(rng.random((trials, PATCH_COUNT)) < match_probability, 1.0, -1.0),
-            peripheral_noise=rng.standard_normal((trials, PATCH_COUNT)),
-            foveal_noise=rng.standard_normal((trials, SACCADES + 1)),
-            coins=rng.random((trials, SACCADES + 1)) < 0.5,
-            sensory_uniforms=rng.random((trials, SACCADES, n_sensory), np.float32),
-            cognitive_uniforms=rng.random((trials, SACCADES, n_cognitive), np.float32),
+            orientations=np.where(rng.random(patches) < settings.match_probability, 1.0, -1.0),
+            peripheral_noise=rng.standard_normal(patches),
+            foveal_noise=rng.standard_normal((trials, saccades + 1)),
+            coins=rng.random((trials, saccades + 1)) < 0.5,
+            sensory_uniforms=rng.random((trials, saccades, n_sensory), np.float32),
+            cognitive_uniforms=rng.random((trials, saccades, n_cognitive), np.float32),
+            prior_odds=np.where(rng.random(trials) < validity, odds, 1 / odds),
         )
 
 
@@ -187,10 +195,12 @@ def _play(
     target, a, leads to node 2n and the second, b, to 2n + 1. The odds and the sensory terms depend
     only on the node, so the first observer to arrive there computes them for all the others.
     """
-    orientations, noise, foveal_noise, coins, sensory_uniforms, cognitive_uniforms = batch
-    n_sensory = sensory_uniforms.shape[2]
+    orientations, noise, foveal_noise, coins, sensory_uniforms, cognitive_uniforms, prior_odds = (
+        batch
+    )
+    _, saccades, n_sensory = sensory_uniforms.shape
     counts = np.zeros((len(sigmas), len(n_cognitive), 3), np.int64)
-    node_count = 2 ** (SACCADES + 1)
+    node_count = 2 ** (saccades + 1)
     odds = np.empty(node_count)
     sensory_a, sensory_b = np.empty(node_count), np.empty(node_count)
     visited = np.empty(node_count, np.bool_)
@@ -198,11 +208,11 @@ def _play(
 
     for trial in range(len(orientations)):
         first = patch_log_odds(orientations[trial, 0], foveal_noise[trial, 0], sigma_fovea)
-        odds[1] = category_ratio(first, match_probability)
+        odds[1] = prior_odds[trial] * category_ratio(first, match_probability)
         for row, sigma in enumerate(sigmas):
             observers_node[:] = 1
             visited[:] = False
-            for saccade in range(SACCADES):
+            for saccade in range(saccades):
                 patch = 2 * saccade + 1
                 at_fovea = foveal_noise[trial, saccade + 1], sigma_fovea, match_probability
                 a = _read(orientations[trial, patch], noise[trial, patch], sigma, *at_fovea)
@@ -230,7 +240,7 @@ def _play(
                         counts[row, column, INFORMATIVE] += 1
 
             last_pairs_ratio = 1.0
-            for patch in range(PATCH_COUNT - 2, PATCH_COUNT):
+            for patch in range(2 * saccades + 1, 2 * saccades + 3):
                 log_odds = patch_log_odds(orientations[trial, patch], noise[trial, patch], sigma)
                 last_pairs_ratio *= category_ratio(log_odds, match_probability)
             for column, node in enumerate(observers_node):

@@ -11,6 +11,7 @@ import pandas as pd
 
 from gazebias.analysis.report.blocks import Figure, Paragraph, Section
 from gazebias.analysis.report.style import BLACK, SERIES, legend_above, panels
+from gazebias.analysis.saccade.columns import TrialDesign
 from gazebias.analysis.saccade.observer_map.grid import (
     MOST_COGNITIVE_SAMPLES,
     MapSettings,
@@ -47,10 +48,11 @@ def observer_section(
         parts.append(rows.assign(case=list(names.values()) * size))
     cases = pd.concat(parts, ignore_index=True)
     ranges = cases.groupby("case", sort=False)["confirmatory"].agg(["min", "max"])
+    design = TrialDesign(settings.match_probability, settings.saccades, settings.prior_validity)
     method = (
-        f"Each of the {size} x {size} cells plays {settings.trials:,} trials. A saccade between "
-        "two different patches is confirmatory if it goes to the one that agrees with the "
-        "observer's own belief from the patches before that pair."
+        f"Each of the {size} x {size} cells plays {settings.trials:,} trials, with "
+        f"{design.in_words()}. A saccade between two different patches is confirmatory if it goes "
+        "to the one that agrees with the observer's own belief before that pair."
     )
     results = {**asdict(settings), "size": size, "confirmatory": ranges.to_dict("index")}
     return Section(

@@ -20,7 +20,8 @@ from gazebias.analysis.contrasts.shifts import levels_in
 from gazebias.analysis.planning.question import PowerQuestion
 from gazebias.analysis.saccade.behaviour.shares import informative_columns
 from gazebias.analysis.saccade.behaviour.weights import fit_weights
-from gazebias.analysis.saccade.simulation.cohort import simulate_cohort
+from gazebias.analysis.saccade.columns import TrialDesign
+from gazebias.analysis.saccade.simulation.cohort import Designs, by_condition, simulate_cohort
 from gazebias.sessions.errors import GazebiasError
 from gazebias.sessions.saccade.analysis_settings import SaccadeCohort, Shifted
 from gazebias.sessions.seeds import random_stream
@@ -31,19 +32,14 @@ CONFIRMING_KNOTS = (-1.0, 0.0, 1.0)
 CALIBRATION_PEOPLE = 300
 CALIBRATION_TRIALS = 200
 
-# The chance that a patch matches its trial's category: one for the study, or one by condition.
-MatchProbability = float | Mapping[str, float]
 
-
-def with_shares(
-    cohort: SaccadeCohort, question: PowerQuestion, match_probability: MatchProbability
-) -> SaccadeCohort:
+def with_shares(cohort: SaccadeCohort, question: PowerQuestion, designs: Designs) -> SaccadeCohort:
     """Set `confirming` so that the cohort has whatever mean shares the question states."""
     if question.mean is None and question.per_sd is None and not question.by_level:
         return cohort
-    chances = _chances(match_probability)
     knot_shares = {
-        condition: _shares_at_knots(cohort, chance) for condition, chance in chances.items()
+        condition: _shares_at_knots(cohort, design)
+        for condition, design in by_condition(designs).items()
     }
     overall: NDArray[np.float64] = np.mean(list(knot_shares.values()), axis=0)
 
@@ -70,22 +66,15 @@ def with_shares(
     return cohort.model_copy(update={"confirming": confirming, "shifts": kept | shifts})
 
 
-def true_share(
-    cohort: SaccadeCohort, shift: Mapping[Shifted, float], match_probability: MatchProbability
-) -> float:
+def true_share(cohort: SaccadeCohort, shift: Mapping[Shifted, float], designs: Designs) -> float:
     """Measure the mean share of the cohort's people with one shift added, over the conditions.
 
     Every call uses the same random numbers, so equal shifts give exactly equal shares.
     """
     # A column with a single level gives the shift to everyone.
     people = cohort.model_copy(update={"shifts": {"everyone": {"shifted": shift}}})
-    chances = _chances(match_probability).values()
-    return float(np.mean([_measured_share(people, chance) for chance in chances]))
-
-
-def _chances(match_probability: MatchProbability) -> Mapping[str, float]:
-    """Give the match probability by condition. A study's only one stands under ""."""
-    return match_probability if isinstance(match_probability, Mapping) else {"": match_probability}
+    shares = [_measured_share(people, design) for design in by_condition(designs).values()]
+    return float(np.mean(shares))
 
 
 def _confirming_for(wanted: ArrayLike, knot_shares: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -102,19 +91,19 @@ def _confirming_for(wanted: ArrayLike, knot_shares: NDArray[np.float64]) -> NDAr
     return np.interp(shares, knot_shares, CONFIRMING_KNOTS)
 
 
-def _shares_at_knots(cohort: SaccadeCohort, chance: float) -> NDArray[np.float64]:
+def _shares_at_knots(cohort: SaccadeCohort, design: TrialDesign) -> NDArray[np.float64]:
     """Measure the unshifted cohort's share at each of CONFIRMING_KNOTS."""
     cohorts = [
         cohort.model_copy(update={"confirming": confirming, "shifts": {}})
         for confirming in CONFIRMING_KNOTS
     ]
-    return np.array([_measured_share(people, chance) for people in cohorts])
+    return np.array([_measured_share(people, design) for people in cohorts])
 
 
-def _measured_share(cohort: SaccadeCohort, chance: float) -> float:
+def _measured_share(cohort: SaccadeCohort, design: TrialDesign) -> float:
     """Simulate a large cohort, and score its saccades by the weights that fit all its answers."""
     rng = random_stream(0, "calibration")
-    trials = simulate_cohort(cohort, CALIBRATION_PEOPLE, CALIBRATION_TRIALS, chance, rng)
+    trials = simulate_cohort(cohort, CALIBRATION_PEOPLE, CALIBRATION_TRIALS, design, rng)
     # With this many trials the weights need no prior.
-    weights = fit_weights(trials, np.inf).coefficients
+    weights = fit_weights(trials, np.inf).by_term
     return informative_columns(trials, weights)["confirmatory"].mean()

@@ -28,25 +28,39 @@ from gazebias.analysis.planning.question import (
 )
 from gazebias.analysis.report.wording import counted
 from gazebias.analysis.saccade.findings import analyse_trials
-from gazebias.analysis.saccade.planning.effects import MatchProbability, true_share, with_shares
+from gazebias.analysis.saccade.planning.effects import true_share, with_shares
 from gazebias.analysis.saccade.simulation.cohort import (
-    WITHIN_PEOPLE,
+    Designs,
+    by_condition,
+    designs_of,
     planned_trials,
     simulate_cohort,
+    within_people,
+)
+from gazebias.analysis.saccade.verdict.excess import (
+    HIGH_MATCH_PROBABILITY,
+    SIGNATURE,
+    deciding_bases,
 )
 from gazebias.analysis.saccade.verdict.judgement import CONFIRMATION, REVERSE
 from gazebias.sessions.saccade.analysis_settings import SaccadeAnalysisSettings, SaccadeCohort
+from gazebias.sessions.saccade.columns import PAPER_SACCADES
 from gazebias.sessions.seeds import random_stream
 from gazebias.sessions.settings.base import PER_SD
 from gazebias.sessions.settings.study import Study
 
 VERDICT_SIGNS = {CONFIRMATION: 1, REVERSE: -1}
 # What a simulated study takes of one core: for each person and each trial and, if anything is
-# compared, for the mixed models and for each person's every cell.
+# compared, for the mixed models and for each person's every cell. A person's part grows with
+# about the square of the number of saccades.
 PERSON_S, TRIAL_S, COMPARING_S, CELL_S = 0.015, 0.000003, 0.15, 0.01
 BIAS_RULE = (
     "A confirmation bias is claimed if the 95% interval of the belief's effect on saccades, with "
     "habits allowed for, lies above the most that an exact observer would show."
+)
+SIGNATURE_RULE = (
+    f" As a match probability is above {HIGH_MATCH_PROBABILITY}, the same test of the one-sample "
+    "observer's signature may take the place of the belief's."
 )
 CONTRAST_RULE = (
     "A change is claimed if, in a hierarchical model, the 95% intervals of the change in the "
@@ -68,39 +82,39 @@ def plan_power(study: Study, question: PowerQuestion, _own_models: Sequence[Mode
     shifts = dict(cohort.shifts)
     for column, dealt in _dealt_levels(study).items():
         shifts[column] = {level: shifts.get(column, {}).get(level, {}) for level in dealt}
-    match_probability = _match_probability(study)
-    cohort = with_shares(cohort.model_copy(update={"shifts": shifts}), question, match_probability)
+    designs = designs_of(study.saccade)
+    cohort = with_shares(cohort.model_copy(update={"shifts": shifts}), question, designs)
 
-    within = list(WITHIN_PEOPLE)
-    if study.saccade.conditions_by == "participant":
-        within.remove("condition")
+    within = within_people(study.saccade)
     aims = _bias_aims(question)
     if question.by is not None:
-        aims += _contrast_aims(question, cohort, match_probability, within)
+        aims += _contrast_aims(question, cohort, designs, within)
     levels = shifted_levels(cohort.shifts)
     between = {column: names for column, names in levels.items() if column not in within}
     within_cells = math.prod(len(levels[column]) for column in within if column in levels)
+    person_s = PERSON_S * max(1, study.saccade.saccades / PAPER_SACCADES) ** 2
 
     def study_s(participants: int, trials: int) -> float:
-        of_person_s = PERSON_S + TRIAL_S * trials
+        of_person_s = person_s + TRIAL_S * trials
         if not levels:
             return participants * of_person_s
         return COMPARING_S + participants * (of_person_s + CELL_S * within_cells)
 
+    also = SIGNATURE_RULE if SIGNATURE in deciding_bases(by_condition(designs).values()) else ""
     return PowerPlan(
         study_once,
         given={
             "cohort": cohort,
-            "match_probability": match_probability,
+            "designs": designs,
             "settings": study.analysis.saccade,
             "within": within,
             "by": question.by,
             "levels": question.levels,
         },
         aims=aims,
-        cohort_text=_cohort_text(study, cohort),
-        bias_rule=BIAS_RULE,
-        contrast_rule=CONTRAST_RULE,
+        cohort_text=_cohort_text(cohort, designs),
+        bias_rule=BIAS_RULE + also,
+        contrast_rule=CONTRAST_RULE + also,
         advice="So also try a smaller one with --effect.",
         groups=group_names(between),
         study_s=study_s,
@@ -110,7 +124,7 @@ def plan_power(study: Study, question: PowerQuestion, _own_models: Sequence[Mode
 def study_once(
     seed: int,
     cohort: SaccadeCohort,
-    match_probability: MatchProbability,
+    designs: Designs,
     settings: SaccadeAnalysisSettings,
     within: Sequence[str],
     by: str | None,
@@ -124,7 +138,7 @@ def study_once(
     A person's trials are spread over the levels of the columns that vary `within` people.
     """
     rng = random_stream(seed, "cohort")
-    played = simulate_cohort(cohort, participants, trials, match_probability, rng, within=within)
+    played = simulate_cohort(cohort, participants, trials, designs, rng, within=within)
     compared = with_planned_references(shifted_levels(cohort.shifts), by, levels)
     findings = analyse_trials(played, settings, compared)
     contrasts = [comparison.share for comparison in findings.comparisons.by_column]
@@ -146,12 +160,6 @@ def _dealt_levels(study: Study) -> dict[str, list[str]]:
     return {column: names for column, names in levels.items() if len(names) > 1}
 
 
-def _match_probability(study: Study) -> MatchProbability:
-    """Give one for the study, or one for each condition if they differ."""
-    chances = {str(name): task.match_probability for name, task in study.saccade.variants().items()}
-    return chances if len(set(chances.values())) > 1 else min(chances.values())
-
-
 def _bias_aims(question: PowerQuestion) -> list[Aim]:
     """Aim at the overall bias. Unless a share is stated, it is taken to be a confirming one."""
     share = float(np.mean([*question.by_level.values()])) if question.by_level else question.mean
@@ -169,36 +177,36 @@ def _bias_aims(question: PowerQuestion) -> list[Aim]:
 def _contrast_aims(
     question: PowerQuestion,
     cohort: SaccadeCohort,
-    match_probability: MatchProbability,
+    designs: Designs,
     within: Sequence[str],
 ) -> list[Aim]:
     """Aim at the change in the share, as stated or else as the compared column's shifts give it."""
     if question.levels:
         shares = dict(question.by_level)
         if not shares:
-            # All are measured at the same match probabilities. The same observers score
-            # differently at another, but that is no change in their bias.
+            # All are measured on the same designs of trial. The same observers score
+            # differently on another, but that is no change in their bias.
             for level in question.weights:
                 shift = question.shift_at(level, cohort.shifts)
-                shares[level] = true_share(cohort, shift, match_probability)
+                shares[level] = true_share(cohort, shift, designs)
         aim = difference_aim(question, shares, "share", within)
     elif question.per_sd is not None:
         aim = slope_aim(question, question.per_sd, "share")
     else:
         sd_up = cohort.shifts[question.by or ""][PER_SD]
         sd_down = {name: -size for name, size in sd_up.items()}
-        above = true_share(cohort, sd_up, match_probability)
-        below = true_share(cohort, sd_down, match_probability)
+        above = true_share(cohort, sd_up, designs)
+        below = true_share(cohort, sd_down, designs)
         aim = slope_aim(question, (above - below) / 2, "share")
     share_alone = aim._replace(key="share", name=f"{aim.name}, in the share alone", is_claim=False)
     return [share_alone, aim]
 
 
-def _cohort_text(study: Study, cohort: SaccadeCohort) -> str:
-    chances = sorted({task.match_probability for task in study.saccade.variants().values()})
+def _cohort_text(cohort: SaccadeCohort, designs: Designs) -> str:
+    kinds = dict.fromkeys(design.in_words() for design in by_condition(designs).values())
     text = (
-        "Simulated people followed the observer of Chattoraj et al. (2021) at a match probability "
-        f"of {' or '.join(map(str, chances))}, with a median peripheral noise of "
+        "Simulated people followed the observer of Chattoraj et al. (2021), in trials of "
+        f"{', or '.join(kinds)}. They had a median peripheral noise of "
         f"{cohort.sigma_periphery:g} (log SD {cohort.sigma_periphery_log_sd:g}), a median of "
         f"{counted(cohort.n_cognitive, 'cognitive sample')} (log SD {cohort.n_cognitive_log_sd:g}) "
         f"and a mean lapse rate of {cohort.lapse:g}."

@@ -37,7 +37,7 @@ from gazebias.analysis.planning.recovery import (
 from gazebias.analysis.report.blocks import Figure, Heading, Paragraph, Section, Table
 from gazebias.analysis.report.wording import counted
 from gazebias.analysis.saccade.findings import analyse_trials
-from gazebias.analysis.saccade.fitting.likelihood import N_COGNITIVE, SIGMA_EDGES, likelihood
+from gazebias.analysis.saccade.fitting.likelihood import N_COGNITIVE, SIGMA_EDGES, likelihoods_for
 from gazebias.analysis.saccade.fitting.posterior import (
     ACCOUNTS,
     CANNOT_TELL,
@@ -47,10 +47,14 @@ from gazebias.analysis.saccade.fitting.posterior import (
     fit_person,
 )
 from gazebias.analysis.saccade.simulation.cohort import (
+    Designs,
     MakeObserver,
+    by_condition,
+    designs_of,
     planned_trials,
     simulate_cohort,
     simulate_person,
+    within_people,
 )
 from gazebias.analysis.saccade.simulation.observer import (
     HabitObserver,
@@ -58,6 +62,7 @@ from gazebias.analysis.saccade.simulation.observer import (
     ObserverParameters,
 )
 from gazebias.analysis.saccade.simulation.population import draw_observer
+from gazebias.analysis.saccade.simulation.sensing import misjudged
 from gazebias.analysis.saccade.verdict.judgement import CONFIRMATION
 from gazebias.sessions.saccade.analysis_settings import SaccadeAnalysisSettings, SaccadeCohort
 from gazebias.sessions.seeds import random_stream
@@ -68,6 +73,8 @@ GRID: list[Job] = [
     for sigma in (0.3, 0.5, 1.0, 2.0, 5.0)
     for samples in (1, 3, 10, 100)
 ]
+# The simulated misjudging observer takes a match probability of 0.7 for 0.9.
+OVERRATING = 2.6
 
 
 class KindOfPerson(NamedTuple):
@@ -84,11 +91,19 @@ def exact_observer(
     return Observer(replace(parameters, n_sensory=None, n_cognitive=None), match_probability, rng)
 
 
+def overrating_observer(
+    parameters: ObserverParameters, match_probability: float, rng: np.random.Generator
+) -> Observer:
+    """Make an exact observer who takes each patch to say more about the category than it does."""
+    return exact_observer(parameters, misjudged(match_probability, OVERRATING), rng)
+
+
 # The habits are strong enough to lift the share of confirmatory saccades as far as in the paper's
 # people, or else as far as they can.
 KINDS = {
     "sampling observer": KindOfPerson("sampling", Observer),
     "exact observer": KindOfPerson("exact", exact_observer),
+    "overrates the match probability": KindOfPerson("misjudging", overrating_observer),
     "random saccades": KindOfPerson("random", HabitObserver),
     "repeats the orientation": KindOfPerson("habit", partial(HabitObserver, repeat=1.0)),
     "likes one orientation": KindOfPerson("habit", partial(HabitObserver, clockwise=2.0)),
@@ -101,22 +116,25 @@ def plan_recovery(
     """Plan the three batches, with the trials of all of a person's visits. No models are chosen."""
     task, settings = study.saccade, study.analysis.saccade
     trials = planned_trials(task)
-    design = {
-        "cohort": study.synthetic.saccade,
-        "trials": trials,
-        "match_probability": task.match_probability,
-    }
-    to_fit = {**design, "n_sensory": settings.n_sensory}
-    to_analyse = {**design, "settings": settings}
+    designs, cohort = designs_of(task), study.synthetic.saccade
+    if isinstance(designs, dict):
+        # The simulation deals trials only to conditions that have a shift, if only an empty one.
+        conditions = {name: cohort.shifts.get("condition", {}).get(name, {}) for name in designs}
+        cohort = cohort.model_copy(update={"shifts": cohort.shifts | {"condition": conditions}})
+    within = within_people(task)
+    given = {"cohort": cohort, "trials": trials, "designs": designs, "within": within}
+    to_fit = {**given, "n_sensory": settings.n_sensory}
+    to_analyse = {**given, "settings": settings}
     kinds: list[Job] = [{"kind": kind} for kind in KINDS]
     batches = [
         Batch("Fitting people from the prior", recover_parameters, [{}], to_fit, _prior_part),
         Batch("Fitting each region", recover_parameters, GRID, to_fit, _grid_part),
         Batch("Analysing look-alikes", recover_kind, kinds, to_analyse, _kinds_part),
     ]
+    in_words = dict.fromkeys(design.in_words() for design in by_condition(designs).values())
     method = (
-        "Those are completed trials (visits x blocks x trials_per_block), at a match probability "
-        f"of {task.match_probability:g}, and they were analysed as real people's would be."
+        "Those are completed trials (visits x blocks x trials_per_block) of "
+        f"{', or '.join(in_words)}, and they were analysed as real people's would be."
     )
     return RecoveryPlan(batches, trials, method)
 
@@ -125,7 +143,8 @@ def recover_parameters(
     seed: int,
     cohort: SaccadeCohort,
     trials: int,
-    match_probability: float,
+    designs: Designs,
+    within: Sequence[str],
     n_sensory: int,
     participants: int,
     replicate: int,  # noqa: ARG001 (it only sets the seed)
@@ -137,9 +156,9 @@ def recover_parameters(
     They have the two parameters given, with the cohort's lapses, or else all come from the prior.
     """
     rng = random_stream(seed, "people")
-    table = likelihood(match_probability, n_sensory)
+    all_designs = list(by_condition(designs).values())
     rows = []
-    for _ in range(participants):
+    for person in range(participants):
         if sigma_periphery is None:
             drawn = _from_prior(rng)
         else:
@@ -147,7 +166,11 @@ def recover_parameters(
                 draw_observer(cohort, rng), sigma_periphery=sigma_periphery, n_cognitive=n_cognitive
             )
         truth = replace(drawn, n_sensory=n_sensory)
-        fit = fit_person(simulate_person(truth, trials, match_probability, rng), table)
+        met = all_designs if "condition" in within else [all_designs[person % len(all_designs)]]
+        played = pd.concat(
+            simulate_person(truth, trials // len(met), design, rng) for design in met
+        )
+        fit = fit_person(played, likelihoods_for(played, n_sensory))
         row: Result = {"log_bayes_factor": fit.log_bayes_factor_1_vs_100, "account": fit.account}
         for name, interval in fit.intervals.items():
             true = getattr(truth, name)
@@ -161,7 +184,8 @@ def recover_kind(
     seed: int,
     cohort: SaccadeCohort,
     trials: int,
-    match_probability: float,
+    designs: Designs,
+    within: Sequence[str],
     settings: SaccadeAnalysisSettings,
     kind: str,
     participants: int,
@@ -170,7 +194,9 @@ def recover_kind(
     """Take a cohort of one kind through the whole analysis, giving a row for each person."""
     rng = random_stream(seed, "people")
     make_observer = KINDS[kind].make_observer
-    played = simulate_cohort(cohort, participants, trials, match_probability, rng, make_observer)
+    played = simulate_cohort(
+        cohort, participants, trials, designs, rng, make_observer, within=within
+    )
     findings = analyse_trials(played, settings)
     group = findings.group
     rows = [
@@ -180,6 +206,7 @@ def recover_kind(
             "called_confirmation": person.verdict == CONFIRMATION,
             "group_above_half": findings.overall.side_of_half > 0 if group else math.nan,
             "group_called_confirmation": group.verdict == CONFIRMATION if group else math.nan,
+            "group_account_is_right": findings.accounts.account == KINDS[kind].account,
             "account": person.fit.account if person.fit else CANNOT_TELL,
         }
         for person in findings.people
@@ -250,7 +277,8 @@ def _grid_part(cohorts: list[Result]) -> Section:
         Paragraph(
             "The fit tells n_cognitive 1 from 100 when the Bayes factor between them favours the "
             f"true one, and decisively when it exceeds {DECISIVE_BAYES_FACTOR}. The rivals are the "
-            "exact observer, random saccades and a habit. Lapses come from synthetic.saccade."
+            "exact observer, one who misjudges the match probability, random saccades and a habit. "
+            "Lapses come from synthetic.saccade."
         ),
         Table("recovery_regions", "Shares of people, by true parameters", table),
     ]
@@ -269,7 +297,7 @@ def _kinds_part(cohorts: list[Result]) -> Section:
     """Report what the analysis made of each of the KINDS, and which account it singled out."""
     people, part = stacked(cohorts, "people"), Section("Kinds")
     columns = ["confirmatory", "significant", "called_confirmation"]
-    columns += ["group_above_half", "group_called_confirmation"]
+    columns += ["group_above_half", "group_called_confirmation", "group_account_is_right"]
     table = people[columns].astype(float).groupby(people["kind"], sort=False).mean()
     true = people["kind"].map({name: kind.account for name, kind in KINDS.items()})
     outcomes = pd.DataFrame({"true": true, "selected": people["account"]})
@@ -277,8 +305,10 @@ def _kinds_part(cohorts: list[Result]) -> Section:
     part.blocks += [
         Heading("Look-alikes and model recovery"),
         Paragraph(
-            "Everyone here has the periphery and lapses of synthetic.saccade. Only the sampling "
-            "observer is biased, so for the other kinds a verdict of confirmation is a false alarm."
+            "Everyone here has the periphery and lapses of synthetic.saccade. The sampling "
+            "observer is biased. The one who overrates the match probability is also drawn by its "
+            "belief more than it should be, and only the comparison of accounts can tell the two "
+            "apart. For the other kinds, a verdict of confirmation is a false alarm."
         ),
         Table("recovery_kinds", "Mean raw share, and shares of findings", table.reset_index()),
         _confusion_figure(confusion),

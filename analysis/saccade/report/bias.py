@@ -6,7 +6,7 @@ strength of belief. behaviour/shares.py and verdict/coefficients.py define those
 """
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -17,8 +17,8 @@ from gazebias.analysis.report.blocks import Block, Figure, Heading, Paragraph, T
 from gazebias.analysis.report.style import BLUE, GREY, ORANGE, PAGE_IN, SKY, legend_above, panels
 from gazebias.analysis.report.wording import counted, listed
 from gazebias.analysis.saccade.behaviour.shares import STRENGTHS, Share
+from gazebias.analysis.saccade.behaviour.stratified import LogOdds
 from gazebias.analysis.saccade.behaviour.weights import belief_log_odds
-from gazebias.analysis.saccade.columns import SACCADES
 from gazebias.analysis.saccade.findings import Findings
 from gazebias.analysis.saccade.fitting.predictions import FitSummary, mean_exact_shares
 from gazebias.analysis.saccade.report.drawing import (
@@ -30,6 +30,12 @@ from gazebias.analysis.saccade.report.drawing import (
     reference_line,
 )
 from gazebias.analysis.saccade.verdict.coefficients import PREDICTORS
+from gazebias.analysis.saccade.verdict.excess import (
+    DECIDING_BASES,
+    EXCESS_NAMES,
+    HIGH_MATCH_PROBABILITY,
+    SIGNATURE,
+)
 from gazebias.analysis.saccade.verdict.judgement import (
     CONFIRMATION,
     MIN_TRIALS,
@@ -37,17 +43,24 @@ from gazebias.analysis.saccade.verdict.judgement import (
     JudgedGroup,
     JudgedPerson,
 )
-from gazebias.analysis.saccade.verdict.pooling import pool_shares
+from gazebias.analysis.saccade.verdict.pooling import Pooled, pool_shares
 
 METHOD = (
     "A saccade is informative when its two targets differ, and confirmatory when it goes to the "
-    "one that agrees with the person's belief. The belief is their choice weights applied to the "
-    "patches before that pair. Repeating the orientation just foveated, or liking one "
+    "one that agrees with the person's belief. The belief is their choice weights applied to any "
+    "cue and the patches before that pair. Repeating the orientation just foveated, or liking one "
     "orientation, also lifts the share above a half. So the verdict rests on the belief's "
     "coefficient among saccades that start from the same orientation after the same earlier "
     "choices. That of an ideal observer (called exact in the tables) is a little above zero, so "
     "a bias is claimed only when the whole interval lies above the most that it would show with a "
     "periphery that fits."
+)
+SIGNATURE_METHOD = (
+    f"Above a match probability of {HIGH_MATCH_PROBABILITY}, the paper's observer is soon so sure "
+    "that it picks targets at random, which hides its bias from the belief's coefficient. So the "
+    "same test is also made of its signature: how much more than an ideal observer one with a "
+    "single cognitive sample would favour each target. That observer's own excess is near 1, less "
+    "its lapses, and either excess can give the verdict."
 )
 AGAINST_HALF = {1: "above", -1: "below", 0: "not clearly different from"}
 # With more people than this, a figure with a place for each is as wide as the page.
@@ -70,6 +83,8 @@ def bias_blocks(findings: Findings, fits: Sequence[FitSummary], alpha: float) ->
     if not people:
         return []
     blocks: list[Block] = [Heading("Accuracy and bias"), Paragraph(METHOD)]
+    if SIGNATURE in findings.overall.excesses:
+        blocks.append(Paragraph(SIGNATURE_METHOD))
     without_belief = [person.name for person in people if not person.has_belief]
     if without_belief:
         blocks.append(Paragraph(_unknown_belief_note(without_belief), is_caution=True))
@@ -160,7 +175,7 @@ def _people_table(people: Sequence[JudgedPerson], fits: Sequence[FitSummary]) ->
 
 def _beliefs_table(person: JudgedPerson) -> pd.DataFrame:
     """For each trial, give the estimated chance of +1 in the person's mind at each fixation."""
-    beliefs = expit(belief_log_odds(person.trials, person.weights.coefficients))
+    beliefs = expit(belief_log_odds(person.trials, person.weights.by_term))
     columns = {f"belief_{number}": belief for number, belief in enumerate(beliefs.T, start=1)}
     return person.trials[["participant", "visit", "trial"]].assign(**columns)
 
@@ -216,10 +231,13 @@ def _coefficients_figure(people: Sequence[JudgedPerson], group: JudgedGroup | No
     rows = pd.DataFrame(
         {"participant": person.name, "predictor": name, **effect.as_dict()}
         for person in people
-        for name, effect in {**person.coefficients, "excess": person.excess}.items()
-        if effect is not None
+        for name, effect in _with_excesses(person.coefficients, person.excesses).items()
     )
-    labels = {"excess": "belief, less an ideal observer's", **PREDICTORS}
+    labels = {
+        name: f"{PREDICTORS[basis]}, less an ideal observer's"
+        for basis, name in EXCESS_NAMES.items()
+    }
+    labels |= PREDICTORS
     names = [name for name in labels if name in set(rows["predictor"])]
     drawing, (panel,) = panels(width_in=PAGE_IN)
     person_number = rows.groupby("participant").ngroup()
@@ -229,30 +247,43 @@ def _coefficients_figure(people: Sequence[JudgedPerson], group: JudgedGroup | No
     if group:
         group_rows = pd.DataFrame(
             {"predictor": name, **pooled.estimate.as_dict("estimate")}
-            for name, pooled in {**group.coefficients, "excess": group.excess}.items()
-            if pooled is not None
+            for name, pooled in _with_excesses(group.coefficients, group.excesses).items()
         )
         places = group_rows["predictor"].map(names.index) + 0.05
         points_with_bars(panel, places, group_rows, "estimate", label=GROUP_LABEL)
         more_tables["group"] = group_rows
     reference_line(panel, 0, "no effect")
-    panel.set_xticks(range(len(names)), [textwrap.fill(labels[name], 18) for name in names])
+    panel.set_xticks(
+        range(len(names)),
+        [textwrap.fill(labels[name], 108 // max(6, len(names))) for name in names],
+    )
     panel.set(
         xlabel="What draws the eye", ylabel="Coefficient (log odds)", xlim=(-0.6, len(names) - 0.5)
     )
     legend_above(drawing)
     how = (
-        "The verdict is confirmation when the first lies clearly above zero, and reverse when the "
-        "belief's own lies clearly below it; the others are habits."
+        "The verdict is confirmation when a coefficient less an ideal observer's lies clearly "
+        "above zero, and reverse when the belief's own lies clearly below it; the orientations and "
+        "directions are habits."
     )
     return Figure("saccade_coefficients", "Belief beside habits", how, drawing, rows, more_tables)
+
+
+def _with_excesses(
+    coefficients: Mapping[str, LogOdds | Pooled], excesses: Mapping[str, LogOdds | Pooled]
+) -> dict[str, LogOdds | Pooled]:
+    """Put the excesses that decide the verdict beside the coefficients, under their own names."""
+    deciding = {
+        EXCESS_NAMES[basis]: excesses[basis] for basis in DECIDING_BASES if basis in excesses
+    }
+    return {**coefficients, **deciding}
 
 
 def _breakdown_figure(people: Sequence[JudgedPerson]) -> Figure:
     """Draw the share by saccade number and by strength of belief, with a line for each person."""
     drawing, axes = panels(1, 2, share_y=True)
     levels_by_column: dict[str, list[int | str]] = {
-        "saccade": list(range(1, SACCADES + 1)),
+        "saccade": list(range(1, people[0].weights.saccades + 1)),
         "strength": list(STRENGTHS),
     }
     labels = ["Saccade number", "Strength of belief (thirds of each person's)"]

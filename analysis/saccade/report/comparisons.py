@@ -9,18 +9,22 @@ table of each person in each cell of the design.
 import pandas as pd
 
 from gazebias.analysis.contrasts.blocks import BiasWording, contrasts_part
-from gazebias.analysis.contrasts.contrast import Contrast
-from gazebias.analysis.contrasts.interaction import Interaction
 from gazebias.analysis.report.blocks import Paragraph, Section, Table
 from gazebias.analysis.saccade.behaviour.shares import Share
 from gazebias.analysis.saccade.report.drawing import CONFIRMATORY
-from gazebias.analysis.saccade.verdict.comparisons import Cells, Comparisons
+from gazebias.analysis.saccade.verdict.comparisons import (
+    Cells,
+    ColumnComparison,
+    Comparisons,
+    PairComparison,
+)
 
 MEASURE = BiasWording("saccade", CONFIRMATORY, 0.5, noun="confirmatory share")
 METHOD = (
     "Here the bias is the confirmatory share, where 0.5 is even-handed, and all columns are in one "
     "hierarchical model. Habits and the match probability also move the share. So a change counts "
-    "as found only if the belief's coefficient, less an ideal observer's, changes with it."
+    "as found only if the belief's coefficient, less an ideal observer's, changes with it. At "
+    "a high match probability, that of the one-sample signature may do so instead."
 )
 
 
@@ -29,10 +33,11 @@ def comparisons_part(comparisons: Comparisons) -> Section:
     contrasts = [comparison.share for comparison in comparisons.by_column]
     part = contrasts_part(contrasts, MEASURE, [pair.share for pair in comparisons.by_pair])
     for pair in comparisons.by_pair:
-        part.results["interactions"][pair.share.name]["excess"] = pair.excess.results
+        for name, interaction in pair.excesses.items():
+            part.results["interactions"][pair.share.name][name] = interaction.results
     for comparison in comparisons.by_column:
         results = part.results["by"][comparison.share.factor.name]
-        results["excess"] = comparison.excess.results
+        results |= {name: contrast.results for name, contrast in comparison.excesses.items()}
         if comparison.raw_reliability is not None:
             results["raw_reliability"] = comparison.raw_reliability
             text = (
@@ -43,7 +48,7 @@ def comparisons_part(comparisons: Comparisons) -> Section:
             part.blocks.append(Paragraph(text))
     if comparisons.cells is not None:
         part.blocks.insert(1, Paragraph(METHOD))  # Just under the heading.
-        title = "Changes in the belief's coefficient less an ideal observer's (log odds)"
+        title = "Changes in the excess over an ideal observer (the belief's is in log odds)"
         cells = _cells_table(comparisons.cells)
         part.blocks += [
             Table("saccade_excess_contrasts", title, _excess_table(comparisons)),
@@ -58,12 +63,14 @@ def comparisons_part(comparisons: Comparisons) -> Section:
 
 
 def _excess_table(comparisons: Comparisons) -> pd.DataFrame:
-    interactions = [pair.excess for pair in comparisons.by_pair]
-    contrasts = [comparison.excess for comparison in comparisons.by_column]
-    excesses: list[Interaction | Contrast] = [*interactions, *contrasts]
+    compared: list[PairComparison | ColumnComparison] = [
+        *comparisons.by_pair,
+        *comparisons.by_column,
+    ]
     return pd.DataFrame(
-        {"column": excess.name, "comparison": name, **change.as_dict()}
-        for excess in excesses
+        {"column": excess.name, "comparison": name, "measure": measure, **change.as_dict()}
+        for comparison in compared
+        for measure, excess in comparison.excesses.items()
         for name, change in excess.changes.items()
     )
 
@@ -75,5 +82,5 @@ def _cells_table(cells: Cells) -> pd.DataFrame:
         Share.from_counts(hits, count).as_dict()
         for hits, count in zip(measures["hits"], measures["informative"], strict=True)
     ).rename(columns={"share": "confirmatory", "count": "informative"})
-    parts = [measures[["participant"]], cells.levels, shares, measures[["excess", "excess_error"]]]
+    parts = [measures[["participant"]], cells.levels, shares, measures.filter(like="excess")]
     return pd.concat(parts, axis=1)

@@ -3,12 +3,22 @@
 `analysis/study/descriptions.py` explains the patterns, and describes the columns that tasks share.
 """
 
+from gazebias.analysis.saccade.report.confidence import CONFIDENCE_DESCRIPTIONS
 from gazebias.analysis.saccade.report.latencies import LATENCY_DESCRIPTIONS
 
 CONFIRMATORY = "The share of informative saccades that went to the patch agreeing with the belief"
 
 DESCRIPTIONS = {
     **LATENCY_DESCRIPTIONS,
+    **CONFIDENCE_DESCRIPTIONS,
+    "saccade_group_accounts": {
+        "rival": "The sampling observer's rival; exact is the ideal observer",
+        "log10_bayes_factor": "The sum of people's log10 Bayes factors for the sampling observer",
+        "low": "The lower end of the sum's 95% interval, by Student's t over people",
+        "high": "The upper end of that interval",
+        "ruled_out": "Whether any account rules this rival out",
+    },
+    "saccade_excess_contrasts": {"measure": "The belief's excess, or the one-sample signature's"},
     "participants across_tasks": {
         "saccade_trials": "Completed main trials",
         "saccade_accuracy": "The share of answers that were correct",
@@ -44,10 +54,12 @@ DESCRIPTIONS = {
         "belief_*": "The probability of clockwise that the choice weights give at that fixation",
         "by": "What the saccades are split by: their number, or the strength of the belief",
         "level": "The level at which the share is given",
-        "predictor": "What may draw the eye; excess is belief, less an ideal observer's",
+        "predictor": "What may draw the eye; an excess is less an ideal observer's",
         "excess": "The belief's effect less an ideal observer's (log odds)",
         "excess_error": "Its standard error",
-        "term": "The patch, named as in the trials, or bias for the intercept",
+        "signature_excess": "The one-sample signature's coefficient less an ideal observer's",
+        "signature_excess_error": "Its standard error",
+        "term": "The patch, named as in the trials; bias is the intercept, and prior the cue",
         "weight": "How much the patch swayed the answer (log odds)",
         "patches": "Foveated or peripheral",
         "peripheral_weight": "The mean weight of the patches that were never foveated (log odds)",
@@ -58,6 +70,7 @@ DESCRIPTIONS = {
         "posterior": "The posterior probability of this noise and sample count",
         "against_*": "The Bayes factor (log10) for the sampling observer over this rival",
         "account": "The account that the data favour; exact is the ideal observer",
+        "misjudgement": "The factor on a patch's log odds that fits a misjudging observer best",
         "not_ruled_out": "The accounts that remain plausible",
         "predicted_*": "What the fitted sampling observer would score",
         "misfits": "Whether it fails to reproduce the person's accuracy or bias",

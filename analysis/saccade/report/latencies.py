@@ -77,6 +77,15 @@ def mean_latencies(saccades: pd.DataFrame) -> pd.DataFrame:
     return people.reset_index()
 
 
+def categories_among(by: Sequence[str], trials: pd.DataFrame) -> ComparedBy:
+    """Keep those of the compared columns that are categories with several levels here."""
+    return ComparedBy.of(by).with_columns(
+        name
+        for name in by
+        if name in trials and trials[name].nunique() > 1 and factor_of(trials, name).levels
+    )
+
+
 def latencies_part(members: Sequence[JudgedPerson], by: Sequence[str] = ()) -> Section:
     """Build the part from the people whose belief is known, split by the categories among `by`.
 
@@ -89,9 +98,7 @@ def latencies_part(members: Sequence[JudgedPerson], by: Sequence[str] = ()) -> S
     if not with_eyes:
         return part
     trials = pd.concat([person.trials for person in with_eyes], ignore_index=True)
-    categories = ComparedBy.of(by).with_columns(
-        name for name in by if trials[name].nunique() > 1 and factor_of(trials, name).levels
-    )
+    categories = categories_among(by, trials)
     saccades = pd.concat(
         [saccade_latencies(person, categories) for person in with_eyes], ignore_index=True
     )

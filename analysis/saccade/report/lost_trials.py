@@ -9,8 +9,8 @@ import pandas as pd
 
 from gazebias.analysis.report.blocks import Heading, Paragraph, Section, Table
 from gazebias.analysis.saccade.behaviour.aborts import abort_counts, abort_tests
-from gazebias.analysis.saccade.columns import SACCADES
 from gazebias.sessions.saccade.analysis_settings import SaccadeAnalysisSettings
+from gazebias.sessions.saccade.columns import saccades_in
 
 
 def lost_trials_part(
@@ -43,7 +43,7 @@ def lost_trials_part(
         "tests": tests.to_dict("records"),
     }
 
-    share_in_flight = 1 - late_changes.mean() / SACCADES
+    share_in_flight = 1 - late_changes.mean() / saccades_in(attempts)
     part.results["changed_in_flight"] = share_in_flight
     if len(late_changes):
         late_trials = int((late_changes > 0).sum())

@@ -32,7 +32,7 @@ from gazebias.analysis.report.style import (
 )
 from gazebias.analysis.report.wording import counted, listed
 from gazebias.analysis.saccade.fitting.likelihood import N_COGNITIVE, SIGMAS, Likelihoods
-from gazebias.analysis.saccade.fitting.posterior import CANNOT_TELL, DECISIVE_BAYES_FACTOR
+from gazebias.analysis.saccade.fitting.posterior import ACCOUNTS, CANNOT_TELL, DECISIVE_BAYES_FACTOR
 from gazebias.analysis.saccade.fitting.predictions import FitSummary, surface
 from gazebias.analysis.saccade.report.drawing import (
     CONFIRMATORY,
@@ -48,16 +48,19 @@ from gazebias.analysis.saccade.report.drawing import (
     reference_line,
     short_name,
 )
+from gazebias.analysis.saccade.verdict.accounts import GroupAccounts
 
 METHOD = (
-    "Four accounts of each person's saccades are compared: the paper's sampling observer, the "
-    "ideal observer, random saccades, and a habit that depends only on the foveated orientation. "
+    "Five accounts of each person's saccades are compared: the paper's sampling observer, the "
+    "ideal observer, an ideal observer who misjudges the match probability, random saccades, and a "
+    "habit that depends only on the foveated orientation. "
     f"An account is ruled out when another makes the data {DECISIVE_BAYES_FACTOR} times as likely. "
     "With many cognitive samples or a poor periphery they all behave nearly alike."
 )
 ACCOUNT_NAMES = {
     "sampling": "the sampling observer",
     "exact": "the ideal observer",
+    "misjudging": "an ideal observer who misjudges the match probability",
     "random": "random saccades",
     "habit": "a habit",
 }
@@ -78,7 +81,9 @@ LINE_LOOKS = list(itertools.product(["-", "--"], SERIES[:6]))
 BACKDROP = LinearSegmentedColormap.from_list("backdrop", ["white", GREY])
 
 
-def observer_blocks(fits: Sequence[FitSummary], tables: Likelihoods, n_sensory: int) -> list[Block]:
+def observer_blocks(
+    fits: Sequence[FitSummary], accounts: GroupAccounts, tables: Likelihoods, n_sensory: int
+) -> list[Block]:
     """Make this part of the section, from the fits and the tables that they were made with."""
     if not fits:
         return []
@@ -90,6 +95,7 @@ def observer_blocks(fits: Sequence[FitSummary], tables: Likelihoods, n_sensory: 
     blocks: list[Block] = [
         Heading("The active-sensing observer"),
         Paragraph(f"{METHOD} {_accounts_finding(fits)}"),
+        *_group_blocks(accounts),
         _examples_figure(examples, fits),
         _maps_figure(group_surface, examples, fits),
         Heading("Each person's observer", folded=True),
@@ -120,6 +126,29 @@ def _accounts_finding(fits: Sequence[FitSummary]) -> str:
     return f"{text}; for {unclear} they cannot tell the observers apart." if unclear else f"{text}."
 
 
+def _group_blocks(accounts: GroupAccounts) -> list[Block]:
+    """Compare the accounts over the group, if there is one."""
+    if len(accounts.fits) < 2:
+        return []
+    standing = listed(ACCOUNT_NAMES[name] for name in accounts.plausible)
+    text = (
+        "Over the group, people's log Bayes factors are summed, and an account is ruled out only "
+        f"if the sum's 95% interval over people also excludes 0. That leaves {standing}. This "
+        "takes one account to hold for everyone, and none of them has both a bias and a habit."
+    )
+    rows = pd.DataFrame(
+        {
+            "rival": rival,
+            **accounts.log10_bayes_factor("sampling", rival).as_dict("log10_bayes_factor"),
+            "ruled_out": rival not in accounts.plausible,
+        }
+        for rival in ACCOUNTS
+        if rival != "sampling"
+    )
+    title = "The group's Bayes factors for the sampling observer (log10, with 95% intervals)"
+    return [Paragraph(text), Table("saccade_group_accounts", title, rows)]
+
+
 def _accounts_table(fits: Sequence[FitSummary]) -> pd.DataFrame:
     """Tabulate each person's log10 Bayes factors for the sampling observer against each rival."""
     rows = []
@@ -136,6 +165,7 @@ def _accounts_table(fits: Sequence[FitSummary]) -> pd.DataFrame:
                 **bayes_factors,
                 "account": summary.fit.account,
                 "not_ruled_out": ", ".join(summary.fit.plausible_accounts),
+                "misjudgement": summary.fit.misjudgement,
                 "predicted_accuracy": summary.predicted_accuracy,
                 "predicted_confirmatory": summary.predicted_confirmatory,
                 "misfits": summary.misfits,

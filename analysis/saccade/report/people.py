@@ -32,15 +32,23 @@ def person_results(_trials: pd.DataFrame, section: Section) -> dict[str, PersonR
 
 
 def _verdict_in_words(person: Results) -> str:
-    """Give the person's own verdict with the two numbers that decide it, in log odds."""
+    """Give the person's own verdict with the numbers that decide it."""
     verdict = f"The verdict on this person alone: {person['verdict']}."
     if not person["excess"]:
         return f"{verdict} Too few of their saccades can tell belief from habit."
+    text = (
+        f"{verdict} With habits set aside, their belief adds "
+        f"{_log_odds_in_words(person['pulls']['belief'])} to the log odds of a look at the patch "
+        "that agrees with it. Less the most that an ideal observer would show, that leaves an "
+        f"excess of {_log_odds_in_words(person['excess'])}."
+    )
+    if person["signature_excess"]:
+        in_words = _log_odds_in_words(person["signature_excess"])
+        text += f" The one-sample signature has an excess of {in_words}."
     return (
-        f"{verdict} It goes by the belief's pull with habits set aside, which is "
-        f"{_log_odds_in_words(person['pulls']['belief'])} in log odds and must be below 0 for the "
-        "reverse, and by its excess over an ideal observer's, which is "
-        f"{_log_odds_in_words(person['excess'])} and must be above 0 for confirmation."
+        f"{text} The verdict is confirmation if an excess is significantly above 0. It is reverse, "
+        "a preference for the patch that opposes the belief, if the first figure is significantly "
+        "below 0."
     )
 
 

@@ -4,15 +4,21 @@ Nothing is decided here: verdict/judgement.py has the rule, and defines the beli
 the excess. The sentences say "ideal observer" for what the code and the tables call the exact one.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+import numpy as np
 from scipy.special import expit
 
+from gazebias.analysis.estimate import Estimate
 from gazebias.analysis.report.wording import counted, listed
+from gazebias.analysis.saccade.behaviour.stratified import LogOdds
 from gazebias.analysis.saccade.behaviour.weights import weight_rows
-from gazebias.analysis.saccade.findings import Findings
+from gazebias.analysis.saccade.findings import Findings, Overall
+from gazebias.analysis.saccade.fitting.posterior import ACCOUNTS, CANNOT_TELL
 from gazebias.analysis.saccade.fitting.predictions import FitSummary, mean_exact_shares
+from gazebias.analysis.saccade.verdict.accounts import GroupAccounts
 from gazebias.analysis.saccade.verdict.coefficients import PREDICTORS
+from gazebias.analysis.saccade.verdict.excess import BELIEF, EXCESS_NAMES, PRIOR, SIGNATURE
 from gazebias.analysis.saccade.verdict.judgement import (
     CONFIRMATION,
     MIXED,
@@ -21,6 +27,7 @@ from gazebias.analysis.saccade.verdict.judgement import (
     JudgedGroup,
     JudgedPerson,
 )
+from gazebias.analysis.saccade.verdict.pooling import Pooled
 from gazebias.sessions.commands import suggest
 
 VERDICTS = {
@@ -30,7 +37,7 @@ VERDICTS = {
 }
 ALLOWED_FOR = (
     "This allows for repeating the orientation just foveated, and a lasting or passing liking for "
-    "one orientation; other mechanisms remain possible, such as overrating what one patch says."
+    "one orientation; other mechanisms remain possible."
 )
 # By the side of a half that the share's interval is on.
 PAPERS_TEST = {
@@ -47,6 +54,17 @@ NEXT_STEP = (
     "needs, run this in the study's folder. "
     + suggest("power", "saccade", "--effect", "0.55", "--out", "saccade-power")
 )
+ONE_SACCADE = (
+    "With one saccade and no cue, the belief is just the orientation that the eye leaves, so no "
+    "number of people would decide. Use two or more saccades, or set saccade.prior_validity."
+)
+# What is said of the two accounts that both let the belief draw saccades, by the one that is left.
+SAMPLING_OR_MISJUDGING = {
+    "sampling": "the data favour the paper's sampling observer over {rival}",
+    "misjudging": "the data favour {rival} over the paper's sampling observer, so this is no "
+    "evidence of sampling",
+    CANNOT_TELL: "the data cannot tell the paper's sampling observer from {rival}",
+}
 MOST_PEOPLE_NAMED = 12
 # The result of the paper's test in results.json, by the side of a half that the share is on.
 AGAINST_HALF = {1: "above", -1: "below", 0: "undecided"}
@@ -68,7 +86,10 @@ def verdict_headlines(findings: Findings, fits: Sequence[FitSummary]) -> list[st
     belief, excess, share = overall.belief, overall.excess, overall.share
     if belief is None or excess is None:
         reason = f"too few of them can tell belief from habit ({who})."
-        return [f"{VERDICTS[UNDECIDED]}: {reason}", NEXT_STEP]
+        is_hopeless = all(
+            design.saccades == 1 and not design.is_cued for design in findings.likelihoods
+        )
+        return [f"{VERDICTS[UNDECIDED]}: {reason}", ONE_SACCADE if is_hopeless else NEXT_STEP]
     ideal_share = mean_exact_shares(fits).baseline
     shares = (
         "offered two patches that differed, the eye went to the one that agreed with the belief so "
@@ -79,24 +100,72 @@ def verdict_headlines(findings: Findings, fits: Sequence[FitSummary]) -> list[st
     grounds = (
         f"habits aside, a belief of typical strength adds {belief.in_words(2)} to the log odds of "
         f"a look at the patch that agrees with it, and at most {belief.mean - excess.mean:z.2f} in "
-        f"an ideal observer. The excess, which decides, is {excess.in_words(2)}."
+        f"an ideal observer. {_excesses_in_words(overall)}"
     )
     papers_test = PAPERS_TEST[overall.side_of_half]
     if overall.verdict != UNDECIDED:
-        return [
+        headlines = [
             f"{VERDICTS[overall.verdict]}: {shares} {papers_test}",
             f"What the verdict rests on: {grounds} {ALLOWED_FOR}",
+            *_cue_headlines(overall),
         ]
+        if overall.verdict == CONFIRMATION:
+            headlines.append(_cause_headline(findings))
+        return headlines
     # An undecided verdict leads with the number that decides, since the share may seem to disagree.
     if share.side_of(ideal_share) != 0:
         papers_test += f" {WHY_NOT_THE_SHARE}"
     return [
-        f"{VERDICTS[UNDECIDED]}: {grounds} If this model is right, the data rule out a belief that "
-        f"alone would send over {expit(belief.high):.0%}, or under {expit(belief.low):.0%}, of "
-        "saccades to that patch.",
+        f"{VERDICTS[UNDECIDED]} ({who}): {grounds} If this model is right, the data rule out a "
+        f"belief that alone would send over {expit(belief.high):.0%}, or under "
+        f"{expit(belief.low):.0%}, of saccades to that patch.",
         f"The paper's own analysis: {shares} {papers_test}",
+        *_cue_headlines(overall),
         NEXT_STEP,
     ]
+
+
+def _excesses_in_words(overall: Overall) -> str:
+    """Give the one or two numbers that can decide for confirmation."""
+    excess = overall.excesses[BELIEF].in_words(2)
+    if SIGNATURE not in overall.excesses:
+        return f"The excess, which decides, is {excess}."
+    return (
+        f"The excess is {excess}. A high match probability hides the paper's observer from it, so "
+        "the excess of that observer's own pattern of saccades (its signature) decides too, and is "
+        f"{overall.excesses[SIGNATURE].in_words(2)}."
+    )
+
+
+def _cue_headlines(overall: Overall) -> list[str]:
+    """Say what a belief that was set by design did to the saccades, if any trial had a cue."""
+    if PRIOR not in overall.excesses:
+        return []
+    pull, excess = overall.coefficients[PRIOR], overall.excesses[PRIOR]
+    return [
+        f"The cue, which sets the belief by design, adds {pull.in_words(2)} to the log odds of a "
+        f"look at the orientation that it named, and at most {pull.mean - excess.mean:z.2f} in an "
+        f"ideal observer. That excess is {excess.in_words(2)}."
+    ]
+
+
+def _cause_headline(findings: Findings) -> str:
+    """Say whether a bias is the paper's, or that of someone who misjudges the match probability."""
+    accounts = findings.accounts
+    rival = "an ideal observer who misjudges the match probability"
+    finding = SAMPLING_OR_MISJUDGING[accounts.sampling_or_misjudging].format(rival=rival)
+    factor = accounts.log10_bayes_factor("sampling", "misjudging")
+    size = factor.in_words(1) if len(accounts.fits) > 1 else f"{factor.mean:z.1f}"
+    text = (
+        f"Why the belief draws saccades: {finding}. The log10 Bayes factor for sampling is {size}."
+    )
+    if accounts.sampling_or_misjudging == "sampling":
+        return text
+    if all(np.all(person.trials.get("match_stated", 0) == 1) for person in findings.members):
+        return f"{text} Everyone was told that probability."
+    return (
+        f"{text} A study can tell people that probability, with saccade.states_match_probability."
+    )
 
 
 def caution_headlines(findings: Findings) -> list[str]:
@@ -134,7 +203,8 @@ def verdict_results(findings: Findings, fits: Sequence[FitSummary]) -> dict[str,
     return {
         "verdict": overall.verdict,
         "belief": overall.belief.as_dict() if overall.belief else None,
-        "excess": overall.excess.as_dict() if overall.excess else None,
+        **_excess_results(overall.excesses),
+        "accounts": _accounts_results(findings.accounts) if fits else None,
         "against_half": {"result": AGAINST_HALF[overall.side_of_half], **overall.share.as_dict()},
         "exact_baseline": exact.baseline,
         "exact_ceiling": exact.ceiling,
@@ -147,10 +217,30 @@ def verdict_results(findings: Findings, fits: Sequence[FitSummary]) -> dict[str,
     }
 
 
+def _excess_results(excesses: Mapping[str, Estimate | LogOdds | Pooled]) -> dict[str, object]:
+    return {
+        name: excesses[basis].as_dict() if basis in excesses else None
+        for basis, name in EXCESS_NAMES.items()
+    }
+
+
+def _accounts_results(accounts: GroupAccounts) -> dict[str, object]:
+    return {
+        "account": accounts.account,
+        "plausible": accounts.plausible,
+        "sampling_or_misjudging": accounts.sampling_or_misjudging,
+        "log10_bayes_factors": {
+            rival: accounts.log10_bayes_factor("sampling", rival).as_dict()
+            for rival in ACCOUNTS
+            if rival != "sampling"
+        },
+    }
+
+
 def _group_results(group: JudgedGroup) -> dict[str, object]:
     return {
         "confirmatory": group.confirmatory.as_dict(),
-        "excess": group.excess.as_dict() if group.excess else None,
+        **_excess_results(group.excesses),
         "verdict": group.verdict,
         "pulls": {name: pooled.as_dict() for name, pooled in group.coefficients.items()},
     }
@@ -169,7 +259,7 @@ def _person_results(person: JudgedPerson, summary: FitSummary | None) -> dict[st
         "verdict": person.verdict,
         "weights": weight_rows(person.weights).set_index("term").to_dict("index"),
         "pulls": {name: effect.as_dict() for name, effect in person.coefficients.items()},
-        "excess": person.excess.as_dict() if person.excess else None,
+        **_excess_results(person.excesses),
         "exact_baseline": summary.exact.baseline if summary else None,
         "exact_ceiling": summary.exact.ceiling if summary else None,
         "exceeds_exact": summary.exceeds_exact if summary else None,
@@ -183,6 +273,7 @@ def _fit_results(summary: FitSummary) -> dict[str, object]:
         **{name: fitted.as_dict("median") for name, fitted in fit.intervals.items()},
         "log_evidence": fit.log_evidence,
         "log_bayes_factor_1_vs_100": fit.log_bayes_factor_1_vs_100,
+        "misjudgement": fit.misjudgement,
         "account": fit.account,
         "plausible_accounts": fit.plausible_accounts,
         "predicted_accuracy": summary.predicted_accuracy,

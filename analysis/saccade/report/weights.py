@@ -13,18 +13,18 @@ from scipy import stats
 
 from gazebias.analysis.estimate import Estimate
 from gazebias.analysis.report.blocks import Figure, Heading, Paragraph, Section, Table
-from gazebias.analysis.report.style import BLACK, BLUE, PURPLE, legend_above, panels
+from gazebias.analysis.report.style import BLACK, BLUE, GREEN, PURPLE, legend_above, panels
 from gazebias.analysis.saccade.behaviour.weights import (
-    FIXATIONS,
+    PATCH_KINDS,
     peripheral_weight,
     weight_rows,
     weight_trend,
 )
-from gazebias.analysis.saccade.columns import LAST_PAIR
 from gazebias.analysis.saccade.findings import Findings
 from gazebias.analysis.saccade.report.drawing import CONFIRMATORY, reference_line
 from gazebias.analysis.saccade.verdict.judgement import JudgedPerson
 from gazebias.analysis.saccade.verdict.pooling import pool_log_odds
+from gazebias.sessions.saccade.columns import LAST_PAIR
 
 # Fisher's interval for a correlation needs this many people.
 FEWEST_FOR_LINK = 4
@@ -49,7 +49,7 @@ def weights_part(findings: Findings) -> Section:
     The figure shows everyone. The trend and the link use only people whose belief is known.
     """
     members = findings.members
-    trends = {kind: overall_trend(members, kind) for kind in FIXATIONS} if members else {}
+    trends = {kind: overall_trend(members, kind) for kind in PATCH_KINDS} if members else {}
     link = peripheral_link(members)
     results = {
         "weight_trend": {kind: trend.as_dict() for kind, trend in trends.items()},
@@ -69,7 +69,7 @@ def weights_part(findings: Findings) -> Section:
     rows = pd.DataFrame(
         {"participant": person.name, "patches": kind} | weight_trend(person.weights, kind).as_dict()
         for person in members
-        for kind in FIXATIONS
+        for kind in PATCH_KINDS
     )
     part.blocks += [
         Paragraph(" ".join([*sentences, TREND_NOTE, _link_in_words(link)])),
@@ -120,12 +120,16 @@ def _weights_figure(people: Sequence[JudgedPerson]) -> Figure:
         panel.plot(places, values, marks, color=colour, mfc="none", lw=0.7, ms=4, alpha=0.45)
         panel.plot(places, values.mean(axis=1), marks, color=colour, lw=2.5, ms=6, label=label)
 
+    foveated, peripheral = (people[0].weights.fixations(kind) for kind in PATCH_KINDS)
+    ticks = {0: "intercept"} | {number: str(number) for number in foveated.values()}
     draw({"bias": 0}, "o", BLUE, "intercept")
-    draw(FIXATIONS["foveated"], "o-", BLACK, "foveated")
-    draw(FIXATIONS["peripheral"], "o", PURPLE, "never foveated")
+    draw(foveated, "o-", BLACK, "foveated")
+    draw(peripheral, "o", PURPLE, "never foveated")
+    if "prior" in weights.index:
+        draw({"prior": -1}, "o", GREEN, "cue, per unit of its log odds")
+        ticks[-1] = "cue"
     reference_line(panel, 0, "no influence")
-    ticks = ["intercept", *map(str, FIXATIONS["foveated"].values())]
-    panel.set_xticks(range(len(ticks)), ticks)
+    panel.set_xticks(list(ticks), list(ticks.values()))
     panel.set(xlabel="Fixation during which the patch was shown", ylabel="Weight (log odds)")
     legend_above(drawing)
     how = (

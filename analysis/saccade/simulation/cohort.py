@@ -13,62 +13,82 @@ import pandas as pd
 
 from gazebias.analysis.contrasts.factors import Level
 from gazebias.analysis.contrasts.shifts import shifted_levels
-from gazebias.analysis.saccade.columns import FOVEATED, LAST_PAIR, PATCHES, SKIPPED
+from gazebias.analysis.saccade.columns import TrialDesign
 from gazebias.analysis.saccade.simulation.observer import Observer, ObserverParameters
 from gazebias.analysis.saccade.simulation.population import draw_observer, shifted_observer
 from gazebias.sessions.saccade.analysis_settings import SaccadeCohort
+from gazebias.sessions.saccade.columns import (
+    LAST_PAIR,
+    foveated_columns,
+    patch_columns,
+    skipped_columns,
+)
 from gazebias.sessions.saccade.settings import SaccadeSettings
 from gazebias.sessions.settings.base import PER_SD
 
 # Makes a player from its parameters, the match probability and a source of randomness.
 MakeObserver = Callable[[ObserverParameters, float, np.random.Generator], Observer]
+# A trial's design. A number alone is a match probability, with all else as in the paper.
+Design = TrialDesign | float
+# The design of a study's trials, or that of each of its conditions.
+Designs = Design | Mapping[str, Design]
 # By default, everyone meets every level of these columns, and one level of any other.
 WITHIN_PEOPLE = ("condition", "visit")
 
 
 def play_trials(
-    observer: Observer, trials: int, match_probability: float, rng: np.random.Generator
+    observer: Observer, trials: int, design: Design, rng: np.random.Generator
 ) -> pd.DataFrame:
     """Let an observer play so many trials at once, and tabulate them without `participant`."""
+    design = _in_full(design)
+    first, *later = foveated_columns(design.saccades)
     category = rng.choice([-1, 1], trials)
-    matches = rng.random((len(PATCHES), trials)) < match_probability
+    matches = rng.random((len(patch_columns(design.saccades)), trials)) < design.match_probability
     patches = iter(np.where(matches, category, -category))
-    shown = {FOVEATED[0]: next(patches)}
-    observer.start_trial(shown[FOVEATED[0]])
-    for foveated, skipped in zip(FOVEATED[1:], SKIPPED, strict=True):
+    shown = {first: next(patches)}
+    optional: dict[str, np.ndarray | float] = {"match_probability": design.match_probability}
+    if design.is_cued:
+        cue = np.where(rng.random(trials) < design.prior_validity, category, -category)
+        optional |= {"prior": cue, "prior_validity": design.prior_validity}
+        observer.start_trial(shown[first], cue, design.prior_validity)
+    else:
+        observer.start_trial(shown[first])
+    for foveated, skipped in zip(later, skipped_columns(design.saccades), strict=True):
         pair = next(patches), next(patches)
         chosen = observer.choose(*pair)
         observer.foveate()
         shown[foveated], shown[skipped] = np.choose(chosen, pair), np.choose(1 - chosen, pair)
     shown |= dict(zip(LAST_PAIR, patches, strict=True))
     choice = observer.answer(*(shown[name] for name in LAST_PAIR))
+    if design.confidence_levels:
+        optional["confidence"] = observer.confidence(design.confidence_levels)
     bookkeeping = {"visit": 1, "trial": np.arange(1, trials + 1), "practice": 0, "aborted": 0}
-    return pd.DataFrame(bookkeeping | {"category": category, "choice": choice} | shown)
+    return pd.DataFrame(bookkeeping | {"category": category, "choice": choice} | shown | optional)
 
 
 def simulate_person(
-    parameters: ObserverParameters, trials: int, match_probability: float, rng: np.random.Generator
+    parameters: ObserverParameters, trials: int, design: Design, rng: np.random.Generator
 ) -> pd.DataFrame:
     """Tabulate the trials of the paper's observer with these parameters."""
-    return play_trials(Observer(parameters, match_probability, rng), trials, match_probability, rng)
+    observer = Observer(parameters, _in_full(design).match_probability, rng)
+    return play_trials(observer, trials, design, rng)
 
 
 def simulate_cohort(
     cohort: SaccadeCohort,
     participants: int,
     trials: int,
-    match_probability: float | Mapping[str, float],
+    designs: Designs,
     rng: np.random.Generator,
-    make_observer:
-    # Makes a player from its parameters, the match probability and a source of randomness.
-    MakeObserver = Observer,
+    make_observer: MakeObserver = Observer,
     *,
     within: Collection[str] = WITHIN_PEOPLE,
 ) -> pd.DataFrame:
     """Tabulate a study of so many participants, each of whom completes so many trials in all.
 
-    The table has each column that the cohort's shifts name. `match_probability` may be given by
-    condition, and `make_observer` may put a look-alike in the place of the paper's observer.
+    The table has each column that the cohort's shifts name, which must include `condition` if
+    `designs` are by condition. `make_observer` may put a look-alike in the place of the paper's
+    observer. Its trials are independent, so it does not matter whether conditions come in blocks.
 
     A person's trials are spread evenly over the levels of the columns `within` people. The other
     columns' levels are dealt to people in turn, and a score is standard normal.
@@ -80,14 +100,12 @@ def simulate_cohort(
         situations = _situations(cohort, person, within, rng)
         parts = np.array_split(np.arange(1, trials + 1), len(situations))
         for situation, trial_numbers in zip(situations, parts, strict=True):
-            if isinstance(match_probability, Mapping):
-                probability = match_probability[str(situation["condition"])]
-            else:
-                probability = match_probability
+            condition = str(situation["condition"]) if isinstance(designs, Mapping) else ""
+            design = by_condition(designs)[condition]
             parameters = shifted_observer(usual, cohort, situation, persons_seed)
-            observer = make_observer(parameters, probability, rng)
-            played = play_trials(observer, len(trial_numbers), probability, rng)
-            labels = {"participant": f"{person + 1:03d}", "match_probability": probability}
+            observer = make_observer(parameters, design.match_probability, rng)
+            played = play_trials(observer, len(trial_numbers), design, rng)
+            labels = {"participant": f"{person + 1:03d}"}
             tables.append(played.assign(trial=trial_numbers, **(labels | situation)))
     return pd.concat(tables, ignore_index=True)
 
@@ -95,6 +113,27 @@ def simulate_cohort(
 def planned_trials(task: SaccadeSettings) -> int:
     """Count the completed trials of a person who finishes every visit."""
     return task.visits * task.blocks * task.trials_per_block
+
+
+def within_people(task: SaccadeSettings) -> list[str]:
+    """Name the columns of which everyone in this study meets every level."""
+    return ["visit"] if task.conditions_by == "participant" else list(WITHIN_PEOPLE)
+
+
+def designs_of(task: SaccadeSettings) -> TrialDesign | dict[str, TrialDesign]:
+    """Give the one design of a study's trials, or that of each condition if they differ."""
+    designs = {str(name): TrialDesign.of(variant) for name, variant in task.variants().items()}
+    return designs if len(set(designs.values())) > 1 else next(iter(designs.values()))
+
+
+def by_condition(designs: Designs) -> Mapping[str, TrialDesign]:
+    """Give each condition's design. A study's only one stands under ""."""
+    named = designs if isinstance(designs, Mapping) else {"": designs}
+    return {condition: _in_full(design) for condition, design in named.items()}
+
+
+def _in_full(design: Design) -> TrialDesign:
+    return design if isinstance(design, TrialDesign) else TrialDesign(design)
 
 
 def _situations(

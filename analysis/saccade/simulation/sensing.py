@@ -20,6 +20,14 @@ Numbers = Any
 SIGMA_FOVEA = 0.1
 # Much past this, the chance of a misreading is too small for a float, and has no entropy.
 SUREST_LOG_ODDS = 650.0
+# A misjudged match probability stops here, where a few patches already leave a float no doubt.
+SUREST_MATCH_PROBABILITY = 0.999
+
+
+def misjudged(match_probability: float, factor: float) -> float:
+    """Give the match probability of someone who multiplies its log odds by this factor."""
+    odds = (match_probability / (1 - match_probability)) ** factor
+    return float(min(odds / (1 + odds), SUREST_MATCH_PROBABILITY))
 
 
 def patch_log_odds(orientation: Numbers, noise: Numbers, sigma: Numbers) -> Numbers:

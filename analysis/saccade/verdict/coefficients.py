@@ -3,31 +3,26 @@
 The belief is built from the patches foveated so far. So a person who repeats the orientation just
 foveated, or who likes one orientation for a while, makes more than half of their saccades
 "confirmatory" with no belief at work. This module gives the belief and each habit a *coefficient*:
-what it adds to the log odds that a saccade between unlike targets goes to the +1 target. It also
-computes the belief's coefficient in an *exact observer*, who reasons perfectly from noisy readings
-and still has one a little above 0. judgement.py sets the one against the other.
+what it adds to the log odds that a saccade between unlike targets goes to the +1 target. excess.py
+sets the belief's against that of an observer who reasons perfectly.
 
 `saccades` is always one person's table from `informative_saccades` (behaviour/shares.py).
 """
 
-from typing import NamedTuple
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
 from gazebias.analysis.logistic import fit_logistic
-from gazebias.analysis.saccade.behaviour.shares import informative_columns
-from gazebias.analysis.saccade.behaviour.stratified import (
-    LogOdds,
-    expected_effect,
-    stratified_effect,
-)
-from gazebias.analysis.saccade.fitting.likelihood import EXACT, PATTERNS, Likelihoods, by_likelihood
-from gazebias.analysis.saccade.fitting.posterior import PersonFit
+from gazebias.analysis.saccade.behaviour.stratified import LogOdds, stratified_effect
 
-# Each coefficient's key in results.json, and what the report calls it.
+# Each coefficient's key in results.json, and what the report calls it. excess.py estimates
+# those of the signature and the cue.
 PREDICTORS = {
     "belief": "belief",
+    "signature": "one-sample signature",
+    "prior": "cue",
     "repeat": "orientation just foveated",
     "clockwise": "clockwise patch",
     "rightward": "target to the right",
@@ -36,18 +31,12 @@ PREDICTORS = {
 # The SD of the normal prior, in log odds, that keeps the coefficient of a perfect habit finite.
 HABIT_PRIOR_SD = 2.5
 
-
-class ExactCoefficient(NamedTuple):
-    """The belief's coefficient, in log odds, of an exact observer in someone's place."""
-
-    # Averaged over the posterior of the person's peripheral noise.
-    typical: float
-    # The most for any peripheral noise in the person's interval, and never below 0.
-    ceiling: float
+# Informative saccades, as a table or as its plain columns.
+Saccades = pd.DataFrame | Mapping[str, np.ndarray]
 
 
 def fit_coefficients(saccades: pd.DataFrame) -> dict[str, LogOdds]:
-    """Estimate each of the PREDICTORS that one person's saccades say anything about."""
+    """Estimate the belief and each habit that one person's saccades say anything about."""
     if saccades.empty:
         return {}
     belief, habits = belief_coefficient(saccades), _habit_coefficients(saccades)
@@ -58,53 +47,18 @@ def belief_coefficient(saccades: pd.DataFrame) -> LogOdds | None:
     """Estimate what a belief of the person's typical strength adds to the log odds of its patch.
 
     This is `stratified_effect` of the belief on going to the +1 target. It compares only saccades
-    with the same history and match probability. Their beliefs differ through patches that the
+    with the same history and design of trial. Their beliefs differ through patches that the
     person did not pick, such as pairs that were alike, so neither habit can tell them apart,
     however strong it is. The result is None if no such saccades differ in belief and in target.
     """
     if saccades.empty:
         return None
-    strata = [saccades["history"], saccades["match_probability"]]
-    return stratified_effect(saccades["belief"], saccades["chosen"] > 0, strata)
+    return stratified_effect(saccades["belief"], saccades["chosen"] > 0, strata_of(saccades))
 
 
-def exact_coefficient(
-    trials: pd.DataFrame, fit: PersonFit, tables: Likelihoods, weights: np.ndarray
-) -> ExactCoefficient:
-    """Compute what `belief_coefficient` would find in an exact observer with this person's eyes.
-
-    The observer is judged by the person's own choice `weights`. The verdict uses the ceiling,
-    because errors in the fitted peripheral noise do not average out over people. The observer has
-    the grid's lowest lapse, since a person's fitted lapse may come from their answers alone.
-    """
-    lowest_lapse = 0
-    # (sigma, pattern): how many of these trials would follow each pattern.
-    frequencies = np.sum(
-        [
-            len(rows) * table.chances[:, EXACT, lowest_lapse]
-            for rows, table in by_likelihood(trials, tables)
-        ],
-        axis=0,
-    )
-    by_sigma = expected_belief_coefficient(PATTERNS, frequencies, weights)
-    typical = fit.sigma_posterior @ by_sigma
-    return ExactCoefficient(float(typical), float(max(0, typical, *by_sigma[fit.likely_sigmas])))
-
-
-def expected_belief_coefficient(
-    patterns: pd.DataFrame, chances: np.ndarray, weights: np.ndarray
-) -> np.ndarray:
-    """Compute what `belief_coefficient` would find with these weights in an endless run of trials.
-
-    `patterns` has a row for each possible trial, which also stands for its mirror image. `chances`,
-    with the axes (..., pattern), says how common each is, and the result has the leading axes.
-    """
-    saccades = informative_columns(pd.concat([patterns, -patterns]), weights)
-    frequencies = chances[..., saccades["row"] % len(patterns)]
-    belief = saccades["belief_log_odds"]
-    typical_strength = np.sqrt(frequencies @ belief**2 / frequencies.sum(axis=-1))
-    effect = expected_effect(belief, saccades["chosen"] > 0, saccades["history"], frequencies)
-    return effect * typical_strength
+def strata_of(saccades: Saccades, *also: str) -> list[np.ndarray]:
+    """Give the columns in which saccades must agree to be compared: history, design, and `also`."""
+    return [saccades[name] for name in ("history", "match_probability", "prior_validity", *also)]
 
 
 def _habit_coefficients(saccades: pd.DataFrame) -> dict[str, LogOdds]:

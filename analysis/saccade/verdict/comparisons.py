@@ -2,10 +2,10 @@
 
 Each person's trials are split into *cells*, which have one level of every compared column (a
 *factor*). Two measures are taken in each cell: the share of confirmatory saccades, and the
-*excess*, which is the belief's coefficient less an exact observer's (coefficients.py). Each measure
+*excess*, which is the belief's coefficient less an exact observer's (excess.py). Each measure
 goes into one mixed model with all the factors (mixed_model.py). The share is what is reported. But
 habits and the match probability also move it, so a change in the share counts as found only if the
-excess changes the same way.
+excess changes the same way. At a high match probability, the signature's excess may do so instead.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -33,7 +33,7 @@ from gazebias.analysis.estimate import Estimate
 from gazebias.analysis.saccade.behaviour.stratified import LogOdds
 from gazebias.analysis.saccade.fitting.likelihood import Likelihoods
 from gazebias.analysis.saccade.fitting.posterior import fit_person
-from gazebias.analysis.saccade.verdict.coefficients import belief_coefficient, exact_coefficient
+from gazebias.analysis.saccade.verdict.excess import EXCESS_NAMES, against_exact, deciding_bases
 from gazebias.analysis.saccade.verdict.judgement import JudgedPerson
 from gazebias.analysis.saccade.verdict.mixed_model import MixedDraws, MixedModel
 from gazebias.analysis.saccade.verdict.pooling import (
@@ -65,16 +65,17 @@ class Cells(NamedTuple):
 
     # A column for each factor.
     levels: pd.DataFrame
-    # participant; hits and informative, which count saccades; excess and excess_error, in log odds.
+    # participant; hits and informative, which count saccades; and each deciding excess by its name,
+    # with its standard error under the name and _error.
     measures: pd.DataFrame
 
 
 @dataclass(frozen=True)
 class ColumnComparison:
-    """How the confirmatory `share` and the `excess` change with one column."""
+    """How the confirmatory `share` and the `excesses`, by their names, change with one column."""
 
     share: Contrast
-    excess: Contrast
+    excesses: dict[str, Contrast]
     # The smallest two-sided posterior tail probability among the share's changes.
     smallest_tail: float
     # For visits only: the correlation of people's raw shares between them.
@@ -82,10 +83,10 @@ class ColumnComparison:
 
 
 class PairComparison(NamedTuple):
-    """The interaction of two columns, in the confirmatory `share` and in the `excess`."""
+    """The interaction of two columns, in the confirmatory `share` and in the `excesses`."""
 
     share: Interaction
-    excess: Interaction
+    excesses: dict[str, Interaction]
 
 
 @dataclass(frozen=True)
@@ -166,19 +167,21 @@ def compare(people: Sequence[JudgedPerson], by: Sequence[str], tables: Likelihoo
     return Comparisons(by_column, left_out, cells, by_pair)
 
 
-def _habit_doubts(share: Mapping[str, Estimate], excess: Mapping[str, Estimate]) -> dict[str, str]:
-    """Doubt each change in the share that the same change in the excess does not bear out."""
+def _habit_doubts(
+    share: Contrast | Interaction, excesses: Mapping[str, Contrast | Interaction]
+) -> dict[str, str]:
+    """Doubt each change in the share that the same change in no excess bears out."""
     return {
         name: HABIT_DOUBT
-        for name, change in share.items()
-        if change.sign not in (0, excess[name].sign)
+        for name, change in share.changes.items()
+        if change.sign not in (0, *(excess.changes[name].sign for excess in excesses.values()))
     }
 
 
 def _measure_cells(
     people: Sequence[JudgedPerson], factors: Sequence[Factor], tables: Likelihoods
 ) -> Cells:
-    """Take both measures in every cell that has an informative saccade.
+    """Take the measures in every cell that has an informative saccade.
 
     A person's choice weights are the same in all their cells, so that one rule judges them all.
     """
@@ -188,15 +191,14 @@ def _measure_cells(
             saccades = person.saccades[is_in_cell[person.saccades["row"]]]
             if saccades.empty:
                 continue
-            excess = _cell_excess(person, person.trials[is_in_cell], saccades, tables)
+            excesses = _cell_excesses(person, person.trials[is_in_cell], saccades, tables)
             levels.append(cell_levels)
             measures.append(
                 {
                     "participant": person.name,
                     "hits": saccades["confirmatory"].sum(),
                     "informative": len(saccades),
-                    "excess": excess.value,
-                    "excess_error": excess.standard_error,
+                    **excesses,
                 }
             )
     return Cells(pd.DataFrame(levels), pd.DataFrame(measures))
@@ -221,21 +223,21 @@ def _split_into_cells(
         yield dict(zip(names, levels, strict=True)), cell_of_trial == number
 
 
-def _cell_excess(
+def _cell_excesses(
     person: JudgedPerson, trials: pd.DataFrame, saccades: pd.DataFrame, tables: Likelihoods
-) -> LogOdds:
-    """Subtract the typical coefficient of an exact observer who is fitted to this cell alone.
+) -> dict[str, float]:
+    """Subtract the typical coefficients of an exact observer who is fitted to this cell alone.
 
-    The result is NaN if the cell's saccades say nothing about the belief.
+    The result has the cell's columns of `Cells.measures`, with NaN where its saccades say nothing.
     """
-    belief = belief_coefficient(saccades)
-    if belief is None:
-        return LogOdds(np.nan, np.nan)
     fit = fit_person(trials, tables)
-    exact = exact_coefficient(trials, fit, tables, person.weights.coefficients).typical
-    # That is for a belief of the cell's typical strength. `belief` is for the person's, so convert.
-    exact /= np.sqrt(np.mean(saccades["belief"] ** 2))
-    return LogOdds(belief.value - exact, belief.standard_error)
+    measured = against_exact(trials, saccades, person.weights.by_term, fit, tables)
+    columns = {}
+    for basis in deciding_bases(tables):
+        excess = measured[basis].over_typical if basis in measured else LogOdds(np.nan, np.nan)
+        columns[EXCESS_NAMES[basis]] = excess.value
+        columns[f"{EXCESS_NAMES[basis]}_error"] = excess.standard_error
+    return columns
 
 
 def _random_effects(factors: Sequence[Factor], levels: pd.DataFrame) -> list[np.ndarray]:
@@ -260,13 +262,13 @@ def _random_effects(factors: Sequence[Factor], levels: pd.DataFrame) -> list[np.
 
 @dataclass(frozen=True)
 class _CellModels:
-    """The two mixed models of the cells, from which each factor's comparison is read."""
+    """The mixed models of the cells, from which each factor's comparison is read."""
 
     cells: Cells
     matrix: Matrix
-    # The posterior of the shares, on the arcsine scale, and that of the excess, in log odds.
+    # The posterior of the shares, on the arcsine scale, and that of each excess by its name.
     angles: MixedDraws
-    excess: MixedDraws
+    excesses: dict[str, MixedDraws]
 
     @classmethod
     def fit(
@@ -287,17 +289,23 @@ class _CellModels:
             cells,
             matrix,
             angles=posterior(angles.values, angles.standard_errors, SHARE_SPREAD),
-            excess=posterior(measures["excess"], measures["excess_error"], LOG_ODDS_SPREAD),
+            excesses={
+                name: posterior(measures[name], measures[f"{name}_error"], LOG_ODDS_SPREAD)
+                for name in EXCESS_NAMES.values()
+                if name in measures
+            },
         )
 
     def comparison(self, factor: Factor) -> ColumnComparison:
         """Compare by one factor, averaging over the others."""
         share = self._contrast(factor, self.angles, shares_of)
-        excess = self._contrast(factor, self.excess, np.asarray)
+        excesses = {
+            name: self._contrast(factor, draws, np.asarray) for name, draws in self.excesses.items()
+        }
         factors = {factor.name: factor for factor in self.matrix.factors}
         share = replace(
             share,
-            doubts=_habit_doubts(share.changes, excess.changes),
+            doubts=_habit_doubts(share, excesses),
             overlap=overlaps_among(factors, self._peoples_levels).get(factor.name),
         )
 
@@ -310,14 +318,17 @@ class _CellModels:
             observed = reliability_of(self._by_visit(factor, raw_shares.to_numpy()[None]))
             if observed is not None:
                 raw_reliability = observed.mean
-        return ColumnComparison(share, excess, self._smallest_tail(factor), raw_reliability)
+        return ColumnComparison(share, excesses, self._smallest_tail(factor), raw_reliability)
 
     def pair(self, crossing: Crossing) -> PairComparison:
         """Compare the cells of two factors, averaging over the others."""
         share = self._interaction(crossing, self.angles, shares_of)
-        excess = self._interaction(crossing, self.excess, np.asarray)
-        share = replace(share, doubts=_habit_doubts(share.changes, excess.changes))
-        return PairComparison(share, excess)
+        excesses = {
+            name: self._interaction(crossing, draws, np.asarray)
+            for name, draws in self.excesses.items()
+        }
+        share = replace(share, doubts=_habit_doubts(share, excesses))
+        return PairComparison(share, excesses)
 
     @property
     def _peoples_levels(self) -> pd.DataFrame:

@@ -7,26 +7,23 @@ Two numbers decide, both in log odds (coefficients.py):
   would show with this person's peripheral vision.
 
 An excess above 0 is confirmation, and a coefficient below 0 is the reverse. Anything from ignoring
-the belief to using it as an exact observer does is no evidence of bias. docs/saccade-analysis.md
+the belief to using it as an exact observer does is no evidence of bias. At a high match probability
+a second excess can give confirmation too, and excess.py says why. docs/saccade-analysis.md
 gives the formulas and a worked example.
 """
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
-from gazebias.analysis.logistic import Regression
 from gazebias.analysis.saccade.behaviour.shares import Share, informative_saccades
 from gazebias.analysis.saccade.behaviour.stratified import LogOdds
-from gazebias.analysis.saccade.behaviour.weights import fit_weights, follows_patches
+from gazebias.analysis.saccade.behaviour.weights import ChoiceWeights, fit_weights, follows_patches
 from gazebias.analysis.saccade.fitting.likelihood import Likelihoods, likelihoods_for
 from gazebias.analysis.saccade.fitting.posterior import PersonFit, fit_person
-from gazebias.analysis.saccade.verdict.coefficients import (
-    PREDICTORS,
-    exact_coefficient,
-    fit_coefficients,
-)
+from gazebias.analysis.saccade.verdict.coefficients import PREDICTORS, fit_coefficients
+from gazebias.analysis.saccade.verdict.excess import BELIEF, DECIDING_BASES, against_exact
 from gazebias.analysis.saccade.verdict.pooling import Pooled, pool_log_odds, pool_shares
 from gazebias.sessions.progress import Progress, silent, tracked
 from gazebias.sessions.saccade.analysis_settings import SaccadeAnalysisSettings
@@ -40,7 +37,7 @@ MIXED = "mixed"
 # The answers say too little to estimate a belief.
 NO_BELIEF = "belief unknown"
 
-# Ten weights cannot be read from fewer answers than this.
+# The choice weights cannot be read from fewer answers than this.
 MIN_TRIALS = 20
 
 
@@ -52,16 +49,22 @@ class JudgedPerson:
     trials: pd.DataFrame
     accuracy: Share
     # How much each patch counted in their answers.
-    weights: Regression
+    weights: ChoiceWeights
     # A row for each saccade between unlike targets, and the share that agreed with the belief.
     saccades: pd.DataFrame
     confirmatory: Share
     # Those of the belief and the habits, by the keys of PREDICTORS.
     coefficients: dict[str, LogOdds]
-    # The fitted observer. It and the excess are None if no belief could be estimated.
+    # The fitted observer. It is None if no belief could be estimated.
     fit: PersonFit | None = None
-    excess: LogOdds | None = None
+    # The coefficients less the most that an exact observer would show, by the bases of excess.py.
+    excesses: dict[str, LogOdds] = field(default_factory=dict)
     verdict: str = NO_BELIEF
+
+    @property
+    def excess(self) -> LogOdds | None:
+        """The belief's excess, if the saccades can tell belief from habit."""
+        return self.excesses.get(BELIEF)
 
     @property
     def has_belief(self) -> bool:
@@ -75,16 +78,16 @@ class JudgedGroup:
 
     confirmatory: Pooled
     coefficients: Mapping[str, Pooled]
-    excess: Pooled | None
+    excesses: Mapping[str, Pooled]
     verdict: str
 
 
-def verdict_of(belief_side: int, excess_side: int) -> str:
+def verdict_of(belief_side: int, excess_sides: Mapping[str, int]) -> str:
     """Apply the rule. A side is +1 or -1 if that estimate is clearly above or below 0, else 0."""
-    if excess_side > 0:
-        return CONFIRMATION
     if belief_side < 0:
         return REVERSE
+    if any(excess_sides.get(basis, 0) > 0 for basis in DECIDING_BASES):
+        return CONFIRMATION
     return UNDECIDED
 
 
@@ -126,24 +129,26 @@ def analyse_group(people: Sequence[JudgedPerson]) -> JudgedGroup | None:
     share = pool_shares(person.confirmatory for person in members)
     if share is None:
         return None
-    coefficients = {}
-    for name in PREDICTORS:
-        pooled = pool_log_odds(person.coefficients.get(name) for person in members)
-        if pooled is not None:
-            coefficients[name] = pooled
-    belief = coefficients.get("belief")
-    excess = pool_log_odds(person.excess for person in members)
-    if belief is None or excess is None:
-        return JudgedGroup(share, coefficients, excess, UNDECIDED)
-    verdict = verdict_of(belief.estimate.sign, excess.estimate.sign)
-    return JudgedGroup(share, coefficients, excess, verdict)
+    coefficients = _pool_by_name([person.coefficients for person in members])
+    excesses = _pool_by_name([person.excesses for person in members])
+    if BELIEF not in excesses:
+        return JudgedGroup(share, coefficients, excesses, UNDECIDED)
+    sides = {basis: excess.estimate.sign for basis, excess in excesses.items()}
+    verdict = verdict_of(coefficients[BELIEF].estimate.sign, sides)
+    return JudgedGroup(share, coefficients, excesses, verdict)
+
+
+def _pool_by_name(people: Sequence[Mapping[str, LogOdds]]) -> dict[str, Pooled]:
+    """Pool each of the PREDICTORS for which enough people have an estimate."""
+    pooled = {name: pool_log_odds(person.get(name) for person in people) for name in PREDICTORS}
+    return {name: estimate for name, estimate in pooled.items() if estimate is not None}
 
 
 def _analyse_person(
     name: str, trials: pd.DataFrame, settings: SaccadeAnalysisSettings, tables: Likelihoods
 ) -> JudgedPerson:
     weights = fit_weights(trials, settings.weight_prior_sd)
-    saccades = informative_saccades(trials, weights.coefficients)
+    saccades = informative_saccades(trials, weights.by_term)
     person = JudgedPerson(
         name=name,
         trials=trials,
@@ -157,11 +162,16 @@ def _analyse_person(
         return person
 
     fit = fit_person(trials, tables)
-    belief = person.coefficients.get("belief")
-    if belief is None:
+    measured = against_exact(trials, saccades, weights.by_term, fit, tables)
+    if BELIEF not in measured:
         return replace(person, fit=fit, verdict=UNDECIDED)
-    # The ceiling is a bound and no estimate, so it adds nothing to the standard error.
-    ceiling = exact_coefficient(trials, fit, tables, weights.coefficients).ceiling
-    excess = LogOdds(belief.value - ceiling, belief.standard_error)
-    verdict = verdict_of(belief.side(settings.alpha), excess.side(settings.alpha))
-    return replace(person, fit=fit, excess=excess, verdict=verdict)
+    coefficients = {basis: measure.coefficient for basis, measure in measured.items()}
+    excesses = {basis: measure.over_ceiling for basis, measure in measured.items()}
+    sides = {basis: excess.side(settings.alpha) for basis, excess in excesses.items()}
+    return replace(
+        person,
+        coefficients=coefficients | person.coefficients,
+        fit=fit,
+        excesses=excesses,
+        verdict=verdict_of(coefficients[BELIEF].side(settings.alpha), sides),
+    )

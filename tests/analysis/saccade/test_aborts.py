@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from gazebias.analysis.saccade.behaviour.aborts import abort_counts, abort_tests
-from gazebias.analysis.saccade.columns import FOVEATED, LAST_PAIR, PATCHES, SKIPPED
-from support.saccade_people import rule_cohort
+from gazebias.sessions.saccade.columns import LAST_PAIR
+from support.saccade_people import FOVEATED, PATCHES, SKIPPED, rule_cohort
 
 
 def cut_short(chance_of, seed=0):

@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 from gazebias.analysis.estimate import Estimate
 from gazebias.analysis.saccade.behaviour.shares import Share, informative_saccades
 from gazebias.analysis.saccade.behaviour.weights import belief_log_odds, fit_weights, weight_rows
-from gazebias.analysis.saccade.columns import FOVEATED, PATCHES, SKIPPED
 from gazebias.analysis.saccade.report.bias import break_down
 from gazebias.analysis.saccade.simulation.cohort import simulate_cohort
 from gazebias.analysis.saccade.verdict.judgement import (
@@ -21,9 +20,10 @@ from gazebias.analysis.saccade.verdict.judgement import (
 from gazebias.analysis.saccade.verdict.pooling import pool_shares
 from gazebias.sessions.saccade.analysis_settings import SaccadeAnalysisSettings, SaccadeCohort
 from gazebias.sessions.tables import read_trials
-from support.saccade_people import rule_cohort
+from support.saccade_people import FOVEATED, PATCHES, SKIPPED, rule_cohort
 
 SETTINGS = SaccadeAnalysisSettings()
+TERMS = ["bias", *PATCHES]
 
 
 @pytest.mark.slow
@@ -105,7 +105,7 @@ def test_the_default_cohort_is_biased_and_more_so_when_sure():
 
 def test_one_trial_by_hand():
     trial = pd.DataFrame([[1, -1, -1, 1, 1, -1, -1, 1, 1]], columns=PATCHES)
-    weights = np.array([0.1, 1, 2, 3, 4, 0.2, 0.4, 0.6, 9, 9])
+    weights = dict(zip(TERMS, [0.1, 1, 2, 3, 4, 0.2, 0.4, 0.6, 9, 9], strict=True))
     assert belief_log_odds(trial, weights)[0] == pytest.approx([1.1, -0.7, -4.1, -0.7])
     saccades = informative_saccades(trial, weights)
     assert list(saccades["saccade"]) == [1, 3]
@@ -114,7 +114,8 @@ def test_one_trial_by_hand():
 
 @given(st.lists(st.sampled_from([-1, 1]), min_size=9, max_size=9), st.integers(0, 2))
 def test_a_belief_never_holds_the_pair_on_offer_or_later_ones(patches, done):
-    trial, weights = pd.DataFrame([patches], columns=PATCHES), np.arange(1.0, 11)
+    trial = pd.DataFrame([patches], columns=PATCHES)
+    weights = {term: float(number) for number, term in enumerate(TERMS, start=1)}
     flipped = trial.copy()
     flipped[FOVEATED[done + 1 :] + SKIPPED[done:] + ["last_a", "last_b"]] *= -1
     assert belief_log_odds(flipped, weights)[0, done] == belief_log_odds(trial, weights)[0, done]

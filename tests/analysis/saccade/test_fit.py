@@ -5,14 +5,17 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from gazebias.analysis.saccade.columns import TrialDesign
 from gazebias.analysis.saccade.fitting.likelihood import (
     EXACT,
     LAPSES,
+    MISJUDGEMENTS,
     N_COGNITIVE,
     RANDOM,
     SIGMAS,
-    count_patterns,
     likelihood,
+    likelihoods_for,
+    pattern_numbers,
 )
 from gazebias.analysis.saccade.fitting.posterior import CANNOT_TELL, PARAMETERS, fit_person
 from gazebias.analysis.saccade.fitting.predictions import mean_exact_shares, summarise_fits
@@ -23,16 +26,20 @@ from gazebias.analysis.saccade.simulation.observer import (
     Observer,
     ObserverParameters,
 )
+from gazebias.analysis.saccade.simulation.sensing import misjudged
 from gazebias.analysis.saccade.verdict.judgement import analyse_people
 from gazebias.sessions.saccade.analysis_settings import SaccadeAnalysisSettings, SaccadeCohort
 from support.saccade_people import rule_cohort
 
 SETTINGS = SaccadeAnalysisSettings()
+PAPER = TrialDesign()
+LONG = TrialDesign(saccades=5)
+CUED = TrialDesign(saccades=2, prior_validity=0.8)
 
 
 @pytest.fixture
 def table():
-    return likelihood(0.7, 100)
+    return {PAPER: likelihood(PAPER, 100)}
 
 
 def summary_of(trials, table):
@@ -41,45 +48,81 @@ def summary_of(trials, table):
     return summary
 
 
-def recovered(people, **cell):
-    return recover_parameters(0, SaccadeCohort(), 250, 0.7, 100, people, 1, **cell)["people"]
+def recovered(people, design=PAPER, **cell):
+    given = SaccadeCohort(), 250, design, ["condition"], 100
+    return recover_parameters(0, *given, people, 1, **cell)["people"]
 
 
 @pytest.mark.slow
 def test_each_trial_is_fitted_with_its_own_match_probability(table):
-    rng, tables = np.random.default_rng(3), {0.7: table, 0.9: likelihood(0.9, 100)}
+    rng = np.random.default_rng(3)
     observer = ObserverParameters(sigma_periphery=1.0, n_sensory=100, n_cognitive=3, lapse=0.05)
-    parts = [simulate_person(observer, 3000, p, rng).assign(match_probability=p) for p in tables]
-    right, wrong = (summary_of(pd.concat(parts), each) for each in (tables, table))
+    trials = pd.concat(simulate_person(observer, 3000, chance, rng) for chance in (0.7, 0.85))
+    right = summary_of(trials, likelihoods_for(trials, 100))
+    wrong = summary_of(trials.assign(match_probability=0.7), table)
     assert right.predicted_accuracy == pytest.approx(right.person.accuracy.share, abs=0.01)
     assert (right.misfits, wrong.misfits) == (False, True)
     noise = right.fit.intervals["sigma_periphery"]
     assert noise.low < 1.0 < noise.high
 
 
-def test_pattern_chances_sum_to_one(table):
-    assert np.allclose(table.chances.sum(axis=-1), 1)
+def pattern_chances(table, sigma, observer, lapse):
+    """Every pattern's chance, from the table's parts and by the formula of its docstring."""
+    rate, lapsed = LAPSES[lapse], np.arange(table.design.saccades + 1)
+    attentive = table.behaviour[sigma, :, observer] @ (rate**lapsed * (1 - rate) ** lapsed[::-1])
+    guessed = attentive.reshape(-1, 2).mean(axis=1).repeat(2)
+    return ((1 - rate) * attentive + rate * guessed) * table.stimulus_chances
+
+
+@pytest.mark.parametrize("design", [PAPER, CUED, pytest.param(LONG, marks=pytest.mark.slow)])
+def test_every_observers_paths_have_chances_that_sum_to_one(design):
+    for lapse_weights in np.eye(len(LAPSES))[[0, 10, -1]]:
+        chances = likelihood(design, 100).path_chances(slice(None), lapse_weights)
+        assert np.allclose(chances.sum(axis=-1), 1)
 
 
 @pytest.mark.parametrize(
-    ("sigma", "observer", "lapse"),
-    [(0, 0, 3), (12, 3, 0), (18, 0, 12), (18, 9, 5), (33, 1, 2), (16, EXACT, 4), (16, RANDOM, 9)],
+    ("design", "sigma", "observer", "lapse"),
+    [
+        (PAPER, 0, 0, 3),
+        (PAPER, 12, 3, 0),
+        (PAPER, 18, 0, 12),
+        (PAPER, 18, 9, 5),
+        (PAPER, 33, 1, 2),
+        (PAPER, 16, EXACT, 4),
+        (PAPER, 16, RANDOM, 9),
+        (PAPER, 18, RANDOM + 3, 6),
+        (CUED, 8, 0, 6),
+        (CUED, 18, EXACT, 6),
+        (CUED, 18, RANDOM + 2, 6),
+        pytest.param(LONG, 18, 0, 7, marks=pytest.mark.slow),
+    ],
 )
-def test_likelihood_is_that_of_the_simulated_observer(table, sigma, observer, lapse):
-    rng, trials = np.random.default_rng(0), 100_000
-    parameters = ObserverParameters(SIGMAS[sigma], None, None, LAPSES[lapse])
+def test_likelihood_is_that_of_the_simulated_observer(design, sigma, observer, lapse):
+    rng, trials, table = np.random.default_rng(0), 100_000, likelihood(design, 100)
+    parameters, assumed = ObserverParameters(SIGMAS[sigma], None, None, LAPSES[lapse]), 0.7
     if observer < EXACT:
         parameters = replace(parameters, n_sensory=100, n_cognitive=int(N_COGNITIVE[observer]))
-    player = (HabitObserver if observer == RANDOM else Observer)(parameters, 0.7, rng)
-    played = play_trials(player, trials, 0.7, rng)
-    counts, expected = count_patterns(played), table.chances[sigma, observer, lapse] * trials
-    # Rare patterns share one bin, as the chi-square test needs.
-    bins = np.unique(np.where(expected > 5, np.arange(512), expected.argmin()), return_inverse=True)
-    assert (
-        stats.chisquare(*(np.bincount(bins[1], each) for each in (counts, expected))).pvalue > 1e-3
+    if observer > RANDOM:
+        assumed = misjudged(0.7, MISJUDGEMENTS[observer - RANDOM - 1])
+    player = (HabitObserver if observer == RANDOM else Observer)(parameters, assumed, rng)
+    played = play_trials(player, trials, design, rng)
+    chances, patterns = (
+        pattern_chances(table, sigma, observer, lapse),
+        pattern_numbers(played, design),
     )
+    counts, expected = np.bincount(patterns, minlength=len(chances)), chances * trials
+    # Rare patterns share one bin, as the chi-square test needs.
+    _, bins = np.unique(
+        np.where(expected > 5, np.arange(len(chances)), expected.argmin()), return_inverse=True
+    )
+    test = stats.chisquare(np.bincount(bins, counts), np.bincount(bins, expected), sum_check=False)
+    assert test.pvalue > 1e-3
     accuracy = (played["choice"] == played["category"]).mean()
-    assert expected @ table.correct / trials == pytest.approx(accuracy, abs=0.005)
+    assert table.accuracy[sigma, observer, lapse] == pytest.approx(accuracy, abs=0.005)
+    assert table.log_likelihood(played.head(50))[sigma, observer, lapse] == pytest.approx(
+        np.log(chances[patterns[:50]]).sum(), abs=1e-3
+    )
 
 
 @pytest.mark.slow
@@ -126,6 +169,7 @@ def test_a_blind_periphery_cannot_tell_the_observers_apart(table):
     [
         (lambda rng: Observer(ObserverParameters(0.6), 0.7, rng), "sampling"),
         (lambda rng: Observer(ObserverParameters(0.6, None, None), 0.7, rng), "exact"),
+        (lambda rng: Observer(ObserverParameters(0.6, None, None), 0.9, rng), "misjudging"),
         (lambda rng: HabitObserver(ObserverParameters(0.6), 0.7, rng), "random"),
         (lambda rng: HabitObserver(ObserverParameters(0.6), 0.7, rng, repeat=1), "habit"),
         (lambda rng: HabitObserver(ObserverParameters(0.6), 0.7, rng, clockwise=1), "habit"),

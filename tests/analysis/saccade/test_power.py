@@ -95,7 +95,10 @@ def test_power_follows_the_studys_conditions_and_their_match_probabilities():
     ]
     assert found["by"] == "condition"
     assert found["mean_estimate"] == pytest.approx(-0.2, abs=0.03)
-    assert "0.7 or 0.8" in found["preregistration"] and "between" in found["preregistration"]
+    assert (
+        "0.8, or 3 saccades at a match probability of 0.7" in found["preregistration"]
+        and "between" in found["preregistration"]
+    )
     with pytest.raises(GazebiasError, match="each level of condition: easy, hard"):
         power_section("saccade", study, effect={"a": 0.5, "b": 0.6})
 

@@ -8,7 +8,6 @@ from gazebias.analysis.across_tasks import across_tasks_section
 from gazebias.analysis.planning.recovery import recovery_section
 from gazebias.analysis.report.blocks import Paragraph, Section, Table
 from gazebias.analysis.report.write import write_report
-from gazebias.analysis.saccade.columns import FOVEATED, PATCHES, SKIPPED
 from gazebias.analysis.saccade.planning.recovery import exact_observer
 from gazebias.analysis.saccade.section import saccade_section
 from gazebias.analysis.saccade.simulation.cohort import simulate_cohort
@@ -16,7 +15,7 @@ from gazebias.sessions.saccade.analysis_settings import SaccadeAnalysisSettings,
 from gazebias.sessions.saccade.settings import SaccadeSettings
 from gazebias.sessions.settings.study import Study
 from gazebias.sessions.tables import check_trials
-from support.saccade_people import rule_cohort
+from support.saccade_people import FOVEATED, PATCHES, SKIPPED, rule_cohort
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -79,7 +78,7 @@ def test_ideal_observers_get_no_verdict_though_they_pass_the_papers_test():
 
 
 def test_headline_says_when_a_habit_outweighs_the_belief():
-    bias, grounds, habit = section_of(rule_cohort(4, 5000, belief=0.4, repeat=1.2)).headlines
+    bias, grounds, _, habit = section_of(rule_cohort(4, 5000, belief=0.4, repeat=1.2)).headlines
     assert "confirmation bias" in bias and "other mechanisms remain possible" in grounds
     assert "A habit outweighs the belief: the coefficient of the orientation just foveated" in habit
 

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from gazebias.analysis.saccade.columns import FOVEATED, LAST_PAIR, SKIPPED, values_of
+from gazebias.analysis.saccade.columns import TrialDesign, values_of
 from gazebias.analysis.saccade.findings import analyse_trials
-from gazebias.analysis.saccade.fitting.likelihood import EXACT, PATTERNS, SIGMAS, likelihood
+from gazebias.analysis.saccade.fitting.likelihood import SIGMAS
 from gazebias.analysis.saccade.report.weights import overall_trend, peripheral_link
 from gazebias.analysis.saccade.simulation.cohort import (
     play_trials,
@@ -11,26 +11,34 @@ from gazebias.analysis.saccade.simulation.cohort import (
     simulate_person,
 )
 from gazebias.analysis.saccade.simulation.observer import ObserverParameters
-from gazebias.analysis.saccade.verdict.coefficients import expected_belief_coefficient
+from gazebias.analysis.saccade.verdict.excess import against_exact
 from gazebias.sessions.saccade.analysis_settings import SaccadeAnalysisSettings, SaccadeCohort
-from support.saccade_people import RuleFollower, rule_cohort
+from support.saccade_people import FOVEATED, SKIPPED, RuleFollower, rule_cohort
 
 SETTINGS = SaccadeAnalysisSettings()
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("cell", "match_probability"), [(18, 0.7), (24, 0.7), (18, 0.9)])
-def test_the_exact_observers_coefficient_is_the_one_that_it_shows(cell, match_probability):
+@pytest.mark.parametrize(
+    ("cell", "design", "bases"),
+    [
+        (18, TrialDesign(), ["belief"]),
+        (24, TrialDesign(), ["belief"]),
+        (18, TrialDesign(0.85), ["belief", "signature"]),
+        (20, TrialDesign(saccades=2, prior_validity=0.8), ["belief", "prior"]),
+    ],
+)
+def test_the_exact_observers_coefficients_are_those_that_it_shows(cell, design, bases):
     exact, rng = ObserverParameters(SIGMAS[cell], None, None), np.random.default_rng(0)
-    trials = simulate_person(exact, 100_000, match_probability, rng)
-    named = trials.assign(participant="a", match_probability=match_probability)
-    (person,) = analyse_trials(named, SETTINGS).people
-    chances = likelihood(match_probability, 100).chances[cell, EXACT, 0]
-    expected = expected_belief_coefficient(PATTERNS, chances, person.weights.coefficients)
-    shown = person.coefficients["belief"]
-    assert expected == pytest.approx(shown.value, abs=3 * shown.standard_error)
-    assert shown.estimate.low > 0.1
-    assert person.excess.value < 3 * shown.standard_error
+    trials = simulate_person(exact, 100_000, design, rng).assign(participant="a")
+    findings = analyse_trials(trials, SETTINGS)
+    (person,) = findings.people
+    weights = person.weights.by_term
+    measured = against_exact(trials, person.saccades, weights, person.fit, findings.likelihoods)
+    assert list(measured) == bases
+    for shown, typical, ceiling in measured.values():
+        assert typical == pytest.approx(shown.value, abs=3 * shown.standard_error)
+        assert ceiling >= typical > 3 * shown.standard_error
 
 
 @pytest.mark.parametrize("spell", [1, 50])
@@ -51,7 +59,7 @@ def test_a_bias_is_found_beneath_a_habit_that_holds_the_share_under_a_half():
 def test_the_trend_in_the_weights_is_recovered(slope):
     trials, rng = rule_cohort(8, 800), np.random.default_rng(1)
     log_odds = values_of(trials, FOVEATED) @ (0.8 + slope * np.array([-1.5, -0.5, 0.5, 1.5]))
-    log_odds += 0.3 * values_of(trials, SKIPPED + LAST_PAIR).sum(axis=1)
+    log_odds += 0.3 * values_of(trials, [*SKIPPED, "last_a", "last_b"]).sum(axis=1)
     trials["choice"] = np.sign(log_odds + rng.logistic(size=len(trials)))
     people = analyse_trials(trials, SETTINGS).people
     foveated, peripheral = (overall_trend(people, kind) for kind in ("foveated", "peripheral"))

@@ -24,7 +24,8 @@ def test_nothing_is_said_of_a_setting_that_no_result_depends_on():
 
 def test_patches_that_contradict_the_assumed_match_probability_are_refused():
     observer = ObserverParameters(sigma_periphery=1.0, n_sensory=100, n_cognitive=3, lapse=0.05)
-    raw = simulate_person(observer, 300, 0.85, np.random.default_rng(1))
+    played = simulate_person(observer, 300, 0.85, np.random.default_rng(1))
+    raw = played.drop(columns="match_probability")
     trials = check_trials(raw.assign(participant="p", trial=range(300)))
     with pytest.raises(GazebiasError, match=r"8\d\.\d% of the table's patches .* 70% were assumed"):
         with_settings(trials, Study())
