@@ -24,6 +24,7 @@ TOPICS = (
     "bandit_verdicts",
     "bandit_contrasts",
     "timed_reveal",
+    "saccade_fit",
     "saccade_verdicts",
     "agents",
     "observer",

@@ -1,5 +1,6 @@
 """False findings and power of the saccade verdict and its contrasts, on simulated observers."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 from rows import Row, judged
 
+from gazebias.analysis.saccade.columns import TrialDesign
 from gazebias.analysis.saccade.findings import Findings, analyse_trials
 from gazebias.analysis.saccade.simulation.cohort import simulate_cohort
 from gazebias.analysis.saccade.simulation.observer import Observer, ObserverParameters
@@ -18,8 +20,21 @@ from gazebias.sessions.seeds import random_stream
 
 STUDIES = 40
 CONTRAST_STUDIES = 200
-# People, trials and the match probability. The targets of power hold for the first.
-DESIGNS = ((10, 250, 0.7), (1, 600, 0.7), (30, 600, 0.7), (10, 250, 0.6), (10, 250, 0.85))
+# People, trials, and the design of a trial.
+Size = tuple[int, int, TrialDesign]
+PAPERS_SIZE = (10, 250, TrialDesign())
+# Each with the least power that is wanted for the observer with one sample.
+SIZES: dict[Size, float] = {
+    PAPERS_SIZE: 1.0,
+    (1, 600, TrialDesign()): 0,
+    (30, 600, TrialDesign()): 0,
+    (10, 250, TrialDesign(0.6)): 0,
+    (10, 250, TrialDesign(0.85)): 0.8,
+    (30, 600, TrialDesign(0.85)): 0,
+    (10, 250, TrialDesign(saccades=2)): 0.9,
+    (10, 250, TrialDesign(saccades=5)): 0.9,
+    (10, 250, TrialDesign(prior_validity=0.8)): 0.9,
+}
 PEOPLE = SaccadeCohort(sigma_periphery=1, n_cognitive_log_sd=0, lapse=0.05)
 
 
@@ -59,10 +74,10 @@ UNBIASED = {
     "random, a favourite each trial": Kind(random=1, favourite=0.8),
     "random, follows salience": Kind(random=1, salience=0.8),
 }
-# Its belief does draw its saccades more than an ideal observer's, though it takes no samples. The
-# verdict cannot tell that from the paper's bias.
+# Its belief does draw its saccades more than an ideal observer's, though it takes no samples. Only
+# the comparison of accounts can tell that from the paper's bias.
 OVERCONFIDENT = Kind(assumed_match_probability=0.9)
-# With the least power that is wanted.
+# With the least power that is wanted at the paper's size.
 BIASED = {
     "one sample": (Kind(n_cognitive=1), 1.0),
     "one sample, alternates": (Kind(n_cognitive=1, repeat=-0.2), 0.8),
@@ -91,8 +106,10 @@ class LookAlike(Observer):
         super().__init__(parameters, kind.assumed_match_probability or chance, rng)
         self._kind = kind
 
-    def start_trial(self, first_orientation: Numbers) -> None:
-        super().start_trial(first_orientation)
+    def start_trial(
+        self, first_orientation: Numbers, prior: Numbers = 0, prior_validity: float = 0.5
+    ) -> None:
+        super().start_trial(first_orientation, prior, prior_validity)
         count = len(first_orientation)
         spell = np.arange(count) // self._kind.spell_trials
         self._favourite = self._rng.choice([-1, 1], count)[spell]
@@ -111,7 +128,7 @@ class LookAlike(Observer):
         for share, instead in (
             (kind.random, self._rng.random(pair.shape)),
             (kind.salience, np.abs(readings)),
-            (kind.repeat, kind.repeat * readings * self._target[0]),
+            (kind.repeat, kind.repeat * readings * self._gaze.orientation),
             (kind.favourite, readings * self._favourite),
         ):
             follows = self._rng.random(pair.shape[1]) < abs(share) * self._is_habitual
@@ -120,42 +137,58 @@ class LookAlike(Observer):
 
 
 def studies(
-    count: int, seed: int, cohort: SaccadeCohort, design: tuple[Any, ...], kind: Kind | None = None
+    count: int, seed: int, cohort: SaccadeCohort, size: Size, kind: Kind | None = None
 ) -> Iterator[Findings]:
-    rng = random_stream(seed, repr((cohort, design, kind)))
-    people, trials, chance = design
+    rng = random_stream(seed, repr((cohort, size, kind)))
+    people, trials, design = size
     make = partial(LookAlike, kind) if kind else Observer
     for _ in range(count):
-        played = simulate_cohort(cohort, people, trials, chance, rng, make)
+        played = simulate_cohort(cohort, people, trials, design, rng, make)
         yield analyse_trials(played, SaccadeAnalysisSettings(), list(cohort.shifts))
 
 
-def rates(seed: int, design: tuple[int, int, float], kind: Kind) -> list[float]:
+def rates(seed: int, size: Size, kind: Kind) -> list[float]:
     """The shares of studies called confirmation, called reverse, and above a half."""
-    found = [each.overall for each in studies(STUDIES, seed, PEOPLE, design, kind)]
+    found = [each.overall for each in studies(STUDIES, seed, PEOPLE, size, kind)]
     outcomes = [
         (f.verdict == CONFIRMATION, f.verdict == REVERSE, f.side_of_half > 0) for f in found
     ]
     return np.mean(outcomes, axis=0).tolist()
 
 
-def verdict_rows(seed: int, design: tuple[int, int, float]) -> Iterator[Row]:
+def verdict_rows(seed: int, size: Size) -> Iterator[Row]:
     """The peer is the paper's test of the share against a half."""
-    where = "{} x {} at {}".format(*design)
+    people, trials, design = size
+    where = f"{people} x {trials}, {design.in_words()}"
 
     def row(case: str, shares: list[float], target: str, met: bool) -> Row:
         peer = {"peer": "test against a half", "theirs": shares[2]}
         return judged(f"{where}: {case}", "called confirmation", shares[0], target, met) | peer
 
-    false = {name: rates(seed, design, kind) for name, kind in UNBIASED.items()}
+    false = {name: rates(seed, size, kind) for name, kind in UNBIASED.items()}
     mean, worst = np.mean([*false.values()], axis=0).tolist(), max(false, key=false.__getitem__)
     yield row(f"{len(false)} unbiased kinds", mean, "at most 0.05", mean[0] <= 0.05)
     yield row(f"the worst ({worst})", false[worst], "at most 0.2", false[worst][0] <= 0.2)
     yield judged(f"{where}: unbiased", "called reverse", mean[1], "at most 0.05", mean[1] <= 0.05)
-    yield row("exact, but assumes 0.9", rates(seed, design, OVERCONFIDENT), "", True)
-    for name, (kind, least) in BIASED.items():
-        shares, least = rates(seed, design, kind), least * (design == DESIGNS[0])
+    yield row("exact, but assumes 0.9", rates(seed, size, OVERCONFIDENT), "", True)
+    for name, (kind, at_papers_size) in BIASED.items():
+        shares, least = rates(seed, size, kind), at_papers_size if size == PAPERS_SIZE else 0
+        if name == "one sample":
+            least = SIZES[size]
         yield row(name, shares, f"at least {least:g}" if least else "", shares[0] >= least)
+
+
+def cause_rows(seed: int) -> Iterator[Row]:
+    """How often a group's data tell sampling from a misjudged match probability, and wrongly."""
+    kinds = {"sampling": Kind(n_cognitive=1), "misjudging": OVERCONFIDENT}
+    for size in (PAPERS_SIZE, (10, 600, TrialDesign())):
+        for truth, kind in kinds.items():
+            found = studies(STUDIES, seed, PEOPLE, size, kind)
+            counts = Counter(study.accounts.sampling_or_misjudging for study in found)
+            wrong = sum(counts[account] for account in kinds if account != truth) / STUDIES
+            case = f"{size[0]} x {size[1]}: {truth}"
+            yield judged(case, "the right account", counts[truth] / STUDIES, "", True)
+            yield judged(case, "the wrong account", wrong, "at most 0.05", wrong <= 0.05)
 
 
 def contrast_rows(seed: int) -> Iterator[Row]:
@@ -164,7 +197,7 @@ def contrast_rows(seed: int) -> Iterator[Row]:
         cohort = SaccadeCohort(shifts=shifts)
         contrasts = [
             (change.sign != 0, each.share.is_found(label))
-            for found in studies(CONTRAST_STUDIES, seed, cohort, (20, 300, 0.7))
+            for found in studies(CONTRAST_STUDIES, seed, cohort, (20, 300, TrialDesign()))
             for each in found.comparisons.by_column
             for label, change in each.share.changes.items()
         ]
@@ -177,6 +210,7 @@ def contrast_rows(seed: int) -> Iterator[Row]:
 
 
 def measure(seed: int) -> Iterator[Row]:
-    for design in DESIGNS:
-        yield from verdict_rows(seed, design)
+    for size in SIZES:
+        yield from verdict_rows(seed, size)
+    yield from cause_rows(seed)
     yield from contrast_rows(seed)

@@ -200,17 +200,33 @@ def analysis(trials: pd.DataFrame, study: Study, results: Results) -> str:
         sentences.append(
             f"For the {counted(fitted, 'participant')} whose belief could be estimated, the "
             f"sampling observer of Chattoraj et al. (2021), with {settings.n_sensory} sensory "
-            "samples, was fitted on a grid and compared with three rivals by Bayes factors. The "
+            "samples, was fitted on a grid and compared with four rivals by Bayes factors. The "
             "belief's effect on the choice of target was estimated among saccades of the same "
             "number, from the same orientation and after the same earlier choices (Peto's log "
             "odds), and a bias was claimed only if it lay significantly above the most that an "
             "ideal observer would show with a periphery that fitted. The trend in the weights was "
             "their least-squares slope over fixations."
         )
+    if results.get("signature_excess"):
+        sentences.append(
+            "Because of the high match probability, the same test was made of the log odds by "
+            "which an observer with one cognitive sample would differ from an ideal one, and "
+            "either test could establish a bias."
+        )
+    if results.get("prior_excess"):
+        sentences.append(
+            "The cue's stated log odds were a further term of the belief, and the cue's own effect "
+            "was estimated in the same way among saccades with the same sum of earlier patches."
+        )
+    if results.get("confidence"):
+        sentences.append(
+            "Ratings were related to accuracy and to the weighted evidence by areas under ROC "
+            "curves, which were tested over participants (Student's t)."
+        )
     if results.get("group"):
         sentences.append(
             "Group estimates and their 95% intervals came from normal random-effects models, with "
-            "shares on the arcsine scale."
+            "shares on the arcsine scale. Log Bayes factors were summed over participants."
         )
     if results.get("peripheral_link"):
         sentences.append("The share was correlated with the mean weight of unfoveated patches.")
