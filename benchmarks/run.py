@@ -24,6 +24,7 @@ TOPICS = (
     "bandit_verdicts",
     "bandit_contrasts",
     "timed_reveal",
+    "power_search",
     "saccade_fit",
     "saccade_verdicts",
     "agents",
@@ -35,6 +36,7 @@ TOPICS = (
     "trigger_scores",
     "runner",
     "markers",
+    "console",
 )
 
 

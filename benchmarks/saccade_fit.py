@@ -1,17 +1,20 @@
-"""The CPU time and peak memory of fitting and judging a saccade study, by the design of a trial."""
+"""The cost of fitting a saccade study, and how well people are recovered, by a trial's design."""
 
 import resource
 import sys
 import time
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from typing import NamedTuple
 
+import pandas as pd
 from rows import Row, beside, judged
 
 from gazebias.analysis.saccade.columns import TrialDesign
 from gazebias.analysis.saccade.findings import analyse_trials
 from gazebias.analysis.saccade.fitting.predictions import summarise_fits
+from gazebias.analysis.saccade.planning.recovery import recover_parameters
 from gazebias.analysis.saccade.simulation.cohort import simulate_cohort
 from gazebias.sessions.saccade.analysis_settings import SaccadeAnalysisSettings, SaccadeCohort
 from gazebias.sessions.seeds import random_stream
@@ -20,6 +23,13 @@ from gazebias.sessions.seeds import random_stream
 SIZES = ((10, 250), (100, 250))
 MOST_TIMES_AS_LONG = 4
 MOST_MB = 2000
+RECOVERED_DESIGNS = (
+    TrialDesign(saccades=2),
+    TrialDesign(),
+    TrialDesign(saccades=5),
+    TrialDesign(prior_validity=0.8),
+)
+RECOVERED_PEOPLE, RECOVERED_TRIALS = 200, 250
 
 
 class Cost(NamedTuple):
@@ -42,6 +52,18 @@ def in_new_process(seed: int, people: int, trials: int, design: TrialDesign) -> 
         return pool.submit(fit_study, seed, people, trials, design).result()
 
 
+def recovery(seed: int) -> Iterator[Row]:
+    """Fit people who are drawn from the fit's prior, for whom its intervals should be exact."""
+    n_sensory = SaccadeAnalysisSettings().n_sensory
+    for design in RECOVERED_DESIGNS:
+        fitted = recover_parameters(
+            seed, SaccadeCohort(), RECOVERED_TRIALS, design, (), n_sensory, RECOVERED_PEOPLE, 1
+        )
+        case = f"{RECOVERED_PEOPLE} people, {design.in_words()}"
+        for name, share in pd.DataFrame(fitted["people"]).filter(like="covers_").mean().items():
+            yield judged(case, f"90% interval {name}", share, "at least 0.85", share >= 0.85)
+
+
 def measure(seed: int) -> list[Row]:
     rows = []
     cases = [(size, TrialDesign(saccades=5)) for size in SIZES]
@@ -58,4 +80,4 @@ def measure(seed: int) -> list[Row]:
             | beside("the same with three saccades", three.cpu_s, ratio)
             | {"peak_mb": five.peak_mb}
         )
-    return rows
+    return [*rows, *recovery(seed)]
