@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from itertools import cycle
 from textwrap import fill
+from typing import Any
 
 import pandas as pd
 from matplotlib.ticker import MaxNLocator
@@ -238,7 +239,7 @@ def _figure(name: str, title: str, table: pd.DataFrame, x_column: str) -> Figure
     for index, (colour, (test, rows)) in enumerate(zip(cycle(style.SERIES), lines)):
         shift_pt = BAR_SPACING_PT * (index - (len(lines) - 1) / 2)
         # A shift on the page stays this small whatever the range of the sizes.
-        look = {
+        look: dict[str, Any] = {
             "color": colour,
             "transform": offset_copy(panel.transData, drawing, shift_pt, 0, "points"),
         }

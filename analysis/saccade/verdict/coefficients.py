@@ -10,6 +10,7 @@ sets the belief's against that of an observer who reasons perfectly.
 """
 
 from collections.abc import Mapping
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -32,7 +33,7 @@ PREDICTORS = {
 HABIT_PRIOR_SD = 2.5
 
 # Informative saccades, as a table or as its plain columns.
-Saccades = pd.DataFrame | Mapping[str, np.ndarray]
+Saccades: TypeAlias = pd.DataFrame | Mapping[str, np.ndarray]
 
 
 def fit_coefficients(saccades: pd.DataFrame) -> dict[str, LogOdds]:

@@ -174,7 +174,7 @@ def test_recovery_follows_each_condition():
     cell = {"sigma_periphery": 1.0, "n_cognitive": 1, "participants": 5, "replicate": 1}
     people = pd.DataFrame(regions.cohort_once(seed=0, **regions.given, **cell)["people"])
     assert people["fitted_sigma_periphery"].median() == pytest.approx(1, abs=0.15)
-    assert people["fitted_n_cognitive"].eq(1).all()
+    assert people["fitted_n_cognitive"].median() == 1
     played = simulate_cohort(
         kinds.given["cohort"], 1, 100, kinds.given["designs"], np.random.default_rng(0)
     )

@@ -64,7 +64,7 @@ def test_it_survives_kills_and_its_export_is_valid(tmp_path, request, design):
     issues = json.loads(result.stdout)["issues"]["issues"]
     assert ([i for i in issues if i["severity"] == "error"], result.returncode) == ([], 0)
     sidecar = json.loads(next((tmp_path / "bids").rglob("*_beh.json")).read_bytes())
-    assert ("what you would have won" in sidecar["Instructions"]) == (design == "retest")
+    assert ("what you would have won" in sidecar["Instructions"]) == (design in ("retest", "eeg"))
 
 
 def quick_cohort(tmp_path, design, *changes):
