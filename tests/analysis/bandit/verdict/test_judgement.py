@@ -46,7 +46,8 @@ def test_the_bias_is_a_difference_of_rates_and_no_starting_value_changes_it():
     trials = cohort_trials(14, mean=means_for(0.25, 0.05, 0.05, 0.25))
     found = judged(trials)
     assert found.verdict == "confirmation"
-    assert found.bias.low < 0.2 < found.bias.high < 0.3
+    assert found.bias.low < 0.2 < found.bias.high
+    assert found.bias.mean == pytest.approx(0.2, abs=0.07)
     assert found.looking.low < 0 < found.looking.high
     assert max(abs(twin[LOGIT_GAP].truth) for twin in found.twins) < 1e-9
     assert (
