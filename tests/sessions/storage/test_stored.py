@@ -11,6 +11,7 @@ from gazebias.analysis.study.dataset import Selection, gather
 from gazebias.experiments.visit.replay import replay_session
 from gazebias.sessions.cohort.payment import pay_for
 from gazebias.sessions.cohort.register import read_register
+from gazebias.sessions.physiology import physiology_tables
 from gazebias.sessions.session import read_info, read_sessions
 from gazebias.sessions.settings.files import load_settings
 from gazebias.sessions.storage.files import write_csv
@@ -86,6 +87,17 @@ def test_a_rename_an_exclusion_a_discard_and_a_withdrawal_stand(name, tmp_path):
     command(study, "withdraw", "--participant", "007", "--yes")
     assert not list(study.rglob("sub-007"))
     command(study, "status", "--verify")
+
+
+def test_markers_and_a_persons_fields_are_read_as_they_were_stored(tmp_path):
+    study = shutil.copytree(STORED / "format-1-release-0.5.0", tmp_path / "study")
+    fields = read_register(study, "synthetic").people["007"].fields
+    assert fields == {"consent": "yes", "age": "24", "anxiety": "7"}
+    for session in read_sessions(study):
+        for name in ("markers.csv", "marker_codes.csv"):
+            then = pd.read_csv(session.folder / name).drop(columns="format_version")
+            write_csv(tmp_path / name, physiology_tables(session)[name].round(3))
+            pd.testing.assert_frame_equal(pd.read_csv(tmp_path / name)[then.columns], then)
 
 
 def test_an_unfinished_session_is_continued_and_paid_the_difference(tmp_path):
