@@ -58,7 +58,7 @@ def table_files(folder: Path) -> list[Path]:
     """
     return [
         path
-        for path in sorted(folder.iterdir())
+        for path in _entries(folder)
         if path.suffix.lower() in SUFFIXES and not path.name.startswith((".", "~$"))
     ]
 
@@ -79,7 +79,7 @@ def read_folder(
         raise GazebiasError(
             f"{folder} holds no trial table. Name the folder that has the {listed(SUFFIXES)} files."
         )
-    others += [path for path in sorted(folder.iterdir()) if path.is_dir() and table_files(path)]
+    others += [path for path in _entries(folder) if path.is_dir() and table_files(path)]
     tables_of_task: dict[Task, dict[str, pd.DataFrame]] = defaultdict(dict)
     for path in files:
         table = _read_file(path, columns or {}, encoding, values or {})
@@ -91,6 +91,11 @@ def read_folder(
             notes.append(f"Not read as trials: {listed(path.name for path in others)}.")
         pooled[task] = with_notes(pool_trials(tables), notes)
     return pooled
+
+
+def _entries(folder: Path) -> list[Path]:
+    """List a folder in one order on every system. Sorted paths would ignore case on Windows."""
+    return sorted(folder.iterdir(), key=lambda path: path.name)
 
 
 def _read_file(
