@@ -53,7 +53,7 @@ VERDICT_SIGNS = {CONFIRMATION: 1, REVERSE: -1}
 # What a simulated study takes of one core: for each person and each trial and, if anything is
 # compared, for the mixed models and for each person's every cell. A person's part grows with
 # about the square of the number of saccades.
-PERSON_S, TRIAL_S, COMPARING_S, CELL_S = 0.015, 0.000003, 0.15, 0.01
+PERSON_S, TRIAL_S, COMPARING_S, CELL_S = 0.03, 0.000006, 0.3, 0.02
 BIAS_RULE = (
     "A confirmation bias is claimed if the 95% interval of the belief's effect on saccades, with "
     "habits allowed for, lies above the most that an exact observer would show."
