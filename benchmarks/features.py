@@ -34,13 +34,14 @@ MODEL_FILE = "\n".join(
 Job = tuple[str, str, Callable[[], object] | None]
 
 
+def analysis(name: str, table: str, model: str) -> Job:
+    """Return the job of making the report of TABLE.csv with one model."""
+    command = f"analyze {table}.csv --models {model} --out {table}"
+    return name, command, lambda: gb.analyze(f"{table}.csv", f"{table}-2", models=[model])
+
+
 def jobs(scale: int, seed: int) -> Iterator[Job]:
     mine = runpy.run_path("mine.py")["mine"]
-
-    def analysis(name: str, table: str, models: str) -> Job:
-        command = f"analyze {table}.csv --models {models} --out {table}"
-        return name, command, lambda: gb.analyze(f"{table}.csv", f"{table}-2", models=[models])
-
     command = "analyze plain.csv --model-file mine.py --models mine --out mine"
     yield "a user's model", command, lambda: gb.compare(gb.fit(gb.read_trials("plain.csv"), mine))
     yield analysis("the verdict, with twins", "plain", "wide")
@@ -76,7 +77,10 @@ def write_inputs(scale: int, seed: int) -> None:
     saccades.to_csv("saccades.csv", index=False)
 
 
-def measure(seed: int) -> Iterator[Row]:
+def timed_at_both_sizes(
+    write_inputs: Callable[[int, int], None], jobs: Callable[[int, int], Iterator[Job]], seed: int
+) -> Iterator[Row]:
+    """Time each job in a scratch folder. Both functions take the scale and the seed."""
     warnings.simplefilter("ignore")
     by_command: dict[str, list[tuple[float, float]]] = {}
     for size, scale in SCALES.items():
@@ -104,3 +108,7 @@ def measure(seed: int) -> Iterator[Row]:
     for name, (usual, large) in by_command.items():
         growth = max(after / before for before, after in zip(usual, large, strict=True))
         yield judged(name, "growth of time or memory", growth, "<= 10", growth <= 10)
+
+
+def measure(seed: int) -> Iterator[Row]:
+    return timed_at_both_sizes(write_inputs, jobs, seed)

@@ -19,6 +19,7 @@ from rows import COLUMNS, Row
 TOPICS = (
     "commands",
     "features",
+    "follow_ups",
     "bandit_fit",
     "response_times",
     "bandit_verdicts",
