@@ -44,6 +44,11 @@ class Diagnostics:
         """Whether R-hat is far too high, or is NaN because no chain moved."""
         return not self.max_rhat < HOPELESS_RHAT
 
+    @property
+    def chains_disagree_on_a_person(self) -> bool:
+        """Whether the chains are in different places for some person's own parameter."""
+        return not self.max_person_rhat < HOPELESS_RHAT
+
     def problems(self, settings: BanditAnalysisSettings) -> tuple[str, ...]:
         """Name each measure that misses its limit, with its value."""
         # Each comparison is written so that NaN fails it.

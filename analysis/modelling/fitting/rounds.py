@@ -106,6 +106,10 @@ def next_round(
         return None
     if diagnostics.chains_disagree:
         return retuned(2 * draws_in_hand, caution)
+    # In a large group, the short first tuning often leaves one chain with one person still far
+    # from their posterior. Dropping those draws is sounder than outnumbering them, and quicker.
+    if diagnostics.chains_disagree_on_a_person and last.spent == 0:
+        return retuned(draws_in_hand, caution + 1)
     further = _further_draws(draws_in_hand, diagnostics, settings)
     if diagnostics.min_ess < SLUGGISH * diagnostics.draws:
         return retuned(further, caution, adds_to_run=True)

@@ -45,3 +45,13 @@ def test_a_long_run_goes_on_only_if_it_is_nearly_there(ess, person_rhat, goes_on
     found = Diagnostics(ess, 2000, 1.011, person_rhat, divergences=0, draws=4 * spent)
     coming = next_round(first_round(35)._replace(spent=spent), found, SETTINGS)
     assert (coming is not None) == goes_on
+
+
+@pytest.mark.parametrize("people", [1, 29, 290])
+@pytest.mark.parametrize(("person_rhat", "is_kept"), [(1.08, True), (1.7, False)])
+def test_a_first_round_that_left_one_person_stuck_is_dropped(people, person_rhat, is_kept):
+    first = first_round(people)
+    found = Diagnostics(210, 800, 1.03, person_rhat, divergences=0, draws=1600)
+    coming = next_round(first, found, SETTINGS)
+    assert coming.adds_to_run == is_kept
+    assert (coming.plan.tune == first.plan.tune) == is_kept
