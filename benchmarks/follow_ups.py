@@ -1,7 +1,7 @@
 """Studies beyond the papers, by command and from Python, at the usual size and ten times that.
 
 They are the further designs of both tasks, models of response times, and the fixations and pupil of
-stored sessions. It takes about ten minutes. Every command starts with no compiled model.
+stored sessions. It takes about 20 minutes. Every command starts with no compiled model.
 """
 
 from collections.abc import Iterator
